@@ -1,0 +1,98 @@
+import type { Address, Kind, KubeObject } from "./objects.ts";
+import type { Patch } from "./patch.ts";
+
+/** kubectl's connection flags, as commander names them. */
+export interface ConnectionFlags {
+  kubeconfig?: string;
+  context?: string;
+  cluster?: string;
+  user?: string;
+  namespace?: string;
+  server?: string;
+  token?: string;
+  username?: string;
+  password?: string;
+  as?: string;
+  asGroup?: string[];
+  asUid?: string;
+  certificateAuthority?: string;
+  clientCertificate?: string;
+  clientKey?: string;
+  insecureSkipTlsVerify?: boolean;
+  tlsServerName?: string;
+  disableCompression?: boolean;
+  /** Milliseconds; 0 for no limit. */
+  requestTimeout?: number;
+  /** kubectl's `-v`. */
+  v?: number;
+}
+
+export interface Query {
+  /** Undefined lists every namespace. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  /** Leaves out everything but `metadata`, so that a Secret's values never leave the server. */
+  metadataOnly?: boolean;
+  /** A large list may come from the server's cache. Never for a read that decides a write. */
+  displayOnly?: boolean;
+}
+
+export interface WriteOptions {
+  /** The server checks the write and stores nothing. */
+  dryRun?: boolean;
+}
+
+export interface DeleteOptions extends WriteOptions {
+  uid: string;
+  resourceVersion?: string;
+  propagationPolicy?: "Background" | "Orphan";
+}
+
+export type Change =
+  /** The whole of the present state: first, and again whenever the stream could not be resumed. */
+  { type: "listed"; objects: KubeObject[] } | { type: "changed" | "deleted"; object: KubeObject };
+
+export interface Access {
+  verb: string;
+  kind: Kind;
+  namespace?: string;
+  subresource?: string;
+}
+
+/**
+ * One API server, as one identity. Reads are retried. A write is repeated only when it cannot have landed;
+ * otherwise the error satisfies `mayHaveLanded`, and the caller reads before it decides again.
+ * Every method throws `NotInstalled` for a kind that the cluster does not serve.
+ */
+export interface Cluster {
+  /** Undefined in a pod, or when flags alone describe the connection. */
+  readonly contextName: string | undefined;
+  readonly server: string;
+  /** From `-n`, else the context, else "default". */
+  readonly namespace: string;
+
+  /** Undefined when there is no such object. */
+  get(address: Address, options?: { metadataOnly?: boolean }): Promise<KubeObject | undefined>;
+  list(kind: Kind, query?: Query): Promise<KubeObject[]>;
+  /** Like `list`, but holds only what `pick` returns, so memory follows the result and not the objects. */
+  collect<T>(kind: Kind, query: Query, pick: (object: KubeObject) => T | undefined): Promise<T[]>;
+  /** Lists, then watches, across dropped streams and expired versions. Ends quietly when `stop` aborts. */
+  follow(kind: Kind, query: Query, stop: AbortSignal): AsyncIterable<Change>;
+
+  create(kind: Kind, object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
+  patch(
+    address: Address,
+    patch: Patch,
+    options?: WriteOptions & { subresource?: "status" },
+  ): Promise<KubeObject>;
+  /** The object if finalizers still hold it; undefined once it is gone, by this call or before it. */
+  delete(address: Address, options: DeleteOptions): Promise<KubeObject | undefined>;
+
+  can(access: Access): Promise<boolean>;
+  /** The server's name for this user; on servers too old to say, the best that the credentials tell. */
+  whoAmI(): Promise<string>;
+  serverVersion(): Promise<string>;
+  /** Lets go of every connection, so that the process can end. */
+  close(): void;
+}

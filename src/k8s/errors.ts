@@ -1,0 +1,73 @@
+import { type Explanation, Failure } from "../base/errors.ts";
+import type { Kind } from "./objects.ts";
+
+/** What a refusal means to a caller. It is decided once, here in `k8s`, so that nobody else reads messages. */
+export type Refusal =
+  | "unauthorized"
+  | "forbidden"
+  | "namespace-terminating"
+  | "namespace-missing"
+  | "not-found"
+  | "already-exists"
+  /** A 409, a failed precondition, or a failed `test` of a JSON Patch: read again and decide again. */
+  | "conflict"
+  | "invalid"
+  /** An admission webhook or policy said no. */
+  | "denied"
+  /** An admission webhook could not be reached. */
+  | "webhook-down"
+  | "expired"
+  | "throttled"
+  | "server-error"
+  | "other";
+
+export interface Answer {
+  status: number;
+  refusal: Refusal;
+  /** The admission webhook that denied the request or could not be reached. */
+  webhook?: string;
+}
+
+/** The API server answered, and the answer was no. */
+export class ApiError extends Failure {
+  readonly status: number;
+  readonly refusal: Refusal;
+  readonly webhook: string | undefined;
+
+  constructor(message: string, answer: Answer, explanation?: Explanation) {
+    super(message, explanation);
+    this.status = answer.status;
+    this.refusal = answer.refusal;
+    this.webhook = answer.webhook;
+  }
+}
+
+/** The cluster does not serve this kind at all. */
+export class NotInstalled extends Failure {
+  readonly kind: Kind;
+
+  constructor(kind: Kind, explanation?: Explanation) {
+    super(`this cluster has no ${kind.kind} resource in ${kind.group}/${kind.version}`, explanation);
+    this.kind = kind;
+  }
+}
+
+/** No complete answer came. */
+export class ConnectionError extends Failure {
+  /** False when nothing was sent, so a write cannot have landed. */
+  readonly sent: boolean;
+
+  constructor(message: string, sent: boolean, explanation?: Explanation) {
+    super(message, explanation);
+    this.sent = sent;
+  }
+}
+
+export function isRefusal(error: unknown, ...refusals: Refusal[]): error is ApiError {
+  return error instanceof ApiError && refusals.includes(error.refusal);
+}
+
+/** A write that ended this way may have landed all the same: read before trying again. */
+export function mayHaveLanded(error: unknown): boolean {
+  return (error instanceof ConnectionError && error.sent) || isRefusal(error, "server-error");
+}
