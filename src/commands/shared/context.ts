@@ -1,0 +1,22 @@
+import type { Clock } from "../../base/clock.ts";
+import type { ConnectionFlags } from "../../k8s/cluster.ts";
+import type { Session } from "../../operators/session.ts";
+import type { Io, Prompter } from "../../terminal/io.ts";
+
+export interface GlobalFlags extends ConnectionFlags {
+  operator?: string;
+  ledgerNamespace?: string;
+}
+
+/** All that a command may touch. */
+export interface Context {
+  io: Io;
+  prompter: Prompter;
+  clock: Clock;
+  signal: AbortSignal;
+  env: Record<string, string | undefined>;
+  /** Filled in once the command line is parsed. */
+  globals(): GlobalFlags;
+  /** Connects on first use, so that help works with a broken kubeconfig. */
+  session(): Promise<Session>;
+}

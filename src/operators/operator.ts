@@ -1,0 +1,153 @@
+import type { Advice } from "../base/advice.ts";
+import { Failure } from "../base/errors.ts";
+import type { Cost } from "../catalog/costs.ts";
+import type { Address, Kind, KubeObject } from "../k8s/objects.ts";
+import type { Session } from "./session.ts";
+import type { Step } from "./steps.ts";
+import type { Hidden, Survey } from "./survey.ts";
+
+/**
+ * An `accessory` is deleted like an instance but not listed as one. An `environment` is what instances are
+ * made in; only `doctor` looks at it.
+ */
+export type Role = "instance" | "binding" | "broker" | "accessory" | "environment";
+
+export interface ServiceKind extends Kind {
+  role: Role;
+  /** What users type and read: `instance`, `queue`. */
+  noun: string;
+  /** The plural first, then any short forms. */
+  aliases: string[];
+  finalizer?: string;
+}
+
+export interface Resource {
+  operator: Operator;
+  kind: ServiceKind;
+  object: KubeObject;
+}
+
+/**
+ * How the latest request stands; on a terminating object, that is the deletion. `retrying` means that it went
+ * wrong and the operator tries again by itself, `failed` that the operator has stopped.
+ */
+export type Phase = "ready" | "working" | "retrying" | "failed";
+
+export interface Status {
+  phase: Phase;
+  /** One word for the STATUS column: "Ready", or the operator's reason. */
+  reason: string;
+  message?: string;
+  since?: number;
+  /** The operator has written nothing about the latest request, so it may not be running. */
+  unseen?: boolean;
+}
+
+/** What the object says of itself, with no further request. */
+export interface Facts {
+  className?: string;
+  planName?: string;
+  serviceType?: string;
+  /** Where today's names and costs can be looked up. */
+  offering?: OfferingRef;
+  /** A binding's instance. */
+  instance?: Address;
+  /** The Secret that the operator generates for this object, in its namespace. */
+  secretName?: string;
+  /** A broker's address. */
+  url?: string;
+  externalId?: string;
+  /** What deleting the object does to the service. Undefined where there is no choice. */
+  deletionPolicy?: "delete" | "retain" | "retain requested, NOT in force";
+}
+
+export interface OfferingRef {
+  class: Address;
+  plan?: Address;
+  planId?: string;
+}
+
+export interface Offering {
+  className?: string;
+  planName?: string;
+  brokerName?: string;
+  serviceType?: string;
+  costs: Cost[];
+}
+
+export interface Cause {
+  /** Stable, for scripts: `broker-unreachable`. */
+  code: string;
+  /** A sentence fragment in lower case, without the object's own name, so that like causes group. */
+  summary: string;
+  /** The broker's or the operator's own message. */
+  words?: string;
+  /** Gentlest first. Abandoning is added by `lifecycle`, last, and never here. */
+  advice: Advice[];
+  /** It is likely to end by itself; it becomes a problem only with age. */
+  transient?: boolean;
+  /** What it waits for. Diagnosis follows these to the root. */
+  blockedBy?: Resource[];
+  /** What many objects may suffer from at once, such as `broker acme`. They make one finding. */
+  culprit?: string;
+}
+
+/** Trouble that belongs to no instance or binding, such as two default plans. */
+export interface Remark {
+  subject: string;
+  cause: Cause;
+}
+
+/** All that is needed to find the service again once its object is gone. */
+export interface Identity {
+  broker?: { name?: string; url?: string };
+  /** By the names that the other side uses: `instance_id`, `plan_id`, `vhost`. */
+  ids: Record<string, string>;
+  className?: string;
+  planName?: string;
+  costs: Cost[];
+}
+
+export interface Unsupported {
+  unsupported: string;
+  advice?: Advice[];
+}
+
+/** Nothing here writes: changes are returned as steps, and `lifecycle` takes them. */
+export interface Operator {
+  /** The value of `--operator`. */
+  id: string;
+  title: string;
+  kinds: ServiceKind[];
+
+  status(resource: Resource): Status;
+  facts(resource: Resource): Facts;
+  /** Further lines of `describe`, as label and value. */
+  details?(resource: Resource, survey: Survey): Promise<[string, string][]>;
+  /** Today's catalog entries for a listing, in as few requests as their number allows. */
+  offerings?(refs: OfferingRef[], session: Session): Promise<(ref: OfferingRef) => Offering>;
+
+  /** What uses this object: an instance's bindings, a broker's instances. The instance may be gone. */
+  dependents(address: Address & { kind: ServiceKind }, survey: Survey): Promise<Resource[] | Hidden>;
+  /** Undefined when the operator knows of nothing wrong. Foreign finalizers and age are judged by `lifecycle`. */
+  diagnose(resource: Resource, survey: Survey): Promise<Cause | undefined>;
+  audit?(survey: Survey, namespace: string | undefined): Promise<Remark[]>;
+
+  /** Asked before an ordinary deletion. It may warn through the session, or throw to refuse. */
+  checkDeletion?(resource: Resource, survey: Survey, session: Session): Promise<void>;
+  identify(resource: Resource, survey: Survey): Promise<Identity>;
+  /** The next step of dropping the object while the service stays. Done once nothing of ours holds it. */
+  abandon(resource: Resource, survey: Survey): Step | Promise<Step>;
+  /** How to delete an abandoned service by hand, as lines. `kind` is the Kubernetes kind that it had. */
+  cleanUp(kind: string, identity: Identity): string[];
+}
+
+export function isUnsupported(capability: object): capability is Unsupported {
+  return "unsupported" in capability;
+}
+
+/** The capability, or the operator's own refusal. */
+export function supported<T extends object>(capability: T | Unsupported): T {
+  if (isUnsupported(capability)) throw new Failure(capability.unsupported, { advice: capability.advice });
+  return capability;
+}

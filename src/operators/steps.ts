@@ -1,0 +1,53 @@
+import type { Advice } from "../base/advice.ts";
+import type { DeleteOptions } from "../k8s/cluster.ts";
+import { type Address, addressOf, type Kind, type KubeObject, uidOf } from "../k8s/objects.ts";
+import type { PatchOperation } from "../k8s/patch.ts";
+import type { Survey } from "./survey.ts";
+
+/** `does` completes "would …" in a dry run: "remove the finalizer". */
+export type Write =
+  | {
+      action: "patch";
+      does: string;
+      address: Address;
+      /** Must test the UID and whatever the decision rested on. */
+      patch: PatchOperation[];
+      subresource?: "status";
+      /** Taken instead when an admission webhook denies this patch. */
+      ifDenied?: Write;
+    }
+  | { action: "create"; does: string; kind: Kind; object: KubeObject }
+  | { action: "delete"; does: string; address: Address; options: DeleteOptions };
+
+export type Step =
+  | Write
+  /** Until the object changes, or `atMost` milliseconds pass. `for` completes "waiting for …". */
+  | { action: "wait"; for: string; atMost?: number }
+  | { action: "done" }
+  | { action: "refuse"; reason: string; advice?: Advice[] };
+
+/**
+ * Decides from the present state alone (undefined: the object is gone), so that a run which was killed, or
+ * lost a race, carries on from wherever things stand. `lifecycle/run-steps.ts` takes the steps.
+ */
+export type Procedure = (object: KubeObject | undefined, survey: Survey) => Step | Promise<Step>;
+
+export const done: Step = { action: "done" };
+
+export function patchStep(
+  kind: Kind,
+  object: KubeObject,
+  does: string,
+  patch: PatchOperation[],
+): Extract<Write, { action: "patch" }> {
+  return { action: "patch", does, address: addressOf(kind, object), patch };
+}
+
+export function deleteStep(kind: Kind, object: KubeObject, options: Omit<DeleteOptions, "uid"> = {}): Write {
+  return {
+    action: "delete",
+    does: "delete the object",
+    address: addressOf(kind, object),
+    options: { propagationPolicy: "Background", ...options, uid: uidOf(object) },
+  };
+}

@@ -1,0 +1,46 @@
+import type { Advice, CommandLine } from "../base/advice.ts";
+import type { Reporter } from "../base/reporter.ts";
+import type { Surface, Tone } from "../render/surface.ts";
+
+/** A spinner on a terminal; in a pipe, one plain line for each new message. */
+export interface Progress {
+  update(message: string): void;
+  stop(): void;
+}
+
+/** Methods that take a `line` escape it. Those that take `rendered` text expect it from `src/render`. */
+export interface Io extends Reporter {
+  readonly stdout: Surface;
+  readonly stderr: Surface;
+  /** Data, to stdout. */
+  print(line: string, tone?: Tone): void;
+  printRendered(rendered: string): void;
+  /** Anything else, to stderr. */
+  tell(line: string, tone?: Tone): void;
+  tellRendered(rendered: string): void;
+  advise(advice: Advice[]): void;
+  /** Shows one item's error in a command that carries on with the rest. */
+  showError(error: unknown): void;
+  /** Other output may be written while it runs. */
+  progress(message: string): Promise<Progress>;
+  /** Quoted for a shell, under the name that we were called by, with the flags that choose the cluster. */
+  spell(command: CommandLine): string;
+  readStdin(options: { what: string; limit: number }): Promise<string>;
+}
+
+export interface Choice<T> {
+  label: string;
+  description?: string;
+  value: T;
+}
+
+/** Questions go to stderr. Ctrl-C rejects with `Interrupted`, and the end of input with `Declined`. */
+export interface Prompter {
+  /** False unless a person is there to answer. */
+  readonly available: boolean;
+  /** Defaults to no. */
+  confirm(question: string): Promise<boolean>;
+  /** `check` returns what is wrong with an answer. */
+  input(question: string, options?: { check?: (answer: string) => string | undefined }): Promise<string>;
+  search<T>(question: string, choices: Choice<T>[]): Promise<T>;
+}
