@@ -2,6 +2,8 @@ import type { Advice } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import type { Cost } from "../catalog/costs.ts";
 import type { Address, Kind, KubeObject } from "../k8s/objects.ts";
+import type { Adoption, Retention } from "./keeping.ts";
+import type { Retrying } from "./retrying.ts";
 import type { Session } from "./session.ts";
 import type { Step } from "./steps.ts";
 import type { Hidden, Survey } from "./survey.ts";
@@ -140,6 +142,10 @@ export interface Operator {
   abandon(resource: Resource, survey: Survey): Step | Promise<Step>;
   /** How to delete an abandoned service by hand, as lines. `kind` is the Kubernetes kind that it had. */
   cleanUp(kind: string, identity: Identity): string[];
+
+  retention: Retention | Unsupported;
+  adoption: Adoption | Unsupported;
+  retrying: Retrying | Unsupported;
 }
 
 export function isUnsupported(capability: object): capability is Unsupported {

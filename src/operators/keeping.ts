@@ -1,0 +1,60 @@
+import type { Address, KubeObject } from "../k8s/objects.ts";
+import type { Identity, Resource, ServiceKind, Unsupported } from "./operator.ts";
+import type { Session } from "./session.ts";
+import type { Procedure, Step } from "./steps.ts";
+
+export const deletionPolicies = ["retain", "delete"] as const;
+export type DeletionPolicy = (typeof deletionPolicies)[number];
+
+export const deletionPolicyKey = "kubectl-svcat/deletion-policy";
+/** Marks an instance whose service may be older than the object, and so may hold data whatever its status. */
+export const adoptedKey = "kubectl-svcat/adopted";
+
+export interface Retention {
+  /**
+   * The next step of putting the policy in force; refuses a kind that has no such choice. Done only once
+   * `facts` reads that policy back. `lifecycle` keeps the record.
+   */
+  next(resource: Resource, policy: DeletionPolicy): Step;
+}
+
+/** A service without an object, as the ledger remembers it. */
+export interface LostService {
+  /** Of the object that it had. */
+  uid: string;
+  address: Address & { kind: ServiceKind };
+  identity: Identity;
+  manifest: KubeObject;
+}
+
+export interface AdoptionRequest {
+  /** The object to be. */
+  address: Address & { kind: ServiceKind };
+  /** Undefined when the user gives the ID by hand. */
+  lost?: LostService;
+  /** The user's flags. Class and plan, where given, win over what the ledger remembers. */
+  externalId?: string;
+  className?: string;
+  planName?: string;
+  brokerName?: string;
+}
+
+export interface Purge {
+  /** The object through which the operator is made to delete the service. */
+  address: Address & { kind: ServiceKind };
+  /** Done once that object is gone again. */
+  procedure: Procedure;
+  /** Whether this state of the object proves that the service was deleted. Every state is shown to it. */
+  confirms(object: KubeObject): boolean;
+}
+
+export interface Adoption {
+  /**
+   * Checks all that can be known beforehand, throwing to refuse, and writes nothing. The procedure creates
+   * the object, or takes up the one that an earlier run left, and is done once that is ready (and retained,
+   * where the operator can retain). It must refuse an object that it did not make.
+   */
+  prepare(request: AdoptionRequest, session: Session): Promise<Procedure>;
+  /** Likewise checks first and writes nothing. */
+  purge: { prepare(lost: LostService, session: Session): Promise<Purge> } | Unsupported;
+}

@@ -1,0 +1,53 @@
+import type { Advice } from "../base/advice.ts";
+import type { KubeObject } from "../k8s/objects.ts";
+import type { PatchOperation } from "../k8s/patch.ts";
+import type { Resource } from "./operator.ts";
+import type { Step } from "./steps.ts";
+import type { Survey } from "./survey.ts";
+
+/** Durations are in milliseconds. What is absent takes its default; by default there is no limit. */
+export interface RetryPolicy {
+  maxRetries?: number;
+  backoff?: number;
+  maxBackoff?: number;
+  recreate?: boolean;
+  /** Only for an operator that keeps the policy itself. */
+  reconcileInterval?: number;
+}
+
+/** `lifecycle` guards each write with the object's UID and version, and stores the count with it. */
+export type Attempt =
+  /** `statusPatch` is written first. With neither, storing the count is what sets off a new pass. */
+  | { by: "patching"; patch?: PatchOperation[]; statusPatch?: PatchOperation[] }
+  /** The object is deleted and this one created. `lifecycle` keeps it safe in between. */
+  | { by: "replacing"; manifest: KubeObject };
+
+export type Prospect =
+  /** Nothing has failed. */
+  | { outlook: "well" }
+  /** The operator is at work, retries by itself, or has not yet seen the last attempt. */
+  | { outlook: "busy"; note?: string }
+  | { outlook: "refused"; reason: string; advice?: Advice[] }
+  /** `operation` completes "retrying the …": "provision", "update", "deletion". */
+  | { outlook: "retriable"; operation: string; attempt: Attempt };
+
+export interface Circumstances {
+  survey: Survey;
+  /** The user asks for a new object with a fresh ID. Refuse where that is unsafe or means nothing. */
+  recreate: boolean;
+  /** Whether any record in the ledger holds this ID, in which case its service may hold data. */
+  isRecorded(externalId: string): Promise<boolean>;
+}
+
+export interface Retrying {
+  assess(resource: Resource, circumstances: Circumstances): Prospect | Promise<Prospect>;
+  /** Changes whenever an operation succeeds, so that a count from before that success is dropped. */
+  lastSuccess?(resource: Resource): string;
+  /** For an operator that keeps and applies a policy itself. Others get ours, in an annotation. */
+  ownPolicy?: {
+    /** The next step of storing it, or with undefined of removing it. Refuses what it cannot express. */
+    next(resource: Resource, policy: RetryPolicy | undefined): Step;
+    /** Lines of `describe`, as label and value. */
+    describe(resource: Resource): [string, string][];
+  };
+}
