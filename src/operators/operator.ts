@@ -2,6 +2,7 @@ import type { Advice } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import type { Cost } from "../catalog/costs.ts";
 import type { Address, Kind, KubeObject } from "../k8s/objects.ts";
+import type { Cataloguing } from "./catalog.ts";
 import type { Adoption, Retention } from "./keeping.ts";
 import type { Retrying } from "./retrying.ts";
 import type { Session } from "./session.ts";
@@ -143,6 +144,7 @@ export interface Operator {
   /** How to delete an abandoned service by hand, as lines. `kind` is the Kubernetes kind that it had. */
   cleanUp(kind: string, identity: Identity): string[];
 
+  catalog: Cataloguing | Unsupported;
   retention: Retention | Unsupported;
   adoption: Adoption | Unsupported;
   retrying: Retrying | Unsupported;

@@ -1,0 +1,200 @@
+import { type Advice, svcat } from "../base/advice.ts";
+import { Failure } from "../base/errors.ts";
+import { type Choice, choosePlan, obstacleOf } from "./choice.ts";
+import { formatCosts } from "./costs.ts";
+import {
+  type Catalog,
+  type ClassEntry,
+  isActive,
+  keyOf,
+  type PlanEntry,
+  pathOf,
+  placeOf,
+  plansOf,
+  type ScopeName,
+  scopeOf,
+  titleOf,
+} from "./entries.ts";
+import {
+  classesNamedBy,
+  didYouMean,
+  findClasses,
+  findPlans,
+  lookUp,
+  type Naming,
+  onlyOne,
+  shortList,
+  UnknownName,
+} from "./lookup.ts";
+import { answersTo, normalType, typesOf } from "./service-types.ts";
+
+/** What a user asks for. At least one of `class`, `plan` and `type` is given. */
+export interface Wish extends Naming {
+  class?: string;
+  plan?: string;
+  type?: string;
+  broker?: string;
+  scope?: ScopeName | "all";
+}
+
+export interface Selection {
+  class: ClassEntry;
+  plan: PlanEntry;
+  /** "the default plan of type mysql". Undefined when the user named the plan. */
+  reason: string | undefined;
+  /** Whether external names alone lead the controller to this plan. */
+  portable: boolean;
+  warnings: string[];
+}
+
+/** The user may not read the part of the catalog that would decide. */
+export class CatalogHidden extends Failure {
+  /** Where the class is, or is most likely to be. */
+  readonly scope: ScopeName;
+
+  constructor(scope: ScopeName) {
+    super(`you may not read the ${scope}'s catalog of classes and plans`, {
+      advice: [{ say: "Give the exact names with --class and --plan, or ask for the right to list them." }],
+    });
+    this.scope = scope;
+  }
+}
+
+/** The classes whose plans could meet the wish, or undefined when any could. */
+export function classesToSearch(classes: ClassEntry[], wish: Wish): ClassEntry[] | undefined {
+  const offered = classes.filter((entry) => isWithin(entry, wish));
+  if (wish.plan !== undefined) return classesNamedBy(offered, { ...wish, plan: wish.plan });
+  return wish.class === undefined ? undefined : lookUp(offered, wish.class, wish);
+}
+
+function isWithin(entry: ClassEntry | PlanEntry, { broker, scope = "all" }: Wish): boolean {
+  return (broker === undefined || entry.broker === broker) && (scope === "all" || scopeOf(entry) === scope);
+}
+
+/** The part of the catalog that `--broker` and `--scope` leave. A broker that offers nothing is an error. */
+export function within(catalog: Catalog, wish: Pick<Wish, "broker" | "scope">): Catalog {
+  const classes = catalog.classes.filter((entry) => isWithin(entry, wish));
+  if (wish.broker !== undefined && classes.length === 0) {
+    const brokers = catalog.classes.map((entry) => entry.broker).filter((name) => name !== wish.broker);
+    throw new UnknownName(`no class comes from a broker named ${JSON.stringify(wish.broker)}`, {
+      advice: [
+        ...didYouMean(wish.broker, brokers),
+        { say: "List the brokers:", run: svcat("get", "brokers") },
+      ],
+    });
+  }
+  return { classes, plans: catalog.plans.filter((entry) => isWithin(entry, wish)), gaps: catalog.gaps };
+}
+
+/** The active plan that a new instance gets, from the catalog as one namespace sees it. */
+export function selectFrom(catalog: Catalog, wish: Wish): Selection {
+  try {
+    const { plan, reason, warnings } = decide(within(catalog, wish), wish);
+    return { class: plan.class, plan, reason, warnings, portable: isPortable(catalog, plan) };
+  } catch (error) {
+    throw error instanceof UnknownName ? explainAbsence(error, catalog, wish) : error;
+  }
+}
+
+function explainAbsence(error: UnknownName, catalog: Catalog, wish: Wish): Failure {
+  const [owner] = classesToSearch(catalog.classes, wish) ?? [];
+  const likeliest = owner ? scopeOf(owner) : wish.scope === "namespace" ? "namespace" : "cluster";
+  return catalog.gaps.some((gap) => gap.scope === likeliest) ? new CatalogHidden(likeliest) : error;
+}
+
+function decide(catalog: Catalog, wish: Wish): Pick<Selection, "plan" | "reason" | "warnings"> {
+  const classes = wish.class === undefined ? undefined : classesFor(catalog, wish.class, wish);
+  const ofClass = classes === undefined ? catalog.plans : plansOf(catalog.plans, ...classes);
+  const plans = wish.type === undefined ? ofClass : plansOfType(ofClass, wish.type, classes?.[0]);
+
+  if (wish.plan !== undefined) {
+    const named = findPlans({ classes: classes ?? catalog.classes, plans }, { ...wish, plan: wish.plan });
+    const plan = onlyOne(named, wish.plan);
+    if (plan.withdrawn) throw withdrawn(plan.class.withdrawn ? plan.class : plan);
+    return { plan, reason: undefined, warnings: [] };
+  }
+
+  const subject = classes?.[0] ? titleOf(classes[0]) : `type ${normalType(wish.type ?? "")}`;
+  const choice = choosePlan(plans);
+  const warnings = plans
+    .filter((plan) => plan.isDefault && plan.withdrawn)
+    .map((plan) => `the default ${titleOf(plan)} was withdrawn by its broker, and is skipped`);
+  if (choice.outcome !== "chosen") throw undecided(subject, choice, warnings);
+  const { plan, basis } = choice;
+  const place = plan.namespace === undefined ? "" : ` ${placeOf(plan)}`;
+  return { plan, reason: `the ${basis} plan of ${subject}${place}`, warnings };
+}
+
+function classesFor(catalog: Catalog, name: string, wish: Wish): ClassEntry[] {
+  const found = findClasses(catalog.classes, name, wish);
+  // Where the cluster and the namespace each have the class, the namespace's own default settles it.
+  const [local, ...otherLocal] = found.filter((entry) => scopeOf(entry) === "namespace");
+  const isSettled =
+    wish.plan === undefined &&
+    local !== undefined &&
+    otherLocal.length === 0 &&
+    plansOf(catalog.plans, local).some((plan) => plan.isDefault && isActive(plan));
+  const chosen = isSettled ? local : onlyOne(found, name);
+  if (chosen.withdrawn) throw withdrawn(chosen);
+  if (catalog.gaps.some((gap) => gap.of === "plans" && gap.scope === scopeOf(chosen))) {
+    throw new CatalogHidden(scopeOf(chosen));
+  }
+  return [chosen];
+}
+
+/** One plan or more. */
+export function plansOfType(plans: PlanEntry[], type: string, owner?: ClassEntry): PlanEntry[] {
+  const found = plans.filter((plan) => answersTo(plan, type));
+  if (found.length > 0) return found;
+  const where = owner === undefined ? "" : ` of ${titleOf(owner)}`;
+  throw new UnknownName(`no plan${where} has the type ${JSON.stringify(type)}`, {
+    advice: [
+      ...didYouMean(normalType(type), plans.filter(isActive).flatMap(typesOf)),
+      { say: "List the types:", run: svcat("get", "types") },
+    ],
+  });
+}
+
+export function withdrawn(entry: ClassEntry | PlanEntry): Failure {
+  const others =
+    entry.noun === "plan" ? svcat("get", "plans", "--class", entry.class.name) : svcat("marketplace");
+  return new Failure(
+    `${titleOf(entry)} was withdrawn by broker ${entry.broker}, and takes no new instances`,
+    {
+      advice: [{ say: "See what is still on offer:", run: others }],
+    },
+  );
+}
+
+function undecided(
+  subject: string,
+  choice: Exclude<Choice, { outcome: "chosen" }>,
+  notes: string[],
+): Failure {
+  const plans = choice.outcome === "tied" ? choice.plans : [];
+  const lines = plans.map((plan) => {
+    const facts = [`broker ${plan.broker}`, placeOf(plan), formatCosts(plan.costs)].filter(Boolean);
+    return `${pathOf(plan)} (${facts.join(", ")})`;
+  });
+  const advice: Advice[] =
+    choice.outcome === "none"
+      ? [{ say: "See what is on offer:", run: svcat("marketplace") }]
+      : [
+          { say: "Name one with --plan." },
+          { say: "An admin can choose for everyone:", run: svcat("set", "default-plan", "CLASS/PLAN") },
+        ];
+  return new Failure(`${subject} has ${obstacleOf(choice)}`, {
+    details: [...shortList(lines), ...notes],
+    advice,
+  });
+}
+
+/** The controller counts withdrawn entries too, and never resolves a name that two of them share. */
+function isPortable({ classes, plans }: Catalog, plan: PlanEntry): boolean {
+  const isNamesake = (entry: ClassEntry | PlanEntry, of: ClassEntry | PlanEntry): boolean =>
+    entry.name === of.name && entry.namespace === of.namespace && keyOf(entry) !== keyOf(of);
+  return (
+    !classes.some((entry) => isNamesake(entry, plan.class)) &&
+    !plansOf(plans, plan.class).some((entry) => isNamesake(entry, plan))
+  );
+}

@@ -1,0 +1,35 @@
+import type { ClassEntry, Entry } from "./entries.ts";
+
+/** The values of the tags that read `KEY=value`. */
+export function tagValues(tags: string[], key: string): string[] {
+  return tags.filter((tag) => tag.startsWith(`${key}=`)).map((tag) => tag.slice(key.length + 1).trim());
+}
+
+/** Types ignore letter case, so they are compared and shown in this form. */
+export function normalType(type: string): string {
+  return type.trim().toLowerCase();
+}
+
+/** The entry's own setting, else its class's, else the class's tag `ServiceType=T`. */
+export function declaredType(entry: Entry): string | undefined {
+  const owner = classOf(entry);
+  const type =
+    entry.settings.type ?? owner.settings.type ?? tagValues(owner.tags, "ServiceType").find(Boolean);
+  return type === undefined ? undefined : normalType(type);
+}
+
+/** With no declared type, plain tags stand in, because that is all that most brokers publish. */
+export function typesOf(entry: Entry): string[] {
+  const declared = declaredType(entry);
+  if (declared !== undefined) return [declared];
+  const plain = classOf(entry).tags.filter((tag) => !tag.includes("="));
+  return [...new Set(plain.map(normalType))].filter(Boolean);
+}
+
+export function answersTo(entry: Entry, type: string): boolean {
+  return typesOf(entry).includes(normalType(type));
+}
+
+function classOf(entry: Entry): ClassEntry {
+  return entry.noun === "class" ? entry : entry.class;
+}

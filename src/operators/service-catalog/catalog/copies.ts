@@ -1,0 +1,52 @@
+import { type JsonObject, objectAt, textsAt } from "../../../base/values.ts";
+import type { ClassEntry, Entry, PlanEntry, Settings } from "../../../catalog/entries.ts";
+import { apiVersionOf, type KubeObject } from "../../../k8s/objects.ts";
+import { clusterScope } from "../kinds.ts";
+import { labelValue } from "../labels.ts";
+import { readClass, readPlan } from "./entries.ts";
+import { annotationsFor } from "./stored.ts";
+
+// A copy keeps its original's external ID, which is what the broker is sent. It has no owner, which is what
+// makes the controller leave it alone on a relist.
+
+export function copyClass(original: ClassEntry, name: string, settings: Settings): ClassEntry {
+  const spec = { externalName: name, tags: withoutSuggestions(original.tags) };
+  return readClass(clusterScope, manifest(original, name, spec, settings));
+}
+
+export async function copyPlan(
+  original: PlanEntry,
+  name: string,
+  settings: Settings,
+  into: ClassEntry,
+): Promise<PlanEntry> {
+  const metadata = objectAt(original.object, "spec.externalMetadata");
+  const spec = {
+    externalName: name,
+    clusterServiceClassRef: { name: into.kubeName },
+    externalMetadata: metadata?.tags
+      ? { ...metadata, tags: withoutSuggestions(textsAt(metadata, "tags")) }
+      : metadata,
+  };
+  // Many classes may each have a plan of this name, and a second run must arrive at the same object.
+  const kubeName = `copy-${(await labelValue(`${into.kubeName}/${name}`)).slice(0, 20)}`;
+  return readPlan(clusterScope, manifest(original, kubeName, spec, settings), into);
+}
+
+/** The broker suggested the original. A second suggestion would only tie with it. */
+function withoutSuggestions(tags: string[]): string[] {
+  return tags.filter((tag) => !tag.startsWith("SuggestedPlan="));
+}
+
+function manifest(original: Entry, name: string, spec: JsonObject, settings: Settings): KubeObject {
+  return {
+    apiVersion: apiVersionOf(original.kind),
+    kind: original.kind.kind,
+    metadata: { name, annotations: annotationsFor(settings) },
+    spec: {
+      ...objectAt(original.object, "spec"),
+      ...spec,
+      defaultProvisionParameters: settings.provisionParameters,
+    },
+  };
+}

@@ -1,0 +1,123 @@
+import { objectAt } from "../../../base/values.ts";
+import { type Catalog, type ClassEntry, compareEntries, type Gap, keyOf } from "../../../catalog/entries.ts";
+import type { Query } from "../../../k8s/cluster.ts";
+import { isRefusal, NotInstalled } from "../../../k8s/errors.ts";
+import { type Kind, type KubeObject, namespaceOf, uidOf } from "../../../k8s/objects.ts";
+import type { CatalogQuery } from "../../catalog.ts";
+import type { Session } from "../../session.ts";
+import type { Hidden } from "../../survey.ts";
+import { type Scope, scopes } from "../kinds.ts";
+import { labelKey, labelValue } from "../labels.ts";
+import { absentClass, classNameOfPlan, readClass, readPlan, scopeOfEntry } from "./entries.ts";
+
+/** Past this many classes, a selector would save little and make a long URL. */
+const mostClassesInSelector = 20;
+
+export interface Listed {
+  scope: Scope;
+  classes: KubeObject[] | Hidden;
+  plans: KubeObject[] | Hidden;
+}
+
+/** Classes are few and carry the aliases, so all are read. Plans are many, and read by class where possible. */
+export async function readCatalog(session: Session, query: CatalogQuery): Promise<Catalog> {
+  const wanted = scopes.filter(({ name }) => (query.scope ?? "all") === "all" || query.scope === name);
+  const classLists = Promise.all(
+    wanted.map((scope) => list(session, scope.class, query, query.selector?.classes)),
+  );
+  const narrowing =
+    query.plansOf &&
+    classLists.then((lists) =>
+      query.plansOf?.(wanted.flatMap((scope, index) => classesIn(scope, lists[index] ?? []))),
+    );
+  const planLists = Promise.all(
+    wanted.map(async (scope) => listPlans(session, scope, query, await narrowing)),
+  );
+  const [classes, plans] = await Promise.all([classLists, planLists]);
+  const listed = wanted.map((scope, index) => ({
+    scope,
+    classes: classes[index] ?? [],
+    plans: plans[index] ?? [],
+  }));
+  return assemble(listed);
+}
+
+function classesIn(scope: Scope, objects: KubeObject[] | Hidden): ClassEntry[] {
+  return objects === "hidden" ? [] : objects.map((object) => readClass(scope, object));
+}
+
+export function assemble(listed: Listed[]): Catalog {
+  const classes = listed.flatMap((each) => classesIn(each.scope, each.classes));
+  const owners = new Map(classes.map((entry) => [keyOf(entry), entry]));
+  const plans = listed.flatMap(({ scope, classes: classList, plans: planList }) =>
+    (planList === "hidden" ? [] : planList).map((object) => {
+      const owner = owners.get(
+        keyOf({ namespace: namespaceOf(object), kubeName: classNameOfPlan(scope, object) }),
+      );
+      return readPlan(scope, object, owner ?? absentClass(scope, object, { gone: classList !== "hidden" }));
+    }),
+  );
+  const gaps = listed.flatMap((each) =>
+    (["classes", "plans"] as const)
+      .filter((of) => each[of] === "hidden")
+      .map((of): Gap => ({ scope: each.scope.name, of })),
+  );
+  return { classes: classes.sort(compareEntries), plans: plans.sort(compareEntries), gaps };
+}
+
+async function listPlans(
+  session: Session,
+  scope: Scope,
+  query: CatalogQuery,
+  classes: ClassEntry[] | undefined,
+): Promise<KubeObject[] | Hidden> {
+  const listWhere = (term?: string): Promise<KubeObject[] | Hidden> =>
+    list(session, scope.plan, query, [term, query.selector?.plans].filter(Boolean).join(","));
+  if (classes === undefined) return listWhere();
+  const names = classes.filter((entry) => scopeOfEntry(entry) === scope).map((entry) => entry.kubeName);
+  if (names.length === 0) return [];
+  if (names.length > mostClassesInSelector) return listWhere();
+
+  // A plan written without the webhook has no label, so those are asked for as well.
+  const key = labelKey(`${scope.classField}Ref.name`);
+  const hashes = await Promise.all(names.map(labelValue));
+  const [labelled, unlabelled] = await Promise.all([
+    listWhere(`${key} in (${hashes})`),
+    listWhere(`!${key}`),
+  ]);
+  if (labelled === "hidden" || unlabelled === "hidden") return "hidden";
+  const found = new Map([...unlabelled, ...labelled].map((plan) => [uidOf(plan), plan]));
+  return found.size > 0 ? [...found.values()] : listWhere();
+}
+
+async function list(
+  { cluster }: Session,
+  kind: Kind,
+  { namespace, displayOnly, brief }: CatalogQuery,
+  labelSelector: string | undefined,
+): Promise<KubeObject[] | Hidden> {
+  const query: Query = {
+    namespace: kind.namespaced ? namespace : undefined,
+    labelSelector: labelSelector || undefined,
+    displayOnly,
+  };
+  try {
+    return await cluster.collect(kind, query, brief ? withoutBulk : (object) => object);
+  } catch (error) {
+    if (isRefusal(error, "forbidden")) return "hidden";
+    // Namespaced brokers were once behind a feature gate.
+    if (error instanceof NotInstalled && kind.namespaced) return [];
+    throw error;
+  }
+}
+
+function withoutBulk(object: KubeObject): KubeObject {
+  const { managedFields: _fields, labels: _labels, ...metadata } = objectAt(object, "metadata") ?? {};
+  const {
+    instanceCreateParameterSchema: _create,
+    instanceUpdateParameterSchema: _update,
+    serviceBindingCreateParameterSchema: _bind,
+    ...spec
+  } = objectAt(object, "spec") ?? {};
+  return { metadata, spec, status: object.status };
+}

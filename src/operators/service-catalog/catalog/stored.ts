@@ -1,0 +1,100 @@
+// Users' clusters keep these keys, so every later release must read them.
+
+import { isObject, type Json, objectAt, tryParseJson } from "../../../base/values.ts";
+import type { Damage, Entry, Settings } from "../../../catalog/entries.ts";
+import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
+import { type PatchOperation, removeFields, setAnnotations } from "../../../k8s/patch.ts";
+import type { SettingsChange } from "../../catalog.ts";
+
+export const storedKeys = {
+  type: "kubectl-svcat/service-type",
+  aliases: "kubectl-svcat/aliases",
+  bindParameters: "kubectl-svcat/default-bind-parameters",
+  secretTransforms: "kubectl-svcat/default-secret-transforms",
+  suggested: "servicecatalog.kubernetes.io/is-suggested-plan",
+  default: "servicecatalog.kubernetes.io/is-default-plan",
+  rank: "kubectl-svcat/default-rank",
+} as const;
+
+const parametersField = "spec.defaultProvisionParameters";
+
+export interface Stored {
+  settings: Settings;
+  isDefault: boolean;
+  rank: number;
+  damage: Damage[];
+}
+
+export function readStored(object: KubeObject): Stored {
+  const damage: Damage[] = [];
+
+  /** `parse` answers undefined for a value that it cannot read. */
+  const read = <T>(
+    key: keyof typeof storedKeys,
+    expected: string,
+    parse: (text: string) => T | undefined,
+  ): T | undefined => {
+    const text = annotationOf(object, storedKeys[key])?.trim();
+    if (!text) return undefined;
+    const value = parse(text);
+    if (value === undefined) {
+      const problem = `the annotation ${storedKeys[key]} is not ${expected}`;
+      damage.push({ setting: key === "rank" ? "default" : key, problem });
+    }
+    return value;
+  };
+
+  const found: Settings = {
+    type: read("type", "text", (text) => text),
+    aliases: read("aliases", "a list of names", parseAliases),
+    provisionParameters: objectAt(object, parametersField),
+    bindParameters: read("bindParameters", "a JSON object", (text) => {
+      const value = tryParseJson(text);
+      return isObject(value) ? value : undefined;
+    }),
+    secretTransforms: read("secretTransforms", "a JSON list of objects", (text) => {
+      const value = tryParseJson(text);
+      return Array.isArray(value) && value.every(isObject) ? value : undefined;
+    }),
+    suggested: read("suggested", '"true" or "false"', parseMark) || undefined,
+  };
+  return {
+    settings: Object.fromEntries(Object.entries(found).filter(([, value]) => value !== undefined)),
+    isDefault: read("default", '"true" or "false"', parseMark) ?? false,
+    rank: read("rank", "an integer", (text) => (/^-?\d{1,15}$/.test(text) ? Number(text) : undefined)) ?? 0,
+    damage,
+  };
+}
+
+function parseAliases(text: string): string[] | undefined {
+  const names = [...new Set(text.split(",").map((name) => name.trim()))].filter(Boolean);
+  return names.length > 0 ? names : undefined;
+}
+
+function parseMark(text: string): boolean | undefined {
+  return text === "true" || text === "false" ? text === "true" : undefined;
+}
+
+/** The annotations that a change sets, and with undefined those that it removes. */
+export function annotationsFor(change: SettingsChange): Record<string, string | undefined> {
+  const json = (value: Json | undefined): string | undefined => (value ? JSON.stringify(value) : undefined);
+  const all: [keyof SettingsChange, string, string | undefined][] = [
+    ["type", storedKeys.type, change.type],
+    ["aliases", storedKeys.aliases, change.aliases?.join(",")],
+    ["bindParameters", storedKeys.bindParameters, json(change.bindParameters)],
+    ["secretTransforms", storedKeys.secretTransforms, json(change.secretTransforms)],
+    ["suggested", storedKeys.suggested, change.suggested ? "true" : undefined],
+    ["defaultRank", storedKeys.default, change.defaultRank === undefined ? undefined : "true"],
+    ["defaultRank", storedKeys.rank, change.defaultRank?.toString()],
+  ];
+  return Object.fromEntries(all.filter(([name]) => name in change).map(([, key, value]) => [key, value]));
+}
+
+export function store({ object }: Entry, change: SettingsChange): PatchOperation[] {
+  const operations = setAnnotations(object, annotationsFor(change));
+  if (!("provisionParameters" in change)) return operations;
+  const value = change.provisionParameters;
+  return value === undefined
+    ? [...operations, ...removeFields(object, parametersField)]
+    : [...operations, { op: "add", path: "/spec/defaultProvisionParameters", value }];
+}
