@@ -15,6 +15,8 @@ export interface Context {
   clock: Clock;
   signal: AbortSignal;
   env: Record<string, string | undefined>;
+  /** Where the executables are. */
+  binDirectory: string;
   /** Filled in once the command line is parsed. */
   globals(): GlobalFlags;
   /** Connects on first use, so that help works with a broken kubeconfig. */

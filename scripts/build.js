@@ -1,0 +1,72 @@
+// Bundles src/ into dist/svcat.cjs, and each library into a file of its own that is read on first use.
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = join(dirname(fileURLToPath(import.meta.url)), "..");
+
+/** Small, and needed by nearly every run. */
+const inlined = new Set(["commander", "fastest-levenshtein", "p-map"]);
+
+const settings = {
+  absWorkingDir: root,
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  format: "cjs",
+  minify: true,
+  // Starting Node's ES module loader would cost more than the rest of our start-up.
+  supported: { "dynamic-import": false },
+  logLevel: "warning",
+  write: false,
+};
+
+function chunkOf(library) {
+  return `lib/${library.replace(/^@|\.js$/g, "").replaceAll("/", "-")}`;
+}
+
+/** Leaves libraries out of the bundle, and adds their names to `found`. */
+function setLibrariesAside(found) {
+  return {
+    name: "set-libraries-aside",
+    setup(bundler) {
+      bundler.onResolve({ filter: /.*/, namespace: "library" }, ({ path }) => ({ path, external: true }));
+      bundler.onResolve({ filter: /^[@a-z]/ }, ({ path, importer, kind }) => {
+        const ours = kind !== "entry-point" && !importer.includes("node_modules");
+        if (!ours || isBuiltin(path) || inlined.has(path)) return undefined;
+        found.add(path);
+        return { path, namespace: "library" };
+      });
+      // Going through a module of our own keeps a library's default export what it was.
+      bundler.onLoad({ filter: /.*/, namespace: "library" }, ({ path }) => {
+        const file = JSON.stringify(`./${chunkOf(path)}.cjs`);
+        return { contents: `export * from ${file}; export { default } from ${file};` };
+      });
+    },
+  };
+}
+
+/** Another build, or a running test, never sees half a file. */
+function replaceFile(path, contents) {
+  if (existsSync(path) && readFileSync(path).equals(contents)) return;
+  mkdirSync(dirname(path), { recursive: true });
+  const draft = `${path}.${process.pid}.tmp`;
+  writeFileSync(draft, contents);
+  renameSync(draft, path);
+}
+
+const libraries = new Set();
+const program = await build({
+  ...settings,
+  entryPoints: { svcat: "src/host.ts" },
+  plugins: [setLibrariesAside(libraries)],
+});
+const chunks = await build({
+  ...settings,
+  entryPoints: Object.fromEntries([...libraries].map((library) => [chunkOf(library), library])),
+});
+for (const { path, contents } of [...chunks.outputFiles, ...program.outputFiles]) replaceFile(path, contents);

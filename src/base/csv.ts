@@ -1,0 +1,14 @@
+const field = /"((?:[^"]|"")*)"(?=,|$)|(?!")[^,]*/y;
+
+/** One line of comma-separated values, where `"a,b"` is one value. Undefined when a quote is misplaced. */
+export function splitCsv(line: string): string[] | undefined {
+  if (line === "") return [];
+  const values: string[] = [];
+  for (let start = 0; start <= line.length; start = field.lastIndex + 1) {
+    field.lastIndex = start;
+    const match = field.exec(line);
+    if (match === null) return undefined;
+    values.push(match[1]?.replaceAll('""', '"') ?? match[0]);
+  }
+  return values;
+}

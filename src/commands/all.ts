@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+import type { Context } from "./shared/context.ts";
+import { addVersion } from "./version.ts";
+
+/** Every command, grouped and ordered as the help shows them. */
+export function addCommands(program: Command, context: Context): void {
+  const verb = (name: string, summary: string): Command => program.command(name).summary(summary);
+
+  program.commandsGroup("Find and inspect:");
+  // marketplace
+  const get = verb("get", "List brokers, classes, plans, types, instances, bindings or orphans");
+  const describe = verb("describe", "Show one of them in detail");
+
+  program.commandsGroup("Use a service:");
+  // provision, bind
+  const update = verb("update", "Change an instance's plan or parameters");
+  // wait, unbind, deprovision, resolve, adopt
+
+  program.commandsGroup("When something is stuck:");
+  // doctor, retry
+  const touch = verb("touch", "Make the controller look at an instance again");
+  const purge = verb("purge", "Delete an abandoned service at its broker");
+  const forget = verb("forget", "Close the record of an abandoned service");
+
+  program.commandsGroup("Run the catalog:");
+  // register, deregister
+  const sync = verb("sync", "Fetch a broker's catalog again").alias("relist");
+  const create = verb("create", "Copy a class or a plan");
+  const set = verb("set", "Set a default or a policy");
+  const unset = verb("unset", "Remove a default or a policy");
+  // manifests
+
+  program.commandsGroup("This program:");
+  addVersion(program, context);
+  const install = verb("install", "Install this program as a kubectl plugin");
+
+  // The subcommands of each verb above.
+  void [get, describe, update, touch, purge, forget, sync, create, set, unset, install];
+}

@@ -1,0 +1,40 @@
+import { Command, CommanderError } from "commander";
+import { UsageError } from "../base/errors.ts";
+import { listOf } from "../base/words.ts";
+import { addCommands } from "./all.ts";
+import { type Invocation, runInvocation, seeHelp } from "./shared/arguments.ts";
+import type { Context } from "./shared/context.ts";
+import { settleDryRun } from "./shared/flags.ts";
+import { addGlobalFlags } from "./shared/global-flags.ts";
+import { pathOf } from "./shared/tree.ts";
+
+export function createProgram(name: string, context: Context): Command {
+  const program = new Command(name)
+    .description("Find, provision, bind, diagnose and let go of brokered services on Kubernetes.")
+    .helpCommand(false)
+    .exitOverride()
+    .configureOutput({ outputError() {} })
+    .hook("preAction", (_, command) => settleDryRun(command));
+  addGlobalFlags(program);
+  addCommands(program, context);
+  return program;
+}
+
+export async function runProgram(program: Command, invocation: Invocation, context: Context): Promise<void> {
+  const { command, operands, wantsHelp } = invocation;
+  if (wantsHelp || command === program) return context.io.printRendered(command.helpInformation());
+  if (command.commands.length > 0 && operands.length === 0) throw missingSubcommand(command);
+  try {
+    await runInvocation(program, invocation);
+  } catch (cause) {
+    if (!(cause instanceof CommanderError)) throw cause;
+    throw new UsageError(cause.message.replace(/^error: /, ""), { advice: [seeHelp(command)], cause });
+  }
+}
+
+function missingSubcommand(verb: Command): UsageError {
+  const names = verb.commands.map((command) => command.name());
+  return new UsageError(`"${pathOf(verb).join(" ")}" must be followed by ${listOf(names, "or")}`, {
+    advice: [seeHelp(verb)],
+  });
+}

@@ -1,0 +1,132 @@
+import { type Command, Option } from "commander";
+import { splitCsv } from "../../base/csv.ts";
+import { formatDuration, minute, parseDuration, second } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
+import { listOf } from "../../base/words.ts";
+
+export type ScopeFlag = "all" | "cluster" | "namespace";
+
+export interface WaitFlags {
+  wait: boolean;
+  /** Milliseconds; `Infinity` for no limit. */
+  timeout: number;
+  /** Milliseconds. Waiting follows a watch, so this is only accepted. */
+  interval: number;
+}
+
+export function invalidValue(option: Option, value: string, expected: string): UsageError {
+  return new UsageError(`invalid value "${value}" for ${option.long}`, {
+    advice: [{ say: `Give ${expected}.` }],
+  });
+}
+
+/** Any flag without a value also takes `=true` and `=false`. With no default, it is undefined until given. */
+export function booleanOption(flags: string, description: string, byDefault?: boolean): Option {
+  return new Option(flags, description).default(byDefault);
+}
+
+export function choiceOption(flags: string, description: string, choices: readonly string[]): Option {
+  const option = new Option(flags, description).choices(choices);
+  return option.argParser((value) => {
+    if (!choices.includes(value)) throw invalidValue(option, value, listOf(choices, "or"));
+    return value;
+  });
+}
+
+/** Repeatable and comma-separated, with CSV quoting. An empty array when not given. */
+export function listOption(flags: string, description: string): Option {
+  const option = new Option(flags, description).default([]);
+  return option.argParser((line, earlier: string[]) => {
+    const values = splitCsv(line);
+    // The value is left out of the message: it may be a password.
+    if (values === undefined) {
+      throw new UsageError(`a value of ${option.long} has a misplaced double quote`, {
+        advice: [{ say: 'Quote a whole item, and double each quote inside it: "a=1,2","b=""x"""' }],
+      });
+    }
+    return [...earlier, ...values];
+  });
+}
+
+/** Repeatable, and each value is taken whole. An empty array when not given. */
+export function repeatedOption(flags: string, description: string): Option {
+  return new Option(flags, description)
+    .default([])
+    .argParser((value, earlier: string[]) => [...earlier, value]);
+}
+
+/** In milliseconds, and so is the default. */
+export function durationOption(flags: string, description: string, byDefault?: number): Option {
+  const option = new Option(flags, description);
+  if (byDefault !== undefined) option.default(byDefault, formatDuration(byDefault));
+  return option.argParser((text) => readDuration(option, text));
+}
+
+export function readDuration(option: Option, text: string, alternative = ""): number {
+  const duration = parseDuration(text);
+  if (duration === undefined)
+    throw invalidValue(option, text, `a duration such as 30s, 5m or 1h30m${alternative}`);
+  return duration;
+}
+
+/** A whole number, zero or more. */
+export function countOption(flags: string, description: string, byDefault?: number): Option {
+  const option = new Option(flags, description).default(byDefault);
+  return option.argParser((text) => {
+    if (!/^\d{1,9}$/.test(text)) throw invalidValue(option, text, "a whole number, 0 or more");
+    return Number(text);
+  });
+}
+
+export function allNamespacesOption(): Option {
+  return booleanOption("-A, --all-namespaces", "Look in every namespace", false);
+}
+
+export function selectorOption(): Option {
+  return new Option(
+    "-l, --selector <selector>",
+    "Only objects with these labels, such as app=shop,tier!=test",
+  );
+}
+
+export function yesOption(): Option {
+  return booleanOption("-y, --yes", "Do not ask for confirmation", false);
+}
+
+export function ignoreNotFoundOption(): Option {
+  return booleanOption("--ignore-not-found", "Succeed when there is no such object", false);
+}
+
+/** `all` is a choice only where it is the default, or there is none. */
+export function scopeOption(byDefault?: ScopeFlag): Option {
+  const scopes = [...((byDefault ?? "all") === "all" ? ["all"] : []), "cluster", "namespace"];
+  return choiceOption("--scope <scope>", "Cluster-wide or in the namespace", scopes).default(byDefault);
+}
+
+/** The command sees `DryRun | undefined`: `settleDryRun` removes "none". */
+export function dryRunOption(): Option {
+  const description = "Change nothing and show what would happen; with =server, the server checks each write";
+  return choiceOption("--dry-run [strategy]", description, ["client", "server", "none"]).preset("client");
+}
+
+/** commander turns a parser's `undefined` into `true`, so this has to be done after parsing. */
+export function settleDryRun(command: Command): void {
+  if (command.getOptionValue("dryRun") === "none") command.setOptionValue("dryRun", undefined);
+}
+
+/** In milliseconds; `Infinity` for -1. */
+export function timeoutOption(byDefault = 5 * minute): Option {
+  const option = durationOption("--timeout <duration>", "How long to wait; -1 for no limit", byDefault);
+  return option.argParser((text) =>
+    text === "-1" ? Number.POSITIVE_INFINITY : readDuration(option, text, ", or -1 for no limit"),
+  );
+}
+
+export function addWaitFlags(command: Command): Command {
+  return command
+    .addOption(booleanOption("--wait", "Wait until the operation has finished", false))
+    .addOption(timeoutOption())
+    .addOption(
+      durationOption("--interval <duration>", "Ignored: waiting follows a watch", second).hideHelp(),
+    );
+}

@@ -1,0 +1,26 @@
+import { type Command, Option } from "commander";
+
+const helpOption = new Option("-h, --help", "Show this help");
+
+/** The command, then its parents up to the program. */
+export function lineageOf(command: Command): Command[] {
+  return command.parent === null ? [command] : [command, ...lineageOf(command.parent)];
+}
+
+/** The words that name the command, without the program's own. */
+export function pathOf(command: Command): string[] {
+  return command.parent === null ? [] : [...pathOf(command.parent), command.name()];
+}
+
+export function descendantsOf(command: Command): Command[] {
+  return command.commands.flatMap((child) => [child, ...descendantsOf(child)]);
+}
+
+export function subcommandOf(parent: Command, word: string): Command | undefined {
+  return parent.commands.find((command) => command.name() === word || command.aliases().includes(word));
+}
+
+/** Every flag that the command takes, the global ones included. */
+export function optionsOf(command: Command): Option[] {
+  return [...lineageOf(command).flatMap(({ options }) => options), helpOption];
+}

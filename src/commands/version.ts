@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import { version } from "../base/version.ts";
+import type { Context } from "./shared/context.ts";
+import { booleanOption } from "./shared/flags.ts";
+import { withExamples } from "./shared/help.ts";
+import { isForPeople, type OutputFlags, outputOption, printData } from "./shared/output.ts";
+
+interface Flags extends OutputFlags {
+  client: boolean;
+}
+
+export function addVersion(parent: Command, context: Context): void {
+  const command = parent
+    .command("version")
+    .summary("Show the versions of this program and of the cluster")
+    .description("Show the version of this program, then that of the Kubernetes API server.")
+    .addOption(booleanOption("-c, --client", "Show only this program's version, with no request", false))
+    .addOption(outputOption())
+    .action((flags: Flags) => showVersions(flags, context));
+  withExamples(command, [
+    ["Show both versions", "version"],
+    ["Show this program's version without a cluster", "version --client"],
+  ]);
+}
+
+async function showVersions(flags: Flags, context: Context): Promise<void> {
+  // Printed first, so that it is there even when the server is not.
+  if (isForPeople(flags)) context.io.print(`Client Version: ${version}`);
+  const serverVersion = flags.client ? undefined : await (await context.session()).cluster.serverVersion();
+  if (await printData(context, flags, { clientVersion: version, serverVersion })) return;
+  if (serverVersion !== undefined) context.io.print(`Server Version: ${serverVersion}`);
+}

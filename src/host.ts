@@ -1,0 +1,60 @@
+// The only file that touches `process`.
+import { systemClock } from "./base/clock.ts";
+import { exitCodes, messageOf } from "./base/errors.ts";
+import { main } from "./main.ts";
+import { escapeText } from "./render/escape.ts";
+import type { ProgramName } from "./terminal/spell.ts";
+
+/** How long a command has, after Ctrl-C, to say what it left undone. */
+const grace = 3000;
+
+export async function run(
+  programName: ProgramName,
+  binDirectory: string,
+  argv = process.argv.slice(2),
+): Promise<void> {
+  const interrupt = new AbortController();
+  process.on("SIGINT", () => {
+    if (interrupt.signal.aborted) process.exit(exitCodes.interrupted);
+    setTimeout(() => process.exit(exitCodes.interrupted), grace).unref();
+    interrupt.abort();
+  });
+  process.on("uncaughtException", (error) => {
+    fail(`unexpected failure: ${messageOf(error)}`);
+    process.exit(exitCodes.failed);
+  });
+
+  const stdoutClosed = new AbortController();
+  let outputLost = false;
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE" && !stdoutClosed.signal.aborted) {
+      outputLost = true;
+      fail(`the output could not be written: ${error.message}`);
+    }
+    stdoutClosed.abort();
+  });
+  process.stderr.on("error", () => {});
+
+  // Should the event loop run dry before `main` returns, that is not success.
+  process.exitCode = exitCodes.failed;
+  const exitCode = await main(argv, {
+    programName,
+    binDirectory,
+    // Opening stdin takes time, and most commands never read it.
+    get stdin() {
+      return process.stdin;
+    },
+    stdout: process.stdout,
+    stderr: process.stderr,
+    env: process.env,
+    clock: systemClock,
+    signal: interrupt.signal,
+    stdoutClosed: stdoutClosed.signal,
+  });
+  process.exitCode = exitCode === exitCodes.done && outputLost ? exitCodes.failed : exitCode;
+}
+
+function fail(message: string): void {
+  process.stderr.write(`error: ${escapeText(message)}\n`);
+  process.exitCode = exitCodes.failed;
+}

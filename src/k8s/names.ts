@@ -1,0 +1,23 @@
+import { UsageError } from "../base/errors.ts";
+
+const label = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?";
+const objectName = new RegExp(`^${label}(?:\\.${label})*$`);
+const namespaceName = new RegExp(`^${label}$`);
+
+/** Refuses a name that the API server would refuse. `what` has no article: "instance", "Secret". */
+export function checkObjectName(name: string, what: string): void {
+  if (name.length <= 253 && objectName.test(name)) return;
+  throw invalidName(name, what, 'up to 253 lower-case letters, digits, "-" and "."');
+}
+
+export function checkNamespaceName(name: string): void {
+  if (name.length <= 63 && namespaceName.test(name)) return;
+  throw invalidName(name, "namespace", 'up to 63 lower-case letters, digits and "-"');
+}
+
+function invalidName(name: string, what: string, rule: string): UsageError {
+  const shown = name.length > 80 ? `${name.slice(0, 80)}…` : name;
+  return new UsageError(`"${shown}" is not a valid ${what.replace(/ name$/, "")} name`, {
+    advice: [{ say: `Use ${rule}, with a letter or digit at each end.` }],
+  });
+}

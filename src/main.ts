@@ -1,0 +1,100 @@
+import type { Command } from "commander";
+import type { Clock } from "./base/clock.ts";
+import { exitCodes, Failure, Interrupted } from "./base/errors.ts";
+import { version } from "./base/version.ts";
+import { createProgram, runProgram } from "./commands/program.ts";
+import { readArguments } from "./commands/shared/arguments.ts";
+import type { Context, GlobalFlags } from "./commands/shared/context.ts";
+import { AlreadyReported } from "./commands/shared/failures.ts";
+import type { Session } from "./operators/session.ts";
+import type { Io } from "./terminal/io.ts";
+import { openTerminal } from "./terminal/open.ts";
+import { createPrompter } from "./terminal/prompter.ts";
+import { type ProgramName, spell } from "./terminal/spell.ts";
+import type { Environment, Streams } from "./terminal/streams.ts";
+
+/** All that a run needs of the process around it. */
+export interface Host extends Streams {
+  programName: ProgramName;
+  /** Where the executables are. */
+  binDirectory: string;
+  env: Environment;
+  clock: Clock;
+  /** Aborts on Ctrl-C. */
+  signal: AbortSignal;
+  /** Aborts when nothing reads stdout any more. */
+  stdoutClosed?: AbortSignal;
+}
+
+/** Runs one command line, without the program's name, and returns its exit code. */
+export async function main(argv: readonly string[], host: Host): Promise<number> {
+  const { env, clock, programName, binDirectory } = host;
+  const stop = new AbortController();
+  const { signal } = stop;
+  whenAborted(host.signal, () => stop.abort());
+
+  let session: Promise<Session> | undefined;
+  const globals = (): GlobalFlags => givenFlags(program);
+  const io = await openTerminal(host, { env, signal, spell: (line) => spell(line, programName, globals()) });
+  const context: Context = {
+    io,
+    prompter: createPrompter(host, signal),
+    clock,
+    signal,
+    env,
+    binDirectory,
+    globals,
+    session: () => (session ??= openSession(context, host)),
+  };
+  const program = createProgram(programName, context);
+
+  try {
+    const invocation = readArguments(program, argv);
+    // Only a watch exists for its reader alone. Anything else finishes its work, and its exit code stays true.
+    whenAborted(host.stdoutClosed, () => invocation.command.getOptionValue("watch") && stop.abort());
+    await runProgram(program, invocation, context);
+    return host.signal.aborted && invocation.command.getOptionValue("watch")
+      ? exitCodes.interrupted
+      : exitCodes.done;
+  } catch (error) {
+    io.close();
+    if (!signal.aborted) return report(error, io);
+    if (!host.signal.aborted) return exitCodes.done;
+    return report(error instanceof Interrupted ? error : new Interrupted({ cause: error }), io);
+  } finally {
+    io.close();
+    (await session?.catch(() => undefined))?.cluster.close();
+  }
+}
+
+function report(error: unknown, io: Io): number {
+  if (!(error instanceof AlreadyReported)) io.showError(error);
+  return error instanceof Failure ? error.exitCode : exitCodes.failed;
+}
+
+/** As in kubectl, a flag with an empty value counts as not given. */
+function givenFlags(program: Command): GlobalFlags {
+  const given = Object.entries(program.opts()).filter(([, value]) => value?.length !== 0);
+  return Object.fromEntries(given);
+}
+
+async function openSession({ io, globals, env, signal, clock }: Context, host: Host): Promise<Session> {
+  const { connect } = await import("./k8s/connect.ts");
+  const cluster = await connect(globals(), {
+    env,
+    signal,
+    clock,
+    reporter: io,
+    log: (line: string) => io.tell(line, "quiet"),
+    get stdinIsTerminal() {
+      return host.stdin.isTTY === true;
+    },
+    userAgent: `kubectl-svcat/${version}`,
+  });
+  return { cluster, clock, signal, reporter: io };
+}
+
+function whenAborted(signal: AbortSignal | undefined, act: () => void): void {
+  if (signal?.aborted) act();
+  else signal?.addEventListener("abort", act, { once: true });
+}

@@ -1,0 +1,53 @@
+import { escapeText } from "./escape.ts";
+import type { Cell, Surface, Tone } from "./surface.ts";
+
+/** The number of terminal columns that a line takes. */
+export type Measure = (text: string) => number;
+
+/** A cell whose text has been escaped. */
+export interface SafeCell {
+  text: string;
+  tone: Tone | undefined;
+}
+
+export function safeCell(cell: Cell): SafeCell {
+  return typeof cell === "string"
+    ? { text: escapeText(cell), tone: undefined }
+    : { text: escapeText(cell.text), tone: cell.tone };
+}
+
+export function painted(text: string, tone: Tone | undefined, surface: Surface): string {
+  return tone === undefined || text === "" ? text : surface.paint(tone, text);
+}
+
+/** ASCII, Latin letters and the usual punctuation and currency signs: one column each. */
+const narrow = /^[ -~\u00a0-\u00ac\u00ae-\u024f\u2010-\u2027\u20a0-\u20bf]*$/;
+
+/** The Unicode tables are slow to load, so they are loaded only for text that needs them. */
+export async function measureFor(rows: SafeCell[][]): Promise<Measure> {
+  if (rows.every((row) => row.every(({ text }) => narrow.test(text)))) return (text) => text.length;
+  const { default: stringWidth } = await import("string-width");
+  return (text) => (narrow.test(text) ? text.length : stringWidth(text));
+}
+
+/** Breaks at spaces. A word longer than the width has a line to itself, whole, so that it can be copied. */
+export function wrap(text: string, width: number, measure: Measure): string[] {
+  if (measure(text) <= width) return [text];
+  const lines: string[] = [];
+  let used = Number.POSITIVE_INFINITY;
+  for (const word of text.split(" ")) {
+    const size = measure(word);
+    if (used + 1 + size <= width) {
+      lines[lines.length - 1] += ` ${word}`;
+      used += 1 + size;
+    } else if (word !== "") {
+      lines.push(word);
+      used = size;
+    }
+  }
+  return lines;
+}
+
+export function indent(rendered: string): string {
+  return rendered.replace(/^(?=.)/gm, "  ");
+}

@@ -1,0 +1,85 @@
+import type { Advice, CommandLine } from "../base/advice.ts";
+import { Failure, Interrupted, messageOf } from "../base/errors.ts";
+import { readTextStream } from "../base/text-file.ts";
+import { escapeText } from "../render/escape.ts";
+import { painted } from "../render/text.ts";
+import type { Io } from "./io.ts";
+import { type RunningProgress, startProgress } from "./progress.ts";
+import { type Environment, type OutputStream, type Streams, surfaceOf } from "./streams.ts";
+
+export interface Terminal extends Io {
+  /** Stops any spinner that a failed command left running. */
+  close(): void;
+}
+
+export interface TerminalOptions {
+  env: Environment;
+  signal: AbortSignal;
+  spell(command: CommandLine): string;
+}
+
+export async function openTerminal(streams: Streams, options: TerminalOptions): Promise<Terminal> {
+  const { env, signal, spell } = options;
+  const stdout = await surfaceOf(streams.stdout, env);
+  const stderr = await surfaceOf(streams.stderr, env);
+  const running: RunningProgress[] = [];
+  const warned = new Set<string>();
+
+  function write(stream: OutputStream, text: string): void {
+    for (const progress of running) progress.clear();
+    stream.write(text);
+  }
+
+  function tellAll(lines: string[], advice: Advice[] = []): void {
+    const steps = advice.flatMap(({ say, run }) =>
+      run === undefined ? [escapeText(say)] : [escapeText(say), `  ${stderr.paint("strong", spell(run))}`],
+    );
+    write(streams.stderr, [...lines, ...steps].map((line) => `${line}\n`).join(""));
+  }
+
+  return {
+    stdout,
+    stderr,
+    spell,
+    print: (line, tone) => write(streams.stdout, `${painted(escapeText(line), tone, stdout)}\n`),
+    printRendered: (rendered) => write(streams.stdout, rendered),
+    tell: (line, tone) => tellAll([painted(escapeText(line), tone, stderr)]),
+    tellRendered: (rendered) => write(streams.stderr, rendered),
+    advise: (advice) => tellAll([], advice),
+    notice: (line, advice) => tellAll([escapeText(line)], advice),
+    warn(line, advice) {
+      if (!warned.has(line)) tellAll([`${stderr.paint("pending", "warning:")} ${escapeText(line)}`], advice);
+      warned.add(line);
+    },
+    showError(error) {
+      const { message, details, advice } = error instanceof Failure ? error : unexpected(error);
+      const headline = `${stderr.paint("alarm", "error:")} ${escapeText(message)}`;
+      tellAll([headline, ...details.map((line) => `  ${escapeText(line)}`)], advice);
+    },
+    async progress(message) {
+      const progress = await startProgress(message, streams.stderr, env);
+      running.push(progress);
+      return progress;
+    },
+    readStdin: (expectation) =>
+      Promise.race([readTextStream(streams.stdin, expectation), interruption(signal)]),
+    close() {
+      for (const progress of running) progress.stop();
+    },
+  };
+}
+
+function unexpected(error: unknown): Failure {
+  return new Failure(`unexpected failure: ${messageOf(error)}`, {
+    advice: [
+      { say: "This is a bug in svcat. Please report it, with the output of the same command at -v 6." },
+    ],
+  });
+}
+
+function interruption(signal: AbortSignal): Promise<never> {
+  return new Promise((_, reject) => {
+    if (signal.aborted) reject(new Interrupted());
+    signal.addEventListener("abort", () => reject(new Interrupted()), { once: true });
+  });
+}

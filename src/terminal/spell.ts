@@ -1,0 +1,48 @@
+import type { CommandLine } from "../base/advice.ts";
+import type { ConnectionFlags } from "../k8s/cluster.ts";
+import { quoteForShell } from "../render/escape.ts";
+
+export type ProgramName = "svcat" | "kubectl svcat";
+
+export interface CarriedFlags extends ConnectionFlags {
+  operator?: string;
+  ledgerNamespace?: string;
+}
+
+type Flag = [name: string, value: string | boolean | undefined];
+
+/** A command that, pasted, reaches the same cluster as this run. Tokens and passwords are never part of it. */
+export function spell({ program, args }: CommandLine, name: ProgramName, flags: CarriedFlags): string {
+  const end = args.includes("--") ? args.indexOf("--") : args.length;
+  const own = args.slice(0, end);
+  const carried = [...connectionFlags(flags), ...(program === "svcat" ? pluginFlags(flags) : [])]
+    .filter(([flag]) => !own.some((word) => word === flag || word.startsWith(`${flag}=`)))
+    .flatMap(([flag, value]) => (!value ? [] : value === true ? [flag] : [flag, value]));
+  const words = [...own, ...carried, ...args.slice(end)].map(quoteForShell);
+  return [program === "svcat" ? name : program, ...words].join(" ");
+}
+
+function connectionFlags(flags: CarriedFlags): Flag[] {
+  return [
+    ["--kubeconfig", flags.kubeconfig],
+    ["--context", flags.context],
+    ["--cluster", flags.cluster],
+    ["--user", flags.user],
+    ["--server", flags.server?.replace(/^(\w+:\/\/)?.*@/s, "$1")],
+    ["--tls-server-name", flags.tlsServerName],
+    ["--certificate-authority", flags.certificateAuthority],
+    ["--insecure-skip-tls-verify", flags.insecureSkipTlsVerify],
+    ["--client-certificate", flags.clientCertificate],
+    ["--client-key", flags.clientKey],
+    ["--as", flags.as],
+    ["--as-uid", flags.asUid],
+    ...(flags.asGroup ?? []).map((group): Flag => ["--as-group", group]),
+  ];
+}
+
+function pluginFlags(flags: CarriedFlags): Flag[] {
+  return [
+    ["--operator", flags.operator],
+    ["--ledger-namespace", flags.ledgerNamespace],
+  ];
+}
