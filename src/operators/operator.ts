@@ -4,6 +4,7 @@ import type { Cost } from "../catalog/costs.ts";
 import type { Address, Kind, KubeObject } from "../k8s/objects.ts";
 import type { Cataloguing } from "./catalog.ts";
 import type { Adoption, Retention } from "./keeping.ts";
+import type { Binding, Provisioning } from "./provisioning.ts";
 import type { Retrying } from "./retrying.ts";
 import type { Session } from "./session.ts";
 import type { Step } from "./steps.ts";
@@ -145,6 +146,8 @@ export interface Operator {
   cleanUp(kind: string, identity: Identity): string[];
 
   catalog: Cataloguing | Unsupported;
+  provisioning: Provisioning | Unsupported;
+  binding: Binding | Unsupported;
   retention: Retention | Unsupported;
   adoption: Adoption | Unsupported;
   retrying: Retrying | Unsupported;

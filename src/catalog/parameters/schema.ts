@@ -1,0 +1,93 @@
+// Reads what a JSON Schema says of single properties. The schema is a broker's, so nothing is expected of it.
+
+import { isObject, type Json, type JsonObject, objectsAt, textAt, textsAt } from "../../base/values.ts";
+import { entryAt } from "./merge.ts";
+
+/** The parts of a schema that speak of one value. */
+export interface Shape {
+  root: JsonObject;
+  parts: JsonObject[];
+}
+
+function referent(root: JsonObject, reference: string): Json | undefined {
+  if (reference !== "#" && !reference.startsWith("#/")) return undefined;
+  const keys = reference.split("/").slice(1);
+  return entryAt(
+    root,
+    keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~")),
+  );
+}
+
+/** Each part once, however the references loop. */
+function expand(root: JsonObject, starts: (Json | undefined)[], combiners: string[]): JsonObject[] {
+  const parts = new Set(starts.filter(isObject));
+  for (const part of parts) {
+    const target = referent(root, textAt(part, "$ref") ?? "");
+    if (isObject(target)) parts.add(target);
+    for (const keyword of combiners) for (const branch of objectsAt(part, keyword)) parts.add(branch);
+  }
+  return [...parts];
+}
+
+function shapeFrom(root: JsonObject, starts: (Json | undefined)[]): Shape {
+  return { root, parts: expand(root, starts, ["allOf", "anyOf", "oneOf"]) };
+}
+
+export function shapeOf(schema: JsonObject | undefined): Shape {
+  return shapeFrom(schema ?? {}, [schema]);
+}
+
+export function declares({ parts }: Shape, name: string): boolean {
+  return parts.some((part) => entryAt(part, ["properties", name]) !== undefined);
+}
+
+export function propertyNames({ parts }: Shape): string[] {
+  return [
+    ...new Set(parts.flatMap(({ properties }) => (isObject(properties) ? Object.keys(properties) : []))),
+  ];
+}
+
+/** `patternProperties` is not followed: a broker's pattern runs only where it can be stopped. */
+export function propertyOf(shape: Shape, name: string): Shape {
+  const isDeclared = declares(shape, name);
+  return shapeFrom(
+    shape.root,
+    shape.parts.map((part) => {
+      if (isDeclared) return entryAt(part, ["properties", name]);
+      return part.patternProperties === undefined ? part.additionalProperties : undefined;
+    }),
+  );
+}
+
+export function itemOf({ root, parts }: Shape): Shape {
+  return shapeFrom(
+    root,
+    parts.map((part) => part.items),
+  );
+}
+
+export function allowedValues({ parts }: Shape): Json[] {
+  return parts.flatMap((part) => {
+    if (part.const !== undefined) return [part.const];
+    return Array.isArray(part.enum) ? part.enum : [];
+  });
+}
+
+/** The types that it names, or else those of the values that it lists. Empty when it says neither. */
+export function typesOf(shape: Shape): string[] {
+  const named = shape.parts.flatMap((part) => textAt(part, "type") ?? textsAt(part, "type"));
+  const implied = allowedValues(shape).map((value) => {
+    if (value === null) return "null";
+    return Array.isArray(value) ? "array" : typeof value;
+  });
+  return [...new Set(named.length > 0 ? named : implied)];
+}
+
+export function descriptionOf({ parts }: Shape): string | undefined {
+  return parts.map((part) => textAt(part, "description") ?? textAt(part, "title")).find(Boolean);
+}
+
+/** The names that are required whatever else is given. */
+export function requiredNames(schema: JsonObject): string[] {
+  return [...new Set(expand(schema, [schema], ["allOf"]).flatMap((part) => textsAt(part, "required")))];
+}

@@ -1,0 +1,57 @@
+import type { Json, JsonObject } from "../../base/values.ts";
+import { depthLimit, parseJson } from "../documents.ts";
+import type { Assignment } from "./input.ts";
+import { type Layer, nest } from "./merge.ts";
+import { allowedValues, declares, itemOf, propertyOf, type Shape, shapeOf, typesOf } from "./schema.ts";
+
+const jsonNumber = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/;
+
+function typeSpelled(text: string): string | undefined {
+  if (jsonNumber.test(text)) return "number";
+  if (text === "true" || text === "false") return "boolean";
+  if (text === "null") return "null";
+  if (text.startsWith("[")) return "array";
+  return text.startsWith("{") ? "object" : undefined;
+}
+
+/** Text stays text wherever the schema takes text, and where it spells nothing that the schema takes. */
+function typedText(text: string, shape: Shape, name: string): Json {
+  const types = typesOf(shape).map((type) => (type === "integer" ? "number" : type));
+  const listed = allowedValues(shape);
+  const takesText = types.includes("string") && (listed.length === 0 || listed.includes(text));
+  if (takesText || !types.includes(typeSpelled(text) ?? "")) return text;
+  return parseJson(text, { name: `the parameter ${name}`, onCommandLine: true });
+}
+
+export function typedValue({ name, texts }: Assignment, shape: Shape): Json {
+  const [only, ...more] = texts;
+  if (only !== undefined && more.length === 0) {
+    const value = typedText(only, shape, name);
+    const types = typesOf(shape);
+    if (typeof value !== "string" || types.includes("string") || !types.includes("array")) return value;
+  }
+  return texts.map((text) => typedText(text, itemOf(shape), name));
+}
+
+/** A dot is part of the name, as in Go svcat, unless the schema has objects for it to lead through. */
+function locate(name: string, top: Shape): { path: string[]; shape: Shape } {
+  const literal = { path: [name], shape: propertyOf(top, name) };
+  const path = name.split(".");
+  if (declares(top, name) || path.length > depthLimit || path.includes("__proto__")) return literal;
+  let shape = top;
+  for (const key of path.slice(0, -1)) {
+    if (!declares(shape, key)) return literal;
+    shape = propertyOf(shape, key);
+    if (!typesOf(shape).every((type) => type === "object" || type === "null")) return literal;
+  }
+  return { path, shape: propertyOf(shape, path.at(-1) ?? "") };
+}
+
+/** The `-p` values as layers of a merge, each with the type that the schema gives it. */
+export function typeAssignments(assignments: Assignment[], schema: JsonObject | undefined): Layer[] {
+  const top = shapeOf(schema);
+  return assignments.map((assignment) => {
+    const { path, shape } = locate(assignment.name, top);
+    return { from: "--param", values: nest(path, typedValue(assignment, shape)) };
+  });
+}

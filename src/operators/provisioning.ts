@@ -1,0 +1,89 @@
+import type { JsonObject } from "../base/values.ts";
+import type { Difference } from "../catalog/parameters/compare.ts";
+import type { ParameterInput } from "../catalog/parameters/input.ts";
+import type { Origin } from "../catalog/parameters/merge.ts";
+import type { KubeObject } from "../k8s/objects.ts";
+import type { Resource, ServiceKind, Unsupported } from "./operator.ts";
+import type { Session } from "./session.ts";
+import type { Procedure } from "./steps.ts";
+
+/** A flag that one operator adds to a command. Giving it chooses that operator. */
+export interface OperatorFlag {
+  /** Without the dashes: `cluster-space`. */
+  name: string;
+  /** What help calls its value: `name`. */
+  value: string;
+  description: string;
+  /** Among several installed operators, this one is meant only when a flag marked so is given. */
+  needed?: boolean;
+}
+
+/** The values of an operator's own flags, by `OperatorFlag.name`. */
+export type OwnFlags = Record<string, string | undefined>;
+
+export interface InstanceRequest {
+  name: string;
+  namespace: string;
+  class?: string;
+  plan?: string;
+  /** This and the next three reach only an operator that has a catalog. */
+  type?: string;
+  broker?: string;
+  scope?: "cluster" | "namespace";
+  byKubeName?: boolean;
+  parameters: ParameterInput;
+  flags: OwnFlags;
+}
+
+export interface UpdateRequest {
+  plan?: string;
+  /** Merged over the parameters that the instance has. */
+  parameters: ParameterInput;
+  /** Names of parameters to remove. */
+  unset: string[];
+}
+
+export interface BindingRequest {
+  name: string;
+  namespace: string;
+  instanceName: string;
+  /** Undefined when the user may not read it. */
+  instance: KubeObject | undefined;
+  secretName: string;
+  parameters: ParameterInput;
+  /** Reaches only an operator that `transformsSecrets`. */
+  secretTransforms?: JsonObject[];
+  flags: OwnFlags;
+}
+
+export interface Draft {
+  /**
+   * The object to create. When one of that name exists, each field of this `spec` is compared with it instead;
+   * a field set to undefined must be absent there, and a field left out is not compared.
+   */
+  object: KubeObject;
+  /** Where each parameter came from, for a dry run. */
+  origins?: Origin[];
+  /** How the existing object differs in ways that its `spec` does not show. */
+  differences?: Difference[];
+}
+
+/** Nothing here writes. Each method throws a `Failure` to refuse, and may warn through the session. */
+export interface Provisioning {
+  flags: OperatorFlag[];
+  kindFor(request: InstanceRequest): ServiceKind;
+  /** `existing` is the object of that name, if any: what was chosen for it then need not be chosen again. */
+  draft(request: InstanceRequest, existing: KubeObject | undefined, session: Session): Promise<Draft>;
+  /** Patches only what the request names, and is done once the object says what was asked. */
+  update(resource: Resource, request: UpdateRequest, session: Session): Procedure | Promise<Procedure>;
+  /** Has the operator look at the instance again. Done once the object shows the request. */
+  touch: ((resource: Resource) => Procedure) | Unsupported;
+}
+
+/** The command has already refused a Secret name that is taken, by a Secret or by another binding. */
+export interface Binding {
+  flags: OperatorFlag[];
+  kind: ServiceKind;
+  transformsSecrets?: boolean;
+  draft(request: BindingRequest, existing: KubeObject | undefined, session: Session): Promise<Draft>;
+}
