@@ -36,6 +36,8 @@ export interface Query {
   metadataOnly?: boolean;
   /** A large list may come from the server's cache. Never for a read that decides a write. */
   displayOnly?: boolean;
+  /** From the server's cache whatever the size, so it may lack the write just made. */
+  cached?: boolean;
 }
 
 export interface WriteOptions {
@@ -75,7 +77,10 @@ export interface Cluster {
   /** Undefined when there is no such object. */
   get(address: Address, options?: { metadataOnly?: boolean }): Promise<KubeObject | undefined>;
   list(kind: Kind, query?: Query): Promise<KubeObject[]>;
-  /** Like `list`, but holds only what `pick` returns, so memory follows the result and not the objects. */
+  /**
+   * Like `list`, but holds only what `pick` returns, so memory follows the result and not the objects.
+   * A list that starts again shows `pick` some objects twice; the result has each once.
+   */
   collect<T>(kind: Kind, query: Query, pick: (object: KubeObject) => T | undefined): Promise<T[]>;
   /** Lists, then watches, across dropped streams and expired versions. Ends quietly when `stop` aborts. */
   follow(kind: Kind, query: Query, stop: AbortSignal): AsyncIterable<Change>;
@@ -92,6 +97,8 @@ export interface Cluster {
   can(access: Access): Promise<boolean>;
   /** The server's name for this user; on servers too old to say, the best that the credentials tell. */
   whoAmI(): Promise<string>;
+  /** Each "group/version" outside the core group. Asked once. */
+  servedApis(): Promise<Set<string>>;
   serverVersion(): Promise<string>;
   /** Lets go of every connection, so that the process can end. */
   close(): void;

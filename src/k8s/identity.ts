@@ -1,0 +1,80 @@
+import type { V1SelfSubjectAccessReviewSpec } from "@kubernetes/client-node";
+import { isTrueAt, type JsonObject, textAt } from "../base/values.ts";
+import type { Access } from "./cluster.ts";
+import { type Credential, claimsOf } from "./credential.ts";
+import { isRefusal, NotInstalled } from "./errors.ts";
+import { apiVersionOf, type Kind } from "./objects.ts";
+import { collectionPath } from "./paths.ts";
+import type { Profile } from "./profile.ts";
+import { readObject, type Session } from "./session.ts";
+
+function review(
+  session: Session,
+  group: string,
+  version: string,
+  name: string,
+  spec?: object,
+): Promise<JsonObject> {
+  const kind: Kind = { group, version, kind: name, plural: `${name.toLowerCase()}s`, namespaced: false };
+  const body = { apiVersion: apiVersionOf(kind), kind: name, spec };
+  const path = collectionPath(kind, undefined);
+  return session.send(
+    { method: "POST", path, purpose: { verb: "create", kind }, body, harmless: true },
+    readObject,
+  );
+}
+
+export async function isAllowed(
+  session: Session,
+  { verb, kind, namespace, subresource }: Access,
+): Promise<boolean> {
+  const spec: V1SelfSubjectAccessReviewSpec = {
+    resourceAttributes: {
+      verb,
+      group: kind.group,
+      resource: kind.plural,
+      subresource,
+      namespace: kind.namespaced ? namespace : undefined,
+    },
+  };
+  return isTrueAt(
+    await review(session, "authorization.k8s.io", "v1", "SelfSubjectAccessReview", spec),
+    "status.allowed",
+  );
+}
+
+/** Undefined before Kubernetes 1.27, and for a user who may not ask. */
+export async function nameFromServer(session: Session): Promise<string | undefined> {
+  for (const version of ["v1", "v1beta1"]) {
+    try {
+      return textAt(
+        await review(session, "authentication.k8s.io", version, "SelfSubjectReview"),
+        "status.userInfo.username",
+      );
+    } catch (error) {
+      if (!(error instanceof NotInstalled || isRefusal(error, "forbidden"))) throw error;
+    }
+  }
+  return undefined;
+}
+
+/** In the order in which a server looks: impersonation, then the certificate, then the token. */
+export async function nameFromCredentials(
+  { impersonation, user }: Profile,
+  { keyPair, authorization }: Credential,
+): Promise<string> {
+  const claims = claimsOf(authorization);
+  return (
+    impersonation.user ??
+    (keyPair && (await commonName(keyPair.cert))) ??
+    textAt(claims, "email") ??
+    textAt(claims, "sub") ??
+    user.username ??
+    (user.name ? `kubeconfig user ${user.name}` : "unknown")
+  );
+}
+
+async function commonName(certificate: string): Promise<string | undefined> {
+  const { X509Certificate } = await import("node:crypto");
+  return textAt(new X509Certificate(certificate).toLegacyObject(), "subject.CN");
+}

@@ -1,0 +1,47 @@
+import type { Clock } from "../base/clock.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Outgoing, Reply } from "./exchange.ts";
+
+export interface LogSettings {
+  /** As in kubectl: 6 logs requests, 7 adds their headers, 8 adds bodies. */
+  level: number;
+  origin: string;
+  clock: Clock;
+  log(line: string): void;
+}
+
+const longestBody = 10_000;
+
+export async function logged(
+  { level, origin, clock, log }: LogSettings,
+  { method, path, headers, body }: Outgoing,
+  holdsSecrets: boolean,
+  send: () => Promise<Reply>,
+): Promise<Reply> {
+  if (level < 6) return send();
+  const shown = (text: string): string => (holdsSecrets ? "<hidden>" : text.slice(0, longestBody).trimEnd());
+  const started = clock.now();
+  const logRequest = (outcome: string): void => {
+    log(`${method} ${origin}${path} ${outcome} in ${Math.round(clock.now() - started)} ms`);
+    for (const [name, value] of level >= 7 ? Object.entries(headers) : []) {
+      log(`  ${name}: ${name === "Authorization" ? `${String(value).split(" ")[0]} <hidden>` : value}`);
+    }
+    if (level >= 8 && body !== undefined) log(`  request body: ${shown(body)}`);
+  };
+  const reply = await send().catch((error) => {
+    logRequest(`failed (${messageOf(error)})`);
+    throw error;
+  });
+  logRequest(String(reply.status));
+  if (level < 8) return reply;
+
+  async function* echoed(): AsyncGenerator<Buffer> {
+    let size = 0;
+    for await (const piece of reply.body) {
+      if (size < longestBody) log(`  response body: ${shown(piece.toString())}`);
+      size += piece.length;
+      yield piece;
+    }
+  }
+  return { ...reply, body: echoed() };
+}

@@ -1,0 +1,131 @@
+// Lists and watches, parsed as they arrive.
+
+import { isObject, type Json, type JsonObject, tryParseJson } from "../base/values.ts";
+import { largestObject, oversized } from "./exchange.ts";
+import { Garbled } from "./network-errors.ts";
+
+const quote = 0x22;
+const comma = 0x2c;
+const backslash = 0x5c;
+const openBracket = 0x5b;
+const closeBracket = 0x5d;
+const openBrace = 0x7b;
+const closeBrace = 0x7d;
+const newline = 0x0a;
+
+/** Bytes that wait for the rest of their value. */
+class Pending {
+  #pieces: Buffer[] = [];
+  #size = 0;
+
+  add(piece: Buffer): void {
+    this.#size += piece.length;
+    if (this.#size > largestObject) throw oversized();
+    this.#pieces.push(piece);
+  }
+
+  take(last: Buffer = Buffer.alloc(0)): string {
+    const text = Buffer.concat([...this.#pieces, last]).toString();
+    this.#pieces = [];
+    this.#size = 0;
+    return text;
+  }
+}
+
+/** Finds the punctuation of the two outer levels of a JSON text; `JSON.parse` judges all the rest. */
+class Outline {
+  #depth = 0;
+  #inString = false;
+  /** 1 when the last piece ended between a backslash and what it escapes. */
+  #skip = 0;
+
+  /** The positions in this piece of each bracket that opens or closes the second level, and each comma on it. */
+  marksIn(piece: Buffer): number[] {
+    const marks: number[] = [];
+    const { length } = piece;
+    let depth = this.#depth;
+    let inString = this.#inString;
+    let index = this.#skip;
+    for (; index < length; index++) {
+      const byte = piece[index];
+      if (inString) {
+        if (byte === quote) inString = false;
+        else if (byte === backslash) index++;
+      } else if (byte === quote) inString = true;
+      else if (byte === comma) {
+        if (depth === 2) marks.push(index);
+      } else if (byte === openBrace || byte === openBracket) {
+        if (++depth === 2) marks.push(index);
+      } else if (byte === closeBrace || byte === closeBracket) {
+        if (depth-- === 2) marks.push(index);
+      }
+    }
+    this.#depth = depth;
+    this.#inString = inString;
+    this.#skip = index - length;
+    return marks;
+  }
+}
+
+/** Hands over each of a list's items without ever holding them all, and returns the list with none. */
+export async function readList(
+  body: AsyncIterable<Buffer>,
+  onItem: (item: JsonObject) => void,
+): Promise<JsonObject> {
+  const outline = new Outline();
+  const pending = new Pending();
+  const envelope = new Pending();
+  let inItems = false;
+
+  const emit = (text: string): void => {
+    const items = tryParseJson(`[${text}]`);
+    if (!Array.isArray(items)) throw new Garbled();
+    for (const item of items) if (isObject(item)) onItem(item);
+  };
+
+  for await (const piece of body) {
+    let start = 0;
+    for (const mark of outline.marksIn(piece)) {
+      if (inItems) {
+        emit(pending.take(piece.subarray(start, mark)));
+        inItems = piece[mark] === comma;
+        start = inItems ? mark + 1 : mark;
+      } else if (piece[mark] === openBracket) {
+        const before = pending.take(piece.subarray(start, mark + 1));
+        envelope.add(Buffer.from(before));
+        inItems = /[{,]\s*"items"\s*:\s*\[$/.test(before);
+        start = mark + 1;
+      }
+    }
+    pending.add(piece.subarray(start));
+  }
+  const list = tryParseJson(envelope.take() + pending.take());
+  if (!isObject(list) || !(list.items === null || Array.isArray(list.items))) throw new Garbled();
+  return list;
+}
+
+export interface WatchEvent {
+  type: Json | undefined;
+  object: JsonObject;
+}
+
+/** One event a line. A line that is not one ends the stream: skipping it could lose a change. */
+export async function* readEvents(body: AsyncIterable<Buffer>): AsyncGenerator<WatchEvent> {
+  const pending = new Pending();
+  for await (const piece of body) {
+    let start = 0;
+    for (let end = piece.indexOf(newline); end !== -1; end = piece.indexOf(newline, start)) {
+      yield* eventIn(pending.take(piece.subarray(start, end)));
+      start = end + 1;
+    }
+    pending.add(piece.subarray(start));
+  }
+  yield* eventIn(pending.take());
+}
+
+function eventIn(line: string): WatchEvent[] {
+  if (line.trim() === "") return [];
+  const event = tryParseJson(line);
+  if (!isObject(event) || !isObject(event.object)) throw new Garbled();
+  return [{ type: event.type, object: event.object }];
+}
