@@ -13,9 +13,11 @@ import { createObject, deleteObject, patchObject } from "./write.ts";
 /** Reads the kubeconfig. Nothing is sent, and no credential plugin runs, until the first request. */
 export async function connect(flags: ConnectionFlags, outside: Surroundings): Promise<Cluster> {
   const closed = new AbortController();
-  const surroundings = { ...outside, signal: AbortSignal.any([outside.signal, closed.signal]) };
+  const signal = AbortSignal.any([outside.signal, closed.signal]);
   // Every request in flight listens, and Node takes more than ten listeners for a leak.
-  setMaxListeners(0, surroundings.signal);
+  setMaxListeners(0, signal);
+  // Not a copy: reading `stdinIsTerminal` opens standard input, which only a credential plugin needs.
+  const surroundings: Surroundings = Object.create(outside, { signal: { value: signal } });
 
   const profile = await chooseProfile(flags, surroundings);
   const credentials = await credentialsFor(profile, surroundings);

@@ -54,6 +54,7 @@ async function* changes(subject: Subject): AsyncGenerator<Change> {
   while (version !== undefined) {
     const started = clock.now();
     let problem: unknown;
+    let advanced = false;
     try {
       if (expired) {
         ({ objects, version } = await snapshot(subject));
@@ -63,8 +64,8 @@ async function* changes(subject: Subject): AsyncGenerator<Change> {
         if (version === undefined) break;
       }
       for await (const { change, reached } of watch(subject, version)) {
+        advanced ||= reached !== version;
         version = reached || version;
-        barren = 0;
         if (change === undefined) continue;
         isCurrent = false;
         yield change;
@@ -76,7 +77,7 @@ async function* changes(subject: Subject): AsyncGenerator<Change> {
       else throw error;
     }
     const ranItsCourse = problem === undefined && clock.now() - started >= second / 2;
-    barren = ranItsCourse ? 0 : barren + 1;
+    barren = advanced || ranItsCourse ? 0 : barren + 1;
     if (problem !== undefined) warnIfLasting(subject, problem, barren);
     if (barren > 1) await clock.sleep(backoff(barren - 1, clock.random()), subject.stop);
   }
@@ -84,7 +85,7 @@ async function* changes(subject: Subject): AsyncGenerator<Change> {
     ({ objects } = await snapshot(subject));
     yield { type: "listed", objects };
   }
-  yield* poll(subject, objects);
+  yield* poll(subject, objects, version === undefined ? getOne : snapshot);
 }
 
 async function* watch(
@@ -117,7 +118,7 @@ async function* watch(
 }
 
 /** For a user who may not watch. It reports differences only, as a watch would. */
-async function* poll(subject: Subject, listed: KubeObject[]): AsyncGenerator<Change> {
+async function* poll(subject: Subject, listed: KubeObject[], read: typeof snapshot): AsyncGenerator<Change> {
   const byUid = (objects: KubeObject[]): Map<string, KubeObject> =>
     new Map(objects.map((each) => [uidOf(each), each]));
   let known = byUid(listed);
@@ -125,7 +126,7 @@ async function* poll(subject: Subject, listed: KubeObject[]): AsyncGenerator<Cha
     await subject.session.surroundings.clock.sleep(pollInterval, subject.stop);
     let present: Map<string, KubeObject>;
     try {
-      present = byUid((await snapshot(subject)).objects);
+      present = byUid((await read(subject)).objects);
       failures = 0;
     } catch (error) {
       if (!isPassing(error)) throw error;
@@ -141,18 +142,28 @@ async function* poll(subject: Subject, listed: KubeObject[]): AsyncGenerator<Cha
   }
 }
 
-async function snapshot({ session, kind, query, stop }: Subject): Promise<Snapshot> {
+async function snapshot(subject: Subject): Promise<Snapshot> {
+  const { session, kind, query, stop } = subject;
   try {
     const { items, resourceVersion } = await listObjects(session, kind, query, (object) => object, stop);
     return { objects: items, version: resourceVersion };
   } catch (error) {
-    const name = /^metadata\.name==?([^,=\\]+)$/.exec(query.fieldSelector ?? "")?.[1];
-    const isOneObject = name !== undefined && !query.labelSelector && (query.namespace || !kind.namespaced);
-    if (!isOneObject || !isRefusal(error, "forbidden")) throw error;
-    const address = { kind, namespace: query.namespace, name };
-    const object = await getObject(session, address, { metadataOnly: query.metadataOnly, stop });
-    return { objects: object ? [object] : [], version: undefined };
+    if (isRefusal(error, "forbidden") && onlyName(subject) !== undefined) return getOne(subject);
+    throw error;
   }
+}
+
+/** The name, when the query can match no more than one object. */
+function onlyName({ kind, query }: Subject): string | undefined {
+  if (query.labelSelector || (kind.namespaced && !query.namespace)) return undefined;
+  return /^metadata\.name==?([^,=\\]+)$/.exec(query.fieldSelector ?? "")?.[1];
+}
+
+async function getOne(subject: Subject): Promise<Snapshot> {
+  const { session, kind, query, stop } = subject;
+  const address = { kind, namespace: query.namespace, name: onlyName(subject) ?? "" };
+  const object = await getObject(session, address, { metadataOnly: query.metadataOnly, stop });
+  return { objects: object ? [object] : [], version: undefined };
 }
 
 function mayNotWatch(error: unknown): boolean {

@@ -25,6 +25,7 @@ class Pending {
   }
 
   take(last: Buffer = Buffer.alloc(0)): string {
+    if (this.#pieces.length === 0) return last.toString();
     const text = Buffer.concat([...this.#pieces, last]).toString();
     this.#pieces = [];
     this.#size = 0;
@@ -76,19 +77,17 @@ export async function readList(
   const pending = new Pending();
   const envelope = new Pending();
   let inItems = false;
-
-  const emit = (text: string): void => {
-    const items = tryParseJson(`[${text}]`);
-    if (!Array.isArray(items)) throw new Garbled();
-    for (const item of items) if (isObject(item)) onItem(item);
-  };
+  let count = 0;
 
   for await (const piece of body) {
     let start = 0;
     for (const mark of outline.marksIn(piece)) {
       if (inItems) {
-        emit(pending.take(piece.subarray(start, mark)));
+        const text = pending.take(piece.subarray(start, mark));
         inItems = piece[mark] === comma;
+        const isEmptyList = !inItems && count === 0 && text.trim() === "";
+        if (!isEmptyList) onItem(objectIn(text));
+        count++;
         start = inItems ? mark + 1 : mark;
       } else if (piece[mark] === openBracket) {
         const before = pending.take(piece.subarray(start, mark + 1));
@@ -99,8 +98,8 @@ export async function readList(
     }
     pending.add(piece.subarray(start));
   }
-  const list = tryParseJson(envelope.take() + pending.take());
-  if (!isObject(list) || !(list.items === null || Array.isArray(list.items))) throw new Garbled();
+  const list = objectIn(envelope.take() + pending.take());
+  if (!(list.items === null || Array.isArray(list.items))) throw new Garbled();
   return list;
 }
 
@@ -125,7 +124,13 @@ export async function* readEvents(body: AsyncIterable<Buffer>): AsyncGenerator<W
 
 function eventIn(line: string): WatchEvent[] {
   if (line.trim() === "") return [];
-  const event = tryParseJson(line);
-  if (!isObject(event) || !isObject(event.object)) throw new Garbled();
+  const event = objectIn(line);
+  if (!isObject(event.object)) throw new Garbled();
   return [{ type: event.type, object: event.object }];
+}
+
+function objectIn(text: string): JsonObject {
+  const value = tryParseJson(text);
+  if (!isObject(value)) throw new Garbled();
+  return value;
 }
