@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { addHelp, addOptions } from "./help.ts";
+import { addInstallPlugin } from "./install-plugin.ts";
 import type { Context } from "./shared/context.ts";
 import { addVersion } from "./version.ts";
 
@@ -32,8 +34,10 @@ export function addCommands(program: Command, context: Context): void {
 
   program.commandsGroup("This program:");
   addVersion(program, context);
-  const install = verb("install", "Install this program as a kubectl plugin");
+  addInstallPlugin(verb("install", "Install this program as a kubectl plugin"), context);
+  addOptions(program, context);
+  addHelp(program, context);
 
   // The subcommands of each verb above.
-  void [get, describe, update, touch, purge, forget, sync, create, set, unset, install];
+  void [get, describe, update, touch, purge, forget, sync, create, set, unset];
 }

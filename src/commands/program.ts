@@ -2,10 +2,12 @@ import { Command, CommanderError } from "commander";
 import { UsageError } from "../base/errors.ts";
 import { listOf } from "../base/words.ts";
 import { addCommands } from "./all.ts";
+import { renderHelp } from "./help.ts";
 import { type Invocation, runInvocation, seeHelp } from "./shared/arguments.ts";
 import type { Context } from "./shared/context.ts";
 import { settleDryRun } from "./shared/flags.ts";
 import { addGlobalFlags } from "./shared/global-flags.ts";
+import { withExamples } from "./shared/help.ts";
 import { pathOf } from "./shared/tree.ts";
 
 export function createProgram(name: string, context: Context): Command {
@@ -17,12 +19,18 @@ export function createProgram(name: string, context: Context): Command {
     .hook("preAction", (_, command) => settleDryRun(command));
   addGlobalFlags(program);
   addCommands(program, context);
-  return program;
+  return withExamples(program, [
+    ["See what is on offer", "marketplace"],
+    ["Get a database with the default plan", "provision db --type mysql --wait"],
+    ["Put its credentials in a Secret", "bind db --wait"],
+    ["Find out what is stuck, and why", "doctor -A"],
+  ]);
 }
 
 export async function runProgram(program: Command, invocation: Invocation, context: Context): Promise<void> {
   const { command, operands, wantsHelp } = invocation;
-  if (wantsHelp || command === program) return context.io.printRendered(command.helpInformation());
+  if (wantsHelp || command === program)
+    return context.io.printRendered(renderHelp(command, context.io.stdout));
   if (command.commands.length > 0 && operands.length === 0) throw missingSubcommand(command);
   try {
     await runInvocation(program, invocation);

@@ -8,6 +8,10 @@ export function hasUnsafeCharacters(text: string): boolean {
   return text.search(unsafe) !== -1;
 }
 
+export function replaceUnsafe(text: string, replacement: (character: string) => string): string {
+  return text.replace(unsafe, replacement);
+}
+
 /** One line that a terminal shows and does not obey. */
 export function escapeText(text: string): string {
   return text.replace(unsafe, (character) => {
@@ -37,9 +41,9 @@ export function singleQuoted(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-/** Three digits for each byte of its UTF-8, as `printf` and `$'…'` read them. */
-export function octalBytes(character: string): string {
-  return [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
+/** Three digits for each byte, as `printf` and `$'…'` read them. */
+export function octalBytes(raw: string | Uint8Array): string {
+  return [...Buffer.from(raw)].map((byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
 }
 
 function hex(code: number, digits: number): string {

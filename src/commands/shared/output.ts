@@ -1,65 +1,33 @@
-import { type Command, Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
 import { textAt, valueAt } from "../../base/values.ts";
-import { listOf } from "../../base/words.ts";
+import { parseCustomColumns } from "../../render/custom-columns.ts";
 import { renderJson, renderYaml } from "../../render/data.ts";
+import { escapeText } from "../../render/escape.ts";
+import { parseTemplate } from "../../render/jsonpath/parse.ts";
+import { renderTemplate } from "../../render/jsonpath/render.ts";
+import { sortByPath } from "../../render/sort.ts";
 import { type Column, renderTable } from "../../render/table.ts";
 import type { Context } from "./context.ts";
-import { invalidValue } from "./flags.ts";
+import { formatOf, isForPeople, type OutputFlags } from "./output-flags.ts";
 
-export type { Column };
+export { addOutputFlags, isForPeople, needsObjects, outputOption } from "./output-flags.ts";
+export type { Column, OutputFlags };
 
-export interface OutputFlags {
-  /** A format's name, or `jsonpath=…` or `custom-columns=…`. Undefined and "table" are for people. */
-  output?: string;
-  /** False under `--no-headers`. */
-  headers?: boolean;
-  sortBy?: string;
-}
-
-export interface Listing<Row> {
+/** How rows are shown in each format. */
+export interface View<Row> {
   columns: Column<Row>[];
-  rows: Row[];
   /** Called only when `needsObjects`. */
   objectOf(row: Row): unknown;
   /** The line for `-o name`: `instance/db`. */
   nameOf(row: Row): string;
-  /** As data: the one object, a bare array, or `{items: […]}`. */
+}
+
+export interface Listing<Row> extends View<Row> {
+  rows: Row[];
+  /** As JSON or YAML: the one object, a bare array, or `{items: […]}`. */
   shape: "single" | "array" | "items";
   /** The notice for no rows. */
   empty: string;
-}
-
-const dataFormats = ["json", "yaml", "name"];
-
-function formatOption(formats: string[]): Option {
-  const option = new Option("-o, --output <format>", `Print as ${listOf(formats, "or")}`);
-  return option.argParser((value) => {
-    if (!formats.includes(value.toLowerCase())) throw invalidValue(option, value, listOf(formats, "or"));
-    return value.toLowerCase();
-  });
-}
-
-/** For a command that describes or changes something. */
-export function outputOption(): Option {
-  return formatOption(["table", ...dataFormats]);
-}
-
-/** For a command that lists. It prints any `extraFormats` itself. */
-export function addOutputFlags(command: Command, extraFormats: readonly string[] = []): Command {
-  return command
-    .addOption(formatOption([...new Set(["table", "wide", ...dataFormats, ...extraFormats])]))
-    .option("--no-headers", "Leave out the line of column names")
-    .option("--sort-by <jsonpath>", "Sort by a field of the objects, such as .metadata.creationTimestamp");
-}
-
-export function isForPeople({ output = "table" }: OutputFlags): boolean {
-  return output === "table" || output === "wide";
-}
-
-/** When false, a long listing may drop each object once its row is made. */
-export function needsObjects(flags: OutputFlags): boolean {
-  return flags.sortBy !== undefined || !(isForPeople(flags) || flags.output === "name");
 }
 
 export async function printListing<Row>(
@@ -68,19 +36,45 @@ export async function printListing<Row>(
   listing: Listing<Row>,
 ): Promise<void> {
   const { io } = context;
-  const { rows, shape } = listing;
-  if (flags.output === "name") {
-    for (const row of rows) io.print(listing.nameOf(row));
-  } else if (!isForPeople(flags)) {
-    const objects = rows.map((row) => listing.objectOf(row));
-    const list = { apiVersion: "v1", kind: "List", items: objects };
-    await printData(context, flags, { single: objects[0], array: objects, items: list }[shape]);
-  } else if (rows.length === 0) {
-    io.notice(listing.empty);
-  } else {
-    const columns = listing.columns.filter(({ wide }) => !wide || flags.output === "wide");
-    io.printRendered(await renderTable(columns, rows, io.stdout, { headers: flags.headers }));
-  }
+  const rows = sorted(listing.rows, flags, listing);
+  const columns = columnsOf(listing, flags);
+  if (rows.length === 0 && isForPeople(flags)) return io.notice(listing.empty);
+  if (columns !== undefined) return io.printRendered(await renderTable(columns, rows, io.stdout, flags));
+  if (flags.output === "name") return printNames(context, rows.map(listing.nameOf));
+  const objects = rows.map((row) => listing.objectOf(row));
+  await printData(
+    context,
+    flags,
+    { single: objects[0], array: objects, items: asList(objects) }[listing.shape],
+  );
+}
+
+/** For `--watch`: each call prints more rows under the one header, or each object as a document of its own. */
+export function rowPrinter<Row>(
+  context: Context,
+  flags: OutputFlags,
+  view: View<Row>,
+): (rows: Row[]) => Promise<void> {
+  const { io } = context;
+  const columns = columnsOf(view, flags);
+  const widths: number[] = [];
+  let started = false;
+  return async (unsorted) => {
+    const rows = started ? unsorted : sorted(unsorted, flags, view);
+    if (rows.length === 0) return;
+    if (columns !== undefined) {
+      const headers = !started && flags.headers !== false;
+      io.printRendered(await renderTable(columns, rows, io.stdout, { headers, widths }));
+    } else if (flags.output === "name") {
+      printNames(context, rows.map(view.nameOf));
+    } else {
+      for (const [index, row] of rows.entries()) {
+        if (flags.output === "yaml" && (started || index > 0)) io.print("---");
+        await printData(context, flags, view.objectOf(row));
+      }
+    }
+    started = true;
+  };
 }
 
 /**
@@ -88,28 +82,64 @@ export async function printListing<Row>(
  * `names` are the lines for `-o name`; without them, they are taken from the objects.
  */
 export async function printData(
-  { io }: Context,
+  context: Context,
   flags: OutputFlags,
   value: unknown,
   names?: string[],
 ): Promise<boolean> {
   if (isForPeople(flags)) return false;
-  if (flags.output === "name") for (const name of names ?? namesIn(value)) io.print(name);
-  else io.printRendered(flags.output === "yaml" ? await renderYaml(value) : renderJson(value));
+  const { io } = context;
+  const { format, argument } = formatOf(flags);
+  if (format === "name") {
+    printNames(context, names ?? itemsOf(value).map(kubectlNameOf));
+  } else if (format === "jsonpath=") {
+    // kubectl has no bare arrays, so a template written for it finds every list under `.items`.
+    io.printRendered(renderTemplate(parseTemplate(argument), Array.isArray(value) ? asList(value) : value));
+  } else if (format === "custom-columns=") {
+    io.printRendered(await renderTable(parseCustomColumns(argument), itemsOf(value), io.stdout, flags));
+  } else {
+    io.printRendered(format === "yaml" ? await renderYaml(value) : renderJson(value));
+  }
   return true;
 }
 
-/** Spelled as kubectl does: `serviceinstance.servicecatalog.k8s.io/db`. */
-function namesIn(value: unknown): string[] {
+function sorted<Row>(rows: Row[], { sortBy }: OutputFlags, view: View<Row>): Row[] {
+  return sortBy === undefined ? rows : sortByPath(rows, sortBy, view.objectOf);
+}
+
+/** Undefined when the format is not a table. */
+function columnsOf<Row>(view: View<Row>, flags: OutputFlags): Column<Row>[] | undefined {
+  if (isForPeople(flags)) return view.columns.filter(({ wide }) => !wide || flags.output === "wide");
+  const { format, argument } = formatOf(flags);
+  if (format !== "custom-columns=") return undefined;
+  return parseCustomColumns(argument).map(({ header, cell }) => ({
+    header,
+    cell: (row) => cell(view.objectOf(row)),
+  }));
+}
+
+function printNames({ io }: Context, names: string[]): void {
+  io.printRendered(names.map((name) => `${escapeText(name)}\n`).join(""));
+}
+
+function asList(items: unknown[]): object {
+  return { apiVersion: "v1", kind: "List", items };
+}
+
+function itemsOf(value: unknown): unknown[] {
   const items = valueAt(value, "items") ?? value;
-  if (Array.isArray(items)) return items.flatMap(namesIn);
-  const kind = textAt(value, "kind")?.toLowerCase();
-  const name = textAt(value, "metadata.name");
+  return Array.isArray(items) ? items : [value];
+}
+
+/** `serviceinstance.servicecatalog.k8s.io/db`. */
+function kubectlNameOf(object: unknown): string {
+  const kind = textAt(object, "kind")?.toLowerCase();
+  const name = textAt(object, "metadata.name");
   if (kind === undefined || name === undefined) {
     throw new UsageError("this output has no names to print", {
       advice: [{ say: "Use -o json or -o yaml." }],
     });
   }
-  const group = textAt(value, "apiVersion")?.match(/^(.+)\//)?.[1];
-  return [`${group === undefined ? kind : `${kind}.${group}`}/${name}`];
+  const group = textAt(object, "apiVersion")?.match(/^(.+)\//)?.[1];
+  return `${group === undefined ? kind : `${kind}.${group}`}/${name}`;
 }

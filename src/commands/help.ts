@@ -1,0 +1,98 @@
+import type { Command } from "commander";
+import type { Surface } from "../render/surface.ts";
+import { indent, wrap } from "../render/text.ts";
+import { unknownCommand } from "./shared/arguments.ts";
+import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/help.ts";
+import { type Entry, manualOf } from "./shared/manual.ts";
+import { subcommandOf } from "./shared/tree.ts";
+
+const widest = 100;
+const narrowestMeaning = 30;
+const widestTerm = 34;
+const everydayFlags = /--(?:namespace|context|kubeconfig|operator) /;
+
+export function addHelp(program: Command, { io }: Context): void {
+  const command = program
+    .command("help")
+    .summary("Show the help of a command")
+    .description("Show the help of a command, as --help does.")
+    .argument("[command...]")
+    .action((words: string[]) =>
+      io.printRendered(renderHelp(words.reduce(requireSubcommand, program), io.stdout)),
+    );
+  withExamples(command, [["Show how to list plans", "help get plans"]]);
+}
+
+export function addOptions(program: Command, { io }: Context): void {
+  const command = program
+    .command("options")
+    .summary("List the flags that every command takes")
+    .description(
+      "List the flags that every command takes. Those that choose a cluster or an identity are kubectl's.",
+    )
+    .action(() => io.printRendered(renderEntries(alignFlags(manualOf(program).flags), widthOf(io.stdout))));
+  withExamples(command, [["List the global flags", "options"]]);
+}
+
+function requireSubcommand(parent: Command, word: string): Command {
+  const command = subcommandOf(parent, word);
+  if (command === undefined) throw unknownCommand(word, parent);
+  return command;
+}
+
+export function renderHelp(command: Command, surface: Surface): string {
+  const program = command.parent?.parent ?? command.parent ?? command;
+  const { description, usage, aliases, groups, operands, flags, examples } = manualOf(command);
+  const width = widthOf(surface);
+  const section = (title: string, body: string): string =>
+    body && `${surface.paint("strong", `${title}:`)}\n${indent(body)}`;
+  const list = (title: string, entries: Entry[], among = entries): string =>
+    section(title, renderEntries(entries, width - 2, among));
+  const shown = examples.map(([comment, line]) => `${surface.paint("quiet", `# ${comment}`)}\n${line}\n`);
+  const subcommands = groups.flatMap(({ entries }) => entries);
+  return [
+    renderProse(description, width),
+    section("Usage", `${usage}\n`),
+    section("Aliases", aliases.length === 0 ? "" : `${aliases.join(", ")}\n`),
+    ...groups.map(({ title, entries }) => list(title, entries, subcommands)),
+    list("Arguments", operands),
+    section("Examples", shown.join("\n")),
+    list("Flags", command === program ? [] : alignFlags(flags)),
+    list("Global flags", alignFlags(manualOf(program).flags.filter(([term]) => everydayFlags.test(term)))),
+    (subcommands.length === 0 ? "" : `For more about a command: ${usage.replace("[flags]", "--help")}\n`) +
+      `For every global flag: ${program.name()} options\n`,
+  ]
+    .filter((text) => text !== "")
+    .join("\n");
+}
+
+function widthOf({ width = widest }: Surface): number {
+  return Math.min(width, widest);
+}
+
+function renderProse(text: string, width: number): string {
+  return `${text
+    .split("\n")
+    .flatMap((line) => wrapPlain(line, width))
+    .join("\n")}\n`;
+}
+
+function alignFlags(flags: Entry[]): Entry[] {
+  return flags.map(([term, meaning]) => [term.startsWith("--") ? `    ${term}` : term, meaning]);
+}
+
+function renderEntries(entries: Entry[], width: number, alignedWith = entries): string {
+  const margin = Math.min(widestTerm, Math.max(...alignedWith.map(([term]) => term.length))) + 2;
+  return entries
+    .map(([term, meaning]) => {
+      const nextLine = `\n${" ".repeat(margin)}`;
+      const lines = wrapPlain(meaning, Math.max(narrowestMeaning, width - margin));
+      return `${term.length + 2 > margin ? term + nextLine : term.padEnd(margin)}${lines.join(nextLine)}\n`;
+    })
+    .join("");
+}
+
+function wrapPlain(text: string, width: number): string[] {
+  return wrap(text, width, ({ length }) => length);
+}
