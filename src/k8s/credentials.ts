@@ -94,7 +94,11 @@ function headerKey(key: string): string {
 }
 
 function headerValue(value: string): string {
-  if (/\p{Cc}/u.test(value)) throw new Failure("a name to impersonate holds a control character");
+  if (/\p{Cc}/u.test(value)) {
+    throw new Failure("a name to impersonate holds a control character", {
+      advice: [{ say: "Check --as, --as-group and --as-uid, and their like in the kubeconfig." }],
+    });
+  }
   return utf8Bytes(value);
 }
 

@@ -31,9 +31,9 @@ export class Section {
 
   /** kubectl reads YAML 1.1, where `yes` and `off` are booleans too. */
   flag(key: string): boolean {
-    const value = String(this.values[key] ?? false);
-    if (/^(true|yes|y|on)$/i.test(value)) return true;
-    if (/^(false|no|n|off)$/i.test(value)) return false;
+    const value = this.values[key] ?? false;
+    if (typeof value === "boolean") return value;
+    if (typeof value === "string" && /^(yes|y|on|no|n|off)$/i.test(value)) return /^(y|on)/i.test(value);
     throw this.fault(`${key} must be true or false`);
   }
 

@@ -2,7 +2,7 @@ import { delimiter, join, resolve } from "node:path";
 import { kubectl } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import { MissingFile, mebibyte, readTextFile } from "../base/text-file.ts";
-import { isObject, type JsonObject, tryParseJson } from "../base/values.ts";
+import { isObject, type JsonObject, numberAt, tryParseJson } from "../base/values.ts";
 import { Section } from "./kubeconfig-section.ts";
 import type { Environment } from "./surroundings.ts";
 
@@ -78,22 +78,24 @@ async function parse(text: string, path: string): Promise<JsonObject> {
   });
 }
 
+/** Every command pays for this, and js-yaml takes less than half as long as the `yaml` package. */
 async function parseYaml(text: string, path: string): Promise<unknown> {
-  const { parseAllDocuments } = await import("yaml");
-  // A parser's message may quote the file, which holds credentials, so only the position is shown.
-  const invalid = (where: string): Failure =>
-    new Failure(`the kubeconfig ${path} is not valid YAML${where}`, {
-      advice: [{ say: "Mend the file, then check it:", run: kubectl("config", "view") }],
-    });
-  for (const document of parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: "error" })) {
-    const [error] = document.errors;
-    if (error) throw invalid(error.linePos ? ` at line ${error.linePos[0].line}` : "");
-    try {
-      const content: unknown = document.toJS();
-      if (content !== null) return content;
-    } catch {
-      throw invalid(": an alias has no anchor, or expands too far");
-    }
+  const { CORE_SCHEMA, loadAll, types } = (await import("js-yaml")) as JsYaml;
+  try {
+    const schema = CORE_SCHEMA.extend({ implicit: [types.merge] });
+    // `json` lets a repeated key override the first, as it does in kubectl.
+    return loadAll(text, null, { schema, json: true }).find((document) => document != null);
+  } catch (error) {
+    // The parser's message quotes the file, which holds credentials, so only the position is shown.
+    const line = numberAt(error, "mark.line");
+    throw new Failure(
+      `the kubeconfig ${path} is not valid YAML${line === undefined ? "" : ` at line ${line + 1}`}`,
+      {
+        advice: [{ say: "Mend the file, then check it:", run: kubectl("config", "view") }],
+      },
+    );
   }
-  return undefined;
 }
+
+/** Its declarations leave out `types`. */
+type JsYaml = typeof import("js-yaml") & { types: { merge: import("js-yaml").Type } };
