@@ -12,7 +12,7 @@ import type { Hidden, Survey } from "./survey.ts";
 
 /**
  * An `accessory` is deleted like an instance but not listed as one. An `environment` is what instances are
- * made in; only `doctor` looks at it.
+ * made in; it can be diagnosed and abandoned, but is never deleted from here.
  */
 export type Role = "instance" | "binding" | "broker" | "accessory" | "environment";
 
@@ -137,6 +137,8 @@ export interface Operator {
   diagnose(resource: Resource, survey: Survey): Promise<Cause | undefined>;
   audit?(survey: Survey, namespace: string | undefined): Promise<Remark[]>;
 
+  /** What an admin should know before abandoning this object, as sentences. */
+  cautions?(resource: Resource, survey: Survey): Promise<string[]>;
   /** Asked before an ordinary deletion. It may warn through the session, or throw to refuse. */
   checkDeletion?(resource: Resource, survey: Survey, session: Session): Promise<void>;
   identify(resource: Resource, survey: Survey): Promise<Identity>;

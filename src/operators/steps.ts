@@ -13,8 +13,8 @@ export type Write =
       /** Must test the UID and whatever the decision rested on. */
       patch: PatchOperation[];
       subresource?: "status";
-      /** Taken instead when an admission webhook denies this patch. */
-      ifDenied?: Write;
+      /** Taken instead when the named admission webhook denies this patch. */
+      ifDenied?: { by: string; take: Write };
     }
   | { action: "create"; does: string; kind: Kind; object: KubeObject }
   | { action: "delete"; does: string; address: Address; options: DeleteOptions };

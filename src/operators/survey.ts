@@ -20,6 +20,8 @@ export interface Survey {
 /** A wide survey lists each kind once for its namespace (undefined: all), however many objects ask. */
 export interface Breadth {
   namespace: string | undefined;
+  /** So many objects of a kind are fetched one by one before it is listed, which for plans is slow. */
+  singleReads?: number;
 }
 
 function remembered<K, V>(memory: Map<K, V>, key: K, compute: () => V): V {
@@ -40,6 +42,7 @@ async function unlessHidden<T>(read: Promise<T>, absent: T): Promise<T | Hidden>
 export function createSurvey({ cluster, clock }: Session, breadth?: Breadth): Survey {
   const objects = new Map<string, Promise<KubeObject | undefined | Hidden>>();
   const lists = new Map<string, Promise<KubeObject[] | Hidden>>();
+  const singles = new Map<Kind, Set<string>>();
   const indexes = new Map<KubeObject[], Map<Key, Map<string | undefined, KubeObject[]>>>();
 
   const list = (kind: Kind, namespace?: string, fieldSelector?: string): Promise<KubeObject[] | Hidden> =>
@@ -88,10 +91,18 @@ export function createSurvey({ cluster, clock }: Session, breadth?: Breadth): Su
     return listed === "hidden" ? listed : lookUp(listed, key, value);
   };
 
+  const readsSingly = ({ kind, namespace, name }: Address): boolean => {
+    const names = remembered(singles, kind, () => new Set());
+    const key = `${kind.namespaced && namespace}/${name}`;
+    if (names.size < (breadth?.singleReads ?? 0)) names.add(key);
+    return names.has(key);
+  };
+
   const find: Survey["find"] = async (address) => {
     // A cluster's users may get their own Namespace far more often than they may list all of them.
     const isOwnNamespace = address.kind === coreKinds.namespace && breadth?.namespace !== undefined;
-    if (isOwnNamespace || !isWide(address.kind, address.namespace)) return get(address);
+    if (isOwnNamespace || !isWide(address.kind, address.namespace) || readsSingly(address))
+      return get(address);
     const named = await where(address.kind, address.namespace, nameOf, address.name);
     return named === "hidden" ? named : named[0];
   };

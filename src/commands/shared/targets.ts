@@ -1,0 +1,63 @@
+import { UsageError } from "../../base/errors.ts";
+import { nounFor, requireResource, type Target } from "../../lifecycle/locate.ts";
+import { operators } from "../../operators/all.ts";
+import type { Operator, Resource, ServiceKind } from "../../operators/operator.ts";
+import type { Context } from "./context.ts";
+import type { ScopeFlag } from "./flags.ts";
+
+export type Named = Omit<Target, "namespace">;
+
+export function chosenOperators(context: Context): Operator[] {
+  const chosen = context.globals().operator;
+  return operators.filter(({ id }) => chosen === undefined || id === chosen);
+}
+
+/**
+ * Reads `KIND/NAME…` or `KIND NAME…`. With a default kind a bare name is of that kind, and a first word that
+ * spells a kind counts as one only when a name follows it.
+ */
+export function parseTargets(args: string[], defaultWord?: string): Named[] {
+  const [first = "", ...rest] = args;
+  const leadsWithKind =
+    rest.length > 0 && nounFor(operators, first) !== undefined && !rest.some((arg) => arg.includes("/"));
+  const named = leadsWithKind
+    ? rest.map((name) => ({ word: first, name }))
+    : args.map((arg) => parseTarget(arg, defaultWord));
+  if (named.some(({ name }) => name === "")) {
+    throw new UsageError("a name is empty", {
+      advice: [{ say: "Check that the variable it comes from is set." }],
+    });
+  }
+  return [...new Map(named.map((target) => [`${target.word}/${target.name}`, target])).values()];
+}
+
+function parseTarget(arg: string, defaultWord: string | undefined): Named {
+  const slash = arg.indexOf("/");
+  if (slash >= 0) return { word: arg.slice(0, slash), name: arg.slice(slash + 1) };
+  if (defaultWord !== undefined) return { word: defaultWord, name: arg };
+  const isKind = nounFor(operators, arg) !== undefined;
+  throw new UsageError(isKind ? `"${arg}" needs a name` : `"${arg}" needs a kind`, {
+    advice: [{ say: `Write KIND/NAME, such as ${isKind ? `${arg}/db` : `instance/${arg}`}.` }],
+  });
+}
+
+export function inScope(scope: ScopeFlag | undefined): (kind: ServiceKind) => boolean {
+  return (kind) => scope === undefined || scope === "all" || kind.namespaced === (scope === "namespace");
+}
+
+export async function requireTarget(context: Context, named: Named): Promise<Resource> {
+  const session = await context.session();
+  return requireResource(session, chosenOperators(context), {
+    ...named,
+    namespace: session.cluster.namespace,
+  });
+}
+
+/** One name in every namespace could be anyone's. */
+export function refuseNameEverywhere(names: string[], flags: { allNamespaces?: boolean }): void {
+  if (flags.allNamespaces && names.length > 0) {
+    throw new UsageError("a name cannot be used with --all-namespaces", {
+      advice: [{ say: "Name its namespace with -n." }],
+    });
+  }
+}

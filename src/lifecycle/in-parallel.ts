@@ -1,0 +1,22 @@
+import pMap from "p-map";
+import { Interrupted } from "../base/errors.ts";
+
+/** Enough to keep an API server busy, and little enough for one that is struggling. */
+const concurrency = 16;
+
+/** Results in input order. The first error ends it. */
+export function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  return pMap(items, work, { concurrency });
+}
+
+export type Attempt<R> = { value: R } | { error: unknown };
+
+/** For work that carries on past a failure. An interruption is not an item's failure, so it passes through. */
+export async function attempt<R>(work: () => Promise<R>): Promise<Attempt<R>> {
+  try {
+    return { value: await work() };
+  } catch (error) {
+    if (error instanceof Interrupted) throw error;
+    return { error };
+  }
+}

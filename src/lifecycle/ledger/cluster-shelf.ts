@@ -1,0 +1,95 @@
+import { objectAt } from "../../base/values.ts";
+import type { Cluster } from "../../k8s/cluster.ts";
+import { isRefusal } from "../../k8s/errors.ts";
+import {
+  type Address,
+  coreKinds,
+  type KubeObject,
+  nameOf,
+  resourceVersionOf,
+  uidOf,
+} from "../../k8s/objects.ts";
+import { type LedgerRecord, readRecord, writeRecord } from "./record.ts";
+import type { Copy, Shelf } from "./shelf.ts";
+
+const recordLabel = "kubectl-svcat/ledger";
+const dataKey = "record.json";
+const prefix = "record-";
+
+/** One ConfigMap for each record, in a namespace of their own: the object's may be terminating. */
+export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
+  const addressFor = (uid: string): Address => ({ kind: coreKinds.configMap, namespace, name: prefix + uid });
+  let namespaceCreation: Promise<unknown> | undefined;
+
+  const copyOf = (configMap: KubeObject): Copy => {
+    const text = objectAt(configMap, "data")?.[dataKey];
+    return {
+      ...readRecord(typeof text === "string" ? text : ""),
+      place: `ConfigMap ${namespace}/${nameOf(configMap)}`,
+      uid: nameOf(configMap).slice(prefix.length),
+      stamp: `${uidOf(configMap)} ${resourceVersionOf(configMap)}`,
+    };
+  };
+
+  const create = (record: LedgerRecord): Promise<KubeObject> =>
+    cluster.create(coreKinds.configMap, {
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: { name: prefix + record.uid, namespace, labels: { [recordLabel]: "record" } },
+      data: { [dataKey]: writeRecord(record) },
+    });
+
+  const createNamespace = async (): Promise<void> => {
+    try {
+      await cluster.create(coreKinds.namespace, {
+        apiVersion: "v1",
+        kind: "Namespace",
+        metadata: { name: namespace },
+      });
+    } catch (error) {
+      if (isRefusal(error, "already-exists")) return;
+      if (!isRefusal(error, "forbidden")) namespaceCreation = undefined;
+      throw error;
+    }
+  };
+
+  const createWithNamespace = async (record: LedgerRecord): Promise<KubeObject> => {
+    try {
+      return await create(record);
+    } catch (error) {
+      if (!isRefusal(error, "namespace-missing")) throw error;
+      namespaceCreation ??= createNamespace();
+      await namespaceCreation;
+      return create(record);
+    }
+  };
+
+  const unlessRaced = async (write: Promise<KubeObject | undefined>): Promise<Copy | undefined> => {
+    try {
+      const configMap = await write;
+      return configMap && copyOf(configMap);
+    } catch (error) {
+      if (isRefusal(error, "already-exists", "conflict", "not-found")) return undefined;
+      throw error;
+    }
+  };
+
+  return {
+    place: `namespace ${namespace}`,
+    all: () => cluster.collect(coreKinds.configMap, { namespace, labelSelector: recordLabel }, copyOf),
+    read: async (uid) => {
+      const configMap = await cluster.get(addressFor(uid));
+      return configMap && copyOf(configMap);
+    },
+    add: (record) => unlessRaced(createWithNamespace(record)),
+    replace: (old, record) => {
+      const [, resourceVersion] = old.stamp.split(" ");
+      const patch = { metadata: { resourceVersion }, data: { [dataKey]: writeRecord(record) } };
+      return unlessRaced(cluster.patch(addressFor(old.uid), patch));
+    },
+    remove: async (copy) => {
+      const [uid = "", resourceVersion] = copy.stamp.split(" ");
+      await unlessRaced(cluster.delete(addressFor(copy.uid), { uid, resourceVersion }));
+    },
+  };
+}

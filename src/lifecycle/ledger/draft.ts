@@ -1,0 +1,81 @@
+import { withoutCredentials } from "../../base/url.ts";
+import { objectAt } from "../../base/values.ts";
+import { apiVersionOf, coreKinds, type KubeObject, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+import { createSurvey, type Survey } from "../../operators/survey.ts";
+import { formatVersion, type LedgerRecord } from "./record.ts";
+
+const clusterIds = new WeakMap<Session, Promise<string | undefined>>();
+
+/** One address can lead to different clusters over time, as with `kubectl proxy`; this UID cannot. */
+export function clusterIdOf(session: Session): Promise<string | undefined> {
+  let id = clusterIds.get(session);
+  if (id === undefined) {
+    id = createSurvey(session)
+      .find({ kind: coreKinds.namespace, name: "kube-system" })
+      .then((found) => (found === undefined || found === "hidden" ? undefined : uidOf(found)));
+    clusterIds.set(session, id);
+  }
+  return id;
+}
+
+export async function draftRecord(
+  session: Session,
+  resource: Resource,
+  why: { action: LedgerRecord["action"]; reason?: string; lastError?: string },
+  survey: Survey = createSurvey(session),
+): Promise<LedgerRecord> {
+  const { cluster, clock } = session;
+  const { operator, kind, object } = resource;
+  const [identity, by, id] = await Promise.all([
+    operator.identify(resource, survey),
+    cluster.whoAmI(),
+    clusterIdOf(session),
+  ]);
+  const status = operator.status(resource);
+  const { broker } = identity;
+  return {
+    version: formatVersion,
+    uid: uidOf(object),
+    revision: 1,
+    action: why.action,
+    at: new Date(clock.now()).toISOString(),
+    by,
+    reason: why.reason,
+    cluster: { server: withoutCredentials(cluster.server), context: cluster.contextName, id },
+    operator: operator.id,
+    object: {
+      apiVersion: apiVersionOf(kind),
+      kind: kind.kind,
+      noun: kind.noun,
+      namespace: namespaceOf(object),
+      name: nameOf(object),
+    },
+    ...identity,
+    broker: broker && { ...broker, url: broker.url && withoutCredentials(broker.url) },
+    lastError:
+      why.lastError ??
+      (status.phase === "retrying" || status.phase === "failed" ? status.message : undefined),
+    manifest: manifestOf(resource),
+  };
+}
+
+/** What it takes to create the object again. */
+export function manifestOf({ kind, object }: Resource): KubeObject {
+  const { "kubectl.kubernetes.io/last-applied-configuration": _, ...annotations } =
+    objectAt(object, "metadata.annotations") ?? {};
+  const spec = { ...objectAt(object, "spec") };
+  if (typeof spec.url === "string") spec.url = withoutCredentials(spec.url);
+  return {
+    apiVersion: apiVersionOf(kind),
+    kind: kind.kind,
+    metadata: {
+      name: nameOf(object),
+      namespace: namespaceOf(object),
+      labels: objectAt(object, "metadata.labels"),
+      annotations: Object.keys(annotations).length > 0 ? annotations : undefined,
+    },
+    spec,
+  };
+}

@@ -1,0 +1,79 @@
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../base/errors.ts";
+import { readTextFile } from "../../base/text-file.ts";
+import { inParallel } from "../in-parallel.ts";
+import { type LedgerRecord, readRecord, writeRecord } from "./record.ts";
+import type { Copy, Shelf } from "./shelf.ts";
+
+const largestRecord = 8 * 1024 * 1024;
+
+export interface FileShelf extends Shelf {
+  /** Forces a copy onto the disk. It is slow, so it is for a copy that is the only one. */
+  flush(copy: Copy): void;
+}
+
+/** One private file for each record. A file appears whole or not at all, whenever the run is killed. */
+export function fileShelf(directory: string): FileShelf {
+  const pathFor = (uid: string): string => join(directory, `${uid}.json`);
+
+  const read = async (uid: string): Promise<Copy | undefined> => {
+    const place = pathFor(uid);
+    if (!existsSync(place)) return undefined;
+    try {
+      const text = await readTextFile(place, { what: "ledger record", limit: largestRecord });
+      return { ...readRecord(text), place, uid, stamp: text };
+    } catch (error) {
+      return { problem: messageOf(error), place, uid, stamp: "" };
+    }
+  };
+
+  const write = (record: LedgerRecord): Copy => {
+    const place = pathFor(record.uid);
+    const text = writeRecord(record);
+    const draft = `${place}.${Math.random().toString(36).slice(2)}.tmp`;
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    writeFileSync(draft, text, { mode: 0o600, flag: "wx" });
+    renameSync(draft, place);
+    return { record, place, uid: record.uid, stamp: text };
+  };
+
+  const isCurrent = async (copy: Copy): Promise<boolean> => (await read(copy.uid))?.stamp === copy.stamp;
+
+  return {
+    place: directory,
+    read,
+    all: async () => {
+      const names = existsSync(directory)
+        ? readdirSync(directory).filter((name) => name.endsWith(".json"))
+        : [];
+      const copies = await inParallel(names, (name) => read(name.slice(0, -".json".length)));
+      return copies.filter((copy) => copy !== undefined);
+    },
+    add: async (record) => (existsSync(pathFor(record.uid)) ? undefined : write(record)),
+    replace: async (old, record) => ((await isCurrent(old)) ? write(record) : undefined),
+    remove: async (copy) => {
+      if (await isCurrent(copy)) rmSync(copy.place, { force: true });
+    },
+    flush: (copy) => {
+      for (const path of [copy.place, directory]) {
+        const descriptor = openSync(path, "r");
+        try {
+          fsyncSync(descriptor);
+        } finally {
+          closeSync(descriptor);
+        }
+      }
+    },
+  };
+}

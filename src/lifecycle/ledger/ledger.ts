@@ -1,0 +1,171 @@
+import { svcat } from "../../base/advice.ts";
+import { Failure, messageOf } from "../../base/errors.ts";
+import { isRefusal, mayHaveLanded } from "../../k8s/errors.ts";
+import type { Session } from "../../operators/session.ts";
+import { attempt } from "../in-parallel.ts";
+import { clusterShelf } from "./cluster-shelf.ts";
+import { fileShelf } from "./file-shelf.ts";
+import { isPlainUid, type LedgerRecord, labelOfRecord, later } from "./record.ts";
+import type { Copy, Shelf } from "./shelf.ts";
+
+export const defaultLedgerNamespace = "svcat-ledger";
+
+export interface Receipt {
+  record: LedgerRecord;
+  /** Takes back a record that this run added, after a refusal that changed nothing. */
+  withdraw(): Promise<void>;
+}
+
+export interface Ledger {
+  /** Resolves once at least one copy is stored. Opening twice keeps the first who, when and why. */
+  open(record: LedgerRecord): Promise<Receipt>;
+  /** `how` is a word such as "adopted". False when that UID had no open record. */
+  close(uid: string, how: string): Promise<boolean>;
+  /** The latest of each record, closed ones and other clusters' included. Unreadable ones are reported. */
+  read(): Promise<LedgerRecord[]>;
+}
+
+/** What a copy should become; undefined leaves it as it is. */
+type Revise = (stored: LedgerRecord | undefined) => LedgerRecord | undefined;
+
+interface Stored {
+  copy: Copy;
+  record: LedgerRecord;
+  added: boolean;
+}
+
+const mostAttempts = 6;
+
+export function createLedger(session: Session, places: { namespace: string; directory: string }): Ledger {
+  const { cluster, clock, reporter } = session;
+  const shared = clusterShelf(cluster, places.namespace);
+  const local = fileShelf(places.directory);
+
+  /** `blind` tries to add before it looks, which saves bulk work a request for each record. */
+  const store = async (
+    shelf: Shelf,
+    uid: string,
+    revise: Revise,
+    blind = false,
+  ): Promise<Stored | undefined> => {
+    for (let tries = 1; ; tries++) {
+      try {
+        const old = blind && tries === 1 ? undefined : await shelf.read(uid);
+        if (old && "problem" in old)
+          throw new Failure(`${old.place} is left as it is, because ${old.problem}`);
+        const record = revise(old?.record);
+        if (record === undefined) return old && { copy: old, record: old.record, added: false };
+        const copy = await (old ? shelf.replace(old, record) : shelf.add(record));
+        if (copy) return { copy, record, added: old === undefined };
+        if (tries >= mostAttempts) throw new Failure(`the record in ${shelf.place} keeps changing`);
+      } catch (error) {
+        if (!mayHaveLanded(error) || tries >= mostAttempts) throw error;
+        await clock.sleep(50 * tries, session.signal);
+      }
+    }
+  };
+
+  const open: Ledger["open"] = async (fresh) => {
+    if (!isPlainUid(fresh.uid))
+      throw new Failure(`${labelOfRecord(fresh)} has no usable UID to file its record under`);
+    const known = await local.read(fresh.uid);
+    const floor = known && "record" in known ? known.record.revision : 0;
+    // Even an unchanged record gets a new revision, so that whoever added it can no longer withdraw it.
+    const reopen: Revise = (stored) => {
+      const stays = stored !== undefined && stored.closed === undefined && stored.action === fresh.action;
+      return { ...(stays ? stored : fresh), revision: Math.max(floor, stored?.revision ?? 0) + 1 };
+    };
+    const inCluster = await attempt(() => store(shared, fresh.uid, reopen, true));
+    const sharedCopy = "value" in inCluster ? inCluster.value : undefined;
+    const onDisk = await attempt(async () => {
+      const stored = await store(local, fresh.uid, sharedCopy ? () => sharedCopy.record : reopen);
+      if (stored && !sharedCopy) local.flush(stored.copy);
+      return stored;
+    });
+    const localCopy = "value" in onDisk ? onDisk.value : undefined;
+
+    const record = (sharedCopy ?? localCopy)?.record;
+    const problems = [inCluster, onDisk].flatMap((outcome) =>
+      "error" in outcome ? [messageOf(outcome.error)] : [],
+    );
+    if (record === undefined) {
+      throw new Failure(
+        `${labelOfRecord(fresh)} was not let go, because its record could not be stored anywhere`,
+        {
+          details: problems,
+          advice: [
+            {
+              say: "Name a namespace that you may write with --ledger-namespace, or set XDG_STATE_HOME to a writable directory.",
+            },
+          ],
+        },
+      );
+    }
+    if (!sharedCopy) {
+      reporter.warn(
+        `recorded only on this machine, in ${local.place}, where other admins will not see it: ${problems[0]}`,
+        [{ say: "The rights that the ledger needs are in:", run: svcat("manifests", "rbac") }],
+      );
+    }
+    if (!localCopy) reporter.warn(`recorded in ${shared.place}, but no copy could be kept in ${local.place}`);
+
+    const withdraw = async (): Promise<void> => {
+      if (sharedCopy?.added) await attempt(() => shared.remove(sharedCopy.copy));
+      if (localCopy?.added) await attempt(() => local.remove(localCopy.copy));
+    };
+    return { record, withdraw };
+  };
+
+  const close: Ledger["close"] = async (uid, how) => {
+    if (!isPlainUid(uid)) return false;
+    const copies = await Promise.all([unlessForbidden(shared.read(uid), undefined), local.read(uid)]);
+    const [inCluster, onDisk] = copies.map((copy) => (copy && "record" in copy ? copy.record : undefined));
+    const current = inCluster && onDisk ? later(inCluster, onDisk) : (inCluster ?? onDisk);
+    if (current === undefined) return false;
+    const closed: LedgerRecord = current.closed
+      ? current
+      : {
+          ...current,
+          revision: current.revision + 1,
+          closed: { at: new Date(clock.now()).toISOString(), by: await cluster.whoAmI(), how },
+        };
+    const closeIfOpen: Revise = (stored) =>
+      stored && !stored.closed
+        ? { ...closed, revision: Math.max(closed.revision, stored.revision + 1) }
+        : undefined;
+    // The shared copy goes first: were only the local one closed, this user alone would stop seeing the orphan.
+    if (inCluster) await store(shared, uid, closeIfOpen);
+    if (onDisk) await store(local, uid, closeIfOpen);
+    return current.closed === undefined;
+  };
+
+  const read: Ledger["read"] = async () => {
+    const [inCluster, onDisk] = await Promise.all([
+      unlessForbidden(shared.all(), undefined),
+      attempt(() => local.all()),
+    ]);
+    if (inCluster === undefined) {
+      reporter.warn(
+        `you may not read the ledger in ${shared.place}, so only this machine's records are shown`,
+      );
+    }
+    if ("error" in onDisk) reporter.warn(`cannot read this machine's records: ${messageOf(onDisk.error)}`);
+    const records = new Map<string, LedgerRecord>();
+    for (const copy of [...(inCluster ?? []), ...("value" in onDisk ? onDisk.value : [])]) {
+      if ("problem" in copy) reporter.warn(`skipped ${copy.place}: ${copy.problem}`);
+      else records.set(copy.record.uid, later(records.get(copy.record.uid) ?? copy.record, copy.record));
+    }
+    return [...records.values()].sort((one, other) => one.at.localeCompare(other.at));
+  };
+
+  return { open, close, read };
+}
+
+async function unlessForbidden<T, U>(read: Promise<T>, otherwise: U): Promise<T | U> {
+  try {
+    return await read;
+  } catch (error) {
+    if (isRefusal(error, "forbidden")) return otherwise;
+    throw error;
+  }
+}

@@ -1,0 +1,115 @@
+import { isObject, numberAt, objectAt, objectsAt, textAt, tryParseJson, valueAt } from "../../base/values.ts";
+import type { KubeObject } from "../../k8s/objects.ts";
+import type { Identity } from "../../operators/operator.ts";
+
+/** The format is described in docs/ledger.md. Every later release must go on reading it. */
+export const formatVersion = 1;
+
+export interface LedgerRecord extends Identity {
+  version: typeof formatVersion;
+  /** Of the object that was let go. */
+  uid: string;
+  /** Raised by every change, so that of two copies the later one is known without trusting clocks. */
+  revision: number;
+  action: "abandoned" | "retained";
+  at: string;
+  by: string;
+  reason?: string;
+  /** `id` is the UID of the namespace kube-system, when the user may read it. */
+  cluster: { server: string; context?: string; id?: string };
+  operator: string;
+  object: { apiVersion: string; kind: string; noun: string; namespace?: string; name: string };
+  lastError?: string;
+  /** Without finalizers, owners or status. */
+  manifest: KubeObject;
+  /** Absent while the service may still exist with no object to stand for it. */
+  closed?: { at: string; by: string; how: string };
+}
+
+export type Reading = { record: LedgerRecord } | { problem: string };
+
+const requiredTexts = [
+  "uid",
+  "at",
+  "by",
+  "operator",
+  "cluster.server",
+  "object.apiVersion",
+  "object.kind",
+  "object.noun",
+  "object.name",
+];
+const optionalTexts = [
+  "reason",
+  "lastError",
+  "className",
+  "planName",
+  "cluster.context",
+  "cluster.id",
+  "object.namespace",
+  "broker.name",
+  "broker.url",
+];
+
+/** Fields that this release does not know are kept, so that closing a record loses nothing. */
+export function readRecord(text: string): Reading {
+  const stored = tryParseJson(text);
+  if (!isObject(stored)) return { problem: "it is not a JSON object" };
+  const version = numberAt(stored, "version") ?? 0;
+  if (version > formatVersion) {
+    return { problem: `it has format version ${version}; upgrade kubectl svcat to read it` };
+  }
+  const ids = objectAt(stored, "ids");
+  const isCost = (cost: unknown): boolean =>
+    numberAt(cost, "amount") !== undefined &&
+    ["currency", "unit"].every((key) => typeof valueAt(cost, key) === "string");
+  const checks: [string, boolean][] = [
+    ["version", version === formatVersion],
+    ...requiredTexts.map((path): [string, boolean] => [path, textAt(stored, path) !== undefined]),
+    ...optionalTexts.map((path): [string, boolean] => [
+      path,
+      ["string", "undefined"].includes(typeof valueAt(stored, path)),
+    ]),
+    ["uid", isPlainUid(textAt(stored, "uid") ?? "")],
+    ["revision", Number.isInteger(stored.revision)],
+    ["action", stored.action === "abandoned" || stored.action === "retained"],
+    ["ids", ids !== undefined && Object.values(ids).every((id) => typeof id === "string")],
+    [
+      "costs",
+      Array.isArray(stored.costs) && objectsAt(stored, "costs").filter(isCost).length === stored.costs.length,
+    ],
+    ["manifest", isObject(stored.manifest)],
+    ["closed", stored.closed === undefined || ["at", "by", "how"].every((key) => textAt(stored.closed, key))],
+  ];
+  const wrong = checks.find(([, passes]) => !passes);
+  return wrong
+    ? { problem: `its field "${wrong[0]}" is missing or damaged` }
+    : { record: stored as unknown as LedgerRecord };
+}
+
+/** A UID becomes a file name and an object name, so it may hold nothing else. */
+export function isPlainUid(uid: string): boolean {
+  return /^[a-z0-9][a-z0-9-]{0,99}$/.test(uid);
+}
+
+export function writeRecord(record: LedgerRecord): string {
+  return `${JSON.stringify(record, undefined, 2)}\n`;
+}
+
+/** Of two copies, the one that counts. On a tie the open one does, so that nothing drops out of sight. */
+export function later(one: LedgerRecord, other: LedgerRecord): LedgerRecord {
+  if (one.revision !== other.revision) return one.revision > other.revision ? one : other;
+  return one.closed && !other.closed ? other : one;
+}
+
+/** `instance/db`, as the object was called. */
+export function labelOfRecord({ object }: LedgerRecord): string {
+  return `${object.noun}/${object.name}`;
+}
+
+/** `instance_id=… plan_id=…` */
+export function idsOf({ ids }: Identity): string {
+  return Object.entries(ids)
+    .map(([name, id]) => `${name}=${id}`)
+    .join(" ");
+}

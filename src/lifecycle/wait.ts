@@ -1,0 +1,202 @@
+import { type Advice, svcat } from "../base/advice.ts";
+import { formatDuration } from "../base/duration.ts";
+import { Failure, Interrupted, TimedOut } from "../base/errors.ts";
+import { groupBy } from "../base/group-by.ts";
+import { count, listOf } from "../base/words.ts";
+import type { Change } from "../k8s/cluster.ts";
+import { isTerminating, type KubeObject, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
+import { argumentsFor, labelFor } from "../operators/naming.ts";
+import type { Resource, Status } from "../operators/operator.ts";
+import type { Session } from "../operators/session.ts";
+import { createSurvey } from "../operators/survey.ts";
+import { diagnose, foreignFinalizers, heldByOperator, isTrouble, rootOf, type Trouble } from "./diagnose.ts";
+import { attempt } from "./in-parallel.ts";
+import { selectByName, watchUntil } from "./watch.ts";
+
+export type Goal = "ready" | "deleted";
+
+export interface WaitOptions {
+  timeout: number;
+  onProgress?(message: string, resource: Resource): void;
+  onDone?(resource: Resource): void;
+}
+
+/** The operator has stopped, short of the goal. */
+export class OperationFailed extends Failure {}
+
+/** One awaited object. */
+interface Awaited {
+  resource: Resource;
+  verdict: "pending" | "done" | "failed";
+  gone: boolean;
+  /** Orphan mitigation wipes the broker's error from the status, so the first one is kept here. */
+  firstError?: string;
+}
+
+const mostExplained = 5;
+
+/** `resource` is undefined once the object is gone. */
+export function judge(resource: Resource | undefined, goal: Goal): Awaited["verdict"] {
+  if (resource === undefined) return goal === "deleted" ? "done" : "failed";
+  const { phase } = resource.operator.status(resource);
+  if (goal === "deleted") return isTerminating(resource.object) && phase === "failed" ? "failed" : "pending";
+  if (isTerminating(resource.object) || phase === "failed") return "failed";
+  return phase === "ready" ? "done" : "pending";
+}
+
+export async function waitFor(
+  session: Session,
+  resource: Resource,
+  goal: Goal,
+  options: WaitOptions,
+): Promise<Resource> {
+  const [reached = resource] = await waitForAll(session, [resource], goal, options);
+  return reached;
+}
+
+/** Follows one watch for each kind and namespace, and throws the moment that any of the objects fails. */
+export async function waitForAll(
+  session: Session,
+  resources: Resource[],
+  goal: Goal,
+  options: WaitOptions,
+): Promise<Resource[]> {
+  const all = resources.map((resource): Awaited => ({ resource, verdict: "pending", gone: false }));
+  const cancel = new AbortController();
+  const groups = groupBy(
+    all,
+    ({ resource: { kind, object } }) => `${kind.group}/${kind.plural}/${namespaceOf(object)}`,
+  );
+  try {
+    await Promise.all(
+      [...groups.values()].map(async (group) => {
+        await followGroup(session, group, goal, options, cancel.signal);
+        if (group.some(({ verdict }) => verdict === "failed")) cancel.abort();
+      }),
+    );
+  } catch (error) {
+    cancel.abort();
+    const pending = all.find(({ verdict }) => verdict === "pending");
+    if (error instanceof Interrupted && pending)
+      throw new Interrupted({ advice: [goOnWaiting(pending, goal)] });
+    throw error;
+  }
+
+  const failed = all.find(({ verdict }) => verdict === "failed");
+  if (failed) throw await failureOf(session, failed, goal);
+  const pending = all.filter(({ verdict }) => verdict === "pending");
+  if (pending.length > 0) throw await timeoutOf(session, pending, goal, options.timeout);
+  return all.map(({ resource }) => resource);
+}
+
+async function followGroup(
+  session: Session,
+  group: [Awaited, ...Awaited[]],
+  goal: Goal,
+  { timeout, onProgress, onDone }: WaitOptions,
+  cancel: AbortSignal,
+): Promise<void> {
+  const { kind, object } = group[0].resource;
+  const query = {
+    namespace: namespaceOf(object),
+    fieldSelector: group.length === 1 ? selectByName(nameOf(object)) : undefined,
+  };
+  const pending = new Map(group.map((awaited) => [uidOf(awaited.resource.object), awaited]));
+  let failed = false;
+
+  const see = (uid: string, present: KubeObject | undefined): void => {
+    const awaited = pending.get(uid);
+    if (awaited === undefined) return;
+    awaited.gone = present === undefined;
+    if (present) awaited.resource = { ...awaited.resource, object: present };
+    awaited.verdict = judge(present && awaited.resource, goal);
+    if (awaited.verdict === "pending") {
+      const status = awaited.resource.operator.status(awaited.resource);
+      if (status.phase === "retrying") awaited.firstError ??= status.message;
+      onProgress?.(progressOf(awaited, status), awaited.resource);
+      return;
+    }
+    pending.delete(uid);
+    if (awaited.verdict === "done") onDone?.(awaited.resource);
+    else failed = true;
+  };
+
+  await watchUntil(session, { kind, query, timeout, cancel }, (change: Change) => {
+    if (change.type === "listed") {
+      const listed = new Map(change.objects.map((present) => [uidOf(present), present]));
+      for (const uid of [...pending.keys()]) see(uid, listed.get(uid));
+    } else {
+      see(uidOf(change.object), change.type === "changed" ? change.object : undefined);
+    }
+    return failed || pending.size === 0;
+  });
+}
+
+function progressOf({ resource, firstError }: Awaited, status: Status): string {
+  const holders = foreignFinalizers(resource);
+  if (isTerminating(resource.object) && !heldByOperator(resource) && holders.length > 0) {
+    return `held by another controller's finalizer: ${listOf(holders)}`;
+  }
+  const now = status.message ?? status.reason;
+  return firstError === undefined || status.phase === "retrying" ? now : `${now} (after: ${firstError})`;
+}
+
+function goOnWaiting({ resource }: Awaited, goal: Goal): Advice {
+  return {
+    say: "The operation goes on in the cluster. To wait for it again:",
+    run: svcat("wait", ...argumentsFor(resource), "--for", goal),
+  };
+}
+
+/** A failed diagnosis must not hide the error that it was meant to explain. */
+async function rootCause(session: Session, { resource }: Awaited): Promise<Trouble | undefined> {
+  const outcome = await attempt(() => diagnose(resource, createSurvey(session)));
+  return "value" in outcome && isTrouble(outcome.value) ? rootOf(outcome.value) : undefined;
+}
+
+async function failureOf(session: Session, awaited: Awaited, goal: Goal): Promise<OperationFailed> {
+  const { resource, gone } = awaited;
+  const label = labelFor(resource);
+  if (gone) return new OperationFailed(`${label} was deleted before it became ready`);
+  if (goal === "ready" && isTerminating(resource.object)) {
+    return new OperationFailed(`${label} is scheduled for deletion, and will not become ready`, {
+      advice: [{ say: "See what the deletion waits for:", run: svcat("doctor", ...argumentsFor(resource)) }],
+    });
+  }
+  const { reason, message } = resource.operator.status(resource);
+  const what = goal === "deleted" ? `the deletion of ${label}` : label;
+  return new OperationFailed(`${what} failed (${reason})`, {
+    details: message === undefined ? [] : [message],
+    advice: (await rootCause(session, awaited))?.cause.advice,
+  });
+}
+
+async function timeoutOf(
+  session: Session,
+  pending: Awaited[],
+  goal: Goal,
+  timeout: number,
+): Promise<TimedOut> {
+  const explained = pending.slice(0, mostExplained);
+  const roots = await Promise.all(explained.map((awaited) => rootCause(session, awaited)));
+  const details = explained.flatMap((awaited, index) => lastSeen(awaited, roots[index]));
+  if (pending.length > explained.length) details.push(`and ${pending.length - explained.length} more`);
+  const remedies = roots.find((root) => root !== undefined && !root.cause.transient)?.cause.advice ?? [];
+  const only = pending.length === 1 ? pending[0] : undefined;
+  const what = only ? labelFor(only.resource) : count(pending.length, "object");
+  return new TimedOut(`timed out after ${formatDuration(timeout)} waiting for ${what} to be ${goal}`, {
+    details,
+    advice: [...remedies, ...pending.slice(0, 1).map((awaited) => goOnWaiting(awaited, goal))],
+  });
+}
+
+function lastSeen({ resource, firstError }: Awaited, root: Trouble | undefined): string[] {
+  const status = resource.operator.status(resource);
+  const through = root && root.resource !== resource ? `waits for ${labelFor(root.resource)}: ` : "";
+  const words = root?.cause.words ?? status.message;
+  return [
+    `${labelFor(resource)}: ${through}${root?.cause.summary ?? status.reason}`,
+    ...(words === undefined ? [] : [`last message: ${words}`]),
+    ...(firstError === undefined || firstError === words ? [] : [`first error: ${firstError}`]),
+  ];
+}

@@ -1,0 +1,95 @@
+import { isTrueAt, objectsAt, textAt } from "../../base/values.ts";
+import { finalizersOf, isTerminating, type KubeObject, nameOf, uidOf } from "../../k8s/objects.ts";
+import {
+  type PatchOperation,
+  removeFields,
+  removeFinalizers,
+  sameObject,
+  unchanged,
+} from "../../k8s/patch.ts";
+import type { Resource } from "../operator.ts";
+import { deleteStep, done, patchStep, type Step, type Write } from "../steps.ts";
+import { type Survey, visible } from "../survey.ts";
+import { clusterScope, finalizer, group, instanceKind } from "./kinds.ts";
+import { classOf } from "./references.ts";
+
+const classRef = "spec.clusterServiceClassRef";
+const operationFields = ["currentOperation", "operationStartTime", "inProgressProperties", "lastOperation"];
+/** The garbage collector holds an object by this finalizer while it releases the dependents. */
+const orphaning = "orphan";
+
+/** The finalizer goes first, always: a deletion with it in place reaches the broker within milliseconds. */
+export async function nextAbandonStep(resource: Resource, survey: Survey): Promise<Step> {
+  const { kind, object } = resource;
+  if (kind === clusterScope.broker) return releaseClusterBroker(resource, survey);
+  if (!finalizersOf(object).includes(finalizer))
+    return isTerminating(object) ? done : deleteStep(kind, object, atThisVersion(object));
+
+  const plain = release(resource);
+  if (kind !== instanceKind || textAt(object, `${classRef}.name`) === undefined) return plain;
+  const serviceClass = await classOf(object, survey);
+  if (serviceClass === undefined) return releaseWithoutClass(object);
+  if (serviceClass !== "hidden") return plain;
+  return {
+    ...plain,
+    ifDenied: { by: `validating.${instanceKind.plural}.${group}`, take: releaseWithoutClass(object) },
+  };
+}
+
+/** Someone who applies a manifest can put the finalizer back between our two writes. */
+function atThisVersion(object: KubeObject): { resourceVersion?: string } {
+  return { resourceVersion: textAt(object, "metadata.resourceVersion") };
+}
+
+function release({ kind, object }: Resource): Extract<Write, { action: "patch" }> {
+  return patchStep(kind, object, "remove the finalizer", [
+    sameObject(object),
+    ...removeFinalizers(object, finalizer),
+  ]);
+}
+
+/**
+ * Once the class is gone, the webhook refuses every update that still refers to it, and one that drops the
+ * reference while an operation is recorded. The reference and the finalizer must go in one patch, and
+ * `asyncOpInProgress` before them: either slip crashes the controller.
+ */
+function releaseWithoutClass(instance: KubeObject): Write {
+  const forgetOperation: PatchOperation[] = removeFields(
+    instance,
+    ...operationFields.map((field) => `status.${field}`),
+  );
+  if (isTrueAt(instance, "status.asyncOpInProgress")) {
+    forgetOperation.push({ op: "replace", path: "/status/asyncOpInProgress", value: false });
+  }
+  if (forgetOperation.length > 0) {
+    const patch = [...unchanged(instance), ...forgetOperation];
+    return {
+      ...patchStep(instanceKind, instance, "clear the recorded operation", patch),
+      subresource: "status",
+    };
+  }
+  return patchStep(instanceKind, instance, "remove the finalizer and the reference to the missing class", [
+    ...unchanged(instance),
+    ...removeFinalizers(instance, finalizer),
+    ...removeFields(instance, classRef),
+  ]);
+}
+
+/** Its classes and plans are left behind, because without them its instances could not even be annotated. */
+async function releaseClusterBroker(resource: Resource, survey: Survey): Promise<Step> {
+  const { kind, object } = resource;
+  const finalizers = finalizersOf(object);
+  const keepCatalog = deleteStep(kind, object, { ...atThisVersion(object), propagationPolicy: "Orphan" });
+  if (!finalizers.includes(finalizer)) {
+    if (!isTerminating(object)) return keepCatalog;
+    return finalizers.includes(orphaning)
+      ? { action: "wait", for: `the garbage collector to release the classes of ${nameOf(object)}` }
+      : done;
+  }
+  if (!isTerminating(object) || finalizers.includes(orphaning)) return release(resource);
+  const classes = visible(await survey.all(clusterScope.class, undefined)) ?? [];
+  const ownsAny = classes.some((entry) =>
+    objectsAt(entry, "metadata.ownerReferences").some(({ uid }) => uid === uidOf(object)),
+  );
+  return ownsAny ? keepCatalog : release(resource);
+}

@@ -1,0 +1,109 @@
+import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.ts";
+import { isTrueAt, textAt } from "../../../base/values.ts";
+import { isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { argumentsFor } from "../../naming.ts";
+import type { Cause, Resource, Status } from "../../operator.ts";
+import { type Survey, visible } from "../../survey.ts";
+import { clusterScope, instanceKind } from "../kinds.ts";
+import { instanceAddressOf, type Lineage, lineageOf } from "../references.ts";
+import { foreignSecretOf } from "../secret-owner.ts";
+import { statusOf } from "../status.ts";
+import { brokerInTheWay, deregistered } from "./broker.ts";
+import { givenUp, unreadableParameters } from "./common.ts";
+
+const hiddenLineage: Lineage = {
+  scope: clusterScope,
+  class: "hidden",
+  plan: "hidden",
+  broker: "hidden",
+  brokerName: undefined,
+};
+
+export async function diagnoseBinding(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+  const { operator, object } = resource;
+  const status = statusOf(resource);
+  const address = instanceAddressOf(object);
+  const found = address && (await survey.find(address));
+  if (found === undefined) return instanceGone(resource, address?.name ?? "");
+  if (!isTerminating(object)) {
+    const taken = await secretTaken(resource, survey);
+    if (taken || status.phase === "ready") return taken;
+  }
+
+  const instance = visible(found);
+  if (status.phase === "failed")
+    return isTerminating(object) ? givenUp(resource, status) : failed(resource, status, instance);
+  const lineage = instance ? await lineageOf(instance, survey) : hiddenLineage;
+  return (
+    (instance && deregistered(instance, lineage)) ??
+    (await brokerInTheWay(operator, lineage, status, survey)) ??
+    unreadableParameters(resource, status) ??
+    (instance && waitsForInstance(resource, status, { operator, kind: instanceKind, object: instance }))
+  );
+}
+
+function unbindIt({ object }: Resource, say: string): Advice {
+  return { say, run: svcat("unbind", "--name", nameOf(object), ...inNamespace(namespaceOf(object))) };
+}
+
+function instanceGone(resource: Resource, name: string): Cause | undefined {
+  const namespace = namespaceOf(resource.object);
+  const wasBound = textAt(resource.object, "status.unbindStatus") === "Required";
+  if (!wasBound && isTerminating(resource.object)) return undefined;
+  return {
+    code: "instance-gone",
+    summary: wasBound
+      ? `its instance ${name} is gone, so it can never be unbound`
+      : `its instance ${name} does not exist`,
+    culprit: `instance ${namespace}/${name} gone`,
+    advice: [
+      wasBound
+        ? {
+            say: "Bring the instance back, if it was retained or abandoned:",
+            run: svcat("adopt", name, ...inNamespace(namespace)),
+          }
+        : unbindIt(resource, "Provision that instance, or remove the binding:"),
+    ],
+  };
+}
+
+async function secretTaken({ object }: Resource, survey: Survey): Promise<Cause | undefined> {
+  const foreign = await foreignSecretOf(object, survey);
+  if (foreign === undefined) return undefined;
+  return {
+    code: "secret-has-other-owner",
+    summary: `its Secret "${foreign.name}" belongs to ${foreign.owner}, and an unbind would delete it all the same`,
+    advice: [
+      {
+        say: "If nothing needs that Secret, delete it and the binding writes its own. To see it:",
+        run: kubectl("describe", "secret", foreign.name, ...inNamespace(namespaceOf(object))),
+      },
+    ],
+  };
+}
+
+function failed(resource: Resource, status: Status, instance: KubeObject | undefined): Cause {
+  const holdsInstance = instance !== undefined && isTerminating(instance);
+  return {
+    code: "bind-failed",
+    summary: "the bind failed, and the controller has stopped trying",
+    words: status.message,
+    advice: [
+      holdsInstance
+        ? unbindIt(resource, "Remove the failed binding, and the deletion of its instance goes ahead:")
+        : { say: "Once the cause is mended, try again:", run: svcat("retry", ...argumentsFor(resource)) },
+    ],
+  };
+}
+
+function waitsForInstance({ object }: Resource, status: Status, instance: Resource): Cause | undefined {
+  const isBusy = isTrueAt(instance.object, "status.asyncOpInProgress");
+  if (status.reason !== "ErrorInstanceNotReady" && !(isBusy && isTerminating(object))) return undefined;
+  return {
+    code: "waits-for-instance",
+    summary: `it waits for instance/${nameOf(instance.object)}`,
+    blockedBy: [instance],
+    transient: true,
+    advice: [{ say: "See what the instance is doing:", run: svcat("describe", ...argumentsFor(instance)) }],
+  };
+}

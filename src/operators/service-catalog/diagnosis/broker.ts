@@ -1,0 +1,133 @@
+import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.ts";
+import { withoutCredentials } from "../../../base/url.ts";
+import { textAt } from "../../../base/values.ts";
+import { isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import type { Cause, Operator, Resource, Status } from "../../operator.ts";
+import { type Survey, visible } from "../../survey.ts";
+import { authSecretOf, type Lineage, offeringRefOf } from "../references.ts";
+import { statusOf } from "../status.ts";
+
+/** Reasons under which the controller reports a call to the broker that it will repeat. */
+const failedCalls = new Set([
+  "ProvisionCallFailed",
+  "ErrorCallingProvision",
+  "UpdateInstanceCallFailed",
+  "ErrorCallingUpdateInstance",
+  "DeprovisionCallFailed",
+  "BindCallFailed",
+  "UnbindCallFailed",
+  "ErrorPollingLastOperation",
+  "OrphanMitigationFailed",
+  "OrphanMitigationSuccessful",
+  "ServiceBindingNeedsOrphanMitigation",
+]);
+
+export async function diagnoseBroker(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+  const status = statusOf(resource);
+  if (isTerminating(resource.object)) return undefined;
+  const isFailing = status.phase === "retrying" || status.phase === "failed";
+  return (
+    (await authSecretGone(resource, survey)) ?? (isFailing ? failing(resource, status.message) : undefined)
+  );
+}
+
+/** The class or the broker behind an instance is gone, so the controller can do nothing for it or its bindings. */
+export function deregistered(
+  instance: KubeObject,
+  { scope, brokerName, ...lineage }: Lineage,
+): Cause | undefined {
+  const ref = offeringRefOf(instance);
+  const wasResolved = textAt(instance, `spec.${scope.classField}Ref.name`) !== undefined;
+  if (ref === undefined || !wasResolved || lineage.broker !== undefined) return undefined;
+  const className = textAt(instance, `spec.${scope.classField}ExternalName`) ?? ref.class.name;
+  const what = brokerName === undefined ? `the broker of class ${className}` : `broker ${brokerName}`;
+  const where = ref.class.namespace === undefined ? ["--scope", "cluster"] : inNamespace(ref.class.namespace);
+  return {
+    code: "broker-deregistered",
+    summary: `${what} is no longer registered`,
+    culprit: `${what} ${ref.class.namespace ?? ""}`,
+    advice: [
+      {
+        say: "Register it again, and the controller carries on:",
+        run: svcat("register", brokerName ?? "NAME", "--url", "URL", ...where),
+      },
+    ],
+  };
+}
+
+/** For an instance or binding with work outstanding: whether it is the broker that holds it up. */
+export async function brokerInTheWay(
+  operator: Operator,
+  lineage: Lineage,
+  status: Status,
+  survey: Survey,
+): Promise<Cause | undefined> {
+  const object = visible(lineage.broker);
+  const broker = object && { operator, kind: lineage.scope.broker, object };
+  const words = status.reason === "OrphanMitigationSuccessful" ? undefined : status.message;
+  if (broker === undefined) {
+    if (!failedCalls.has(status.reason)) return undefined;
+    const advice = [{ say: "Ask whoever runs the broker to mend it; the controller keeps trying." }];
+    return { code: "broker-failing", summary: "the broker refuses or is down", words, advice };
+  }
+  const secretGone = await authSecretGone(broker, survey);
+  if (secretGone) return { ...secretGone, blockedBy: [broker] };
+  // A controller that cannot log in to the broker writes nothing on the instance.
+  const isSilent = status.unseen === true && statusOf(broker).phase === "retrying";
+  if (!failedCalls.has(status.reason) && !isSilent) return undefined;
+  return { ...failing(broker, isSilent ? undefined : words), blockedBy: [broker], transient: isSilent };
+}
+
+function culpritFor(broker: KubeObject): string {
+  return `broker ${namespaceOf(broker) ?? ""}/${nameOf(broker)}`;
+}
+
+function brokerArguments({ kind, object }: Resource): string[] {
+  return [
+    nameOf(object),
+    ...(kind.namespaced
+      ? ["--scope", "namespace", ...inNamespace(namespaceOf(object))]
+      : ["--scope", "cluster"]),
+  ];
+}
+
+function failing(broker: Resource, words: string | undefined): Cause {
+  const { object } = broker;
+  const check: Advice = {
+    say: `Mend the broker at ${withoutCredentials(textAt(object, "spec.url") ?? "its address")}; the controller keeps trying. To see whether it answers:`,
+    run: svcat("sync", "broker", ...brokerArguments(broker), "--wait"),
+  };
+  return {
+    code: "broker-failing",
+    summary: `broker ${nameOf(object)} refuses or is down`,
+    culprit: culpritFor(object),
+    words,
+    advice: [check],
+  };
+}
+
+async function authSecretGone(broker: Resource, survey: Survey): Promise<Cause | undefined> {
+  const { object } = broker;
+  const secret = authSecretOf(object);
+  if (secret === undefined || (await survey.find(secret)) !== undefined) return undefined;
+  const keys = textAt(object, "spec.authInfo.bearer.secretRef.name") ? ["token"] : ["username", "password"];
+  const literals = keys.map((key) => `--from-literal=${key}=${key.toUpperCase()}`);
+  return {
+    code: "broker-secret-missing",
+    summary: `the Secret ${secret.namespace}/${secret.name}, which logs in to broker ${nameOf(object)}, is gone`,
+    culprit: culpritFor(object),
+    advice: [
+      {
+        say: "Restore the Secret:",
+        run: kubectl(
+          "create",
+          "secret",
+          "generic",
+          secret.name,
+          ...inNamespace(secret.namespace),
+          ...literals,
+        ),
+      },
+    ],
+  };
+}

@@ -1,0 +1,129 @@
+import { inNamespace, svcat } from "../../../base/advice.ts";
+import { isTrueAt, textAt } from "../../../base/values.ts";
+import { count } from "../../../base/words.ts";
+import { addressOf, finalizersOf, isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { argumentsFor } from "../../naming.ts";
+import type { Cause, Resource, Status } from "../../operator.ts";
+import { type Survey, visible } from "../../survey.ts";
+import { dependentsOf } from "../dependents.ts";
+import { factsOf } from "../facts.ts";
+import { finalizer } from "../kinds.ts";
+import { lineageOf } from "../references.ts";
+import { statusOf } from "../status.ts";
+import { brokerInTheWay, deregistered } from "./broker.ts";
+import { givenUp, unreadableParameters } from "./common.ts";
+
+export async function diagnoseInstance(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+  const { operator, object } = resource;
+  const status = statusOf(resource);
+  const lineage = await lineageOf(object, survey);
+  const stranded = deregistered(object, lineage);
+  if (stranded) return stranded;
+  if (status.phase === "ready") return retentionNotInForce(resource);
+  if (status.phase === "failed")
+    return isTerminating(object) ? givenUp(resource, status) : failed(resource, status);
+  return (
+    stalledMitigation(resource, status) ??
+    (await brokerInTheWay(operator, lineage, status, survey)) ??
+    unreadableParameters(resource, status) ??
+    (isTerminating(object)
+      ? (queued(resource, status) ?? (await bindingsRemain(resource, status, survey)))
+      : unresolved(resource, status))
+  );
+}
+
+function retentionNotInForce(resource: Resource): Cause | undefined {
+  if (factsOf(resource).deletionPolicy !== "retain requested, NOT in force") return undefined;
+  return {
+    code: "retention-not-in-force",
+    summary: "retain requested, NOT in force: deleting it would delete the service",
+    advice: [
+      { say: "Put it in force:", run: svcat("set", "deletion-policy", ...argumentsFor(resource), "retain") },
+    ],
+  };
+}
+
+function failed(resource: Resource, status: Status): Cause {
+  const operation =
+    textAt(resource.object, "status.provisionStatus") === "Provisioned" ? "update" : "provision";
+  return {
+    code: `${operation}-failed`,
+    summary: `the ${operation} failed, and the controller has stopped trying`,
+    words: status.message,
+    advice: [{ say: "Once the cause is mended, try again:", run: svcat("retry", ...argumentsFor(resource)) }],
+  };
+}
+
+/** Where a failed adoption stops. The missing finalizer is all that keeps the clean-up from the real service. */
+function stalledMitigation({ object }: Resource, status: Status): Cause | undefined {
+  if (!isTrueAt(object, "status.orphanMitigationInProgress") || finalizersOf(object).includes(finalizer))
+    return undefined;
+  return {
+    code: "adoption-stalled",
+    summary: "the broker failed while it was adopted; putting its finalizer back would DELETE the service",
+    words: status.message,
+    advice: [
+      {
+        say: "Once the broker is mended, adopt it again:",
+        run: svcat("adopt", nameOf(object), ...inNamespace(namespaceOf(object))),
+      },
+    ],
+  };
+}
+
+function queued(resource: Resource, status: Status): Cause | undefined {
+  const operation = textAt(resource.object, "status.currentOperation");
+  if (!isTrueAt(resource.object, "status.asyncOpInProgress") || operation === "Deprovision") return undefined;
+  return {
+    code: "queued-behind-operation",
+    summary: `the deletion waits for the broker to finish the ${operation?.toLowerCase() ?? "operation"}`,
+    words: status.message,
+    transient: true,
+    advice: [
+      {
+        say: "It starts as soon as the broker is done:",
+        run: svcat("wait", ...argumentsFor(resource), "--for", "deleted"),
+      },
+    ],
+  };
+}
+
+async function bindingsRemain(
+  { operator, kind, object }: Resource,
+  status: Status,
+  survey: Survey,
+): Promise<Cause | undefined> {
+  const bindings = visible(await dependentsOf(operator, { ...addressOf(kind, object), kind }, survey));
+  const isBlocked =
+    bindings === undefined
+      ? status.reason === "DeprovisionBlockedByExistingCredentials"
+      : bindings.length > 0;
+  if (!isBlocked) return undefined;
+  const allGoing = bindings?.every((binding) => isTerminating(binding.object)) ?? false;
+  return {
+    code: "bindings-remain",
+    summary: `the deletion waits for ${bindings ? count(bindings.length, "binding") : "its bindings"}`,
+    blockedBy: bindings,
+    transient: allGoing,
+    advice: allGoing
+      ? []
+      : [
+          {
+            say: "Unbind, and the deletion goes ahead:",
+            run: svcat("unbind", nameOf(object), ...inNamespace(namespaceOf(object))),
+          },
+        ],
+  };
+}
+
+function unresolved({ object }: Resource, status: Status): Cause | undefined {
+  if (!/^References(Nonexistent|Deleted)Service(Class|Plan)$/.test(status.reason)) return undefined;
+  return {
+    code: "unknown-class-or-plan",
+    summary: "its class or plan is unknown, ambiguous or withdrawn",
+    words: status.message,
+    advice: [
+      { say: "See what is on offer:", run: svcat("marketplace", ...inNamespace(namespaceOf(object))) },
+    ],
+  };
+}

@@ -1,0 +1,48 @@
+import { withoutCredentials } from "../../base/url.ts";
+import { textAt } from "../../base/values.ts";
+import { annotationOf, finalizersOf, type KubeObject } from "../../k8s/objects.ts";
+import { deletionPolicyKey } from "../keeping.ts";
+import type { Facts, Resource } from "../operator.ts";
+import { storedKeys } from "./catalog/stored.ts";
+import { finalizer } from "./kinds.ts";
+import {
+  instanceAddressOf,
+  offeringRefOf,
+  scopeOfInstance,
+  secretNameOf,
+  sentPlanProperty,
+} from "./references.ts";
+
+export function factsOf({ kind, object }: Resource): Facts {
+  if (kind.role === "broker") return { url: withoutCredentials(textAt(object, "spec.url") ?? "") };
+  const common = {
+    externalId: textAt(object, "spec.externalID"),
+    serviceType: annotationOf(object, storedKeys.type),
+  };
+  if (kind.role === "binding")
+    return { ...common, instance: instanceAddressOf(object), secretName: secretNameOf(object) };
+
+  const { classField, planField } = scopeOfInstance(object);
+  const offering = offeringRefOf(object);
+  return {
+    ...common,
+    className:
+      textAt(object, `spec.${classField}ExternalName`) ??
+      offering?.class.name ??
+      textAt(object, `spec.${classField}ExternalID`),
+    // After a namespaced plan change the spec keeps the old name, so what the broker was sent comes first.
+    planName:
+      sentPlanProperty(object, "ExternalName") ??
+      textAt(object, `spec.${planField}ExternalName`) ??
+      offering?.plan?.name ??
+      textAt(object, `spec.${planField}ExternalID`),
+    offering,
+    deletionPolicy: deletionPolicyOf(object),
+  };
+}
+
+/** The finalizer decides: without it the controller never hears of a deletion, whatever the annotation says. */
+function deletionPolicyOf(instance: KubeObject): Facts["deletionPolicy"] {
+  if (!finalizersOf(instance).includes(finalizer)) return "retain";
+  return annotationOf(instance, deletionPolicyKey) === "retain" ? "retain requested, NOT in force" : "delete";
+}

@@ -1,0 +1,45 @@
+import type { Operator } from "../operator.ts";
+import { nextAbandonStep } from "./abandon.ts";
+import { catalog } from "./catalog/index.ts";
+import { dependentsOf } from "./dependents.ts";
+import { detailsOf } from "./details.ts";
+import { diagnoseBinding } from "./diagnosis/binding.ts";
+import { diagnoseBroker } from "./diagnosis/broker.ts";
+import { diagnoseInstance } from "./diagnosis/instance.ts";
+import { factsOf } from "./facts.ts";
+import { cleanUp, identify } from "./identity.ts";
+import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
+import { lookUpOfferings } from "./offerings.ts";
+import { checkDeletion } from "./secret-owner.ts";
+import { statusOf } from "./status.ts";
+
+export const serviceCatalog: Operator = {
+  id: "service-catalog",
+  title: "Service Catalog",
+  kinds: [instanceKind, bindingKind, clusterScope.broker, namespaceScope.broker],
+
+  status: statusOf,
+  facts: factsOf,
+  details: detailsOf,
+  offerings: lookUpOfferings,
+
+  dependents: (address, survey) => dependentsOf(serviceCatalog, address, survey),
+  diagnose(resource, survey) {
+    if (resource.kind === instanceKind) return diagnoseInstance(resource, survey);
+    return resource.kind === bindingKind
+      ? diagnoseBinding(resource, survey)
+      : diagnoseBroker(resource, survey);
+  },
+
+  checkDeletion,
+  identify,
+  abandon: nextAbandonStep,
+  cleanUp,
+
+  catalog,
+  provisioning: { unsupported: "" },
+  binding: { unsupported: "" },
+  retention: { unsupported: "" },
+  adoption: { unsupported: "" },
+  retrying: { unsupported: "" },
+};
