@@ -1,9 +1,10 @@
 // Bundles src/ into dist/svcat.cjs, and each library into a file of its own that is read on first use.
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { licencesOf } from "./licences.js";
 
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 
@@ -23,6 +24,7 @@ const settings = {
   supported: { "dynamic-import": false },
   logLevel: "warning",
   write: false,
+  metafile: true,
 };
 
 function chunkOf(library) {
@@ -69,4 +71,15 @@ const chunks = await build({
   ...settings,
   entryPoints: Object.fromEntries([...libraries].map((library) => [chunkOf(library), library])),
 });
-for (const { path, contents } of [...chunks.outputFiles, ...program.outputFiles]) replaceFile(path, contents);
+const inputs = Object.keys({ ...program.metafile.inputs, ...chunks.metafile.inputs });
+const files = [
+  ...chunks.outputFiles,
+  ...program.outputFiles,
+  { path: join(root, "dist/THIRD-PARTY-LICENSES.txt"), contents: Buffer.from(licencesOf(inputs, root)) },
+];
+for (const { path, contents } of files) replaceFile(path, contents);
+
+for (const name of readdirSync(join(root, "dist/lib")).filter((name) => name.endsWith(".cjs"))) {
+  const path = join(root, "dist/lib", name);
+  if (!files.some((file) => file.path === path)) rmSync(path, { force: true });
+}

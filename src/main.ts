@@ -1,3 +1,4 @@
+import { Readable, Writable } from "node:stream";
 import type { Command } from "commander";
 import type { Clock } from "./base/clock.ts";
 import { exitCodes, Failure, Interrupted } from "./base/errors.ts";
@@ -6,6 +7,7 @@ import { createProgram, runProgram } from "./commands/program.ts";
 import { readArguments } from "./commands/shared/arguments.ts";
 import type { Context, GlobalFlags } from "./commands/shared/context.ts";
 import { AlreadyReported } from "./commands/shared/failures.ts";
+import { descendantsOf } from "./commands/shared/tree.ts";
 import type { Session } from "./operators/session.ts";
 import type { Io } from "./terminal/io.ts";
 import { openTerminal } from "./terminal/open.ts";
@@ -27,7 +29,22 @@ export interface Host extends Streams {
 }
 
 /** Runs one command line, without the program's name, and returns its exit code. */
-export async function main(argv: readonly string[], host: Host): Promise<number> {
+export function main(argv: readonly string[], host: Host): Promise<number> {
+  if (argv[0] !== "__complete") {
+    return withContext(host, (program, context) =>
+      runProgram(program, readArguments(program, argv), context),
+    );
+  }
+  return withContext(unattended(host), async (program, context) => {
+    const { complete } = await import("./commands/completion/complete.ts");
+    await complete(program, argv.slice(1), context);
+  });
+}
+
+async function withContext(
+  host: Host,
+  work: (program: Command, context: Context) => Promise<void>,
+): Promise<number> {
   const { env, clock, programName, binDirectory } = host;
   const stop = new AbortController();
   const { signal } = stop;
@@ -48,14 +65,13 @@ export async function main(argv: readonly string[], host: Host): Promise<number>
   };
   const program = createProgram(programName, context);
 
+  const isWatching = (): boolean => descendantsOf(program).some((command) => command.getOptionValue("watch"));
+  // Only a watch exists for its reader alone. Anything else finishes its work, and its exit code stays true.
+  whenAborted(host.stdoutClosed, () => isWatching() && stop.abort());
+
   try {
-    const invocation = readArguments(program, argv);
-    // Only a watch exists for its reader alone. Anything else finishes its work, and its exit code stays true.
-    whenAborted(host.stdoutClosed, () => invocation.command.getOptionValue("watch") && stop.abort());
-    await runProgram(program, invocation, context);
-    return host.signal.aborted && invocation.command.getOptionValue("watch")
-      ? exitCodes.interrupted
-      : exitCodes.done;
+    await work(program, context);
+    return host.signal.aborted && isWatching() ? exitCodes.interrupted : exitCodes.done;
   } catch (error) {
     io.close();
     if (!signal.aborted) return report(error, io);
@@ -65,6 +81,11 @@ export async function main(argv: readonly string[], host: Host): Promise<number>
     io.close();
     (await session?.catch(() => undefined))?.cluster.close();
   }
+}
+
+/** Nothing may ask or warn while the user is still typing. */
+function unattended(host: Host): Host {
+  return { ...host, stdin: Readable.from([]), stderr: new Writable({ write: (_, __, done) => done() }) };
 }
 
 function report(error: unknown, io: Io): number {

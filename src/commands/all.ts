@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { addCompletion } from "./completion/command.ts";
 import { addHelp, addOptions } from "./help.ts";
 import { addInstallPlugin } from "./install-plugin.ts";
 import type { Context } from "./shared/context.ts";
@@ -35,6 +36,7 @@ export function addCommands(program: Command, context: Context): void {
   program.commandsGroup("This program:");
   addVersion(program, context);
   addInstallPlugin(verb("install", "Install this program as a kubectl plugin"), context);
+  addCompletion(program, context);
   addOptions(program, context);
   addHelp(program, context);
 

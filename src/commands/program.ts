@@ -15,8 +15,7 @@ export function createProgram(name: string, context: Context): Command {
     .description("Find, provision, bind, diagnose and let go of brokered services on Kubernetes.")
     .helpCommand(false)
     .exitOverride()
-    .configureOutput({ outputError() {} })
-    .hook("preAction", (_, command) => settleDryRun(command));
+    .configureOutput({ outputError() {} });
   addGlobalFlags(program);
   addCommands(program, context);
   return withExamples(program, [
@@ -32,6 +31,7 @@ export async function runProgram(program: Command, invocation: Invocation, conte
   if (wantsHelp || command === program)
     return context.io.printRendered(renderHelp(command, context.io.stdout));
   if (command.commands.length > 0 && operands.length === 0) throw missingSubcommand(command);
+  command.hook("preAction", settleDryRun);
   try {
     await runInvocation(program, invocation);
   } catch (cause) {

@@ -1,4 +1,5 @@
 import type { CommandLine } from "../base/advice.ts";
+import { withoutCredentials } from "../base/url.ts";
 import type { ConnectionFlags } from "../k8s/cluster.ts";
 import { quoteForShell } from "../render/escape.ts";
 
@@ -28,7 +29,7 @@ function connectionFlags(flags: CarriedFlags): Flag[] {
     ["--context", flags.context],
     ["--cluster", flags.cluster],
     ["--user", flags.user],
-    ["--server", flags.server?.replace(/^(\w+:\/\/)?.*@/s, "$1")],
+    ["--server", flags.server && withoutCredentials(flags.server)],
     ["--tls-server-name", flags.tlsServerName],
     ["--certificate-authority", flags.certificateAuthority],
     ["--insecure-skip-tls-verify", flags.insecureSkipTlsVerify],

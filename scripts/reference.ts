@@ -1,0 +1,73 @@
+import type { Command } from "commander";
+import { createProgram } from "../src/commands/program.ts";
+import type { Context } from "../src/commands/shared/context.ts";
+import { type Entry, manualOf } from "../src/commands/shared/manual.ts";
+import { descendantsOf, pathOf } from "../src/commands/shared/tree.ts";
+
+export const referencePath = new URL("../docs/commands.md", import.meta.url);
+
+/** The commands, to be looked at and never run. */
+export function describedProgram(): Command {
+  return createProgram("svcat", {} as Context);
+}
+
+export function commandReference(): string {
+  const program = describedProgram();
+  const { groups, flags } = manualOf(program);
+  const commands = descendantsOf(program).filter(isRunnable);
+  const overview = groups.flatMap(({ title, entries }) => {
+    const members = commands.filter((command) => entries.some(([verb]) => verb === pathOf(command)[0]));
+    return table(
+      title,
+      members.map((command) => [link(command), command.summary()]),
+    );
+  });
+  const blocks = [
+    "# Commands",
+    "`svcat` and `kubectl svcat` are the same program. This page is generated from its help by `npm run docs`.",
+    ...overview,
+    "## Global flags",
+    ...table("Flag", flags.map(asCode)),
+    ...commands.flatMap(section),
+  ];
+  return `${blocks.join("\n\n")}\n`;
+}
+
+function isRunnable(command: Command): boolean {
+  return command.commands.length === 0 || command.registeredArguments.length > 0;
+}
+
+function section(command: Command): string[] {
+  const { description, usage, aliases, operands, flags, examples } = manualOf(command);
+  return [
+    `## ${pathOf(command).join(" ")}`,
+    `\`${usage}\``,
+    prose(description),
+    ...(aliases.length === 0 ? [] : [`Aliases: ${aliases.map((alias) => `\`${alias}\``).join(", ")}.`]),
+    ...table("Argument", operands.map(asCode)),
+    ...table("Flag", flags.map(asCode)),
+    `\`\`\`sh\n${examples.map(([comment, line]) => `# ${comment}\n${line}\n`).join("\n")}\`\`\``,
+  ];
+}
+
+function link(command: Command): string {
+  return `[${pathOf(command).join(" ")}](#${pathOf(command).join("-")})`;
+}
+
+function asCode([term, meaning]: Entry): Entry {
+  return [`\`${term}\``, meaning];
+}
+
+function table(heading: string, entries: Entry[]): string[] {
+  const rows = entries.map(([term, meaning]) =>
+    [term, prose(meaning)].map((cell) => cell.replaceAll("|", "\\|")),
+  );
+  const lines = [[heading, "Description"], ["---", "---"], ...rows].map(
+    (cells) => `| ${cells.join(" | ")} |`,
+  );
+  return entries.length === 0 ? [] : [lines.join("\n")];
+}
+
+function prose(text: string): string {
+  return text.replace(/[<*~$[]/g, "\\$&");
+}

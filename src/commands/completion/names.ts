@@ -1,0 +1,193 @@
+// Which names each flag and operand takes, and where they are found.
+import type { Option } from "commander";
+import {
+  type Catalog,
+  type ClassEntry,
+  isActive,
+  type PlanEntry,
+  pathOf as pathOfEntry,
+} from "../../catalog/entries.ts";
+import { typesOf } from "../../catalog/service-types.ts";
+import { coreKinds, type Kind, nameOf } from "../../k8s/objects.ts";
+import { collectResources, nounFor, sourcesFor } from "../../lifecycle/locate.ts";
+import { operators } from "../../operators/all.ts";
+import { supported } from "../../operators/operator.ts";
+import { serviceCatalog } from "../../operators/service-catalog/index.ts";
+import type { Invocation } from "../shared/arguments.ts";
+import type { Context } from "../shared/context.ts";
+import { openRecords } from "../shared/ledger.ts";
+import { chosenOperators } from "../shared/targets.ts";
+import { pathOf } from "../shared/tree.ts";
+
+export type Candidate = [word: string, about: string];
+type Finder = (context: Context, invocation: Invocation) => Promise<Candidate[]>;
+
+const instances = resources("instance");
+const brokers = resources("broker");
+const namespaces = coreObjects(coreKinds.namespace);
+const secrets = coreObjects(coreKinds.secret);
+
+const byFlag: Record<string, Finder> = {
+  "--namespace": namespaces,
+  "--from-namespace": namespaces,
+  "--ledger-namespace": namespaces,
+  "--context": inKubeconfig("contexts"),
+  "--cluster": inKubeconfig("clusters"),
+  "--user": inKubeconfig("users"),
+  "--class": classes,
+  "--plan": plans,
+  "--type": types,
+  "--broker": brokers,
+  "--basic-secret": secrets,
+  "--bearer-secret": secrets,
+  "create class --from": classes,
+  "create plan --from": planPaths,
+  "unbind --name": resources("binding"),
+};
+
+/** By a command's whole path, or else its last word. A command that makes a new name has none. */
+const byCommand: Record<string, Finder | undefined> = {
+  bind: instances,
+  unbind: instances,
+  deprovision: instances,
+  instance: instances,
+  instances,
+  binding: resources("binding"),
+  bindings: resources("binding"),
+  deregister: brokers,
+  broker: brokers,
+  brokers,
+  class: classes,
+  classes,
+  plan: planPaths,
+  plans: planPaths,
+  types,
+  adopt: orphans,
+  orphan: orphans,
+  orphans,
+  "set default-plan": planPaths,
+  "unset default-plan": classes,
+  "create class": undefined,
+  "create plan": undefined,
+};
+
+const takesKindAndName = new Set(["wait", "doctor", "retry", "deletion-policy", "retry-policy"]);
+
+export async function flagValues(
+  option: Option,
+  invocation: Invocation,
+  context: Context,
+): Promise<Candidate[] | "files"> {
+  if (option.argChoices !== undefined) return plain(option.argChoices);
+  if (option.isBoolean()) return plain(["true", "false"]);
+  if (/<(?:file|directory|path)/i.test(option.flags)) return "files";
+  const find = byFlag[[...pathOf(invocation.command), option.long].join(" ")] ?? byFlag[option.long ?? ""];
+  return find?.(context, invocation) ?? [];
+}
+
+export async function operandValues(
+  invocation: Invocation,
+  typed: string,
+  context: Context,
+): Promise<Candidate[]> {
+  const { command, operands } = invocation;
+  if (takesKindAndName.has(command.name())) return targets(invocation, typed, context);
+  const path = pathOf(command).join(" ");
+  const find = path in byCommand ? byCommand[path] : byCommand[command.name()];
+  return ((await find?.(context, invocation)) ?? []).filter(([word]) => !operands.includes(word));
+}
+
+/** `KIND/NAME`, or the name after a `KIND`. */
+async function targets(
+  { command, operands }: Invocation,
+  typed: string,
+  context: Context,
+): Promise<Candidate[]> {
+  const previous = operands.at(-1);
+  if (previous !== undefined && nounFor(operators, previous) !== undefined)
+    return resources(previous)(context);
+  if (previous !== undefined && command.name() === "deletion-policy") return plain(["retain", "delete"]);
+  const [kind = "", name] = typed.split("/");
+  if (name === undefined) return plain(["instance/", "binding/"]);
+  return (await resources(kind)(context)).map(([word, about]) => [`${kind}/${word}`, about]);
+}
+
+function resources(word: string): (context: Context) => Promise<Candidate[]> {
+  return async (context) => {
+    const session = await context.session();
+    const query = { namespace: session.cluster.namespace, metadataOnly: true, displayOnly: true };
+    const sources = sourcesFor(chosenOperators(context), word);
+    return plain((await collectResources(session, sources, query, ({ object }) => nameOf(object))).items);
+  };
+}
+
+function coreObjects(kind: Kind): Finder {
+  return async (context) => {
+    const { cluster } = await context.session();
+    const namespace = kind.namespaced ? cluster.namespace : undefined;
+    return plain(await cluster.collect(kind, { namespace, metadataOnly: true, displayOnly: true }, nameOf));
+  };
+}
+
+function inKubeconfig(section: "contexts" | "clusters" | "users"): Finder {
+  return async ({ globals, env }) => {
+    const { kubeconfigNames } = await import("../../k8s/kubeconfig.ts");
+    return plain(await kubeconfigNames(globals(), env, section));
+  };
+}
+
+async function orphans(context: Context): Promise<Candidate[]> {
+  const records = await openRecords(context, (await context.session()).cluster.namespace);
+  return plain(records.filter(({ presence }) => presence === "gone").map(({ record }) => record.object.name));
+}
+
+async function classes(context: Context): Promise<Candidate[]> {
+  const catalog = await activeCatalog(context, () => false);
+  return catalog.classes.flatMap(({ name, description, settings }) =>
+    [name, ...(settings.aliases ?? [])].map((word): Candidate => [word, description]),
+  );
+}
+
+async function plans(context: Context, invocation: Invocation): Promise<Candidate[]> {
+  return (await plansInScope(context, invocation)).map(({ name, description }) => [name, description]);
+}
+
+async function planPaths(context: Context, invocation: Invocation): Promise<Candidate[]> {
+  if (givenClass(invocation) !== undefined) return plans(context, invocation);
+  return (await plansInScope(context, invocation)).map((plan) => [pathOfEntry(plan), plan.description]);
+}
+
+async function types(context: Context): Promise<Candidate[]> {
+  const catalog = await activeCatalog(context);
+  return plain([...catalog.classes, ...catalog.plans].flatMap(typesOf).sort());
+}
+
+async function plansInScope(context: Context, invocation: Invocation): Promise<PlanEntry[]> {
+  const given = givenClass(invocation);
+  const isGiven = ({ name, settings }: ClassEntry): boolean =>
+    [name, ...(settings.aliases ?? [])].includes(given ?? name);
+  const catalog = await activeCatalog(context, given === undefined ? undefined : isGiven);
+  return catalog.plans.filter((plan) => isGiven(plan.class));
+}
+
+function givenClass({ flags }: Invocation): string | undefined {
+  return flags.findLast(({ option }) => option.long === "--class")?.value;
+}
+
+async function activeCatalog(
+  context: Context,
+  wantsPlans?: (entry: ClassEntry) => boolean,
+): Promise<Catalog> {
+  const session = await context.session();
+  const catalog = await supported(serviceCatalog.catalog).read(session, {
+    namespace: session.cluster.namespace,
+    plansOf: wantsPlans && ((all) => all.filter(wantsPlans)),
+    displayOnly: true,
+    brief: true,
+  });
+  return { ...catalog, classes: catalog.classes.filter(isActive), plans: catalog.plans.filter(isActive) };
+}
+
+function plain(words: readonly string[]): Candidate[] {
+  return words.map((word) => [word, ""]);
+}
