@@ -1,0 +1,83 @@
+import { grant, type Rule } from "./api/rbac.ts";
+import { SERVICE_CATALOG_CRDS } from "./cluster/catalog-crds.ts";
+import {
+  CONTROLLER_USER,
+  type ControlPlane,
+  startControlPlane,
+  startGarbageCollector,
+} from "./cluster/control-plane.ts";
+import { installCrds } from "./cluster/crds.ts";
+import { Workspace } from "./cluster/processes.ts";
+import { findPrograms, type Programs } from "./cluster/programs.ts";
+import { type Controller, StandIn } from "./controller/controller.ts";
+import { WEBHOOK_NAME, Webhook } from "./webhook/server.ts";
+import { standInReviewer } from "./webhook/stand-in.ts";
+
+const CONTROLLER_RIGHTS: Rule[] = [
+  { resources: ["*"], verbs: ["*"] },
+  { apiGroups: [""], resources: ["secrets", "configmaps", "events"], verbs: ["*"] },
+  {
+    apiGroups: ["", "apiextensions.k8s.io"],
+    resources: ["namespaces", "customresourcedefinitions"],
+    verbs: ["get", "list", "watch"],
+  },
+  { apiGroups: ["authorization.k8s.io"], resources: ["subjectaccessreviews"], verbs: ["create"] },
+];
+
+/** The keys in etcd that users make, as against those that Kubernetes keeps for itself. */
+const USER_DATA =
+  /^\/registry\/(?!api(extensions|registration)\.)([^/]+\.[^/]+|namespaces|secrets|configmaps|events|serviceaccounts|resourcequotas|deployments|cronjobs|(cluster)?role(binding)?s|(validating|mutating)\w+)\/(?!kube-|system:)/;
+
+export interface Sandbox extends ControlPlane {
+  workspace: Workspace;
+  programs: Programs;
+  controller: Controller;
+  webhook: Webhook;
+  /** Removes everything made since the start but CRDs, at once, with no finalizer run and no broker called. */
+  wipe(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** Starts a private cluster with Service Catalog on it, and no broker yet. */
+export async function startSandbox(version?: string): Promise<Sandbox> {
+  const programs = await findPrograms(version);
+  const workspace = new Workspace();
+  try {
+    return await assemble(workspace, programs);
+  } catch (error) {
+    await workspace.remove();
+    throw error;
+  }
+}
+
+async function assemble(workspace: Workspace, programs: Programs): Promise<Sandbox> {
+  const plane = await startControlPlane(workspace, programs);
+  const { api, controllerApi, etcd, tls } = plane;
+  await Promise.all([installCrds(api, SERVICE_CATALOG_CRDS), grant(api, CONTROLLER_USER, CONTROLLER_RIGHTS)]);
+  if (programs.controllerManager) startGarbageCollector(workspace, programs.controllerManager, api);
+
+  const controller = new StandIn(controllerApi);
+  const webhook = new Webhook(api, tls, standInReviewer(controllerApi, controller.crashes));
+  await webhook.start();
+  await Promise.all([controller.store.start(), webhook.register()]);
+  const original = new Set(await etcd.keys());
+
+  const removeUserData = async (): Promise<void> => {
+    const keys = await etcd.keys();
+    await etcd.delete(keys.filter((key) => USER_DATA.test(key) && !original.has(key)));
+    await webhook.start();
+    if (keys.filter((key) => key.endsWith(`/${WEBHOOK_NAME}`)).length < 2) await webhook.register();
+  };
+  return {
+    ...plane,
+    workspace,
+    programs,
+    controller,
+    webhook,
+    wipe: () => controller.reset(removeUserData),
+    stop: async () => {
+      controller.stop();
+      await Promise.all([webhook.stop(), workspace.remove()]);
+    },
+  };
+}
