@@ -1,5 +1,8 @@
+import { btp } from "./btp/index.ts";
+import { cloudFoundry } from "./cf/index.ts";
 import type { Operator } from "./operator.ts";
+import { rabbitmq } from "./rabbitmq/index.ts";
 import { serviceCatalog } from "./service-catalog/index.ts";
 
 /** The first is asked before discovery has answered, so it is the one that most clusters have. */
-export const operators: Operator[] = [serviceCatalog];
+export const operators: Operator[] = [serviceCatalog, cloudFoundry, btp, rabbitmq];

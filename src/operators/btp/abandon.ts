@@ -1,0 +1,43 @@
+import { Failure } from "../../base/errors.ts";
+import { isTerminating } from "../../k8s/objects.ts";
+import { labelFor } from "../naming.ts";
+import { holdsOwnFinalizer, refuseWhileDeleting, removeFinalizerThenDelete } from "../shared/letting-go.ts";
+import type { Subject } from "../shared/objects.ts";
+import { done, type Step } from "../steps.ts";
+import type { Survey } from "../survey.ts";
+import { liftProtection } from "./diagnosis.ts";
+import { instanceKind, isDeletionPrevented, preventDeletion } from "./kinds.ts";
+import { runningOperation } from "./status.ts";
+
+const protection = `it is protected by the annotation ${preventDeletion}`;
+
+function isProtected({ kind, object }: Subject): boolean {
+  return kind === instanceKind && isDeletionPrevented(object);
+}
+
+/** The operator deletes only what it sees terminating with its own finalizer on, whatever else holds it. */
+export function abandon(subject: Subject, survey: Survey): Step {
+  const { object } = subject;
+  if (isTerminating(object) && !holdsOwnFinalizer(subject)) return done;
+  // Before the first write: the webhook would reject only the second, leaving the finalizer off.
+  if (isProtected(subject))
+    return { action: "refuse", reason: protection, advice: [liftProtection(subject)] };
+  const isDeleting = runningOperation(object) === "delete";
+  return (
+    (isDeleting ? refuseWhileDeleting(subject, "Service Manager", survey.now) : undefined) ??
+    removeFinalizerThenDelete(subject)
+  );
+}
+
+export function cautions({ object }: Subject): string[] {
+  return runningOperation(object) === "delete"
+    ? ["Service Manager has accepted the deletion, and may yet carry it out."]
+    : [];
+}
+
+export function checkDeletion(subject: Subject): void {
+  if (!isProtected(subject) || isTerminating(subject.object)) return;
+  throw new Failure(`${labelFor(subject)} cannot be deleted: ${protection}`, {
+    advice: [liftProtection(subject)],
+  });
+}

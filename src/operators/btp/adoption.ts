@@ -1,0 +1,38 @@
+import { inNamespace, svcat } from "../../base/advice.ts";
+import { Failure, UsageError } from "../../base/errors.ts";
+import { type JsonObject, objectAt } from "../../base/values.ts";
+import type { Adoption, AdoptionRequest } from "../keeping.ts";
+import { adoptedManifest, createAndVerify, noPurge } from "../shared/adopting.ts";
+import type { Procedure } from "../steps.ts";
+import { bindingKind } from "./kinds.ts";
+import { facts, status } from "./status.ts";
+
+/** The operator looks for a service that it made for this name and namespace, and creates one if there is none. */
+async function prepare(request: AdoptionRequest): Promise<Procedure> {
+  const { address, lost } = request;
+  if (lost && (lost.address.namespace !== address.namespace || lost.address.name !== address.name)) {
+    const { name, namespace } = lost.address;
+    throw new Failure("the BTP operator finds a service again only under its old name and namespace", {
+      advice: [{ say: "Adopt it where it was.", run: svcat("adopt", name, ...inNamespace(namespace)) }],
+    });
+  }
+  const ids = lost?.identity.ids;
+  return createAndVerify({
+    kind: address.kind,
+    manifest: adoptedManifest(address, lost?.manifest, specOf(request)),
+    expectedId: request.externalId ?? (address.kind === bindingKind ? ids?.binding_id : ids?.instance_id),
+    idOf: (subject) => facts(subject).externalId,
+    status,
+  });
+}
+
+function specOf({ lost, className, planName }: AdoptionRequest): JsonObject {
+  // The webhook fills in `userInfo`, and rejects any other author.
+  if (lost) return { ...objectAt(lost.manifest, "spec"), userInfo: undefined };
+  if (className === undefined || planName === undefined) {
+    throw new UsageError("a BTP instance that is not in the ledger needs --class and --plan");
+  }
+  return { serviceOfferingName: className, servicePlanName: planName };
+}
+
+export const adoption: Adoption = { prepare, purge: noPurge("the BTP operator") };

@@ -1,0 +1,79 @@
+import { svcat } from "../../base/advice.ts";
+import { textAt } from "../../base/values.ts";
+import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { addFinalizer, removeFinalizers, unchanged } from "../../k8s/patch.ts";
+import { argumentsFor, labelFor } from "../naming.ts";
+import { deleteUnchanged, refuseWhileDeleting } from "../shared/letting-go.ts";
+import type { Subject } from "../shared/objects.ts";
+import { done, patchStep, type Step } from "../steps.ts";
+import { type Survey, visible } from "../survey.ts";
+import { finalizer, hold, instanceKind, isManagedSpace, spaceKind, spaceOf } from "./kinds.ts";
+import { isDeletionAccepted } from "./status.ts";
+
+/**
+ * The operator restores its finalizer on a live object, but deletes nothing while it sees any other. So ours
+ * goes on first, and the two come off together. No finalizer can be added to a terminating object; there the
+ * one patch ends it before the operator can act on the change.
+ */
+export async function abandon(subject: Subject, survey: Survey): Promise<Step> {
+  const { kind, object } = subject;
+  const finalizers = finalizersOf(object);
+  const release = removeFinalizers(object, finalizer, hold);
+  if (isTerminating(object) && release.length === 0) return done;
+
+  const space = await managedSpaceOf(subject, survey);
+  if (space && isTerminating(space.object) && finalizersOf(space.object).includes(finalizer)) {
+    return refuseToUnblock(space);
+  }
+  if (!isTerminating(object)) {
+    return finalizers.includes(hold)
+      ? deleteUnchanged(subject)
+      : patchStep(kind, object, "add a finalizer that stops the operator from deleting the service", [
+          ...unchanged(object),
+          addFinalizer(object, hold),
+        ]);
+  }
+  return (
+    (isDeletionAccepted(subject) ? refuseWhileDeleting(subject, "Cloud Foundry", survey.now) : undefined) ??
+    (await releaseCredentials(subject, survey)) ??
+    patchStep(kind, object, "remove the operator's finalizer", [...unchanged(object), ...release])
+  );
+}
+
+export async function cautions(subject: Subject, survey: Survey): Promise<string[]> {
+  if (isDeletionAccepted(subject)) {
+    return ["Cloud Foundry has accepted the deletion, and may yet carry it out."];
+  }
+  const space = await managedSpaceOf(subject, survey);
+  return space && !isTerminating(space.object)
+    ? [`Deleting ${labelFor(space)} later would delete its Cloud Foundry space, with this service in it.`]
+    : [];
+}
+
+async function managedSpaceOf({ kind, object }: Subject, survey: Survey): Promise<Subject | undefined> {
+  const address = kind === instanceKind ? spaceOf(object) : undefined;
+  const space = address && visible(await survey.find(address));
+  return address && space && isManagedSpace(space) ? { kind: address.kind, object: space } : undefined;
+}
+
+function refuseToUnblock(space: Subject): Step {
+  return {
+    action: "refuse",
+    reason: `${labelFor(space)} is being deleted, and once its instances are gone the operator deletes the Cloud Foundry space with all that is in it`,
+    advice: [
+      { say: "Abandon the space first.", run: svcat("deprovision", ...argumentsFor(space), "--abandon") },
+    ],
+  };
+}
+
+/** The operator puts its finalizer on a space's Secret too, and only that space's deletion takes it off. */
+async function releaseCredentials({ kind, object }: Subject, survey: Survey): Promise<Step | undefined> {
+  const name = textAt(object, "spec.authSecretName");
+  if (kind !== spaceKind || name === undefined) return undefined;
+  const secret = visible(await survey.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name }));
+  if (!secret || !finalizersOf(secret).includes(finalizer)) return undefined;
+  return patchStep(coreKinds.secret, secret, `remove the operator's finalizer from the Secret ${name}`, [
+    ...unchanged(secret),
+    ...removeFinalizers(secret, finalizer),
+  ]);
+}

@@ -1,0 +1,190 @@
+import { svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
+import { textAt } from "../../base/values.ts";
+import { type Address, addressOf, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { argumentsFor, labelFor } from "../naming.ts";
+import type { Cause, Operator, Resource, ServiceKind } from "../operator.ts";
+import {
+  deletionUnderWay,
+  missingParameters,
+  missingSecret,
+  retryAdvice,
+  waitsForInstance,
+} from "../shared/causes.ts";
+import { kubectlOn } from "../shared/objects.ts";
+import { type Hidden, type Survey, visible } from "../survey.ts";
+import {
+  annotations,
+  bindingKind,
+  clusterSpaceKind,
+  clusterSpaceNameOf,
+  hold,
+  instanceKind,
+  instanceNameOf,
+  instanceOf,
+  spaceKind,
+  spaceNameOf,
+  spaceOf,
+} from "./kinds.ts";
+import { failuresCounted, isAdopting, isDeletionAccepted, outOfRetries, status } from "./status.ts";
+
+const dependence = new Map([
+  [instanceKind, { kind: bindingKind, key: instanceNameOf }],
+  [spaceKind, { kind: instanceKind, key: spaceNameOf }],
+  [clusterSpaceKind, { kind: instanceKind, key: clusterSpaceNameOf }],
+]);
+
+export async function dependents(
+  operator: Operator,
+  address: Address & { kind: ServiceKind },
+  survey: Survey,
+): Promise<Resource[] | Hidden> {
+  const dependent = dependence.get(address.kind);
+  if (!dependent) return [];
+  const namespace = address.kind.namespaced ? address.namespace : undefined;
+  const objects = await survey.where(dependent.kind, namespace, dependent.key, address.name);
+  return objects === "hidden"
+    ? objects
+    : objects.map((object) => ({ operator, kind: dependent.kind, object }));
+}
+
+/** In the order of the operator's own pass, so that the cause named is the one that it meets first. */
+export async function diagnose(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+  const { object } = resource;
+  if (finalizersOf(object).includes(hold)) return interruptedAbandon(resource);
+  if (status(resource).phase === "ready") return isAdopting(object) ? leftoverAdoption(resource) : undefined;
+  return (
+    (await troubleUpstream(resource, survey)) ??
+    (isTerminating(object)
+      ? await heldByDependents(resource, survey)
+      : await missingParameters(object, survey)) ??
+    ownTrouble(resource)
+  );
+}
+
+export function checkDeletion(resource: Resource): void {
+  const { object } = resource;
+  const cause = finalizersOf(object).includes(hold)
+    ? interruptedAbandon(resource)
+    : isAdopting(object) && leftoverAdoption(resource);
+  if (cause) throw new Failure(`${labelFor(resource)}: ${cause.summary}`, { advice: cause.advice });
+}
+
+async function troubleUpstream(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+  const { operator, kind, object } = resource;
+  if (kind === spaceKind) {
+    return missingSecret(textAt(object, "spec.authSecretName"), namespaceOf(object), "credentials", survey);
+  }
+  const address = kind === bindingKind ? instanceOf(object) : spaceOf(object);
+  if (!address) return undefined;
+  const found = await survey.find(address);
+  if (found === "hidden") return undefined;
+  const { noun } = address.kind;
+  const culprit = [noun, [address.namespace, address.name].filter(Boolean).join("/")].join(" ");
+  if (!found) {
+    const consequence = isTerminating(object) ? "can never finish deleting it" : "cannot work on it";
+    return {
+      code: kind === bindingKind ? "instance-missing" : "space-missing",
+      summary: `${noun}/${address.name} does not exist, and without it the operator ${consequence}`,
+      advice: [
+        { say: `${kind === bindingKind ? "Adopt or provision" : "Create"} ${noun}/${address.name} again.` },
+      ],
+      culprit,
+    };
+  }
+
+  const parent = { operator, kind: address.kind, object: found };
+  const { phase, reason } = status(resource);
+  // A terminating parent waits for this object, so only what cuts both off can be the cause.
+  if (isTerminating(object) || isTerminating(found)) {
+    return phase === "retrying" ? troubleUpstream(parent, survey) : undefined;
+  }
+  if (status(parent).phase === "ready" || reason === outOfRetries) return undefined;
+  if (kind === bindingKind) return waitsForInstance(parent);
+  const summary = `${labelFor(parent)} is not ready`;
+  return { code: "space-not-ready", summary, advice: [], transient: true, blockedBy: [parent] };
+}
+
+async function heldByDependents(
+  { operator, kind, object }: Resource,
+  survey: Survey,
+): Promise<Cause | undefined> {
+  const users = visible(await dependents(operator, { ...addressOf(kind, object), kind }, survey)) ?? [];
+  if (users.length === 0) return undefined;
+  const live = users.filter((user) => !isTerminating(user.object));
+  const isInstance = kind === instanceKind;
+  return {
+    code: isInstance ? "bindings-remain" : "instances-remain",
+    summary: `the operator waits until its ${isInstance ? "bindings" : "instances"} are gone`,
+    advice: live.slice(0, 5).map((user) => ({
+      say: `Delete ${labelFor(user)}.`,
+      run: svcat(isInstance ? "unbind" : "deprovision", ...argumentsFor(user)),
+    })),
+    transient: live.length === 0,
+    blockedBy: users,
+  };
+}
+
+function ownTrouble(resource: Resource): Cause | undefined {
+  const { object } = resource;
+  const { phase, reason, message } = status(resource);
+  const lookUp = { say: "The operator drops the broker's message; `cf service NAME` shows it." };
+  if (reason === outOfRetries) {
+    return {
+      code: "retries-exhausted",
+      summary: "the operator has reached its retry limit",
+      advice: [lookUp, retryAdvice(resource, "Once the cause is mended, grant a new budget.")],
+    };
+  }
+  if (phase === "retrying") {
+    const isCounted = message === undefined && failuresCounted(object) > 0;
+    return {
+      code: isTerminating(object) ? "deletion-failing" : "operation-failing",
+      summary: `${isTerminating(object) ? "the deletion" : "the operation"} fails, and the operator keeps trying`,
+      words: message,
+      advice: [isCounted ? lookUp : { say: "Mend what the message names; the operator then carries on." }],
+    };
+  }
+  if (isDeletionAccepted(resource)) return deletionUnderWay("Cloud Foundry");
+  if (isAdopting(object) && reason === "FirstSeen") {
+    return {
+      code: "adoption-finds-nothing",
+      summary:
+        "it is to be adopted, and the operator panics on each pass if Cloud Foundry has nothing of its name",
+      advice: [{ say: "If the service is gone, delete this object.", run: kubectlOn(resource, "delete") }],
+      transient: true,
+    };
+  }
+  return undefined;
+}
+
+function leftoverAdoption(resource: Resource): Cause {
+  return {
+    code: "adoption-annotation-left",
+    summary: "it still asks to be adopted, which makes the operator panic at the end of a deletion",
+    advice: [
+      { say: "Remove the annotation.", run: kubectlOn(resource, "annotate", `${annotations.adopt}-`) },
+    ],
+  };
+}
+
+function interruptedAbandon(resource: Resource): Cause {
+  const path = `/metadata/finalizers/${finalizersOf(resource.object).indexOf(hold)}`;
+  const patch = JSON.stringify([
+    { op: "test", path, value: hold },
+    { op: "remove", path },
+  ]);
+  const verb = resource.kind === bindingKind ? "unbind" : "deprovision";
+  const effect = isTerminating(resource.object) ? "; the operator then deletes the service" : "";
+  return {
+    code: "abandon-interrupted",
+    summary: `an abandon was interrupted, and its finalizer ${hold} blocks any deletion`,
+    advice: [
+      {
+        say: "Finish it, which keeps the service.",
+        run: svcat(verb, ...argumentsFor(resource), "--abandon"),
+      },
+      { say: `Or call it off${effect}.`, run: kubectlOn(resource, "patch", "--type=json", "-p", patch) },
+    ],
+  };
+}

@@ -1,0 +1,47 @@
+import { textAt } from "../../base/values.ts";
+import { uidOf } from "../../k8s/objects.ts";
+import { quoteForShell } from "../../render/escape.ts";
+import type { Identity } from "../operator.ts";
+import { type Subject, withoutBlanks } from "../shared/objects.ts";
+import { bindingKind, cloudFoundryName, instanceKind, prefix, spaceOf } from "./kinds.ts";
+import { facts } from "./status.ts";
+
+export function identify(subject: Subject): Identity {
+  const { kind, object } = subject;
+  const { className, planName, externalId } = facts(subject);
+  const ids = withoutBlanks({
+    guid: externalId,
+    name: cloudFoundryName(object),
+    service_instance_guid: kind === bindingKind ? textAt(object, "status.serviceInstanceGuid") : undefined,
+    space_guid: textAt(object, "status.spaceGuid"),
+    owner_label: uidOf(object),
+  });
+  return { broker: { name: "Cloud Foundry" }, ids, className, planName, costs: [] };
+}
+
+export function details(subject: Subject): [string, string][] {
+  const space = spaceOf(subject.object);
+  return Object.entries(
+    withoutBlanks({
+      Space: space && `${space.kind.noun}/${space.name}`,
+      "Cloud Foundry name": cloudFoundryName(subject.object),
+    }),
+  );
+}
+
+const collections = new Map([
+  [instanceKind.kind, "service_instances"],
+  [bindingKind.kind, "service_credential_bindings"],
+]);
+
+export function cleanUp(kind: string, { ids }: Identity): string[] {
+  const path = `/v3/${collections.get(kind) ?? "spaces"}`;
+  if (ids.guid !== undefined)
+    return [`cf curl -X DELETE ${quoteForShell(`${path}/${encodeURIComponent(ids.guid)}`)}`];
+  const selector = encodeURIComponent(`${prefix}/owner=${ids.owner_label}`);
+  return [
+    "# The operator never reported a GUID. If this finds one, delete it:",
+    `cf curl ${quoteForShell(`${path}?label_selector=${selector}`)}`,
+    `cf curl -X DELETE ${path}/GUID`,
+  ];
+}

@@ -1,0 +1,37 @@
+import type { Operator } from "../operator.ts";
+import { bindingOf, noCatalog } from "../shared/drafting.ts";
+import { abandon, cautions } from "./abandon.ts";
+import { adoption } from "./adoption.ts";
+import { checkDeletion, dependents, diagnose } from "./diagnosis.ts";
+import { cleanUp, details, identify } from "./identity.ts";
+import { bindingKind, clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
+import { provisioning, whereListed } from "./provisioning.ts";
+import { retrying } from "./retrying.ts";
+import { facts, status } from "./status.ts";
+
+export const cloudFoundry: Operator = {
+  id: "cf",
+  title: "cf-service-operator",
+  kinds: [spaceKind, clusterSpaceKind, instanceKind, bindingKind],
+
+  status,
+  facts,
+  details: async (resource) => details(resource),
+  dependents: (address, survey) => dependents(cloudFoundry, address, survey),
+  diagnose,
+  checkDeletion: async (resource) => checkDeletion(resource),
+  identify: async (resource) => identify(resource),
+  abandon,
+  cautions,
+  cleanUp,
+
+  catalog: noCatalog("the Cloud Foundry operator", whereListed),
+  provisioning,
+  binding: bindingOf(bindingKind),
+  retention: {
+    unsupported: "the Cloud Foundry operator has no way to keep a service when its object is deleted",
+    advice: [{ say: "To move or keep it, use `deprovision --abandon` now and `adopt` later." }],
+  },
+  adoption,
+  retrying,
+};

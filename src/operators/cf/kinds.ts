@@ -1,0 +1,69 @@
+import { textAt } from "../../base/values.ts";
+import { type Address, type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
+import type { ServiceKind } from "../operator.ts";
+import { brokeredKinds } from "../shared/objects.ts";
+
+export const finalizer = "cf.cs.sap.com/service-operator";
+/** Ours, for the moment of an abandon: the operator deletes nothing while any other finalizer is present. */
+export const hold = "kubectl-svcat/abandoning";
+/** Ours too: the time of the operator's last pass when `retry` asked for another. */
+export const retriedAfter = "kubectl-svcat/retried-after";
+
+const api = { group: "cf.cs.sap.com", version: "v1alpha1", finalizer };
+
+export const { instanceKind, bindingKind } = brokeredKinds(api);
+
+function environment(kind: string, namespaced: boolean): ServiceKind {
+  const noun = kind.toLowerCase();
+  return { ...api, kind, plural: `${noun}s`, namespaced, role: "environment", noun, aliases: [`${noun}s`] };
+}
+
+export const spaceKind = environment("Space", true);
+export const clusterSpaceKind = environment("ClusterSpace", false);
+
+export const prefix = "service-operator.cf.cs.sap.com";
+
+export const annotations = {
+  adopt: `${prefix}/adopt-cf-resources`,
+  recreate: `${prefix}/recreate-on-creation-failure`,
+  maxRetries: `${prefix}/max-retries`,
+  /** Despite its name, how often a running operation is polled. */
+  reconcileInterval: `${prefix}/timeout-on-reconcile`,
+  intervalAfterLimit: `${prefix}/polling-interval-fail`,
+} as const;
+
+/** How the operator writes "no limit" into `status.maxRetries`. */
+export const unlimited = 2 ** 31 - 1;
+
+export function spaceNameOf(instance: KubeObject): string | undefined {
+  return textAt(instance, "spec.spaceName");
+}
+
+export function clusterSpaceNameOf(instance: KubeObject): string | undefined {
+  return textAt(instance, "spec.clusterSpaceName");
+}
+
+export function instanceNameOf(binding: KubeObject): string | undefined {
+  return textAt(binding, "spec.serviceInstanceName");
+}
+
+export function spaceOf(instance: KubeObject): (Address & { kind: ServiceKind }) | undefined {
+  const name = spaceNameOf(instance);
+  if (name !== undefined) return { kind: spaceKind, namespace: namespaceOf(instance), name };
+  const clusterName = clusterSpaceNameOf(instance);
+  return clusterName === undefined ? undefined : { kind: clusterSpaceKind, name: clusterName };
+}
+
+export function instanceOf(binding: KubeObject): (Address & { kind: ServiceKind }) | undefined {
+  const name = instanceNameOf(binding);
+  return name === undefined ? undefined : { kind: instanceKind, namespace: namespaceOf(binding), name };
+}
+
+export function cloudFoundryName(object: KubeObject): string {
+  return textAt(object, "spec.name") ?? nameOf(object);
+}
+
+/** A space given by GUID is only borrowed. Any other was created by the operator, which also deletes it. */
+export function isManagedSpace(space: KubeObject): boolean {
+  return textAt(space, "spec.guid") === undefined;
+}

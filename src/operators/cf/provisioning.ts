@@ -1,0 +1,76 @@
+import { Failure, UsageError } from "../../base/errors.ts";
+import { didYouMean } from "../../base/suggest.ts";
+import { type JsonObject, textAt } from "../../base/values.ts";
+import { type KubeObject, nameOf } from "../../k8s/objects.ts";
+import { changeParameters, settleParameters } from "../parameters.ts";
+import type { InstanceRequest, Provisioning } from "../provisioning.ts";
+import { manifestOf, noTouch, offeringFields, updating } from "../shared/drafting.ts";
+import { createSurvey, type Survey, visible } from "../survey.ts";
+import { clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
+
+export const whereListed = "`cf marketplace` lists the offerings and plans.";
+
+const places = [
+  { flag: "space", field: "spaceName", kind: spaceKind },
+  { flag: "cluster-space", field: "clusterSpaceName", kind: clusterSpaceKind },
+];
+
+async function spaceFields(
+  { flags, namespace }: InstanceRequest,
+  existing: KubeObject | undefined,
+  survey: Survey,
+): Promise<JsonObject> {
+  const [given, second] = places.filter(({ flag }) => flags[flag] !== undefined);
+  if (second) throw new UsageError("--space and --cluster-space cannot be used together");
+  if (!given) return existing ? {} : onlySpace(namespace, survey);
+
+  const { kind, field, flag } = given;
+  const name = flags[flag] ?? "";
+  // The field cannot be changed later, so a typing error would leave an object that never works.
+  if (!existing && !(await survey.find({ kind, namespace, name }))) {
+    const names = visible(await survey.all(kind, namespace))?.map(nameOf) ?? [];
+    const where = kind.namespaced ? ` in namespace ${namespace}` : "";
+    throw new Failure(`there is no ${kind.kind} ${name}${where}`, { advice: didYouMean(name, names) });
+  }
+  return { [field]: name };
+}
+
+async function onlySpace(namespace: string, survey: Survey): Promise<JsonObject> {
+  const lists = await Promise.all(places.map(({ kind }) => survey.all(kind, namespace)));
+  const choices = places.flatMap((place, index) =>
+    (visible(lists[index]) ?? []).map((space) => ({ ...place, name: nameOf(space) })),
+  );
+  const [only, ...others] = choices;
+  if (only && others.length === 0) return { [only.field]: only.name };
+  throw new UsageError("name the Cloud Foundry space with --space or --cluster-space", {
+    details: choices.map(({ flag, name }) => `--${flag} ${name}`),
+  });
+}
+
+export const provisioning: Provisioning = {
+  flags: places.map(({ flag, kind }) => ({
+    name: flag,
+    value: "name",
+    description: `Cloud Foundry: the ${kind.kind} to create it in`,
+    needed: true,
+  })),
+  kindFor: () => instanceKind,
+
+  async draft(request, existing, session) {
+    const offering = offeringFields(request, whereListed);
+    const space = await spaceFields(request, existing, createSurvey(session));
+    const { fields, origins } = await settleParameters(request.parameters, request.namespace, session);
+    return { object: manifestOf(instanceKind, request, { ...space, ...offering, ...fields }), origins };
+  },
+
+  update({ object }, request, session) {
+    if (request.plan !== undefined && request.plan !== textAt(object, "spec.servicePlanName")) {
+      throw new Failure("the Cloud Foundry operator does not allow an instance's plan to change", {
+        advice: [{ say: "Provision another instance on that plan, and move the data." }],
+      });
+    }
+    return updating(instanceKind, (present) => changeParameters(present, request, session));
+  },
+
+  touch: noTouch("the Cloud Foundry operator"),
+};

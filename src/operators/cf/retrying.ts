@@ -1,0 +1,105 @@
+import { svcat } from "../../base/advice.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { numberAt } from "../../base/values.ts";
+import { annotationOf, conditionOf } from "../../k8s/objects.ts";
+import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { adoptedKey } from "../keeping.ts";
+import { argumentsFor } from "../naming.ts";
+import type { Circumstances, Prospect, Retrying, RetryPolicy } from "../retrying.ts";
+import { type Subject, withoutBlanks } from "../shared/objects.ts";
+import { done, patchStep, type Step } from "../steps.ts";
+import { annotations, instanceKind, retriedAfter, unlimited } from "./kinds.ts";
+import { failuresCounted, lastPass, outOfRetries, status } from "./status.ts";
+
+const bindingRetries = "the operator re-creates a failed binding by itself every minute, without limit";
+
+function assess(subject: Subject, { recreate }: Circumstances): Prospect {
+  const { kind, object } = subject;
+  if (recreate) {
+    if (kind !== instanceKind) return { outlook: "refused", reason: bindingRetries };
+    const run = svcat("set", "retry-policy", ...argumentsFor(subject), "--recreate");
+    return {
+      outlook: "refused",
+      reason: "the Cloud Foundry operator re-creates a failed instance itself, when its policy says so",
+      advice: [{ say: "Set that policy.", run }],
+    };
+  }
+  const { phase, reason } = status(subject);
+  if (phase === "ready") return { outlook: "well" };
+  if (reason === outOfRetries) {
+    return {
+      outlook: "retriable",
+      operation: "last operation",
+      attempt: {
+        by: "patching",
+        statusPatch:
+          failuresCounted(object) > 0 ? [{ op: "add", path: "/status/retryCounter", value: 0 }] : undefined,
+        patch: setAnnotations(object, { [retriedAfter]: lastPass(object) }),
+      },
+    };
+  }
+  if (phase !== "retrying") return { outlook: "busy" };
+  return {
+    outlook: "busy",
+    note: kind === instanceKind ? "the operator is retrying by itself" : bindingRetries,
+  };
+}
+
+function refusalOf({ kind, object }: Subject, policy: RetryPolicy | undefined): string | undefined {
+  if (kind !== instanceKind) return `it takes no retry policy: ${bindingRetries}`;
+  if (policy?.backoff !== undefined || policy?.maxBackoff !== undefined) {
+    return "the Cloud Foundry operator's delays are fixed, from 1s to 1m; leave out --backoff and --max-backoff";
+  }
+  if (policy?.recreate && annotationOf(object, adoptedKey) === "true") {
+    return "it was adopted and may hold data, which --recreate would let the operator delete";
+  }
+  return undefined;
+}
+
+function storePolicy(subject: Subject, policy: RetryPolicy | undefined): Step {
+  const { kind, object } = subject;
+  const reason = refusalOf(subject, policy);
+  if (reason !== undefined) return { action: "refuse", reason };
+
+  // The operator copies the limit into the status on its first pass and never again. The status is written
+  // first because only the annotations set off a pass.
+  const limit = Math.min(policy?.maxRetries ?? unlimited, unlimited);
+  if (conditionOf(object, "Ready") && limitInForce(subject) !== limit) {
+    const patch = [...unchanged(object), { op: "add", path: "/status/maxRetries", value: limit } as const];
+    return { ...patchStep(kind, object, "write the limit into the status", patch), subresource: "status" };
+  }
+  const interval = policy?.reconcileInterval;
+  const changes = setAnnotations(object, {
+    [annotations.maxRetries]: limit === unlimited ? undefined : String(limit),
+    [annotations.recreate]: policy?.recreate ? "true" : undefined,
+    [annotations.reconcileInterval]: interval === undefined ? undefined : formatDuration(interval),
+  });
+  return changes.length === 0
+    ? done
+    : patchStep(kind, object, "set the operator's retry annotations", [...unchanged(object), ...changes]);
+}
+
+function limitInForce({ object }: Subject): number {
+  return numberAt(object, "status.maxRetries") ?? 0;
+}
+
+function describePolicy(subject: Subject): [string, string][] {
+  const { kind, object } = subject;
+  if (kind !== instanceKind || !conditionOf(object, "Ready")) return [];
+  const limit = limitInForce(subject);
+  const asked = annotationOf(object, annotations.maxRetries);
+  const failures = failuresCounted(object);
+  const ignored =
+    asked !== undefined && asked !== String(limit) ? ` (the annotation's ${asked} is NOT in force)` : "";
+  return Object.entries(
+    withoutBlanks({
+      "Retry limit":
+        limit === unlimited && !ignored ? undefined : `${limit === unlimited ? "none" : limit}${ignored}`,
+      "Failed attempts": failures > 0 ? String(failures) : undefined,
+      "Recreate on failure": annotationOf(object, annotations.recreate) === "true" ? "yes" : undefined,
+      "Reconcile interval": annotationOf(object, annotations.reconcileInterval),
+    }),
+  );
+}
+
+export const retrying: Retrying = { assess, ownPolicy: { next: storePolicy, describe: describePolicy } };

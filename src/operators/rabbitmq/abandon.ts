@@ -1,0 +1,80 @@
+import { svcat } from "../../base/advice.ts";
+import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { argumentsFor, labelFor } from "../naming.ts";
+import {
+  deleteUnchanged,
+  holdsOwnFinalizer,
+  removeFinalizerThenDelete,
+  removeOwnFinalizer,
+} from "../shared/letting-go.ts";
+import type { Subject } from "../shared/objects.ts";
+import { done, type Step } from "../steps.ts";
+import { type Survey, visible } from "../survey.ts";
+import { superStreamKind } from "./kinds.ts";
+import { anchor, isAnchored, partsOf, superStreamOf } from "./ownership.ts";
+import { retention } from "./retention.ts";
+import { deletionPolicyOf } from "./status.ts";
+
+/**
+ * The operator deletes whatever it sees terminating, with its finalizer or without. So the object must be
+ * retained first or, where there is no such field, vanish without ever being seen to terminate.
+ */
+export async function abandon(subject: Subject, survey: Survey): Promise<Step> {
+  const { kind, object } = subject;
+  const terminating = isTerminating(object);
+  if (terminating && kind !== superStreamKind && !holdsOwnFinalizer(subject)) return done;
+
+  const owner = terminating ? undefined : await superStreamOf(subject, survey);
+  if (owner) return abandonFirst([owner], `${labelFor(owner)} would declare it again at once`);
+
+  const parts = await partsOf(subject, survey);
+  if (parts === "hidden") {
+    return {
+      action: "refuse",
+      reason: "you may not list the objects that it owns, which would be deleted with it",
+    };
+  }
+  const liveParts = parts.filter((part) => !isTerminating(part.object));
+  if (kind === superStreamKind) return abandonSuperStream(subject, liveParts, survey);
+  if (liveParts.length > 0)
+    return abandonFirst(liveParts, "the permissions that it owns would be deleted with it");
+
+  const policy = deletionPolicyOf(subject);
+  if (policy === "delete") return retention.next(subject, "retain");
+  if (policy === "retain") {
+    if (!terminating) return deleteUnchanged(subject);
+    return removeOwnFinalizer(subject);
+  }
+
+  const others = finalizersOf(object).filter((finalizer) => finalizer !== kind.finalizer);
+  if (others.length === 0) return removeFinalizerThenDelete(subject);
+  return {
+    action: "refuse",
+    reason: `no order is safe while ${others.join(", ")} holds it: the operator deletes from RabbitMQ whatever it sees terminating`,
+    advice: [{ say: "Have that finalizer's controller let go of the object, then abandon it." }],
+  };
+}
+
+export function cautions({ kind }: Subject): string[] {
+  return kind === superStreamKind ? ["Its queues, exchange and bindings stay, as objects of their own."] : [];
+}
+
+async function abandonSuperStream(subject: Subject, parts: Subject[], survey: Survey): Promise<Step> {
+  const loose = parts.find((part) => !isAnchored(part));
+  if (!loose) return isTerminating(subject.object) ? done : deleteUnchanged(subject);
+  const name = namespaceOf(subject.object) ?? "";
+  const namespace = visible(await survey.find({ kind: coreKinds.namespace, name }));
+  if (namespace) return anchor(loose, namespace);
+  return {
+    action: "refuse",
+    reason: `you may not read namespace ${name}, which has to take over its queues`,
+  };
+}
+
+function abandonFirst(subjects: Subject[], reason: string): Step {
+  const advice = subjects.map((subject) => ({
+    say: `Abandon ${labelFor(subject)} first.`,
+    run: svcat("deprovision", ...argumentsFor(subject), "--abandon"),
+  }));
+  return { action: "refuse", reason, advice };
+}

@@ -1,0 +1,77 @@
+import { inNamespace, svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
+import { type JsonObject, objectAt } from "../../base/values.ts";
+import { coreKinds } from "../../k8s/objects.ts";
+import type { Adoption, AdoptionRequest, LostService } from "../keeping.ts";
+import type { Session } from "../session.ts";
+import { adoptedManifest, createAndVerify, noPurge } from "../shared/adopting.ts";
+import type { Subject } from "../shared/objects.ts";
+import type { Procedure, Step } from "../steps.ts";
+import { createSurvey, type Survey, visible } from "../survey.ts";
+import { brokerTrouble } from "./broker.ts";
+import { externalIdOf } from "./identity.ts";
+import { retainableKinds, superStreamKind, userKind } from "./kinds.ts";
+import { isAnchored, partsOf, unanchor } from "./ownership.ts";
+import { status } from "./status.ts";
+
+/** Declaring a name that exists takes it over. */
+async function prepare({ address, lost }: AdoptionRequest, session: Session): Promise<Procedure> {
+  if (!lost) {
+    throw new Failure("RabbitMQ has no IDs to adopt by", {
+      advice: [
+        { say: "Provision it under the name that it has in RabbitMQ, with --deletion-policy retain." },
+      ],
+    });
+  }
+  const { kind, namespace } = address;
+  const moves = namespace !== lost.address.namespace;
+  if (kind === superStreamKind && moves) {
+    const run = svcat("adopt", lost.address.name, ...inNamespace(lost.address.namespace));
+    throw new Failure("a super stream's queues are still objects in its old namespace", {
+      advice: [{ say: "Adopt it there.", run }],
+    });
+  }
+
+  const survey = createSurvey(session);
+  const spec: JsonObject = { ...objectAt(lost.manifest, "spec") };
+  // Left out, the reference's namespace would now mean another broker.
+  if (moves) {
+    spec.rabbitmqClusterReference = {
+      namespace: lost.address.namespace,
+      ...objectAt(spec, "rabbitmqClusterReference"),
+    };
+  }
+  if (retainableKinds.includes(kind)) spec.deletionPolicy = "retain";
+  if (kind === userKind) spec.importCredentialsSecret ??= await keptCredentials(lost, namespace, survey);
+
+  const manifest = adoptedManifest(address, lost.manifest, spec);
+  const trouble = await brokerTrouble(manifest, survey);
+  if (trouble) throw new Failure(trouble.summary, { advice: trouble.advice });
+  const expectedId = externalIdOf({ kind, object: manifest });
+  return createAndVerify({ kind, manifest, expectedId, idOf: externalIdOf, status, tidy: reclaimParts });
+}
+
+/** Without its Secret the operator would generate another user, with another random name. */
+async function keptCredentials(
+  lost: LostService,
+  namespace: string | undefined,
+  survey: Survey,
+): Promise<JsonObject> {
+  const name = `${lost.address.name}-user-credentials`;
+  if (await survey.find({ kind: coreKinds.secret, namespace, name })) return { name };
+  const say = `Create it with username ${lost.identity.ids.user ?? "as in RabbitMQ"}, a password, and the label rabbitmq.com/topology-operator=true.`;
+  throw new Failure(
+    `a user is adopted through its Secret, and ${name} does not exist in namespace ${namespace}`,
+    {
+      advice: [{ say }],
+    },
+  );
+}
+
+async function reclaimParts(subject: Subject, survey: Survey): Promise<Step | undefined> {
+  if (subject.kind !== superStreamKind) return undefined;
+  const part = visible(await partsOf(subject, survey))?.find(isAnchored);
+  return part && unanchor(part);
+}
+
+export const adoption: Adoption = { prepare, purge: noPurge("the RabbitMQ topology operator") };

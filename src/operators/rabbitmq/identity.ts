@@ -1,0 +1,81 @@
+import { textAt } from "../../base/values.ts";
+import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import type { Identity } from "../operator.ts";
+import { type Subject, withoutBlanks } from "../shared/objects.ts";
+import { type Survey, visible } from "../survey.ts";
+import { brokerLabel, brokerOf } from "./broker.ts";
+import { queueKind, userKind } from "./kinds.ts";
+
+/** What the broker knows it by. RabbitMQ has no IDs, and nothing there marks an owner. */
+function namesOf(object: KubeObject): Record<string, string> {
+  return withoutBlanks({
+    vhost: textAt(object, "spec.vhost"),
+    name: textAt(object, "spec.name"),
+    user: textAt(object, "spec.user") ?? textAt(object, "status.username"),
+    exchange: textAt(object, "spec.permissions.exchange") ?? textAt(object, "spec.source"),
+    destination_type: textAt(object, "spec.destinationType"),
+    destination: textAt(object, "spec.destination"),
+    routing_key: textAt(object, "spec.routingKey"),
+  });
+}
+
+/** Equal for two objects that stand for the same thing, whatever their own names and namespaces. */
+export function externalIdOf({ kind, object }: Subject): string | undefined {
+  const names = namesOf(object);
+  if (names.name === undefined && names.user === undefined && names.destination === undefined)
+    return undefined;
+  const { namespace = "", name } = brokerOf(object);
+  return [namespace, name, kind.plural, ...Object.values(names)].map(encodeSegment).join("/");
+}
+
+function encodeSegment(text: string): string {
+  return new URLSearchParams({ "": text }).toString().slice(1).replaceAll("+", "%20");
+}
+
+export async function identify({ kind, object }: Subject, survey: Survey): Promise<Identity> {
+  const name = textAt(object, "spec.userReference.name");
+  const user = name && visible(await survey.find({ kind: userKind, namespace: namespaceOf(object), name }));
+  return {
+    broker: { name: brokerLabel(brokerOf(object)) },
+    ids: { ...namesOf(object), ...withoutBlanks({ user: textAt(user, "status.username") }) },
+    className: kind.noun,
+    planName: kind === queueKind ? textAt(object, "spec.type") : undefined,
+    costs: [],
+  };
+}
+
+export function details({ object }: Subject): [string, string][] {
+  const { vhost, name, user } = namesOf(object);
+  return Object.entries(
+    withoutBlanks({ Broker: brokerLabel(brokerOf(object)), Vhost: vhost, "RabbitMQ name": name, User: user }),
+  );
+}
+
+const managementPaths = new Map([
+  ["Queue", "queues/{vhost}/{name}"],
+  ["Vhost", "vhosts/{name}"],
+  ["Exchange", "exchanges/{vhost}/{name}"],
+  ["Binding", "bindings/{vhost}/e/{exchange}/{to}/{destination}"],
+  ["User", "users/{user}"],
+  ["Permission", "permissions/{vhost}/{user}"],
+  ["TopicPermission", "topic-permissions/{vhost}/{user}/{exchange}"],
+  ["Policy", "policies/{vhost}/{name}"],
+  ["OperatorPolicy", "operator-policies/{vhost}/{name}"],
+  ["Shovel", "parameters/shovel/{vhost}/{name}"],
+  ["Federation", "parameters/federation-upstream/{vhost}/{name}"],
+  ["SchemaReplication", "global-parameters/schema_definition_sync_upstream"],
+]);
+
+export function cleanUp(kind: string, { broker, ids }: Identity): string[] {
+  const template = managementPaths.get(kind);
+  if (template === undefined) {
+    return ["# Its queues, exchange and bindings are still objects in the cluster: deprovision those."];
+  }
+  const values: Identity["ids"] = { ...ids, to: ids.destination_type === "exchange" ? "e" : "q" };
+  const path = template.replace(/\{(\w+)\}/g, (_, key: string) =>
+    encodeSegment(values[key] ?? key.toUpperCase()),
+  );
+  const requests =
+    kind === "Binding" ? [`GET /api/${path}`, `DELETE /api/${path}/PROPERTIES_KEY`] : [`DELETE /api/${path}`];
+  return [`# On the management API of ${broker?.name ?? "the broker"}:`, ...requests];
+}

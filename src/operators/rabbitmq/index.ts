@@ -1,0 +1,43 @@
+import type { Operator } from "../operator.ts";
+import { noCatalog } from "../shared/drafting.ts";
+import { abandon, cautions } from "./abandon.ts";
+import { adoption } from "./adoption.ts";
+import { diagnose, retrying } from "./diagnosis.ts";
+import { cleanUp, details, identify } from "./identity.ts";
+import { kinds } from "./kinds.ts";
+import { provisioning } from "./provisioning.ts";
+import { retention, warnOfRetainedQueues } from "./retention.ts";
+import { facts, status } from "./status.ts";
+
+export const rabbitmq: Operator = {
+  id: "rabbitmq",
+  title: "RabbitMQ topology operator",
+  kinds,
+
+  status,
+  facts,
+  details: async (resource) => details(resource),
+  // No deletion waits for another.
+  dependents: async () => [],
+  diagnose,
+  checkDeletion: warnOfRetainedQueues,
+  identify,
+  abandon,
+  cautions: async (resource) => cautions(resource),
+  cleanUp,
+
+  catalog: noCatalog(
+    "the RabbitMQ topology operator",
+    "Its classes are queue and vhost; a queue's plans are classic, quorum and stream.",
+  ),
+  provisioning,
+  binding: {
+    unsupported: "RabbitMQ has no credentials to bind: its Binding objects route messages",
+    advice: [
+      { say: "Create a User and a Permission; the operator puts the user's credentials in a Secret." },
+    ],
+  },
+  retention,
+  adoption,
+  retrying,
+};

@@ -1,0 +1,60 @@
+import type { Kind } from "../../k8s/objects.ts";
+import type { ServiceKind } from "../operator.ts";
+
+const group = "rabbitmq.com";
+
+function topologyKind(kind: string, plural = `${kind.toLowerCase()}s`): ServiceKind {
+  return {
+    group,
+    version: "v1beta1",
+    kind,
+    plural,
+    namespaced: true,
+    role: "accessory",
+    noun: kind.toLowerCase(),
+    aliases: [plural],
+    finalizer: `deletion.finalizers.${plural}.${group}`,
+  };
+}
+
+export const queueKind: ServiceKind = { ...topologyKind("Queue"), role: "instance" };
+export const vhostKind: ServiceKind = { ...topologyKind("Vhost"), role: "instance" };
+export const exchangeKind = topologyKind("Exchange");
+/** It routes messages. `binding/NAME` means credentials everywhere else, so it goes by another noun. */
+export const routeKind: ServiceKind = {
+  ...topologyKind("Binding"),
+  noun: "rabbitmq-binding",
+  aliases: ["rabbitmq-bindings"],
+};
+export const userKind = topologyKind("User");
+export const permissionKinds = [topologyKind("Permission"), topologyKind("TopicPermission")];
+export const superStreamKind: ServiceKind = {
+  ...topologyKind("SuperStream"),
+  version: "v1alpha1",
+  finalizer: undefined,
+};
+
+/** Those with `spec.deletionPolicy`. */
+export const retainableKinds = [queueKind, topologyKind("Shovel"), topologyKind("Federation"), vhostKind];
+
+/** In an order in which they can be let go: a super stream before its parts, permissions before their user. */
+export const kinds: ServiceKind[] = [
+  superStreamKind,
+  routeKind,
+  exchangeKind,
+  ...permissionKinds,
+  userKind,
+  topologyKind("Policy", "policies"),
+  topologyKind("OperatorPolicy", "operatorpolicies"),
+  topologyKind("SchemaReplication"),
+  ...retainableKinds,
+];
+
+/** It belongs to the cluster operator, and is only ever read. */
+export const clusterKind: Kind = {
+  group,
+  version: "v1beta1",
+  kind: "RabbitmqCluster",
+  plural: "rabbitmqclusters",
+  namespaced: true,
+};

@@ -1,0 +1,71 @@
+import { objectsAt, textAt } from "../../base/values.ts";
+import { controllerOf, coreKinds, type KubeObject, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { unchanged } from "../../k8s/patch.ts";
+import { labelFor } from "../naming.ts";
+import type { ServiceKind } from "../operator.ts";
+import type { Subject } from "../shared/objects.ts";
+import { patchStep, type Step } from "../steps.ts";
+import { type Hidden, type Survey, visible } from "../survey.ts";
+import { exchangeKind, permissionKinds, queueKind, routeKind, superStreamKind, userKind } from "./kinds.ts";
+
+const ownedKinds = new Map<ServiceKind, ServiceKind[]>([
+  [superStreamKind, [queueKind, exchangeKind, routeKind]],
+  [userKind, permissionKinds],
+]);
+
+function controllerUidOf(object: KubeObject): string | undefined {
+  return textAt(controllerOf(object), "uid");
+}
+
+/** What the garbage collector deletes along with this object. */
+export async function partsOf({ kind, object }: Subject, survey: Survey): Promise<Subject[] | Hidden> {
+  const lists = await Promise.all(
+    (ownedKinds.get(kind) ?? []).map(async (kind) => {
+      const parts = await survey.where(kind, namespaceOf(object), controllerUidOf, uidOf(object));
+      return parts === "hidden" ? parts : parts.map((object) => ({ kind, object }));
+    }),
+  );
+  return lists.includes("hidden") ? "hidden" : (lists as Subject[][]).flat();
+}
+
+export async function superStreamOf({ object }: Subject, survey: Survey): Promise<Subject | undefined> {
+  const owner = controllerOf(object);
+  const name = textAt(owner, "name");
+  if (owner?.kind !== superStreamKind.kind || name === undefined) return undefined;
+  const found = visible(await survey.find({ kind: superStreamKind, namespace: namespaceOf(object), name }));
+  return found && uidOf(found) === owner.uid ? { kind: superStreamKind, object: found } : undefined;
+}
+
+function anchorIndex({ object }: Subject): number {
+  return objectsAt(object, "metadata.ownerReferences").findIndex(
+    (owner) => owner.kind === coreKinds.namespace.kind,
+  );
+}
+
+export function isAnchored(part: Subject): boolean {
+  return anchorIndex(part) >= 0;
+}
+
+/**
+ * The operator restores its own owner reference, even while the owner is being deleted, but leaves others
+ * alone; and an object is collected only once all of its owners are gone.
+ */
+export function anchor(part: Subject, namespace: KubeObject): Step {
+  const owner = {
+    apiVersion: "v1",
+    kind: coreKinds.namespace.kind,
+    name: nameOf(namespace),
+    uid: uidOf(namespace),
+  };
+  return patchStep(part.kind, part.object, `make its namespace a second owner of ${labelFor(part)}`, [
+    ...unchanged(part.object),
+    { op: "add", path: "/metadata/ownerReferences/-", value: owner },
+  ]);
+}
+
+export function unanchor(part: Subject): Step {
+  return patchStep(part.kind, part.object, `leave ${labelFor(part)} to its super stream`, [
+    ...unchanged(part.object),
+    { op: "remove", path: `/metadata/ownerReferences/${anchorIndex(part)}` },
+  ]);
+}

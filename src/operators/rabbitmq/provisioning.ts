@@ -1,0 +1,136 @@
+import { kubectl } from "../../base/advice.ts";
+import { Failure, UsageError } from "../../base/errors.ts";
+import { didYouMean } from "../../base/suggest.ts";
+import { type JsonObject, objectAt, textAt } from "../../base/values.ts";
+import { listOf } from "../../base/words.ts";
+import { type KubeObject, nameOf } from "../../k8s/objects.ts";
+import type { PatchOperation } from "../../k8s/patch.ts";
+import type { Resource, ServiceKind } from "../operator.ts";
+import { changeParameters, settleParameters } from "../parameters.ts";
+import type { Draft, InstanceRequest, Provisioning, UpdateRequest } from "../provisioning.ts";
+import type { Session } from "../session.ts";
+import { manifestOf, noTouch, updating } from "../shared/drafting.ts";
+import { kubectlOn } from "../shared/objects.ts";
+import type { Procedure } from "../steps.ts";
+import { createSurvey, type Survey, visible } from "../survey.ts";
+import { brokerTrouble } from "./broker.ts";
+import { clusterKind, queueKind, vhostKind } from "./kinds.ts";
+import { queueTypes, rulesFor, settingsOf } from "./parameters.ts";
+
+function kindFor({ class: name = queueKind.noun }: InstanceRequest): ServiceKind {
+  const kind = [queueKind, vhostKind].find(({ noun }) => noun === name);
+  if (kind) return kind;
+  throw new UsageError(`RabbitMQ's classes are queue and vhost, not "${name}"`, {
+    advice: [{ say: "Apply its other kinds from a manifest.", run: kubectl("apply", "-f", "FILE") }],
+  });
+}
+
+function fieldsOf(kind: ServiceKind, { plan, flags, parameters }: InstanceRequest): JsonObject {
+  if (parameters.secrets.length > 0) throw new UsageError(`a ${kind.noun} takes no parameters from a Secret`);
+  if (kind === vhostKind) {
+    if (plan === undefined && flags.vhost === undefined) return {};
+    throw new UsageError("a vhost takes neither --plan nor --vhost", {
+      advice: [{ say: "To choose the type of its queues, add -p defaultQueueType=quorum." }],
+    });
+  }
+  if (plan !== undefined && !queueTypes.includes(plan)) {
+    throw new UsageError(`a queue's plan is its type: ${listOf(queueTypes, "or")}`, {
+      advice: didYouMean(plan, queueTypes),
+    });
+  }
+  return { type: plan, vhost: flags.vhost ?? "/", durable: true };
+}
+
+async function clusterReference({ flags, namespace }: InstanceRequest, survey: Survey): Promise<JsonObject> {
+  const given = flags["rabbitmq-cluster"];
+  if (given !== undefined) {
+    const [, elsewhere, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(given) ?? [];
+    if (name === undefined) throw new UsageError("--rabbitmq-cluster takes NAME or NAMESPACE/NAME");
+    return elsewhere === undefined ? { name } : { name, namespace: elsewhere };
+  }
+  const names = visible(await survey.all(clusterKind, namespace))?.map(nameOf) ?? [];
+  if (names.length === 1) return { name: names[0] };
+  throw new UsageError("name the RabbitmqCluster with --rabbitmq-cluster [NAMESPACE/]NAME", {
+    details: names,
+  });
+}
+
+async function draft(
+  request: InstanceRequest,
+  existing: KubeObject | undefined,
+  session: Session,
+): Promise<Draft> {
+  const kind = kindFor(request);
+  const survey = createSurvey(session);
+  const defaults = { name: request.name, ...fieldsOf(kind, request) };
+  const { fields, origins } = await settleParameters(
+    request.parameters,
+    request.namespace,
+    session,
+    rulesFor(kind),
+  );
+  const isChosen = existing !== undefined && request.flags["rabbitmq-cluster"] === undefined;
+  const reference = isChosen ? {} : { rabbitmqClusterReference: await clusterReference(request, survey) };
+  const object = manifestOf(kind, request, { ...defaults, ...fields.parameters, ...reference });
+
+  // The reference cannot be changed later, and the operator says nothing of a cluster that is missing.
+  const trouble = existing ? undefined : await brokerTrouble(object, survey);
+  if (trouble?.code === "broker-stopped") session.reporter.warn(trouble.summary, trouble.advice);
+  else if (trouble) throw new Failure(trouble.summary, { advice: trouble.advice });
+  return { object, origins };
+}
+
+function update(resource: Resource, request: UpdateRequest, session: Session): Procedure {
+  const { kind, object } = resource;
+  if (kind.role !== "instance") {
+    throw new Failure("of RabbitMQ's kinds, only queues and vhosts are updated from here", {
+      advice: [{ say: "Edit it.", run: kubectlOn(resource, "edit") }],
+    });
+  }
+  if (request.plan !== undefined && request.plan !== textAt(object, "spec.type"))
+    throw unchangeable(kind, "plan");
+  return updating(kind, (present) => changeSettings(kind, present, request, session));
+}
+
+async function changeSettings(
+  kind: ServiceKind,
+  object: KubeObject,
+  request: UpdateRequest,
+  session: Session,
+): Promise<PatchOperation[]> {
+  const { fixed, changeable } = settingsOf(kind);
+  const settings = Object.entries(objectAt(object, "spec") ?? {}).filter(
+    ([name]) => Object.hasOwn(fixed, name) || Object.hasOwn(changeable, name),
+  );
+  const asParameters = { spec: { parameters: Object.fromEntries(settings) } };
+  const changes = await changeParameters(asParameters, request, session, rulesFor(kind));
+  return changes.map((change) => {
+    const path = change.path.replace("/parameters", "");
+    const [, , name = ""] = path.split("/");
+    if (!Object.hasOwn(changeable, name)) throw unchangeable(kind, name);
+    return { ...change, path };
+  });
+}
+
+function unchangeable(kind: ServiceKind, what: string): Failure {
+  const changeable = listOf(Object.keys(settingsOf(kind).changeable));
+  return new Failure(`a ${kind.noun}'s ${what} cannot be changed; only ${changeable} can`, {
+    advice: [{ say: `Provision another ${kind.noun}, and move the messages.` }],
+  });
+}
+
+export const provisioning: Provisioning = {
+  flags: [
+    {
+      name: "rabbitmq-cluster",
+      value: "name",
+      description: "RabbitMQ: the RabbitmqCluster to declare it in, as NAME or NAMESPACE/NAME",
+      needed: true,
+    },
+    { name: "vhost", value: "name", description: 'RabbitMQ: the vhost of a queue, instead of "/"' },
+  ],
+  kindFor,
+  draft,
+  update,
+  touch: noTouch("the RabbitMQ topology operator"),
+};

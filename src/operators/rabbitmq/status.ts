@@ -1,0 +1,43 @@
+import { numberAt, objectAt, textAt } from "../../base/values.ts";
+import { conditionOf, isTerminating, nameOf } from "../../k8s/objects.ts";
+import type { DeletionPolicy } from "../keeping.ts";
+import type { Facts, Status } from "../operator.ts";
+import { isLatestGeneration, notSeenYet, type Subject } from "../shared/objects.ts";
+import { externalIdOf } from "./identity.ts";
+import { queueKind, retainableKinds, userKind } from "./kinds.ts";
+
+export function status({ object }: Subject): Status {
+  // A deletion leaves the conditions as they were, whether it goes well or not.
+  if (isTerminating(object)) return { phase: "working", reason: "Deleting" };
+  const ready = conditionOf(object, "Ready");
+  // Only success advances the observed generation, so a failure counts whichever generation it is of.
+  if (ready?.status === "False") {
+    return {
+      phase: "retrying",
+      reason: ready.reason ?? "Failed",
+      message: ready.message,
+      since: ready.since,
+    };
+  }
+  return ready?.status === "True" && isLatestGeneration(object, numberAt(object, "status.observedGeneration"))
+    ? { phase: "ready", reason: "Ready", since: ready.since }
+    : notSeenYet(object);
+}
+
+/** The CRDs have given the field a default for as long as they have had it, so without it there is no choice. */
+export function deletionPolicyOf({ kind, object }: Subject): DeletionPolicy | undefined {
+  const policy = retainableKinds.includes(kind) ? textAt(object, "spec.deletionPolicy") : undefined;
+  return policy === "retain" || policy === "delete" ? policy : undefined;
+}
+
+export function facts(subject: Subject): Facts {
+  const { kind, object } = subject;
+  const generatesSecret = kind === userKind && !objectAt(object, "spec.importCredentialsSecret");
+  return {
+    className: kind.noun,
+    planName: kind === queueKind ? textAt(object, "spec.type") : undefined,
+    secretName: generatesSecret ? `${nameOf(object)}-user-credentials` : undefined,
+    externalId: externalIdOf(subject),
+    deletionPolicy: deletionPolicyOf(subject),
+  };
+}

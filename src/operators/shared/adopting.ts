@@ -1,0 +1,87 @@
+import { svcat } from "../../base/advice.ts";
+import { type JsonObject, objectAt } from "../../base/values.ts";
+import {
+  type Address,
+  annotationOf,
+  apiVersionOf,
+  isTerminating,
+  type KubeObject,
+} from "../../k8s/objects.ts";
+import { adoptedKey } from "../keeping.ts";
+import { argumentsFor } from "../naming.ts";
+import type { ServiceKind, Status, Unsupported } from "../operator.ts";
+import { done, type Procedure, type Step } from "../steps.ts";
+import type { Survey } from "../survey.ts";
+import type { Subject } from "./objects.ts";
+
+export function noPurge(operator: string): Unsupported {
+  return {
+    unsupported: `${operator} cannot purge an orphan`,
+    advice: [{ say: "Adopt it and deprovision it, or delete it by hand as `describe orphan` shows." }],
+  };
+}
+
+/** These describe the object that was, not its service. */
+const bygoneAnnotation = /^(kubectl-svcat\/|kubectl\.kubernetes\.io\/last-applied-configuration$)/;
+
+/** A new object, marked as adopted. An annotation given as undefined is not carried over. */
+export function adoptedManifest(
+  { kind, namespace, name }: Address,
+  former: KubeObject | undefined,
+  spec: JsonObject,
+  annotations: Record<string, string | undefined> = {},
+): KubeObject {
+  const carried = Object.entries(objectAt(former, "metadata.annotations") ?? {}).filter(
+    ([key]) => !bygoneAnnotation.test(key),
+  );
+  return {
+    apiVersion: apiVersionOf(kind),
+    kind: kind.kind,
+    metadata: {
+      name,
+      namespace,
+      labels: objectAt(former, "metadata.labels"),
+      annotations: { ...Object.fromEntries(carried), ...annotations, [adoptedKey]: "true" },
+    },
+    spec,
+  };
+}
+
+interface Readoption {
+  kind: ServiceKind;
+  manifest: KubeObject;
+  expectedId: string | undefined;
+  idOf(subject: Subject): string | undefined;
+  status(subject: Subject): Status;
+  /** What is left to write once the object exists. */
+  tidy?(subject: Subject, survey: Survey): Step | undefined | Promise<Step | undefined>;
+}
+
+/** These operators find the service by name, so whether they found the right one shows only afterwards. */
+export function createAndVerify({ kind, manifest, expectedId, idOf, status, tidy }: Readoption): Procedure {
+  return async (object, survey) => {
+    if (!object) return { action: "create", does: "create the object", kind, object: manifest };
+    const subject = { kind, object };
+    if (annotationOf(object, adoptedKey) !== "true" || isTerminating(object)) {
+      return { action: "refuse", reason: "another object already has that name" };
+    }
+    const tidying = await tidy?.(subject, survey);
+    if (tidying) return tidying;
+
+    const id = idOf(subject);
+    if (id !== undefined && expectedId !== undefined && id !== expectedId) {
+      const say = "Check which service that is before you deprovision it: it may hold someone's data.";
+      return {
+        action: "refuse",
+        reason: `the operator has tied the object to ${id}, not to ${expectedId}`,
+        advice: [{ say, run: svcat("describe", ...argumentsFor(subject)) }],
+      };
+    }
+    const { phase, reason, message } = status(subject);
+    if (phase === "ready") return done;
+    const state = message ?? reason;
+    return phase === "failed"
+      ? { action: "refuse", reason: `the operator has given up: ${state}` }
+      : { action: "wait", for: `the operator to take it up (${state})` };
+  };
+}

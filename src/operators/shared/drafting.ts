@@ -1,0 +1,61 @@
+import { UsageError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/values.ts";
+import { type Address, apiVersionOf, isTerminating, type Kind, type KubeObject } from "../../k8s/objects.ts";
+import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
+import type { ServiceKind, Unsupported } from "../operator.ts";
+import { settleParameters } from "../parameters.ts";
+import type { Binding, InstanceRequest } from "../provisioning.ts";
+import { done, type Procedure, patchStep } from "../steps.ts";
+
+export function noCatalog(operator: string, whereItIs: string): Unsupported {
+  return { unsupported: `${operator} keeps no catalog in the cluster`, advice: [{ say: whereItIs }] };
+}
+
+/** With no catalog to choose from, both must be named. */
+export function offeringFields({ class: offering, plan }: InstanceRequest, whereListed: string): JsonObject {
+  const [planOffering, planName] = offering === undefined ? (plan?.split(/\/(.*)/) ?? []) : [offering, plan];
+  if (!planOffering || !planName) {
+    throw new UsageError("name both the offering and its plan, with --class and --plan", {
+      advice: [{ say: whereListed }],
+    });
+  }
+  return { serviceOfferingName: planOffering, servicePlanName: planName };
+}
+
+export function manifestOf(
+  kind: Kind,
+  { name, namespace }: Omit<Address, "kind">,
+  spec: JsonObject,
+): KubeObject {
+  return { apiVersion: apiVersionOf(kind), kind: kind.kind, metadata: { name, namespace }, spec };
+}
+
+export function bindingOf(kind: ServiceKind): Binding {
+  return {
+    flags: [],
+    kind,
+    async draft(request, _existing, session) {
+      const { fields, origins } = await settleParameters(request.parameters, request.namespace, session);
+      const spec = { serviceInstanceName: request.instanceName, secretName: request.secretName, ...fields };
+      return { object: manifestOf(kind, request, spec), origins };
+    },
+  };
+}
+
+/** `changes` is asked again after each conflict, and is empty once the object says what was asked. */
+export function updating(kind: Kind, changes: (object: KubeObject) => Promise<PatchOperation[]>): Procedure {
+  return async (object) => {
+    if (!object || isTerminating(object)) return { action: "refuse", reason: "it is being deleted" };
+    const patch = await changes(object);
+    return patch.length === 0
+      ? done
+      : patchStep(kind, object, "update the spec", [...unchanged(object), ...patch]);
+  };
+}
+
+export function noTouch(operator: string): Unsupported {
+  return {
+    unsupported: `${operator} has no counter of update requests to raise`,
+    advice: [{ say: "Use `update instance` to change it, or `retry` after a failure." }],
+  };
+}

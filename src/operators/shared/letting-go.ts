@@ -1,0 +1,56 @@
+import { svcat } from "../../base/advice.ts";
+import { formatAge, minute } from "../../base/duration.ts";
+import {
+  createdAt,
+  deletionRequestedAt,
+  finalizersOf,
+  isTerminating,
+  resourceVersionOf,
+} from "../../k8s/objects.ts";
+import { removeFinalizers, unchanged } from "../../k8s/patch.ts";
+import { argumentsFor } from "../naming.ts";
+import { deleteStep, done, patchStep, type Step } from "../steps.ts";
+import type { Subject } from "./objects.ts";
+
+export function holdsOwnFinalizer({ kind, object }: Subject): boolean {
+  return kind.finalizer !== undefined && finalizersOf(object).includes(kind.finalizer);
+}
+
+export function removeOwnFinalizer({ kind, object }: Subject): Step {
+  return patchStep(kind, object, "remove the operator's finalizer", [
+    ...unchanged(object),
+    ...removeFinalizers(object, kind.finalizer ?? ""),
+  ]);
+}
+
+export function deleteUnchanged({ kind, object }: Subject): Step {
+  return deleteStep(kind, object, { resourceVersion: resourceVersionOf(object) });
+}
+
+/** If the operator restores its finalizer between the two writes, the delete conflicts and all starts over. */
+export function removeFinalizerThenDelete(resource: Subject): Step {
+  if (holdsOwnFinalizer(resource)) return removeOwnFinalizer(resource);
+  return isTerminating(resource.object) ? done : deleteUnchanged(resource);
+}
+
+const patienceWithDeletion = 10 * minute;
+
+/**
+ * Nothing keeps a service whose deletion has been accepted. Letting go of it is only of use once that
+ * deletion has plainly stalled.
+ */
+export function refuseWhileDeleting(resource: Subject, platform: string, now: number): Step | undefined {
+  const { object } = resource;
+  const age = now - (deletionRequestedAt(object) ?? createdAt(object) ?? 0);
+  if (age >= patienceWithDeletion) return undefined;
+  return {
+    action: "refuse",
+    reason: `${platform} is already deleting it, and that cannot be called back`,
+    advice: [
+      {
+        say: `Let it finish. If it has not in ${formatAge(patienceWithDeletion - age)}, it can be abandoned.`,
+        run: svcat("describe", ...argumentsFor(resource)),
+      },
+    ],
+  };
+}

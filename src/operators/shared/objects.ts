@@ -1,0 +1,45 @@
+import { type Advice, inNamespace, kubectl } from "../../base/advice.ts";
+import { numberAt } from "../../base/values.ts";
+import { isTerminating, type KubeObject, nameOf, namespaceOf, qualifiedPlural } from "../../k8s/objects.ts";
+import type { Resource, ServiceKind, Status } from "../operator.ts";
+
+/** A resource whose operator goes without saying. */
+export type Subject = Omit<Resource, "operator">;
+
+export function brokeredKinds(
+  api: Pick<ServiceKind, "group" | "version" | "finalizer">,
+): Record<"instanceKind" | "bindingKind", ServiceKind> {
+  const kind = (name: string, noun: "instance" | "binding", short: string): ServiceKind => ({
+    ...api,
+    kind: name,
+    plural: `service${noun}s`,
+    namespaced: true,
+    role: noun,
+    noun,
+    aliases: [`${noun}s`, short],
+  });
+  return {
+    instanceKind: kind("ServiceInstance", "instance", "inst"),
+    bindingKind: kind("ServiceBinding", "binding", "bnd"),
+  };
+}
+
+/** A deletion request raises the generation too. */
+export function isLatestGeneration(object: KubeObject, observed: number | undefined): boolean {
+  return observed !== undefined && observed >= (numberAt(object, "metadata.generation") ?? 0);
+}
+
+export function notSeenYet(object: KubeObject): Status {
+  return { phase: "working", reason: isTerminating(object) ? "Deleting" : "Pending", unseen: true };
+}
+
+export function withoutBlanks(entries: Record<string, string | undefined>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(entries).filter((entry): entry is [string, string] => entry[1] !== undefined),
+  );
+}
+
+/** `kubectl VERB` on this very object, whichever other groups have a kind of the same name. */
+export function kubectlOn({ kind, object }: Subject, verb: string, ...rest: string[]): Advice["run"] {
+  return kubectl(verb, qualifiedPlural(kind), nameOf(object), ...inNamespace(namespaceOf(object)), ...rest);
+}
