@@ -1,4 +1,5 @@
-// Bundles src/ into dist/svcat.cjs, and each library into a file of its own that is read on first use.
+// Bundles the program into dist/main.cjs, what starts it into dist/svcat.cjs, and each library into a file of
+// dist/lib/ that is read on first use.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
@@ -52,6 +53,19 @@ function setLibrariesAside(found) {
   };
 }
 
+/** commander loads it for a feature that we do not use, which would add a tenth to our start-up. */
+const deferChildProcess = {
+  name: "defer-child-process",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes("/node_modules/commander/") ? { path, namespace: "deferred" } : undefined,
+    );
+    bundler.onLoad({ filter: /.*/, namespace: "deferred" }, () => ({
+      contents: 'exports.spawn = (...args) => require("node:child_process").spawn(...args);',
+    }));
+  },
+};
+
 /** Another build, or a running test, never sees half a file. */
 function replaceFile(path, contents) {
   if (existsSync(path) && readFileSync(path).equals(contents)) return;
@@ -64,8 +78,8 @@ function replaceFile(path, contents) {
 const libraries = new Set();
 const program = await build({
   ...settings,
-  entryPoints: { svcat: "src/host.ts" },
-  plugins: [setLibrariesAside(libraries)],
+  entryPoints: { svcat: "src/host.ts", main: "src/main.ts" },
+  plugins: [deferChildProcess, setLibrariesAside(libraries)],
 });
 const chunks = await build({
   ...settings,

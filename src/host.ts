@@ -1,7 +1,7 @@
 // The only file that touches `process`.
-import { systemClock } from "./base/clock.ts";
+import { join } from "node:path";
 import { exitCodes, messageOf } from "./base/errors.ts";
-import { main } from "./main.ts";
+import { cacheDirectoryFor, openCodeCache } from "./code-cache.ts";
 import { escapeText } from "./render/escape.ts";
 import type { ProgramName } from "./terminal/spell.ts";
 
@@ -35,6 +35,10 @@ export async function run(
   });
   process.stderr.on("error", () => {});
 
+  const dist = join(binDirectory, "..", "dist");
+  const cache = openCodeCache(cacheDirectoryFor(dist, process.env), `${process.version}-${process.arch}`);
+  const { main } = cache.load(join(dist, "main.cjs")) as typeof import("./main.ts");
+
   // Should the event loop run dry before `main` returns, that is not success.
   process.exitCode = exitCodes.failed;
   const exitCode = await main(argv, {
@@ -47,11 +51,11 @@ export async function run(
     stdout: process.stdout,
     stderr: process.stderr,
     env: process.env,
-    clock: systemClock,
     signal: interrupt.signal,
     stdoutClosed: stdoutClosed.signal,
   });
   process.exitCode = exitCode === exitCodes.done && outputLost ? exitCodes.failed : exitCode;
+  cache.save();
 }
 
 function fail(message: string): void {

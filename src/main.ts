@@ -1,6 +1,6 @@
 import { Readable, Writable } from "node:stream";
 import type { Command } from "commander";
-import type { Clock } from "./base/clock.ts";
+import { type Clock, systemClock } from "./base/clock.ts";
 import { exitCodes, Failure, Interrupted } from "./base/errors.ts";
 import { version } from "./base/version.ts";
 import { createProgram, runProgram } from "./commands/program.ts";
@@ -21,7 +21,7 @@ export interface Host extends Streams {
   /** Where the executables are. */
   binDirectory: string;
   env: Environment;
-  clock: Clock;
+  clock?: Clock;
   /** Aborts on Ctrl-C. */
   signal: AbortSignal;
   /** Aborts when nothing reads stdout any more. */
@@ -45,7 +45,7 @@ async function withContext(
   host: Host,
   work: (program: Command, context: Context) => Promise<void>,
 ): Promise<number> {
-  const { env, clock, programName, binDirectory } = host;
+  const { env, clock = systemClock, programName, binDirectory } = host;
   const stop = new AbortController();
   const { signal } = stop;
   whenAborted(host.signal, () => stop.abort());
