@@ -1,8 +1,13 @@
 import type { Command } from "commander";
+import { addBind } from "./bind.ts";
 import { addCompletion } from "./completion/command.ts";
 import { addHelp, addOptions } from "./help.ts";
 import { addInstallPlugin } from "./install-plugin.ts";
+import { addProvision } from "./provision.ts";
+import { addResolve } from "./resolve.ts";
 import type { Context } from "./shared/context.ts";
+import { addTouchInstance } from "./touch/instance.ts";
+import { addUpdateInstance } from "./update/instance.ts";
 import { addVersion } from "./version.ts";
 
 /** Every command, grouped and ordered as the help shows them. */
@@ -15,13 +20,15 @@ export function addCommands(program: Command, context: Context): void {
   const describe = verb("describe", "Show one of them in detail");
 
   program.commandsGroup("Use a service:");
-  // provision, bind
-  const update = verb("update", "Change an instance's plan or parameters");
-  // wait, unbind, deprovision, resolve, adopt
+  addProvision(program, context);
+  addBind(program, context);
+  addUpdateInstance(verb("update", "Change an instance's plan or parameters"), context);
+  addResolve(program, context);
+  // wait, unbind, deprovision, adopt
 
   program.commandsGroup("When something is stuck:");
   // doctor, retry
-  const touch = verb("touch", "Make the controller look at an instance again");
+  addTouchInstance(verb("touch", "Make the controller look at an instance again"), context);
   const purge = verb("purge", "Delete an abandoned service at its broker");
   const forget = verb("forget", "Close the record of an abandoned service");
 
@@ -41,5 +48,5 @@ export function addCommands(program: Command, context: Context): void {
   addHelp(program, context);
 
   // The subcommands of each verb above.
-  void [get, describe, update, touch, purge, forget, sync, create, set, unset];
+  void [get, describe, purge, forget, sync, create, set, unset];
 }

@@ -90,7 +90,7 @@ async function askEach<T>(
   return { answers, refusals };
 }
 
-function noneInstalled({ cluster }: Session, sources: Source[]): Failure {
+export function noneInstalled({ cluster }: Session, sources: Source[]): Failure {
   const [first, ...others] = new Set(sources.map(({ operator }) => operator.title));
   const nor = others.length > 0 ? `, and neither is ${listOf(others, "or")}` : "";
   return new Failure(`${first} is not installed on ${cluster.server}${nor}`, {

@@ -20,7 +20,7 @@ import { typeAssignments } from "../catalog/parameters/typing.ts";
 import { type Problem, validate } from "../catalog/parameters/validate.ts";
 import { type KubeObject, namespaceOf } from "../k8s/objects.ts";
 import { type PatchOperation, pointer } from "../k8s/patch.ts";
-import { readSupplied, type Supplied, secretKeysOf } from "./parameter-secrets.ts";
+import { readSupplied, type SecretOptions, type Supplied, secretKeysOf } from "./parameter-secrets.ts";
 import type { UpdateRequest } from "./provisioning.ts";
 import type { Session } from "./session.ts";
 
@@ -30,6 +30,10 @@ export interface ParameterRules {
   defaults?: Layer[];
   /** Gives `-p` values their types, and checks the result. */
   schema?: JsonObject;
+  /** Types the `-p` values that `schema` says nothing of. */
+  typesFrom?: JsonObject;
+  /** The Secrets that are applied along with the object. Any other may then be missing too. */
+  pendingSecrets?: SecretOptions["pending"];
   /** Whose schema it is: "plan mysql/small". */
   owner?: string;
   /** How to see the schema. */
@@ -49,8 +53,11 @@ export async function settleParameters(
   session: Session,
   rules: ParameterRules = {},
 ): Promise<Settled> {
-  const given = [...input.documents, ...typeAssignments(input.assignments, rules.schema)];
-  const supplied = await readSupplied(input.secrets, namespace, session, { mustExist: input.validate });
+  const given = layersOf(input, rules);
+  const supplied = await readSupplied(input.secrets, namespace, session, {
+    mustExist: input.validate && rules.pendingSecrets === undefined,
+    pending: rules.pendingSecrets,
+  });
   refuseOverlap(given, supplied);
   const defaults = (rules.defaults ?? []).map(({ from, values }) => ({
     from,
@@ -80,7 +87,7 @@ export async function changeParameters(
   rules: ParameterRules = {},
 ): Promise<PatchOperation[]> {
   const present = objectAt(object, "spec.parameters");
-  const given = [...input.documents, ...typeAssignments(input.assignments, rules.schema)];
+  const given = layersOf(input, rules);
   const removed = unset.map((name) => (entryAt(present, [name]) === undefined ? name.split(".") : [name]));
   const kept = removed.reduce(withoutPath, present ?? {});
   const { values, origins } = mergeLayers([{ from: "the instance", values: kept }, ...given]);
@@ -108,6 +115,13 @@ export async function changeParameters(
     const at = pointer("spec", "parameters", ...path);
     return wanted === undefined ? { op: "remove", path: at } : { op: "add", path: at, value: wanted };
   });
+}
+
+function layersOf(
+  { documents, assignments }: ParameterInput,
+  { schema, typesFrom }: ParameterRules,
+): Layer[] {
+  return [...documents, ...typeAssignments(assignments, schema, typesFrom)];
 }
 
 function checkSize(values: JsonObject): void {

@@ -56,6 +56,6 @@ export function checkDepth(levels: number): void {
 }
 
 /** Enough of a text to recognise it by in a message. */
-export function excerpt(text: string): string {
-  return text.length > 60 ? `${text.slice(0, 60)}…` : text;
+export function excerpt(text: string, length = 60): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
 }

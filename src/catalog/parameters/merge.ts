@@ -26,6 +26,14 @@ export function entryAt(root: Json | undefined, path: string[]): Json | undefine
   return value;
 }
 
+/** The keys of a JSON Pointer. */
+export function keysOf(pointer: string): string[] {
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
 export function entriesOf(object: JsonObject): [string, Json][] {
   return Object.entries(object).filter((entry): entry is [string, Json] => entry[1] !== undefined);
 }

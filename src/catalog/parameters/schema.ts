@@ -1,7 +1,7 @@
 // Reads what a JSON Schema says of single properties. The schema is a broker's, so nothing is expected of it.
 
 import { isObject, type Json, type JsonObject, objectsAt, textAt, textsAt } from "../../base/values.ts";
-import { entryAt } from "./merge.ts";
+import { entryAt, keysOf } from "./merge.ts";
 
 /** The parts of a schema that speak of one value. */
 export interface Shape {
@@ -11,11 +11,7 @@ export interface Shape {
 
 function referent(root: JsonObject, reference: string): Json | undefined {
   if (reference !== "#" && !reference.startsWith("#/")) return undefined;
-  const keys = reference.split("/").slice(1);
-  return entryAt(
-    root,
-    keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~")),
-  );
+  return entryAt(root, keysOf(reference));
 }
 
 /** Each part once, however the references loop. */

@@ -44,14 +44,17 @@ function locate(name: string, top: Shape): { path: string[]; shape: Shape } {
     shape = propertyOf(shape, key);
     if (!typesOf(shape).every((type) => type === "object" || type === "null")) return literal;
   }
-  return { path, shape: propertyOf(shape, path.at(-1) ?? "") };
+  const leaf = propertyOf(shape, path.at(-1) ?? "");
+  return { path, shape: leaf.parts.length > 0 || path.length === 1 ? leaf : shapeOf({}) };
 }
 
-/** The `-p` values as layers of a merge, each with the type that the schema gives it. */
-export function typeAssignments(assignments: Assignment[], schema: JsonObject | undefined): Layer[] {
-  const top = shapeOf(schema);
+/** The `-p` values as layers of a merge, each with the type that the first schema to know it gives it. */
+export function typeAssignments(assignments: Assignment[], ...schemas: (JsonObject | undefined)[]): Layer[] {
+  const tops = schemas.map(shapeOf);
   return assignments.map((assignment) => {
-    const { path, shape } = locate(assignment.name, top);
+    const places = tops.map((top) => locate(assignment.name, top));
+    const { path, shape } =
+      places.find((place) => place.shape.parts.length > 0) ?? locate(assignment.name, shapeOf(undefined));
     return { from: "--param", values: nest(path, typedValue(assignment, shape)) };
   });
 }

@@ -1,8 +1,9 @@
 import type { ErrorObject, Options } from "ajv";
-import { second } from "../../base/duration.ts";
+import { formatDuration, second } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, textAt } from "../../base/values.ts";
 import { excerpt } from "../documents/source.ts";
+import { keysOf } from "./merge.ts";
 import { allowedValues, propertyNames, propertyOf, type Shape, typesOf } from "./schema.ts";
 
 export interface Problem {
@@ -14,7 +15,12 @@ export interface Problem {
   isMissing?: boolean;
 }
 
-export type Verdict = { problems: Problem[] } | { unusable: string };
+interface Unusable {
+  unusable: string;
+  isSlow?: boolean;
+}
+
+export type Verdict = { problems: Problem[] } | Unusable;
 
 export const checkTimeLimit = 3 * second;
 
@@ -58,33 +64,45 @@ function draftsFor(schema: JsonObject): (keyof typeof drafts)[] {
   return declared.includes("draft-04") ? [4, 7] : [7, 4];
 }
 
-export async function validate(
-  values: JsonObject,
+export async function validate(values: JsonObject, schema: JsonObject): Promise<Verdict> {
+  return (await checkerFor(schema))(values);
+}
+
+export async function checkerFor(
   schema: JsonObject,
   timeLimit = checkTimeLimit,
-): Promise<Verdict> {
+): Promise<(values: JsonObject) => Verdict> {
   const { runInNewContext } = await import("node:vm");
+  // Only `vm` can stop a pattern that backtracks, or references that multiply, without end.
+  const bounded = <T>(work: () => T): T | Unusable => {
+    try {
+      return runInNewContext("work()", { work }, { timeout: timeLimit }) as T;
+    } catch (error) {
+      if (textAt(error, "code") === "ERR_SCRIPT_EXECUTION_TIMEOUT") {
+        return { unusable: `checking took more than ${formatDuration(timeLimit)}`, isSlow: true };
+      }
+      return {
+        unusable:
+          error instanceof RangeError
+            ? "it nests or refers to itself without end"
+            : excerpt(messageOf(error), 200),
+      };
+    }
+  };
   // `$async` would turn the verdict into a promise.
   const { $schema: _draft, $async: _async, ...body } = schema;
-  let unusable: string | undefined;
+  const failures: Unusable[] = [];
   for (const draft of draftsFor(schema)) {
     const ajv = await drafts[draft]();
-    const check = (): ErrorObject[] => {
-      const accepts = (ajv.compile as Compile).call(ajv, body);
-      return accepts(values) ? [] : (accepts.errors ?? []);
-    };
-    try {
-      // Only `vm` can stop a pattern that backtracks, or references that multiply, without end.
-      const errors = runInNewContext("check()", { check }, { timeout: timeLimit }) as ErrorObject[];
-      return { problems: problemsOf(errors, body) };
-    } catch (error) {
-      if (isObject(error) && error.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") {
-        return { unusable: `checking took more than ${timeLimit / second} s` };
-      }
-      unusable ??= error instanceof RangeError ? "it refers to itself without end" : messageOf(error);
+    const accepts = bounded(() => (ajv.compile as Compile).call(ajv, body));
+    if (typeof accepts === "function") {
+      return (values) =>
+        bounded(() => ({ problems: accepts(values) ? [] : problemsOf(accepts.errors ?? [], body) }));
     }
+    failures.push(accepts);
+    if (accepts.isSlow) break;
   }
-  return { unusable: (unusable ?? "").slice(0, 200) };
+  return () => failures[0] as Unusable;
 }
 
 function problemsOf(errors: ErrorObject[], root: JsonObject): Problem[] {
@@ -97,7 +115,10 @@ function problemsOf(errors: ErrorObject[], root: JsonObject): Problem[] {
 }
 
 function some(items: string[]): string {
-  const shown = items.slice(0, 30).map(excerpt).join(", ");
+  const shown = items
+    .slice(0, 30)
+    .map((item) => excerpt(item))
+    .join(", ");
   return items.length > 30 ? `${shown} and ${items.length - 30} more` : shown;
 }
 
@@ -122,10 +143,7 @@ function problemOf(
   { keyword, instancePath, params, message, parentSchema }: ErrorObject,
   root: JsonObject,
 ): Problem {
-  const path = instancePath
-    .split("/")
-    .slice(1)
-    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const path = keysOf(instancePath);
   const parent: JsonObject = isObject(parentSchema) ? parentSchema : {};
   switch (keyword) {
     case "required": {

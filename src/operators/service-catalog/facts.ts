@@ -42,7 +42,7 @@ export function factsOf({ kind, object }: Resource): Facts {
 }
 
 /** The finalizer decides: without it the controller never hears of a deletion, whatever the annotation says. */
-function deletionPolicyOf(instance: KubeObject): Facts["deletionPolicy"] {
+export function deletionPolicyOf(instance: KubeObject): Facts["deletionPolicy"] {
   if (!finalizersOf(instance).includes(finalizer)) return "retain";
   return annotationOf(instance, deletionPolicyKey) === "retain" ? "retain requested, NOT in force" : "delete";
 }

@@ -10,6 +10,7 @@ import { factsOf } from "./facts.ts";
 import { cleanUp, identify } from "./identity.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
 import { lookUpOfferings } from "./offerings.ts";
+import { binding, provisioning } from "./provisioning/index.ts";
 import { checkDeletion } from "./secret-owner.ts";
 import { statusOf } from "./status.ts";
 
@@ -37,8 +38,8 @@ export const serviceCatalog: Operator = {
   cleanUp,
 
   catalog,
-  provisioning: { unsupported: "" },
-  binding: { unsupported: "" },
+  provisioning,
+  binding,
   retention: { unsupported: "" },
   adoption: { unsupported: "" },
   retrying: { unsupported: "" },

@@ -1,0 +1,160 @@
+import type { Command } from "commander";
+import { inNamespace, svcat } from "../base/advice.ts";
+import { Failure, UsageError } from "../base/errors.ts";
+import type { JsonObject } from "../base/values.ts";
+import { parseSecretTransforms } from "../catalog/secret-transforms.ts";
+import { isRefusal } from "../k8s/errors.ts";
+import { checkObjectName } from "../k8s/names.ts";
+import { isTerminating, type KubeObject } from "../k8s/objects.ts";
+import { ensureCreated } from "../lifecycle/create.ts";
+import { installedOperators, sourcesFor } from "../lifecycle/locate.ts";
+import { requireFreeSecretName } from "../lifecycle/secret-name.ts";
+import { operators } from "../operators/all.ts";
+import { isUnsupported, type Operator, supported } from "../operators/operator.ts";
+import type { BindingRequest, OwnFlags } from "../operators/provisioning.ts";
+import { createSurvey } from "../operators/survey.ts";
+import type { Context } from "./shared/context.ts";
+import { addWaitFlags, dryRunOption, repeatedOption } from "./shared/flags.ts";
+import { withExamples } from "./shared/help.ts";
+import { addOperatorFlags, flagOfNoUse, refuseForeignFlags } from "./shared/operator-flags.ts";
+import { finish, type OutcomeFlags } from "./shared/outcome.ts";
+import { outputOption } from "./shared/output.ts";
+import {
+  addParameterFlags,
+  type ParameterFlags,
+  readArgument,
+  readParameters,
+  secretOption,
+} from "./shared/parameters.ts";
+import { chosenOperators, type Named, parseTargets, requireTarget } from "./shared/targets.ts";
+
+interface Flags extends ParameterFlags, OutcomeFlags {
+  name?: string;
+  secretName?: string;
+  secretTransform: string[];
+}
+
+export function addBind(parent: Command, context: Context): void {
+  const command = parent
+    .command("bind")
+    .argument("<instance>")
+    .summary("Get credentials for an instance, in a Secret")
+    .description(
+      "Create a binding: the broker issues credentials for the instance, and they are stored in a new Secret. " +
+        "A Secret name that is taken is refused. Running the same command again changes nothing.",
+    )
+    .option("--name <name>", "The name of the binding; the instance's if not given")
+    .option("--secret-name <name>", "The name of the Secret; the binding's if not given")
+    .addOption(
+      repeatedOption(
+        "--secret-transform <transforms>",
+        "Changes to the Secret's keys, as JSON, YAML or @FILE; [] for none",
+      ),
+    );
+  addParameterFlags(command).addOption(secretOption());
+  const ownFlags = addOperatorFlags(command, "binding");
+  addWaitFlags(command)
+    .addOption(dryRunOption())
+    .addOption(outputOption())
+    .action((operand: string, flags: Flags) => bind(operand, flags, ownFlags(), context));
+  withExamples(command, [
+    ["Put the credentials of db in the Secret db", "bind db --wait"],
+    ["Get a second set, for reading only", "bind db --name reports -p role=reader"],
+    [
+      "Rename a key for an application that expects another",
+      "bind db --secret-transform 'renameKey: {from: host, to: DB_HOST}'",
+    ],
+  ]);
+}
+
+async function bind(operand: string, flags: Flags, ownFlags: OwnFlags, context: Context): Promise<void> {
+  const [target] = parseTargets([operand], "instance") as [Named];
+  if (!sourcesFor(operators, target.word).some(({ kind }) => kind.role === "instance")) {
+    throw new UsageError(`only an instance can be bound, and ${operand} is not one`);
+  }
+  const name = flags.name || target.name;
+  const secretName = flags.secretName || name;
+  checkObjectName(name, "binding");
+  checkObjectName(secretName, "Secret");
+  if (flags.secretTransform.filter((value) => value === "@-").length + Number(flags.paramsFile === "-") > 1) {
+    throw new UsageError("only one flag can read the standard input", {
+      advice: [{ say: "Put the other in a file." }],
+    });
+  }
+  const parameters = await readParameters(flags, context);
+  const secretTransforms = await readTransforms(flags.secretTransform, context);
+
+  const session = await context.session();
+  const { namespace } = session.cluster;
+  const { operator, object: instance } = await findInstance(target, context);
+  const binding = supported(operator.binding);
+  refuseForeignFlags(operator, "binding", ownFlags);
+  if (secretTransforms && !binding.transformsSecrets) throw flagOfNoUse("--secret-transform", operator);
+  if (instance && isTerminating(instance)) {
+    throw new Failure(`instance/${target.name} is scheduled for deletion, and takes no new bindings`, {
+      advice: [
+        {
+          say: "See what it waits for:",
+          run: svcat("doctor", `instance/${target.name}`, ...inNamespace(namespace)),
+        },
+      ],
+    });
+  }
+
+  const { kind } = binding;
+  const survey = createSurvey(session);
+  const request: BindingRequest = {
+    name,
+    namespace,
+    instanceName: target.name,
+    instance,
+    secretName,
+    parameters,
+    secretTransforms,
+    flags: ownFlags,
+  };
+  const { object, draft } = await ensureCreated(session, survey, {
+    address: { kind, namespace, name },
+    draft: async (existing) => {
+      if (existing === undefined) await requireFreeSecretName(session, survey, operators, request);
+      return binding.draft(request, existing, session);
+    },
+    dryRun: flags.dryRun,
+    ifDifferent: [
+      {
+        say: "A binding cannot be changed. Choose another name with --name, or remove this one:",
+        run: svcat("unbind", "--name", name, ...inNamespace(namespace)),
+      },
+    ],
+  });
+  await finish(context, flags, {
+    resource: { operator, kind, object },
+    result: draft ? "created" : "unchanged",
+    origins: draft?.origins,
+  });
+}
+
+async function readTransforms(values: string[], context: Context): Promise<JsonObject[] | undefined> {
+  const transforms: JsonObject[] = [];
+  for (const value of values) {
+    const { text, source } = await readArgument(context, "--secret-transform", value);
+    transforms.push(...(await parseSecretTransforms(text, source)));
+  }
+  return values.length > 0 ? transforms : undefined;
+}
+
+/** A user who may bind but not read instances can go on, as long as only one operator could be meant. */
+async function findInstance(
+  target: Named,
+  context: Context,
+): Promise<{ operator: Operator; object?: KubeObject }> {
+  try {
+    return await requireTarget(context, target);
+  } catch (error) {
+    if (!isRefusal(error, "forbidden")) throw error;
+    const installed = await installedOperators(await context.session(), chosenOperators(context));
+    const [operator, ...others] = installed.filter(({ binding }) => !isUnsupported(binding));
+    if (operator === undefined || others.length > 0) throw error;
+    return { operator };
+  }
+}

@@ -1,0 +1,114 @@
+import type { Command } from "commander";
+import { type Advice, inNamespace, svcat } from "../base/advice.ts";
+import { checkObjectName } from "../k8s/names.ts";
+import { ensureCreated } from "../lifecycle/create.ts";
+import { supported } from "../operators/operator.ts";
+import type { InstanceRequest, OwnFlags } from "../operators/provisioning.ts";
+import { createSurvey } from "../operators/survey.ts";
+import { chooseOperator } from "./provision/choose-operator.ts";
+import { guide, needsGuide } from "./provision/guide.ts";
+import type { Context } from "./shared/context.ts";
+import { addWaitFlags, booleanOption, dryRunOption, type ScopeFlag, scopeOption } from "./shared/flags.ts";
+import { withExamples } from "./shared/help.ts";
+import { addOperatorFlags } from "./shared/operator-flags.ts";
+import { finish, type OutcomeFlags } from "./shared/outcome.ts";
+import { outputOption } from "./shared/output.ts";
+import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "./shared/parameters.ts";
+
+interface Flags extends ParameterFlags, OutcomeFlags {
+  class?: string;
+  plan?: string;
+  type?: string;
+  broker?: string;
+  scope?: ScopeFlag;
+  kubeName: boolean;
+}
+
+export function addProvision(parent: Command, context: Context): void {
+  const command = parent
+    .command("provision")
+    .argument("<name>")
+    .summary("Create an instance of a service")
+    .description(
+      "Create an instance of a service, by its type, its class, or its class and plan. With no plan, the default " +
+        "plan is used. On a terminal, with none of these, you are asked. Running the same command again changes nothing.",
+    )
+    .option("--type <type>", "The kind of service, such as mysql")
+    .option("--class <class>", "The class of service")
+    .option("--plan <plan>", "The plan, or CLASS/PLAN")
+    .option("--broker <broker>", "Choose only among this broker's classes")
+    .addOption(scopeOption())
+    .addOption(
+      booleanOption("-k, --kube-name", "The class and plan are given by their Kubernetes names", false),
+    );
+  addParameterFlags(command).addOption(secretOption());
+  const ownFlags = addOperatorFlags(command, "provisioning");
+  addWaitFlags(command)
+    .addOption(dryRunOption())
+    .addOption(outputOption())
+    .action((name: string, flags: Flags) => provision(name, flags, ownFlags(), command, context));
+  withExamples(command, [
+    ["Get a MySQL database on the default plan, and wait for it", "provision db --type mysql --wait"],
+    [
+      "Name the class and the plan, and pass parameters",
+      "provision db --class mysql --plan small -p storageGB=20",
+    ],
+    ["See which plan and parameters it would get, and why", "provision db --type mysql --dry-run"],
+    ["Choose from a list", "provision db"],
+  ]);
+}
+
+async function provision(
+  name: string,
+  flags: Flags,
+  ownFlags: OwnFlags,
+  command: Command,
+  context: Context,
+): Promise<void> {
+  checkObjectName(name, "instance");
+  const parameters = await readParameters(flags, context);
+  const session = await context.session();
+  const { namespace } = session.cluster;
+  // An empty flag, as from an unset variable, is one not given.
+  const given: InstanceRequest = {
+    name,
+    namespace,
+    class: flags.class || undefined,
+    plan: flags.plan || undefined,
+    type: flags.type || undefined,
+    broker: flags.broker || undefined,
+    scope: flags.scope === "all" ? undefined : flags.scope,
+    byKubeName: flags.kubeName,
+    parameters,
+    flags: ownFlags,
+  };
+
+  const survey = createSurvey(session);
+  const { operator, explain } = await chooseOperator(given, survey, context);
+  const provisioning = supported(operator.provisioning);
+  const request = needsGuide(given, operator, context)
+    ? await guide(given, operator, command, context)
+    : given;
+  const kind = provisioning.kindFor(request);
+  const { object, draft } = await ensureCreated(session, survey, {
+    address: { kind, namespace, name },
+    draft: (existing) => provisioning.draft(request, existing, session).catch(explain),
+    dryRun: flags.dryRun,
+    ifDifferent: ifDifferent(request),
+  });
+  const resource = { operator, kind, object };
+  await finish(context, flags, {
+    resource,
+    result: draft ? "created" : "unchanged",
+    origins: draft?.origins,
+  });
+}
+
+function ifDifferent({ name, namespace }: InstanceRequest): Advice[] {
+  return [
+    {
+      say: "Choose another name, or change its plan and parameters with `update instance`. See it first:",
+      run: svcat("describe", "instance", name, ...inNamespace(namespace)),
+    },
+  ];
+}

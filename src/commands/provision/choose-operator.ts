@@ -1,0 +1,103 @@
+import { Failure } from "../../base/errors.ts";
+import { listOf } from "../../base/words.ts";
+import { UnknownName } from "../../catalog/lookup.ts";
+import { attempt } from "../../lifecycle/in-parallel.ts";
+import { installedOperators, noneInstalled, sourcesOf } from "../../lifecycle/locate.ts";
+import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
+import type { InstanceRequest } from "../../operators/provisioning.ts";
+import { type Survey, visible } from "../../operators/survey.ts";
+import type { Context } from "../shared/context.ts";
+import { flagsOf, refuseForeignFlags, takesFlag } from "../shared/operator-flags.ts";
+import { chosenOperators } from "../shared/targets.ts";
+
+export interface Chosen {
+  operator: Operator;
+  /** Throws the error again; an unknown class may be another operator's, and then it says so. */
+  explain(error: unknown): never;
+}
+
+/** The flags decide, else an instance that already has the name, else the operator whose catalog can confirm it. */
+export async function chooseOperator(
+  request: InstanceRequest,
+  survey: Survey,
+  context: Context,
+): Promise<Chosen> {
+  const session = await context.session();
+  const allowed = chosenOperators(context);
+  const hasInstance = async (operator: Operator): Promise<boolean> => {
+    const kind = supported(operator.provisioning).kindFor(request);
+    return (
+      visible(await survey.find({ kind, namespace: request.namespace, name: request.name })) !== undefined
+    );
+  };
+  // The survey remembers, so the likeliest operator's answer is there by the time that discovery ends.
+  const [installed] = await Promise.all([
+    installedOperators(session, allowed),
+    attempt(() => hasInstance(allowed[0] as Operator)),
+  ]);
+  if (installed.length === 0)
+    throw noneInstalled(
+      session,
+      sourcesOf(allowed, () => true),
+    );
+
+  const given = Object.keys(request.flags);
+  const wantsCatalog = request.byKubeName || (request.type ?? request.broker ?? request.scope) !== undefined;
+  const hasCatalog = (operator: Operator): boolean => !isUnsupported(operator.catalog);
+  let candidates = narrow(installed, (operator) =>
+    given.every((name) => takesFlag(operator, "provisioning", name)),
+  );
+  if (wantsCatalog) candidates = narrow(candidates, hasCatalog);
+  if (candidates.length > 1) {
+    const outcomes = await Promise.all(candidates.map((operator) => attempt(() => hasInstance(operator))));
+    const holders = candidates.filter((_, index) => {
+      const outcome = outcomes[index];
+      return outcome !== undefined && "value" in outcome && outcome.value;
+    });
+    if (holders.length > 1) throw undecided(`"${request.name}" is the name of an instance under`, holders);
+    candidates =
+      holders.length > 0 ? holders : narrow(candidates, (operator) => hasWhatItNeeds(operator, given));
+  }
+
+  const [operator, ...tied] = narrow(candidates, hasCatalog) as [Operator, ...Operator[]];
+  if (tied.length > 0) throw undecided("this could be provisioned by", [operator, ...tied]);
+  refuseForeignFlags(operator, "provisioning", request.flags);
+  if (wantsCatalog) supported(operator.catalog);
+
+  const others = candidates.filter((other) => other !== operator);
+  return {
+    operator,
+    explain(error) {
+      if (error instanceof UnknownName) {
+        error.advice.push(
+          ...others.map(({ id, title }) => ({ say: `If ${title} offers it, add --operator ${id}.` })),
+        );
+      }
+      throw error;
+    },
+  };
+}
+
+/** Those that pass, unless none does. */
+function narrow(operators: Operator[], passes: (operator: Operator) => boolean): Operator[] {
+  const passing = operators.filter(passes);
+  return passing.length > 0 ? passing : operators;
+}
+
+function hasWhatItNeeds(operator: Operator, given: string[]): boolean {
+  const needed = flagsOf(operator, "provisioning").filter((flag) => flag.needed);
+  return needed.length === 0 || needed.some(({ name }) => given.includes(name));
+}
+
+function undecided(start: string, operators: Operator[]): Failure {
+  return new Failure(`${start} ${listOf(operators.map(({ title }) => title))}`, {
+    advice: [
+      {
+        say: `Choose one with ${listOf(
+          operators.map(({ id }) => `--operator ${id}`),
+          "or",
+        )}.`,
+      },
+    ],
+  });
+}

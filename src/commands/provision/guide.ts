@@ -1,0 +1,181 @@
+// The questions that `provision NAME` asks on a terminal.
+
+import type { Command, Option } from "commander";
+import { svcat } from "../../base/advice.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { Failure, messageOf } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/values.ts";
+import { formatCosts } from "../../catalog/costs.ts";
+import { isActive, keyOf, type PlanEntry, pathOf, scopeOf } from "../../catalog/entries.ts";
+import { lookUp } from "../../catalog/lookup.ts";
+import type { Assignment } from "../../catalog/parameters/input.ts";
+import { entryAt, mergeLayers } from "../../catalog/parameters/merge.ts";
+import { descriptionOf, propertyOf, requiredNames, shapeOf } from "../../catalog/parameters/schema.ts";
+import { typeAssignments } from "../../catalog/parameters/typing.ts";
+import { checkerFor, expectation, type Verdict } from "../../catalog/parameters/validate.ts";
+import { CatalogHidden, type Wish, within } from "../../catalog/selection.ts";
+import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
+import { readSupplied } from "../../operators/parameter-secrets.ts";
+import type { InstanceRequest } from "../../operators/provisioning.ts";
+import type { Context } from "../shared/context.ts";
+
+const choosingFlags = ["class", "plan", "type", "broker", "scope", "kubeName"];
+
+export function needsGuide(request: InstanceRequest, operator: Operator, { prompter }: Context): boolean {
+  const isUnsaid = (request.class ?? request.plan ?? request.type) === undefined;
+  return isUnsaid && prompter.available && !isUnsupported(operator.catalog);
+}
+
+export async function guide(
+  request: InstanceRequest,
+  operator: Operator,
+  command: Command,
+  context: Context,
+): Promise<InstanceRequest> {
+  const { io, prompter } = context;
+  const { namespace, scope, parameters } = request;
+  const catalog = await supported(operator.catalog).read(await context.session(), { namespace, scope });
+  const plans = within(catalog, request).plans.filter(isActive);
+  if (plans.length === 0) {
+    if (catalog.gaps[0]) throw new CatalogHidden(catalog.gaps[0].scope);
+    throw new Failure("no plan is on offer", {
+      advice: [{ say: "See the brokers:", run: svcat("get", "brokers") }],
+    });
+  }
+  const plan = await prompter.search(
+    "Which plan? Type to search:",
+    plans.map((value) => ({
+      label: labelOf(value),
+      description: [value.class.description, value.description].filter(Boolean).join(": "),
+      value,
+    })),
+  );
+  const answers = await askRequired(plan, request, context);
+  const wish = wishFor(plan, catalog.plans);
+  const words = [
+    ...["provision", request.name, "--class", wish.class, "--plan", wish.plan],
+    ...(wish.broker ? ["--broker", wish.broker] : []),
+    ...(wish.scope ? ["--scope", wish.scope] : []),
+    ...(wish.byKubeName ? ["--kube-name"] : []),
+    ...answers.flatMap(({ name, texts }) => ["--param", csvItem(`${name}=${texts[0]}`)]),
+    ...givenFlags(command),
+    ...["-n", namespace],
+  ];
+  io.advise([{ say: "To do this without the questions:", run: svcat(...words) }]);
+  return {
+    ...request,
+    ...wish,
+    parameters: { ...parameters, assignments: [...parameters.assignments, ...answers] },
+  };
+}
+
+function labelOf(plan: PlanEntry): string {
+  const marks = [
+    formatCosts(plan.costs) || (plan.free ? "free" : "cost not stated"),
+    plan.isDefault ? "default" : plan.isSuggested && "suggested",
+    `broker ${plan.broker}`,
+    plan.namespace !== undefined && "this namespace",
+  ];
+  return `${pathOf(plan)} (${marks.filter(Boolean).join(", ")})`;
+}
+
+/** The fewest words that lead to this plan and no other. */
+function wishFor(
+  plan: PlanEntry,
+  all: PlanEntry[],
+): Pick<InstanceRequest, keyof Wish> & { class: string; plan: string } {
+  const names = {
+    class: plan.class.name,
+    plan: plan.name,
+    broker: undefined,
+    scope: undefined,
+    byKubeName: false,
+  };
+  const classes = [...new Set(all.map((each) => each.class))];
+  const rivals = lookUp(classes, names.class).filter((other) => keyOf(other) !== keyOf(plan.class));
+  const hasTwin = all.some(
+    (other) => other !== plan && other.class === plan.class && other.name === plan.name && isActive(other),
+  );
+  if (!hasTwin && rivals.length === 0) return names;
+  if (!hasTwin && rivals.every(({ broker }) => broker !== plan.broker))
+    return { ...names, broker: plan.broker };
+  return {
+    ...names,
+    class: plan.class.kubeName,
+    plan: plan.kubeName,
+    scope: scopeOf(plan),
+    byKubeName: true,
+  };
+}
+
+/** Asks for each required parameter that no flag, Secret or default gives. */
+async function askRequired(
+  plan: PlanEntry,
+  { parameters, namespace }: InstanceRequest,
+  context: Context,
+): Promise<Assignment[]> {
+  const schema = plan.schemas.create;
+  if (schema === undefined) return [];
+  const supplied = await readSupplied(parameters.secrets, namespace, await context.session(), {
+    mustExist: parameters.validate,
+  });
+  const known = mergeLayers([
+    ...[plan.class, plan].map(({ name, settings }) => ({
+      from: name,
+      values: settings.provisionParameters ?? {},
+    })),
+    ...parameters.documents,
+    ...typeAssignments(parameters.assignments, schema),
+  ]).values;
+  const check = parameters.validate ? await checkerFor(schema) : undefined;
+  const answers: Assignment[] = [];
+  for (const name of requiredNames(schema)) {
+    if (entryAt(known, [name]) !== undefined || supplied.sources.has(name)) continue;
+    const shape = propertyOf(shapeOf(schema), name);
+    const hints = [descriptionOf(shape), expectation(shape)].filter(Boolean).join("; ");
+    const answerOf = (text: string): Assignment => ({ name, texts: [text.trim()] });
+    const text = await context.prompter.input(hints ? `${name} (${hints}):` : `${name}:`, {
+      check: (typed) => flawOf(answerOf(typed), schema, check),
+    });
+    answers.push(answerOf(text));
+  }
+  return answers;
+}
+
+function flawOf(
+  answer: Assignment,
+  schema: JsonObject,
+  check?: (values: JsonObject) => Verdict,
+): string | undefined {
+  if (answer.texts[0] === "") return `${answer.name} is required`;
+  try {
+    const { values } = mergeLayers(typeAssignments([answer], schema));
+    const verdict = check?.(values) ?? { problems: [] };
+    const problem =
+      "problems" in verdict ? verdict.problems.find(({ path }) => path[0] === answer.name) : undefined;
+    return problem && `${problem.path.join(".")} ${problem.says}`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function csvItem(text: string): string {
+  return /[",]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** The command's own flags as they were given, apart from those that the answers replace. */
+function givenFlags(command: Command): string[] {
+  return command.options.flatMap((option) => {
+    const key = option.attributeName();
+    if (command.getOptionValueSource(key) !== "cli" || choosingFlags.includes(key)) return [];
+    const value: unknown = command.getOptionValue(key);
+    if (Array.isArray(value)) return value.map((item) => `${option.long}=${csvItem(item)}`);
+    if (value === true) return [`${option.long}`];
+    return value === undefined ? [] : [`${option.long}=${spellFlagValue(option, value)}`];
+  });
+}
+
+function spellFlagValue(option: Option, value: unknown): string {
+  if (typeof value !== "number" || !option.flags.includes("<duration>")) return String(value);
+  return Number.isFinite(value) ? formatDuration(value) : "-1";
+}

@@ -1,0 +1,99 @@
+import type { Command } from "commander";
+import { svcat } from "../base/advice.ts";
+import { Failure, UsageError } from "../base/errors.ts";
+import { formatSize, mebibyte } from "../base/text-file.ts";
+import { listOf } from "../base/words.ts";
+import { isEqual } from "../catalog/parameters/compare.ts";
+import type { Cluster } from "../k8s/cluster.ts";
+import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
+import { bindingKind, instanceKind } from "../operators/service-catalog/kinds.ts";
+import { createResolver, isOfKind } from "../operators/service-catalog/provisioning/resolve.ts";
+import { objectsIn, readDocuments, writeDocuments } from "./resolve/manifests.ts";
+import type { Context, GlobalFlags } from "./shared/context.ts";
+import { withExamples } from "./shared/help.ts";
+import { onceOption, readInput, validateOption } from "./shared/parameters.ts";
+
+interface Flags {
+  filename?: string;
+  validate: boolean;
+}
+
+const streamLimit = 32 * mebibyte;
+/** What Helm 3 and Helm 4 leave in the manifests that they hand to a post-renderer. */
+const helmMark = /^# Source: |^\s+postrenderer\.helm\.sh\//m;
+
+export function addResolve(parent: Command, context: Context): void {
+  const command = parent
+    .command("resolve")
+    .summary("Complete portable manifests for this cluster")
+    .description(
+      "Read a YAML stream and write it again, with a class and plan for each instance that gives spec.serviceType, " +
+        "an alias, or a class alone, and with this cluster's defaults on instances and bindings. An instance that " +
+        "exists keeps its class, its plan unless the manifest names another, and its earlier defaults. Other " +
+        `documents pass through untouched. Nothing in the cluster changes. The input may be up to ${formatSize(streamLimit)}.`,
+    )
+    .addOption(onceOption("-f, --filename <file>", "The manifests; stdin if not given, or -"))
+    .addOption(validateOption())
+    .action((flags: Flags) => resolve(flags, context));
+  withExamples(command, [
+    ["Apply portable manifests", "{svcat} resolve -f app.yaml | kubectl apply -f -"],
+    ["See what a chart would get", "helm template shop ./chart | {svcat} resolve --context prod -n shop"],
+  ]);
+}
+
+async function resolve(flags: Flags, context: Context): Promise<void> {
+  if (flags.filename === undefined && context.prompter.available) {
+    throw new UsageError("no manifests were given", {
+      advice: [{ say: "Pipe them in, or name a file:", run: svcat("resolve", "-f", "FILE") }],
+    });
+  }
+  const { text, source } = await readInput(context, flags.filename ?? "-", "manifest file", streamLimit);
+  const documents = await readDocuments(text, source);
+  const objects = documents.flatMap(objectsIn);
+  const instances = objects.filter((object) => isOfKind(object, instanceKind));
+  const bindings = objects.filter((object) => isOfKind(object, bindingKind));
+
+  const session = await context.session();
+  const { cluster } = session;
+  if (helmMark.test(text)) requireToldWhere([...instances, ...bindings], context.globals(), cluster);
+  const where =
+    cluster.contextName === undefined ? `server ${cluster.server}` : `context ${cluster.contextName}`;
+  context.io.notice(`Resolving for ${where}, namespace ${cluster.namespace}.`);
+
+  const resolver = createResolver(objects, flags.validate, session);
+  const replaced = new Map<KubeObject, KubeObject>();
+  for (const [noun, manifests] of [
+    ["instance", instances],
+    ["binding", bindings],
+  ] as const) {
+    for (const manifest of manifests) {
+      const resolved = await resolver[noun](manifest).catch((error: unknown) => {
+        if (error instanceof Failure) error.message = `${noun}/${nameOf(manifest)}: ${error.message}`;
+        throw error;
+      });
+      if (!isEqual(resolved, manifest)) replaced.set(manifest, resolved);
+    }
+  }
+  // Written last and whole, so that a failure leaves nothing for `kubectl apply` to act on.
+  context.io.printRendered(await writeDocuments(documents, replaced));
+}
+
+/** Looking in the wrong place, we would take a live instance for a new one, and give it today's defaults. */
+function requireToldWhere(manifests: KubeObject[], flags: GlobalFlags, cluster: Cluster): void {
+  const knowsCluster = flags.context || flags.kubeconfig || flags.server || cluster.contextName === undefined;
+  const missing = [
+    ...(manifests.length === 0 || knowsCluster ? [] : ["--context"]),
+    ...(flags.namespace || manifests.every(namespaceOf) ? [] : ["--namespace"]),
+  ];
+  if (missing.length === 0) return;
+  throw new UsageError(
+    `these manifests come from Helm, which does not say where they go: give ${listOf(missing)}`,
+    {
+      advice: [
+        {
+          say: `For a post-renderer, add ${missing.map((flag) => `--post-renderer-args=${flag}=NAME`).join(" ")}.`,
+        },
+      ],
+    },
+  );
+}

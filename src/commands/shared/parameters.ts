@@ -1,0 +1,97 @@
+import { type Command, Option } from "commander";
+import { UsageError } from "../../base/errors.ts";
+import { readTextFile } from "../../base/text-file.ts";
+import {
+  documentLimit,
+  parseJson,
+  parseObject,
+  requireObject,
+  type Source,
+} from "../../catalog/documents.ts";
+import { type ParameterInput, parseAssignments, parseSecretKeys } from "../../catalog/parameters/input.ts";
+import type { Layer } from "../../catalog/parameters/merge.ts";
+import { checkObjectName } from "../../k8s/names.ts";
+import type { Context } from "./context.ts";
+import { booleanOption, listOption } from "./flags.ts";
+
+export interface ParameterFlags {
+  param: string[];
+  paramsJson?: string;
+  paramsFile?: string;
+  secret?: string[];
+  validate: boolean;
+}
+
+export interface Text {
+  text: string;
+  source: Source;
+}
+
+/** A second value would otherwise replace the first without a word. */
+export function onceOption(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.argParser((value, earlier: string | undefined) => {
+    if (earlier !== undefined) throw new UsageError(`${option.long} may be given only once`);
+    return value;
+  });
+}
+
+export function addParameterFlags(command: Command): Command {
+  return command
+    .addOption(listOption("-p, --param <name=value>", "A parameter; repeat a name to make a list"))
+    .addOption(onceOption("--params-json <json>", "Parameters as a JSON object"))
+    .addOption(onceOption("--params-file <file>", "Parameters from a JSON or YAML file; - for stdin"))
+    .addOption(validateOption());
+}
+
+export function secretOption(): Option {
+  return listOption("-s, --secret <secret[key]>", "Parameters from the JSON object in one key of a Secret");
+}
+
+export function validateOption(): Option {
+  return booleanOption("--validate", "Check the parameters against the plan's schema", true);
+}
+
+/** A file, or standard input for `-`. `what` has no article: "parameters file". */
+export async function readInput(
+  { io }: Context,
+  path: string,
+  what: string,
+  limit = documentLimit,
+): Promise<Text> {
+  if (path !== "-") {
+    return {
+      text: await readTextFile(path, { what, limit }),
+      source: { name: `the ${what} ${path}`, limit },
+    };
+  }
+  return {
+    text: await io.readStdin({ what: "standard input", limit }),
+    source: { name: "the standard input", limit },
+  };
+}
+
+/** The value of a flag that takes its text in place, as `@FILE`, or as `@-` for standard input. */
+export async function readArgument(context: Context, flag: string, value: string): Promise<Text> {
+  if (value.startsWith("@")) return readInput(context, value.slice(1), `${flag} file`);
+  return { text: value, source: { name: flag, onCommandLine: true } };
+}
+
+export async function readParameters(flags: ParameterFlags, context: Context): Promise<ParameterInput> {
+  const assignments = parseAssignments(flags.param);
+  const secrets = parseSecretKeys(flags.secret ?? []);
+  for (const { name } of secrets) checkObjectName(name, "Secret");
+  const documents: Layer[] = [];
+  if (flags.paramsFile !== undefined) {
+    const { text, source } = await readInput(context, flags.paramsFile, "parameters file");
+    const values = await parseObject(text, source);
+    if (Object.keys(values).length === 0) context.io.warn(`${source.name} holds no parameters`);
+    documents.push({ from: "--params-file", values });
+  }
+  // Scripts written for Go svcat pass an empty variable to mean none.
+  if (flags.paramsJson) {
+    const source = { name: "--params-json", onCommandLine: true };
+    documents.push({ from: source.name, values: requireObject(parseJson(flags.paramsJson, source), source) });
+  }
+  return { documents, assignments, secrets, validate: flags.validate };
+}

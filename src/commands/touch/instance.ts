@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import { change } from "../../lifecycle/change.ts";
+import { supported } from "../../operators/operator.ts";
+import type { Context } from "../shared/context.ts";
+import { addWaitFlags, dryRunOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { finish, type OutcomeFlags } from "../shared/outcome.ts";
+import { outputOption } from "../shared/output.ts";
+import { requireTarget } from "../shared/targets.ts";
+
+export function addTouchInstance(parent: Command, context: Context): void {
+  const command = parent
+    .command("instance")
+    .aliases(["instances", "inst"])
+    .argument("<name>")
+    .summary("Make the controller look at an instance again")
+    .description(
+      "Make the controller send an instance to its broker again: a failed provision is tried once more, " +
+        "and a provisioned instance gets an update, with the present contents of its parameter Secrets.",
+    );
+  addWaitFlags(command)
+    .addOption(dryRunOption())
+    .addOption(outputOption())
+    .action((name: string, flags: OutcomeFlags) => touch(name, flags, context));
+  withExamples(command, [["Pass on a change to a parameter Secret", "touch instance db --wait"]]);
+}
+
+async function touch(name: string, flags: OutcomeFlags, context: Context): Promise<void> {
+  const resource = await requireTarget(context, { word: "instance", name });
+  const procedure = supported(supported(resource.operator.provisioning).touch)(resource);
+  const { object } = await change(await context.session(), resource, procedure, flags);
+  await finish(context, flags, { resource: { ...resource, object }, result: "touched" });
+}

@@ -1,0 +1,107 @@
+import { svcat } from "../../../base/advice.ts";
+import { Failure } from "../../../base/errors.ts";
+import type { JsonObject } from "../../../base/values.ts";
+import { type PlanEntry, titleOf } from "../../../catalog/entries.ts";
+import type { Origin } from "../../../catalog/parameters/merge.ts";
+import { storedTransform } from "../../../catalog/secret-transforms.ts";
+import { declaredType } from "../../../catalog/service-types.ts";
+import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
+import type { SecretOptions } from "../../parameter-secrets.ts";
+import { settleParameters } from "../../parameters.ts";
+import type { BindingRequest, Draft } from "../../provisioning.ts";
+import type { Session } from "../../session.ts";
+import { storedKeys } from "../catalog/stored.ts";
+import { bindingKind } from "../kinds.ts";
+import {
+  defaultedKey,
+  defaultsOf,
+  defaultTransforms,
+  earlierDefaults,
+  earlierTransforms,
+  markDefaulted,
+  schemaRules,
+} from "./defaults.ts";
+import { manifestOf } from "./manifest.ts";
+import { currentIn, readCatalogAround } from "./naming.ts";
+
+export interface Completion {
+  annotations: JsonObject;
+  fields: JsonObject;
+  origins: Origin[];
+}
+
+export async function draftBinding(
+  request: BindingRequest,
+  existing: KubeObject | undefined,
+  session: Session,
+): Promise<Draft> {
+  const { instance, instanceName, secretName } = request;
+  const plan = instance && currentIn(await readCatalogAround(instance, session), instance).plan;
+  const { annotations, fields, origins } = await completeBinding(request, plan, existing, session);
+  const externalID = request.flags["external-id"];
+  const spec = {
+    instanceRef: { name: instanceName },
+    secretName,
+    ...(externalID && { externalID }),
+    ...fields,
+  };
+  return { object: manifestOf(bindingKind, request, annotations, spec), origins };
+}
+
+/** The parameters and transforms of a binding, with the plan's defaults, or the ones that it already got. */
+export async function completeBinding(
+  request: Pick<
+    BindingRequest,
+    "namespace" | "instance" | "instanceName" | "parameters" | "secretTransforms"
+  >,
+  plan: PlanEntry | undefined,
+  existing: KubeObject | undefined,
+  session: Session,
+  pendingSecrets?: SecretOptions["pending"],
+): Promise<Completion> {
+  const { namespace, instance, instanceName } = request;
+  if (existing === undefined) checkBindable(instanceName, plan, session);
+  const defaults = existing ? earlierDefaults(existing) : defaultsOf(plan, "bindParameters");
+  const input = { ...request.parameters, validate: request.parameters.validate && existing === undefined };
+  const rules = { defaults, pendingSecrets, ...schemaRules(plan, plan?.schemas.bind) };
+  const { fields, origins } = await settleParameters(input, namespace, session, rules);
+
+  const own = request.secretTransforms?.map((each) =>
+    storedTransform(each, namespace, { name: "a secret transform" }),
+  );
+  const inherited = own
+    ? undefined
+    : existing
+      ? earlierTransforms(existing)
+      : defaultTransforms(plan, namespace);
+  const transforms = own ?? inherited?.transforms ?? [];
+  const typed = existing ?? instance;
+  const type = typed && annotationOf(typed, storedKeys.type);
+  return {
+    annotations: {
+      [storedKeys.type]: existing ? type : (type ?? (plan && declaredType(plan))),
+      [defaultedKey]: markDefaulted(origins, defaults, inherited !== undefined),
+    },
+    fields: { ...fields, secretTransforms: transforms.length > 0 ? transforms : undefined },
+    origins: [
+      ...origins,
+      ...transforms.map((value, index) => ({
+        path: [`(secret transform ${index + 1})`],
+        value,
+        from: inherited?.from ?? "--secret-transform",
+      })),
+    ],
+  };
+}
+
+function checkBindable(instanceName: string, plan: PlanEntry | undefined, { reporter }: Session): void {
+  if (plan === undefined) {
+    reporter.warn(
+      `the plan of instance/${instanceName} cannot be read, so nothing is checked and no default applies`,
+    );
+  } else if (!plan.bindable) {
+    throw new Failure(`instance/${instanceName} cannot be bound: ${titleOf(plan)} gives no credentials`, {
+      advice: [{ say: "See the other plans:", run: svcat("get", "plans", "--class", plan.class.name) }],
+    });
+  }
+}

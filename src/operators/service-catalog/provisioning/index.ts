@@ -1,0 +1,26 @@
+import type { Binding, OperatorFlag, Provisioning } from "../../provisioning.ts";
+import { bindingKind, instanceKind } from "../kinds.ts";
+import { draftBinding } from "./binding.ts";
+import { draftInstance } from "./instance.ts";
+import { touchInstance, updateInstance } from "./update.ts";
+
+const externalId: OperatorFlag = {
+  name: "external-id",
+  value: "id",
+  description: "The ID that the broker will know it by, in place of a random one",
+};
+
+export const provisioning: Provisioning = {
+  flags: [externalId],
+  kindFor: () => instanceKind,
+  draft: draftInstance,
+  update: updateInstance,
+  touch: touchInstance,
+};
+
+export const binding: Binding = {
+  flags: [externalId],
+  kind: bindingKind,
+  transformsSecrets: true,
+  draft: draftBinding,
+};

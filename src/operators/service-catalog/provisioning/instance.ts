@@ -1,0 +1,142 @@
+import { svcat } from "../../../base/advice.ts";
+import { UsageError } from "../../../base/errors.ts";
+import { formatCosts } from "../../../catalog/costs.ts";
+import { type Catalog, type PlanEntry, titleOf } from "../../../catalog/entries.ts";
+import type { Difference } from "../../../catalog/parameters/compare.ts";
+import { CatalogHidden, type Selection, type Wish } from "../../../catalog/selection.ts";
+import { answersTo, declaredType, normalType } from "../../../catalog/service-types.ts";
+import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
+import { adoptedKey } from "../../keeping.ts";
+import { settleParameters } from "../../parameters.ts";
+import type { Draft, InstanceRequest } from "../../provisioning.ts";
+import type { Session } from "../../session.ts";
+import { selectPlan } from "../catalog/select.ts";
+import { storedKeys } from "../catalog/stored.ts";
+import { clusterScope, instanceKind, namespaceScope } from "../kinds.ts";
+import { defaultedKey, defaultsOf, earlierDefaults, markDefaulted, schemaRules } from "./defaults.ts";
+import { manifestOf } from "./manifest.ts";
+import {
+  type Current,
+  currentIn,
+  fieldsFor,
+  isCurrentClass,
+  isCurrentPlan,
+  type Names,
+  namesOf,
+  readCatalogAround,
+} from "./naming.ts";
+
+/** The plan of a new instance. It has no entry when the user may not read the catalog. */
+export interface Chosen {
+  names: Names;
+  plan?: PlanEntry;
+}
+
+export function draftInstance(
+  request: InstanceRequest,
+  existing: KubeObject | undefined,
+  session: Session,
+): Promise<Draft> {
+  if ((request.class ?? request.plan ?? request.type) === undefined) {
+    throw new UsageError("no service was named: give --type, or --class with or without --plan", {
+      advice: [{ say: "See what is on offer:", run: svcat("marketplace") }],
+    });
+  }
+  return existing ? draftAgain(request, existing, session) : draftNew(request, session);
+}
+
+async function draftNew(request: InstanceRequest, session: Session): Promise<Draft> {
+  const { names, plan } = await selectPlan(session, request.namespace, request).then(
+    (selection) => announce(selection, session),
+    (error: unknown) => takeOnTrust(error, request, session),
+  );
+  const defaults = defaultsOf(plan, "provisionParameters");
+  const rules = { defaults, ...schemaRules(plan, plan?.schemas.create) };
+  const { fields, origins } = await settleParameters(request.parameters, request.namespace, session, rules);
+  const externalID = request.flags["external-id"];
+  if (externalID !== undefined) {
+    session.reporter.warn(
+      "if the broker already has a service with this ID and fails the call, the controller deletes that service",
+      [{ say: "To take over a service that exists, use adopt:", run: svcat("adopt", "--help") }],
+    );
+  }
+  const annotations = {
+    [storedKeys.type]: typeFor(request, plan),
+    [defaultedKey]: markDefaulted(origins, defaults),
+    [adoptedKey]: externalID && "true",
+  };
+  const spec = { ...fieldsFor(names), externalID, ...fields };
+  return { object: manifestOf(instanceKind, request, annotations, spec), origins };
+}
+
+export function announce({ plan, reason, portable }: Selection, { reporter }: Session): Chosen {
+  if (reason !== undefined) {
+    const facts = [`broker ${plan.broker}`, formatCosts(plan.costs)].filter(Boolean).join(", ");
+    reporter.notice(`Using ${titleOf(plan)} (${facts}): it is ${reason}.`);
+  }
+  return { names: namesOf(plan, portable ? "ExternalName" : "Name"), plan };
+}
+
+/** With the catalog out of sight, exact names are passed on for the controller to resolve. */
+export function takeOnTrust(error: unknown, wish: Wish, { reporter }: Session): Chosen {
+  const [, pathClass, pathPlan] = /^([^/]+)\/(.+)$/.exec(wish.plan ?? "") ?? [];
+  const names =
+    wish.class === undefined ? { class: pathClass, plan: pathPlan } : { class: wish.class, plan: wish.plan };
+  const isExact = names.class && names.plan && wish.type === undefined && wish.broker === undefined;
+  if (!(error instanceof CatalogHidden && isExact)) throw error;
+  reporter.warn(
+    `${error.message}, so nothing is checked, no default applies, and each --param is sent as text`,
+  );
+  const scope = error.scope === "cluster" ? clusterScope : namespaceScope;
+  return { names: { scope, way: wish.byKubeName ? "Name" : "ExternalName", ...names } };
+}
+
+export function typeFor({ type }: Wish, plan: PlanEntry | undefined): string | undefined {
+  return type === undefined ? plan && declaredType(plan) : normalType(type);
+}
+
+/** The same request again is judged by what was chosen then, whatever the catalog would choose today. */
+async function draftAgain(request: InstanceRequest, existing: KubeObject, session: Session): Promise<Draft> {
+  const catalog = await readCatalogAround(existing, session);
+  const current = currentIn(catalog, existing);
+  const { fields } = await settleParameters(
+    { ...request.parameters, validate: false },
+    request.namespace,
+    session,
+    {
+      defaults: earlierDefaults(existing),
+      schema: current.plan?.schemas.create,
+    },
+  );
+  const externalID = request.flags["external-id"];
+  return {
+    object: manifestOf(instanceKind, request, {}, { ...(externalID && { externalID }), ...fields }),
+    differences: unmetWishes(request, existing, current, catalog),
+  };
+}
+
+export function unmetWishes(
+  wish: Wish,
+  instance: KubeObject,
+  current: Current,
+  catalog: Catalog,
+): Difference[] {
+  const { names, plan } = current;
+  const type = annotationOf(instance, storedKeys.type) ?? (plan && declaredType(plan));
+  const broker = current.class?.broker;
+  const checks: [string, string | undefined, string | undefined, (wanted: string) => boolean][] = [
+    ["class", current.class?.name ?? names.class, wish.class, (name) => isCurrentClass(name, current)],
+    ["plan", plan?.name ?? names.plan, wish.plan, (name) => isCurrentPlan(name, current, catalog)],
+    [
+      "type",
+      type,
+      wish.type,
+      (name) => normalType(name) === type || (plan !== undefined && answersTo(plan, name)),
+    ],
+    ["broker", broker, wish.broker, (name) => name === (broker ?? name)],
+    ["scope", names.scope.name, wish.scope, (name) => name === names.scope.name || name === "all"],
+  ];
+  return checks.flatMap(([label, present, wanted, isMet]) =>
+    wanted === undefined || isMet(wanted) ? [] : [{ path: [label], present, wanted }],
+  );
+}

@@ -1,0 +1,126 @@
+// Which class and plan a portable manifest gets.
+
+import { inNamespace, svcat } from "../../../base/advice.ts";
+import { Failure } from "../../../base/errors.ts";
+import { textAt, valueAt } from "../../../base/values.ts";
+import type { Catalog } from "../../../catalog/entries.ts";
+import { UnknownName } from "../../../catalog/lookup.ts";
+import { isEqual } from "../../../catalog/parameters/compare.ts";
+import { selectFrom, type Wish } from "../../../catalog/selection.ts";
+import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import type { Session } from "../../session.ts";
+import { namespaceScope } from "../kinds.ts";
+import { announce, type Chosen, takeOnTrust, unmetWishes } from "./instance.ts";
+import {
+  allNamesIn,
+  currentIn,
+  fieldsFor,
+  isCurrentPlan,
+  nameBy,
+  nameFields,
+  namesIn,
+  namesOf,
+} from "./naming.ts";
+import { planToMoveTo } from "./update.ts";
+
+export function wishIn(manifest: KubeObject): Wish {
+  const [names] = allNamesIn(manifest);
+  return {
+    class: names?.class,
+    plan: names?.plan,
+    type: textAt(manifest, "spec.serviceType"),
+    scope: names?.scope.name,
+    byKubeName: names?.way === "Name",
+  };
+}
+
+function checkedWishIn(manifest: KubeObject): Wish {
+  const mistyped = [...nameFields, "serviceType"].find(
+    (field) => typeof (valueAt(manifest, `spec.${field}`) ?? "") !== "string",
+  );
+  if (mistyped !== undefined) {
+    throw new Failure(`spec.${mistyped} is not text`, { advice: [{ say: "Put quotes around it." }] });
+  }
+  if (allNamesIn(manifest).length > 1) {
+    throw new Failure("it names its class and plan in more than one way or scope", {
+      advice: [
+        { say: "Keep one pair, such as clusterServiceClassExternalName and clusterServicePlanExternalName." },
+      ],
+    });
+  }
+  const wish = wishIn(manifest);
+  if ((wish.class ?? wish.plan ?? wish.type) !== undefined) return wish;
+  throw new Failure("it names no service", {
+    advice: [{ say: "Give spec.serviceType or spec.clusterServiceClassExternalName." }],
+  });
+}
+
+/** `bringsBroker`: the same manifests register a broker, whose classes are not there to be found yet. */
+export function chooseAfresh(
+  manifest: KubeObject,
+  catalog: Catalog,
+  bringsBroker: boolean,
+  session: Session,
+): Chosen {
+  const wish = checkedWishIn(manifest);
+  const written = namesIn(manifest);
+  try {
+    const selection = selectFrom(catalog, wish);
+    for (const warning of selection.warnings) session.reporter.warn(warning);
+    const chosen = announce(selection, session);
+    // Kubernetes names and IDs that already lead to the plan are left as they were written.
+    const isExact = isEqual(fieldsFor(written), fieldsFor(namesOf(selection.plan, written.way)));
+    return isExact && written.way !== "ExternalName" ? { ...chosen, names: written } : chosen;
+  } catch (error) {
+    if (error instanceof UnknownName && bringsBroker && written.class && written.plan) {
+      session.reporter.warn(`${error.message} yet, so instance/${nameOf(manifest)} is left as it is`);
+    } else takeOnTrust(error, wish, session);
+    if (written.class === undefined) throw error;
+    return { names: written };
+  }
+}
+
+/** The live instance's own words are copied, since a class cannot change and a plan should not unasked. */
+export function keepCurrent(
+  manifest: KubeObject,
+  live: KubeObject,
+  catalog: Catalog,
+  session: Session,
+): Chosen {
+  const { plan: name, ...wish } = checkedWishIn(manifest);
+  const current = currentIn(catalog, live);
+  const { names } = current;
+  const label = `instance/${nameOf(live)}`;
+  for (const { path, present, wanted } of unmetWishes(wish, live, current, catalog)) {
+    if (present === undefined) continue;
+    session.reporter.warn(`${label} keeps its ${path} ${present}, though its manifest asks for ${wanted}`);
+  }
+  if (name === undefined || isCurrentPlan(name, current, catalog)) return current;
+  if (name === names.plan) {
+    session.reporter.warn(
+      `${label} stays on the plan ${current.plan?.name}, though its manifest says ${name}`,
+    );
+    return current;
+  }
+
+  const plan =
+    current.class && catalog.gaps.every((gap) => gap.scope !== names.scope.name)
+      ? planToMoveTo(name, current.class, current, catalog)
+      : undefined;
+  if (names.scope === namespaceScope) {
+    const update = svcat(
+      "update",
+      "instance",
+      nameOf(live),
+      "--plan",
+      name,
+      ...inNamespace(namespaceOf(live)),
+    );
+    throw new Failure("a manifest cannot change the plan of an instance of a namespaced class", {
+      advice: [{ say: "Change it first, then apply the manifest again:", run: update }],
+    });
+  }
+  if (plan !== undefined) return { names: { ...names, plan: nameBy(names.way, plan) }, plan };
+  if (namesIn(manifest).way === names.way) return { names: { ...names, plan: name } };
+  throw new Failure(`the plan ${name} cannot be looked up, since the class ${names.class} cannot be read`);
+}

@@ -1,0 +1,136 @@
+import { svcat } from "../../../base/advice.ts";
+import { Failure } from "../../../base/errors.ts";
+import { type JsonObject, numberAt, textAt } from "../../../base/values.ts";
+import { type Catalog, type ClassEntry, type PlanEntry, plansOf, titleOf } from "../../../catalog/entries.ts";
+import { findPlans, onlyOne } from "../../../catalog/lookup.ts";
+import { hasParameters } from "../../../catalog/parameters/input.ts";
+import { withdrawn } from "../../../catalog/selection.ts";
+import { type KubeObject, nameOf } from "../../../k8s/objects.ts";
+import { type PatchOperation, removeFields, unchanged } from "../../../k8s/patch.ts";
+import type { Resource } from "../../operator.ts";
+import { changeParameters } from "../../parameters.ts";
+import type { UpdateRequest } from "../../provisioning.ts";
+import type { Session } from "../../session.ts";
+import { done, type Procedure, patchStep, type Step } from "../../steps.ts";
+import { instanceKind, namespaceScope } from "../kinds.ts";
+import { schemaRules } from "./defaults.ts";
+import { checkCarried } from "./manifest.ts";
+import { type Current, currentIn, nameBy, namesIn, readCatalogAround } from "./naming.ts";
+
+/**
+ * The controller records an operation before it calls the broker, and the patch tests the version that was read,
+ * so no write lands while a call is out. One that did could set off a second provision call.
+ */
+function changeStep(instance: KubeObject, does: string, patch: PatchOperation[]): Step {
+  if (patch.length === 0) return done;
+  const operation = textAt(instance, "status.currentOperation");
+  if (operation !== undefined)
+    return { action: "wait", for: `the ${operation.toLowerCase()} in progress to end` };
+  return patchStep(instanceKind, instance, does, [...unchanged(instance), ...patch]);
+}
+
+export function touchInstance({ object }: Resource): Procedure {
+  const requestsIn = (instance: KubeObject): number => numberAt(instance, "spec.updateRequests") ?? 0;
+  const value = requestsIn(object) + 1;
+  return (instance) => {
+    if (instance === undefined || requestsIn(instance) >= value) return done;
+    return changeStep(instance, "raise spec.updateRequests", [
+      { op: "add", path: "/spec/updateRequests", value },
+    ]);
+  };
+}
+
+export async function updateInstance(
+  { object }: Resource,
+  request: UpdateRequest,
+  session: Session,
+): Promise<Procedure> {
+  const catalog = await readCatalogAround(object, session);
+  const current = currentIn(catalog, object);
+  const target =
+    request.plan === undefined ? undefined : targetPlan(request.plan, object, current, catalog, session);
+  const plan = typeof target === "object" ? target : current.plan;
+  if (plan === undefined && hasParameters(request.parameters)) {
+    session.reporter.warn(
+      `the plan of instance/${nameOf(object)} cannot be read, so each --param is sent as text`,
+    );
+  }
+  const rules = { ...schemaRules(plan, updateSchema(plan)), typesFrom: plan?.schemas.create };
+  return async (instance) => {
+    if (instance === undefined) return done;
+    const planChange = target === undefined ? [] : changePlan(instance, target);
+    const parameterChanges = await changeParameters(instance, request, session, rules);
+    checkCarried(parameterChanges.map((operation) => Object.values(operation)));
+    return changeStep(instance, "change the spec", [...planChange, ...parameterChanges]);
+  };
+}
+
+/** Few brokers publish a schema for updates. Without one, the values are still those of the schema for creation. */
+export function updateSchema(plan: PlanEntry | undefined): JsonObject | undefined {
+  return plan?.schemas.update ?? plan?.schemas.create;
+}
+
+/** A bare name when the catalog may not be read, for the controller to resolve. */
+function targetPlan(
+  name: string,
+  instance: KubeObject,
+  current: Current,
+  catalog: Catalog,
+  session: Session,
+): PlanEntry | string {
+  const { scope, way } = current.names;
+  if (catalog.gaps.length > 0 && scope !== namespaceScope && way === "ExternalName") {
+    session.reporter.warn("you may not read the catalog, so the plan is not checked");
+    return name;
+  }
+  if (current.class === undefined || catalog.gaps.length > 0) {
+    const cause =
+      catalog.gaps.length > 0 ? "you may not read the catalog" : "its class is not in the catalog";
+    throw new Failure(`the plan of instance/${nameOf(instance)} cannot be changed: ${cause}`, {
+      advice: [{ say: "See what is on offer:", run: svcat("marketplace") }],
+    });
+  }
+  return planToMoveTo(name, current.class, current, catalog);
+}
+
+export function planToMoveTo(name: string, owner: ClassEntry, current: Current, catalog: Catalog): PlanEntry {
+  const plans = plansOf(catalog.plans, owner);
+  const isPath = name.startsWith(`${owner.name}/`) && !plans.some((plan) => plan.name === name);
+  const wanted = { class: owner.kubeName, plan: isPath ? name.slice(owner.name.length + 1) : name };
+  const plan = onlyOne(findPlans({ classes: [owner], plans }, wanted), name);
+  if (plan === current.plan) return plan;
+  if (!owner.planUpdatable) {
+    throw new Failure(`${titleOf(owner)} does not let an instance change its plan`, {
+      advice: [{ say: `Provision a new instance on ${titleOf(plan)}, and move the data over.` }],
+    });
+  }
+  if (plan.withdrawn) throw withdrawn(plan);
+  const { way } = current.names;
+  if (plans.some((other) => other !== plan && nameBy(way, other) === nameBy(way, plan))) {
+    throw new Failure(
+      `the controller cannot tell ${titleOf(plan)} from another plan of its class by ${way}`,
+      {
+        advice: [{ say: "Ask an admin to remove the other one, or provision a new instance on this plan." }],
+      },
+    );
+  }
+  return plan;
+}
+
+function changePlan(instance: KubeObject, target: PlanEntry | string): PatchOperation[] {
+  const { scope, way, plan: named } = namesIn(instance);
+  const referenceField = `spec.${scope.planField}Ref`;
+  const reference = textAt(instance, `${referenceField}.name`);
+  const value = typeof target === "string" ? target : nameBy(way, target);
+  if (typeof target !== "string" && reference !== undefined) {
+    if (reference === target.kubeName) return [];
+    // The webhook refuses a new name for a namespaced plan, and crashes if the reference is cleared.
+    if (scope === namespaceScope) {
+      return [{ op: "add", path: `/spec/${scope.planField}Ref`, value: { name: target.kubeName } }];
+    }
+  } else if (named === value) return [];
+  return [
+    { op: "add", path: `/spec/${scope.planField}${way}`, value },
+    ...removeFields(instance, referenceField),
+  ];
+}
