@@ -40,13 +40,12 @@ class Outline {
   /** 1 when the last piece ended between a backslash and what it escapes. */
   #skip = 0;
 
-  /** The positions in this piece of each bracket that opens or closes the second level, and each comma on it. */
-  marksIn(piece: Buffer): number[] {
-    const marks: number[] = [];
+  /** The next bracket that opens or closes the second level, or comma on it; -1 at the end of the piece. */
+  nextMark(piece: Buffer, from: number): number {
     const { length } = piece;
     let depth = this.#depth;
     let inString = this.#inString;
-    let index = this.#skip;
+    let index = from + this.#skip;
     for (; index < length; index++) {
       const byte = piece[index];
       if (inString) {
@@ -54,18 +53,29 @@ class Outline {
         else if (byte === backslash) index++;
       } else if (byte === quote) inString = true;
       else if (byte === comma) {
-        if (depth === 2) marks.push(index);
+        if (depth === 2) break;
       } else if (byte === openBrace || byte === openBracket) {
-        if (++depth === 2) marks.push(index);
+        if (++depth === 2) break;
       } else if (byte === closeBrace || byte === closeBracket) {
-        if (depth-- === 2) marks.push(index);
+        if (depth-- === 2) break;
       }
     }
     this.#depth = depth;
     this.#inString = inString;
-    this.#skip = index - length;
-    return marks;
+    this.#skip = Math.max(0, index - length);
+    return index < length ? index : -1;
   }
+}
+
+/**
+ * Spares `Outline` most of the bytes, which halves the time. From the start of an item, it guesses where the
+ * last item of the piece starts; the guess is right if all that lies between parses as a run of objects.
+ */
+function wholeItems(piece: Buffer, start: number): { items: JsonObject[]; next: number } {
+  const end = piece.lastIndexOf(',{"apiVersion":');
+  const items = end > start ? tryParseJson(`[${piece.toString("utf8", start, end)}]`) : undefined;
+  const isRight = Array.isArray(items) && items.length > 0 && items.every(isObject);
+  return isRight ? { items, next: end + 1 } : { items: [], next: start };
 }
 
 /** Hands over each of a list's items without ever holding them all, and returns the list with none. */
@@ -77,18 +87,24 @@ export async function readList(
   const pending = new Pending();
   const envelope = new Pending();
   let inItems = false;
-  let count = 0;
+  let isFirst = true;
 
   for await (const piece of body) {
     let start = 0;
-    for (const mark of outline.marksIn(piece)) {
+    let hasGuessed = false;
+    for (let mark = outline.nextMark(piece, 0); mark !== -1; mark = outline.nextMark(piece, mark + 1)) {
       if (inItems) {
         const text = pending.take(piece.subarray(start, mark));
         inItems = piece[mark] === comma;
-        const isEmptyList = !inItems && count === 0 && text.trim() === "";
+        const isEmptyList = !inItems && isFirst && text.trim() === "";
         if (!isEmptyList) onItem(objectIn(text));
-        count++;
+        isFirst = false;
         start = inItems ? mark + 1 : mark;
+        if (inItems && !hasGuessed) {
+          const { items, next } = wholeItems(piece, start);
+          for (const item of items) onItem(item);
+          [start, mark, hasGuessed] = [next, next - 1, true];
+        }
       } else if (piece[mark] === openBracket) {
         const before = pending.take(piece.subarray(start, mark + 1));
         envelope.add(Buffer.from(before));

@@ -8,13 +8,21 @@ const awkward = fc.string({ unit: fc.constantFrom(...'"\\,[]{}:\n aé日', "😀
 const object = fc.dictionary(awkward, fc.oneof(awkward, fc.jsonValue({ maxDepth: 2 }), fc.array(awkward)), {
   maxKeys: 3,
 });
-const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
+/** Shaped to tempt the parser's guess at where an item starts. */
+const item = fc.oneof(
+  object,
+  object.map((rest) => ({ apiVersion: "v1", rest })),
+  object.map((rest) => ({ apiVersion: "v1", owners: [rest, { apiVersion: "v1" }] })),
+);
+const sizes = fc.array(fc.oneof(fc.integer({ min: 1, max: 8 }), fc.integer({ min: 1, max: 900 })), {
+  minLength: 1,
+});
 const plain = (value) => JSON.parse(JSON.stringify(value));
 
 const list = fc
-  .tuple(object, fc.array(object, { maxLength: 5 }), object, fc.constantFrom(0, 2))
+  .tuple(object, fc.array(item, { maxLength: 8 }), item, fc.constantFrom(0, 2))
   .map(([before, items, after, indent]) =>
-    JSON.stringify({ 'a"items': [before], before, items, after: { items: [after] } }, null, indent),
+    JSON.stringify({ 'a"items': [before], before, items, after: { items: [before, after] } }, null, indent),
   );
 
 async function* inPieces(content, lengths) {
