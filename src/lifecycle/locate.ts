@@ -144,17 +144,17 @@ export async function findResource(
   const found = answers.flatMap(({ source, answer }) =>
     answer === undefined ? [] : [{ ...source, object: answer }],
   );
-  if (found.length > 1) throw ambiguous(target, found);
+  if (found.length > 1) throw ambiguous(name, found);
   // "Not found" would be a guess while part of the answer is hidden.
   if (found.length === 0 && refusals[0] !== undefined) throw refusals[0];
   return found[0];
 }
 
-function ambiguous({ name }: Target, found: Resource[]): Failure {
-  const differ = (read: (resource: Resource) => string): boolean => new Set(found.map(read)).size > 1;
+export function ambiguous(name: string, found: Source[]): Failure {
+  const differ = (read: (source: Source) => string): boolean => new Set(found.map(read)).size > 1;
   const byOperator = differ(({ operator }) => operator.id);
   const byNoun = differ(({ kind }) => kind.noun);
-  const selects = ({ operator, kind }: Resource): string => {
+  const selects = ({ operator, kind }: Source): string => {
     if (byOperator || byNoun) return `${kind.noun}/${name}${byOperator ? ` --operator ${operator.id}` : ""}`;
     return `${kind.noun}/${name} --scope ${kind.namespaced ? "namespace" : "cluster"}`;
   };

@@ -1,4 +1,5 @@
 import { inNamespace } from "../base/advice.ts";
+import { listOf } from "../base/words.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
 import type { ServiceKind } from "./operator.ts";
 
@@ -15,4 +16,18 @@ export function labelFor({ kind, object }: Named): string {
 /** `instance/db -n shop`, as the words of a printed command. */
 export function argumentsFor(named: Named): string[] {
   return [labelFor(named), ...inNamespace(namespaceOf(named.object))];
+}
+
+const mostLabels = 5;
+
+/** `binding/a and binding/b`; a long list ends in a count. */
+export function labelsFor(all: Named[]): string {
+  const labels = all.slice(0, mostLabels).map(labelFor);
+  return listOf(all.length > mostLabels ? [...labels, `${all.length - mostLabels} more`] : labels);
+}
+
+/** Adds the namespace when it is not the one that the user is working in. */
+export function labelFrom(namespace: string | undefined, named: Named): string {
+  const own = namespaceOf(named.object);
+  return own === undefined || own === namespace ? labelFor(named) : `${labelFor(named)} in ${own}`;
 }

@@ -64,10 +64,9 @@ export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
     }
   };
 
-  const unlessRaced = async (write: Promise<KubeObject | undefined>): Promise<Copy | undefined> => {
+  const unlessRaced = async (write: Promise<KubeObject>): Promise<Copy | undefined> => {
     try {
-      const configMap = await write;
-      return configMap && copyOf(configMap);
+      return copyOf(await write);
     } catch (error) {
       if (isRefusal(error, "already-exists", "conflict", "not-found")) return undefined;
       throw error;
@@ -89,7 +88,13 @@ export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
     },
     remove: async (copy) => {
       const [uid = "", resourceVersion] = copy.stamp.split(" ");
-      await unlessRaced(cluster.delete(addressFor(copy.uid), { uid, resourceVersion }));
+      try {
+        await cluster.delete(addressFor(copy.uid), { uid, resourceVersion });
+        return true;
+      } catch (error) {
+        if (isRefusal(error, "conflict")) return false;
+        throw error;
+      }
     },
   };
 }

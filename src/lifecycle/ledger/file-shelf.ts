@@ -63,7 +63,9 @@ export function fileShelf(directory: string): FileShelf {
     add: async (record) => (existsSync(pathFor(record.uid)) ? undefined : write(record)),
     replace: async (old, record) => ((await isCurrent(old)) ? write(record) : undefined),
     remove: async (copy) => {
-      if (await isCurrent(copy)) rmSync(copy.place, { force: true });
+      if (!(await isCurrent(copy))) return false;
+      rmSync(copy.place, { force: true });
+      return true;
     },
     flush: (copy) => {
       for (const path of [copy.place, directory]) {

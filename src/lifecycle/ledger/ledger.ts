@@ -12,8 +12,8 @@ export const defaultLedgerNamespace = "svcat-ledger";
 
 export interface Receipt {
   record: LedgerRecord;
-  /** Takes back a record that this run added, after a refusal that changed nothing. */
-  withdraw(): Promise<void>;
+  /** Takes back a record that this run added, when nothing came of it. False if it stays, as another's. */
+  withdraw(): Promise<boolean>;
 }
 
 export interface Ledger {
@@ -109,9 +109,14 @@ export function createLedger(session: Session, places: { namespace: string; dire
     }
     if (!localCopy) reporter.warn(`recorded in ${shared.place}, but no copy could be kept in ${local.place}`);
 
-    const withdraw = async (): Promise<void> => {
-      if (sharedCopy?.added) await attempt(() => shared.remove(sharedCopy.copy));
-      if (localCopy?.added) await attempt(() => local.remove(localCopy.copy));
+    const withdraw = async (): Promise<boolean> => {
+      const takeBack = async (shelf: Shelf, stored: Stored | undefined): Promise<boolean> => {
+        const outcome = await attempt(
+          async () => stored === undefined || (stored.added && shelf.remove(stored.copy)),
+        );
+        return "value" in outcome && outcome.value;
+      };
+      return (await takeBack(shared, sharedCopy)) && takeBack(local, localCopy);
     };
     return { record, withdraw };
   };

@@ -7,7 +7,7 @@ import { inParallel } from "../in-parallel.ts";
 import { type Source, sourcesOf } from "../locate.ts";
 import { clusterIdOf } from "./draft.ts";
 import type { Ledger } from "./ledger.ts";
-import type { LedgerRecord } from "./record.ts";
+import { isSameCluster, type LedgerRecord } from "./record.ts";
 
 /** An open record, with what is known of its object. Only `gone` makes it an orphan for certain. */
 export interface Orphan {
@@ -35,8 +35,8 @@ export async function findOrphans(
       operators,
       (kind) => kind.kind === object.kind && apiVersionOf(kind) === object.apiVersion,
     );
-    const isHere = cluster.id && clusterId ? cluster.id === clusterId : cluster.server === server;
-    if (!isHere) return { record, source, presence: "other-cluster" };
+    if (!isSameCluster(cluster, { server, id: clusterId }))
+      return { record, source, presence: "other-cluster" };
     const presence = await presenceOf(record, source, wide);
     return {
       record,

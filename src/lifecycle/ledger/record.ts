@@ -113,3 +113,7 @@ export function idsOf({ ids }: Identity): string {
     .map(([name, id]) => `${name}=${id}`)
     .join(" ");
 }
+
+export function isSameCluster(one: LedgerRecord["cluster"], other: LedgerRecord["cluster"]): boolean {
+  return one.id && other.id ? one.id === other.id : one.server === other.server;
+}

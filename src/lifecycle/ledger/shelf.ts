@@ -17,6 +17,6 @@ export interface Shelf {
   read(uid: string): Promise<Copy | undefined>;
   add(record: LedgerRecord): Promise<Copy | undefined>;
   replace(old: Copy, record: LedgerRecord): Promise<Copy | undefined>;
-  /** Does nothing if the copy has changed since. */
-  remove(copy: Copy): Promise<void>;
+  /** False, and nothing is removed, if the copy has changed since. */
+  remove(copy: Copy): Promise<boolean>;
 }

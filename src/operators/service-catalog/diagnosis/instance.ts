@@ -1,8 +1,7 @@
 import { inNamespace, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
-import { count } from "../../../base/words.ts";
 import { addressOf, finalizersOf, isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import { argumentsFor } from "../../naming.ts";
+import { argumentsFor, labelsFor } from "../../naming.ts";
 import type { Cause, Resource, Status } from "../../operator.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { dependentsOf } from "../dependents.ts";
@@ -102,7 +101,7 @@ async function bindingsRemain(
   const allGoing = bindings?.every((binding) => isTerminating(binding.object)) ?? false;
   return {
     code: "bindings-remain",
-    summary: `the deletion waits for ${bindings ? count(bindings.length, "binding") : "its bindings"}`,
+    summary: `the deletion waits for ${bindings ? labelsFor(bindings) : "its bindings"}`,
     blockedBy: bindings,
     transient: allGoing,
     advice: allGoing

@@ -1,0 +1,115 @@
+import type { DryRun } from "../../base/dry-run.ts";
+import { minute } from "../../base/duration.ts";
+import { Failure } from "../../base/errors.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { addressOf } from "../../k8s/objects.ts";
+import { labelFor } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+import { done, type Procedure } from "../../operators/steps.ts";
+import type { Survey } from "../../operators/survey.ts";
+import { type Attempt, attempt, inParallel } from "../in-parallel.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { LedgerRecord } from "../ledger/record.ts";
+import { pinned, runSteps } from "../run-steps.ts";
+import { explainWebhook } from "../webhook.ts";
+import { type Announce, eventAnnouncer } from "./event.ts";
+import { keepSecret } from "./keep-secret.ts";
+import { type Candidate, rankOf } from "./plan.ts";
+
+export interface Released {
+  /** Undefined when the object went by other means before we touched it. */
+  record: LedgerRecord | undefined;
+  /** The object, while other controllers' finalizers still hold it. */
+  remains: Resource | undefined;
+  keptSecret?: string;
+}
+
+export interface ReleaseOptions {
+  survey: Survey;
+  dryRun?: DryRun;
+  keepSecrets: boolean;
+  /** Called in the candidates' order, as soon as each outcome and all before it are known. */
+  onOutcome(candidate: Candidate, outcome: Attempt<Released>): void;
+}
+
+export function abandoning(resource: Resource): Procedure {
+  return (object, survey) =>
+    object === undefined ? done : resource.operator.abandon({ ...resource, object }, survey);
+}
+
+/** Lets go of each candidate, and carries on past a failure. */
+export async function releaseAll(
+  session: Session,
+  ledger: Ledger,
+  candidates: Candidate[],
+  options: ReleaseOptions,
+): Promise<void> {
+  const announce = eventAnnouncer(session);
+  const outcomes = new Map<Candidate, Attempt<Released>>();
+  let reported = 0;
+
+  const releaseUnlessHeld = async (candidate: Candidate): Promise<Released> => {
+    const { parent, refusal, resource } = candidate;
+    if (refusal) throw refusal;
+    if (parent && "error" in (outcomes.get(parent) ?? {})) {
+      throw new Failure(
+        `${labelFor(resource)} was left alone, because ${labelFor(parent.resource)} could not be abandoned first`,
+      );
+    }
+    return release(session, ledger, candidate, announce, options);
+  };
+
+  try {
+    for (const wave of groupBy(candidates, ({ resource }) => rankOf(resource)).values()) {
+      await inParallel(wave, async (candidate) => {
+        outcomes.set(candidate, await attempt(() => releaseUnlessHeld(candidate)));
+        for (let next = candidates[reported]; next && outcomes.has(next); next = candidates[++reported]) {
+          options.onOutcome(next, outcomes.get(next) as Attempt<Released>);
+        }
+      });
+    }
+  } finally {
+    // After Ctrl-C, what was done out of turn is still told.
+    for (const candidate of candidates.slice(reported)) {
+      const outcome = outcomes.get(candidate);
+      if (outcome) options.onOutcome(candidate, outcome);
+    }
+  }
+}
+
+async function release(
+  session: Session,
+  ledger: Ledger,
+  { resource, record }: Candidate,
+  announce: Announce,
+  { survey, dryRun, keepSecrets }: ReleaseOptions,
+): Promise<Released> {
+  const receipt = dryRun ? undefined : await ledger.open(record);
+  let touched = false;
+  const outcome = await attempt(async () => {
+    const keptSecret = keepSecrets ? await keepSecret(session, resource, dryRun) : undefined;
+    const onWritten = (): void => {
+      touched = true;
+    };
+    const { object } = await runSteps(session, pinned(resource), abandoning(resource), {
+      survey,
+      dryRun,
+      timeout: minute,
+      onWritten,
+    });
+    return { keptSecret, remains: object && { ...resource, object } };
+  });
+
+  // A record of something that never happened would later pass for an orphan.
+  const cameToNothing = !touched && ("error" in outcome || outcome.value.remains === undefined);
+  const withdrawn = cameToNothing && (await receipt?.withdraw());
+  if ("error" in outcome) throw await explainWebhook(session, outcome.error);
+  if (cameToNothing && (await session.cluster.get(addressOf(resource.kind, resource.object))) !== undefined) {
+    throw new Failure(
+      `${labelFor(resource)} was deleted and created again since it was shown; the new one was left alone`,
+    );
+  }
+  if (receipt && !withdrawn) await announce(receipt.record);
+  return { ...outcome.value, record: withdrawn ? undefined : (receipt?.record ?? record) };
+}

@@ -1,0 +1,137 @@
+import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
+import { formatAge } from "../../base/duration.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { count } from "../../base/words.ts";
+import { isTerminating, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { labelFor } from "../../operators/naming.ts";
+import type { Cause, Resource } from "../../operators/operator.ts";
+import { type Diagnosis, heldByOperator, isTrouble, rootOf, type Trouble } from "../diagnose.ts";
+
+/** One root cause, with every object that suffers from it. */
+export interface Finding {
+  /** A note needs nobody's attention yet. */
+  severity: "problem" | "note";
+  code: string;
+  summary: string;
+  /** What the broker or the operator said; a few different ones at most. */
+  words: string[];
+  /** Gentlest first. */
+  advice: Advice[];
+  lastResort?: Advice;
+  /** Of the oldest object. */
+  age?: number;
+  /** Every object with this root cause. */
+  affected: Trouble[];
+}
+
+const mostWords = 3;
+
+export function findingFor(cause: Cause, summary: string): Finding {
+  const { code, words, advice, transient } = cause;
+  return {
+    severity: transient ? "note" : "problem",
+    code,
+    summary,
+    words: words === undefined ? [] : [words],
+    advice,
+    affected: [],
+  };
+}
+
+/** Problems first, the oldest first. */
+export function findingsOf(diagnoses: Diagnosis[], patience: number): Finding[] {
+  const troubles = diagnoses.filter(isTrouble);
+  const problems = groupBy(
+    troubles.filter(({ young }) => !young),
+    (trouble) => {
+      const root = rootOf(trouble);
+      return root.cause.culprit ?? uidOf(root.resource.object);
+    },
+  );
+  const notes = groupBy(
+    troubles.filter(({ young }) => young),
+    ({ resource }) => isTerminating(resource.object),
+  );
+  return [
+    ...[...problems.values()]
+      .map((group) => problemOf(group, patience))
+      .sort((one, other) => (other.age ?? 0) - (one.age ?? 0)),
+    ...[...notes].map(([deleting, group]) => noteOf(group, deleting)),
+  ];
+}
+
+/** The chains to draw: an object that another waits for appears under that one. */
+export function chainsOf({ affected }: Finding): Trouble[] {
+  const below = new Set<string>();
+  const visit = ({ waitsFor }: Diagnosis): void => {
+    for (const link of waitsFor) {
+      below.add(uidOf(link.resource.object));
+      visit(link);
+    }
+  };
+  affected.forEach(visit);
+  const tops = affected.filter(({ resource }) => !below.has(uidOf(resource.object)));
+  return tops.length > 0 ? tops : affected.slice(0, 1);
+}
+
+function oldest(group: Trouble[]): number {
+  return group.reduce((most, { age }) => Math.max(most, age), 0);
+}
+
+function problemOf(group: [Trouble, ...Trouble[]], patience: number): Finding {
+  const { cause, resource } = rootOf(group[0]);
+  const subject = cause.culprit === undefined ? `${labelFor(resource)}: ` : "";
+  const overdue = cause.transient ? `, for more than ${formatAge(patience)}` : "";
+  const said = group.flatMap((trouble) => [trouble.cause.words, rootOf(trouble).cause.words]);
+  return {
+    severity: "problem",
+    code: cause.code,
+    summary: `${subject}${cause.summary}${overdue}`,
+    words: [...new Set(said.filter((words) => words !== undefined))].slice(0, mostWords),
+    advice: cause.advice,
+    lastResort: lastResortFor(group),
+    age: oldest(group),
+    affected: group,
+  };
+}
+
+function noteOf(group: [Trouble, ...Trouble[]], deleting: boolean): Finding {
+  const [are, them] = group.length === 1 ? ["is", "it"] : ["are", "them"];
+  return {
+    severity: "note",
+    code: deleting ? "young-deletion" : "young-operation",
+    summary: `${count(group.length, deleting ? "deletion" : "operation")} ${are} merely young, and nothing has gone wrong: leave ${them} to run`,
+    words: [],
+    advice: group.length === 1 ? group[0].cause.advice : [],
+    age: oldest(group),
+    affected: group,
+  };
+}
+
+/** Never offered for a deletion that only waits for something that can simply be removed. */
+function lastResortFor(group: Trouble[]): Advice | undefined {
+  const isHeld = ({ resource }: Diagnosis): boolean =>
+    isTerminating(resource.object) && heldByOperator(resource);
+  const waitsForLiveBinding = ({ waitsFor }: Diagnosis): boolean =>
+    waitsFor.some(({ resource }) => resource.kind.role === "binding" && !isTerminating(resource.object));
+  const [first, ...others] = group.filter((trouble) => isHeld(trouble) && !waitsForLiveBinding(trouble));
+  if (first === undefined) return undefined;
+  const say = "Last resort, for administrators; the broker may go on charging:";
+  if (others.length === 0) return { say, run: svcat(...removalOf(first.resource), "--abandon") };
+  const namespace = namespaceOf(first.resource.object);
+  const together = others.every(({ resource }) => namespaceOf(resource.object) === namespace);
+  return {
+    say,
+    run: svcat("deprovision", "--abandon", "--stuck", ...(together ? inNamespace(namespace) : ["-A"])),
+  };
+}
+
+/** The words of the command that removes this object. */
+export function removalOf(resource: Resource): string[] {
+  const { kind, object } = resource;
+  const where = kind.namespaced ? inNamespace(namespaceOf(object)) : [];
+  if (kind.role === "binding") return ["unbind", "--name", nameOf(object), ...where];
+  if (kind.role === "broker")
+    return ["deregister", nameOf(object), ...(kind.namespaced ? where : ["--scope", "cluster"])];
+  return ["deprovision", kind.noun === "instance" ? nameOf(object) : labelFor(resource), ...where];
+}
