@@ -61,6 +61,7 @@ export async function startControlPlane(workspace: Workspace, programs: Programs
     `--secure-port=${port}`,
     `--tls-cert-file=${file("tls.crt", tls.cert)}`,
     `--tls-private-key-file=${file("tls.key", tls.key)}`,
+    `--client-ca-file=${workspace.path("tls.crt")}`,
     `--token-auth-file=${file("tokens.csv", tokens)}`,
     "--authorization-mode=RBAC",
     `--service-account-key-file=${signingKey}`,

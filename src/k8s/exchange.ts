@@ -82,7 +82,8 @@ export async function exchange(route: Route, { body, limits, signal, ...options 
     clearTimeout(patience);
     if (!failure) patience = giveUpAfter(limits.silence);
   });
-  request.end(body);
+  // Given a string, Node would write the headers in its encoding too.
+  request.end(body && Buffer.from(body));
 
   const response = await head;
   clearTimeout(patience);
