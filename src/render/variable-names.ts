@@ -10,7 +10,7 @@ const reservedNames = new Set(
   parameters path pipestatus prompt psvar signals status watch`.split(/\s+/),
 );
 const reservedPatterns =
-  /^(?:BASH|ZSH_|HIST(?:CMD|CHARS|FILE|SIZE)|LD_|DYLD_|LC_|GIT_|PYTHON|R?PS\d|[RS]?PROMPT|TRY_BLOCK_)|^(?:https?|all|no)_proxy$|^(?:HTTPS?|ALL|NO)_PROXY$/;
+  /^(?:BASH|ZSH_|zsh_|HIST(?:CMD|CHARS|FILE|SIZE)|LD_|DYLD_|LC_|GIT_|PYTHON|R?PS\d|[RS]?PROMPT|TRY_BLOCK_)|^(?:https?|all|no)_proxy$|^(?:HTTPS?|ALL|NO)_PROXY$/;
 
 /** A distinct variable for each key. */
 export function variableNames(keys: string[]): Map<string, string> {
