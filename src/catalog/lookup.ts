@@ -1,6 +1,6 @@
-import { type Advice, svcat } from "../base/advice.ts";
+import { svcat } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
-import { nearMatches } from "../base/suggest.ts";
+import { didYouMean } from "../base/suggest.ts";
 import {
   type Catalog,
   type ClassEntry,
@@ -115,11 +115,6 @@ function unknownPlan(plans: PlanEntry[], name: string, naming: Naming, owner?: C
 
 function namesOf(entry: Entry, { byKubeName }: Naming): string[] {
   return byKubeName ? [entry.kubeName] : [entry.name, ...(entry.settings.aliases ?? [])];
-}
-
-export function didYouMean(name: string, names: string[]): Advice[] {
-  const near = nearMatches(name, [...new Set(names)]);
-  return near.length === 0 ? [] : [{ say: `Did you mean ${near.join(" or ")}?` }];
 }
 
 export function shortList(lines: string[]): string[] {

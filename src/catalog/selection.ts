@@ -1,5 +1,6 @@
 import { type Advice, svcat } from "../base/advice.ts";
-import { Failure } from "../base/errors.ts";
+import { type Explanation, Failure } from "../base/errors.ts";
+import { didYouMean } from "../base/suggest.ts";
 import { type Choice, choosePlan, obstacleOf } from "./choice.ts";
 import { formatCosts } from "./costs.ts";
 import {
@@ -17,7 +18,6 @@ import {
 } from "./entries.ts";
 import {
   classesNamedBy,
-  didYouMean,
   findClasses,
   findPlans,
   lookUp,
@@ -52,10 +52,13 @@ export class CatalogHidden extends Failure {
   /** Where the class is, or is most likely to be. */
   readonly scope: ScopeName;
 
-  constructor(scope: ScopeName) {
-    super(`you may not read the ${scope}'s catalog of classes and plans`, {
-      advice: [{ say: "Give the exact names with --class and --plan, or ask for the right to list them." }],
-    });
+  constructor(
+    scope: ScopeName,
+    advice: Advice[] = [
+      { say: "Give the exact names with --class and --plan, or ask for the right to list them." },
+    ],
+  ) {
+    super(`you may not read the ${scope}'s catalog of classes and plans`, { advice });
     this.scope = scope;
   }
 }
@@ -119,7 +122,7 @@ function decide(catalog: Catalog, wish: Wish): Pick<Selection, "plan" | "reason"
   const warnings = plans
     .filter((plan) => plan.isDefault && plan.withdrawn)
     .map((plan) => `the default ${titleOf(plan)} was withdrawn by its broker, and is skipped`);
-  if (choice.outcome !== "chosen") throw undecided(subject, choice, warnings);
+  if (choice.outcome !== "chosen") throw undecided(subject, choice, { details: warnings });
   const { plan, basis } = choice;
   const place = plan.namespace === undefined ? "" : ` ${placeOf(plan)}`;
   return { plan, reason: `the ${basis} plan of ${subject}${place}`, warnings };
@@ -166,10 +169,10 @@ export function withdrawn(entry: ClassEntry | PlanEntry): Failure {
   );
 }
 
-function undecided(
+export function undecided(
   subject: string,
   choice: Exclude<Choice, { outcome: "chosen" }>,
-  notes: string[],
+  more: Explanation,
 ): Failure {
   const plans = choice.outcome === "tied" ? choice.plans : [];
   const lines = plans.map((plan) => {
@@ -184,8 +187,8 @@ function undecided(
           { say: "An admin can choose for everyone:", run: svcat("set", "default-plan", "CLASS/PLAN") },
         ];
   return new Failure(`${subject} has ${obstacleOf(choice)}`, {
-    details: [...shortList(lines), ...notes],
-    advice,
+    details: [...shortList(lines), ...(more.details ?? [])],
+    advice: more.advice ?? advice,
   });
 }
 

@@ -1,12 +1,28 @@
 import type { Command } from "commander";
 import { addBind } from "./bind.ts";
 import { addCompletion } from "./completion/command.ts";
+import { addCreateClass } from "./create/class.ts";
+import { addCreatePlan } from "./create/plan.ts";
+import { addDescribeClass } from "./describe/class.ts";
+import { addDescribePlan } from "./describe/plan.ts";
+import { addGetClasses } from "./get/classes.ts";
+import { addGetDefaults } from "./get/defaults.ts";
+import { addGetPlans } from "./get/plans.ts";
+import { addGetTypes } from "./get/types.ts";
 import { addHelp, addOptions } from "./help.ts";
 import { addInstallPlugin } from "./install-plugin.ts";
+import { addMarketplace } from "./marketplace.ts";
 import { addProvision } from "./provision.ts";
+import { addRegister } from "./register.ts";
 import { addResolve } from "./resolve.ts";
+import { addSetClass } from "./set/class.ts";
+import { addSetDefaultPlan } from "./set/default-plan.ts";
+import { addSetDefaults } from "./set/defaults.ts";
+import { addSetPlan } from "./set/plan.ts";
 import type { Context } from "./shared/context.ts";
+import { addSyncBroker } from "./sync/broker.ts";
 import { addTouchInstance } from "./touch/instance.ts";
+import { addUnsetDefaultPlan } from "./unset/default-plan.ts";
 import { addUpdateInstance } from "./update/instance.ts";
 import { addVersion } from "./version.ts";
 
@@ -15,7 +31,7 @@ export function addCommands(program: Command, context: Context): void {
   const verb = (name: string, summary: string): Command => program.command(name).summary(summary);
 
   program.commandsGroup("Find and inspect:");
-  // marketplace
+  addMarketplace(program, context);
   const get = verb("get", "List brokers, classes, plans, types, instances, bindings or orphans");
   const describe = verb("describe", "Show one of them in detail");
 
@@ -33,7 +49,8 @@ export function addCommands(program: Command, context: Context): void {
   const forget = verb("forget", "Close the record of an abandoned service");
 
   program.commandsGroup("Run the catalog:");
-  // register, deregister
+  addRegister(program, context);
+  // deregister
   const sync = verb("sync", "Fetch a broker's catalog again").alias("relist");
   const create = verb("create", "Copy a class or a plan");
   const set = verb("set", "Set a default or a policy");
@@ -48,5 +65,19 @@ export function addCommands(program: Command, context: Context): void {
   addHelp(program, context);
 
   // The subcommands of each verb above.
+  addGetClasses(get, context);
+  addGetPlans(get, context);
+  addGetTypes(get, context);
+  addGetDefaults(get, context);
+  addDescribeClass(describe, context);
+  addDescribePlan(describe, context);
+  addSyncBroker(sync, context);
+  addCreateClass(create, context);
+  addCreatePlan(create, context);
+  addSetDefaultPlan(set, context);
+  addSetClass(set, context);
+  addSetPlan(set, context);
+  addSetDefaults(set, context);
+  addUnsetDefaultPlan(unset, context);
   void [get, describe, purge, forget, sync, create, set, unset];
 }

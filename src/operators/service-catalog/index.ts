@@ -1,5 +1,6 @@
 import type { Operator } from "../operator.ts";
 import { nextAbandonStep } from "./abandon.ts";
+import { auditCatalog } from "./catalog/audit.ts";
 import { catalog } from "./catalog/index.ts";
 import { dependentsOf } from "./dependents.ts";
 import { detailsOf } from "./details.ts";
@@ -31,6 +32,7 @@ export const serviceCatalog: Operator = {
       ? diagnoseBinding(resource, survey)
       : diagnoseBroker(resource, survey);
   },
+  audit: auditCatalog,
 
   checkDeletion,
   identify,

@@ -1,8 +1,14 @@
+import { Failure } from "../../../base/errors.ts";
 import { type JsonObject, objectAt, textsAt } from "../../../base/values.ts";
-import type { ClassEntry, Entry, PlanEntry, Settings } from "../../../catalog/entries.ts";
+import {
+  type ClassEntry,
+  type Entry,
+  type PlanEntry,
+  type Settings,
+  titleOf,
+} from "../../../catalog/entries.ts";
 import { apiVersionOf, type KubeObject } from "../../../k8s/objects.ts";
 import { clusterScope } from "../kinds.ts";
-import { labelValue } from "../labels.ts";
 import { readClass, readPlan } from "./entries.ts";
 import { annotationsFor } from "./stored.ts";
 
@@ -29,7 +35,8 @@ export async function copyPlan(
       : metadata,
   };
   // Many classes may each have a plan of this name, and a second run must arrive at the same object.
-  const kubeName = `copy-${(await labelValue(`${into.kubeName}/${name}`)).slice(0, 20)}`;
+  const { createHash } = await import("node:crypto");
+  const kubeName = `copy-${createHash("sha256").update(`${into.kubeName}/${name}`).digest("hex").slice(0, 20)}`;
   return readPlan(clusterScope, manifest(original, kubeName, spec, settings), into);
 }
 
@@ -39,6 +46,11 @@ function withoutSuggestions(tags: string[]): string[] {
 }
 
 function manifest(original: Entry, name: string, spec: JsonObject, settings: Settings): KubeObject {
+  if (original.kind.namespaced) {
+    throw new Failure(`${titleOf(original)} cannot be copied: the controller deletes a copy in a namespace`, {
+      advice: [{ say: `Only a cluster broker's can be. Store defaults on it with "set ${original.noun}".` }],
+    });
+  }
   return {
     apiVersion: apiVersionOf(original.kind),
     kind: original.kind.kind,

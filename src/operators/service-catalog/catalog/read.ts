@@ -2,12 +2,12 @@ import { objectAt } from "../../../base/values.ts";
 import { type Catalog, type ClassEntry, compareEntries, type Gap, keyOf } from "../../../catalog/entries.ts";
 import type { Query } from "../../../k8s/cluster.ts";
 import { isRefusal, NotInstalled } from "../../../k8s/errors.ts";
-import { type Kind, type KubeObject, namespaceOf, uidOf } from "../../../k8s/objects.ts";
+import { type Kind, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
 import type { CatalogQuery } from "../../catalog.ts";
 import type { Session } from "../../session.ts";
 import type { Hidden } from "../../survey.ts";
 import { type Scope, scopes } from "../kinds.ts";
-import { labelKey, labelValue } from "../labels.ts";
+import { listByLabel } from "./by-label.ts";
 import { absentClass, classNameOfPlan, readClass, readPlan, scopeOfEntry } from "./entries.ts";
 
 /** Past this many classes, a selector would save little and make a long URL. */
@@ -78,22 +78,15 @@ async function listPlans(
   if (names.length === 0) return [];
   if (names.length > mostClassesInSelector) return listWhere();
 
-  // A plan written without the webhook has no label, so those are asked for as well.
-  const key = labelKey(`${scope.classField}Ref.name`);
-  const hashes = await Promise.all(names.map(labelValue));
-  const [labelled, unlabelled] = await Promise.all([
-    listWhere(`${key} in (${hashes})`),
-    listWhere(`!${key}`),
-  ]);
-  if (labelled === "hidden" || unlabelled === "hidden") return "hidden";
-  const found = new Map([...unlabelled, ...labelled].map((plan) => [uidOf(plan), plan]));
-  return found.size > 0 ? [...found.values()] : listWhere();
+  const found = await listByLabel(`${scope.classField}Ref.name`, names, listWhere);
+  // Every class has a plan, so the labels must be out of date.
+  return found !== "hidden" && found.length === 0 ? listWhere() : found;
 }
 
 async function list(
   { cluster }: Session,
   kind: Kind,
-  { namespace, displayOnly, brief }: CatalogQuery,
+  { namespace, scope, displayOnly, brief }: CatalogQuery,
   labelSelector: string | undefined,
 ): Promise<KubeObject[] | Hidden> {
   const query: Query = {
@@ -106,7 +99,7 @@ async function list(
   } catch (error) {
     if (isRefusal(error, "forbidden")) return "hidden";
     // Namespaced brokers were once behind a feature gate.
-    if (error instanceof NotInstalled && kind.namespaced) return [];
+    if (error instanceof NotInstalled && kind.namespaced && scope !== "namespace") return [];
     throw error;
   }
 }

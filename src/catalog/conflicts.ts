@@ -1,0 +1,48 @@
+import { groupBy } from "../base/group-by.ts";
+import { type Choice, choosePlan } from "./choice.ts";
+import { type Catalog, compareText, type Entry, isActive, keyOf, type PlanEntry } from "./entries.ts";
+import { typesOf } from "./service-types.ts";
+
+export interface AliasClash {
+  entry: Entry;
+  alias: string;
+  /** Has the alias as its name, which wins, or as an alias too, which makes it ambiguous. */
+  other: Entry;
+}
+
+/** A class's names count within its scope, and a plan's within its class. */
+export function aliasClashes({ classes, plans }: Catalog): AliasClash[] {
+  const slot = (entry: Entry, name: string): string =>
+    JSON.stringify([entry.noun === "plan" ? keyOf(entry.class) : (entry.namespace ?? null), name]);
+  const active: Entry[] = [...classes, ...plans].filter(isActive);
+  const claims = active.flatMap((entry) =>
+    [entry.name, ...(entry.settings.aliases ?? [])].map((name) => ({ entry, name })),
+  );
+  const holders = groupBy(claims, ({ entry, name }) => slot(entry, name));
+  return active.flatMap((entry) =>
+    (entry.settings.aliases ?? [])
+      // An alias that repeats the entry's own name lies in wait for a rename, and changes nothing until then.
+      .filter((alias) => alias !== entry.name)
+      .flatMap((alias) => {
+        const other = holders.get(slot(entry, alias))?.find((holder) => holder.entry !== entry)?.entry;
+        return other === undefined ? [] : [{ entry, alias, other }];
+      }),
+  );
+}
+
+export interface TypeSummary {
+  type: string;
+  plans: PlanEntry[];
+  choice: Choice;
+}
+
+/** Each type that these plans answer to, and what asking for it would give. */
+export function summarizeTypes(plans: PlanEntry[]): TypeSummary[] {
+  const answers = plans.filter(isActive).flatMap((plan) => typesOf(plan).map((type) => ({ type, plan })));
+  return [...groupBy(answers, ({ type }) => type)]
+    .map(([type, group]) => {
+      const members = group.map(({ plan }) => plan);
+      return { type, plans: members, choice: choosePlan(members) };
+    })
+    .sort((a, b) => compareText(a.type, b.type));
+}

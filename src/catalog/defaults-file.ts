@@ -1,0 +1,170 @@
+// The file of `get defaults` and `set defaults`: every setting, keyed by external names.
+
+import { groupBy } from "../base/group-by.ts";
+import { didYouMean } from "../base/suggest.ts";
+import { isObject, type Json, type JsonObject } from "../base/values.ts";
+import { refusal, type Source } from "./documents.ts";
+import { settingNames } from "./edits.ts";
+import { type Catalog, type Entry, isActive, keyOf, type Settings } from "./entries.ts";
+import { flawOfAlias, flawOfType } from "./names.ts";
+import { checkSecretTransforms } from "./secret-transforms.ts";
+
+const header = { apiVersion: "kubectl-svcat/v1", kind: "CatalogDefaults" };
+
+export interface PlanDefaults {
+  name: string;
+  /** The broker's own entry, if this one is user-defined. */
+  copyOf?: string;
+  settings: Settings;
+  isDefault: boolean;
+}
+
+export interface ClassDefaults extends Omit<PlanDefaults, "isDefault"> {
+  broker?: string;
+  /** Undefined for the cluster's catalog. */
+  namespace?: string;
+  plans: PlanDefaults[];
+}
+
+/** The broker's own entry that a user-defined one was copied from. */
+export function originalOf<T extends Entry>(copy: T, entries: T[]): T | undefined {
+  if (!copy.userDefined) return undefined;
+  return entries.find(
+    (entry) =>
+      !entry.userDefined &&
+      entry.externalId === copy.externalId &&
+      entry.broker === copy.broker &&
+      entry.namespace === copy.namespace,
+  );
+}
+
+export function hasSettings(entry: Entry): boolean {
+  return Object.keys(entry.settings).length > 0 || (entry.noun === "plan" && entry.isDefault);
+}
+
+/** Only active entries with something to say. A broker is named only where it must be, so that the file travels. */
+export function writeDefaults(catalog: Catalog): JsonObject {
+  const classes = catalog.classes.filter(isActive);
+  const plansByClass = groupBy(catalog.plans.filter(isActive), (plan) => keyOf(plan.class));
+  const written = classes.flatMap((entry): JsonObject[] => {
+    const plans = (plansByClass.get(keyOf(entry)) ?? []).flatMap((plan) => {
+      const copyOf = originalOf(plan, catalog.plans)?.name;
+      if (!hasSettings(plan) && copyOf === undefined) return [];
+      return [{ name: plan.name, copyOf, default: plan.isDefault || undefined, ...plan.settings }];
+    });
+    const copyOf = originalOf(entry, classes)?.name;
+    if (!hasSettings(entry) && copyOf === undefined && plans.length === 0) return [];
+    const isShared = classes.some(
+      (other) =>
+        other.broker !== entry.broker &&
+        other.namespace === entry.namespace &&
+        (other.name === entry.name || other.name === copyOf),
+    );
+    const identity = {
+      name: entry.name,
+      namespace: entry.namespace,
+      broker: isShared ? entry.broker : undefined,
+    };
+    return [{ ...identity, copyOf, ...entry.settings, plans: plans.length > 0 ? plans : undefined }];
+  });
+  return { ...header, classes: written };
+}
+
+/** Checks the form of the whole file. Whether its names exist is for the catalog to say. */
+export function readDefaults(document: Json | undefined, source: Source): ClassDefaults[] {
+  if (!isObject(document) || document.kind !== header.kind || document.apiVersion !== header.apiVersion) {
+    throw refusal(
+      source,
+      `does not start with "apiVersion: ${header.apiVersion}" and "kind: ${header.kind}"`,
+      'Start from the output of "get defaults -o yaml".',
+    );
+  }
+  const file = fieldsOf(document, ["apiVersion", "kind", "classes"], source);
+  const classSettings = settingNames.filter((name) => name !== "suggested");
+  return file.list("classes").map((item, index) => {
+    const where = placeIn(source, "class", item, index);
+    const fields = fieldsOf(
+      item,
+      ["name", "namespace", "broker", "copyOf", "plans", ...classSettings],
+      where,
+    );
+    const plans = fields.list("plans").map((planItem, planIndex) => {
+      const planWhere = placeIn(where, "plan", planItem, planIndex);
+      const plan = fieldsOf(planItem, ["name", "copyOf", "default", ...settingNames], planWhere);
+      return { ...readEntry(plan, planWhere), isDefault: plan.mark("default") };
+    });
+    return {
+      ...readEntry(fields, where),
+      broker: fields.text("broker"),
+      namespace: fields.text("namespace"),
+      plans,
+    };
+  });
+}
+
+function placeIn(source: Source, noun: string, item: Json, index: number): Source {
+  const name = isObject(item) && typeof item.name === "string" ? item.name : `number ${index + 1}`;
+  return { name: `${noun} ${name} in ${source.name}` };
+}
+
+function readEntry(fields: Fields, source: Source): Omit<PlanDefaults, "isDefault"> {
+  const name = fields.text("name");
+  if (name === undefined) throw refusal(source, "has no name");
+  const type = fields.text("type");
+  const aliases = [...new Set(fields.texts("aliases"))];
+  const flaw = [type && flawOfType(type), ...aliases.map(flawOfAlias)].find(Boolean);
+  if (flaw) throw refusal(source, `is not valid: ${flaw}`);
+  const transforms = fields.raw("secretTransforms");
+  const settings: Settings = {
+    type,
+    aliases: aliases.length > 0 ? aliases : undefined,
+    provisionParameters: fields.object("provisionParameters"),
+    bindParameters: fields.object("bindParameters"),
+    secretTransforms:
+      transforms === undefined
+        ? undefined
+        : checkSecretTransforms(transforms, { name: `secretTransforms of ${source.name}` }),
+    suggested: fields.mark("suggested") || undefined,
+  };
+  return { name, copyOf: fields.text("copyOf"), settings };
+}
+
+/** A field with no value counts as absent. */
+interface Fields {
+  raw(key: string): Json | undefined;
+  text(key: string): string | undefined;
+  texts(key: string): string[];
+  mark(key: string): boolean;
+  object(key: string): JsonObject | undefined;
+  list(key: string): Json[];
+}
+
+/** An unknown field is refused: a misspelt one would otherwise clear the setting that it meant. */
+function fieldsOf(item: Json, known: string[], source: Source): Fields {
+  if (!isObject(item)) throw refusal(source, "is not a set of fields", 'Start it with "- name:".');
+  const unknown = Object.keys(item).find((key) => !known.includes(key));
+  if (unknown !== undefined) {
+    const hint = didYouMean(unknown, known)[0]?.say ?? `It takes ${known.join(", ")}.`;
+    throw refusal(source, `has the unknown field ${JSON.stringify(unknown)}`, hint);
+  }
+  const raw = (key: string): Json | undefined => item[key] ?? undefined;
+  const typed = <T extends Json>(
+    key: string,
+    expected: string,
+    is: (value: Json) => value is T,
+  ): T | undefined => {
+    const value = raw(key);
+    if (value === undefined || is(value)) return value;
+    throw refusal(source, `needs ${expected} for ${key}`);
+  };
+  const isText = (value: Json): value is string => typeof value === "string" && value !== "";
+  const isTexts = (value: Json): value is string[] => Array.isArray(value) && value.every(isText);
+  return {
+    raw,
+    text: (key) => typed(key, "text (in quotes, if it looks like a number)", isText),
+    texts: (key) => typed(key, "a list of names", isTexts) ?? [],
+    mark: (key) => typed(key, "true or false", (value) => typeof value === "boolean") ?? false,
+    object: (key) => typed(key, "names with values", isObject),
+    list: (key) => typed(key, "a list", (value) => Array.isArray(value)) ?? [],
+  };
+}

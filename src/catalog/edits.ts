@@ -1,0 +1,89 @@
+import type { Json } from "../base/values.ts";
+import {
+  type Catalog,
+  type ClassEntry,
+  type Entry,
+  keyOf,
+  type PlanEntry,
+  type Settings,
+} from "./entries.ts";
+import { isEqual } from "./parameters/compare.ts";
+
+/** A wanted change to one class or plan. */
+export interface Edit {
+  entry: Entry;
+  /** A key that is present is changed, and cleared if its value is undefined. */
+  settings: Settings;
+  /** Undefined leaves the default mark as it is. */
+  isDefault?: boolean;
+  /** The entry is a copy that is yet to be created. */
+  isNew?: boolean;
+}
+
+export const settingLabels: Record<keyof Settings, string> = {
+  type: "type",
+  aliases: "aliases",
+  provisionParameters: "provision parameters",
+  bindParameters: "bind parameters",
+  secretTransforms: "secret transforms",
+  suggested: "suggested",
+};
+
+export const settingNames = Object.keys(settingLabels) as (keyof Settings)[];
+
+/** A change that clears every setting. Spread settings over it to ask for exactly those. */
+export const noSettings: Settings = Object.fromEntries(settingNames.map((name) => [name, undefined]));
+
+export function namesIn(change: Settings): (keyof Settings)[] {
+  return settingNames.filter((name) => name in change);
+}
+
+export function isDamaged(entry: Entry, setting: keyof Settings | "default"): boolean {
+  return entry.damage.some((damage) => damage.setting === setting);
+}
+
+/** The part of a change that the entry does not have yet. */
+export function pendingPart(entry: Entry, change: Settings): Settings {
+  const pending = namesIn(change).filter(
+    (name) => isDamaged(entry, name) || !isEqual(entry.settings[name], change[name]),
+  );
+  return Object.fromEntries(pending.map((name) => [name, change[name]]));
+}
+
+/** One line for each setting that would change. */
+export function describeChange(entry: Entry, change: Settings): string[] {
+  return namesIn(pendingPart(entry, change)).map((name) => {
+    const before = isDamaged(entry, name) ? "(damaged)" : showSetting(entry.settings[name]);
+    return `${settingLabels[name]}: ${before} -> ${showSetting(change[name])}`;
+  });
+}
+
+export function showSetting(value: Json | undefined): string {
+  if (value === undefined) return "(not set)";
+  const isNames = Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "string");
+  if (isNames) return value.join(", ");
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** The catalog as it would be after the edits, before any rival is unmarked. */
+export function project(catalog: Catalog, edits: Edit[]): Catalog {
+  const byKey = new Map(edits.map((edit) => [`${edit.entry.noun} ${keyOf(edit.entry)}`, edit]));
+  const editOf = (entry: Entry): Edit | undefined => byKey.get(`${entry.noun} ${keyOf(entry)}`);
+  const edited = <T extends Entry>(entry: T): T => ({
+    ...entry,
+    settings: { ...entry.settings, ...editOf(entry)?.settings },
+  });
+  const added = edits.filter((edit) => edit.isNew).map((edit) => edit.entry);
+  const classes: ClassEntry[] = [...catalog.classes, ...added.filter((entry) => entry.noun === "class")];
+  const plans: PlanEntry[] = [...catalog.plans, ...added.filter((entry) => entry.noun === "plan")];
+  return {
+    classes: classes.map(edited),
+    plans: plans.map((plan) => ({
+      ...edited(plan),
+      class: edited(plan.class),
+      isDefault: editOf(plan)?.isDefault ?? plan.isDefault,
+      isSuggested: editOf(plan)?.settings.suggested ?? plan.isSuggested,
+    })),
+    gaps: catalog.gaps,
+  };
+}

@@ -1,0 +1,80 @@
+import type { Command } from "commander";
+import { choosePlan, obstacleOf } from "../../catalog/choice.ts";
+import { type ClassEntry, type PlanEntry, plansOf, scopeOf } from "../../catalog/entries.ts";
+import { classesToSearch } from "../../catalog/selection.ts";
+import { renderDetails, type Section } from "../../render/details.ts";
+import { readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { costCell, markCell, originCell, statusCell } from "../shared/catalog/cells.ts";
+import {
+  brokerOption,
+  kubeNameOption,
+  labelOfEntry,
+  type NameFlags,
+  namedClass,
+} from "../shared/catalog/naming.ts";
+import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
+import type { Context } from "../shared/context.ts";
+import { allNamespacesOption, scopeOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
+
+type Flags = NameFlags & OutputFlags;
+
+export function addDescribeClass(parent: Command, context: Context): void {
+  const command = parent
+    .command("class")
+    .aliases(["classes", "cl"])
+    .summary("Show a class with its plans and defaults")
+    .description(
+      "Show a class, its stored defaults, its plans, and which of them it gives when none is named.",
+    )
+    .argument("<name>", "The class, by its name or an alias")
+    .addOption(brokerOption())
+    .addOption(scopeOption("all"))
+    .addOption(kubeNameOption())
+    .addOption(allNamespacesOption())
+    .addOption(outputOption())
+    .action((name: string, flags: Flags) => run(context, name, flags));
+  withExamples(command, [["Show a class", "describe class acme-mysql"]]);
+}
+
+function run(context: Context, name: string, flags: Flags): Promise<void> {
+  return withCatalog(context, {}, async (access) => {
+    const catalog = await readVisible(access, flags, {
+      plansOf: (classes) => classesToSearch(classes, { ...flags, class: name, byKubeName: flags.kubeName }),
+    });
+    const entry = namedClass(catalog, name, flags);
+    if (await printData(context, flags, entry.object, [labelOfEntry(entry)])) return;
+    const arePlansHidden = catalog.gaps.some((gap) => gap.of === "plans" && gap.scope === scopeOf(entry));
+    const sections = sectionsFor(entry, arePlansHidden ? undefined : plansOf(catalog.plans, entry));
+    context.io.printRendered(await renderDetails(sections, context.io.stdout));
+  });
+}
+
+function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined): Section[] {
+  const summary = summarySection(entry, [
+    ["Tags", entry.tags.join(", ")],
+    ["Chosen plan", plans === undefined ? "" : choiceText(plans)],
+    ["Plan can change", yesOrNo(entry.planUpdatable)],
+  ]);
+  if (plans === undefined) return [summary, ...defaultsSections(entry)];
+  const table = {
+    headers: ["NAME", "DESCRIPTION", "COST", "DEFAULT", "ORIGIN", "STATUS"],
+    rows: plans.map((plan) => [
+      plan.name,
+      plan.description,
+      costCell(plan),
+      markCell(plan),
+      originCell(plan),
+      statusCell(plan),
+    ]),
+  };
+  return [summary, ...defaultsSections(entry), { title: "Plans", table }];
+}
+
+function choiceText(plans: PlanEntry[]): string {
+  const choice = choosePlan(plans);
+  return choice.outcome === "chosen"
+    ? `${choice.plan.name} (the ${choice.basis} plan)`
+    : `none (${obstacleOf(choice)})`;
+}

@@ -1,0 +1,121 @@
+import type { Command } from "commander";
+import type { JsonObject } from "../../base/values.ts";
+import type { PlanEntry } from "../../catalog/entries.ts";
+import { mostRows, parameterRows } from "../../catalog/parameters/schema-table.ts";
+import { classesToSearch } from "../../catalog/selection.ts";
+import { isTerminating, nameOf, namespaceOf } from "../../k8s/objects.ts";
+import { renderDetails, type Section } from "../../render/details.ts";
+import type { Cell } from "../../render/surface.ts";
+import { type CatalogAccess, readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { costCell } from "../shared/catalog/cells.ts";
+import {
+  brokerOption,
+  classOption,
+  kubeNameOption,
+  labelOfEntry,
+  type NameFlags,
+  namedPlan,
+  planName,
+} from "../shared/catalog/naming.ts";
+import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
+import type { Context } from "../shared/context.ts";
+import { allNamespacesOption, booleanOption, scopeOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
+
+interface Flags extends NameFlags, OutputFlags {
+  showSchemas: boolean;
+}
+
+export function addDescribePlan(parent: Command, context: Context): void {
+  const command = parent
+    .command("plan")
+    .aliases(["plans", "pl"])
+    .summary("Show a plan with its parameters, defaults and instances")
+    .description(
+      "Show a plan, its stored defaults, the instances that use it, and the parameters that it takes.",
+    )
+    .argument("<name>", "The plan, as CLASS/PLAN or PLAN")
+    .addOption(classOption())
+    .addOption(booleanOption("--show-schemas", "Show the parameters; =false leaves them out", true))
+    .addOption(brokerOption())
+    .addOption(scopeOption("all"))
+    .addOption(kubeNameOption())
+    .addOption(allNamespacesOption())
+    .addOption(outputOption())
+    .action((name: string, flags: Flags) => run(context, name, flags));
+  withExamples(command, [
+    ["See which parameters a plan takes", "describe plan acme-mysql/basic"],
+    ["See its schemas as the broker wrote them", "describe plan acme-mysql/basic -o yaml"],
+  ]);
+}
+
+function run(context: Context, name: string, flags: Flags): Promise<void> {
+  return withCatalog(context, {}, async (access) => {
+    const catalog = await readVisible(access, flags, {
+      plansOf: (classes) => classesToSearch(classes, { ...planName(name, flags), broker: flags.broker }),
+    });
+    const plan = namedPlan(catalog, name, flags);
+    if (await printData(context, flags, plan.object, [labelOfEntry(plan)])) return;
+    const sections = [
+      summarySection(plan, [
+        ["Class", plan.class.name],
+        ["Cost", costCell(plan)],
+        ["Default", yesOrNo(plan.isDefault)],
+        ["Suggested", yesOrNo(plan.isSuggested)],
+      ]),
+      ...defaultsSections(plan.class, plan),
+      ...(await instancesSections(access, plan)),
+      ...(flags.showSchemas ? schemaSections(plan) : []),
+    ];
+    context.io.printRendered(await renderDetails(sections, context.io.stdout));
+  });
+}
+
+/** In every namespace if the user may look there, else in this one. */
+async function instancesSections(access: CatalogAccess, plan: PlanEntry): Promise<Section[]> {
+  const { session, cataloguing, operator } = access;
+  const { namespace } = session.cluster;
+  const everywhere = await cataloguing.instancesOf(session, plan, undefined);
+  const instances =
+    everywhere === "hidden" ? await cataloguing.instancesOf(session, plan, namespace) : everywhere;
+  if (instances === "hidden") {
+    session.reporter.warn("you may not list instances, so they are left out");
+    return [];
+  }
+  const rows = instances.map(({ kind, object }): Cell[] => [
+    nameOf(object),
+    namespaceOf(object) ?? "",
+    isTerminating(object)
+      ? { text: "SCHEDULED FOR DELETION", tone: "alarm" }
+      : operator.status({ operator, kind, object }).reason,
+  ]);
+  const title = everywhere === "hidden" ? `Instances in namespace ${namespace}` : "Instances";
+  return [{ title, table: { headers: ["NAME", "NAMESPACE", "STATUS"], rows } }];
+}
+
+function schemaSections({ schemas }: PlanEntry): Section[] {
+  const titled: [string, JsonObject | undefined][] = [
+    ["Provision parameters", schemas.create],
+    ["Update parameters", schemas.update],
+    ["Bind parameters", schemas.bind],
+  ];
+  return titled.flatMap(([title, schema]) => (schema === undefined ? [] : [schemaSection(title, schema)]));
+}
+
+function schemaSection(title: string, schema: JsonObject): Section {
+  const parameters = parameterRows(schema);
+  const rows = parameters.map((row) => [
+    row.name,
+    row.type,
+    row.required ? "yes" : "",
+    row.default,
+    row.allowed,
+    row.description,
+  ]);
+  return {
+    title,
+    table: { headers: ["NAME", "TYPE", "REQUIRED", "DEFAULT", "ALLOWED", "DESCRIPTION"], rows },
+    lines: rows.length < mostRows ? [] : [`These are the first ${mostRows}; -o yaml has the whole schema.`],
+  };
+}

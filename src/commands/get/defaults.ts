@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import { hasSettings, writeDefaults } from "../../catalog/defaults-file.ts";
+import { titleOf } from "../../catalog/entries.ts";
+import { type PlaceFlags, readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { brokerOption } from "../shared/catalog/naming.ts";
+import type { Context } from "../shared/context.ts";
+import { allNamespacesOption, choiceOption, scopeOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { type OutputFlags, printData } from "../shared/output.ts";
+
+type Flags = PlaceFlags & OutputFlags;
+
+export function addGetDefaults(parent: Command, context: Context): void {
+  const command = parent
+    .command("defaults")
+    .summary("Print every setting of the catalog as one file")
+    .description(
+      'Print the types, aliases, default plans, default parameters and copies, keyed by external names, for "set defaults" to apply.',
+    )
+    .addOption(choiceOption("-o, --output <format>", "Print as", ["yaml", "json"]).default("yaml"))
+    .addOption(brokerOption())
+    .addOption(scopeOption("all"))
+    .addOption(allNamespacesOption())
+    .action((flags: Flags) => run(context, flags));
+  withExamples(command, [["Keep the settings in version control", "get defaults -o yaml > defaults.yaml"]]);
+}
+
+function run(context: Context, flags: Flags): Promise<void> {
+  return withCatalog(context, {}, async (access) => {
+    // Not from the cache: this file will be applied.
+    const catalog = await readVisible(access, flags, { brief: true });
+    for (const entry of [...catalog.classes, ...catalog.plans]) {
+      if (entry.withdrawn && hasSettings(entry)) {
+        context.io.warn(`${titleOf(entry)} was withdrawn, so its settings are left out`);
+      }
+      for (const { problem } of entry.damage) {
+        context.io.warn(`${titleOf(entry)}: ${problem}, so it is left out`);
+      }
+    }
+    await printData(context, flags, writeDefaults(catalog));
+  });
+}

@@ -1,0 +1,93 @@
+import type { Command } from "commander";
+import { type Catalog, isActive, type PlanEntry, plansOf } from "../../catalog/entries.ts";
+import { classesNamedBy, findClasses } from "../../catalog/lookup.ts";
+import { answersTo } from "../../catalog/service-types.ts";
+import { readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { identityColumns, offerColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
+import {
+  brokerOption,
+  classOption,
+  kubeNameOption,
+  labelOfEntry,
+  type NameFlags,
+  namedPlan,
+  planName,
+  showInactiveOption,
+  typeFilterOption,
+} from "../shared/catalog/naming.ts";
+import type { Context } from "../shared/context.ts";
+import { allNamespacesOption, booleanOption, scopeOption, selectorOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../shared/output.ts";
+
+interface Flags extends NameFlags, OutputFlags {
+  type?: string;
+  default: boolean;
+  selector?: string;
+  showInactive: boolean;
+}
+
+export function addGetPlans(parent: Command, context: Context): void {
+  const command = parent
+    .command("plans")
+    .aliases(["plan", "pl"])
+    .summary("List the plans of every class, or of one")
+    .description("List plans with their costs, and mark those that are defaults or suggested.")
+    .argument("[name]", "One plan, as CLASS/PLAN or PLAN")
+    .addOption(classOption("Only the plans of this class"))
+    .addOption(typeFilterOption())
+    .addOption(booleanOption("--default", "Only default plans", false))
+    .addOption(brokerOption())
+    .addOption(scopeOption("all"))
+    .addOption(kubeNameOption())
+    .addOption(showInactiveOption())
+    .addOption(selectorOption())
+    .addOption(allNamespacesOption())
+    .action((name: string | undefined, flags: Flags) => run(context, name, flags));
+  withExamples(addOutputFlags(command), [
+    ["List the plans of one class", "get plans --class acme-mysql"],
+    ["See every default", "get plans --default"],
+    ["Print one as JSON", "get plan acme-mysql/basic -o json"],
+  ]);
+}
+
+function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
+  return withCatalog(context, {}, async (access) => {
+    const isNarrow = name !== undefined || flags.class !== undefined;
+    const catalog = await readVisible(access, flags, {
+      plansOf: isNarrow ? (classes) => classesNamedBy(classes, planName(name ?? "", flags)) : undefined,
+      selector: { plans: flags.selector },
+      displayOnly: true,
+      brief: !needsObjects(flags),
+    });
+    const rows = rowsFor(catalog, name, flags);
+    await printListing<PlanEntry>(context, flags, {
+      columns: [
+        { header: "NAME", cell: (plan) => plan.name },
+        { header: "NAMESPACE", cell: (plan) => plan.namespace ?? "" },
+        { header: "CLASS", cell: (plan) => plan.class.name },
+        { header: "DESCRIPTION", cell: (plan) => plan.description },
+        ...traitColumns,
+        ...offerColumns,
+        statusColumn(flags.showInactive || !rows.every(isActive)),
+        { header: "BROKER", cell: (plan) => plan.broker, wide: true },
+        ...identityColumns(context.clock.now()),
+      ],
+      rows,
+      objectOf: (plan) => plan.object,
+      nameOf: labelOfEntry,
+      shape: name === undefined ? "array" : "single",
+      empty: flags.default ? "No default plans found." : "No plans found.",
+    });
+  });
+}
+
+function rowsFor(catalog: Catalog, name: string | undefined, flags: Flags): PlanEntry[] {
+  const plans = catalog.plans.filter(
+    (plan) => (flags.type === undefined || answersTo(plan, flags.type)) && (!flags.default || plan.isDefault),
+  );
+  if (name !== undefined) return [namedPlan({ ...catalog, plans }, name, flags)];
+  const shown = plans.filter((plan) => flags.showInactive || isActive(plan));
+  if (flags.class === undefined) return shown;
+  return plansOf(shown, ...findClasses(catalog.classes, flags.class, { byKubeName: flags.kubeName }));
+}

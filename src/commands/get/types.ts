@@ -1,0 +1,99 @@
+import type { Command } from "commander";
+import type { JsonObject } from "../../base/values.ts";
+import { obstacleOf } from "../../catalog/choice.ts";
+import { summarizeTypes, type TypeSummary } from "../../catalog/conflicts.ts";
+import { isActive, type PlanEntry, pathOf } from "../../catalog/entries.ts";
+import { plansOfType } from "../../catalog/selection.ts";
+import { declaredType, normalType } from "../../catalog/service-types.ts";
+import type { Cell } from "../../render/surface.ts";
+import { type PlaceFlags, readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { costCell } from "../shared/catalog/cells.ts";
+import { brokerOption } from "../shared/catalog/naming.ts";
+import type { Context } from "../shared/context.ts";
+import { scopeOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { addOutputFlags, type OutputFlags, printListing } from "../shared/output.ts";
+
+type Flags = PlaceFlags & OutputFlags;
+
+export function addGetTypes(parent: Command, context: Context): void {
+  const command = parent
+    .command("types")
+    .alias("type")
+    .summary("List the types of service, and the plan that each one gives")
+    .description(
+      'Show what "provision --type" would choose in this namespace, or why it would choose nothing.',
+    )
+    .argument("[name]", "One type")
+    .addOption(brokerOption())
+    .addOption(scopeOption("all"))
+    .action((name: string | undefined, flags: Flags) => run(context, name, flags));
+  withExamples(addOutputFlags(command), [
+    ["List the types", "get types"],
+    ["See what mysql means in one namespace", "get type mysql -n shop"],
+  ]);
+}
+
+function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
+  return withCatalog(context, {}, async (access) => {
+    const { plans } = await readVisible(access, flags, { displayOnly: true, brief: true });
+    const summaries = summarizeTypes(name === undefined ? plans : plansOfType(plans.filter(isActive), name));
+    await printListing<TypeSummary>(context, flags, {
+      columns: [
+        { header: "TYPE", cell: ({ type }) => type },
+        { header: "BROKERS", cell: (summary) => brokersOf(summary).join(",") },
+        { header: "PLAN", cell: (summary) => aboutChosen(summary, pathOf) },
+        { header: "COST", cell: (summary) => aboutChosen(summary, costCell) },
+        { header: "REASON", cell: reasonCell },
+        { header: "CLASSES", cell: (summary) => classesOf(summary).join(","), wide: true },
+        { header: "FROM", cell: (summary) => (isDeclared(summary) ? "declared" : "tag"), wide: true },
+      ],
+      rows: summaries.filter(({ type }) => name === undefined || type === normalType(name)),
+      objectOf,
+      nameOf: ({ type }) => `type/${type}`,
+      shape: name === undefined ? "array" : "single",
+      empty: "No types found: no class has a type or a tag.",
+    });
+  });
+}
+
+function brokersOf({ plans }: TypeSummary): string[] {
+  return [...new Set(plans.map((plan) => plan.broker))].sort();
+}
+
+function classesOf({ plans }: TypeSummary): string[] {
+  return [...new Set(plans.map((plan) => plan.class.name))];
+}
+
+function isDeclared({ plans }: TypeSummary): boolean {
+  return plans.some((plan) => declaredType(plan) !== undefined);
+}
+
+function aboutChosen({ choice }: TypeSummary, show: (plan: PlanEntry) => string): string {
+  return choice.outcome === "chosen" ? show(choice.plan) : "";
+}
+
+function reasonOf({ choice }: TypeSummary): string {
+  if (choice.outcome !== "chosen") return obstacleOf(choice);
+  const { namespace } = choice.plan;
+  return `the ${choice.basis} plan${namespace === undefined ? "" : ` in namespace ${namespace}`}`;
+}
+
+function reasonCell(summary: TypeSummary): Cell {
+  return { text: reasonOf(summary), tone: summary.choice.outcome === "chosen" ? undefined : "pending" };
+}
+
+function objectOf(summary: TypeSummary): JsonObject {
+  const { type, choice } = summary;
+  const plan = choice.outcome === "chosen" ? choice.plan : undefined;
+  return {
+    type,
+    declared: isDeclared(summary),
+    brokers: brokersOf(summary),
+    classes: classesOf(summary),
+    resolvesTo: plan
+      ? { class: plan.class.name, plan: plan.name, broker: plan.broker, namespace: plan.namespace }
+      : null,
+    reason: reasonOf(summary),
+  };
+}

@@ -1,0 +1,101 @@
+import type { Command } from "commander";
+import { groupBy } from "../base/group-by.ts";
+import { type ClassEntry, isActive, keyOf, type PlanEntry } from "../catalog/entries.ts";
+import { answersTo } from "../catalog/service-types.ts";
+import { type PlaceFlags, readVisible, withCatalog } from "./shared/catalog/access.ts";
+import { costCell, markCell, typeCell } from "./shared/catalog/cells.ts";
+import { brokerOption, labelOfEntry, typeFilterOption } from "./shared/catalog/naming.ts";
+import type { Context } from "./shared/context.ts";
+import { allNamespacesOption, scopeOption, selectorOption } from "./shared/flags.ts";
+import { withExamples } from "./shared/help.ts";
+import {
+  addOutputFlags,
+  type Column,
+  isForPeople,
+  needsObjects,
+  type OutputFlags,
+  printListing,
+} from "./shared/output.ts";
+
+interface Flags extends PlaceFlags, OutputFlags {
+  type?: string;
+  selector?: string;
+}
+
+/** A class with the plans that are on offer. A table has one row for each plan. */
+interface Offer {
+  class: ClassEntry;
+  plans: PlanEntry[];
+}
+
+interface Row {
+  offer: Offer;
+  /** Undefined where the user may not read the plans. */
+  plan: PlanEntry | undefined;
+}
+
+export function addMarketplace(parent: Command, context: Context): void {
+  const command = parent
+    .command("marketplace")
+    .alias("mp")
+    .summary("List the services that can be provisioned")
+    .description(
+      "List each class with its plans, their costs and the default. What a broker has withdrawn is left out.",
+    )
+    .addOption(typeFilterOption())
+    .addOption(brokerOption())
+    .addOption(scopeOption("all"))
+    .addOption(selectorOption())
+    .addOption(allNamespacesOption())
+    .action((flags: Flags) => run(context, flags));
+  withExamples(addOutputFlags(command), [
+    ["See everything that this namespace can provision", "marketplace"],
+    ["Compare the MySQL plans", "marketplace --type mysql -o wide"],
+  ]);
+}
+
+function run(context: Context, flags: Flags): Promise<void> {
+  return withCatalog(context, {}, async (access) => {
+    const { type, selector } = flags;
+    const query = { displayOnly: true, brief: !needsObjects(flags), selector: { classes: selector } };
+    const { classes, plans, gaps } = await readVisible(access, flags, query);
+    const isWanted = (entry: ClassEntry | PlanEntry): boolean =>
+      isActive(entry) && (type === undefined || answersTo(entry, type));
+    const plansByClass = groupBy(plans.filter(isWanted), (plan) => keyOf(plan.class));
+    const arePlansHidden = gaps.some((gap) => gap.of === "plans");
+    const offers = classes
+      .map((entry) => ({ class: entry, plans: plansByClass.get(keyOf(entry)) ?? [] }))
+      .filter((offer) => offer.plans.length > 0 || (arePlansHidden && isWanted(offer.class)));
+    const rowsOf = (offer: Offer): Row[] =>
+      isForPeople(flags) && offer.plans.length > 0
+        ? offer.plans.map((plan) => ({ offer, plan }))
+        : [{ offer, plan: undefined }];
+    await printListing(context, flags, {
+      columns: columnsFor(offers),
+      rows: offers.flatMap(rowsOf),
+      objectOf: ({ offer }) => ({ ...offer.class.object, plans: offer.plans.map((plan) => plan.object) }),
+      nameOf: ({ offer }) => labelOfEntry(offer.class),
+      shape: "array",
+      empty: type === undefined ? "No services are on offer." : `No services of type ${type} are on offer.`,
+    });
+  });
+}
+
+function columnsFor(offers: Offer[]): Column<Row>[] {
+  const isFirst = ({ offer, plan }: Row): boolean => plan === offer.plans[0];
+  return [
+    { header: "CLASS", cell: ({ offer }) => offer.class.name },
+    { header: "PLANS", cell: ({ plan }) => plan?.name ?? "" },
+    { header: "DESCRIPTION", cell: (row) => (isFirst(row) ? row.offer.class.description : "") },
+    { header: "TYPE", cell: ({ offer, plan }) => typeCell(plan ?? offer.class) },
+    { header: "COST", cell: ({ plan }) => (plan ? costCell(plan) : "") },
+    { header: "DEFAULT", cell: ({ plan }) => (plan ? markCell(plan) : "") },
+    { header: "BROKER", cell: ({ offer }) => offer.class.broker },
+    {
+      header: "NAMESPACE",
+      cell: ({ offer }) => offer.class.namespace ?? "",
+      wide: offers.every((offer) => offer.class.namespace === undefined),
+    },
+    { header: "PLAN-DESCRIPTION", cell: ({ plan }) => plan?.description ?? "", wide: true },
+  ];
+}

@@ -1,0 +1,161 @@
+import { type Command, Option } from "commander";
+import type { DryRun } from "../base/dry-run.ts";
+import { UsageError } from "../base/errors.ts";
+import { readCertificates } from "../k8s/certificates.ts";
+import { checkObjectName } from "../k8s/names.ts";
+import { registerBroker } from "../lifecycle/catalog/brokers.ts";
+import type { BrokerRequest } from "../operators/catalog.ts";
+import { withCatalog } from "./shared/catalog/access.ts";
+import { reportBroker } from "./shared/catalog/brokers.ts";
+import type { Context } from "./shared/context.ts";
+import {
+  addWaitFlags,
+  booleanOption,
+  dryRunOption,
+  durationOption,
+  invalidValue,
+  listOption,
+  scopeOption,
+  type WaitFlags,
+} from "./shared/flags.ts";
+import { withExamples } from "./shared/help.ts";
+import { type OutputFlags, outputOption } from "./shared/output.ts";
+
+interface Flags extends WaitFlags, OutputFlags {
+  url: string;
+  basicSecret?: string;
+  bearerSecret?: string;
+  ca?: string;
+  skipTls: boolean;
+  classRestrictions: string[];
+  planRestrictions: string[];
+  relistBehavior?: BrokerRequest["relistBehavior"];
+  relistDuration?: number;
+  scope: BrokerRequest["scope"];
+  dryRun?: DryRun;
+}
+
+export function addRegister(parent: Command, context: Context): void {
+  const command = parent
+    .command("register")
+    .summary("Add a broker, and with it its classes and plans")
+    .description(
+      "Register a broker. The controller then fetches its catalog. Running it again changes nothing.",
+    )
+    .argument("<name>", "The name of the broker")
+    .addOption(new Option("--url <url>", "The broker's address").makeOptionMandatory())
+    .addOption(
+      new Option("--basic-secret <name>", "A Secret in the namespace, with a username and a password"),
+    )
+    .addOption(new Option("--bearer-secret <name>", "A Secret in the namespace, with a token"))
+    .addOption(new Option("--ca <file>", "The PEM certificates to check the broker's against"))
+    .addOption(booleanOption("--skip-tls", "Do not check the broker's certificate", false))
+    .addOption(
+      listOption("--class-restrictions <rule>", "Offer only such classes: spec.externalName in (a,b)"),
+    )
+    .addOption(listOption("--plan-restrictions <rule>", "Offer only such plans: spec.free=true"))
+    .addOption(relistBehaviorOption())
+    .addOption(durationOption("--relist-duration <duration>", "How often to fetch the catalog again"))
+    .addOption(scopeOption("namespace"))
+    .addOption(dryRunOption())
+    .addOption(outputOption())
+    .action((name: string, flags: Flags) => run(context, name, flags));
+  withExamples(addWaitFlags(command), [
+    [
+      "Register a broker for the whole cluster",
+      "register acme --url https://broker.example.com --scope cluster --wait",
+    ],
+    [
+      "Register one for this namespace, with a password",
+      "register acme --url https://broker.example.com --basic-secret acme-auth",
+    ],
+  ]);
+}
+
+function relistBehaviorOption(): Option {
+  const option = new Option(
+    "--relist-behavior <when>",
+    "Fetch the catalog again by duration, or only manual",
+  );
+  return option.argParser((text) => {
+    const behavior = text.toLowerCase();
+    if (behavior !== "duration" && behavior !== "manual")
+      throw invalidValue(option, text, "duration or manual");
+    return behavior;
+  });
+}
+
+async function run(context: Context, name: string, flags: Flags): Promise<void> {
+  const request = await toRequest(name, flags);
+  await withCatalog(context, flags, async (access) => {
+    const { namespace } = access.session.cluster;
+    const { object, created } = await registerBroker(access, { ...request, namespace });
+    const broker = { operator: access.operator, kind: access.cataloguing.brokerKind(flags.scope), object };
+    await reportBroker(context, broker, created ? "registered" : "unchanged", flags);
+  });
+}
+
+async function toRequest(name: string, flags: Flags): Promise<Omit<BrokerRequest, "namespace">> {
+  const { basicSecret, bearerSecret, ca, skipTls, relistBehavior, relistDuration } = flags;
+  checkObjectName(name, "broker");
+  checkUrl(flags.url);
+  const clashes: [boolean, string][] = [
+    [basicSecret !== undefined && bearerSecret !== undefined, "--basic-secret and --bearer-secret"],
+    [ca !== undefined && skipTls, "--ca and --skip-tls"],
+    [
+      relistDuration !== undefined && relistBehavior === "manual",
+      "--relist-duration and --relist-behavior manual",
+    ],
+  ];
+  for (const [isClash, pair] of clashes) {
+    if (isClash)
+      throw new UsageError(`${pair} cannot be used together`, { advice: [{ say: "Keep one of them." }] });
+  }
+  if (relistDuration !== undefined && relistDuration < 1) {
+    throw new UsageError("--relist-duration must be more than zero", {
+      advice: [{ say: "To fetch the catalog only on request, use --relist-behavior manual." }],
+    });
+  }
+  const secret = basicSecret ?? bearerSecret;
+  if (secret !== undefined) checkObjectName(secret, "Secret");
+  return {
+    name,
+    scope: flags.scope,
+    url: flags.url,
+    auth: secret === undefined ? undefined : { method: basicSecret ? "basic" : "bearer", secret },
+    certificates: ca === undefined ? undefined : await readCertificates(ca),
+    skipTls,
+    classRestrictions: rulesIn(flags.classRestrictions),
+    planRestrictions: rulesIn(flags.planRestrictions),
+    relistBehavior,
+    relistDuration,
+  };
+}
+
+/** The address is left out of these messages: it may hold a password. */
+function checkUrl(text: string): void {
+  if (!/^https?:\/\/[^\s\p{Cc}]+$/iu.test(text) || !URL.canParse(text)) {
+    throw new UsageError("--url is not an http or https address", {
+      advice: [{ say: "Write it like https://broker.example.com." }],
+    });
+  }
+  const { username, password } = new URL(text);
+  if (username !== "" || password !== "") {
+    throw new UsageError("--url holds credentials, which everyone who may list brokers would see", {
+      advice: [{ say: "Put them in a Secret with the keys username and password, and use --basic-secret." }],
+    });
+  }
+}
+
+/** The flag is split at every comma, and those inside `in (a,b)` belong to one rule. */
+function rulesIn(items: string[]): string[] {
+  const rules: string[] = [];
+  const isOpen = (rule = ""): boolean => rule.lastIndexOf("(") > rule.lastIndexOf(")");
+  for (const item of items) rules.push(isOpen(rules.at(-1)) ? `${rules.pop()},${item}` : item);
+  if (isOpen(rules.at(-1))) {
+    throw new UsageError(`the restriction "${rules.at(-1)}" has no closing parenthesis`, {
+      advice: [{ say: "Write it like 'spec.externalName in (a,b)', in quotes." }],
+    });
+  }
+  return rules.map((rule) => rule.trim()).filter(Boolean);
+}

@@ -1,0 +1,67 @@
+import { type Command, Option } from "commander";
+import { dryRunSuffix } from "../../base/dry-run.ts";
+import { keyOf, titleOf } from "../../catalog/entries.ts";
+import { flawOfType } from "../../catalog/names.ts";
+import { declaredType, normalType } from "../../catalog/service-types.ts";
+import { readAllBrokers, withCatalog } from "../shared/catalog/access.ts";
+import { commitEdits, type EditFlags, printUnmarked } from "../shared/catalog/editing.ts";
+import {
+  brokerOption,
+  classOption,
+  kubeNameOption,
+  labelOfEntry,
+  type NameFlags,
+  namedPlan,
+} from "../shared/catalog/naming.ts";
+import { requireValid } from "../shared/catalog/setting-flags.ts";
+import type { Context } from "../shared/context.ts";
+import { dryRunOption, scopeOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+
+interface Flags extends NameFlags, EditFlags {
+  type?: string;
+}
+
+export function addSetDefaultPlan(parent: Command, context: Context): void {
+  const command = parent
+    .command("default-plan")
+    .summary("Choose the plan that is used when none is named")
+    .description(
+      "Make a plan the default of its class and of its type, in place of any other in the same scope.",
+    )
+    .argument("<name>", "The plan, as CLASS/PLAN or PLAN")
+    .addOption(new Option("--type <type>", "Also give the plan this type"))
+    .addOption(classOption())
+    .addOption(brokerOption())
+    .addOption(scopeOption("all"))
+    .addOption(kubeNameOption())
+    .addOption(dryRunOption())
+    .action((name: string, flags: Flags) => run(context, name, flags));
+  withExamples(command, [
+    ["Choose a class's default plan", "set default-plan acme-mysql/basic"],
+    ['Make it what "provision --type mysql" gives', "set default-plan acme-mysql/basic --type mysql"],
+  ]);
+}
+
+async function run(context: Context, name: string, flags: Flags): Promise<void> {
+  if (flags.type !== undefined) requireValid(flawOfType(flags.type), "Give a name such as mysql.");
+  await withCatalog(context, flags, async (access) => {
+    const catalog = await readAllBrokers(access, flags, { brief: true });
+    const plan = namedPlan(catalog, name, flags);
+    const declared = declaredType(plan);
+    const type = flags.type === undefined ? declared : normalType(flags.type);
+    const edit = { entry: plan, settings: type === declared ? {} : { type }, isDefault: true };
+    await commitEdits(context, access, catalog, [edit], flags, ({ entry, result }) => {
+      if (keyOf(entry) !== keyOf(plan)) return printUnmarked(context, entry, flags.dryRun);
+      const tense = result === "unchanged" ? "already" : "now";
+      const of = `${titleOf(plan.class)}${type === undefined ? "" : ` and of type ${type}`}`;
+      const place = plan.namespace === undefined ? "" : ` in namespace ${plan.namespace}`;
+      context.io.print(
+        `${labelOfEntry(plan)} is ${tense} the default of ${of}${place}${dryRunSuffix(flags.dryRun)}`,
+      );
+    });
+    if (declared !== undefined && declared !== type) {
+      context.io.warn(`${titleOf(plan)} had the type ${declared}, and a plan has only one`);
+    }
+  });
+}

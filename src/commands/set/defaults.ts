@@ -1,0 +1,52 @@
+import { type Command, Option } from "commander";
+import { mebibyte, readTextFile } from "../../base/text-file.ts";
+import { type ClassDefaults, readDefaults } from "../../catalog/defaults-file.ts";
+import { parseDocument } from "../../catalog/documents.ts";
+import { editsFor, readCatalogFor } from "../../lifecycle/catalog/defaults.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
+import { commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
+import { validateOption } from "../shared/catalog/setting-flags.ts";
+import type { Context } from "../shared/context.ts";
+import { dryRunOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+
+interface Flags extends EditFlags {
+  filename: string;
+}
+
+const expectation = { what: "defaults file", limit: 4 * mebibyte };
+
+export function addSetDefaults(parent: Command, context: Context): void {
+  const command = parent
+    .command("defaults")
+    .summary('Apply a file written by "get defaults"')
+    .description(
+      "Give each class and plan in the file exactly the settings that it has there. The whole file is checked before anything changes.",
+    )
+    .addOption(new Option("-f, --filename <file>", "The file, or - for standard input").makeOptionMandatory())
+    .addOption(validateOption())
+    .addOption(dryRunOption())
+    .action((flags: Flags) => run(context, flags));
+  withExamples(command, [
+    ["See what would change", "set defaults -f defaults.yaml --dry-run"],
+    [
+      "Copy the settings to another cluster",
+      "{svcat} get defaults | {svcat} set defaults -f - --context staging",
+    ],
+  ]);
+}
+
+async function readFile({ io }: Context, path: string): Promise<ClassDefaults[]> {
+  const text = path === "-" ? await io.readStdin(expectation) : await readTextFile(path, expectation);
+  const source = { name: `the defaults file${path === "-" ? "" : ` ${path}`}`, limit: expectation.limit };
+  return readDefaults(await parseDocument(text, source), source);
+}
+
+async function run(context: Context, flags: Flags): Promise<void> {
+  const file = await readFile(context, flags.filename);
+  await withCatalog(context, flags, async (access) => {
+    if (file.length === 0) context.io.notice("The file lists no classes, so there is nothing to set.");
+    const catalog = await readCatalogFor(access, file);
+    await commitEdits(context, access, catalog, await editsFor(access, catalog, file), flags);
+  });
+}

@@ -1,0 +1,57 @@
+import type { Command } from "commander";
+import { readAllBrokers, withCatalog } from "../shared/catalog/access.ts";
+import { commitEdits } from "../shared/catalog/editing.ts";
+import {
+  brokerOption,
+  classOption,
+  kubeNameOption,
+  type NameFlags,
+  namedPlan,
+} from "../shared/catalog/naming.ts";
+import {
+  addSettingFlags,
+  editOf,
+  readSettings,
+  requireSomeSetting,
+  type SettingFlags,
+} from "../shared/catalog/setting-flags.ts";
+import type { Context } from "../shared/context.ts";
+import { scopeOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+
+type Flags = NameFlags & SettingFlags;
+
+export function addSetPlan(parent: Command, context: Context): void {
+  const command = parent
+    .command("plan")
+    .summary("Store a type, aliases or default parameters on a plan")
+    .description(
+      "Store settings on a plan, over those of its class. Existing instances and bindings stay as they are.",
+    )
+    .argument("<name>", "The plan, as CLASS/PLAN or PLAN");
+  addSettingFlags(command, "plan")
+    .addOption(classOption())
+    .addOption(brokerOption())
+    .addOption(scopeOption("all"))
+    .addOption(kubeNameOption())
+    .action((name: string, flags: Flags) => run(context, name, flags));
+  withExamples(command, [
+    ["Turn backups on for new instances", `set plan acme-mysql/basic --provision-params 'backup: true'`],
+    [
+      "Rename a key in the Secrets of new bindings",
+      `set plan acme-mysql/basic --secret-transform 'renameKey: {from: uri, to: DATABASE_URL}'`,
+    ],
+    ["Remove every setting", "set plan acme-mysql/basic --clear all"],
+  ]);
+}
+
+async function run(context: Context, name: string, flags: Flags): Promise<void> {
+  const change = await readSettings(context, flags);
+  requireSomeSetting("plan", change, flags);
+  await withCatalog(context, flags, async (access) => {
+    const catalog = await readAllBrokers(access, flags);
+    const edit = editOf(namedPlan(catalog, name, flags), change, flags);
+    const isDefault = flags.default ?? (flags.clear.includes("all") ? false : undefined);
+    await commitEdits(context, access, catalog, [{ ...edit, isDefault }], flags);
+  });
+}

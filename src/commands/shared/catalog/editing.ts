@@ -1,0 +1,59 @@
+import { svcat } from "../../../base/advice.ts";
+import { type DryRun, dryRunSuffix } from "../../../base/dry-run.ts";
+import { choosePlan } from "../../../catalog/choice.ts";
+import type { Edit } from "../../../catalog/edits.ts";
+import {
+  type Catalog,
+  type ClassEntry,
+  type Entry,
+  type PlanEntry,
+  titleOf,
+} from "../../../catalog/entries.ts";
+import { undecided } from "../../../catalog/selection.ts";
+import { applyEdits, type Outcome } from "../../../lifecycle/catalog/apply-edits.ts";
+import { checkParameters } from "../../../lifecycle/catalog/check-parameters.ts";
+import type { Editor } from "../../../lifecycle/catalog/editor.ts";
+import type { Context } from "../context.ts";
+import { labelOfEntry } from "./naming.ts";
+
+export interface EditFlags {
+  dryRun?: DryRun;
+  validate?: boolean;
+}
+
+/** The plan that `--default` on a class stands for. */
+export function chosenPlanOf(entry: ClassEntry, plans: PlanEntry[]): PlanEntry {
+  const choice = choosePlan(plans);
+  if (choice.outcome === "chosen") return choice.plan;
+  throw undecided(titleOf(entry), choice, {
+    advice: [
+      {
+        say: "Leave out --default, then name the plan:",
+        run: svcat("set", "default-plan", `${entry.name}/PLAN`),
+      },
+    ],
+  });
+}
+
+export function printOutcome({ io }: Context, { entry, result, changes }: Outcome, dryRun?: DryRun): void {
+  const place = entry.namespace === undefined ? "" : ` in namespace ${entry.namespace}`;
+  io.print(`${labelOfEntry(entry)} ${result}${place}${dryRunSuffix(dryRun)}`);
+  for (const change of changes) io.print(`  ${change}`);
+}
+
+/** Checks the edits, makes them, and prints each with what it changed. */
+export async function commitEdits(
+  context: Context,
+  editor: Editor,
+  catalog: Catalog,
+  edits: Edit[],
+  { validate }: EditFlags,
+  report = (outcome: Outcome): void => printOutcome(context, outcome, editor.dryRun),
+): Promise<void> {
+  if (validate) await checkParameters(catalog, edits, context.io);
+  await applyEdits(editor, catalog, edits, report);
+}
+
+export function printUnmarked({ io }: Context, plan: Entry, dryRun: DryRun | undefined): void {
+  io.print(`${labelOfEntry(plan)} is no longer a default${dryRunSuffix(dryRun)}`);
+}

@@ -1,0 +1,53 @@
+import { Option } from "commander";
+import type { Catalog, ClassEntry, Entry, PlanEntry } from "../../../catalog/entries.ts";
+import { pathOf } from "../../../catalog/entries.ts";
+import { findClasses, findPlans, onlyOne, type PlanName } from "../../../catalog/lookup.ts";
+import { within } from "../../../catalog/selection.ts";
+import { booleanOption } from "../flags.ts";
+import type { PlaceFlags } from "./access.ts";
+
+/** The flags that help a name to find its class or plan. */
+export interface NameFlags extends PlaceFlags {
+  class?: string;
+  kubeName?: boolean;
+}
+
+export function brokerOption(): Option {
+  return new Option("-b, --broker <name>", "Only what this broker offers");
+}
+
+export function classOption(description = "The class that the plan belongs to"): Option {
+  return new Option("-c, --class <name>", description);
+}
+
+export function kubeNameOption(): Option {
+  return booleanOption("-k, --kube-name", "Read names as Kubernetes names", false);
+}
+
+export function typeFilterOption(): Option {
+  return new Option("--type <type>", "Only this type of service, such as mysql");
+}
+
+export function showInactiveOption(): Option {
+  return booleanOption("--show-inactive", "Also show what its broker has withdrawn", false);
+}
+
+export function planName(plan: string, flags: NameFlags): PlanName {
+  return { plan, class: flags.class, byKubeName: flags.kubeName };
+}
+
+export function namedClass(catalog: Catalog, name: string, flags: NameFlags): ClassEntry {
+  return onlyOne(
+    findClasses(within(catalog, { broker: flags.broker }).classes, name, { byKubeName: flags.kubeName }),
+    name,
+  );
+}
+
+export function namedPlan(catalog: Catalog, name: string, flags: NameFlags): PlanEntry {
+  return onlyOne(findPlans(within(catalog, { broker: flags.broker }), planName(name, flags)), name);
+}
+
+/** `class/mysql` or `plan/mysql/small`: a result line's subject, and the line of `-o name`. */
+export function labelOfEntry(entry: Entry): string {
+  return `${entry.noun}/${pathOf(entry)}`;
+}

@@ -1,0 +1,43 @@
+import { settingLabels } from "../../../catalog/edits.ts";
+import { type Entry, scopeOf } from "../../../catalog/entries.ts";
+import type { Section } from "../../../render/details.ts";
+import type { Cell } from "../../../render/surface.ts";
+import { originCell, statusCell, typeCell } from "./cells.ts";
+
+export type Field = [label: string, value: Cell];
+
+export function yesOrNo(value: boolean): string {
+  return value ? "yes" : "no";
+}
+
+/** The head of a description, with the fields that only this sort of entry has. Empty ones are left out. */
+export function summarySection(entry: Entry, own: Field[]): Section {
+  const fields: Field[] = [
+    ["Name", entry.name],
+    ["Aliases", entry.settings.aliases?.join(", ") ?? ""],
+    ["Description", entry.description],
+    ["Type", typeCell(entry)],
+    ...own,
+    ["Bindable", yesOrNo(entry.bindable)],
+    ["Status", statusCell(entry)],
+    ["Broker", entry.broker],
+    ["Scope", scopeOf(entry)],
+    ["Namespace", entry.namespace ?? ""],
+    ["Origin", originCell(entry)],
+    ["Kubernetes name", entry.kubeName],
+    ["External ID", entry.externalId],
+    ...entry.damage.map(({ problem }): Field => ["Damaged", { text: problem, tone: "bad" }]),
+  ];
+  return { fields: fields.filter(([, value]) => value !== "") };
+}
+
+/** The stored defaults of each entry, in the order in which they apply. */
+export function defaultsSections(...entries: Entry[]): Section[] {
+  return (["provisionParameters", "bindParameters", "secretTransforms"] as const).flatMap((name) =>
+    entries.flatMap(({ noun, settings }) => {
+      const owner = entries.length > 1 ? ` of the ${noun}` : "";
+      const data = settings[name];
+      return data === undefined ? [] : [{ title: `Default ${settingLabels[name]}${owner}`, data }];
+    }),
+  );
+}

@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import type { DryRun } from "../../base/dry-run.ts";
+import { requestRelist } from "../../lifecycle/catalog/brokers.ts";
+import { requireResource } from "../../lifecycle/locate.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
+import { reportBroker } from "../shared/catalog/brokers.ts";
+import type { Context } from "../shared/context.ts";
+import { addWaitFlags, dryRunOption, type ScopeFlag, scopeOption, type WaitFlags } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { type OutputFlags, outputOption } from "../shared/output.ts";
+import { inScope } from "../shared/targets.ts";
+
+interface Flags extends WaitFlags, OutputFlags {
+  scope: ScopeFlag;
+  dryRun?: DryRun;
+}
+
+export function addSyncBroker(parent: Command, context: Context): void {
+  const command = parent
+    .command("broker")
+    .summary("Fetch a broker's catalog again")
+    .description("Ask the controller to fetch a broker's classes and plans now. Stored settings are kept.")
+    .argument("<name>", "The name of the broker")
+    .addOption(scopeOption("all"))
+    .addOption(dryRunOption())
+    .addOption(outputOption())
+    .action((name: string, flags: Flags) => run(context, name, flags));
+  withExamples(addWaitFlags(command), [["Pick up a broker's new plans", "sync broker acme --wait"]]);
+}
+
+function run(context: Context, name: string, flags: Flags): Promise<void> {
+  return withCatalog(context, flags, async (access) => {
+    const { namespace } = access.session.cluster;
+    const broker = await requireResource(access.session, [access.operator], {
+      word: "broker",
+      name,
+      namespace,
+      accepts: inScope(flags.scope),
+    });
+    const object = await requestRelist(access, broker);
+    await reportBroker(context, { ...broker, object }, "sync requested", flags);
+  });
+}

@@ -1,0 +1,121 @@
+import { describeChange, type Edit, isDamaged, namesIn, pendingPart, project } from "../../catalog/edits.ts";
+import { type Catalog, type Entry, keyOf, type PlanEntry, titleOf } from "../../catalog/entries.ts";
+import { isEqual } from "../../catalog/parameters/compare.ts";
+import { rivalsOf, winningRank } from "../../catalog/rivals.ts";
+import { addressOf, uidOf } from "../../k8s/objects.ts";
+import { unchanged } from "../../k8s/patch.ts";
+import type { SettingsChange } from "../../operators/catalog.ts";
+import { done, type Procedure, patchStep, type Step } from "../../operators/steps.ts";
+import { runSteps } from "../run-steps.ts";
+import { checkEdits, claimsOf, warnOfUndecidedTypes } from "./check-edits.ts";
+import type { Editor } from "./editor.ts";
+import { settleDefaults, unmark } from "./settle.ts";
+
+export interface Outcome {
+  entry: Entry;
+  result: "created" | "configured" | "unchanged";
+  /** One line for each setting that changed. */
+  changes: string[];
+}
+
+/**
+ * Checks all the edits, then makes them one by one. Each outcome is reported once it is true, so that a run
+ * which fails half-way has said what it did; a new default is true only once it has beaten its rivals.
+ */
+export async function applyEdits(
+  editor: Editor,
+  catalog: Catalog,
+  edits: Edit[],
+  report: (outcome: Outcome) => void,
+): Promise<void> {
+  checkEdits(catalog, edits);
+  const after = project(catalog, edits);
+  const claims = new Map(claimsOf(after, edits).map((plan) => [keyOf(plan), plan]));
+  // Plans that the edits unmark are still marked while the new ones are, so they must be outranked too.
+  const marked = project(
+    catalog,
+    edits.map((edit) => ({ ...edit, isDefault: undefined })),
+  ).plans;
+  const rankFor = ({ entry, isDefault }: Edit): number | undefined => {
+    const claim = isDefault ? claims.get(keyOf(entry)) : undefined;
+    return claim && entry.noun === "plan" ? winningRank(entry, rivalsOf(claim, marked)) : undefined;
+  };
+
+  const ordered = edits.toSorted((a, b) => turnOf(a) - turnOf(b));
+  if (
+    editor.dryRun === undefined &&
+    edits.filter((edit) => outcomeOf(edit).result !== "unchanged").length > 1
+  ) {
+    // A missing right or a policy shows up here, while nothing is changed yet.
+    for (const edit of ordered) await write({ ...editor, dryRun: "server" }, edit, rankFor(edit));
+  }
+  for (const edit of ordered) {
+    await write(editor, edit, rankFor(edit));
+    if (!edit.isDefault) report(outcomeOf(edit));
+  }
+
+  const unseated = await unseatRivals(editor, [...claims.values()], after);
+  for (const edit of ordered) if (edit.isDefault) report(outcomeOf(edit));
+  for (const entry of unseated) report(outcomeOf({ entry, settings: {}, isDefault: false }));
+  warnOfUndecidedTypes(catalog, edits, editor.session.reporter);
+}
+
+/**
+ * A new default is marked before the old one is unmarked, and a new class appears after all of its plans.
+ * So a provision that comes in between fails, and never gets a plan that nobody chose.
+ */
+function turnOf({ entry, isDefault, isNew }: Edit): number {
+  if (entry.noun === "class") return isNew ? 3 : 0;
+  return isDefault ? 1 : 2;
+}
+
+function outcomeOf({ entry, settings, isDefault, isNew }: Edit): Outcome {
+  const changes = describeChange(entry, settings);
+  if (entry.noun === "plan" && isDefault !== undefined) {
+    if (isDamaged(entry, "default")) changes.push(`default: (damaged) -> ${isDefault}`);
+    else if (isDefault !== entry.isDefault) changes.push(`default: ${entry.isDefault} -> ${isDefault}`);
+  }
+  if (isNew) return { entry, result: "created", changes };
+  return { entry, result: changes.length > 0 ? "configured" : "unchanged", changes };
+}
+
+async function write({ session, cataloguing, dryRun }: Editor, edit: Edit, rank?: number): Promise<void> {
+  const { entry, isNew } = edit;
+  const procedure: Procedure = (object) => {
+    if (object === undefined) {
+      return isNew
+        ? { action: "create", does: `create ${titleOf(entry)}`, kind: entry.kind, object: entry.object }
+        : refuse(`${titleOf(entry)} was removed meanwhile`);
+    }
+    const fresh = cataloguing.reread(entry, object);
+    const pending = pendingPart(fresh, edit.settings);
+    const isContested = namesIn(pending).some((name) => !isEqual(fresh.settings[name], entry.settings[name]));
+    if (isContested || fresh.externalId !== entry.externalId || (isNew && fresh.name !== entry.name)) {
+      return refuse(`someone else changed ${titleOf(entry)} at the same time`);
+    }
+    const operations = cataloguing.store(fresh, { ...pending, ...markChange(fresh, edit, rank) });
+    if (operations.length === 0) return done;
+    return patchStep(entry.kind, object, `change ${titleOf(entry)}`, [...unchanged(object), ...operations]);
+  };
+  const address = addressOf(entry.kind, entry.object);
+  const target = isNew ? { address } : { address, object: entry.object, uid: uidOf(entry.object) };
+  await runSteps(session, target, procedure, { dryRun });
+}
+
+function markChange(fresh: Entry, { isDefault }: Edit, rank: number | undefined): SettingsChange {
+  if (fresh.noun === "class" || isDefault === undefined) return {};
+  const isIntact = !isDamaged(fresh, "default");
+  if (rank === undefined) return isIntact && !fresh.isDefault ? {} : { defaultRank: undefined };
+  return isIntact && fresh.isDefault && fresh.rank >= rank ? {} : { defaultRank: rank };
+}
+
+function refuse(reason: string): Step {
+  return { action: "refuse", reason, advice: [{ say: "Check it, then run the command again." }] };
+}
+
+async function unseatRivals(editor: Editor, claims: PlanEntry[], after: Catalog): Promise<PlanEntry[]> {
+  if (editor.dryRun === undefined) return claims.length === 0 ? [] : settleDefaults(editor, claims);
+  const rivals = [...new Set(claims.flatMap((plan) => rivalsOf(plan, after.plans)))];
+  for (const rival of rivals) await unmark(editor, rival);
+  return rivals;
+}

@@ -1,0 +1,46 @@
+import { Failure } from "../../base/errors.ts";
+import type { Reporter } from "../../base/reporter.ts";
+import { type Edit, pendingPart, project, settingLabels } from "../../catalog/edits.ts";
+import { type Catalog, isActive, keyOf, type PlanEntry, pathOf, titleOf } from "../../catalog/entries.ts";
+import { shortList } from "../../catalog/lookup.ts";
+import { mergeLayers } from "../../catalog/parameters/merge.ts";
+import { validate } from "../../catalog/parameters/validate.ts";
+
+const schemaFor = { provisionParameters: "create", bindParameters: "bind" } as const;
+type ParameterSetting = keyof typeof schemaFor;
+
+/** Refuses new default parameters that no plan under them would accept, and warns where only some would. */
+export async function checkParameters(before: Catalog, edits: Edit[], reporter: Reporter): Promise<void> {
+  const active = project(before, edits).plans.filter(isActive);
+  for (const { entry, settings } of edits) {
+    for (const setting of ["provisionParameters", "bindParameters"] as const) {
+      if (pendingPart(entry, settings)[setting] === undefined) continue;
+      const plans = active.filter(
+        (plan) => keyOf(entry.noun === "plan" ? plan : plan.class) === keyOf(entry),
+      );
+      const problems = await Promise.all(plans.map((plan) => problemsOf(plan, setting)));
+      const subject = `the ${settingLabels[setting]} of ${titleOf(entry)}`;
+      if (plans.length > 0 && problems.every((lines) => lines.length > 0)) {
+        throw new Failure(`${subject} do not fit the broker's schema`, {
+          details: shortList(problems.flat()),
+          advice: [{ say: "Correct them, or store them all the same with --validate=false." }],
+        });
+      }
+      for (const line of problems.flat()) reporter.warn(`${subject} do not suit ${line}`);
+    }
+  }
+}
+
+/** What is missing is no problem: whoever provisions may supply it. */
+async function problemsOf(plan: PlanEntry, setting: ParameterSetting): Promise<string[]> {
+  const schema = plan.schemas[schemaFor[setting]];
+  if (schema === undefined) return [];
+  const layers = [plan.class, plan].map((entry) => ({
+    from: entry.noun,
+    values: entry.settings[setting] ?? {},
+  }));
+  const verdict = await validate(mergeLayers(layers).values, schema);
+  return ("problems" in verdict ? verdict.problems : [])
+    .filter(({ isMissing, path }) => !isMissing && path.length > 0)
+    .map(({ path, says }) => `${pathOf(plan)}: ${path.join(".")} ${says}`);
+}
