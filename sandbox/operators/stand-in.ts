@@ -1,0 +1,138 @@
+import { type Api, hasStatus, ignore } from "../api/client.ts";
+import type { Kind } from "../api/kinds.ts";
+import { Queue } from "../controller/queue.ts";
+import type { Json } from "../http.ts";
+import { eventually } from "../waiting.ts";
+import { Platform } from "./platform.ts";
+
+/** Stands for every delay of the real operators, which range from a second to hours. */
+const DELAY = 150;
+
+/** Whether the pass asks for another. */
+export type Again = boolean | undefined;
+
+export const isDeleted = (object: Json): boolean => Boolean(object.metadata.deletionTimestamp);
+export const finalizersOf = (object: Json): string[] => object.metadata.finalizers ?? [];
+export const timestamp = (): string => new Date().toISOString().replace(/\.\d+/, "");
+
+/**
+ * An operator as controller-runtime runs it: a pass starts from a watch cache, which may be behind, and its
+ * writes conflict if it was.
+ */
+export abstract class OperatorStandIn {
+  readonly platform = new Platform();
+  /** What would have crashed the real operator, and faults of the stand-in. */
+  readonly crashes: string[] = [];
+  private readonly cache = new Map<string, Json>();
+  private readonly queue = new Queue((key) => this.work(key));
+  private readonly stopping = new AbortController();
+
+  constructor(
+    protected readonly api: Api,
+    private readonly kinds: Kind[],
+  ) {}
+
+  protected abstract pass(object: Json): Promise<Again>;
+
+  protected noticesChange(_before: Json, _after: Json): boolean {
+    return true;
+  }
+
+  async start(): Promise<this> {
+    await Promise.all(this.kinds.map((kind) => this.watch(kind)));
+    return this;
+  }
+
+  async pause(): Promise<void> {
+    this.queue.setPaused(true);
+    await eventually("the operator's passes to end", () => this.queue.active === 0);
+  }
+
+  resume(): void {
+    this.queue.setPaused(false);
+  }
+
+  async stop(): Promise<void> {
+    await this.pause();
+    this.stopping.abort();
+  }
+
+  protected cached(kind: Kind, namespace: string | undefined, name: string): Json | undefined {
+    return structuredClone(this.cache.get(keyOf({ kind: kind.kind, metadata: { namespace, name } })));
+  }
+
+  protected allCached(kind: Kind): Json[] {
+    return [...this.cache.values()].filter((object) => object.kind === kind.kind);
+  }
+
+  protected schedule(object: Json): void {
+    this.queue.add(keyOf(object));
+  }
+
+  protected async save(object: Json, subresource: "" | "/status" = ""): Promise<void> {
+    const { name, namespace } = object.metadata;
+    const kind = this.kinds.find(({ kind }) => kind === object.kind) as Kind;
+    const path = this.api.path(kind, name, { namespace }) + subresource;
+    object.metadata = (await this.api.request("PUT", path, object)).metadata;
+  }
+
+  protected async setFinalizer(object: Json, finalizer: string, isWanted: boolean): Promise<void> {
+    const others = finalizersOf(object).filter((name) => name !== finalizer);
+    if (finalizersOf(object).includes(finalizer) === isWanted) return;
+    object.metadata.finalizers = isWanted ? [...others, finalizer] : others;
+    await this.save(object);
+  }
+
+  protected async writeSecret(owner: Json, name: string, stringData: Json): Promise<void> {
+    const metadata = { name, namespace: owner.metadata.namespace, ownerReferences: [controlledBy(owner)] };
+    await this.api.create("secret", { metadata, stringData }).catch(ignore(409));
+  }
+
+  private watch(kind: Kind): Promise<void> {
+    const changed = (type: string, object: Json): void => {
+      const key = keyOf(object);
+      const before = this.cache.get(key);
+      if (type === "DELETED") return void this.cache.delete(key);
+      this.cache.set(key, object);
+      if (!before || this.noticesChange(before, object)) this.queue.add(key);
+    };
+    return new Promise((resolve, reject) => {
+      const listed = (objects: Json[]): void => {
+        for (const object of objects) changed("ADDED", object);
+        resolve();
+      };
+      this.api.follow(kind, this.stopping.signal, { listed, changed }).catch(reject);
+    });
+  }
+
+  private async work(key: string): Promise<void> {
+    const object = structuredClone(this.cache.get(key));
+    if (!object) return;
+    const again = await this.pass(object).catch((error) => {
+      // A lost race, or a namespace that is being deleted.
+      if (!hasStatus(error, 403, 404, 409)) this.crashes.push(`${key}: ${error.stack}`);
+      return true;
+    });
+    if (again) this.queue.addAfter(key, DELAY);
+  }
+}
+
+function keyOf({ kind, metadata }: Json): string {
+  return [kind, metadata.namespace, metadata.name].join("/");
+}
+
+export function controlledBy({ apiVersion, kind, metadata: { name, uid } }: Json): Json {
+  return { apiVersion, kind, name, uid, controller: true };
+}
+
+/** The time moves only when the status does, so that a pass which changes nothing writes nothing. */
+export function setCondition(object: Json, condition: Json): void {
+  object.status ??= {};
+  const conditions: Json[] = object.status.conditions ?? [];
+  const before = conditions.find(({ type }) => type === condition.type);
+  const lastTransitionTime = before?.status === condition.status ? before?.lastTransitionTime : timestamp();
+  const others = conditions.filter((other) => other !== before);
+  object.status.conditions = [...others, { ...condition, lastTransitionTime }].sort((a, b) =>
+    a.type.localeCompare(b.type),
+  );
+}
