@@ -6,7 +6,7 @@ import {
   startControlPlane,
   startGarbageCollector,
 } from "./cluster/control-plane.ts";
-import { installCrds } from "./cluster/crds.ts";
+import { type CrdSet, installCrds } from "./cluster/crds.ts";
 import { Workspace } from "./cluster/processes.ts";
 import { findPrograms, type Programs } from "./cluster/programs.ts";
 import { type Controller, StandIn } from "./controller/controller.ts";
@@ -39,21 +39,24 @@ export interface Sandbox extends ControlPlane {
 }
 
 /** Starts a private cluster with Service Catalog on it, and no broker yet. */
-export async function startSandbox(version?: string): Promise<Sandbox> {
+export async function startSandbox(version?: string, moreCrds: CrdSet[] = []): Promise<Sandbox> {
   const programs = await findPrograms(version);
   const workspace = new Workspace();
   try {
-    return await assemble(workspace, programs);
+    return await assemble(workspace, programs, moreCrds);
   } catch (error) {
     await workspace.remove();
     throw error;
   }
 }
 
-async function assemble(workspace: Workspace, programs: Programs): Promise<Sandbox> {
+async function assemble(workspace: Workspace, programs: Programs, moreCrds: CrdSet[]): Promise<Sandbox> {
   const plane = await startControlPlane(workspace, programs);
   const { api, controllerApi, etcd, tls } = plane;
-  await Promise.all([installCrds(api, SERVICE_CATALOG_CRDS), grant(api, CONTROLLER_USER, CONTROLLER_RIGHTS)]);
+  await Promise.all([
+    ...[SERVICE_CATALOG_CRDS, ...moreCrds].map((set) => installCrds(api, set)),
+    grant(api, CONTROLLER_USER, CONTROLLER_RIGHTS),
+  ]);
   if (programs.controllerManager) startGarbageCollector(workspace, programs.controllerManager, api);
 
   const controller = new StandIn(controllerApi);

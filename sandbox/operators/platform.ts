@@ -23,8 +23,8 @@ export class Rejection extends Error {}
 /** What an operator manages: Cloud Foundry, Service Manager or a RabbitMQ broker. */
 export class Platform {
   readonly services = new Set<Service>();
-  /** Every call that changes something, even a rejected one: `delete instance/db`. */
-  readonly calls: string[] = [];
+  /** The name of the service in each such call, even a rejected one: `instance/db`. */
+  readonly calls: Record<Operation, string[]> = { create: [], update: [], delete: [] };
   readonly faults: Partial<Record<Operation, Fault>> = {};
 
   find(isWanted: (service: Service) => boolean): Service | undefined {
@@ -33,10 +33,6 @@ export class Platform {
 
   named(name: string): Service | undefined {
     return this.find((service) => service.name === name);
-  }
-
-  get deletions(): string[] {
-    return this.calls.filter((call) => call.startsWith("delete "));
   }
 
   create(name: string, spec: Json, owner?: string): Service {
@@ -55,7 +51,7 @@ export class Platform {
   }
 
   private call(type: Operation, name: string): Service["last"] {
-    this.calls.push(`${type} ${name}`);
+    this.calls[type].push(name);
     const fault = this.faults[type];
     if (!fault) return { type, state: "succeeded" };
     if (fault.how === "rejected") throw new Rejection(fault.message ?? "rejected");

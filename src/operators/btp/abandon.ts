@@ -1,6 +1,8 @@
 import { Failure } from "../../base/errors.ts";
 import { isTerminating } from "../../k8s/objects.ts";
 import { labelFor } from "../naming.ts";
+import type { Resource } from "../operator.ts";
+import { refuseToDeleteOthersSecret } from "../shared/causes.ts";
 import { holdsOwnFinalizer, refuseWhileDeleting, removeFinalizerThenDelete } from "../shared/letting-go.ts";
 import type { Subject } from "../shared/objects.ts";
 import { done, type Step } from "../steps.ts";
@@ -35,7 +37,8 @@ export function cautions({ object }: Subject): string[] {
     : [];
 }
 
-export function checkDeletion(subject: Subject): void {
+export async function checkDeletion(subject: Resource, survey: Survey): Promise<void> {
+  await refuseToDeleteOthersSecret(subject, survey);
   if (!isProtected(subject) || isTerminating(subject.object)) return;
   throw new Failure(`${labelFor(subject)} cannot be deleted: ${protection}`, {
     advice: [liftProtection(subject)],

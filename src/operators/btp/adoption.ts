@@ -13,7 +13,7 @@ async function prepare(request: AdoptionRequest): Promise<Procedure> {
   if (lost && (lost.address.namespace !== address.namespace || lost.address.name !== address.name)) {
     const { name, namespace } = lost.address;
     throw new Failure("the BTP operator finds a service again only under its old name and namespace", {
-      advice: [{ say: "Adopt it where it was.", run: svcat("adopt", name, ...inNamespace(namespace)) }],
+      advice: [{ say: "Adopt it where it was:", run: svcat("adopt", name, ...inNamespace(namespace)) }],
     });
   }
   const ids = lost?.identity.ids;

@@ -36,7 +36,7 @@ export async function dependents(
 
 export function liftProtection(subject: Subject): Advice {
   return {
-    say: "If it really is to go, lift the protection first.",
+    say: "If it really is to go, lift the protection first:",
     run: kubectlOn(subject, "annotate", `${preventDeletion}-`),
   };
 }
@@ -84,13 +84,13 @@ function failure(subject: Subject): Cause {
     return {
       code: "update-failed",
       summary: "the last update failed, and the operator does not repeat it",
-      advice: [retryAdvice(subject, "Once the cause is mended, send it again.")],
+      advice: [retryAdvice(subject, "Once the cause is mended, send it again:")],
     };
   }
   return {
     code: reason === "NotFound" ? "service-gone" : "service-failed",
     summary: `it ${reason === "NotFound" ? "is gone from" : "has failed in"} Service Manager, and the operator does not create it again`,
-    advice: [deletion(subject, "Delete the object, then create it anew.")],
+    advice: [deletion(subject, "Delete the object, then create it anew:")],
   };
 }
 
@@ -110,13 +110,13 @@ async function whatBlocks(resource: Resource, survey: Survey): Promise<Cause | u
       code: "instance-missing",
       summary: "its instance does not exist",
       words,
-      advice: [deletion(resource, "Provision or adopt the instance, or delete the binding.")],
+      advice: [deletion(resource, "Provision or adopt the instance, or delete the binding:")],
     };
   }
   if (object !== "hidden") {
     // The instance's deletion fails for as long as it has bindings, so this one is the root.
     if (isTerminating(object)) {
-      const advice = [deletion(resource, "Delete the binding.")];
+      const advice = [deletion(resource, "Delete the binding:")];
       return { code: "instance-terminating", summary: "its instance is being deleted", advice };
     }
     if (textAt(object, "status.ready") !== "True") {
@@ -164,7 +164,7 @@ async function troubleDeleting(resource: Resource, survey: Survey): Promise<Caus
     code: "bindings-remain",
     summary: "the deletion fails, and it still has bindings",
     words,
-    advice: live.slice(0, 5).map((binding) => deletion(binding, `Delete ${labelFor(binding)}.`)),
+    advice: live.slice(0, 5).map((binding) => deletion(binding, `Delete ${labelFor(binding)}:`)),
     blockedBy: bindings,
   };
 }

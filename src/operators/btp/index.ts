@@ -19,7 +19,7 @@ export const btp: Operator = {
   details: async (resource) => details(resource),
   dependents: (address, survey) => dependents(btp, address, survey),
   diagnose,
-  checkDeletion: async (resource) => checkDeletion(resource),
+  checkDeletion,
   identify: async (resource) => identify(resource),
   abandon,
   cautions: async (resource) => cautions(resource),

@@ -27,7 +27,7 @@ function assess(subject: Subject, { recreate }: Circumstances): Prospect {
   return {
     outlook: "refused",
     reason: `the BTP operator cannot be made to try again after ${reason}`,
-    advice: [{ say: "See what does help.", run: svcat("doctor", ...argumentsFor(subject)) }],
+    advice: [{ say: "See what does help:", run: svcat("doctor", ...argumentsFor(subject)) }],
   };
 }
 

@@ -61,7 +61,7 @@ function refuseToUnblock(space: Subject): Step {
     action: "refuse",
     reason: `${labelFor(space)} is being deleted, and once its instances are gone the operator deletes the Cloud Foundry space with all that is in it`,
     advice: [
-      { say: "Abandon the space first.", run: svcat("deprovision", ...argumentsFor(space), "--abandon") },
+      { say: "Abandon the space first:", run: svcat("deprovision", ...argumentsFor(space), "--abandon") },
     ],
   };
 }

@@ -28,7 +28,7 @@ async function prepare({ address, lost }: AdoptionRequest, session: Session): Pr
       {
         advice: [
           {
-            say: "See how to look for it.",
+            say: "See how to look for it:",
             run: svcat("describe", "orphan", lost.address.name, ...inNamespace(lost.address.namespace)),
           },
         ],

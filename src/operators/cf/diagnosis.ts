@@ -8,6 +8,7 @@ import {
   deletionUnderWay,
   missingParameters,
   missingSecret,
+  refuseToDeleteOthersSecret,
   retryAdvice,
   waitsForInstance,
 } from "../shared/causes.ts";
@@ -62,12 +63,13 @@ export async function diagnose(resource: Resource, survey: Survey): Promise<Caus
   );
 }
 
-export function checkDeletion(resource: Resource): void {
+export async function checkDeletion(resource: Resource, survey: Survey): Promise<void> {
   const { object } = resource;
   const cause = finalizersOf(object).includes(hold)
     ? interruptedAbandon(resource)
     : isAdopting(object) && leftoverAdoption(resource);
   if (cause) throw new Failure(`${labelFor(resource)}: ${cause.summary}`, { advice: cause.advice });
+  await refuseToDeleteOthersSecret(resource, survey);
 }
 
 async function troubleUpstream(resource: Resource, survey: Survey): Promise<Cause | undefined> {
@@ -117,7 +119,7 @@ async function heldByDependents(
     code: isInstance ? "bindings-remain" : "instances-remain",
     summary: `the operator waits until its ${isInstance ? "bindings" : "instances"} are gone`,
     advice: live.slice(0, 5).map((user) => ({
-      say: `Delete ${labelFor(user)}.`,
+      say: `Delete ${labelFor(user)}:`,
       run: svcat(isInstance ? "unbind" : "deprovision", ...argumentsFor(user)),
     })),
     transient: live.length === 0,
@@ -133,7 +135,7 @@ function ownTrouble(resource: Resource): Cause | undefined {
     return {
       code: "retries-exhausted",
       summary: "the operator has reached its retry limit",
-      advice: [lookUp, retryAdvice(resource, "Once the cause is mended, grant a new budget.")],
+      advice: [lookUp, retryAdvice(resource, "Once the cause is mended, grant a new budget:")],
     };
   }
   if (phase === "retrying") {
@@ -151,7 +153,7 @@ function ownTrouble(resource: Resource): Cause | undefined {
       code: "adoption-finds-nothing",
       summary:
         "it is to be adopted, and the operator panics on each pass if Cloud Foundry has nothing of its name",
-      advice: [{ say: "If the service is gone, delete this object.", run: kubectlOn(resource, "delete") }],
+      advice: [{ say: "If the service is gone, delete this object:", run: kubectlOn(resource, "delete") }],
       transient: true,
     };
   }
@@ -163,7 +165,7 @@ function leftoverAdoption(resource: Resource): Cause {
     code: "adoption-annotation-left",
     summary: "it still asks to be adopted, which makes the operator panic at the end of a deletion",
     advice: [
-      { say: "Remove the annotation.", run: kubectlOn(resource, "annotate", `${annotations.adopt}-`) },
+      { say: "Remove the annotation:", run: kubectlOn(resource, "annotate", `${annotations.adopt}-`) },
     ],
   };
 }
@@ -181,10 +183,10 @@ function interruptedAbandon(resource: Resource): Cause {
     summary: `an abandon was interrupted, and its finalizer ${hold} blocks any deletion`,
     advice: [
       {
-        say: "Finish it, which keeps the service.",
+        say: "Finish it, which keeps the service:",
         run: svcat(verb, ...argumentsFor(resource), "--abandon"),
       },
-      { say: `Or call it off${effect}.`, run: kubectlOn(resource, "patch", "--type=json", "-p", patch) },
+      { say: `Or call it off${effect}:`, run: kubectlOn(resource, "patch", "--type=json", "-p", patch) },
     ],
   };
 }

@@ -19,7 +19,7 @@ export const cloudFoundry: Operator = {
   details: async (resource) => details(resource),
   dependents: (address, survey) => dependents(cloudFoundry, address, survey),
   diagnose,
-  checkDeletion: async (resource) => checkDeletion(resource),
+  checkDeletion,
   identify: async (resource) => identify(resource),
   abandon,
   cautions,

@@ -21,7 +21,7 @@ function assess(subject: Subject, { recreate }: Circumstances): Prospect {
     return {
       outlook: "refused",
       reason: "the Cloud Foundry operator re-creates a failed instance itself, when its policy says so",
-      advice: [{ say: "Set that policy.", run }],
+      advice: [{ say: "Set that policy:", run }],
     };
   }
   const { phase, reason } = status(subject);

@@ -73,7 +73,7 @@ async function abandonSuperStream(subject: Subject, parts: Subject[], survey: Su
 
 function abandonFirst(subjects: Subject[], reason: string): Step {
   const advice = subjects.map((subject) => ({
-    say: `Abandon ${labelFor(subject)} first.`,
+    say: `Abandon ${labelFor(subject)} first:`,
     run: svcat("deprovision", ...argumentsFor(subject), "--abandon"),
   }));
   return { action: "refuse", reason, advice };

@@ -28,7 +28,7 @@ async function prepare({ address, lost }: AdoptionRequest, session: Session): Pr
   if (kind === superStreamKind && moves) {
     const run = svcat("adopt", lost.address.name, ...inNamespace(lost.address.namespace));
     throw new Failure("a super stream's queues are still objects in its old namespace", {
-      advice: [{ say: "Adopt it there.", run }],
+      advice: [{ say: "Adopt it there:", run }],
     });
   }
 

@@ -16,7 +16,7 @@ export function brokerOf(object: KubeObject): Address {
     : { kind: coreKinds.secret, namespace, name: secret };
 }
 
-export function brokerLabel({ kind, namespace, name }: Address): string {
+export function brokerLabel({ kind, namespace = "", name }: Address): string {
   return `${kind.kind} ${namespace}/${name}`;
 }
 
@@ -40,7 +40,7 @@ export async function brokerTrouble(object: KubeObject, survey: Survey): Promise
     return {
       code: "namespace-not-allowed",
       summary: `the ${culprit} does not admit objects from namespace ${namespace}`,
-      advice: [{ say: "Admit it.", run: kubectl("annotate", ...target, "--overwrite", annotation) }],
+      advice: [{ say: "Admit it:", run: kubectl("annotate", ...target, "--overwrite", annotation) }],
       culprit,
     };
   }

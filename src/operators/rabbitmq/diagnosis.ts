@@ -21,7 +21,7 @@ export async function diagnose(subject: Subject, survey: Survey): Promise<Cause 
     code: "declare-failing",
     summary: "the operator fails to declare it in RabbitMQ",
     words: message,
-    advice: [retryAdvice(subject, "Once the cause is mended, ask for a new pass.")],
+    advice: [retryAdvice(subject, "Once the cause is mended, ask for a new pass:")],
   };
 }
 
@@ -42,7 +42,7 @@ async function troubleDeleting(subject: Subject, survey: Survey): Promise<Cause 
     ...(isTrueAt(object, "spec.deleteIfUnused") ? ["consumers"] : []),
   ].join(" or ");
   const words = textAt(event, "message");
-  const again = retryAdvice(subject, "Then ask for a new pass.");
+  const again = retryAdvice(subject, "Then ask for a new pass:");
   return conditions === ""
     ? {
         code: "deletion-failing",

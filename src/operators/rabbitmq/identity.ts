@@ -1,7 +1,7 @@
 import { textAt } from "../../base/values.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
 import type { Identity } from "../operator.ts";
-import { type Subject, withoutBlanks } from "../shared/objects.ts";
+import { encodeSegment, type Subject, withoutBlanks } from "../shared/objects.ts";
 import { type Survey, visible } from "../survey.ts";
 import { brokerLabel, brokerOf } from "./broker.ts";
 import { queueKind, userKind } from "./kinds.ts";
@@ -26,10 +26,6 @@ export function externalIdOf({ kind, object }: Subject): string | undefined {
     return undefined;
   const { namespace = "", name } = brokerOf(object);
   return [namespace, name, kind.plural, ...Object.values(names)].map(encodeSegment).join("/");
-}
-
-function encodeSegment(text: string): string {
-  return new URLSearchParams({ "": text }).toString().slice(1).replaceAll("+", "%20");
 }
 
 export async function identify({ kind, object }: Subject, survey: Survey): Promise<Identity> {

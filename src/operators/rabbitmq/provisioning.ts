@@ -21,7 +21,7 @@ function kindFor({ class: name = queueKind.noun }: InstanceRequest): ServiceKind
   const kind = [queueKind, vhostKind].find(({ noun }) => noun === name);
   if (kind) return kind;
   throw new UsageError(`RabbitMQ's classes are queue and vhost, not "${name}"`, {
-    advice: [{ say: "Apply its other kinds from a manifest.", run: kubectl("apply", "-f", "FILE") }],
+    advice: [{ say: "Apply its other kinds from a manifest:", run: kubectl("apply", "-f", "FILE") }],
   });
 }
 
@@ -84,7 +84,7 @@ function update(resource: Resource, request: UpdateRequest, session: Session): P
   const { kind, object } = resource;
   if (kind.role !== "instance") {
     throw new Failure("of RabbitMQ's kinds, only queues and vhosts are updated from here", {
-      advice: [{ say: "Edit it.", run: kubectlOn(resource, "edit") }],
+      advice: [{ say: "Edit it:", run: kubectlOn(resource, "edit") }],
     });
   }
   if (request.plan !== undefined && request.plan !== textAt(object, "spec.type"))

@@ -24,7 +24,7 @@ function next(subject: Subject, policy: DeletionPolicy): Step {
     return {
       action: "refuse",
       reason,
-      advice: [{ say: "To drop the object and keep the rest, abandon it.", run }],
+      advice: [{ say: "To drop the object and keep the rest, abandon it:", run }],
     };
   }
   return patchStep(kind, object, `set spec.deletionPolicy to ${policy}`, [

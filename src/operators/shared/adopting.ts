@@ -70,7 +70,8 @@ export function createAndVerify({ kind, manifest, expectedId, idOf, status, tidy
 
     const id = idOf(subject);
     if (id !== undefined && expectedId !== undefined && id !== expectedId) {
-      const say = "Check which service that is before you deprovision it: it may hold someone's data.";
+      const say =
+        "Check which service that is before you deprovision it: it may hold data that someone needs:";
       return {
         action: "refuse",
         reason: `the operator has tied the object to ${id}, not to ${expectedId}`,

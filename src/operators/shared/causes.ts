@@ -1,9 +1,17 @@
 import { type Advice, svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
 import { objectsAt, textAt } from "../../base/values.ts";
-import { coreKinds, isTerminating, type KubeObject, namespaceOf } from "../../k8s/objects.ts";
-import { argumentsFor } from "../naming.ts";
+import {
+  controllerOf,
+  coreKinds,
+  isTerminating,
+  type KubeObject,
+  namespaceOf,
+  uidOf,
+} from "../../k8s/objects.ts";
+import { argumentsFor, labelFor } from "../naming.ts";
 import type { Cause, Resource } from "../operator.ts";
-import type { Survey } from "../survey.ts";
+import { type Survey, visible } from "../survey.ts";
 import type { Subject } from "./objects.ts";
 
 export function retryAdvice(resource: Subject, say: string): Advice {
@@ -16,8 +24,8 @@ export async function missingSecret(
   purpose: "parameters" | "credentials",
   survey: Survey,
 ): Promise<Cause | undefined> {
-  if (name === undefined || (await survey.find({ kind: coreKinds.secret, namespace, name })))
-    return undefined;
+  if (name === undefined || namespace === undefined) return undefined;
+  if (await survey.find({ kind: coreKinds.secret, namespace, name })) return undefined;
   return {
     code: `${purpose}-secret-missing`,
     summary: `the Secret ${name}, which should hold its ${purpose}, does not exist`,
@@ -52,4 +60,22 @@ export function waitsForInstance(instance: Resource): Cause {
     transient: true,
     blockedBy: [instance],
   };
+}
+
+/** Unbinding deletes the Secret of the binding's Secret name, whoever owns it. */
+export async function refuseToDeleteOthersSecret(binding: Resource, survey: Survey): Promise<void> {
+  const { operator, object } = binding;
+  const name = operator.facts(binding).secretName;
+  if (name === undefined || isTerminating(object)) return;
+  const secret = visible(await survey.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name }));
+  if (!secret || controllerOf(secret)?.uid === uidOf(object)) return;
+  throw new Failure(`unbinding ${labelFor(binding)} would delete the Secret ${name}, which is not its own`, {
+    advice: [
+      { say: "Delete that Secret yourself first, if nothing needs it." },
+      {
+        say: "Otherwise an administrator can drop the binding and leave the Secret alone:",
+        run: svcat("unbind", ...argumentsFor(binding), "--abandon"),
+      },
+    ],
+  });
 }

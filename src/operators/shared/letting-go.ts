@@ -48,7 +48,7 @@ export function refuseWhileDeleting(resource: Subject, platform: string, now: nu
     reason: `${platform} is already deleting it, and that cannot be called back`,
     advice: [
       {
-        say: `Let it finish. If it has not in ${formatAge(patienceWithDeletion - age)}, it can be abandoned.`,
+        say: `Let it finish. If it has not in ${formatAge(patienceWithDeletion - age)}, it can be abandoned:`,
         run: svcat("describe", ...argumentsFor(resource)),
       },
     ],

@@ -1,0 +1,129 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { btp } from "../../src/operators/btp/index.ts";
+import { cloudFoundry } from "../../src/operators/cf/index.ts";
+import { rabbitmq } from "../../src/operators/rabbitmq/index.ts";
+
+const junk = fc.oneof(
+  fc.jsonValue({ maxDepth: 1 }),
+  fc.constantFrom("", "\ud800", "\u001b[2J", "constructor", -1),
+);
+
+/** Mostly of the right shape, with any field missing or of another type. */
+function damaged(shape) {
+  if (shape instanceof fc.Arbitrary) return fc.oneof({ arbitrary: shape, weight: 8 }, junk);
+  if (Array.isArray(shape)) return damaged(fc.array(damaged(shape[0]), { maxLength: 3 }));
+  const fields = Object.entries(shape).map(([key, field]) => [
+    key,
+    fc.option(damaged(field), { nil: undefined, freq: 8 }),
+  ]);
+  return damaged(fc.record(Object.fromEntries(fields)));
+}
+
+const one = fc.constantFrom;
+const text = one("a", "b/c d");
+const generation = one(1, 2);
+const ownFinalizers = [cloudFoundry, btp, rabbitmq].flatMap(({ kinds }) =>
+  kinds.flatMap((kind) => kind.finalizer ?? []),
+);
+const FOREIGN = "example.com/backup";
+
+const objects = damaged({
+  metadata: {
+    name: text,
+    namespace: text,
+    uid: text,
+    generation,
+    deletionTimestamp: one(undefined, "2020-01-01T00:00:00Z"),
+    finalizers: fc.shuffledSubarray([...new Set(ownFinalizers), FOREIGN, "kubectl-svcat/abandoning"]),
+    ownerReferences: [{ kind: one("SuperStream", "User"), name: text, uid: text, controller: fc.boolean() }],
+    annotations: {
+      "services.cloud.sap.com/preventDeletion": one("True", "false"),
+      "service-operator.cf.cs.sap.com/adopt-cf-resources": one("adopt", "no"),
+      "service-operator.cf.cs.sap.com/max-retries": one("3", "many"),
+    },
+  },
+  spec: {
+    name: text,
+    vhost: text,
+    spaceName: text,
+    serviceInstanceName: text,
+    authSecretName: text,
+    deletionPolicy: one("retain", "delete"),
+    parametersFrom: [{ secretKeyRef: { name: text } }],
+    rabbitmqClusterReference: { name: text, namespace: text },
+    userReference: { name: text },
+  },
+  status: {
+    observedGeneration: generation,
+    ready: one("True", "False"),
+    instanceID: text,
+    serviceInstanceGuid: text,
+    operationURL: text,
+    operationType: one("create", "delete"),
+    retryCounter: one(0, 3),
+    conditions: [
+      {
+        type: one("Ready", "Succeeded"),
+        status: one("True", "False", "Unknown"),
+        reason: one("Error", "Blocked", "NotFound", "CreateFailed", "UpdateFailed", "MaximumRetriesExceeded"),
+        message: text,
+        observedGeneration: generation,
+        lastTransitionTime: one("2020-01-01T00:00:00Z"),
+      },
+    ],
+  },
+}).filter((object) => typeof object === "object" && object !== null && !Array.isArray(object));
+
+test.each([cloudFoundry, btp, rabbitmq])("$id reads any object, however damaged", async (operator) => {
+  const neighbours = fc.oneof(objects, fc.constantFrom(undefined, "hidden"));
+  const property = fc.asyncProperty(
+    one(...operator.kinds),
+    objects,
+    neighbours,
+    async (kind, object, neighbour) => {
+      const resource = { operator, kind, object };
+      const listed = async () => (typeof neighbour === "object" ? [neighbour] : (neighbour ?? []));
+      const survey = {
+        now: Date.parse("2021-01-01"),
+        find: async () => neighbour,
+        all: listed,
+        where: listed,
+      };
+
+      const status = operator.status(resource);
+      expect(status.reason).toEqual(expect.stringMatching(/./s));
+      if (status.phase === "ready") {
+        expect(object.status.conditions).toContainEqual(
+          expect.objectContaining({ type: "Ready", status: "True" }),
+        );
+        expect(object.metadata?.deletionTimestamp).not.toBe("2020-01-01T00:00:00Z");
+      }
+
+      const identity = await operator.identify(resource, survey);
+      const shown = [
+        ...Object.values(identity.ids),
+        ...operator.cleanUp(kind.kind, identity),
+        ...(await operator.details(resource, survey)).flat(),
+        ...(await operator.cautions(resource, survey)),
+        ...(operator.retrying.ownPolicy?.describe(resource).flat() ?? []),
+        operator.facts(resource).externalId ?? "",
+        (await operator.diagnose(resource, survey))?.summary ?? "",
+      ];
+      for (const line of shown) expect(line).toEqual(expect.not.stringMatching(/undefined|\[object/));
+      await operator.retrying.assess(resource, { survey, recreate: false });
+
+      // Whatever it writes is tied to the version that it read, and leaves other finalizers alone.
+      const step = await operator.abandon(resource, survey);
+      if (step.action === "delete") expect(step.options).toHaveProperty("resourceVersion");
+      if (step.action === "patch") {
+        expect(step.patch.slice(0, 2).map(({ path }) => path)).toEqual([
+          "/metadata/uid",
+          "/metadata/resourceVersion",
+        ]);
+        expect(step.patch.map(({ value }) => value)).not.toContain(FOREIGN);
+      }
+    },
+  );
+  await fc.assert(property, { seed: 6, numRuns: 500 });
+});
