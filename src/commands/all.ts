@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { addAdopt } from "./adopt.ts";
 import { addBind } from "./bind.ts";
 import { addCompletion } from "./completion/command.ts";
 import { addCreateClass } from "./create/class.ts";
@@ -13,12 +14,16 @@ import { addHelp, addOptions } from "./help.ts";
 import { addInstallPlugin } from "./install-plugin.ts";
 import { addMarketplace } from "./marketplace.ts";
 import { addProvision } from "./provision.ts";
+import { addPurgeOrphan } from "./purge/orphan.ts";
 import { addRegister } from "./register.ts";
 import { addResolve } from "./resolve.ts";
+import { addRetry } from "./retry.ts";
 import { addSetClass } from "./set/class.ts";
 import { addSetDefaultPlan } from "./set/default-plan.ts";
 import { addSetDefaults } from "./set/defaults.ts";
+import { addSetDeletionPolicy } from "./set/deletion-policy.ts";
 import { addSetPlan } from "./set/plan.ts";
+import { addSetRetryPolicy, addUnsetRetryPolicy } from "./set/retry-policy.ts";
 import type { Context } from "./shared/context.ts";
 import { addSyncBroker } from "./sync/broker.ts";
 import { addTouchInstance } from "./touch/instance.ts";
@@ -40,10 +45,12 @@ export function addCommands(program: Command, context: Context): void {
   addBind(program, context);
   addUpdateInstance(verb("update", "Change an instance's plan or parameters"), context);
   addResolve(program, context);
-  // wait, unbind, deprovision, adopt
+  // wait, unbind, deprovision
+  addAdopt(program, context);
 
   program.commandsGroup("When something is stuck:");
-  // doctor, retry
+  // doctor
+  addRetry(program, context);
   addTouchInstance(verb("touch", "Make the controller look at an instance again"), context);
   const purge = verb("purge", "Delete an abandoned service at its broker");
   const forget = verb("forget", "Close the record of an abandoned service");
@@ -78,6 +85,10 @@ export function addCommands(program: Command, context: Context): void {
   addSetClass(set, context);
   addSetPlan(set, context);
   addSetDefaults(set, context);
+  addSetDeletionPolicy(set, context);
+  addSetRetryPolicy(set, context);
   addUnsetDefaultPlan(unset, context);
+  addUnsetRetryPolicy(unset, context);
+  addPurgeOrphan(purge, context);
   void [get, describe, purge, forget, sync, create, set, unset];
 }

@@ -7,15 +7,21 @@ import type { InstanceRequest, OwnFlags } from "../operators/provisioning.ts";
 import { createSurvey } from "../operators/survey.ts";
 import { chooseOperator } from "./provision/choose-operator.ts";
 import { guide, needsGuide } from "./provision/guide.ts";
+import {
+  addKeepingFlags,
+  checkKeepingFlags,
+  finishProvision,
+  type KeepingFlags,
+  withDeletionPolicy,
+} from "./provision/keeping.ts";
 import type { Context } from "./shared/context.ts";
 import { addWaitFlags, booleanOption, dryRunOption, type ScopeFlag, scopeOption } from "./shared/flags.ts";
 import { withExamples } from "./shared/help.ts";
 import { addOperatorFlags } from "./shared/operator-flags.ts";
-import { finish, type OutcomeFlags } from "./shared/outcome.ts";
 import { outputOption } from "./shared/output.ts";
 import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "./shared/parameters.ts";
 
-interface Flags extends ParameterFlags, OutcomeFlags {
+interface Flags extends ParameterFlags, KeepingFlags {
   class?: string;
   plan?: string;
   type?: string;
@@ -43,7 +49,7 @@ export function addProvision(parent: Command, context: Context): void {
     );
   addParameterFlags(command).addOption(secretOption());
   const ownFlags = addOperatorFlags(command, "provisioning");
-  addWaitFlags(command)
+  addWaitFlags(addKeepingFlags(command))
     .addOption(dryRunOption())
     .addOption(outputOption())
     .action((name: string, flags: Flags) => provision(name, flags, ownFlags(), command, context));
@@ -66,6 +72,7 @@ async function provision(
   context: Context,
 ): Promise<void> {
   checkObjectName(name, "instance");
+  checkKeepingFlags(flags);
   const parameters = await readParameters(flags, context);
   const session = await context.session();
   const { namespace } = session.cluster;
@@ -92,12 +99,15 @@ async function provision(
   const kind = provisioning.kindFor(request);
   const { object, draft } = await ensureCreated(session, survey, {
     address: { kind, namespace, name },
-    draft: (existing) => provisioning.draft(request, existing, session).catch(explain),
+    draft: (existing) =>
+      provisioning
+        .draft(request, existing, session)
+        .then((drafted) => withDeletionPolicy(drafted, operator, flags), explain),
     dryRun: flags.dryRun,
     ifDifferent: ifDifferent(request),
   });
   const resource = { operator, kind, object };
-  await finish(context, flags, {
+  await finishProvision(context, flags, {
     resource,
     result: draft ? "created" : "unchanged",
     origins: draft?.origins,

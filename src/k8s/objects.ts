@@ -79,6 +79,11 @@ export function annotationOf(object: KubeObject, key: string): string | undefine
   return entryOf(object, "metadata.annotations", key);
 }
 
+export function withAnnotations(object: KubeObject, added: Record<string, string>): KubeObject {
+  const annotations = { ...objectAt(object, "metadata.annotations"), ...added };
+  return { ...object, metadata: { ...objectAt(object, "metadata"), annotations } };
+}
+
 export function labelOf(object: KubeObject, key: string): string | undefined {
   return entryOf(object, "metadata.labels", key);
 }

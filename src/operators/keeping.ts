@@ -16,6 +16,8 @@ export interface Retention {
    * `facts` reads that policy back. `lifecycle` keeps the record.
    */
   next(resource: Resource, policy: DeletionPolicy): Step;
+  /** Marks a new object as one to be retained, where it cannot be until it is ready. */
+  requested?(manifest: KubeObject): KubeObject;
 }
 
 /** A service without an object, as the ledger remembers it. */

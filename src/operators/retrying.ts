@@ -43,6 +43,8 @@ export interface Retrying {
   assess(resource: Resource, circumstances: Circumstances): Prospect | Promise<Prospect>;
   /** Changes whenever an operation succeeds, so that a count from before that success is dropped. */
   lastSuccess?(resource: Resource): string;
+  /** True while even an annotation would disturb the operator. */
+  mustNotWrite?(resource: Resource): boolean;
   /** For an operator that keeps and applies a policy itself. Others get ours, in an annotation. */
   ownPolicy?: {
     /** The next step of storing it, or with undefined of removing it. Refuses what it cannot express. */

@@ -24,7 +24,13 @@ export type Step =
   /** Until the object changes, or `atMost` milliseconds pass. `for` completes "waiting for …". */
   | { action: "wait"; for: string; atMost?: number }
   | { action: "done" }
-  | { action: "refuse"; reason: string; advice?: Advice[] };
+  | RefuseStep;
+
+export interface RefuseStep {
+  action: "refuse";
+  reason: string;
+  advice?: Advice[];
+}
 
 /**
  * Decides from the present state alone (undefined: the object is gone), so that a run which was killed, or

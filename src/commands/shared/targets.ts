@@ -31,6 +31,14 @@ export function parseTargets(args: string[], defaultWord?: string): Named[] {
   return [...new Map(named.map((target) => [`${target.word}/${target.name}`, target])).values()];
 }
 
+export function parseOneTarget(args: string[], defaultWord?: string): Named {
+  const [only, ...others] = parseTargets(args, defaultWord);
+  if (only !== undefined && others.length === 0) return only;
+  throw new UsageError(`this command takes one object, and ${others.length + 1} were named`, {
+    advice: [{ say: "Write KIND/NAME, such as instance/db, and run it once for each." }],
+  });
+}
+
 function parseTarget(arg: string, defaultWord: string | undefined): Named {
   const slash = arg.indexOf("/");
   if (slash >= 0) return { word: arg.slice(0, slash), name: arg.slice(slash + 1) };

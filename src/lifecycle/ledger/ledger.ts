@@ -73,7 +73,10 @@ export function createLedger(session: Session, places: { namespace: string; dire
     // Even an unchanged record gets a new revision, so that whoever added it can no longer withdraw it.
     const reopen: Revise = (stored) => {
       const stays = stored !== undefined && stored.closed === undefined && stored.action === fresh.action;
-      return { ...(stays ? stored : fresh), revision: Math.max(floor, stored?.revision ?? 0) + 1 };
+      const first = stays ? { at: stored.at, by: stored.by, reason: stored.reason } : {};
+      // A retained instance lives on and changes, so its record follows it.
+      const record = stays && fresh.action !== "retained" ? stored : { ...fresh, ...first };
+      return { ...record, revision: Math.max(floor, stored?.revision ?? 0) + 1 };
     };
     const inCluster = await attempt(() => store(shared, fresh.uid, reopen, true));
     const sharedCopy = "value" in inCluster ? inCluster.value : undefined;

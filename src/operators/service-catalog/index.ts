@@ -9,9 +9,11 @@ import { diagnoseBroker } from "./diagnosis/broker.ts";
 import { diagnoseInstance } from "./diagnosis/instance.ts";
 import { factsOf } from "./facts.ts";
 import { cleanUp, identify } from "./identity.ts";
+import { adoption, retention } from "./keeping/index.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
 import { lookUpOfferings } from "./offerings.ts";
 import { binding, provisioning } from "./provisioning/index.ts";
+import { retrying } from "./retrying/index.ts";
 import { checkDeletion } from "./secret-owner.ts";
 import { statusOf } from "./status.ts";
 
@@ -42,7 +44,7 @@ export const serviceCatalog: Operator = {
   catalog,
   provisioning,
   binding,
-  retention: { unsupported: "" },
-  adoption: { unsupported: "" },
-  retrying: { unsupported: "" },
+  retention,
+  adoption,
+  retrying,
 };

@@ -1,0 +1,86 @@
+import type { Command } from "commander";
+import { inNamespace } from "../base/advice.ts";
+import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
+import { UsageError } from "../base/errors.ts";
+import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
+import { adopt } from "../lifecycle/adopt.ts";
+import { findAdoptee, type Wanted } from "./adopt/adoptee.ts";
+import type { Context } from "./shared/context.ts";
+import { booleanOption, dryRunOption, timeoutOption } from "./shared/flags.ts";
+import { withExamples } from "./shared/help.ts";
+import { ledgerFor } from "./shared/ledger.ts";
+import { narrating, report } from "./shared/narrating.ts";
+import { type OutputFlags, outputOption } from "./shared/output.ts";
+
+interface Flags extends OutputFlags, Wanted {
+  dryRun?: DryRun;
+  timeout: number;
+}
+
+export function addAdopt(parent: Command, context: Context): void {
+  const command = parent
+    .command("adopt")
+    .argument("<name>")
+    .summary("Give a retained or abandoned service an instance again")
+    .description(
+      "Create an instance for a service that already exists, from its record in the ledger or from IDs given by hand, " +
+        "and wait until it is ready. It comes back retained where the operator can retain. " +
+        "Whatever the broker answers, the service is not deleted, and a failed adoption can be run again.",
+    )
+    .option("--from-namespace <namespace>", "Where the orphan lived, if not in this namespace")
+    .option("--name <name>", "Another name for the new instance")
+    .option("--external-id <id>", "The broker's ID for the service, when there is no record")
+    .option("--class <class>", "Its class, when there is no record")
+    .option("--plan <plan>", "Its plan; with a record, a plan to move it to")
+    .option("--broker <broker>", "Its broker, if the class or the broker's address is in doubt")
+    .addOption(booleanOption("--wait", "Ignored: an adoption always waits").hideHelp())
+    .addOption(timeoutOption())
+    .addOption(dryRunOption())
+    .addOption(outputOption())
+    .action((name: string, flags: Flags) => run(name, flags, context));
+  withExamples(command, [
+    ["Take back a database that was retained and deleted", "adopt db"],
+    ["Bring it into another namespace", "adopt db --from-namespace staging -n shop"],
+    ["Take over a service that has no record", "adopt db --external-id 7f3c9a --class mysql --plan small"],
+  ]);
+}
+
+async function run(name: string, flags: Flags, context: Context): Promise<void> {
+  const { dryRun, timeout } = flags;
+  if (flags.externalId === "") {
+    throw new UsageError("--external-id is empty", {
+      advice: [{ say: "Check that the variable it comes from is set." }],
+    });
+  }
+  if (flags.fromNamespace !== undefined) checkNamespaceName(flags.fromNamespace);
+  if (flags.name !== undefined) checkObjectName(flags.name, "instance");
+  const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
+  const adoptee = await findAdoptee(context, name, flags);
+  const { address } = adoptee.request;
+  const label = `${address.kind.noun}/${address.name}`;
+  const { resource, written } = await narrating(context, label, ({ onStep }) =>
+    adopt(session, ledger, adoptee, { dryRun, timeout, onStep }),
+  );
+  const isNews = written.length > 0 || adoptee.orphans.length > 0;
+  await report(
+    context,
+    flags,
+    resource,
+    `${isNews ? "adopted" : "is adopted already"}${dryRunSuffix(dryRun)}`,
+  );
+  if (dryRun) return;
+
+  const isRetained = resource.operator.facts(resource).deletionPolicy === "retain";
+  context.io.notice(
+    isRetained
+      ? `${label} is retained: deleting it leaves the service`
+      : `${label} is NOT retained: deleting it deletes the service`,
+  );
+  for (const { record } of adoptee.orphans.filter(({ presence }) => presence === "other-cluster")) {
+    const words = ["forget orphan", record.uid, ...inNamespace(record.object.namespace)].join(" ");
+    context.io.warn(
+      `the ledger of ${record.cluster.server} still lists this service, and a purge there would delete it`,
+      [{ say: `In that cluster, make sure that its object is gone, and run: ${words}` }],
+    );
+  }
+}

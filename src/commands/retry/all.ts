@@ -1,0 +1,82 @@
+import { svcat } from "../../base/advice.ts";
+import { dryRunSuffix } from "../../base/dry-run.ts";
+import { Failure, messageOf } from "../../base/errors.ts";
+import { count } from "../../base/words.ts";
+import { namespaceOf } from "../../k8s/objects.ts";
+import { roughly } from "../../lifecycle/retry/describe.ts";
+import { type SweepOptions, type Swept, sweep } from "../../lifecycle/retry/sweep.ts";
+import { argumentsFor, labelFor } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Context } from "../shared/context.ts";
+import { AlreadyReported } from "../shared/failures.ts";
+import { ledgerFor } from "../shared/ledger.ts";
+import { chosenOperators } from "../shared/targets.ts";
+
+interface Options extends Omit<SweepOptions, "query"> {
+  allNamespaces: boolean;
+  selector: string | undefined;
+}
+
+/** An object that is refused, or has reached its limit, is reported but is no failure of this run. */
+export async function retryAll(context: Context, options: Options): Promise<void> {
+  const { io } = context;
+  const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
+  const query = {
+    namespace: options.allNamespaces ? undefined : session.cluster.namespace,
+    labelSelector: options.selector,
+  };
+  const results = await sweep(session, ledger, chosenOperators(context), { ...options, query });
+
+  for (const [resource, result] of results) {
+    const prefix = options.allNamespaces ? `${namespaceOf(resource.object)}: ` : "";
+    if ("value" in result) {
+      show(context, resource, result.value, { prefix, suffix: dryRunSuffix(options.dryRun) });
+    } else {
+      const { error } = result;
+      io.showError(
+        new Failure(
+          `${prefix}skipped ${labelFor(resource)}: ${messageOf(error)}`,
+          error instanceof Failure ? error : { cause: error },
+        ),
+      );
+    }
+  }
+  const total = (...outcomes: Swept["outcome"][]): number =>
+    results.filter(([, result]) => "value" in result && outcomes.includes(result.value.outcome)).length;
+  const others = Object.entries({ "not due yet": total("not due"), "in progress": total("busy") }).filter(
+    ([, amount]) => amount > 0,
+  );
+  io.notice(
+    [
+      `${count(total("retried", "restored"), "attempt")} ${options.dryRun ? "due" : "made"}`,
+      ...others.map(([state, amount]) => `${amount} ${state}`),
+    ].join(", "),
+  );
+  if (results.some(([, result]) => "error" in result)) throw new AlreadyReported();
+}
+
+function show(
+  { io, clock }: Context,
+  resource: Resource,
+  swept: Swept,
+  { prefix, suffix }: { prefix: string; suffix: string },
+): void {
+  const label = prefix + labelFor(resource);
+  if (swept.outcome === "restored") io.print(`${label} created anew, finishing an earlier attempt${suffix}`);
+  if (swept.outcome === "refused") io.warn(prefix + swept.reason, swept.advice);
+  if (swept.outcome === "spent" && swept.state !== undefined) {
+    io.warn(`${label} has reached its limit of ${count(swept.state.attempts, "attempt")}`, [
+      { say: "Once the cause is mended:", run: svcat("retry", ...argumentsFor(resource)) },
+    ]);
+  }
+  if (swept.outcome !== "retried") return;
+  const { operation, state, policy, error, isPending } = swept;
+  const limit = policy.maxRetries === undefined ? "" : ` of ${policy.maxRetries}`;
+  const next =
+    state.attempts === policy.maxRetries
+      ? "this is the last attempt"
+      : `if it fails again, the next attempt is due in ${roughly(state.next - clock.now())}`;
+  io.print(`${label} retried (attempt ${state.attempts}${limit})${suffix}`);
+  io.notice(`${label}: the ${operation} had failed${error ? ` (${error})` : ""}; ${next}`);
+  if (isPending) io.warn(`${label} is still being deleted; a later run creates it anew`);
+}

@@ -1,0 +1,45 @@
+import { labelFor } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Step } from "../../operators/steps.ts";
+import type { Progress } from "../../terminal/io.ts";
+import type { Context } from "./context.ts";
+import { type OutputFlags, printData } from "./output.ts";
+
+/** Gives `work` a way to show what it waits for. Work that never waits shows nothing. */
+export async function narrating<T>(
+  { io }: Context,
+  label: string,
+  work: (narrator: { onProgress(message: string): void; onStep(step: Step): void }) => Promise<T>,
+): Promise<T> {
+  let progress: Promise<Progress> | undefined;
+  const onProgress = (message: string): void => {
+    const line = `${label}: ${message}`;
+    progress =
+      progress === undefined
+        ? io.progress(line)
+        : progress.then((shown) => {
+            shown.update(line);
+            return shown;
+          });
+  };
+  try {
+    return await work({
+      onProgress,
+      onStep: (step) => step.action === "wait" && onProgress(`waiting for ${step.for}`),
+    });
+  } finally {
+    (await progress)?.stop();
+  }
+}
+
+/** The result line, or under `-o` the object, with the line on stderr. */
+export async function report(
+  context: Context,
+  flags: OutputFlags,
+  resource: Resource,
+  result: string,
+): Promise<void> {
+  const label = labelFor(resource);
+  const isData = await printData(context, flags, resource.object, [label]);
+  (isData ? context.io.tell : context.io.print)(`${label} ${result}`);
+}

@@ -1,0 +1,92 @@
+import { second } from "../base/duration.ts";
+import { Failure } from "../base/errors.ts";
+import type { KubeObject } from "../k8s/objects.ts";
+import type { Purge } from "../operators/keeping.ts";
+import { supported } from "../operators/operator.ts";
+import type { Session } from "../operators/session.ts";
+import type { Procedure } from "../operators/steps.ts";
+import { lostServiceOf } from "./adopt.ts";
+import type { Ledger } from "./ledger/ledger.ts";
+import type { Orphan } from "./ledger/orphans.ts";
+import { labelOfRecord } from "./ledger/record.ts";
+import { type RunOptions, runSteps } from "./run-steps.ts";
+import { selectByName, watchUntil } from "./watch.ts";
+
+type PurgeOptions = Pick<RunOptions, "dryRun" | "timeout" | "onStep">;
+
+/** A confirmation that we missed is had by asking again: a broker confirms what is gone already. */
+const mostRounds = 3;
+/** How far one watch may be behind another. */
+const lag = 2 * second;
+
+const obstacles = {
+  present: "its object still exists, so it is no orphan",
+  unknown: "you may not see whether its object still exists",
+  "other-cluster": "it was let go in another cluster, where it may be in use",
+};
+
+/** Makes every check and writes nothing, so that the user is asked only about a purge that can work. */
+export async function preparePurge(session: Session, orphan: Orphan): Promise<Purge> {
+  const { operator, lost } = lostServiceOf(orphan);
+  if (orphan.presence !== "gone") {
+    throw new Failure(`${labelOfRecord(orphan.record)} is not purged: ${obstacles[orphan.presence]}`);
+  }
+  return supported(supported(operator.adoption).purge).prepare(lost, session);
+}
+
+/** Closes the record only on the broker's confirmation. */
+export async function purge(
+  session: Session,
+  ledger: Ledger,
+  orphan: Orphan,
+  options: PurgeOptions,
+): Promise<void> {
+  for (let round = 1; round <= mostRounds; round++) {
+    const plan = await preparePurge(session, orphan);
+    if (options.dryRun) {
+      await runSteps(session, { address: plan.address }, plan.procedure, options);
+      return;
+    }
+    if (await runToConfirmation(session, plan, options)) {
+      await ledger.close(orphan.record.uid, "purged");
+      return;
+    }
+  }
+  throw new Failure(
+    `the broker never confirmed that ${labelOfRecord(orphan.record)} is deleted, so its record stays open`,
+    {
+      advice: [{ say: "Run the same command again, or check at the broker." }],
+    },
+  );
+}
+
+/** The proof is in the object's last state, which only a watch that was open all along is sure to see. */
+async function runToConfirmation(
+  session: Session,
+  { address, procedure, confirms }: Purge,
+  options: PurgeOptions,
+): Promise<boolean> {
+  const cancel = new AbortController();
+  let isConfirmed = false;
+  const see = (object: KubeObject | undefined): boolean => {
+    isConfirmed ||= object !== undefined && confirms(object);
+    return isConfirmed;
+  };
+  const query = { namespace: address.namespace, fieldSelector: selectByName(address.name) };
+  const watching = watchUntil(
+    session,
+    { kind: address.kind, query, timeout: Number.POSITIVE_INFINITY, cancel: cancel.signal },
+    (change) => see(change.type === "listed" ? change.objects[0] : change.object),
+  ).catch(() => false);
+  const observed: Procedure = (object, survey) => {
+    see(object);
+    return procedure(object, survey);
+  };
+  try {
+    await runSteps(session, { address }, observed, options);
+    if (!isConfirmed) await Promise.race([watching, session.clock.sleep(lag, cancel.signal)]);
+    return isConfirmed;
+  } finally {
+    cancel.abort();
+  }
+}

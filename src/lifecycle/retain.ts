@@ -1,0 +1,88 @@
+import type { DryRun } from "../base/dry-run.ts";
+import { ApiError, mayHaveLanded } from "../k8s/errors.ts";
+import { addressOf, uidOf } from "../k8s/objects.ts";
+import type { DeletionPolicy } from "../operators/keeping.ts";
+import { labelFor } from "../operators/naming.ts";
+import { type Resource, supported } from "../operators/operator.ts";
+import type { Session } from "../operators/session.ts";
+import { createSurvey, visible } from "../operators/survey.ts";
+import { draftRecord } from "./ledger/draft.ts";
+import type { Ledger, Receipt } from "./ledger/ledger.ts";
+import type { LedgerRecord } from "./ledger/record.ts";
+import { pinned, Refused, type RunOptions, runSteps } from "./run-steps.ts";
+
+export interface PolicyOptions extends Pick<RunOptions, "timeout" | "onStep"> {
+  dryRun?: DryRun;
+}
+
+export interface PolicyOutcome {
+  resource: Resource;
+  changed: boolean;
+  /** The open record of a retained service. */
+  record?: LedgerRecord;
+}
+
+export async function recordRetention(
+  session: Session,
+  ledger: Ledger,
+  resource: Resource,
+): Promise<Receipt> {
+  return ledger.open(await draftRecord(session, resource, { action: "retained" }));
+}
+
+/**
+ * A retained object can be deleted by any tool without our knowing, so its record is opened before retention
+ * starts and closed after it ends.
+ */
+export async function setDeletionPolicy(
+  session: Session,
+  ledger: Ledger,
+  resource: Resource,
+  policy: DeletionPolicy,
+  options: PolicyOptions = {},
+): Promise<PolicyOutcome> {
+  const retention = supported(resource.operator.retention);
+  let present = resource;
+  let receipt: Receipt | undefined;
+  let hasWritten = false;
+  try {
+    const { written } = await runSteps(
+      session,
+      pinned(resource),
+      async (object) => {
+        if (object === undefined)
+          return { action: "refuse", reason: `${labelFor(resource)} was deleted meanwhile` };
+        present = { ...resource, object };
+        const step = retention.next(present, policy);
+        const isImminent = step.action !== "wait" && step.action !== "refuse";
+        if (policy === "retain" && isImminent && !options.dryRun) {
+          receipt ??= await recordRetention(session, ledger, present);
+        }
+        return step;
+      },
+      {
+        ...options,
+        onWritten: () => {
+          hasWritten = true;
+        },
+      },
+    );
+    if (policy === "delete" && !options.dryRun)
+      await ledger.close(uidOf(resource.object), "no longer retained");
+    return { resource: present, changed: hasWritten || written.length > 0, record: receipt?.record };
+  } catch (error) {
+    const wasTurnedDown = error instanceof Refused || (error instanceof ApiError && !mayHaveLanded(error));
+    const isRetained = resource.operator.facts(present).deletionPolicy === "retain";
+    if (wasTurnedDown && !hasWritten && !isRetained) await receipt?.withdraw();
+    throw error;
+  }
+}
+
+/** A retained object goes at once when it is deleted, and does not wait for these. */
+export async function bindingsAtRisk(
+  session: Session,
+  { operator, kind, object }: Resource,
+): Promise<Resource[]> {
+  const dependents = await operator.dependents({ ...addressOf(kind, object), kind }, createSurvey(session));
+  return (visible(dependents) ?? []).filter((dependent) => dependent.kind.role === "binding");
+}

@@ -1,0 +1,75 @@
+import { second } from "../../../base/duration.ts";
+import { type JsonObject, objectsAt, textAt } from "../../../base/values.ts";
+import { type KubeObject, resourceVersionOf } from "../../../k8s/objects.ts";
+import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
+import { patchStep, type Step } from "../../steps.ts";
+import { instanceKind } from "../kinds.ts";
+import { isProvisioned, lastWords, readyReason } from "./state.ts";
+
+// A new instance always gets the finalizer, and with it a provision that fails deletes the service of that ID.
+// So it is created held back: its parameters name a Secret that does not exist, and the controller sends nothing.
+
+export type Purpose = "adopt" | "purge";
+
+function secretNameFor(purpose: Purpose): string {
+  return `kubectl-svcat-hold-${purpose}`;
+}
+
+/** Goes first in `parametersFrom`. */
+export function holdFor(purpose: Purpose): JsonObject {
+  return { secretKeyRef: { name: secretNameFor(purpose), key: "hold" } };
+}
+
+export function isHeld(instance: KubeObject, purpose: Purpose): boolean {
+  return (
+    textAt(objectsAt(instance, "spec.parametersFrom")[0], "secretKeyRef.name") === secretNameFor(purpose)
+  );
+}
+
+export function ownParametersFrom(instance: KubeObject): JsonObject[] {
+  const sources = objectsAt(instance, "spec.parametersFrom");
+  return isHeld(instance, "adopt") || isHeld(instance, "purge") ? sources.slice(1) : sources;
+}
+
+export function removeHold(instance: KubeObject): PatchOperation {
+  const isAlone = objectsAt(instance, "spec.parametersFrom").length === 1;
+  return { op: "remove", path: isAlone ? "/spec/parametersFrom" : "/spec/parametersFrom/0" };
+}
+
+/** Undefined once the controller has resolved the plan and run into the hold. */
+export function awaitHold(instance: KubeObject): Step | undefined {
+  if (readyReason(instance) === "ErrorWithParameters") return undefined;
+  return { action: "wait", for: `the controller to take it up (${lastWords(instance)})` };
+}
+
+/** Several times as long as the controller takes to write a stale status over ours. */
+const quiet = 1 * second;
+
+/**
+ * The steps that mark a held instance as provisioned; undefined once the mark has stuck. On a conflict the
+ * controller writes its own older status over ours. So the mark clears the conditions, whose return shows that
+ * the controller has read it, and then has to stand for a while.
+ */
+export function marking(
+  externalProperties: JsonObject,
+): (instance: KubeObject, now: number) => Step | undefined {
+  let standing = { version: "", since: 0 };
+  return (instance, now) => {
+    const waiting = awaitHold(instance);
+    if (waiting !== undefined) return waiting;
+    if (!isProvisioned(instance)) {
+      const patch = patchStep(instanceKind, instance, "mark it as provisioned", [
+        ...unchanged(instance),
+        { op: "add", path: "/status/provisionStatus", value: "Provisioned" },
+        { op: "add", path: "/status/deprovisionStatus", value: "Required" },
+        { op: "add", path: "/status/externalProperties", value: externalProperties },
+        { op: "add", path: "/status/conditions", value: [] },
+      ]);
+      return { ...patch, subresource: "status" };
+    }
+    const version = resourceVersionOf(instance);
+    if (standing.version !== version) standing = { version, since: now };
+    const left = standing.since + quiet - now;
+    return left > 0 ? { action: "wait", for: "its status to settle", atMost: left } : undefined;
+  };
+}

@@ -1,0 +1,7 @@
+import type { Adoption } from "../../keeping.ts";
+import { prepareAdoption } from "./adoption.ts";
+import { preparePurge } from "./purge.ts";
+
+export { retention } from "./retention.ts";
+
+export const adoption: Adoption = { prepare: prepareAdoption, purge: { prepare: preparePurge } };

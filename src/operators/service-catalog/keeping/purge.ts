@@ -1,0 +1,161 @@
+import { inNamespace, svcat } from "../../../base/advice.ts";
+import { Failure } from "../../../base/errors.ts";
+import { textAt } from "../../../base/values.ts";
+import { isActive, plansOf } from "../../../catalog/entries.ts";
+import {
+  coreKinds,
+  isTerminating,
+  type KubeObject,
+  namespaceOf,
+  resourceVersionOf,
+} from "../../../k8s/objects.ts";
+import { adoptedKey, type LostService, type Purge } from "../../keeping.ts";
+import { argumentsFor } from "../../naming.ts";
+import type { Session } from "../../session.ts";
+import { deleteStep, done, type Procedure, type RefuseStep, type Step } from "../../steps.ts";
+import { createSurvey, type Survey } from "../../survey.ts";
+import { instanceKind } from "../kinds.ts";
+import { withdraw } from "./adoption-steps.ts";
+import { isHeld, marking } from "./hold.ts";
+import { heldManifest, planProperties } from "./manifest.ts";
+import { activePlanOf, brokerMismatch, findClassOf, requireWorkingBroker, selectionOf } from "./offering.ts";
+import { heldByAnother, holdersOf, isAt } from "./rivals.ts";
+import { hasFinalizer, lastWords, readyReason } from "./state.ts";
+
+// Only the controller has the broker's credentials. It is given a held instance with the old ID, marked as
+// provisioned, to delete.
+
+function byHand({ address }: LostService, reason: string): Failure {
+  return new Failure(reason, {
+    advice: [
+      {
+        say: "See the requests that delete it by hand:",
+        run: svcat("describe", "orphan", address.name, ...inNamespace(address.namespace)),
+      },
+    ],
+  });
+}
+
+async function holdersEverywhere(id: string, survey: Survey): Promise<KubeObject[]> {
+  const holders = await holdersOf(id, undefined, survey);
+  if (holders !== "hidden") return holders;
+  throw new Failure(
+    "you may not list instances in every namespace, so it is unknown whether one uses this service",
+    {
+      advice: [{ say: "Ask an administrator to purge it." }],
+    },
+  );
+}
+
+/** Where an earlier run left its object, else where the service was if that takes objects, else here. */
+async function namespaceFor(
+  lost: LostService,
+  left: KubeObject | undefined,
+  survey: Survey,
+  session: Session,
+): Promise<string | undefined> {
+  if (left) return namespaceOf(left);
+  const home = await survey.find({ kind: coreKinds.namespace, name: lost.address.namespace ?? "" });
+  const isUsable = home === "hidden" || (home !== undefined && !isTerminating(home));
+  return isUsable ? lost.address.namespace : session.cluster.namespace;
+}
+
+export async function preparePurge(lost: LostService, session: Session): Promise<Purge> {
+  const { instance_id: externalId, plan_id: planId } = lost.identity.ids;
+  if (lost.address.kind !== instanceKind || externalId === undefined) {
+    throw byHand(lost, `only an instance can be purged, and this was a ${lost.address.kind.noun}`);
+  }
+  const survey = createSurvey(session);
+  const holders = await holdersEverywhere(externalId, survey);
+  const left = holders.find((holder) => isHeld(holder, "purge"));
+  const rival = holders.find((holder) => holder !== left);
+  if (rival) {
+    const { reason, advice } = heldByAnother(rival);
+    throw new Failure(`the service is in use: ${reason}`, { advice });
+  }
+
+  const namespace = await namespaceFor(lost, left, survey, session);
+  const address = {
+    kind: instanceKind,
+    namespace,
+    name: textAt(left, "metadata.name") ?? `purge-${lost.uid}`,
+  };
+  const found = await findClassOf(lost, session, { namespace });
+  // Another broker would answer that it has no such service, which reads as a confirmation.
+  const mismatch = brokerMismatch(lost, found.class, await requireWorkingBroker(found.class, survey));
+  if (mismatch !== undefined) throw byHand(lost, mismatch);
+  // The deletion names the plan in the status, so any plan of the class will do for the spec.
+  const plan = activePlanOf(lost, found) ?? plansOf(found.catalog.plans, found.class).find(isActive);
+  if (plan === undefined)
+    throw byHand(lost, `class ${found.class.name} has no plan left to purge it through`);
+  if (!(await session.cluster.can({ verb: "patch", kind: instanceKind, namespace, subresource: "status" }))) {
+    throw byHand(lost, `purging needs the right to patch serviceinstances/status in namespace ${namespace}`);
+  }
+
+  const selection = selectionOf(found, plan);
+  const manifest = heldManifest({
+    purpose: "purge",
+    address,
+    externalId,
+    selection,
+    annotations: { [adoptedKey]: "true" },
+  });
+  const mark = marking(planProperties(selection, { id: planId, name: lost.identity.planName }));
+  const findRival = async (present: Survey): Promise<KubeObject | undefined> =>
+    (await holdersEverywhere(externalId, present)).find((holder) => !isAt(holder, address));
+  return {
+    address,
+    procedure: purgeSteps(manifest, mark, findRival),
+    confirms: (instance) =>
+      isHeld(instance, "purge") && readyReason(instance) === "DeprovisionedSuccessfully",
+  };
+}
+
+function awaitBroker(instance: KubeObject): Step {
+  if (textAt(instance, "status.deprovisionStatus") !== "Failed") {
+    return { action: "wait", for: `the broker to delete the service (${lastWords(instance)})` };
+  }
+  return {
+    action: "refuse",
+    reason: `the broker did not delete the service, and the controller gave up: ${lastWords(instance)}`,
+    advice: [
+      {
+        say: "Mend the cause, start the deletion again, and then purge once more to close the record:",
+        run: svcat("retry", ...argumentsFor({ kind: instanceKind, object: instance })),
+      },
+    ],
+  };
+}
+
+function purgeSteps(
+  manifest: KubeObject,
+  mark: ReturnType<typeof marking>,
+  findRival: (survey: Survey) => Promise<KubeObject | undefined>,
+): Procedure {
+  let wasThere = false;
+  /** Said once our object is withdrawn. */
+  let verdict: RefuseStep | undefined;
+  return async (instance, survey) => {
+    if (instance === undefined) {
+      if (wasThere) return verdict ?? done;
+      return {
+        action: "create",
+        does: "create an instance with the service's ID",
+        kind: instanceKind,
+        object: manifest,
+      };
+    }
+    if (!isHeld(instance, "purge")) return heldByAnother(instance);
+    wasThere = true;
+    if (verdict !== undefined || !hasFinalizer(instance)) return withdraw(instance);
+    if (isTerminating(instance)) return awaitBroker(instance);
+    const pending = mark(instance, survey.now);
+    if (pending !== undefined) return pending;
+    // An adoption may have begun since the first look.
+    const rival = await findRival(survey);
+    if (rival === undefined)
+      return deleteStep(instanceKind, instance, { resourceVersion: resourceVersionOf(instance) });
+    verdict = heldByAnother(rival);
+    return withdraw(instance);
+  };
+}

@@ -1,0 +1,67 @@
+import { isTrueAt, numberAt, textAt } from "../../../base/values.ts";
+import { conditionOf, finalizersOf, type KubeObject } from "../../../k8s/objects.ts";
+import { finalizer } from "../kinds.ts";
+
+// The controller's own tests of an instance, on which it is decided whether a write is safe.
+
+export function externalIdOf(object: KubeObject): string | undefined {
+  return textAt(object, "spec.externalID");
+}
+
+export function hasFinalizer(object: KubeObject): boolean {
+  return finalizersOf(object).includes(finalizer);
+}
+
+/** From here on the controller sends updates, and no failure makes it delete anything. */
+export function isProvisioned(instance: KubeObject): boolean {
+  return textAt(instance, "status.provisionStatus") === "Provisioned";
+}
+
+/** The generation of the last provision or update that worked; 0 if none did. */
+export function lastSuccess(instance: KubeObject): number {
+  return numberAt(instance, "status.reconciledGeneration") ?? 0;
+}
+
+export function isMitigating(object: KubeObject): boolean {
+  return isTrueAt(object, "status.orphanMitigationInProgress");
+}
+
+export function isIdle(object: KubeObject): boolean {
+  return (
+    textAt(object, "status.currentOperation") === undefined &&
+    !isTrueAt(object, "status.asyncOpInProgress") &&
+    !isMitigating(object)
+  );
+}
+
+export function isObserved(instance: KubeObject): boolean {
+  return (
+    (numberAt(instance, "status.observedGeneration") ?? 0) >= (numberAt(instance, "metadata.generation") ?? 1)
+  );
+}
+
+export function isAtRest(instance: KubeObject): boolean {
+  return isObserved(instance) && isIdle(instance) && conditionOf(instance, "Ready")?.status === "True";
+}
+
+/** The controller has stopped, and only a new generation starts it again. */
+export function hasFailed(instance: KubeObject): boolean {
+  return isObserved(instance) && isIdle(instance) && conditionOf(instance, "Failed")?.status === "True";
+}
+
+export function readyReason(object: KubeObject): string | undefined {
+  return conditionOf(object, "Ready")?.reason;
+}
+
+/** Any write now can cause a second provision call, and a 5xx to that one deletes what the first made. */
+export function isProvisionCallOut(instance: KubeObject): boolean {
+  return readyReason(instance) === "ProvisionRequestInFlight";
+}
+
+/** The broker's error, from whichever condition still holds it. */
+export function lastWords(object: KubeObject): string {
+  const telling = ["Failed", "OrphanMitigation"]
+    .map((type) => conditionOf(object, type))
+    .find((condition) => condition?.status === "True");
+  return (telling ?? conditionOf(object, "Ready"))?.message ?? "the controller has said nothing yet";
+}

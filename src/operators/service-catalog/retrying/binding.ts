@@ -1,0 +1,60 @@
+import { svcat } from "../../../base/advice.ts";
+import { textAt } from "../../../base/values.ts";
+import {
+  conditionOf,
+  controllerOf,
+  coreKinds,
+  isTerminating,
+  namespaceOf,
+  uidOf,
+} from "../../../k8s/objects.ts";
+import { argumentsFor, labelFor } from "../../naming.ts";
+import type { Resource } from "../../operator.ts";
+import type { Circumstances, Prospect } from "../../retrying.ts";
+import type { Survey } from "../../survey.ts";
+import { isIdle, isProvisioned } from "../keeping/state.ts";
+import { instanceKind } from "../kinds.ts";
+import { copyOf } from "./copy.ts";
+
+/** A binding's spec cannot change and its failure is final, so trying again means a new binding. */
+export async function assessBinding(
+  resource: Resource,
+  { survey, recreate }: Circumstances,
+): Promise<Prospect> {
+  const { object } = resource;
+  if (conditionOf(object, "Ready")?.status === "True") return { outlook: "well" };
+  if (conditionOf(object, "Failed")?.status !== "True" || !isIdle(object)) return { outlook: "busy" };
+  const obstacles = await Promise.all([instanceObstacle(resource, survey), secretObstacle(resource, survey)]);
+  const obstacle = obstacles.find((found) => found !== undefined);
+  if (obstacle !== undefined) {
+    return {
+      outlook: "refused",
+      reason: `${labelFor(resource)} is not created anew: ${obstacle}`,
+      advice: [{ say: "See what else can be done:", run: svcat("doctor", ...argumentsFor(resource)) }],
+    };
+  }
+  const manifest = copyOf(object, { keepId: !recreate });
+  return { outlook: "retriable", operation: "bind", attempt: { by: "replacing", manifest } };
+}
+
+async function instanceObstacle({ object }: Resource, survey: Survey): Promise<string | undefined> {
+  const name = textAt(object, "spec.instanceRef.name") ?? "";
+  const instance = await survey.find({ kind: instanceKind, namespace: namespaceOf(object), name });
+  if (instance === "hidden")
+    return `you may not read its instance ${name}, which may be waiting for it to go`;
+  if (instance === undefined) return `its instance ${name} is gone`;
+  if (isTerminating(instance))
+    return `its instance ${name} is scheduled for deletion, which would then go ahead`;
+  return isProvisioned(instance) ? undefined : `its instance ${name} is not provisioned`;
+}
+
+/** An unbind deletes the Secret of that name, whoever owns it. */
+async function secretObstacle({ object }: Resource, survey: Survey): Promise<string | undefined> {
+  const name = textAt(object, "spec.secretName");
+  if (name === undefined || textAt(object, "status.unbindStatus") !== "Required") return undefined;
+  const secret = await survey.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name });
+  if (secret === "hidden")
+    return `that deletes any Secret named ${name}, and you may not see whether there is one`;
+  if (secret === undefined || controllerOf(secret)?.uid === uidOf(object)) return undefined;
+  return `that would delete the Secret ${name}, which is not its own`;
+}

@@ -1,0 +1,29 @@
+import { isTerminating } from "../../../k8s/objects.ts";
+import { labelFor } from "../../naming.ts";
+import type { Retrying } from "../../retrying.ts";
+import { isProvisionCallOut, lastSuccess } from "../keeping/state.ts";
+import { assessBinding } from "./binding.ts";
+import { assessDeletion } from "./deletion.ts";
+import { assessInstance } from "./instance.ts";
+
+export const retrying: Retrying = {
+  assess(resource, circumstances) {
+    const { kind, object } = resource;
+    if (kind.role === "broker") {
+      return {
+        outlook: "refused",
+        reason: `${labelFor(resource)} is retried by the controller; use sync broker to hurry it`,
+      };
+    }
+    if (isTerminating(object)) return assessDeletion(resource);
+    return (kind.role === "instance" ? assessInstance : assessBinding)(resource, circumstances);
+  },
+
+  lastSuccess({ kind, object }) {
+    // A deletion gets a count of its own. A binding that has worked once is never tried again.
+    if (isTerminating(object)) return "deletion";
+    return kind.role === "instance" && lastSuccess(object) > 0 ? `generation ${lastSuccess(object)}` : "";
+  },
+
+  mustNotWrite: ({ object }) => isProvisionCallOut(object),
+};

@@ -1,0 +1,103 @@
+import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
+import { numberAt, textAt } from "../../../base/values.ts";
+import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { argumentsFor, labelFor } from "../../naming.ts";
+import type { Resource } from "../../operator.ts";
+import type { Circumstances, Prospect } from "../../retrying.ts";
+import {
+  hasFailed,
+  hasFinalizer,
+  isAtRest,
+  isMitigating,
+  isObserved,
+  isProvisioned,
+  readyReason,
+} from "../keeping/state.ts";
+import { copyOf } from "./copy.ts";
+import { whyItMayHoldData } from "./provenance.ts";
+
+export async function assessInstance(resource: Resource, circumstances: Circumstances): Promise<Prospect> {
+  const { object } = resource;
+  if (isAtRest(object)) return { outlook: "well" };
+  if (isMitigating(object)) return assessMitigation(resource);
+  const { recreate } = circumstances;
+  if (!hasFailed(object) && !(recreate && isTurnedAway(object))) return { outlook: "busy" };
+
+  // Neither an update nor an instance without the finalizer can lead to a deletion.
+  const isHarmless = !recreate && (isProvisioned(object) || !hasFinalizer(object));
+  const why = isHarmless ? undefined : await whyItMayHoldData(object, circumstances);
+  if (why !== undefined) return recreate ? refuseRecreation(resource, why) : refuseProvision(resource, why);
+  if (recreate) {
+    const manifest = copyOf(object, { keepId: false });
+    return { outlook: "retriable", operation: "provision", attempt: { by: "replacing", manifest } };
+  }
+  const value = (numberAt(object, "spec.updateRequests") ?? 0) + 1;
+  return {
+    outlook: "retriable",
+    operation: isProvisioned(object) ? "update" : "provision",
+    attempt: { by: "patching", patch: [{ op: "add", path: "/spec/updateRequests", value }] },
+  };
+}
+
+/** A broker that will not reuse an ID answers 409, which the controller repeats for ever. No call is out just now. */
+function isTurnedAway(instance: KubeObject): boolean {
+  return (
+    isObserved(instance) &&
+    readyReason(instance) === "ProvisionCallFailed" &&
+    textAt(instance, "status.deprovisionStatus") === "NotRequired"
+  );
+}
+
+function assessMitigation(resource: Resource): Prospect {
+  if (!hasFinalizer(resource.object)) {
+    return {
+      outlook: "refused",
+      reason: `${labelFor(resource)} is what a failed adoption left, and goes no further`,
+      advice: [
+        { say: "Run the same adopt command again. Never put the finalizer back: that deletes the service." },
+      ],
+    };
+  }
+  if (textAt(resource.object, "status.deprovisionStatus") !== "Failed") {
+    return { outlook: "busy", note: "the controller is cleaning up after the failed provision" };
+  }
+  return {
+    outlook: "refused",
+    reason: `the controller gave up cleaning up after the failed provision of ${labelFor(resource)}`,
+    advice: [{ say: "See what the broker said:", run: svcat("doctor", ...argumentsFor(resource)) }],
+  };
+}
+
+function refuseRecreation(resource: Resource, why: string): Prospect {
+  return {
+    outlook: "refused",
+    reason: `${labelFor(resource)} may hold data, since ${why}, so it is not recreated`,
+    advice: isProvisioned(resource.object)
+      ? [
+          {
+            say: "Try again under the same ID:",
+            run: svcat("retry", ...argumentsFor(resource), "--recreate=false"),
+          },
+        ]
+      : waysOn(resource.object),
+  };
+}
+
+function refuseProvision(resource: Resource, why: string): Prospect {
+  return {
+    outlook: "refused",
+    reason: `${labelFor(resource)} may hold data, since ${why}, and the controller deletes the service if a provision fails with a server error`,
+    advice: waysOn(resource.object),
+  };
+}
+
+function waysOn(instance: KubeObject): Advice[] {
+  const words = [nameOf(instance), ...inNamespace(namespaceOf(instance))];
+  return [
+    {
+      say: "If a service with this ID exists, let go of the object and take the service back with adopt:",
+      run: svcat("deprovision", ...words, "--abandon"),
+    },
+    { say: "If you know that there is none:", run: svcat("touch", "instance", ...words) },
+  ];
+}

@@ -1,0 +1,36 @@
+import { objectsAt, textAt, tryParseJson, valueAt } from "../../../base/values.ts";
+import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
+import { adoptedKey } from "../../keeping.ts";
+import type { Circumstances } from "../../retrying.ts";
+import { externalIdOf, hasFinalizer, isProvisioned, lastSuccess } from "../keeping/state.ts";
+
+const generatedId = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+/** The webhook fills in a UUID, and no client is on record as having sent it. */
+function wasGivenItsId(instance: KubeObject): boolean {
+  const applied = tryParseJson(
+    annotationOf(instance, "kubectl.kubernetes.io/last-applied-configuration") ?? "",
+  );
+  return (
+    !generatedId.test(externalIdOf(instance) ?? "") ||
+    textAt(applied, "spec.externalID") !== undefined ||
+    objectsAt(instance, "metadata.managedFields").some(
+      (entry) => valueAt(entry, "fieldsV1.f:spec.f:externalID") !== undefined,
+    )
+  );
+}
+
+/**
+ * Why the service of this ID may hold data, or undefined. The status cannot say that it holds none: a failed
+ * adoption looks just like a fresh failure.
+ */
+export async function whyItMayHoldData(
+  instance: KubeObject,
+  { isRecorded }: Circumstances,
+): Promise<string | undefined> {
+  if (isProvisioned(instance) || lastSuccess(instance) > 0) return "it was provisioned";
+  if (annotationOf(instance, adoptedKey) !== undefined) return "it was adopted, or its ID was given by hand";
+  if (!hasFinalizer(instance)) return "it is retained";
+  if (wasGivenItsId(instance)) return "its ID was given by hand";
+  return (await isRecorded(externalIdOf(instance) ?? "")) ? "its ID is in the ledger" : undefined;
+}
