@@ -59,6 +59,7 @@ export interface Access {
   verb: string;
   kind: Kind;
   namespace?: string;
+  name?: string;
   subresource?: string;
 }
 

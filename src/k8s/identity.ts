@@ -26,7 +26,7 @@ function review(
 
 export async function isAllowed(
   session: Session,
-  { verb, kind, namespace, subresource }: Access,
+  { verb, kind, namespace, name, subresource }: Access,
 ): Promise<boolean> {
   const spec: V1SelfSubjectAccessReviewSpec = {
     resourceAttributes: {
@@ -34,6 +34,7 @@ export async function isAllowed(
       group: kind.group,
       resource: kind.plural,
       subresource,
+      name,
       namespace: kind.namespaced ? namespace : undefined,
     },
   };

@@ -9,7 +9,6 @@ import { qualifiedPlural } from "./objects.ts";
 
 /** What a request was for. */
 export interface Purpose extends Access {
-  name?: string;
   jsonPatch?: boolean;
 }
 

@@ -1,5 +1,5 @@
 import type { Catalog, ClassEntry, Entry, PlanEntry, ScopeName, Settings } from "../catalog/entries.ts";
-import type { KubeObject } from "../k8s/objects.ts";
+import type { Kind, KubeObject } from "../k8s/objects.ts";
 import type { PatchOperation } from "../k8s/patch.ts";
 import type { Resource, ServiceKind } from "./operator.ts";
 import type { Session } from "./session.ts";
@@ -44,6 +44,8 @@ export interface BrokerRequest {
 
 /** For an operator that keeps classes and plans in the cluster. Nothing here writes. */
 export interface Cataloguing {
+  /** Of its classes and plans. */
+  kinds: Kind[];
   /** Sorted by name. What the user may not list is left out, and named in `gaps`. */
   read(session: Session, query: CatalogQuery): Promise<Catalog>;
   /** The entry as a newer version of its object describes it. */

@@ -87,3 +87,8 @@ function whyNoOrphan({ presence, record }: Orphan): string {
   if (presence === "other-cluster") return `it belongs to another cluster, ${record.cluster.server}`;
   return presence === "unknown" ? "you may not read whether its object still exists" : "its object is gone";
 }
+
+/** The record, with what is known of its object. */
+export function orphanAsData({ record, presence }: Orphan): object {
+  return { ...record, presence };
+}

@@ -26,6 +26,8 @@ export interface Listing<Row> extends View<Row> {
   rows: Row[];
   /** As JSON or YAML: the one object, a bare array, or `{items: […]}`. */
   shape: "single" | "array" | "items";
+  /** Further keys beside `items`. */
+  extra?: object;
   /** The notice for no rows. */
   empty: string;
 }
@@ -45,7 +47,7 @@ export async function printListing<Row>(
   await printData(
     context,
     flags,
-    { single: objects[0], array: objects, items: asList(objects) }[listing.shape],
+    { single: objects[0], array: objects, items: { ...asList(objects), ...listing.extra } }[listing.shape],
   );
 }
 

@@ -18,7 +18,7 @@ import { keepSecret } from "./keep-secret.ts";
 import { type Candidate, rankOf } from "./plan.ts";
 
 export interface Released {
-  /** Undefined when the object went by other means before we touched it. */
+  /** Undefined when the operator had let go of the object before we touched it. */
   record: LedgerRecord | undefined;
   /** The object, while other controllers' finalizers still hold it. */
   remains: Resource | undefined;
@@ -102,10 +102,10 @@ async function release(
   });
 
   // A record of something that never happened would later pass for an orphan.
-  const cameToNothing = !touched && ("error" in outcome || outcome.value.remains === undefined);
-  const withdrawn = cameToNothing && (await receipt?.withdraw());
+  const withdrawn = !touched && (await receipt?.withdraw());
   if ("error" in outcome) throw await explainWebhook(session, outcome.error);
-  if (cameToNothing && (await session.cluster.get(addressOf(resource.kind, resource.object))) !== undefined) {
+  const vanished = !touched && outcome.value.remains === undefined;
+  if (vanished && (await session.cluster.get(addressOf(resource.kind, resource.object))) !== undefined) {
     throw new Failure(
       `${labelFor(resource)} was deleted and created again since it was shown; the new one was left alone`,
     );

@@ -1,0 +1,139 @@
+import { formatAge } from "../../base/duration.ts";
+import { Failure } from "../../base/errors.ts";
+import { objectAt, objectsAt, textAt } from "../../base/values.ts";
+import { count } from "../../base/words.ts";
+import { formatCosts } from "../../catalog/costs.ts";
+import { ConnectionError } from "../../k8s/errors.ts";
+import { defaultPatience, diagnose, foreignFinalizers } from "../../lifecycle/diagnose.ts";
+import { findingsOf } from "../../lifecycle/doctor/findings.ts";
+import { attempt } from "../../lifecycle/in-parallel.ts";
+import { dependentsOf } from "../../lifecycle/relatives.ts";
+import { describeRetries } from "../../lifecycle/retry/describe.ts";
+import {
+  addOfferings,
+  classNameOf,
+  planNameOf,
+  type Summary,
+  serviceTypeOf,
+  summarize,
+} from "../../lifecycle/summaries.ts";
+import { labelFrom } from "../../operators/naming.ts";
+import type { Resource, Role } from "../../operators/operator.ts";
+import { createSurvey, type Survey } from "../../operators/survey.ts";
+import type { Section } from "../../render/details.ts";
+import type { Cell } from "../../render/surface.ts";
+import type { Context } from "../shared/context.ts";
+import { readCredentials } from "../shared/credentials.ts";
+import { findingLines } from "../shared/findings-view.ts";
+import { statusCell } from "../shared/status-cell.ts";
+
+const dependentTitles: Partial<Record<Role, string>> = { instance: "Bindings", environment: "Instances" };
+
+export async function sectionsFor(
+  context: Context,
+  resource: Resource,
+  showSecrets: boolean,
+): Promise<Section[]> {
+  const session = await context.session();
+  const survey = createSurvey(session);
+  const summary = summarize(resource, false);
+  const [details = [], diagnosis, dependents, secret] = await Promise.all([
+    resource.operator.details?.(resource, survey),
+    diagnose(resource, survey),
+    dependentsSection(context, resource, summary, survey),
+    secretSection(context, resource, showSecrets),
+    addOfferings(session, [summary]),
+  ]);
+  const findings = findingsOf([diagnosis], defaultPatience);
+  const lines = findings.flatMap((finding) =>
+    findingLines(context.io, finding, { chains: diagnosis.waitsFor.length > 0 }),
+  );
+  return [
+    {
+      fields: [
+        ...fieldsOf(resource, summary, survey.now),
+        ...details,
+        ...describeRetries(resource, survey.now),
+      ],
+    },
+    ...(lines.length > 0 ? [{ lines }] : []),
+    ...parameterSections(resource),
+    ...dependents,
+    ...secret,
+  ];
+}
+
+function fieldsOf(resource: Resource, summary: Summary, now: number): [string, Cell][] {
+  const { operator, kind } = resource;
+  const { facts, offering, createdAt } = summary;
+  const fields: [string, Cell | undefined][] = [
+    ["Name", summary.name],
+    ["Namespace", summary.namespace],
+    ["URL", facts.url],
+    ["Status", statusCell(summary, now)],
+    ["Message", operator.status(resource).message],
+    ["Class", classNameOf(summary)],
+    ["Plan", planNameOf(summary)],
+    ["Secret", facts.secretName],
+    ["Instance", facts.instance?.name],
+    ["Type", serviceTypeOf(summary)],
+    ["Broker", offering?.brokerName],
+    ["Cost", formatCosts(offering?.costs ?? [])],
+    ["Deletion policy", facts.deletionPolicy],
+    ["External ID", facts.externalId],
+    ["Kind", `${kind.kind} (${operator.title})`],
+    ["Age", createdAt === undefined ? undefined : formatAge(now - createdAt)],
+    ["Other finalizers", foreignFinalizers(resource).join(", ")],
+  ];
+  return fields.flatMap(([label, value]) => (value ? [[label, value] as [string, Cell]] : []));
+}
+
+function parameterSections({ kind, object }: Resource): Section[] {
+  const parameters = objectAt(object, "spec.parameters");
+  const sources = objectsAt(object, "spec.parametersFrom").map(
+    (source) => `Secret: ${textAt(source, "secretKeyRef.name")}.${textAt(source, "secretKeyRef.key")}`,
+  );
+  return [
+    ...(parameters || kind.noun === "instance" || kind.role === "binding"
+      ? [{ title: "Parameters", data: parameters }]
+      : []),
+    ...(sources.length > 0 ? [{ title: "Parameters From", lines: sources }] : []),
+  ];
+}
+
+async function dependentsSection(
+  { io }: Context,
+  resource: Resource,
+  { namespace }: Summary,
+  survey: Survey,
+): Promise<Section[]> {
+  const title = dependentTitles[resource.kind.role];
+  if (title === undefined) return [];
+  const dependents = await dependentsOf(resource, survey);
+  if (dependents === "hidden") {
+    io.warn(`you may not list its ${title.toLowerCase()}, so they are not shown`);
+    return [];
+  }
+  const rows = dependents.map((dependent) => [
+    labelFrom(namespace, dependent),
+    statusCell(summarize(dependent, false), survey.now),
+  ]);
+  const table = { headers: ["NAME", "STATUS"], rows };
+  if (resource.kind.noun === "instance") return [{ title, table }];
+  return rows.length > 0 ? [{ title: "Used by", table }] : [];
+}
+
+async function secretSection(context: Context, resource: Resource, showSecrets: boolean): Promise<Section[]> {
+  if (resource.operator.facts(resource).secretName === undefined) return [];
+  const session = await context.session();
+  const outcome = await attempt(() => readCredentials(session, resource));
+  if ("error" in outcome) {
+    if (!(outcome.error instanceof Failure) || outcome.error instanceof ConnectionError) throw outcome.error;
+    return [{ title: "Secret Data", lines: [{ text: outcome.error.message, tone: "quiet" }] }];
+  }
+  const fields = Object.entries(outcome.value).map(([key, bytes]): [string, Cell] => [
+    key,
+    showSecrets ? bytes.toString() : count(bytes.length, "byte"),
+  ]);
+  return [{ title: "Secret Data", fields }];
+}

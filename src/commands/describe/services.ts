@@ -1,0 +1,61 @@
+import type { Command } from "commander";
+import { inParallel } from "../../lifecycle/in-parallel.ts";
+import { labelFor } from "../../operators/naming.ts";
+import { renderDetails } from "../../render/details.ts";
+import type { Context } from "../shared/context.ts";
+import { booleanOption, type ScopeFlag, scopeOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { allNouns, type Noun } from "../shared/nouns.ts";
+import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
+import { inScope, requireTarget } from "../shared/targets.ts";
+import { sectionsFor } from "./service-sections.ts";
+
+interface Flags extends OutputFlags {
+  scope?: ScopeFlag;
+  showSecrets?: boolean;
+}
+
+export function addDescribeServices(describe: Command, context: Context): void {
+  for (const noun of allNouns()) {
+    const { singular, plural, role } = noun;
+    const command = describe
+      .command(singular, { hidden: !noun.common })
+      .aliases([plural, ...noun.shortForms])
+      .argument("<names...>")
+      .summary(`Show one of the ${plural} in detail`)
+      .description(`Show one of the ${plural} in detail. If it is stuck or failed, show why and what helps.`);
+    if (role === "broker") command.addOption(scopeOption("all"));
+    if (role === "binding" || role === "accessory") {
+      command.addOption(
+        booleanOption("--show-secrets", "Show the Secret's values, not just their sizes", false),
+      );
+    }
+    command
+      .addOption(outputOption())
+      .action((names: string[], flags: Flags) => run(context, noun, names, flags));
+    withExamples(command, [
+      [`Everything about one ${singular}`, `describe ${singular} ${role === "broker" ? "acme" : "db"}`],
+    ]);
+  }
+}
+
+async function run(context: Context, noun: Noun, names: string[], flags: Flags): Promise<void> {
+  const { io } = context;
+  const resources = await inParallel(names, (name) =>
+    requireTarget(context, { word: noun.singular, name, accepts: inScope(flags.scope) }),
+  );
+  const objects = resources.map(({ object }) => object);
+  if (
+    await printData(
+      context,
+      flags,
+      objects.length === 1 ? objects[0] : { items: objects },
+      resources.map(labelFor),
+    )
+  )
+    return;
+  const sections = await inParallel(resources, (resource) =>
+    sectionsFor(context, resource, flags.showSecrets === true),
+  );
+  io.printRendered(await renderDetails(sections.flat(), io.stdout));
+}

@@ -1,0 +1,137 @@
+import type { Command } from "commander";
+import type { Advice } from "../base/advice.ts";
+import { UsageError } from "../base/errors.ts";
+import { count } from "../base/words.ts";
+import { isTerminating, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
+import { type Diagnosis, defaultPatience, foreignFinalizers } from "../lifecycle/diagnose.ts";
+import { type Examination, examineAll, examineObject } from "../lifecycle/doctor/examine.ts";
+import type { Finding } from "../lifecycle/doctor/findings.ts";
+import { labelFor } from "../operators/naming.ts";
+import { renderDetails } from "../render/details.ts";
+import type { Io } from "../terminal/io.ts";
+import type { Context } from "./shared/context.ts";
+import { AlreadyReported } from "./shared/failures.ts";
+import { findingLines } from "./shared/findings-view.ts";
+import { allNamespacesOption, durationOption, type ScopeFlag, scopeOption } from "./shared/flags.ts";
+import { withExamples } from "./shared/help.ts";
+import { type OutputFlags, outputOption, printData } from "./shared/output.ts";
+import {
+  chosenOperators,
+  inScope,
+  parseTargets,
+  refuseNameEverywhere,
+  requireTarget,
+} from "./shared/targets.ts";
+
+interface Flags extends OutputFlags {
+  allNamespaces: boolean;
+  olderThan: number;
+  scope: ScopeFlag;
+}
+
+export function addDoctor(program: Command, context: Context): void {
+  const command = program
+    .command("doctor")
+    .argument("[kind/name...]")
+    .summary("Explain what is stuck or failed, and what helps")
+    .description(
+      "Follow each stuck or failed object to its root cause, and name the gentlest command that helps. It changes nothing, and exits 1 when it finds a problem.",
+    )
+    .addOption(allNamespacesOption())
+    .addOption(
+      durationOption(
+        "--older-than <duration>",
+        "When work that shows no error counts as stuck",
+        defaultPatience,
+      ),
+    )
+    .addOption(scopeOption("all"))
+    .addOption(outputOption())
+    .action((args: string[], flags: Flags) => run(context, args, flags));
+  withExamples(command, [
+    ["Why does this namespace stay Terminating?", "doctor -n shop"],
+    ["One object", "doctor instance/db"],
+    ["The whole cluster, for a monitor", "doctor -A -o json"],
+  ]);
+}
+
+async function run(context: Context, args: string[], flags: Flags): Promise<void> {
+  const { io } = context;
+  const { examined, findings, terminatingNamespaces } = await examine(context, args, flags);
+  const problems = findings.filter(({ severity }) => severity === "problem");
+  const names = problems.flatMap(({ affected }) => affected.map(({ resource }) => labelFor(resource)));
+  if (
+    !(await printData(
+      context,
+      flags,
+      { examined, findings: findings.map((finding) => asData(io, finding)) },
+      names,
+    ))
+  ) {
+    const verdict = `${problems.length === 0 ? "No problems" : count(problems.length, "problem")} found in ${count(examined, "object")}.`;
+    const sections = findings.map((finding) => ({
+      lines: findingLines(io, finding, { terminatingNamespaces }),
+    }));
+    io.printRendered(await renderDetails([...sections, { lines: [verdict] }], io.stdout));
+  }
+  if (problems.length > 0) throw new AlreadyReported();
+}
+
+async function examine(context: Context, args: string[], flags: Flags): Promise<Examination> {
+  refuseNameEverywhere(args, flags);
+  const [, namedNamespace] = /^(?:ns|namespaces?)[/ ]([^ ]+)$/.exec(args.join(" ")) ?? [];
+  const [target, ...more] = namedNamespace === undefined ? parseTargets(args, "instance") : [];
+  if (more.length > 0)
+    throw new UsageError("doctor takes one object", {
+      advice: [{ say: "Leave out the names to examine the namespace." }],
+    });
+  const session = await context.session();
+  if (target)
+    return examineObject(
+      session,
+      await requireTarget(context, { ...target, accepts: inScope(flags.scope) }),
+      flags.olderThan,
+    );
+  const namespace = flags.allNamespaces ? undefined : (namedNamespace ?? session.cluster.namespace);
+  return examineAll(session, chosenOperators(context), namespace, flags.olderThan);
+}
+
+/** The shape that scripts read; docs/runbook.md describes it. */
+function asData(
+  io: Io,
+  { severity, code, summary, words, advice, lastResort, age, affected }: Finding,
+): object {
+  const step = ({ say, run }: Advice): object => ({ say, command: run && io.spell(run) });
+  return {
+    severity,
+    code,
+    summary,
+    ageSeconds: age === undefined ? undefined : seconds(age),
+    messages: words,
+    advice: advice.map(step),
+    lastResort: lastResort && step(lastResort),
+    objects: affected.map(linkAsData),
+  };
+}
+
+function linkAsData({ resource, status, cause, age, waitsFor }: Diagnosis): object {
+  const { operator, kind, object } = resource;
+  return {
+    operator: operator.id,
+    kind: kind.kind,
+    namespace: namespaceOf(object),
+    name: nameOf(object),
+    uid: uidOf(object),
+    terminating: isTerminating(object),
+    ageSeconds: seconds(age),
+    reason: status.reason,
+    code: cause?.code,
+    message: cause?.words,
+    foreignFinalizers: foreignFinalizers(resource),
+    waitsFor: waitsFor.map(linkAsData),
+  };
+}
+
+function seconds(milliseconds: number): number {
+  return Math.max(0, Math.floor(milliseconds / 1000));
+}

@@ -1,0 +1,62 @@
+import type { Command } from "commander";
+import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
+import { formatCosts } from "../../catalog/costs.ts";
+import { attempt, inParallel } from "../../lifecycle/in-parallel.ts";
+import { idsOf, labelOfRecord } from "../../lifecycle/ledger/record.ts";
+import { NotFound } from "../../lifecycle/locate.ts";
+import { confirm, requireAnswerable } from "../shared/confirm.ts";
+import type { Context } from "../shared/context.ts";
+import { dryRunOption, ignoreNotFoundOption, yesOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { ledgerFor, requireOrphan } from "../shared/ledger.ts";
+
+interface Flags {
+  yes: boolean;
+  ignoreNotFound: boolean;
+  dryRun?: DryRun;
+}
+
+export function addForgetOrphan(forget: Command, context: Context): void {
+  const command = forget
+    .command("orphan")
+    .alias("orphans")
+    .argument("<names...>")
+    .summary("Stop listing an orphan")
+    .description(
+      "Close an orphan's record, once its service has been dealt with by other means. Nothing is deleted at the broker.",
+    )
+    .addOption(yesOption())
+    .addOption(ignoreNotFoundOption())
+    .addOption(dryRunOption())
+    .action((names: string[], flags: Flags) => run(context, names, flags));
+  withExamples(command, [["After deleting it in the provider's console", "forget orphan db -n shop"]]);
+}
+
+async function run(context: Context, names: string[], { yes, ignoreNotFound, dryRun }: Flags): Promise<void> {
+  const { io } = context;
+  if (!dryRun) requireAnswerable(context, yes);
+  const found = await inParallel([...new Set(names)], async (name) => {
+    const outcome = await attempt(() => requireOrphan(context, name));
+    if ("value" in outcome) return [outcome.value.record];
+    if (ignoreNotFound && outcome.error instanceof NotFound) return [];
+    throw outcome.error;
+  });
+  const records = found.flat();
+  if (records.length === 0) return;
+
+  for (const record of records) {
+    const cost = formatCosts(record.costs);
+    io.notice(
+      `${labelOfRecord(record)}, ${record.action} at ${record.at} by ${record.by}${cost && `, ${cost}`}: ${idsOf(record)}`,
+    );
+  }
+  io.warn(
+    "forgetting deletes nothing: a service that still exists goes on costing money, and is listed nowhere",
+  );
+  if (!dryRun) await confirm(context, { yes, question: "Are you sure?" });
+  const ledger = await ledgerFor(context);
+  for (const record of records) {
+    if (!dryRun) await ledger.close(record.uid, "forgotten");
+    io.print(`orphan/${record.object.name} forgotten${dryRunSuffix(dryRun)}`);
+  }
+}

@@ -1,0 +1,109 @@
+import type { Command } from "commander";
+import { svcat } from "../../base/advice.ts";
+import { formatAge } from "../../base/duration.ts";
+import { count } from "../../base/words.ts";
+import { formatCosts, isMonthly, monthlyTotals } from "../../catalog/costs.ts";
+import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
+import { idsOf } from "../../lifecycle/ledger/record.ts";
+import type { Io } from "../../terminal/io.ts";
+import type { Context } from "../shared/context.ts";
+import { allNamespacesOption } from "../shared/flags.ts";
+import { withExamples } from "../shared/help.ts";
+import { openRecords, orphanAsData, requireOrphan } from "../shared/ledger.ts";
+import {
+  addOutputFlags,
+  type Column,
+  isForPeople,
+  type OutputFlags,
+  printListing,
+} from "../shared/output.ts";
+import { refuseNameEverywhere } from "../shared/targets.ts";
+
+interface Flags extends OutputFlags {
+  allNamespaces: boolean;
+}
+
+export function addGetOrphans(get: Command, context: Context): void {
+  const command = get
+    .command("orphans")
+    .alias("orphan")
+    .argument("[name]")
+    .summary("List what was let go and may still cost money")
+    .description(
+      "List the abandoned and retained services whose objects are gone, by the namespace that they were in, with monthly totals.",
+    )
+    .addOption(allNamespacesOption());
+  addOutputFlags(command).action((name: string | undefined, flags: Flags) => run(context, name, flags));
+  withExamples(command, [
+    ["Everything in the ledger", "get orphans -A"],
+    ["With the IDs that the broker knows them by", "get orphans -n shop -o wide"],
+  ]);
+}
+
+function columns(now: number): Column<Orphan>[] {
+  return [
+    { header: "NAME", cell: ({ record }) => record.object.name },
+    { header: "NAMESPACE", cell: ({ record }) => record.object.namespace ?? "" },
+    { header: "KIND", cell: ({ record }) => record.object.noun },
+    { header: "CLASS", cell: ({ record }) => record.className ?? "" },
+    { header: "PLAN", cell: ({ record }) => record.planName ?? "" },
+    { header: "COST", cell: ({ record }) => formatCosts(record.costs) },
+    {
+      header: "STATUS",
+      cell: ({ record, presence }) =>
+        presence === "gone" ? record.action : `${record.action} (object unknown)`,
+    },
+    { header: "AGE", cell: ({ record }) => formatAge(now - (Date.parse(record.at) || now)) },
+    { header: "BY", cell: ({ record }) => record.by },
+    { header: "REASON", cell: ({ record }) => record.reason ?? "" },
+    { header: "RECORD", cell: ({ record }) => record.uid, wide: true },
+    { header: "OPERATOR", cell: ({ record }) => record.operator, wide: true },
+    { header: "BROKER", cell: ({ record }) => record.broker?.name ?? "", wide: true },
+    { header: "IDS", cell: ({ record }) => idsOf(record), wide: true },
+  ];
+}
+
+async function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
+  const { io } = context;
+  refuseNameEverywhere(name === undefined ? [] : [name], flags);
+  const namespace = flags.allNamespaces ? undefined : (await context.session()).cluster.namespace;
+  const open =
+    name === undefined ? await openRecords(context, undefined) : [await requireOrphan(context, name)];
+  const orphans = open.filter(({ presence }) => presence === "gone" || presence === "unknown");
+  const rows = orphans.filter(
+    ({ record }) => namespace === undefined || (record.object.namespace ?? namespace) === namespace,
+  );
+
+  await printListing(context, flags, {
+    columns: columns(context.clock.now()),
+    rows,
+    objectOf: orphanAsData,
+    nameOf: ({ record }) => `orphan/${record.object.name}`,
+    shape: name === undefined ? "items" : "single",
+    extra: { monthlyTotals: monthlyTotals(rows.flatMap(({ record }) => record.costs)) },
+    empty: `No orphans found${namespace === undefined ? "" : ` from namespace ${namespace}`}.`,
+  });
+  if (isForPeople(flags) && flags.headers !== false) printTotals(io, rows);
+
+  if (orphans.length > rows.length)
+    io.notice(`Other namespaces left ${count(orphans.length - rows.length, "orphan")}.`, [
+      { say: "To see them all:", run: svcat("get", "orphans", "-A") },
+    ]);
+  const elsewhere = open.filter(({ presence }) => presence === "other-cluster").length;
+  if (elsewhere > 0)
+    io.notice(
+      `This machine also holds ${count(elsewhere, "record")} of other clusters; choose one with --context.`,
+    );
+}
+
+function printTotals(io: Io, orphans: Orphan[]): void {
+  const services = orphans.filter(({ source }) => source === undefined || source.kind.role === "instance");
+  const totals = formatCosts(monthlyTotals(services.flatMap(({ record }) => record.costs)));
+  if (totals === "") return;
+  const unpriced = services.filter(({ record }) => !record.costs.some(isMonthly)).length;
+  io.print("");
+  io.print(
+    `Total: ${totals}${unpriced > 0 ? `, and ${count(unpriced, "instance")} with no monthly cost stated` : ""}`,
+    "strong",
+  );
+}

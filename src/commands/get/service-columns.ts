@@ -1,0 +1,72 @@
+import { formatAge } from "../../base/duration.ts";
+import { formatCosts } from "../../catalog/costs.ts";
+import { classNameOf, planNameOf, type Summary, serviceTypeOf } from "../../lifecycle/summaries.ts";
+import type { Role } from "../../operators/operator.ts";
+import type { Column } from "../shared/output.ts";
+import { statusCell } from "../shared/status-cell.ts";
+
+export interface Row extends Summary {
+  /** Under `--stuck`. */
+  cause?: string;
+  /** Under `--watch`. */
+  gone?: boolean;
+}
+
+const externalId: Column<Row> = {
+  header: "EXTERNAL-ID",
+  cell: ({ facts }) => facts.externalId ?? "",
+  wide: true,
+};
+
+/** Between NAMESPACE and STATUS, as in Go svcat. */
+const leading: Partial<Record<Role, Column<Row>[]>> = {
+  instance: [
+    { header: "CLASS", cell: classNameOf },
+    { header: "PLAN", cell: planNameOf },
+  ],
+  binding: [{ header: "INSTANCE", cell: ({ facts }) => facts.instance?.name ?? "" }],
+  broker: [{ header: "URL", cell: ({ facts }) => facts.url ?? "" }],
+};
+
+const deletionPolicy: Column<Row> = {
+  header: "DELETION-POLICY",
+  cell: ({ facts }) => facts.deletionPolicy ?? "",
+  wide: true,
+};
+
+const trailing: Partial<Record<Role, Column<Row>[]>> = {
+  instance: [
+    externalId,
+    deletionPolicy,
+    { header: "TYPE", cell: serviceTypeOf, wide: true },
+    { header: "COST", cell: ({ offering }) => formatCosts(offering?.costs ?? []), wide: true },
+  ],
+  binding: [externalId, { header: "SECRET", cell: ({ facts }) => facts.secretName ?? "", wide: true }],
+  accessory: [externalId, deletionPolicy],
+};
+
+export function columnsFor(
+  role: Role,
+  now: () => number,
+  extras: { operator: boolean; cause: boolean },
+): Column<Row>[] {
+  const operator: Column<Row> = { header: "OPERATOR", cell: (row) => row.operator.id };
+  const cause: Column<Row> = { header: "CAUSE", cell: (row) => row.cause ?? "" };
+  return [
+    { header: "NAME", cell: ({ name }) => name },
+    { header: "NAMESPACE", cell: ({ namespace }) => namespace ?? "" },
+    ...(leading[role] ?? []),
+    {
+      header: "STATUS",
+      cell: (row) => (row.gone ? { text: "Deleted", tone: "quiet" } : statusCell(row, now())),
+    },
+    ...(extras.operator ? [operator] : []),
+    ...(extras.cause ? [cause] : []),
+    {
+      header: "AGE",
+      cell: ({ createdAt }) => (createdAt === undefined ? "" : formatAge(now() - createdAt)),
+      wide: true,
+    },
+    ...(trailing[role] ?? []),
+  ];
+}

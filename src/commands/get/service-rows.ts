@@ -1,0 +1,60 @@
+import type { Query } from "../../k8s/cluster.ts";
+import { diagnose, isStuck, isTrouble, rootOf } from "../../lifecycle/diagnose.ts";
+import { inParallel } from "../../lifecycle/in-parallel.ts";
+import {
+  addOfferings,
+  classNameOf,
+  planNameOf,
+  serviceTypeOf,
+  summarize,
+} from "../../lifecycle/summaries.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+import { createSurvey } from "../../operators/survey.ts";
+import type { Row } from "./service-columns.ts";
+
+export interface RowFilters {
+  class?: string;
+  plan?: string;
+  type?: string;
+  stuck?: boolean;
+  olderThan?: number;
+}
+
+/** With `--stuck` the objects are needed for diagnosis, and the healthy ones not at all. */
+export function pickRow(resource: Resource, filters: RowFilters, keepObject: boolean): Row | undefined {
+  const row = summarize(resource, keepObject || filters.stuck === true);
+  return filters.stuck && row.status.phase === "ready" ? undefined : row;
+}
+
+/** Gives the rows today's names, and leaves those that pass the filters. */
+export async function finishRows(
+  session: Session,
+  rows: Row[],
+  filters: RowFilters,
+  { namespace }: Query,
+): Promise<Row[]> {
+  await addOfferings(session, rows);
+  const isCalled = (wanted: string | undefined, ...names: (string | undefined)[]): boolean =>
+    !wanted || names.includes(wanted);
+  const matching = rows.filter(
+    (row) =>
+      isCalled(filters.class, classNameOf(row), row.facts.className, row.facts.offering?.class.name) &&
+      isCalled(filters.plan, planNameOf(row), row.facts.offering?.plan?.name) &&
+      isCalled(filters.type?.toLowerCase(), serviceTypeOf(row).toLowerCase()),
+  );
+  if (!filters.stuck) return matching;
+
+  const survey = createSurvey(session, { namespace, singleReads: 50 });
+  const judged = await inParallel(matching, async (row): Promise<Row[]> => {
+    const diagnosis = await diagnose(
+      { operator: row.operator, kind: row.kind, object: row.object ?? {} },
+      survey,
+      filters.olderThan,
+    );
+    return isTrouble(diagnosis) && isStuck(diagnosis)
+      ? [{ ...row, cause: rootOf(diagnosis).cause.summary }]
+      : [];
+  });
+  return judged.flat();
+}

@@ -1,0 +1,56 @@
+import type { Change, Query } from "../../k8s/cluster.ts";
+import { type KubeObject, resourceVersionOf, uidOf } from "../../k8s/objects.ts";
+import type { Source } from "../../lifecycle/locate.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+
+export interface Sighting {
+  resource: Resource;
+  gone: boolean;
+}
+
+/** Shows the present objects and then each change, until the session is interrupted. */
+export async function watchSources(
+  session: Session,
+  sources: Source[],
+  query: Query,
+  show: (sightings: Sighting[]) => Promise<void>,
+): Promise<void> {
+  const stop = new AbortController();
+  // One at a time, so that the rows of two kinds do not interleave.
+  let shown = Promise.resolve();
+  const follow = async (source: Source): Promise<void> => {
+    const known = new Map<string, KubeObject>();
+    for await (const change of session.cluster.follow(source.kind, query, stop.signal)) {
+      const sightings = news(change, known).map(([object, gone]) => ({
+        resource: { ...source, object },
+        gone,
+      }));
+      shown = shown.then(() => show(sightings));
+      await shown;
+    }
+  };
+  try {
+    await Promise.all(sources.map(follow));
+  } finally {
+    stop.abort();
+  }
+}
+
+/** A list after a lost stream repeats what was shown, and omits what went meanwhile. */
+function news(change: Change, known: Map<string, KubeObject>): [object: KubeObject, gone: boolean][] {
+  if (change.type !== "listed") {
+    if (change.type === "deleted") known.delete(uidOf(change.object));
+    else known.set(uidOf(change.object), change.object);
+    return [[change.object, change.type === "deleted"]];
+  }
+  const present = new Set(change.objects.map(uidOf));
+  const gone = [...known.values()].filter((object) => !present.has(uidOf(object)));
+  const changed = change.objects.filter(
+    (object) => resourceVersionOf(known.get(uidOf(object)) ?? {}) !== resourceVersionOf(object),
+  );
+  return [
+    ...gone.flatMap((object) => news({ type: "deleted", object }, known)),
+    ...changed.flatMap((object) => news({ type: "changed", object }, known)),
+  ];
+}

@@ -1,0 +1,207 @@
+import type { Command } from "commander";
+import { UsageError } from "../../base/errors.ts";
+import type { Query } from "../../k8s/cluster.ts";
+import { nameOf } from "../../k8s/objects.ts";
+import { defaultPatience } from "../../lifecycle/diagnose.ts";
+import { inParallel } from "../../lifecycle/in-parallel.ts";
+import { collectResources, findResource, notFound, type Source, sourcesFor } from "../../lifecycle/locate.ts";
+import { selectByName } from "../../lifecycle/watch.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { type CredentialFormat, credentialFormats, renderCredentials } from "../../render/credentials.ts";
+import type { Context } from "../shared/context.ts";
+import { readCredentials } from "../shared/credentials.ts";
+import {
+  allNamespacesOption,
+  booleanOption,
+  durationOption,
+  ignoreNotFoundOption,
+  type ScopeFlag,
+  scopeOption,
+  selectorOption,
+} from "../shared/flags.ts";
+import { type Example, withExamples } from "../shared/help.ts";
+import { allNouns, type Noun } from "../shared/nouns.ts";
+import {
+  addOutputFlags,
+  needsObjects,
+  type OutputFlags,
+  printListing,
+  rowPrinter,
+  type View,
+} from "../shared/output.ts";
+import { chosenOperators, inScope, refuseNameEverywhere, requireTarget } from "../shared/targets.ts";
+import { columnsFor, type Row } from "./service-columns.ts";
+import { finishRows, pickRow, type RowFilters } from "./service-rows.ts";
+import { watchSources } from "./service-watch.ts";
+
+interface Flags extends OutputFlags, RowFilters {
+  allNamespaces: boolean;
+  selector?: string;
+  scope?: ScopeFlag;
+  watch: boolean;
+  ignoreNotFound: boolean;
+  showSecrets?: boolean;
+}
+
+const examples: Record<string, Example[]> = {
+  instance: [
+    ["With IDs, deletion policy and cost", "get instances -o wide"],
+    ["What is stuck or failed anywhere, and why", "get instances --stuck -A"],
+  ],
+  binding: [
+    ["Put a binding's credentials into this shell", 'eval "$({svcat} get binding db --show-secrets -o env)"'],
+  ],
+  broker: [["Only the cluster-wide brokers", "get brokers --scope cluster"]],
+};
+
+export function addGetServices(get: Command, context: Context): void {
+  for (const noun of allNouns()) {
+    const { singular, plural, role } = noun;
+    const hasSecrets = role === "binding" || role === "accessory";
+    const command = get
+      .command(plural, { hidden: !noun.common })
+      .aliases([singular, ...noun.shortForms])
+      .argument("[names...]")
+      .summary(`List ${plural}`)
+      .description(`List ${plural}, of every installed operator.`)
+      .addOption(allNamespacesOption())
+      .addOption(selectorOption());
+    if (role === "broker") command.addOption(scopeOption("all"));
+    if (role === "instance") {
+      command
+        .option("-c, --class <name>", "Only those of this class")
+        .option("-p, --plan <name>", "Only those on this plan")
+        .option("--type <type>", "Only those of this service type");
+    }
+    if (hasSecrets)
+      command.addOption(
+        booleanOption("--show-secrets", "Print the credentials, with -o env, dotenv or json", false),
+      );
+    command
+      .addOption(booleanOption("--stuck", "Only those that are stuck or failed, with the cause", false))
+      .addOption(
+        durationOption(
+          "--older-than <duration>",
+          "When work that shows no error counts as stuck",
+          defaultPatience,
+        ),
+      )
+      .addOption(booleanOption("-w, --watch", "Go on printing changes", false))
+      .addOption(ignoreNotFoundOption());
+    addOutputFlags(command, hasSecrets ? credentialFormats : []).action((names: string[], flags: Flags) =>
+      run(context, noun, names, flags),
+    );
+    withExamples(command, [
+      [`The ${plural} of this namespace`, `get ${plural}`],
+      ...(examples[singular] ?? []),
+    ]);
+  }
+}
+
+async function run(context: Context, noun: Noun, names: string[], flags: Flags): Promise<void> {
+  if (flags.showSecrets || flags.output === "env" || flags.output === "dotenv")
+    return printCredentials(context, noun, names, flags);
+  // Go svcat looks a broker up in every namespace, and old scripts may count on it.
+  const searchesEverywhere = flags.allNamespaces && noun.role === "broker";
+  if (!searchesEverywhere) refuseNameEverywhere(names, flags);
+  if (names.length > 0 && flags.selector !== undefined)
+    throw new UsageError("give names or a selector, not both");
+
+  const session = await context.session();
+  const namespace = flags.allNamespaces ? undefined : session.cluster.namespace;
+  const query: Query = { namespace, labelSelector: flags.selector, displayOnly: true };
+  const sources = sourcesFor(chosenOperators(context), noun.singular).filter(({ kind }) =>
+    inScope(flags.scope)(kind),
+  );
+  const pick = (resource: Resource): Row | undefined =>
+    names.length > 0 && !names.includes(nameOf(resource.object))
+      ? undefined
+      : pickRow(resource, flags, needsObjects(flags));
+
+  const named =
+    names.length > 0 && !searchesEverywhere ? await findNamed(context, noun, names, flags) : undefined;
+  if (flags.watch) {
+    const fieldSelector = names.length === 1 ? selectByName(names[0] ?? "") : undefined;
+    const installed = named?.length
+      ? sources.filter(({ kind }) => named.some((found) => found.kind === kind))
+      : (await collectResources(session, sources, { ...query, metadataOnly: true }, () => undefined)).sources;
+    const print = rowPrinter(context, flags, viewOf(context, noun, installed, flags));
+    return watchSources(
+      session,
+      installed,
+      { namespace, labelSelector: flags.selector, fieldSelector },
+      async (sightings) => {
+        const rows = sightings.flatMap(({ resource, gone }) =>
+          [pick(resource) ?? []].flat().map((row) => ({ ...row, gone })),
+        );
+        await print(await finishRows(session, rows, flags, query));
+      },
+    );
+  }
+
+  const listing = named
+    ? { items: named.flatMap((found) => pick(found) ?? []), sources: named }
+    : await collectResources(session, sources, query, pick);
+  const rows = await finishRows(session, listing.items, flags, query);
+  if (names.length > 0 && listing.items.length === 0 && flags.ignoreNotFound) return;
+  if (searchesEverywhere && names[0] !== undefined && listing.items.length === 0) {
+    throw await notFound(session, chosenOperators(context), {
+      word: noun.singular,
+      name: names[0],
+      namespace: session.cluster.namespace,
+    });
+  }
+  await printListing(context, flags, {
+    ...viewOf(context, noun, listing.sources, flags),
+    rows,
+    shape: names.length === 1 && rows.length === 1 ? "single" : noun.role === "broker" ? "array" : "items",
+    empty: `No ${flags.stuck ? "stuck " : ""}${noun.plural} found${namespace === undefined || flags.scope === "cluster" ? "" : ` in namespace ${namespace}`}.`,
+  });
+}
+
+async function findNamed(context: Context, noun: Noun, names: string[], flags: Flags): Promise<Resource[]> {
+  const session = await context.session();
+  const operators = chosenOperators(context);
+  const found = await inParallel(names, async (name) => {
+    const target = {
+      word: noun.singular,
+      name,
+      namespace: session.cluster.namespace,
+      accepts: inScope(flags.scope),
+    };
+    const resource = await findResource(session, operators, target);
+    if (resource === undefined && !flags.ignoreNotFound) throw await notFound(session, operators, target);
+    return resource ?? [];
+  });
+  return found.flat();
+}
+
+function viewOf({ clock }: Context, noun: Noun, sources: Source[], flags: Flags): View<Row> {
+  const several = new Set(sources.map(({ operator }) => operator)).size > 1;
+  return {
+    columns: columnsFor(noun.role, clock.now, { operator: several, cause: flags.stuck === true }),
+    objectOf: ({ object }) => object,
+    nameOf: ({ kind, name }) => `${kind.noun}/${name}`,
+  };
+}
+
+async function printCredentials(context: Context, noun: Noun, names: string[], flags: Flags): Promise<void> {
+  const [name, ...more] = names;
+  const format = credentialFormats.find((known): known is CredentialFormat => known === flags.output);
+  if (
+    !flags.showSecrets ||
+    format === undefined ||
+    name === undefined ||
+    more.length > 0 ||
+    flags.watch ||
+    flags.allNamespaces
+  ) {
+    throw new UsageError("credentials are printed for one object, with both --show-secrets and a format", {
+      advice: [{ say: `Write: get ${noun.singular} NAME --show-secrets -o env|dotenv|json` }],
+    });
+  }
+  const resource = await requireTarget(context, { word: noun.singular, name });
+  context.io.printRendered(
+    renderCredentials(await readCredentials(await context.session(), resource), format),
+  );
+}

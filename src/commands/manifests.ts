@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import type { KubeObject } from "../k8s/objects.ts";
+import { guardPolicy } from "../lifecycle/guard-policy.ts";
+import { roles } from "../lifecycle/roles.ts";
+import { renderYaml } from "../render/data.ts";
+import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/help.ts";
+import { ledgerNamespaceOf } from "./shared/ledger.ts";
+import { type OutputFlags, outputOption, printData } from "./shared/output.ts";
+import { chosenOperators } from "./shared/targets.ts";
+
+export function addManifests(manifests: Command, context: Context): void {
+  const guard = manifests
+    .command("guard")
+    .summary("A policy that keeps abandoning to administrators")
+    .description(
+      "Print a ValidatingAdmissionPolicy under which removing an operator's finalizer needs the RBAC verb abandon, whichever tool tries. It needs Kubernetes 1.30 or later.",
+    )
+    .addOption(outputOption())
+    .action((flags: OutputFlags) => print(context, guardPolicy(chosenOperators(context)), flags));
+  withExamples(guard, [["Enforce it", "{svcat} manifests guard | kubectl apply -f -"]]);
+
+  const rbac = manifests
+    .command("rbac")
+    .summary("Least-privilege roles")
+    .description(
+      "Print roles for a developer, a catalog operator and a break-glass admin, and the ledger's namespace.",
+    )
+    .addOption(outputOption())
+    .action((flags: OutputFlags) =>
+      print(context, roles(chosenOperators(context), ledgerNamespaceOf(context)), flags),
+    );
+  withExamples(rbac, [
+    ["For Service Catalog alone", "{svcat} manifests rbac --operator service-catalog | kubectl apply -f -"],
+  ]);
+}
+
+async function print(context: Context, items: KubeObject[], flags: OutputFlags): Promise<void> {
+  if (flags.output !== "yaml" && (await printData(context, flags, { apiVersion: "v1", kind: "List", items })))
+    return;
+  context.io.printRendered((await Promise.all(items.map((item) => renderYaml(item)))).join("---\n"));
+}

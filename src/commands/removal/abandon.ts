@@ -1,0 +1,165 @@
+import { svcat } from "../../base/advice.ts";
+import { dryRunSuffix } from "../../base/dry-run.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { Failure } from "../../base/errors.ts";
+import { count, listOf } from "../../base/words.ts";
+import { type Candidate, planAbandon } from "../../lifecycle/abandon/plan.ts";
+import { preflight } from "../../lifecycle/abandon/preflight.ts";
+import { type Released, releaseAll } from "../../lifecycle/abandon/release.ts";
+import { findTerminating } from "../../lifecycle/abandon/stuck.ts";
+import { defaultPatience, foreignFinalizers } from "../../lifecycle/diagnose.ts";
+import { idsOf } from "../../lifecycle/ledger/record.ts";
+import { labelFrom, labelsFor } from "../../operators/naming.ts";
+import type { Resource, ServiceKind } from "../../operators/operator.ts";
+import { createSurvey, type Survey } from "../../operators/survey.ts";
+import { confirm, confirmByTyping } from "../shared/confirm.ts";
+import type { Context } from "../shared/context.ts";
+import { ledgerFor } from "../shared/ledger.ts";
+import { chosenOperators } from "../shared/targets.ts";
+import { awaitAll } from "../shared/waiting.ts";
+import type { RemovalFlags } from "./flags.ts";
+import { showPreview } from "./preview.ts";
+import type { Tally } from "./tally.ts";
+
+/** Up to so many classes or plans are read one by one, which is quicker than listing them with their schemas. */
+const singleReads = 256;
+
+export async function abandonStuck(
+  context: Context,
+  accepts: (kind: ServiceKind) => boolean,
+  flags: RemovalFlags,
+  tally: Tally,
+): Promise<void> {
+  const { io } = context;
+  const session = await context.session();
+  const namespace = flags.allNamespaces ? undefined : session.cluster.namespace;
+  const { olderThan = defaultPatience, selector: labelSelector } = flags;
+  const { stuck, young, heldByOthers } = await findTerminating(session, chosenOperators(context), {
+    namespace,
+    labelSelector,
+    olderThan,
+    accepts,
+  });
+  if (young.length > 0)
+    io.notice(`Left to run, as terminating for less than ${formatDuration(olderThan)}: ${labelsFor(young)}.`);
+  if (heldByOthers.length > 0) {
+    const holders = [...new Set(heldByOthers.flatMap(foreignFinalizers))];
+    io.warn(
+      `only other controllers' finalizers (${listOf(holders)}) hold ${labelsFor(heldByOthers)}, and those are never touched`,
+    );
+  }
+  await abandon(context, stuck, flags, tally, createSurvey(session, { namespace, singleReads }));
+}
+
+export async function abandon(
+  context: Context,
+  resources: Resource[],
+  flags: RemovalFlags,
+  tally: Tally,
+  shared?: Survey,
+): Promise<void> {
+  const session = await context.session();
+  const survey = shared ?? createSurvey(session);
+  const ledger = await ledgerFor(context);
+  const { reason, broker, olderThan: patience, dryRun } = flags;
+  const planned = await planAbandon(session, ledger, resources, { survey, reason, broker, patience });
+  const candidates = withoutRefused(planned, tally);
+  if (candidates.length === 0) {
+    if (flags.stuck && planned.length === 0) context.io.notice("Nothing is stuck that could be abandoned.");
+    return;
+  }
+
+  if (dryRun !== "client")
+    await preflight(
+      session,
+      candidates.map(({ resource }) => resource),
+      survey,
+    );
+  await showPreview(context.io, session.cluster, candidates, patience);
+  if (!dryRun) await askToAbandon(context, candidates.length, flags);
+
+  const report = await startReport(context, candidates.length, flags);
+  const held: Resource[] = [];
+  try {
+    await releaseAll(session, ledger, candidates, {
+      survey,
+      dryRun,
+      keepSecrets: flags.keepSecret === true,
+      onOutcome({ resource }, outcome) {
+        const label = labelFrom(flags.allNamespaces ? undefined : session.cluster.namespace, resource);
+        if ("error" in outcome) tally.fail(naming(label, outcome.error));
+        else if (outcome.value.remains && !dryRun) held.push(outcome.value.remains);
+        report.add(label, "value" in outcome ? outcome.value : undefined);
+      },
+    });
+  } finally {
+    report.end();
+  }
+  if (flags.wait)
+    await tally.try(() => awaitAll(context, held, "deleted", flags.timeout, { outcome: () => undefined }));
+}
+
+/** What depends on a refused object stays too: letting it go could set off the deletion that was refused. */
+function withoutRefused(planned: Candidate[], tally: Tally): Candidate[] {
+  const isRefused = ({ refusal, parent }: Candidate): boolean =>
+    refusal !== undefined || (parent !== undefined && isRefused(parent));
+  for (const { refusal } of planned) if (refusal) tally.fail(refusal);
+  return planned.filter((candidate) => !isRefused(candidate));
+}
+
+function askToAbandon(context: Context, amount: number, { yes, stuck }: RemovalFlags): Promise<void> {
+  if (!stuck) return confirm(context, { yes, question: "Are you sure?" });
+  const question = `Are you sure? Type the number of objects, ${amount}, to abandon them:`;
+  return confirmByTyping(context, { yes, question, expected: String(amount) });
+}
+
+function naming(label: string, error: unknown): unknown {
+  if (!(error instanceof Failure)) return error;
+  return new Failure(`${label} was not abandoned: ${error.message}`, {
+    details: error.details,
+    advice: error.advice,
+    cause: error,
+  });
+}
+
+interface Report {
+  /** Undefined for a failure, which has been shown already. */
+  add(label: string, released: Released | undefined): void;
+  end(): void;
+}
+
+async function startReport({ io }: Context, total: number, { dryRun, stuck }: RemovalFlags): Promise<Report> {
+  const progress = stuck && !dryRun ? await io.progress(`Abandoning ${count(total, "object")}`) : undefined;
+  // In a pipe every update is a line, so there are about ten.
+  const stride = Math.ceil(total / 10);
+  let seen = 0;
+  let abandoned = 0;
+  return {
+    add(label, released) {
+      if (released)
+        io.print(dryRun ? `${label} abandoned${dryRunSuffix(dryRun)}` : outcomeOf(label, released));
+      if (released?.record) abandoned++;
+      if (++seen % stride === 0 && total > 10) progress?.update(`Abandoning: ${seen} of ${total}`);
+    },
+    end() {
+      progress?.stop();
+      if (dryRun || abandoned === 0) return;
+      const extent = total > 1 ? `Abandoned ${abandoned} of ${count(total, "object")}. ` : "";
+      io.advise([
+        { say: `${extent}The ledger lists what may still cost money:`, run: svcat("get", "orphans", "-A") },
+      ]);
+    },
+  };
+}
+
+function outcomeOf(label: string, { record, remains, keptSecret }: Released): string {
+  const holders =
+    remains && `still held by another controller's finalizer: ${listOf(foreignFinalizers(remains))}`;
+  if (record === undefined) return `${label} needed no abandoning; it is ${holders ?? "gone already"}`;
+  const notes = [
+    holders && `it is ${holders}`,
+    keptSecret && `its Secret "${keptSecret}" is kept`,
+    idsOf(record),
+  ];
+  return [`${label} abandoned`, ...notes.filter(Boolean)].join("; ");
+}

@@ -1,0 +1,88 @@
+import { dryRunSuffix } from "../../base/dry-run.ts";
+import { uidOf } from "../../k8s/objects.ts";
+import { checkDeletion, type Deletion, requestDeletion } from "../../lifecycle/delete.ts";
+import { diagnose } from "../../lifecycle/diagnose.ts";
+import { attempt } from "../../lifecycle/in-parallel.ts";
+import { idsOf } from "../../lifecycle/ledger/record.ts";
+import { labelFrom } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { createSurvey } from "../../operators/survey.ts";
+import type { Context } from "../shared/context.ts";
+import { ledgerFor } from "../shared/ledger.ts";
+import { awaitAll } from "../shared/waiting.ts";
+import type { RemovalFlags } from "./flags.ts";
+import type { Tally } from "./tally.ts";
+
+/** Requests each deletion and says how it stands. Those that were refused are left out of the result. */
+export async function deleteEach(
+  context: Context,
+  resources: Resource[],
+  flags: RemovalFlags,
+  tally: Tally,
+): Promise<Deletion[]> {
+  const session = await context.session();
+  const ledger = await ledgerFor(context);
+  const deletions: Deletion[] = [];
+  const remove = async (resource: Resource): Promise<void> => {
+    const deletion = await requestDeletion(session, ledger, resource, flags.dryRun);
+    deletions.push(deletion);
+    await announce(context, deletion, flags);
+  };
+
+  // One deletion can lift the objection to another, as when two bindings name one Secret.
+  const postponed: Resource[] = [];
+  for (const resource of resources) {
+    if ("error" in (await attempt(() => checkDeletion(session, resource)))) postponed.push(resource);
+    else await tally.try(() => remove(resource));
+  }
+  for (const resource of postponed)
+    await tally.try(() => checkDeletion(session, resource).then(() => remove(resource)));
+  return deletions;
+}
+
+export async function awaitDeletions(
+  context: Context,
+  deletions: Deletion[],
+  { timeout, dryRun }: RemovalFlags,
+): Promise<void> {
+  if (dryRun) return;
+  const { namespace } = (await context.session()).cluster;
+  const pending = new Map(
+    deletions.filter(({ gone }) => !gone).map((deletion) => [uidOf(deletion.resource.object), deletion]),
+  );
+  await awaitAll(
+    context,
+    [...pending.values()].map(({ resource }) => resource),
+    "deleted",
+    timeout,
+    {
+      outcome: (resource) =>
+        `${labelFrom(namespace, resource)} ${endOf(pending.get(uidOf(resource.object)))}`,
+    },
+  );
+}
+
+function endOf(deletion: Deletion | undefined): string {
+  const record = deletion?.retainedAs;
+  return record ? `retained; the object is gone and the service stays: ${idsOf(record)}` : "deleted";
+}
+
+async function announce(context: Context, deletion: Deletion, { dryRun }: RemovalFlags): Promise<void> {
+  const { io } = context;
+  const session = await context.session();
+  const { resource, gone, retainedAs } = deletion;
+  const label = labelFrom(session.cluster.namespace, resource);
+  if (dryRun)
+    return io.print(`${label} ${retainedAs ? "retained" : "scheduled for deletion"}${dryRunSuffix(dryRun)}`);
+  if (gone) return io.print(`${label} ${endOf(deletion)}`);
+
+  const outcome = await attempt(() => diagnose(resource, createSurvey(session)));
+  const diagnosis = "value" in outcome ? outcome.value : undefined;
+  const cause = diagnosis?.cause?.code === "deleting" ? undefined : diagnosis?.cause;
+  const keeps = retainedAs ? ", with its service retained" : "";
+  io.print(
+    `${label} scheduled for deletion${keeps}; ${cause?.summary ?? `it waits for the ${resource.operator.title} controller`}`,
+    "pending",
+  );
+  if (cause && diagnosis?.young === false) io.advise(cause.advice);
+}

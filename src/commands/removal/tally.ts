@@ -1,0 +1,33 @@
+import { Failure } from "../../base/errors.ts";
+import { attempt } from "../../lifecycle/in-parallel.ts";
+import type { Io } from "../../terminal/io.ts";
+import { AlreadyReported } from "../shared/failures.ts";
+
+/** The failures of a command that carries on past them. */
+export interface Tally {
+  fail(error: unknown): void;
+  /** Undefined when the work failed. */
+  try<T>(work: () => Promise<T>): Promise<T | undefined>;
+  /** Ends the command with the first failure's exit code, if there was one. */
+  settle(): void;
+}
+
+export function startTally(io: Io): Tally {
+  let first: AlreadyReported | undefined;
+  const fail = (error: unknown): void => {
+    io.showError(error);
+    first ??= new AlreadyReported(error instanceof Failure ? error.exitCode : undefined);
+  };
+  return {
+    fail,
+    async try(work) {
+      const outcome = await attempt(work);
+      if ("value" in outcome) return outcome.value;
+      fail(outcome.error);
+      return undefined;
+    },
+    settle() {
+      if (first) throw first;
+    },
+  };
+}

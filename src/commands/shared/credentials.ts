@@ -1,0 +1,32 @@
+import { svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
+import { objectAt, textAt } from "../../base/values.ts";
+import { controllerOf, coreKinds, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { argumentsFor, labelFor } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+
+/** The values in the object's own Secret. A Secret of that name with another owner holds someone else's. */
+export async function readCredentials(
+  { cluster }: Session,
+  resource: Resource,
+): Promise<Record<string, Buffer>> {
+  const { operator, object } = resource;
+  const name = operator.facts(resource).secretName;
+  if (name === undefined) throw new Failure(`${labelFor(resource)} has no Secret`);
+  const secret = await cluster.get({ kind: coreKinds.secret, namespace: namespaceOf(object), name });
+  const advice = [{ say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) }];
+  if (secret === undefined)
+    throw new Failure(`the Secret "${name}" of ${labelFor(resource)} does not exist`, { advice });
+  const owner = controllerOf(secret);
+  if (owner?.uid !== uidOf(object)) {
+    const whose = owner ? `${textAt(owner, "kind")} ${textAt(owner, "name")}` : "nothing";
+    throw new Failure(`the Secret "${name}" is owned by ${whose}, not by ${labelFor(resource)}`, { advice });
+  }
+  return Object.fromEntries(
+    Object.entries(objectAt(secret, "data") ?? {}).map(([key, value]) => [
+      key,
+      Buffer.from(String(value ?? ""), "base64"),
+    ]),
+  );
+}

@@ -1,0 +1,24 @@
+import { groupBy } from "../../base/group-by.ts";
+import { operators } from "../../operators/all.ts";
+import type { Role } from "../../operators/operator.ts";
+
+/** A word for `get` and `describe`. */
+export interface Noun {
+  singular: string;
+  plural: string;
+  shortForms: string[];
+  role: Role;
+  /** One of the three that every operator shares. The others stay out of the list of commands. */
+  common: boolean;
+}
+
+export function allNouns(): Noun[] {
+  const kinds = operators.flatMap((operator) => operator.kinds);
+  return [...groupBy(kinds, ({ noun }) => noun)].map(([singular, [{ aliases, role }]]) => ({
+    singular,
+    plural: aliases[0] ?? `${singular}s`,
+    shortForms: aliases.slice(1),
+    role,
+    common: singular === role,
+  }));
+}

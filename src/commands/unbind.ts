@@ -1,0 +1,122 @@
+import type { Command } from "commander";
+import { Failure } from "../base/errors.ts";
+import { inParallel } from "../lifecycle/in-parallel.ts";
+import { findResource } from "../lifecycle/locate.ts";
+import { bindingsOf, strandedBindings } from "../lifecycle/relatives.ts";
+import { labelFor } from "../operators/naming.ts";
+import { type Resource, supported } from "../operators/operator.ts";
+import { createSurvey } from "../operators/survey.ts";
+import { abandon, abandonStuck } from "./removal/abandon.ts";
+import { awaitDeletions, deleteEach } from "./removal/delete.ts";
+import { addBulkFlags, addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./removal/flags.ts";
+import { reportMissing } from "./removal/missing.ts";
+import { startTally, type Tally } from "./removal/tally.ts";
+import type { Context } from "./shared/context.ts";
+import { listOption } from "./shared/flags.ts";
+import { withExamples } from "./shared/help.ts";
+import { openRecords } from "./shared/ledger.ts";
+import { chosenOperators, type Named, parseTargets } from "./shared/targets.ts";
+
+interface Flags extends RemovalFlags {
+  name: string[];
+}
+
+export function addUnbind(program: Command, context: Context): void {
+  const command = program
+    .command("unbind")
+    .argument("[instances...]")
+    .summary("Revoke credentials, and delete their Secret")
+    .description("Remove every binding of the instances, or only those given by --name.")
+    .addOption(listOption("--name <binding>", "The bindings to remove"));
+  addBulkFlags(addRemovalFlags(command)).action((args: string[], flags: Flags) => {
+    checkRemovalFlags(context, command, [...args, ...flags.name]);
+    return run(context, args, flags);
+  });
+  withExamples(command, [
+    ["Every binding of an instance", "unbind db --wait"],
+    ["One binding", "unbind --name shop-db"],
+    [
+      "Administrators: drop a binding, and keep its Secret for the pods",
+      "unbind --name shop-db --abandon --keep-secret",
+    ],
+  ]);
+}
+
+async function run(context: Context, args: string[], flags: Flags): Promise<void> {
+  const operators = chosenOperators(context);
+  if (operators.length === 1) for (const { binding } of operators) supported(binding);
+  const tally = startTally(context.io);
+  if (flags.stuck) {
+    await abandonStuck(context, ({ role }) => role === "binding", flags, tally);
+  } else {
+    const bindings = await locate(context, parseTargets(args, "instance"), flags, tally);
+    if (flags.abandon) await abandon(context, bindings, flags, tally);
+    else {
+      const deletions = await deleteEach(context, bindings, flags, tally);
+      if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
+    }
+  }
+  tally.settle();
+}
+
+async function locate(context: Context, targets: Named[], flags: Flags, tally: Tally): Promise<Resource[]> {
+  const session = await context.session();
+  const operators = chosenOperators(context);
+  const { namespace } = session.cluster;
+  const isBinding = ({ word }: Named): boolean => word === "binding" || word === "bindings" || word === "bnd";
+  const instances = targets.filter((target) => !isBinding(target));
+  const names = [...new Set([...flags.name, ...targets.filter(isBinding).map(({ name }) => name)])];
+  if (names.length === 0)
+    return (await inParallel(instances, (target) => allOf(context, target, flags, tally))).flat();
+
+  const wanted = parseTargets(names.map((name) => `binding/${name}`)).map((target) => ({
+    ...target,
+    namespace,
+  }));
+  const found = await inParallel(wanted, (target) => findResource(session, operators, target));
+  const bindings = found.filter((binding) => binding !== undefined);
+  const stray = bindings.find(
+    (binding) =>
+      instances.length > 0 &&
+      !instances.some(({ name }) => name === binding.operator.facts(binding).instance?.name),
+  );
+  if (stray)
+    throw new Failure(
+      `${labelFor(stray)} does not bind ${instances.map(({ name }) => name).join(" or ")}; nothing was changed`,
+    );
+  for (const target of wanted.filter((_, index) => found[index] === undefined))
+    await reportMissing(context, target, flags, tally);
+  return bindings;
+}
+
+async function allOf(context: Context, named: Named, flags: Flags, tally: Tally): Promise<Resource[]> {
+  const session = await context.session();
+  const operators = chosenOperators(context);
+  const target = { ...named, namespace: session.cluster.namespace };
+  const instance = await findResource(session, operators, target);
+  if (instance) supported(instance.operator.binding);
+  const bindings = instance
+    ? await bindingsOf(instance, createSurvey(session))
+    : await strandedBindings(session, operators, target.name);
+  if (bindings === "hidden") {
+    throw new Failure(`you may not list the bindings of ${target.name}`, {
+      advice: [{ say: "Name each with --name." }],
+    });
+  }
+  if (bindings.length > 0) return bindings;
+  if (instance || (flags.abandon && (await hadBindingsAbandoned(context, target.name)))) {
+    context.io.notice(`${instance ? labelFor(instance) : `instance/${target.name}`} has no bindings.`);
+  } else {
+    await reportMissing(context, target, flags, tally);
+  }
+  return [];
+}
+
+/** So that the command can run twice, also for an instance that went without a record of its own. */
+async function hadBindingsAbandoned(context: Context, instanceName: string): Promise<boolean> {
+  const open = await openRecords(context, (await context.session()).cluster.namespace);
+  return open.some(
+    ({ record, source }) =>
+      source?.operator.facts({ ...source, object: record.manifest }).instance?.name === instanceName,
+  );
+}
