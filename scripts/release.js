@@ -54,7 +54,7 @@ function krewManifest() {
 mkdirSync(out, { recursive: true });
 run(process.execPath, "scripts/build.js");
 run("npm", "pack", "--loglevel=error", "--pack-destination", out);
-run("tar", "-czf", join(out, archive), "--exclude=dist/cache", "LICENSE", "bin", "dist");
+run("tar", "-czf", join(out, archive), "--exclude=dist/cache", "LICENSE", "bin", "dist", "helm-plugin");
 writeFileSync(join(out, manifest), stringify(krewManifest()));
 
 const files = [tarball, archive, manifest];

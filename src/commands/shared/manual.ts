@@ -57,7 +57,9 @@ function flagEntry(option: Option): Entry {
   const value = placeholder === undefined ? "" : option.optional ? `[=${placeholder}]` : ` ${placeholder}`;
   const choices = option.argChoices && listOf(option.argChoices, "or").replaceAll("=", "=…");
   const byDefault = option.defaultValueDescription ?? String(option.defaultValue || "");
-  const notes = [choices, byDefault && `default ${byDefault}`].filter(Boolean).join("; ");
+  const notes = [option.mandatory && "required", choices, byDefault && `default ${byDefault}`]
+    .filter(Boolean)
+    .join("; ");
   return [
     `${option.short === undefined ? "" : `${option.short}, `}${option.long}${value}`,
     notes === "" ? option.description : `${option.description} (${notes})`,
