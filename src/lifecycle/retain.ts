@@ -67,14 +67,25 @@ export async function setDeletionPolicy(
         },
       },
     );
-    if (policy === "delete" && !options.dryRun)
-      await ledger.close(uidOf(resource.object), "no longer retained");
+    // Two people may set opposite policies at once. Each looks last at what the other writes first.
+    if (receipt && hasWritten) await ledger.open(receipt.record);
+    if (policy === "delete" && !options.dryRun) await closeRecord(session, ledger, resource);
     return { resource: present, changed: hasWritten || written.length > 0, record: receipt?.record };
   } catch (error) {
     const wasTurnedDown = error instanceof Refused || (error instanceof ApiError && !mayHaveLanded(error));
     const isRetained = resource.operator.facts(present).deletionPolicy === "retain";
     if (wasTurnedDown && !hasWritten && !isRetained) await receipt?.withdraw();
     throw error;
+  }
+}
+
+async function closeRecord(session: Session, ledger: Ledger, resource: Resource): Promise<void> {
+  const uid = uidOf(resource.object);
+  if (!(await ledger.close(uid, "no longer retained"))) return;
+  const object = await session.cluster.get(addressOf(resource.kind, resource.object));
+  const present = object && uidOf(object) === uid ? { ...resource, object } : undefined;
+  if (present && resource.operator.facts(present).deletionPolicy === "retain") {
+    await recordRetention(session, ledger, present);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Advice } from "../base/advice.ts";
+import { second } from "../base/duration.ts";
 import type { DeleteOptions } from "../k8s/cluster.ts";
 import { type Address, addressOf, type Kind, type KubeObject, uidOf } from "../k8s/objects.ts";
 import type { PatchOperation } from "../k8s/patch.ts";
@@ -37,6 +38,9 @@ export interface RefuseStep {
  * lost a race, carries on from wherever things stand. `lifecycle/run-steps.ts` takes the steps.
  */
 export type Procedure = (object: KubeObject | undefined, survey: Survey) => Step | Promise<Step>;
+
+/** Leave a name unused for this long: a controller may still be writing about the old object, by name. */
+export const coolingOff = 1 * second;
 
 export const done: Step = { action: "done" };
 

@@ -97,7 +97,16 @@ test("a refused adoption can be run again, also by a user who may not write stat
   expect(await world.api.get("instance", "db")).toBeUndefined();
   await broker.expectCalls("update");
 
-  const adopted = await succeed(world, `adopt db ${byHand}`, { kubeconfig: await developer(world) });
+  const kubeconfig = await developer(world);
+  broker.answer({ provision: 409 });
+  expect(await world.svcat(`adopt db ${byHand}`, { kubeconfig })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("409"),
+  });
+  await broker.expectCalls("provision");
+
+  broker.answer({});
+  const adopted = await succeed(world, `adopt db ${byHand}`, { kubeconfig });
   expect(adopted.stdout).toBe("instance/db adopted\n");
   await broker.expectCalls("provision");
   await world.api.delete("instance", "db");

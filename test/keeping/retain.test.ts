@@ -131,6 +131,22 @@ test("the record comes first, a rerun finishes, and going back closes it", async
   await broker.expectCalls("deprovision");
 });
 
+test("of opposite policies set at once, retain is never left without its record", async ({ world }) => {
+  await world.registerBroker();
+  await world.givenInstance("db");
+  await succeed(world, "set deletion-policy instance/db retain");
+  const proxy = await world.proxy();
+  let rival: Promise<unknown> | undefined;
+  proxy.intercept(async ({ path }) => {
+    if (!path.includes("/configmaps/")) return;
+    rival ??= succeed(world, "set deletion-policy instance/db retain");
+    await rival;
+  });
+  await succeed(world, "set deletion-policy instance/db delete", { kubeconfig: proxy.kubeconfig });
+  expect(finalizersOf(await world.api.get("instance", "db"))).toEqual([]);
+  expect(await openRecords(world)).toHaveLength(1);
+});
+
 test("the finalizer is not put back where it would set off a deletion", async ({ world }) => {
   const broker = await world.registerBroker();
   broker.seed("kept-1");

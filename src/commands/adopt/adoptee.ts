@@ -34,11 +34,12 @@ export async function findAdoptee(context: Context, name: string, wanted: Wanted
   const { externalId } = wanted;
   const given = { externalId, className: wanted.class, planName: wanted.plan, brokerName: wanted.broker };
   if (externalId !== undefined) checkObjectName(wanted.name ?? name, "instance");
-  const orphans = (await openRecords(context, undefined)).filter(({ presence }) => presence !== "present");
+  const open = await openRecords(context, undefined);
+  const orphans = open.filter(({ presence }) => presence !== "present");
   const orphan =
     externalId === undefined
       ? await named(context, name, wanted, orphans)
-      : orphans.findLast(
+      : open.findLast(
           ({ source, record }) =>
             source?.kind.role === "instance" && Object.values(record.ids).includes(externalId),
         );

@@ -1,5 +1,4 @@
 import { kubectl } from "../../base/advice.ts";
-import { second } from "../../base/duration.ts";
 import { Failure } from "../../base/errors.ts";
 import { isObject, objectAt, textAt, tryParseJson } from "../../base/values.ts";
 import { isRefusal } from "../../k8s/errors.ts";
@@ -18,14 +17,12 @@ import {
 import { labelFor } from "../../operators/naming.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
-import { deleteStep, done } from "../../operators/steps.ts";
+import { coolingOff, deleteStep, done } from "../../operators/steps.ts";
 import { sourcesOf } from "../locate.ts";
 import { pinned, type RunOptions, runSteps } from "../run-steps.ts";
 
 const spareLabel = "kubectl-svcat/retry-spare";
 const dataKey = "spare.json";
-/** The controller may still be writing about the old object, and it finds objects by name. */
-const coolingOff = 1 * second;
 
 /** An object to be created once its namesake is gone. It waits in a ConfigMap, so that a crash loses nothing. */
 export interface Spare {

@@ -10,12 +10,28 @@ import {
 import { removeFinalizers, unchanged } from "../../../k8s/patch.ts";
 import { adoptedKey } from "../../keeping.ts";
 import { argumentsFor } from "../../naming.ts";
-import { deleteStep, done, type Procedure, patchStep, type RefuseStep, type Step } from "../../steps.ts";
+import {
+  coolingOff,
+  deleteStep,
+  done,
+  type Procedure,
+  patchStep,
+  type RefuseStep,
+  type Step,
+} from "../../steps.ts";
 import type { Survey } from "../../survey.ts";
 import { finalizer, instanceKind } from "../kinds.ts";
 import { awaitHold, isHeld, marking, removeHold } from "./hold.ts";
 import { heldByAnother } from "./rivals.ts";
-import { externalIdOf, hasFailed, hasFinalizer, isMitigating, lastSuccess, lastWords } from "./state.ts";
+import {
+  externalIdOf,
+  hasFailed,
+  hasFinalizer,
+  isMitigating,
+  isTurnedAway,
+  lastSuccess,
+  lastWords,
+} from "./state.ts";
 
 export interface AdoptionPlan {
   manifest: KubeObject;
@@ -68,12 +84,17 @@ function inTheWay(instance: KubeObject, manifest: KubeObject): RefuseStep {
 export function adoptionSteps({ manifest, properties, findRival }: AdoptionPlan): Procedure {
   const mark = properties === undefined ? awaitHold : marking(properties);
   let isUnderWay = false;
+  let isNameWarm = false;
   /** Said once our object is withdrawn. */
   let verdict: RefuseStep | undefined;
 
   const begin = async (survey: Survey): Promise<Step> => {
     if (isUnderWay)
       return verdict ?? { action: "refuse", reason: "the instance was deleted during its adoption" };
+    if (isNameWarm) {
+      isNameWarm = false;
+      return { action: "wait", for: "the controller to forget the failed attempt", atMost: coolingOff };
+    }
     const rival = await findRival(survey);
     if (rival) return heldByAnother(rival);
     return {
@@ -109,7 +130,7 @@ export function adoptionSteps({ manifest, properties, findRival }: AdoptionPlan)
       return release(instance, survey);
     }
     if (lastSuccess(instance) > 0) return done;
-    if (!hasFailed(instance) && !isMitigating(instance)) {
+    if (!hasFailed(instance) && !isMitigating(instance) && !isTurnedAway(instance)) {
       isUnderWay = true;
       return { action: "wait", for: `the broker to accept it (${lastWords(instance)})` };
     }
@@ -125,6 +146,7 @@ export function adoptionSteps({ manifest, properties, findRival }: AdoptionPlan)
         ],
       };
     }
+    isNameWarm = true;
     return withdraw(instance);
   };
 }

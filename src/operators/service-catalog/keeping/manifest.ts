@@ -63,6 +63,9 @@ export function planProperties(
 ): JsonObject {
   const { planField } = scopeOfEntry(owner);
   return {
+    // The CRD requires these two even of a namespaced plan.
+    clusterServicePlanExternalID: "",
+    clusterServicePlanExternalName: "",
     [`${planField}ExternalID`]: known.id ?? plan.externalId,
     [`${planField}ExternalName`]: known.name ?? plan.name,
   };

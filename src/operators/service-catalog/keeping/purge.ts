@@ -47,17 +47,11 @@ async function holdersEverywhere(id: string, survey: Survey): Promise<KubeObject
   );
 }
 
-/** Where an earlier run left its object, else where the service was if that takes objects, else here. */
-async function namespaceFor(
-  lost: LostService,
-  left: KubeObject | undefined,
-  survey: Survey,
-  session: Session,
-): Promise<string | undefined> {
-  if (left) return namespaceOf(left);
-  const home = await survey.find({ kind: coreKinds.namespace, name: lost.address.namespace ?? "" });
+/** Where the service was, as long as that namespace takes objects. */
+async function namespaceFor({ address }: LostService, survey: Survey): Promise<string | undefined> {
+  const home = await survey.find({ kind: coreKinds.namespace, name: address.namespace ?? "" });
   const isUsable = home === "hidden" || (home !== undefined && !isTerminating(home));
-  return isUsable ? lost.address.namespace : session.cluster.namespace;
+  return isUsable ? address.namespace : "default";
 }
 
 export async function preparePurge(lost: LostService, session: Session): Promise<Purge> {
@@ -74,7 +68,7 @@ export async function preparePurge(lost: LostService, session: Session): Promise
     throw new Failure(`the service is in use: ${reason}`, { advice });
   }
 
-  const namespace = await namespaceFor(lost, left, survey, session);
+  const namespace = left ? namespaceOf(left) : await namespaceFor(lost, survey);
   const address = {
     kind: instanceKind,
     namespace,

@@ -53,6 +53,15 @@ export function readyReason(object: KubeObject): string | undefined {
   return conditionOf(object, "Ready")?.reason;
 }
 
+/** The provision got a 409 or the like, and the controller will repeat it for ever. No call is out just now. */
+export function isTurnedAway(instance: KubeObject): boolean {
+  return (
+    isObserved(instance) &&
+    readyReason(instance) === "ProvisionCallFailed" &&
+    textAt(instance, "status.deprovisionStatus") === "NotRequired"
+  );
+}
+
 /** Any write now can cause a second provision call, and a 5xx to that one deletes what the first made. */
 export function isProvisionCallOut(instance: KubeObject): boolean {
   return readyReason(instance) === "ProvisionRequestInFlight";

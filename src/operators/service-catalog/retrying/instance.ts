@@ -4,14 +4,14 @@ import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
 import type { Circumstances, Prospect } from "../../retrying.ts";
+import { isHeld } from "../keeping/hold.ts";
 import {
   hasFailed,
   hasFinalizer,
   isAtRest,
   isMitigating,
-  isObserved,
   isProvisioned,
-  readyReason,
+  isTurnedAway,
 } from "../keeping/state.ts";
 import { copyOf } from "./copy.ts";
 import { whyItMayHoldData } from "./provenance.ts";
@@ -19,6 +19,14 @@ import { whyItMayHoldData } from "./provenance.ts";
 export async function assessInstance(resource: Resource, circumstances: Circumstances): Promise<Prospect> {
   const { object } = resource;
   if (isAtRest(object)) return { outlook: "well" };
+  const unfinished = (["adopt", "purge"] as const).find((purpose) => isHeld(object, purpose));
+  if (unfinished !== undefined) {
+    return {
+      outlook: "refused",
+      reason: `${labelFor(resource)} belongs to an unfinished ${unfinished}`,
+      advice: [{ say: `Run the same ${unfinished} command again.` }],
+    };
+  }
   if (isMitigating(object)) return assessMitigation(resource);
   const { recreate } = circumstances;
   if (!hasFailed(object) && !(recreate && isTurnedAway(object))) return { outlook: "busy" };
@@ -37,15 +45,6 @@ export async function assessInstance(resource: Resource, circumstances: Circumst
     operation: isProvisioned(object) ? "update" : "provision",
     attempt: { by: "patching", patch: [{ op: "add", path: "/spec/updateRequests", value }] },
   };
-}
-
-/** A broker that will not reuse an ID answers 409, which the controller repeats for ever. No call is out just now. */
-function isTurnedAway(instance: KubeObject): boolean {
-  return (
-    isObserved(instance) &&
-    readyReason(instance) === "ProvisionCallFailed" &&
-    textAt(instance, "status.deprovisionStatus") === "NotRequired"
-  );
 }
 
 function assessMitigation(resource: Resource): Prospect {
