@@ -5,5 +5,5 @@ version: 1.0.0
 runtime: subprocess
 runtimeConfig:
   platformCommand:
-    - command: kubectl-svcat
-      args: [resolve]
+    - command: sh
+      args: ["${HELM_PLUGIN_DIR}/resolve.sh"]

@@ -20,7 +20,7 @@ interface Flags {
 
 const streamLimit = 32 * mebibyte;
 /** What Helm 3 and Helm 4 leave in the manifests that they hand to a post-renderer. */
-const helmMark = /^# Source: |^\s+postrenderer\.helm\.sh\//m;
+const helmMark = /^# Source: |postrenderer\.helm\.sh\/postrender-filename/m;
 
 export function addResolve(parent: Command, context: Context): void {
   const command = parent
