@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { grant, type Rule } from "./api/rbac.ts";
 import { SERVICE_CATALOG_CRDS } from "./cluster/catalog-crds.ts";
 import {
@@ -10,8 +11,8 @@ import { type CrdSet, installCrds } from "./cluster/crds.ts";
 import { Workspace } from "./cluster/processes.ts";
 import { findPrograms, type Programs } from "./cluster/programs.ts";
 import { type Controller, StandIn } from "./controller/controller.ts";
+import { RealController, requireOwnNetwork } from "./controller/real.ts";
 import { WEBHOOK_NAME, Webhook } from "./webhook/server.ts";
-import { standInReviewer } from "./webhook/stand-in.ts";
 
 const CONTROLLER_RIGHTS: Rule[] = [
   { resources: ["*"], verbs: ["*"] },
@@ -40,6 +41,7 @@ export interface Sandbox extends ControlPlane {
 
 /** Starts a private cluster with Service Catalog on it, and no broker yet. */
 export async function startSandbox(version?: string, moreCrds: CrdSet[] = []): Promise<Sandbox> {
+  if (process.env.SVCAT_CONTROLLER) requireOwnNetwork();
   const programs = await findPrograms(version);
   const workspace = new Workspace();
   try {
@@ -59,10 +61,13 @@ async function assemble(workspace: Workspace, programs: Programs, moreCrds: CrdS
   ]);
   if (programs.controllerManager) startGarbageCollector(workspace, programs.controllerManager, api);
 
-  const controller = new StandIn(controllerApi);
-  const webhook = new Webhook(api, tls, standInReviewer(controllerApi, controller.crashes));
-  await webhook.start();
-  await Promise.all([controller.store.start(), webhook.register()]);
+  const binary = process.env.SVCAT_CONTROLLER;
+  const controller = binary
+    ? new RealController(resolve(binary), workspace, plane)
+    : new StandIn(controllerApi);
+  const webhook = new Webhook(api, tls, controller.reviewer);
+  await Promise.all([controller.start(), webhook.start()]);
+  await webhook.register();
   const original = new Set(await etcd.keys());
 
   const removeUserData = async (): Promise<void> => {

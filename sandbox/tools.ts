@@ -58,6 +58,7 @@ export async function cached(
   if (!isCached(name, program)) {
     await withLock(`${prefix}.lock`, async () => {
       if (isCached(name, program)) return;
+      console.error(`Installing ${name} in ${prefix}, once...`);
       await writeFile(`${prefix}.partial`, "");
       await rm(prefix, { recursive: true, force: true });
       await install(prefix);

@@ -1,5 +1,4 @@
 import { Agent } from "node:https";
-import { createInterface } from "node:readline";
 import { type Json, open, type Request, send } from "../http.ts";
 import { defineKind, type KindName, kindOf } from "./kinds.ts";
 
@@ -119,12 +118,15 @@ export class Api {
     const url = `${this.access.server}${path}?watch=1&resourceVersion=${list.metadata.resourceVersion}`;
     const stream = await open(url, { ...this.credentials(), signal });
     stream.socket.unref();
-    for await (const line of createInterface({ input: stream })) {
-      const { type, object } = JSON.parse(line);
-      if (!object || type === "ERROR") break;
-      handlers.changed(type, object);
+    let unfinished = "";
+    for await (const chunk of stream.setEncoding("utf8")) {
+      const lines = (unfinished + chunk).split("\n");
+      unfinished = lines.pop() ?? "";
+      for (const { type, object } of lines.map((line) => JSON.parse(line))) {
+        if (!object || type === "ERROR") return;
+        handlers.changed(type, object);
+      }
     }
-    stream.destroy();
   }
 
   private credentials(headers = {}): Request {

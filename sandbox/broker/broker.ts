@@ -57,7 +57,7 @@ export class DemoBroker {
   /** Starts listening; after `vanish`, at the same address and with the same services. */
   async return(): Promise<void> {
     this.port ||= await freePort();
-    await listen(this.server, this.port);
+    if (!this.server.listening) await listen(this.server, this.port);
   }
 
   vanish(): Promise<void> {

@@ -54,6 +54,8 @@ export async function startControlPlane(workspace: Workspace, programs: Programs
   const signingKey = file("accounts.key", privateKey.export({ type: "sec1", format: "pem" }));
   const tokens = `${api.access.token},admin,1,system:masters\n${controllerApi.access.token},${CONTROLLER_USER},2\n`;
 
+  const apis = ["v1", ...API_GROUPS.map((group) => `${group}/v1`)];
+  if (process.env.SVCAT_CONTROLLER) apis.push("apiextensions.k8s.io/v1beta1");
   const flags = [
     `--etcd-servers=${etcd.url}`,
     `--bind-address=${LOOPBACK}`,
@@ -71,7 +73,7 @@ export async function startControlPlane(workspace: Workspace, programs: Programs
     "--endpoint-reconciler-type=none",
     "--enable-priority-and-fairness=false",
     "--profiling=false",
-    `--runtime-config=api/all=false,v1=true,${API_GROUPS.map((group) => `${group}/v1=true`)}`,
+    `--runtime-config=api/all=false,${apis.map((version) => `${version}=true`)}`,
     "--disable-admission-plugins=RuntimeClass,DefaultStorageClass,PersistentVolumeClaimResize",
   ];
   await workspace.run(programs.apiServer, flags, GO_TUNING).ready(async () => {

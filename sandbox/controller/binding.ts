@@ -121,8 +121,6 @@ async function unbind(context: Context, binding: Json): Promise<void> {
   await context.api.delete("secret", spec.secretName, metadata).catch(ignore(404));
   if (!metadata.deletionTimestamp) status.operationStartTime ??= now();
   else if (status.currentOperation !== "Unbind") {
-    // The webhook refuses a status that has an operation running for a generation already reconciled.
-    if (status.reconciledGeneration === metadata.generation) throw new Retry();
     startOperation(binding, "Unbind", undefined);
     status.orphanMitigationInProgress = false;
     const message = "Unbind request for ServiceBinding in-flight to Broker";

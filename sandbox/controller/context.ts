@@ -19,6 +19,7 @@ export const QUICK: Pace = { error: 20, retry: 250, poll: 100, longest: 1000, br
 /** What the controller keeps in memory about one object. */
 export interface Memory {
   failures: number;
+  unsettledUntil?: number;
   calls: { generation: number; count: number; notBefore: number };
   polls: { count: number; notBefore: number };
 }
@@ -31,6 +32,8 @@ export interface Context {
   memory: Memory;
   /** Brokers' answers being waited for, across all objects. */
   callsOut: Set<AbortController>;
+  /** The status as this step last read or wrote it. Writing the same again is skipped. */
+  knownStatus?: Json;
   /** Asks for another step later. */
   revisit(delay: number): void;
 }

@@ -1,6 +1,8 @@
 import { type Api, ApiError } from "../api/client.ts";
 import type { Json } from "../http.ts";
 import { eventually } from "../waiting.ts";
+import type { Reviewer } from "../webhook/server.ts";
+import { standInReviewer } from "../webhook/stand-in.ts";
 import { reconcileBinding } from "./binding.ts";
 import { reconcileBroker, reconcileEntry } from "./catalog.ts";
 import { backOff, type Memory, type Pace, QUICK, type Reconciler, Retry } from "./context.ts";
@@ -15,11 +17,16 @@ const RECONCILERS: Record<string, Reconciler> = {
   ClusterServiceBroker: reconcileBroker,
 };
 
+/** A broker that takes longer than this is not waited for. */
+const PROMPT_ANSWER = 200;
+
 export interface Controller {
   /** The stand-in's delays. `reset` restores them. */
   pace: Pace;
   /** Each time that the controller or webhook has panicked, or the real one would have. */
   readonly crashes: string[];
+  readonly reviewer: Reviewer;
+  start(): Promise<void>;
   /** Resolves once nothing more will be written, except for calls that a broker has yet to answer. */
   pause(): Promise<void>;
   resume(): void;
@@ -34,18 +41,24 @@ export interface Controller {
 export class StandIn implements Controller {
   pace = { ...QUICK };
   readonly crashes: string[] = [];
-  readonly store: Store;
+  readonly reviewer: Reviewer;
+  private readonly store: Store;
   private readonly queue = new Queue((key) => this.step(key));
   private readonly memories = new Map<string, Memory>();
   private readonly callsOut = new Set<AbortController>();
 
   constructor(private readonly api: Api) {
+    this.reviewer = standInReviewer(api, this.crashes);
     this.store = new Store(api, (key, { kind, metadata, spec }) => {
       this.queue.add(key);
       if (kind === "ServiceBinding" && !this.store.objects.has(key)) {
         this.queue.add(keyOf("ServiceInstance", metadata.namespace, spec.instanceRef.name));
       }
     });
+  }
+
+  start(): Promise<void> {
+    return this.store.start();
   }
 
   async pause(): Promise<void> {
@@ -81,7 +94,9 @@ export class StandIn implements Controller {
   }
 
   private async idle(): Promise<void> {
-    await eventually("the controller to be idle", () => this.queue.active <= this.callsOut.size);
+    const patience = Date.now() + PROMPT_ANSWER;
+    const stalled = (): number => (Date.now() > patience ? this.callsOut.size : 0);
+    await eventually("the controller to be idle", () => this.queue.active <= stalled());
   }
 
   private async step(key: string): Promise<void> {
@@ -92,7 +107,10 @@ export class StandIn implements Controller {
     const revisit = (delay: number): void => this.queue.addAfter(key, delay);
     try {
       const reconcile = RECONCILERS[object.kind] ?? reconcileEntry;
-      await reconcile({ api, store, pace, memory, callsOut, revisit }, structuredClone(object));
+      await reconcile(
+        { api, store, pace, memory, callsOut, revisit, knownStatus: object.status },
+        structuredClone(object),
+      );
       memory.failures = 0;
     } catch (error) {
       const isTransient = error instanceof Retry || error instanceof ApiError || "code" in (error as Error);

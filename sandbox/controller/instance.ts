@@ -17,8 +17,8 @@ import { provisionOrUpdate } from "./provision.ts";
 import { idQuery, instancePath, offeringOf, planOf, planProperties } from "./references.ts";
 import { dropFinalizer, hasFinalizer, now, saveStatus, setCondition } from "./status.ts";
 
-/** How many of an instance's first failed steps are slow to write, and how slow. */
-const EARLY_FAILURES = 4;
+/** For how long after its parameters first fail an instance's status is slow to be written, and how slow. */
+const UNSETTLED = 400;
 const WRITE_LAG = 60;
 
 export async function reconcileInstance(context: Context, instance: Json): Promise<void> {
@@ -47,9 +47,10 @@ export async function reconcileInstance(context: Context, instance: Json): Promi
     await saveStatus(context, instance);
     // The real controller's first retries queue up behind its rate limit, each holding an old status
     // that then overwrites whatever a client has written meanwhile.
-    if (error.reason === "ErrorWithParameters" && context.memory.failures < EARLY_FAILURES) {
+    if (error.reason === "ErrorWithParameters") context.memory.unsettledUntil ??= Date.now() + UNSETTLED;
+    if (error.reason === "ErrorWithParameters" && Date.now() < (context.memory.unsettledUntil ?? 0)) {
       await sleep(WRITE_LAG);
-      await saveStatus(context, instance);
+      await saveStatus({ ...context, knownStatus: undefined }, instance);
     }
     throw new Retry();
   }

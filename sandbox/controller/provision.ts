@@ -92,7 +92,8 @@ async function provision(
   // cache that has yet to see the result. The stand-in always does.
   const { metadata } = meanwhile ?? {};
   if (meanwhile && metadata.uid === uid && metadata.resourceVersion !== resourceVersion) {
-    if (!metadata.deletionTimestamp) await recordProvision(context, meanwhile, offering, await call());
+    if (!metadata.deletionTimestamp)
+      await recordProvision({ ...context, knownStatus: undefined }, meanwhile, offering, await call());
   }
 }
 

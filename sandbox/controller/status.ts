@@ -60,12 +60,14 @@ export async function dropFinalizer({ api, store }: Context, object: Json): Prom
 }
 
 /** Writes the status, and brings `object` up to date. An instance's status overwrites whatever came between. */
-export async function saveStatus({ api, store }: Context, object: Json): Promise<void> {
+export async function saveStatus(context: Context, object: Json): Promise<void> {
+  const { api, store } = context;
   fillPrinterColumns(object);
-  if (isDeepStrictEqual(object, store.latest(object))) return;
+  if (isDeepStrictEqual(object.status, context.knownStatus)) return;
   for (let target = object; ; ) {
     try {
       Object.assign(object, store.wrote(await api.replace(target, "/status")));
+      context.knownStatus = structuredClone(object.status);
       return;
     } catch (error) {
       if (object.kind !== "ServiceInstance" || !hasStatus(error, 409)) throw error;

@@ -9,6 +9,9 @@ export type Reviewer = (path: string, review: Json) => Promise<Json>;
 
 export const WEBHOOK_NAME = "service-catalog-webhook";
 
+/** Reviewed too, unlike the status of an instance. */
+const STATUSES = ["servicebindings/status", "servicebrokers/status", "clusterservicebrokers/status"];
+
 /** The address at which the API server asks for Service Catalog's admission reviews. */
 export class Webhook {
   private port = 0;
@@ -45,7 +48,11 @@ export class Webhook {
   /** Creates the configurations that are missing, and waits until the API server obeys them. */
   async register(): Promise<void> {
     for (const step of ["mutating", "validating"]) {
-      const webhooks = CATALOG_KINDS.map(({ plural }) => this.describe(step, plural));
+      const resources = [
+        ...CATALOG_KINDS.map(({ plural }) => plural),
+        ...(step === "validating" ? STATUSES : []),
+      ];
+      const webhooks = resources.map((resource) => this.describe(step, resource));
       await this.api
         .create(`${step}WebhookConfiguration`, { metadata: { name: WEBHOOK_NAME }, webhooks })
         .catch(ignore(409));
@@ -64,18 +71,18 @@ export class Webhook {
     });
   }
 
-  private describe(step: string, plural: string): Json {
+  private describe(step: string, resource: string): Json {
     return {
-      name: `${step}.${plural}.${GROUP}`,
+      name: `${step}.${resource.split("/").reverse().join(".")}.${GROUP}`,
       clientConfig: {
-        url: `https://${LOOPBACK}:${this.port}/${step}-${plural}`,
+        url: `https://${LOOPBACK}:${this.port}/${step}-${resource}`,
         caBundle: Buffer.from(this.tls.cert).toString("base64"),
       },
       rules: [
         {
           apiGroups: [GROUP],
           apiVersions: ["v1beta1"],
-          resources: [plural],
+          resources: [resource],
           operations: ["CREATE", "UPDATE"],
         },
       ],

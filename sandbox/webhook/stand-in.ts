@@ -13,7 +13,7 @@ export function standInReviewer(api: Api, crashes: string[]): Reviewer {
     const answer = (response: Json): Json => ({ apiVersion, kind, response: { uid, ...response } });
     try {
       if (path.startsWith("/validating")) {
-        await validate(review);
+        if (!path.endsWith("brokers/status")) await validate(review);
         return answer({ allowed: true });
       }
       await mutate(review);

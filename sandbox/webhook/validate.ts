@@ -12,6 +12,17 @@ export async function validate(review: Review): Promise<void> {
   if (kind === "ServiceInstance") await validateInstance(review);
   else if (kind === "ServiceBinding") await validateBinding(review);
   else if (kind.endsWith("Broker")) await validateBroker(review);
+  else validateEntry(review);
+}
+
+function validateEntry({ object: { spec } }: Review): void {
+  denyAny([
+    !spec.description && "spec.description: Required value: description is required",
+    ...["externalName", "externalID"].map(
+      (field) =>
+        !/^.{1,63}$/s.test(spec[field]) && `spec.${field}: Invalid value: must be 1 to 63 characters`,
+    ),
+  ]);
 }
 
 async function validateInstance({ api, object, old }: Review): Promise<void> {
@@ -56,6 +67,7 @@ function changeProblems(instance: Json, old: Json): Problems {
     changesPlan(instance, old) &&
       spec[planRef] &&
       `spec.${planRef}: Forbidden: ${planRef} must not be present when the plan is being changed`,
+    ...generationProblems(instance),
     ...required("class"),
     ...required("plan"),
     spec.updateRequests < old.spec.updateRequests &&
@@ -84,8 +96,17 @@ function namingProblems(instance: Json): Problems {
   ];
 }
 
-async function validateBinding({ api, object: { metadata, spec }, old }: Review): Promise<void> {
-  if (old) return;
+function generationProblems({ metadata, status }: Json): Problems {
+  return [
+    status?.currentOperation &&
+      status.reconciledGeneration === metadata.generation &&
+      "status.currentOperation: Forbidden: currentOperation must not be present when reconciledGeneration and generation are equal",
+  ];
+}
+
+async function validateBinding({ api, object, old }: Review): Promise<void> {
+  if (old) return denyAny(generationProblems(object));
+  const { metadata, spec } = object;
   const isName = (name = ""): boolean => /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/.test(name);
   const names = { "instanceRef.name": spec.instanceRef.name, secretName: spec.secretName };
   denyAny(
