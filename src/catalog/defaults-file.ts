@@ -5,7 +5,7 @@ import { didYouMean } from "../base/suggest.ts";
 import { isObject, type Json, type JsonObject } from "../base/values.ts";
 import { refusal, type Source } from "./documents.ts";
 import { settingNames } from "./edits.ts";
-import { type Catalog, type Entry, isActive, keyOf, type Settings } from "./entries.ts";
+import { type Catalog, type ClassEntry, type Entry, isActive, keyOf, type Settings } from "./entries.ts";
 import { flawOfAlias, flawOfType } from "./names.ts";
 import { checkSecretTransforms } from "./secret-transforms.ts";
 
@@ -43,7 +43,7 @@ export function hasSettings(entry: Entry): boolean {
 }
 
 /** Only active entries with something to say. A broker is named only where it must be, so that the file travels. */
-export function writeDefaults(catalog: Catalog): JsonObject {
+export function writeDefaults(catalog: Catalog, allClasses: ClassEntry[]): JsonObject {
   const classes = catalog.classes.filter(isActive);
   const plansByClass = groupBy(catalog.plans.filter(isActive), (plan) => keyOf(plan.class));
   const written = classes.flatMap((entry): JsonObject[] => {
@@ -54,7 +54,7 @@ export function writeDefaults(catalog: Catalog): JsonObject {
     });
     const copyOf = originalOf(entry, classes)?.name;
     if (!hasSettings(entry) && copyOf === undefined && plans.length === 0) return [];
-    const isShared = classes.some(
+    const isShared = allClasses.some(
       (other) =>
         other.broker !== entry.broker &&
         other.namespace === entry.namespace &&

@@ -92,6 +92,11 @@ export function titleOf(entry: Entry): string {
   return `${entry.noun} ${pathOf(entry)}`;
 }
 
+/** The title, or other words about the entry, with its namespace if it has one. */
+export function locatedTitle(entry: Entry, title = titleOf(entry)): string {
+  return entry.namespace === undefined ? title : `${title} in namespace ${entry.namespace}`;
+}
+
 export function placeOf(entry: Entry): string {
   return entry.namespace === undefined ? "cluster-wide" : `in namespace ${entry.namespace}`;
 }

@@ -74,24 +74,28 @@ function isWithin(entry: ClassEntry | PlanEntry, { broker, scope = "all" }: Wish
   return (broker === undefined || entry.broker === broker) && (scope === "all" || scopeOf(entry) === scope);
 }
 
-/** The part of the catalog that `--broker` and `--scope` leave. A broker that offers nothing is an error. */
-export function within(catalog: Catalog, wish: Pick<Wish, "broker" | "scope">): Catalog {
-  const classes = catalog.classes.filter((entry) => isWithin(entry, wish));
-  if (wish.broker !== undefined && classes.length === 0) {
-    const brokers = catalog.classes.map((entry) => entry.broker).filter((name) => name !== wish.broker);
-    throw new UnknownName(`no class comes from a broker named ${JSON.stringify(wish.broker)}`, {
-      advice: [
-        ...didYouMean(wish.broker, brokers),
-        { say: "List the brokers:", run: svcat("get", "brokers") },
-      ],
-    });
-  }
-  return { classes, plans: catalog.plans.filter((entry) => isWithin(entry, wish)), gaps: catalog.gaps };
+/** The part of the catalog that `--broker` and `--scope` leave. */
+export function within(catalog: Catalog, part: Pick<Wish, "broker" | "scope">): Catalog {
+  return {
+    classes: catalog.classes.filter((entry) => isWithin(entry, part)),
+    plans: catalog.plans.filter((entry) => isWithin(entry, part)),
+    gaps: catalog.gaps,
+  };
+}
+
+/** A mistyped `--broker` would otherwise look like a class that does not exist. */
+export function requireBroker({ classes, plans }: Catalog, { broker }: Pick<Wish, "broker">): void {
+  const brokers = new Set([...classes, ...plans].map((entry) => entry.broker));
+  if (broker === undefined || brokers.has(broker)) return;
+  throw new UnknownName(`no class comes from a broker named ${JSON.stringify(broker)}`, {
+    advice: [...didYouMean(broker, brokers), { say: "List the brokers:", run: svcat("get", "brokers") }],
+  });
 }
 
 /** The active plan that a new instance gets, from the catalog as one namespace sees it. */
 export function selectFrom(catalog: Catalog, wish: Wish): Selection {
   try {
+    requireBroker(catalog, wish);
     const { plan, reason, warnings } = decide(within(catalog, wish), wish);
     return { class: plan.class, plan, reason, warnings, portable: isPortable(catalog, plan) };
   } catch (error) {
@@ -123,9 +127,13 @@ function decide(catalog: Catalog, wish: Wish): Pick<Selection, "plan" | "reason"
     .filter((plan) => plan.isDefault && plan.withdrawn)
     .map((plan) => `the default ${titleOf(plan)} was withdrawn by its broker, and is skipped`);
   if (choice.outcome !== "chosen") throw undecided(subject, choice, { details: warnings });
+  // A plan of this type could be anywhere, the part that the user may not see included.
+  for (const { scope } of classes === undefined ? catalog.gaps : []) {
+    warnings.push(`you may not read the ${scope}'s catalog, so a default there is not taken into account`);
+  }
   const { plan, basis } = choice;
   const place = plan.namespace === undefined ? "" : ` ${placeOf(plan)}`;
-  return { plan, reason: `the ${basis} plan of ${subject}${place}`, warnings };
+  return { plan, reason: `the ${basis} plan of ${subject}${place}`, warnings: [...new Set(warnings)] };
 }
 
 function classesFor(catalog: Catalog, name: string, wish: Wish): ClassEntry[] {

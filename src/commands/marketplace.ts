@@ -2,9 +2,10 @@ import type { Command } from "commander";
 import { groupBy } from "../base/group-by.ts";
 import { type ClassEntry, isActive, keyOf, type PlanEntry } from "../catalog/entries.ts";
 import { answersTo } from "../catalog/service-types.ts";
-import { type PlaceFlags, readVisible, withCatalog } from "./shared/catalog/access.ts";
+import { withCatalog } from "./shared/catalog/access.ts";
 import { costCell, markCell, typeCell } from "./shared/catalog/cells.ts";
 import { brokerOption, labelOfEntry, typeFilterOption } from "./shared/catalog/naming.ts";
+import { type PlaceFlags, readPart } from "./shared/catalog/reading.ts";
 import type { Context } from "./shared/context.ts";
 import { allNamespacesOption, scopeOption, selectorOption } from "./shared/flags.ts";
 import { withExamples } from "./shared/help.ts";
@@ -58,7 +59,7 @@ function run(context: Context, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
     const { type, selector } = flags;
     const query = { displayOnly: true, brief: !needsObjects(flags), selector: { classes: selector } };
-    const { classes, plans, gaps } = await readVisible(access, flags, query);
+    const { classes, plans, gaps } = await readPart(access, flags, { ...query, needs: "classes" });
     const isWanted = (entry: ClassEntry | PlanEntry): boolean =>
       isActive(entry) && (type === undefined || answersTo(entry, type));
     const plansByClass = groupBy(plans.filter(isWanted), (plan) => keyOf(plan.class));

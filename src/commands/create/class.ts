@@ -2,10 +2,11 @@ import type { Command } from "commander";
 import { plansOf } from "../../catalog/entries.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import { copyClass } from "../../lifecycle/catalog/copies.ts";
-import { readAllBrokers, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { addCopyFlags, type CopyFlags, commitCopy, findOriginal } from "../shared/catalog/copying.ts";
 import { chosenPlanOf } from "../shared/catalog/editing.ts";
 import { namedClass } from "../shared/catalog/naming.ts";
+import { readWhole } from "../shared/catalog/reading.ts";
 import { readSettings } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/help.ts";
@@ -31,8 +32,8 @@ async function run(context: Context, name: string, flags: CopyFlags): Promise<vo
   checkObjectName(name, "class");
   const change = await readSettings(context, flags);
   await withCatalog(context, flags, async (access) => {
-    const catalog = await readAllBrokers(access, {});
-    const original = findOriginal(catalog, flags, (part) => namedClass(part, flags.from, flags));
+    const catalog = await readWhole(access, {}, { needs: "plans" });
+    const original = findOriginal(flags, (place) => namedClass(catalog, flags.from, place));
     const [edit, ...plans] = await copyClass(access.cataloguing, catalog, original, name, change);
     const chosen = flags.default ? chosenPlanOf(original, plansOf(catalog.plans, original)) : undefined;
     const marked = plans.map((plan) =>

@@ -2,9 +2,10 @@ import type { Command } from "commander";
 import { titleOf } from "../../catalog/entries.ts";
 import { flawOfPlanName } from "../../catalog/names.ts";
 import { copyPlan } from "../../lifecycle/catalog/copies.ts";
-import { readAllBrokers, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { addCopyFlags, type CopyFlags, commitCopy, findOriginal } from "../shared/catalog/copying.ts";
 import { classOption, namedPlan } from "../shared/catalog/naming.ts";
+import { readWhole } from "../shared/catalog/reading.ts";
 import { readSettings, requireValid } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/help.ts";
@@ -32,8 +33,8 @@ async function run(context: Context, name: string, flags: CopyFlags): Promise<vo
   requireValid(flawOfPlanName(name), "Give the new name alone; the copy goes into the class of --from.");
   const change = await readSettings(context, flags);
   await withCatalog(context, flags, async (access) => {
-    const catalog = await readAllBrokers(access, {});
-    const original = findOriginal(catalog, flags, (part) => namedPlan(part, flags.from, flags));
+    const catalog = await readWhole(access, {}, { needs: "plans" });
+    const original = findOriginal(flags, (place) => namedPlan(catalog, flags.from, place));
     const edit = await copyPlan(access.cataloguing, catalog, original, name, change);
     if (original.withdrawn) {
       context.io.warn(

@@ -3,7 +3,7 @@ import { choosePlan, obstacleOf } from "../../catalog/choice.ts";
 import { type ClassEntry, type PlanEntry, plansOf, scopeOf } from "../../catalog/entries.ts";
 import { classesToSearch } from "../../catalog/selection.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
-import { readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { costCell, markCell, originCell, statusCell } from "../shared/catalog/cells.ts";
 import {
   brokerOption,
@@ -12,6 +12,7 @@ import {
   type NameFlags,
   namedClass,
 } from "../shared/catalog/naming.ts";
+import { readPart } from "../shared/catalog/reading.ts";
 import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
 import type { Context } from "../shared/context.ts";
 import { allNamespacesOption, scopeOption } from "../shared/flags.ts";
@@ -40,7 +41,8 @@ export function addDescribeClass(parent: Command, context: Context): void {
 
 function run(context: Context, name: string, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
-    const catalog = await readVisible(access, flags, {
+    const catalog = await readPart(access, flags, {
+      needs: "classes",
       plansOf: (classes) => classesToSearch(classes, { ...flags, class: name, byKubeName: flags.kubeName }),
     });
     const entry = namedClass(catalog, name, flags);

@@ -6,7 +6,7 @@ import { classesToSearch } from "../../catalog/selection.ts";
 import { isTerminating, nameOf, namespaceOf } from "../../k8s/objects.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
-import { type CatalogAccess, readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { type CatalogAccess, withCatalog } from "../shared/catalog/access.ts";
 import { costCell } from "../shared/catalog/cells.ts";
 import {
   brokerOption,
@@ -17,6 +17,7 @@ import {
   namedPlan,
   planName,
 } from "../shared/catalog/naming.ts";
+import { readPart } from "../shared/catalog/reading.ts";
 import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
 import type { Context } from "../shared/context.ts";
 import { allNamespacesOption, booleanOption, scopeOption } from "../shared/flags.ts";
@@ -52,7 +53,8 @@ export function addDescribePlan(parent: Command, context: Context): void {
 
 function run(context: Context, name: string, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
-    const catalog = await readVisible(access, flags, {
+    const catalog = await readPart(access, flags, {
+      needs: "plans",
       plansOf: (classes) => classesToSearch(classes, { ...planName(name, flags), broker: flags.broker }),
     });
     const plan = namedPlan(catalog, name, flags);

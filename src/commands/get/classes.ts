@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type Catalog, type ClassEntry, isActive, keyOf } from "../../catalog/entries.ts";
 import { answersTo } from "../../catalog/service-types.ts";
-import { readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { identityColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
 import {
   brokerOption,
@@ -12,6 +12,7 @@ import {
   showInactiveOption,
   typeFilterOption,
 } from "../shared/catalog/naming.ts";
+import { readPart } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
 import { allNamespacesOption, scopeOption, selectorOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
@@ -49,7 +50,8 @@ export function addGetClasses(parent: Command, context: Context): void {
 
 function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
-    const catalog = await readVisible(access, flags, {
+    const catalog = await readPart(access, flags, {
+      needs: "classes",
       // A plan may have a type that its class has not.
       plansOf: flags.type === undefined ? () => [] : undefined,
       selector: { classes: flags.selector },

@@ -1,8 +1,10 @@
 import type { Command } from "commander";
 import { hasSettings, writeDefaults } from "../../catalog/defaults-file.ts";
 import { titleOf } from "../../catalog/entries.ts";
-import { type PlaceFlags, readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { requireBroker, within } from "../../catalog/selection.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { brokerOption } from "../shared/catalog/naming.ts";
+import { type PlaceFlags, readWhole } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
 import { allNamespacesOption, choiceOption, scopeOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
@@ -28,8 +30,10 @@ export function addGetDefaults(parent: Command, context: Context): void {
 function run(context: Context, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
     // Not from the cache: this file will be applied.
-    const catalog = await readVisible(access, flags, { brief: true });
-    for (const entry of [...catalog.classes, ...catalog.plans]) {
+    const catalog = await readWhole(access, flags, { needs: "classes", brief: true });
+    requireBroker(catalog, flags);
+    const part = within(catalog, flags);
+    for (const entry of [...part.classes, ...part.plans]) {
       if (entry.withdrawn && hasSettings(entry)) {
         context.io.warn(`${titleOf(entry)} was withdrawn, so its settings are left out`);
       }
@@ -37,6 +41,6 @@ function run(context: Context, flags: Flags): Promise<void> {
         context.io.warn(`${titleOf(entry)}: ${problem}, so it is left out`);
       }
     }
-    await printData(context, flags, writeDefaults(catalog));
+    await printData(context, flags, writeDefaults(part, catalog.classes));
   });
 }

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type Catalog, isActive, type PlanEntry, plansOf } from "../../catalog/entries.ts";
 import { classesNamedBy, findClasses } from "../../catalog/lookup.ts";
 import { answersTo } from "../../catalog/service-types.ts";
-import { readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { identityColumns, offerColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
 import {
   brokerOption,
@@ -15,6 +15,7 @@ import {
   showInactiveOption,
   typeFilterOption,
 } from "../shared/catalog/naming.ts";
+import { readPart } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
 import { allNamespacesOption, booleanOption, scopeOption, selectorOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
@@ -54,7 +55,8 @@ export function addGetPlans(parent: Command, context: Context): void {
 function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
     const isNarrow = name !== undefined || flags.class !== undefined;
-    const catalog = await readVisible(access, flags, {
+    const catalog = await readPart(access, flags, {
+      needs: "plans",
       plansOf: isNarrow ? (classes) => classesNamedBy(classes, planName(name ?? "", flags)) : undefined,
       selector: { plans: flags.selector },
       displayOnly: true,

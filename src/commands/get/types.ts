@@ -6,9 +6,10 @@ import { isActive, type PlanEntry, pathOf } from "../../catalog/entries.ts";
 import { plansOfType } from "../../catalog/selection.ts";
 import { declaredType, normalType } from "../../catalog/service-types.ts";
 import type { Cell } from "../../render/surface.ts";
-import { type PlaceFlags, readVisible, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { costCell } from "../shared/catalog/cells.ts";
 import { brokerOption } from "../shared/catalog/naming.ts";
+import { type PlaceFlags, readPart } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
 import { scopeOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
@@ -36,7 +37,7 @@ export function addGetTypes(parent: Command, context: Context): void {
 
 function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
-    const { plans } = await readVisible(access, flags, { displayOnly: true, brief: true });
+    const { plans } = await readPart(access, flags, { needs: "plans", displayOnly: true, brief: true });
     const summaries = summarizeTypes(name === undefined ? plans : plansOfType(plans.filter(isActive), name));
     await printListing<TypeSummary>(context, flags, {
       columns: [

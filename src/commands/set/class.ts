@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import type { Edit } from "../../catalog/edits.ts";
 import { type Catalog, type ClassEntry, plansOf } from "../../catalog/entries.ts";
-import { readAllBrokers, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { chosenPlanOf, commitEdits } from "../shared/catalog/editing.ts";
 import { brokerOption, kubeNameOption, type NameFlags, namedClass } from "../shared/catalog/naming.ts";
+import { readWhole } from "../shared/catalog/reading.ts";
 import {
   addSettingFlags,
   editOf,
@@ -41,7 +42,7 @@ async function run(context: Context, name: string, flags: Flags): Promise<void> 
   const change = await readSettings(context, flags);
   requireSomeSetting("class", change, flags);
   await withCatalog(context, flags, async (access) => {
-    const catalog = await readAllBrokers(access, flags);
+    const catalog = await readWhole(access, flags, { needs: "classes" });
     const entry = namedClass(catalog, name, flags);
     const edits = [editOf(entry, change, flags), ...markEdits(catalog, entry, flags.default)];
     await commitEdits(context, access, catalog, edits, flags);

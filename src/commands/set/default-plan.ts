@@ -2,8 +2,9 @@ import { type Command, Option } from "commander";
 import { dryRunSuffix } from "../../base/dry-run.ts";
 import { keyOf, titleOf } from "../../catalog/entries.ts";
 import { flawOfType } from "../../catalog/names.ts";
+import { rivalsOf } from "../../catalog/rivals.ts";
 import { declaredType, normalType } from "../../catalog/service-types.ts";
-import { readAllBrokers, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits, type EditFlags, printUnmarked } from "../shared/catalog/editing.ts";
 import {
   brokerOption,
@@ -13,6 +14,7 @@ import {
   type NameFlags,
   namedPlan,
 } from "../shared/catalog/naming.ts";
+import { readWhole } from "../shared/catalog/reading.ts";
 import { requireValid } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
 import { dryRunOption, scopeOption } from "../shared/flags.ts";
@@ -46,14 +48,14 @@ export function addSetDefaultPlan(parent: Command, context: Context): void {
 async function run(context: Context, name: string, flags: Flags): Promise<void> {
   if (flags.type !== undefined) requireValid(flawOfType(flags.type), "Give a name such as mysql.");
   await withCatalog(context, flags, async (access) => {
-    const catalog = await readAllBrokers(access, flags, { brief: true });
+    const catalog = await readWhole(access, flags, { needs: "plans", brief: true });
     const plan = namedPlan(catalog, name, flags);
     const declared = declaredType(plan);
     const type = flags.type === undefined ? declared : normalType(flags.type);
     const edit = { entry: plan, settings: type === declared ? {} : { type }, isDefault: true };
     await commitEdits(context, access, catalog, [edit], flags, ({ entry, result }) => {
       if (keyOf(entry) !== keyOf(plan)) return printUnmarked(context, entry, flags.dryRun);
-      const tense = result === "unchanged" ? "already" : "now";
+      const tense = result === "unchanged" && rivalsOf(plan, catalog.plans).length === 0 ? "already" : "now";
       const of = `${titleOf(plan.class)}${type === undefined ? "" : ` and of type ${type}`}`;
       const place = plan.namespace === undefined ? "" : ` in namespace ${plan.namespace}`;
       context.io.print(

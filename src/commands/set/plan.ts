@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { readAllBrokers, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits } from "../shared/catalog/editing.ts";
 import {
   brokerOption,
@@ -8,6 +8,7 @@ import {
   type NameFlags,
   namedPlan,
 } from "../shared/catalog/naming.ts";
+import { readWhole } from "../shared/catalog/reading.ts";
 import {
   addSettingFlags,
   editOf,
@@ -49,7 +50,7 @@ async function run(context: Context, name: string, flags: Flags): Promise<void> 
   const change = await readSettings(context, flags);
   requireSomeSetting("plan", change, flags);
   await withCatalog(context, flags, async (access) => {
-    const catalog = await readAllBrokers(access, flags);
+    const catalog = await readWhole(access, flags, { needs: "plans" });
     const edit = editOf(namedPlan(catalog, name, flags), change, flags);
     const isDefault = flags.default ?? (flags.clear.includes("all") ? false : undefined);
     await commitEdits(context, access, catalog, [{ ...edit, isDefault }], flags);

@@ -14,7 +14,7 @@ import {
 import { lookUp } from "../../catalog/lookup.ts";
 import { plansOfType, within } from "../../catalog/selection.ts";
 import { declaredType } from "../../catalog/service-types.ts";
-import { readAllBrokers, withCatalog } from "../shared/catalog/access.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits, type EditFlags, printUnmarked } from "../shared/catalog/editing.ts";
 import {
   brokerOption,
@@ -23,6 +23,7 @@ import {
   namedClass,
   namedPlan,
 } from "../shared/catalog/naming.ts";
+import { readWhole } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
 import { dryRunOption, scopeOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
@@ -56,7 +57,7 @@ async function run(context: Context, name: string | undefined, flags: Flags): Pr
     throw new UsageError("give either a class or --type");
   }
   await withCatalog(context, flags, async (access) => {
-    const catalog = await readAllBrokers(access, flags, { brief: true });
+    const catalog = await readWhole(access, flags, { needs: "plans", brief: true });
     const plans =
       name === undefined
         ? plansDeclaring(context, within(catalog, flags), subject)

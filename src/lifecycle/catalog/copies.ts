@@ -32,6 +32,7 @@ export async function copyClass(
   const copy = cataloguing.copyClass(original, name, { ...inherited(original), ...change });
   const edit = creating(copy, catalog.classes, change);
   const plans = plansOf(catalog.plans, original).filter(isActive);
+  if (plans.length === 0) throw new Failure(`${titleOf(original)} has no active plan that you may read`);
   return [
     edit,
     ...(await Promise.all(plans.map((plan) => copyPlan(cataloguing, catalog, plan, plan.name, {}, copy)))),

@@ -3,7 +3,6 @@ import { Failure } from "../../../base/errors.ts";
 import type { Edit } from "../../../catalog/edits.ts";
 import { type Catalog, type Entry, scopeOf, titleOf } from "../../../catalog/entries.ts";
 import { UnknownName } from "../../../catalog/lookup.ts";
-import { within } from "../../../catalog/selection.ts";
 import { addressOf } from "../../../k8s/objects.ts";
 import type { Editor } from "../../../lifecycle/catalog/editor.ts";
 import type { Context } from "../context.ts";
@@ -28,18 +27,13 @@ export function addCopyFlags(command: Command, noun: Entry["noun"]): Command {
 }
 
 /** Looks in the chosen scope, then in the other, so that the error can say why a copy is refused. */
-export function findOriginal<T extends Entry>(
-  catalog: Catalog,
-  flags: CopyFlags,
-  find: (part: Catalog) => T,
-): T {
-  const offered = within(catalog, { broker: flags.broker });
+export function findOriginal<T extends Entry>(flags: CopyFlags, find: (flags: NameFlags) => T): T {
   try {
-    return find(within(offered, { scope: flags.scope }));
+    return find(flags);
   } catch (error) {
     if (!(error instanceof UnknownName)) throw error;
   }
-  const original = find(offered);
+  const original = find({ ...flags, scope: "all" });
   if (scopeOf(original) === "namespace") return original;
   throw new Failure(
     `${titleOf(original)} is cluster-wide, and the controller deletes a copy in a namespace`,

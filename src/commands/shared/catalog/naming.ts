@@ -2,9 +2,9 @@ import { Option } from "commander";
 import type { Catalog, ClassEntry, Entry, PlanEntry } from "../../../catalog/entries.ts";
 import { pathOf } from "../../../catalog/entries.ts";
 import { findClasses, findPlans, onlyOne, type PlanName } from "../../../catalog/lookup.ts";
-import { within } from "../../../catalog/selection.ts";
+import { requireBroker, within } from "../../../catalog/selection.ts";
 import { booleanOption } from "../flags.ts";
-import type { PlaceFlags } from "./access.ts";
+import type { PlaceFlags } from "./reading.ts";
 
 /** The flags that help a name to find its class or plan. */
 export interface NameFlags extends PlaceFlags {
@@ -37,14 +37,13 @@ export function planName(plan: string, flags: NameFlags): PlanName {
 }
 
 export function namedClass(catalog: Catalog, name: string, flags: NameFlags): ClassEntry {
-  return onlyOne(
-    findClasses(within(catalog, { broker: flags.broker }).classes, name, { byKubeName: flags.kubeName }),
-    name,
-  );
+  requireBroker(catalog, flags);
+  return onlyOne(findClasses(within(catalog, flags).classes, name, { byKubeName: flags.kubeName }), name);
 }
 
 export function namedPlan(catalog: Catalog, name: string, flags: NameFlags): PlanEntry {
-  return onlyOne(findPlans(within(catalog, { broker: flags.broker }), planName(name, flags)), name);
+  requireBroker(catalog, flags);
+  return onlyOne(findPlans(within(catalog, flags), planName(name, flags)), name);
 }
 
 /** `class/mysql` or `plan/mysql/small`: a result line's subject, and the line of `-o name`. */

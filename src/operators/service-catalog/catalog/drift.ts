@@ -1,0 +1,114 @@
+// What the broker has changed under entries that are in use. All of it goes on working, so these are notes.
+
+import { type Advice, kubectl, svcat } from "../../../base/advice.ts";
+import { groupBy } from "../../../base/group-by.ts";
+import { textAt } from "../../../base/values.ts";
+import { count } from "../../../base/words.ts";
+import {
+  argumentsOf,
+  type Catalog,
+  type Entry,
+  isActive,
+  keyOf,
+  locatedTitle,
+  type PlanEntry,
+} from "../../../catalog/entries.ts";
+import { type KubeObject, nameOf, namespaceOf, qualifiedPlural } from "../../../k8s/objects.ts";
+import type { Remark } from "../../operator.ts";
+import { scopeOfInstance } from "../references.ts";
+
+const mostNamed = 3;
+
+/** A relist never touches a copy, so it stays on offer after the broker has dropped its original. */
+export function strandedCopies(plans: PlanEntry[]): Remark[] {
+  const active = plans.filter(isActive);
+  const offered = groupBy(
+    active.filter((plan) => !plan.userDefined),
+    (plan) => plan.broker,
+  );
+  return active
+    .filter(
+      (plan) =>
+        plan.userDefined && offered.get(plan.broker)?.every((other) => other.externalId !== plan.externalId),
+    )
+    .map((plan) => ({
+      subject: locatedTitle(plan),
+      cause: {
+        code: "original-withdrawn",
+        summary: "it is a copy of a plan that the broker no longer offers",
+        advice: [
+          {
+            say: "Once no instance uses it, delete it:",
+            run: kubectl("delete", qualifiedPlural(plan.kind), plan.kubeName),
+          },
+        ],
+        transient: true,
+      },
+    }));
+}
+
+/** One note for each renamed or withdrawn entry, however many instances use it. */
+export function drift({ classes, plans }: Catalog, instances: KubeObject[]): Remark[] {
+  const usersOf = (noun: Entry["noun"]): Map<string, KubeObject[]> =>
+    groupBy(instances, (instance) => {
+      const namespace = scopeOfInstance(instance).class.namespaced ? namespaceOf(instance) : undefined;
+      return keyOf({ namespace, kubeName: specOf(instance, noun, "Ref.name") ?? "" });
+    });
+  const users = { class: usersOf("class"), plan: usersOf("plan") };
+  return [...classes, ...plans].flatMap((entry) => {
+    const using = users[entry.noun].get(keyOf(entry)) ?? [];
+    return using.length === 0 ? [] : [...withdrawal(entry, using), ...renames(entry, using)];
+  });
+}
+
+function specOf(instance: KubeObject, noun: Entry["noun"], suffix: string): string | undefined {
+  const { classField, planField } = scopeOfInstance(instance);
+  return textAt(instance, `spec.${noun === "class" ? classField : planField}${suffix}`);
+}
+
+function withdrawal(entry: Entry, instances: KubeObject[]): Remark[] {
+  if (!entry.withdrawn || (entry.noun === "plan" && entry.class.withdrawn)) return [];
+  const advice: Advice[] =
+    entry.noun === "plan" && entry.class.planUpdatable
+      ? [
+          {
+            say: 'To move on, use "update instance --plan" with one of:',
+            run: svcat("get", "plans", "--class", ...argumentsOf(entry.class)),
+          },
+        ]
+      : [];
+  const summary = `it was withdrawn by its broker, and is still used by ${named(instances)}`;
+  return [
+    {
+      subject: locatedTitle(entry),
+      cause: { code: `${entry.noun}-withdrawn`, summary, advice, transient: true },
+    },
+  ];
+}
+
+function renames(entry: Entry, instances: KubeObject[]): Remark[] {
+  const byName = groupBy(instances, (instance) => specOf(instance, entry.noun, "ExternalName") ?? entry.name);
+  return [...byName]
+    .filter(([name]) => name !== entry.name && !entry.settings.aliases?.includes(name))
+    .map(([name, using]) => ({
+      subject: locatedTitle(entry),
+      cause: {
+        code: `${entry.noun}-renamed`,
+        summary: `it is still called ${JSON.stringify(name)} in the spec of ${named(using)}`,
+        advice: [
+          {
+            say: "If the broker renamed it, keep the old name working for scripts:",
+            run: svcat("set", entry.noun, ...argumentsOf(entry), "--alias", name),
+          },
+        ],
+        transient: true,
+      },
+    }));
+}
+
+function named(instances: KubeObject[]): string {
+  const names = instances
+    .slice(0, mostNamed)
+    .map((instance) => `${namespaceOf(instance)}/${nameOf(instance)}`);
+  return `${count(instances.length, "instance")} (${names.join(", ")}${instances.length > mostNamed ? ", …" : ""})`;
+}
