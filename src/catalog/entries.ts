@@ -1,7 +1,7 @@
 import { inNamespace } from "../base/advice.ts";
 import type { JsonObject } from "../base/values.ts";
 import type { Kind, KubeObject } from "../k8s/objects.ts";
-import type { Cost } from "./costs.ts";
+import { type Cost, formatCosts } from "./costs.ts";
 
 export type ScopeName = "cluster" | "namespace";
 
@@ -99,6 +99,11 @@ export function locatedTitle(entry: Entry, title = titleOf(entry)): string {
 
 export function placeOf(entry: Entry): string {
   return entry.namespace === undefined ? "cluster-wide" : `in namespace ${entry.namespace}`;
+}
+
+/** Empty when the broker does not say. */
+export function priceOf(plan: PlanEntry): string {
+  return formatCosts(plan.costs) || (plan.free ? "free" : "");
 }
 
 /** One line of a list to choose from, with all that could tell two entries apart. */

@@ -87,11 +87,22 @@ export function findPlans(
       lookUp(plansOf(plans, owner), reading.plan, name),
     ),
   );
-  if (found.length === 0 && name.class === undefined) found.push(...lookUp(plans, name.plan, name));
+  if (classesNamedBy(classes, name) === undefined) found.push(...lookUp(plans, name.plan, name));
   if (found.length > 0) return found;
 
   const reading = readings.find((each) => lookUp(classes, each.class, name).length > 0) ?? readings[0];
-  if (reading === undefined) throw unknownPlan(plans, name.plan, name);
+  if (reading === undefined) {
+    const owners = lookUp(classes, name.plan, name);
+    if (owners.length === 0) throw unknownPlan(plans, name.plan, name);
+    throw new UnknownName(`${JSON.stringify(name.plan)} is a class, not a plan`, {
+      details: shortList(
+        plansOf(plans, ...owners)
+          .filter(isActive)
+          .map(pathOf),
+      ),
+      advice: [{ say: "Name one of its plans, as CLASS/PLAN." }],
+    });
+  }
   const owners = findClasses(classes, reading.class, name);
   throw unknownPlan(plansOf(plans, ...owners), reading.plan, name, owners[0]);
 }

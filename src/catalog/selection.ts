@@ -2,7 +2,6 @@ import { type Advice, svcat } from "../base/advice.ts";
 import { type Explanation, Failure } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { type Choice, choosePlan, obstacleOf } from "./choice.ts";
-import { formatCosts } from "./costs.ts";
 import {
   type Catalog,
   type ClassEntry,
@@ -12,6 +11,7 @@ import {
   pathOf,
   placeOf,
   plansOf,
+  priceOf,
   type ScopeName,
   scopeOf,
   titleOf,
@@ -184,7 +184,7 @@ export function undecided(
 ): Failure {
   const plans = choice.outcome === "tied" ? choice.plans : [];
   const lines = plans.map((plan) => {
-    const facts = [`broker ${plan.broker}`, placeOf(plan), formatCosts(plan.costs)].filter(Boolean);
+    const facts = [`broker ${plan.broker}`, placeOf(plan), priceOf(plan)].filter(Boolean);
     return `${pathOf(plan)} (${facts.join(", ")})`;
   });
   const advice: Advice[] =

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { groupBy } from "../base/group-by.ts";
-import { type ClassEntry, isActive, keyOf, type PlanEntry } from "../catalog/entries.ts";
+import { type ClassEntry, isActive, keyOf, type PlanEntry, priceOf } from "../catalog/entries.ts";
 import { answersTo } from "../catalog/service-types.ts";
 import { withCatalog } from "./shared/catalog/access.ts";
-import { costCell, markCell, typeCell } from "./shared/catalog/cells.ts";
+import { markCell, typeCell } from "./shared/catalog/cells.ts";
 import { brokerOption, labelOfEntry, typeFilterOption } from "./shared/catalog/naming.ts";
 import { type PlaceFlags, readPart } from "./shared/catalog/reading.ts";
 import type { Context } from "./shared/context.ts";
@@ -89,7 +89,7 @@ function columnsFor(offers: Offer[]): Column<Row>[] {
     { header: "PLANS", cell: ({ plan }) => plan?.name ?? "" },
     { header: "DESCRIPTION", cell: (row) => (isFirst(row) ? row.offer.class.description : "") },
     { header: "TYPE", cell: ({ offer, plan }) => typeCell(plan ?? offer.class) },
-    { header: "COST", cell: ({ plan }) => (plan ? costCell(plan) : "") },
+    { header: "COST", cell: ({ plan }) => (plan ? priceOf(plan) : "") },
     { header: "DEFAULT", cell: ({ plan }) => (plan ? markCell(plan) : "") },
     { header: "BROKER", cell: ({ offer }) => offer.class.broker },
     {

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { choosePlan, obstacleOf } from "../../catalog/choice.ts";
-import { type ClassEntry, type PlanEntry, plansOf, scopeOf } from "../../catalog/entries.ts";
+import { type ClassEntry, type PlanEntry, plansOf, priceOf, scopeOf } from "../../catalog/entries.ts";
 import { classesToSearch } from "../../catalog/selection.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
-import { costCell, markCell, originCell, statusCell } from "../shared/catalog/cells.ts";
+import { markCell, originCell, statusCell } from "../shared/catalog/cells.ts";
 import {
   brokerOption,
   kubeNameOption,
@@ -65,7 +65,7 @@ function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined): Section
     rows: plans.map((plan) => [
       plan.name,
       plan.description,
-      costCell(plan),
+      priceOf(plan),
       markCell(plan),
       originCell(plan),
       statusCell(plan),

@@ -1,13 +1,12 @@
 import type { Command } from "commander";
 import type { JsonObject } from "../../base/values.ts";
-import type { PlanEntry } from "../../catalog/entries.ts";
+import { type PlanEntry, priceOf } from "../../catalog/entries.ts";
 import { mostRows, parameterRows } from "../../catalog/parameters/schema-table.ts";
 import { classesToSearch } from "../../catalog/selection.ts";
 import { isTerminating, nameOf, namespaceOf } from "../../k8s/objects.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import { type CatalogAccess, withCatalog } from "../shared/catalog/access.ts";
-import { costCell } from "../shared/catalog/cells.ts";
 import {
   brokerOption,
   classOption,
@@ -62,7 +61,7 @@ function run(context: Context, name: string, flags: Flags): Promise<void> {
     const sections = [
       summarySection(plan, [
         ["Class", plan.class.name],
-        ["Cost", costCell(plan)],
+        ["Cost", priceOf(plan)],
         ["Default", yesOrNo(plan.isDefault)],
         ["Suggested", yesOrNo(plan.isSuggested)],
       ]),

@@ -2,12 +2,11 @@ import type { Command } from "commander";
 import type { JsonObject } from "../../base/values.ts";
 import { obstacleOf } from "../../catalog/choice.ts";
 import { summarizeTypes, type TypeSummary } from "../../catalog/conflicts.ts";
-import { isActive, type PlanEntry, pathOf } from "../../catalog/entries.ts";
+import { isActive, type PlanEntry, pathOf, priceOf } from "../../catalog/entries.ts";
 import { plansOfType } from "../../catalog/selection.ts";
 import { declaredType, normalType } from "../../catalog/service-types.ts";
 import type { Cell } from "../../render/surface.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
-import { costCell } from "../shared/catalog/cells.ts";
 import { brokerOption } from "../shared/catalog/naming.ts";
 import { type PlaceFlags, readPart } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
@@ -44,7 +43,7 @@ function run(context: Context, name: string | undefined, flags: Flags): Promise<
         { header: "TYPE", cell: ({ type }) => type },
         { header: "BROKERS", cell: (summary) => brokersOf(summary).join(",") },
         { header: "PLAN", cell: (summary) => aboutChosen(summary, pathOf) },
-        { header: "COST", cell: (summary) => aboutChosen(summary, costCell) },
+        { header: "COST", cell: (summary) => aboutChosen(summary, priceOf) },
         { header: "REASON", cell: reasonCell },
         { header: "CLASSES", cell: (summary) => classesOf(summary).join(","), wide: true },
         { header: "FROM", cell: (summary) => (isDeclared(summary) ? "declared" : "tag"), wide: true },

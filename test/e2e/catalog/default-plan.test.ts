@@ -16,6 +16,7 @@ test("a new default replaces those of its class and type, in its own scope only"
     "plan/acme-mysql/basic is now the default of class acme-mysql and of type mysql\n",
   );
   const before = await versions(world);
+  expect(await refused(world, "set default-plan acme-mysql")).toMatch(/is a class.*acme-mysql\/premium/s);
   expect(await quietly(world, "set default-plan basic --class acme-mysql")).toContain(
     "is already the default",
   );

@@ -1,6 +1,5 @@
 import { formatAge } from "../../../base/duration.ts";
-import { formatCosts } from "../../../catalog/costs.ts";
-import { type Entry, type PlanEntry, scopeOf } from "../../../catalog/entries.ts";
+import { type Entry, type PlanEntry, priceOf, scopeOf } from "../../../catalog/entries.ts";
 import { declaredType, typesOf } from "../../../catalog/service-types.ts";
 import { createdAt } from "../../../k8s/objects.ts";
 import type { Cell } from "../../../render/surface.ts";
@@ -12,10 +11,6 @@ export function typeCell(entry: Entry): Cell {
   if (declared !== undefined) return declared;
   const tags = typesOf(entry);
   return tags.length === 0 ? "" : { text: `(${tags.join(",")})`, tone: "quiet" };
-}
-
-export function costCell(plan: PlanEntry): string {
-  return formatCosts(plan.costs) || (plan.free ? "free" : "");
 }
 
 export function markCell(plan: PlanEntry): Cell {
@@ -38,7 +33,7 @@ export const traitColumns: Column<Entry>[] = [
 ];
 
 export const offerColumns: Column<PlanEntry>[] = [
-  { header: "COST", cell: costCell },
+  { header: "COST", cell: priceOf },
   { header: "DEFAULT", cell: markCell },
 ];
 

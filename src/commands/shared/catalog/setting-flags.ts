@@ -56,7 +56,7 @@ export function addSettingFlags(command: Command, noun: Entry["noun"]): Command 
       .addOption(booleanOption("--default", "Make it the default plan; =false unmarks it"))
       .addOption(booleanOption("--suggested", "Choose it where there is no default; =false unmarks it"));
   } else {
-    const description = "Make its suggested or only plan the default of its type; =false unmarks its plans";
+    const description = "Make the plan that it would choose the default; =false unmarks its plans";
     command.addOption(booleanOption("--default", description));
   }
   return command
