@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { inNamespace, svcat } from "../base/advice.ts";
 import { Failure, UsageError } from "../base/errors.ts";
 import type { JsonObject } from "../base/values.ts";
-import { parseSecretTransforms } from "../catalog/secret-transforms.ts";
+import { parseDocument, refusal } from "../catalog/documents.ts";
+import { checkSecretTransforms } from "../catalog/secret-transforms.ts";
 import { isRefusal } from "../k8s/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { isTerminating, type KubeObject } from "../k8s/objects.ts";
@@ -138,7 +139,11 @@ async function readTransforms(values: string[], context: Context): Promise<JsonO
   const transforms: JsonObject[] = [];
   for (const value of values) {
     const { text, source } = await readArgument(context, "--secret-transform", value);
-    transforms.push(...(await parseSecretTransforms(text, source)));
+    const document = await parseDocument(text, source);
+    if (typeof document !== "object" || document === null) {
+      throw refusal(source, "holds no transforms", "Write [] to ask for none, or @FILE to read a file.");
+    }
+    transforms.push(...checkSecretTransforms(document, source));
   }
   return values.length > 0 ? transforms : undefined;
 }

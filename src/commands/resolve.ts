@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { svcat } from "../base/advice.ts";
 import { Failure, UsageError } from "../base/errors.ts";
 import { formatSize, mebibyte } from "../base/text-file.ts";
+import { textAt } from "../base/values.ts";
 import { listOf } from "../base/words.ts";
 import { isEqual } from "../catalog/parameters/compare.ts";
 import type { Cluster } from "../k8s/cluster.ts";
@@ -67,6 +68,9 @@ async function resolve(flags: Flags, context: Context): Promise<void> {
     ["binding", bindings],
   ] as const) {
     for (const manifest of manifests) {
+      if (nameOf(manifest) === "" && textAt(manifest, "metadata.generateName") === undefined) {
+        throw new Failure(`${source.name} has a ${manifest.kind} with no metadata.name`);
+      }
       const resolved = await resolver[noun](manifest).catch((error: unknown) => {
         if (error instanceof Failure) error.message = `${noun}/${nameOf(manifest)}: ${error.message}`;
         throw error;

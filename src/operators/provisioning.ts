@@ -13,6 +13,7 @@ export interface OperatorFlag {
   name: string;
   /** What help calls its value: `name`. */
   value: string;
+  /** Starts with the operator's title. */
   description: string;
   /** Among several installed operators, this one is meant only when a flag marked so is given. */
   needed?: boolean;
@@ -77,7 +78,7 @@ export interface Provisioning {
   /** Patches only what the request names, and is done once the object says what was asked. */
   update(resource: Resource, request: UpdateRequest, session: Session): Procedure | Promise<Procedure>;
   /** Has the operator look at the instance again. Done once the object shows the request. */
-  touch: ((resource: Resource) => Procedure) | Unsupported;
+  touch: ((resource: Resource, session: Session) => Procedure) | Unsupported;
 }
 
 /** The command has already refused a Secret name that is taken, by a Secret or by another binding. */

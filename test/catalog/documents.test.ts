@@ -19,6 +19,7 @@ describe("a document", () => {
     ["%YAML 1.2\n---\na: 0x1\nb: [!!str x]\n...\n"],
     ["---\n---\n# nothing\n---\na: 1e0\nb: [x]\n---\n"],
     ['---\n{"a": 1, "b": ["x"]}\n---\n'],
+    ["a: 1\rb:\r- x\r"],
     ["<<: {a: 2, b: [x]}\na: 1\n"],
     ["{a: +1, b: ['x']}"],
   ])("reads the same as %j", async (text) => {

@@ -81,6 +81,7 @@ test("a Secret name that is taken, a plan without credentials and a wrong transf
   await fails(world, "bind db", 1, ['a Secret named "db" already exists', "--secret-name"]);
   await fails(world, "bind db --secret-name claimed", 1, "is taken by binding/waiting");
   await fails(world, "bind sealed", 1, "plan acme-redis/nobind gives no credentials");
+  await fails(world, "bind db --name a --secret-transform transforms.yaml", 2, "@FILE");
   await fails(world, "bind dbb", 1, 'Did you mean "db"?');
   await fails(world, "bind db --name a --secret-transform 'renameKey: {from: a}'", 2, "needs renameKey.to");
   await fails(world, "bind db --name a --secret-transform 'addKey: {key: a, value: /w==}'", 1, "is not text");

@@ -97,7 +97,7 @@ test("parameters reach the broker typed and exact, from flags, stdin and Secrets
     "zones=1",
     "--params-file",
     "-",
-    "-s",
+    "--secret",
     "admin[one],admin[two]",
   ];
 
@@ -134,6 +134,8 @@ test("bad parameters are refused with their cause, and nothing is created", asyn
     ["-s admin[bad]", 1, 'location must be one of "eastus", "westus" (from Secret admin[bad])'],
     ["-s admin[text]", 1, "Secret admin[text] does not hold a JSON object"],
     ["-s admin[bad] -p location=eastus", 1, "given by both --param and Secret admin[bad]"],
+    ["-p storageGB=1,locaton=eastus", 1, ["does not list the parameter locaton", 'Did you mean "location"?']],
+    ["--params-file -", 1, "the standard input is empty"],
     ["-s nobody[key]", 1, "has no Secret nobody"],
   ] as const;
   for (const [flags, code, said] of cases) {

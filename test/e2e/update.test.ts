@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { MYSQL_BASIC_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
-import { test } from "../support/world.ts";
+import { isFailed, test } from "../support/world.ts";
 import { catalogWith, fails, succeeds } from "./provisioning-support.ts";
 
 for (const scope of ["cluster", "namespace"] as const) {
@@ -102,4 +102,15 @@ test("nothing is written while the provision call is out", async ({ world }) => 
   await fails(world, "update instance db -p pin=1 --wait --timeout 200ms", 4, "timed out", { kubeconfig });
   expect(requests.filter(({ isWrite }) => isWrite)).toEqual([]);
   await broker.expectCalls("provision");
+});
+
+test("provisioning again under an ID given by hand comes with a warning", async ({ world }) => {
+  const broker = await world.registerBroker();
+  broker.answer({ provision: 400 });
+  await succeeds(world, "provision db --plan acme-mysql/basic --external-id mine");
+  await broker.expectCalls("provision");
+  await world.until("instance", "db", isFailed);
+  expect((await succeeds(world, "touch instance db --dry-run")).stderr).toContain(
+    "the controller deletes the service",
+  );
 });

@@ -6,6 +6,7 @@ export interface Piece {
   linesBefore: number;
 }
 
+const lineBreak = /\r\n?|\n/g;
 const separator = /^---(?:\s|$)/;
 const noContent = /^(?:---(?=\s|$))?\s*(?:#|$)/;
 
@@ -25,7 +26,8 @@ export function splitStream(text: string): Piece[] {
     bodyStart = undefined;
   };
   for (let at = 0, line = 0; at < text.length; line++) {
-    const end = text.indexOf("\n", at) + 1 || text.length;
+    lineBreak.lastIndex = at;
+    const end = lineBreak.test(text) ? lineBreak.lastIndex : text.length;
     if (at > 0 && separator.test(text.slice(at, Math.min(end, at + 4)))) close(at);
     if (bodyStart === undefined && !noContent.test(text.slice(at, end))) {
       bodyStart = at;

@@ -2,7 +2,6 @@
 
 import { type Command, Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
-import { listOf } from "../../base/words.ts";
 import { operators } from "../../operators/all.ts";
 import { isUnsupported, type Operator } from "../../operators/operator.ts";
 import type { OperatorFlag, OwnFlags } from "../../operators/provisioning.ts";
@@ -23,8 +22,7 @@ export function addOperatorFlags(command: Command, capability: Capability): () =
   const options = new Map<string, Option>();
   for (const { name, value, description } of operators.flatMap((operator) => flagsOf(operator, capability))) {
     if (options.has(name)) continue;
-    const owners = operators.filter((operator) => takesFlag(operator, capability, name)).map(({ id }) => id);
-    const option = new Option(`--${name} <${value}>`, `${description} (${listOf(owners)} only)`);
+    const option = new Option(`--${name} <${value}>`, description);
     options.set(name, option);
     command.addOption(option);
   }

@@ -5,6 +5,7 @@ import {
   documentLimit,
   parseJson,
   parseObject,
+  refusal,
   requireObject,
   type Source,
 } from "../../catalog/documents.ts";
@@ -45,7 +46,10 @@ export function addParameterFlags(command: Command): Command {
 }
 
 export function secretOption(): Option {
-  return listOption("-s, --secret <secret[key]>", "Parameters from the JSON object in one key of a Secret");
+  return listOption(
+    "-s, --secret <source>",
+    "Parameters from the JSON object in one key of a Secret, as SECRET[KEY]",
+  );
 }
 
 export function validateOption(): Option {
@@ -84,9 +88,10 @@ export async function readParameters(flags: ParameterFlags, context: Context): P
   const documents: Layer[] = [];
   if (flags.paramsFile !== undefined) {
     const { text, source } = await readInput(context, flags.paramsFile, "parameters file");
-    const values = await parseObject(text, source);
-    if (Object.keys(values).length === 0) context.io.warn(`${source.name} holds no parameters`);
-    documents.push({ from: "--params-file", values });
+    // Most often what a failed step before this one left behind.
+    if (text.trim() === "")
+      throw refusal(source, "is empty", "Check what wrote it. For no parameters, write {}.");
+    documents.push({ from: "--params-file", values: await parseObject(text, source) });
   }
   // Scripts written for Go svcat pass an empty variable to mean none.
   if (flags.paramsJson) {

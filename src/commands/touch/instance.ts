@@ -26,8 +26,9 @@ export function addTouchInstance(parent: Command, context: Context): void {
 }
 
 async function touch(name: string, flags: OutcomeFlags, context: Context): Promise<void> {
+  const session = await context.session();
   const resource = await requireTarget(context, { word: "instance", name });
-  const procedure = supported(supported(resource.operator.provisioning).touch)(resource);
-  const { object } = await change(await context.session(), resource, procedure, flags);
+  const procedure = supported(supported(resource.operator.provisioning).touch)(resource, session);
+  const { object } = await change(session, resource, procedure, flags);
   await finish(context, flags, { resource: { ...resource, object }, result: "touched" });
 }

@@ -7,7 +7,7 @@ import { touchInstance, updateInstance } from "./update.ts";
 const externalId: OperatorFlag = {
   name: "external-id",
   value: "id",
-  description: "The ID that the broker will know it by, in place of a random one",
+  description: "Service Catalog: the ID that the broker will know it by, in place of a random one",
 };
 
 export const provisioning: Provisioning = {

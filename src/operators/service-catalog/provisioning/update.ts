@@ -5,13 +5,16 @@ import { type Catalog, type ClassEntry, type PlanEntry, plansOf, titleOf } from 
 import { findPlans, onlyOne } from "../../../catalog/lookup.ts";
 import { hasParameters } from "../../../catalog/parameters/input.ts";
 import { withdrawn } from "../../../catalog/selection.ts";
-import { type KubeObject, nameOf } from "../../../k8s/objects.ts";
+import { annotationOf, type KubeObject, nameOf } from "../../../k8s/objects.ts";
 import { type PatchOperation, removeFields, unchanged } from "../../../k8s/patch.ts";
+import { adoptedKey } from "../../keeping.ts";
 import type { Resource } from "../../operator.ts";
 import { changeParameters } from "../../parameters.ts";
 import type { UpdateRequest } from "../../provisioning.ts";
 import type { Session } from "../../session.ts";
 import { done, type Procedure, patchStep, type Step } from "../../steps.ts";
+import { isHeld } from "../keeping/hold.ts";
+import { hasFinalizer, isProvisioned } from "../keeping/state.ts";
 import { instanceKind, namespaceScope } from "../kinds.ts";
 import { schemaRules } from "./defaults.ts";
 import { checkCarried } from "./manifest.ts";
@@ -21,22 +24,37 @@ import { type Current, currentIn, nameBy, namesIn, readCatalogAround } from "./n
  * The controller records an operation before it calls the broker, and the patch tests the version that was read,
  * so no write lands while a call is out. One that did could set off a second provision call.
  */
-function changeStep(instance: KubeObject, does: string, patch: PatchOperation[]): Step {
+function changeStep(
+  instance: KubeObject,
+  does: string,
+  patch: PatchOperation[],
+  { reporter }: Session,
+): Step {
   if (patch.length === 0) return done;
+  const label = `instance/${nameOf(instance)}`;
+  const unfinished = (["adopt", "purge"] as const).find((purpose) => isHeld(instance, purpose));
+  if (unfinished !== undefined) {
+    const advice = [{ say: `Run the same ${unfinished} command again.` }];
+    return { action: "refuse", reason: `${label} belongs to an unfinished ${unfinished}`, advice };
+  }
   const operation = textAt(instance, "status.currentOperation");
   if (operation !== undefined)
     return { action: "wait", for: `the ${operation.toLowerCase()} in progress to end` };
+  if (annotationOf(instance, adoptedKey) === "true" && hasFinalizer(instance) && !isProvisioned(instance)) {
+    reporter.warn(
+      `${label} is provisioned again under an ID given by hand; if that call fails with a server error, the controller deletes the service`,
+    );
+  }
   return patchStep(instanceKind, instance, does, [...unchanged(instance), ...patch]);
 }
 
-export function touchInstance({ object }: Resource): Procedure {
+export function touchInstance({ object }: Resource, session: Session): Procedure {
   const requestsIn = (instance: KubeObject): number => numberAt(instance, "spec.updateRequests") ?? 0;
   const value = requestsIn(object) + 1;
   return (instance) => {
     if (instance === undefined || requestsIn(instance) >= value) return done;
-    return changeStep(instance, "raise spec.updateRequests", [
-      { op: "add", path: "/spec/updateRequests", value },
-    ]);
+    const raise: PatchOperation = { op: "add", path: "/spec/updateRequests", value };
+    return changeStep(instance, "raise spec.updateRequests", [raise], session);
   };
 }
 
@@ -61,7 +79,7 @@ export async function updateInstance(
     const planChange = target === undefined ? [] : changePlan(instance, target);
     const parameterChanges = await changeParameters(instance, request, session, rules);
     checkCarried(parameterChanges.map((operation) => Object.values(operation)));
-    return changeStep(instance, "change the spec", [...planChange, ...parameterChanges]);
+    return changeStep(instance, "change the spec", [...planChange, ...parameterChanges], session);
   };
 }
 

@@ -1,0 +1,110 @@
+import type { Advice } from "../base/advice.ts";
+import { Failure } from "../base/errors.ts";
+import { didYouMean } from "../base/suggest.ts";
+import { formatSize } from "../base/text-file.ts";
+import type { JsonObject } from "../base/values.ts";
+import { excerpt } from "../catalog/documents/source.ts";
+import { documentLimit } from "../catalog/documents.ts";
+import type { Layer, Origin } from "../catalog/parameters/merge.ts";
+import { propertyNames, shapeOf } from "../catalog/parameters/schema.ts";
+import { type Problem, validate } from "../catalog/parameters/validate.ts";
+import type { SecretOptions, Supplied } from "./parameter-secrets.ts";
+import type { Session } from "./session.ts";
+
+/** What a catalog, or the operator itself, knows of the parameters. */
+export interface ParameterRules {
+  /** Lowest first. */
+  defaults?: Layer[];
+  /** Gives `-p` values their types, and checks the result. */
+  schema?: JsonObject;
+  /** Types the `-p` values that `schema` says nothing of. */
+  typesFrom?: JsonObject;
+  /** The Secrets that are applied along with the object. Any other may then be missing too. */
+  pendingSecrets?: SecretOptions["pending"];
+  /** Whose schema it is: "plan mysql/small". */
+  owner?: string;
+  /** How to see the schema. */
+  advice?: Advice[];
+}
+
+const mostShown = 20;
+
+export function checkSize(values: JsonObject): void {
+  if (Buffer.byteLength(JSON.stringify(values)) > documentLimit) {
+    throw new Failure(`the parameters together are larger than the limit of ${formatSize(documentLimit)}`);
+  }
+}
+
+export function refuseOverlap(given: Layer[], { sources }: Supplied): void {
+  for (const { from, values } of given) {
+    const name = Object.keys(values).find((key) => sources.has(key));
+    if (name === undefined) continue;
+    throw new Failure(`the parameter ${excerpt(name)} is given by both ${from} and ${sources.get(name)}`, {
+      advice: [{ say: "The operator refuses that, so give it in one place." }],
+    });
+  }
+}
+
+export async function problemsWith(
+  values: JsonObject,
+  supplied: Supplied,
+  { schema, owner = "the plan" }: ParameterRules,
+  { reporter }: Session,
+): Promise<Problem[]> {
+  if (schema === undefined) return [];
+  const verdict = await validate({ ...values, ...supplied.values }, schema);
+  if ("unusable" in verdict) {
+    reporter.warn(
+      `the parameters were not checked: the schema of ${owner} is unusable (${verdict.unusable})`,
+    );
+    return [];
+  }
+  // A Secret that could not be read may hold whatever seems to be missing.
+  const isSure = ({ path, isMissing }: Problem): boolean => path.length > (isMissing ? 1 : 0);
+  return verdict.problems
+    .filter((problem) => supplied.isComplete || isSure(problem))
+    .map((problem) => {
+      const [name = "", ...inner] = problem.path;
+      return supplied.sources.has(name) && inner.length > 0
+        ? { path: [name], says: `has a part that ${problem.says}` }
+        : problem;
+    });
+}
+
+export function describeProblem({ path, says }: Problem, origins: Origin[]): string {
+  if (path.length === 0) return `the parameters ${says}`;
+  const name = excerpt(path.join("."));
+  const origin = origins.find((candidate) => candidate.path.every((key, index) => key === path[index]));
+  if (origin === undefined) return `${name} ${says}`;
+  const isShown = origin.value !== undefined && origin.path.length === path.length;
+  return `${name} ${says} (${isShown ? `${excerpt(JSON.stringify(origin.value))} ` : ""}from ${origin.from})`;
+}
+
+export function refuseProblems(
+  problems: Problem[],
+  origins: Origin[],
+  { owner = "the plan", advice = [] }: ParameterRules,
+): void {
+  if (problems.length === 0) return;
+  const details = problems.slice(0, mostShown).map((problem) => describeProblem(problem, origins));
+  if (problems.length > details.length) details.push(`and ${problems.length - details.length} more`);
+  throw new Failure(`the parameters do not fit the schema of ${owner}`, {
+    details,
+    advice: [...advice, { say: "To send them as they are, add --validate=false." }],
+  });
+}
+
+/** Most schemas let unknown names through, and most brokers then ignore them. */
+export function warnOfTypos(
+  given: Layer[],
+  { schema, typesFrom, owner = "the plan" }: ParameterRules,
+  { reporter }: Session,
+): void {
+  if (schema?.additionalProperties === false) return;
+  const known = [schema, typesFrom].flatMap((each) => propertyNames(shapeOf(each)));
+  const unknown = given.flatMap(({ values }) => Object.keys(values)).filter((name) => !known.includes(name));
+  for (const name of unknown.slice(0, mostShown)) {
+    const guesses = didYouMean(name, known);
+    if (guesses.length > 0) reporter.warn(`${owner} does not list the parameter ${excerpt(name)}`, guesses);
+  }
+}
