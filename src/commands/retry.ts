@@ -38,8 +38,8 @@ const results: Record<Perseverance["end"], string> = {
 export function addRetry(parent: Command, context: Context): void {
   const command = parent
     .command("retry")
-    .argument("[kind/name...]")
-    .usage("KIND/NAME | --all [flags]")
+    .argument("[kind/name]")
+    .allowExcessArguments()
     .summary("Try a failed provision, update, binding or deletion again")
     .description(
       "Try a failed operation again, with growing delays, until it works or the limit or the timeout is reached. " +
@@ -55,7 +55,7 @@ export function addRetry(parent: Command, context: Context): void {
     .addOption(booleanOption("--wait", "Ignored: a retry by name always waits").hideHelp())
     .addOption(timeoutOption())
     .addOption(dryRunOption())
-    .action((args: string[], flags: Flags) => run(args, flags, context));
+    .action((_name: string | undefined, flags: Flags) => run(command.args, flags, context));
   withExamples(command, [
     ["Try again now that the cause is mended", "retry instance/db"],
     ["Try three times, each time under a fresh ID", "retry instance/db --max-retries 3 --recreate"],
@@ -67,7 +67,7 @@ async function run(args: string[], flags: Flags, context: Context): Promise<void
   const { all, allNamespaces, selector, dryRun, timeout } = flags;
   const options = { flags: policyFrom(flags), dryRun, timeout };
   refuseNameEverywhere(args, flags);
-  if (args.length > 0 === all || (!all && selector !== undefined)) {
+  if (args.length > 0 ? all || selector !== undefined : !all) {
     throw new UsageError(
       args.length > 0 ? "a name cannot be used with --all or --selector" : "nothing to retry was named",
       {

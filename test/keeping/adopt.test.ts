@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { MYSQL_BASIC_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
 import { parameterChecksum } from "../../src/operators/service-catalog/keeping/checksum.ts";
@@ -219,4 +220,43 @@ test("of two adoptions of one service at once, no more than one succeeds", async
   expect(await world.api.list("instance")).toHaveLength(winners.length);
   if (winners.length === 0) await succeed(world, "adopt db");
   expect((await world.api.list("instance")).map(isReady)).toEqual([true]);
+});
+
+test("a record from another cluster is adopted, as it last was, onto a copy of its withdrawn plan", async ({
+  world,
+}) => {
+  const broker = await world.registerBroker();
+  const [{ metadata }] = await Promise.all([
+    world.givenInstance("db"),
+    world.givenInstance("stays", { plan: "premium" }),
+  ]);
+  await succeed(world, "set deletion-policy instance/db retain");
+  await world.api.patch("instance", "db", { spec: { clusterServicePlanExternalName: "premium" } });
+  await world.until("instance", "db", isReady);
+  await broker.expectCalls("update");
+  await succeed(world, "deprovision db");
+  broker.setCatalog((catalog) => catalog.services[0].plans.pop());
+  await world.relist();
+
+  // Only this machine's copy is left, as when the kubeconfig now leads elsewhere.
+  await world.api.delete("configMap", `record-${metadata.uid}`, { namespace: "svcat-ledger" });
+  const path = join(world.stateHome, "kubectl-svcat/ledger", `${metadata.uid}.json`);
+  const record = JSON.parse(readFileSync(path, "utf8"));
+  writeFileSync(
+    path,
+    JSON.stringify({ ...record, cluster: { server: "https://old.example.test", id: "old" } }),
+  );
+  expect(await recorded(world, "purge orphan db -y")).toMatchObject({
+    code: 1,
+    writes: [],
+    stderr: expect.stringContaining("another cluster"),
+  });
+
+  const { stderr } = await world.svcat("adopt db");
+  await succeed(world, /svcat (create plan .*)/.exec(stderr)[1]);
+  const adopted = await succeed(world, "adopt db");
+  expect(adopted.stderr).toContain("the ledger of https://old.example.test still lists this service");
+  const [update] = await broker.expectCalls("update");
+  expect(update.body.previous_values.plan_id).toBe(MYSQL_PREMIUM_ID);
+  expect(update.body.plan_id).toBeUndefined();
 });

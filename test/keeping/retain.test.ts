@@ -31,6 +31,17 @@ test("an annotation alone protects nothing, and is shown as such", async ({ worl
   expect(doctor.stdout).toMatch(/wished[\s\S]*NOT in force/);
   expect(doctor.stdout).not.toContain("kept");
 
+  const manifests = ["wished", "kept"].map((name) =>
+    JSON.stringify({
+      apiVersion: "servicecatalog.k8s.io/v1beta1",
+      kind: "ServiceInstance",
+      metadata: { name, annotations: requested },
+      spec: { clusterServiceClassExternalName: "acme-mysql" },
+    }),
+  );
+  const { stderr } = await succeed(world, "resolve", { stdin: manifests.join("\n---\n") });
+  expect(stderr).toMatch(/instance\/wished: retain requested, NOT in force[\s\S]*instance\/kept is retained/);
+
   await world.api.delete("instance", "wished");
   await broker.expectCalls("deprovision");
   expect(broker.holds(spec.externalID)).toBe(false);

@@ -179,3 +179,18 @@ test("over 1,000 failed instances, no more than 16 writes are out at once", asyn
   expect(most).toBeLessThanOrEqual(16);
   expect(proxy.requests.length).toBeLessThan(1020);
 });
+
+test("a retry by name follows the binding that another run created anew", async ({ world }) => {
+  const broker = await world.registerBroker();
+  await world.givenInstance("db");
+  broker.allow("bind", "unbind");
+  broker.answer({ bind: 400 });
+  await world.givenBinding("app", "db", { wait: false });
+  await world.until("binding", "app", isFailed);
+  const patient = world.start("retry binding app --backoff 1m");
+  await patient.waitFor("next attempt in");
+
+  broker.answer({});
+  await succeed(world, "retry binding/app");
+  expect(await patient.result).toMatchObject({ code: 0, stdout: "binding/app is ready\n" });
+});

@@ -113,7 +113,7 @@ async function awaitReady(context: Context, flags: KeepingFlags, resource: Resou
     return ready;
   }
   const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
-  const { resource: ended, end } = await narrating(context, labelFor(resource), ({ onProgress }) =>
+  const { resource: ready } = await narrating(context, labelFor(resource), ({ onProgress }) =>
     persevere(session, ledger, resource, {
       flags: { maxRetries, backoff },
       timeout,
@@ -121,8 +121,7 @@ async function awaitReady(context: Context, flags: KeepingFlags, resource: Resou
       onProgress,
     }),
   );
-  if (end !== "ready") throw new Failure(`${labelFor(resource)} was deleted before it became ready`);
-  return ended;
+  return ready;
 }
 
 function refuseIfRetained(resource: Resource): void {

@@ -3,7 +3,7 @@ import { dryRunSuffix } from "../../base/dry-run.ts";
 import { Failure, messageOf } from "../../base/errors.ts";
 import { count } from "../../base/words.ts";
 import { namespaceOf } from "../../k8s/objects.ts";
-import { roughly } from "../../lifecycle/retry/describe.ts";
+import { describeAttempt, roughly } from "../../lifecycle/retry/describe.ts";
 import { type SweepOptions, type Swept, sweep } from "../../lifecycle/retry/sweep.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
@@ -71,12 +71,11 @@ function show(
   }
   if (swept.outcome !== "retried") return;
   const { operation, state, policy, error, isPending } = swept;
-  const limit = policy.maxRetries === undefined ? "" : ` of ${policy.maxRetries}`;
   const next =
     state.attempts === policy.maxRetries
       ? "this is the last attempt"
       : `if it fails again, the next attempt is due in ${roughly(state.next - clock.now())}`;
-  io.print(`${label} retried (attempt ${state.attempts}${limit})${suffix}`);
+  io.print(`${label} retried (${describeAttempt(state.attempts, policy)})${suffix}`);
   io.notice(`${label}: the ${operation} had failed${error ? ` (${error})` : ""}; ${next}`);
   if (isPending) io.warn(`${label} is still being deleted; a later run creates it anew`);
 }

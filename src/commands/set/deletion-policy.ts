@@ -25,8 +25,8 @@ export function addSetDeletionPolicy(parent: Command, context: Context): void {
   const command = parent
     .command("deletion-policy")
     .argument("<kind/name>")
-    .argument("<policy...>")
-    .usage("KIND/NAME retain|delete [flags]")
+    .argument("<policy>")
+    .allowExcessArguments()
     .summary("Keep the service when its instance is deleted, or stop keeping it")
     .description(
       "With retain, deleting the instance leaves the service and its data at the broker, whichever tool deletes it, " +
@@ -35,7 +35,7 @@ export function addSetDeletionPolicy(parent: Command, context: Context): void {
     .addOption(timeoutOption())
     .addOption(dryRunOption())
     .addOption(outputOption())
-    .action((first: string, rest: string[], flags: Flags) => run([first, ...rest], flags, context));
+    .action(() => run(command.args, command.opts<Flags>(), context));
   withExamples(command, [
     ["Let a database outlive its instance", "set deletion-policy instance/db retain"],
     ["Have it deleted with its instance again", "set deletion-policy instance/db delete"],

@@ -21,8 +21,8 @@ interface Flags extends OutputFlags, RetryPolicy {
 export function addSetRetryPolicy(parent: Command, context: Context): void {
   const command = parent
     .command("retry-policy")
-    .argument("<kind/name...>")
-    .usage("KIND/NAME [flags]")
+    .argument("<kind/name>")
+    .allowExcessArguments()
     .summary("Store how often and how soon an object is retried")
     .description(
       "Store the limit and the delays that `retry` uses for an instance or a binding, in place of any earlier policy. " +
@@ -34,8 +34,8 @@ export function addSetRetryPolicy(parent: Command, context: Context): void {
       "How often the operator polls an operation (Cloud Foundry)",
     ),
   );
-  addWriteFlags(command).action((args: string[], flags: Flags) =>
-    run(args, policyFrom(flags), flags, context),
+  addWriteFlags(command).action((_name: string, flags: Flags) =>
+    run(command.args, policyFrom(flags), flags, context),
   );
   withExamples(command, [
     ["Try five times, a minute apart at first", "set retry-policy instance/db --max-retries 5 --backoff 1m"],
@@ -46,11 +46,13 @@ export function addSetRetryPolicy(parent: Command, context: Context): void {
 export function addUnsetRetryPolicy(parent: Command, context: Context): void {
   const command = parent
     .command("retry-policy")
-    .argument("<kind/name...>")
-    .usage("KIND/NAME [flags]")
+    .argument("<kind/name>")
+    .allowExcessArguments()
     .summary("Remove an object's retry policy")
     .description("Remove the retry policy of an instance or a binding, and its count of attempts.");
-  addWriteFlags(command).action((args: string[], flags: Flags) => run(args, undefined, flags, context));
+  addWriteFlags(command).action((_name: string, flags: Flags) =>
+    run(command.args, undefined, flags, context),
+  );
   withExamples(command, [["Go back to the default limit and delays", "unset retry-policy instance/db"]]);
 }
 

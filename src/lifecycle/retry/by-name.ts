@@ -5,7 +5,8 @@ import type { Operator, Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { findResource, notFound, sourcesFor, type Target } from "../locate.ts";
-import { type Perseverance, type PersevereOptions, persevere } from "./persevere.ts";
+import type { EffortOptions } from "./effort.ts";
+import { type Perseverance, persevere } from "./persevere.ts";
 import { discard, findSpares, finishReplacing, isObsolete } from "./spare.ts";
 import { stateKey } from "./stored.ts";
 
@@ -15,7 +16,7 @@ export async function retryByName(
   ledger: Ledger,
   operators: Operator[],
   target: Target,
-  options: PersevereOptions,
+  options: EffortOptions,
 ): Promise<Perseverance> {
   const kinds = sourcesFor(operators, target.word).map(({ kind }) => kind);
   // Spares are read first: one that is seen beside an older state of its object would look obsolete.
@@ -35,10 +36,8 @@ export async function retryByName(
     if (!options.dryRun && isObsolete(spare, object)) await discard(session, spare);
   }
   if (options.flags.recreate) refuseIfReady(resource);
-  return persevere(session, ledger, resource, {
-    ...options,
-    spare: spares.find((spare) => !isObsolete(spare, object)),
-  });
+  const spare = spares.find((each) => !isObsolete(each, object));
+  return persevere(session, ledger, { ...resource, spare }, options);
 }
 
 /** One that still carries our count is the work of a killed run of the same command. */

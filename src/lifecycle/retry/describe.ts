@@ -48,3 +48,8 @@ function describeStored(resource: Resource, now: number): [string, string][] {
 export function roughly(delay: number): string {
   return formatDuration(delay < second ? Math.max(0, delay) : Math.round(delay / second) * second);
 }
+
+/** "attempt 2 of 5". */
+export function describeAttempt(number: number, { maxRetries }: RetryPolicy): string {
+  return maxRetries === undefined ? `attempt ${number}` : `attempt ${number} of ${maxRetries}`;
+}

@@ -1,7 +1,7 @@
 import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { second } from "../../base/duration.ts";
-import { TimedOut } from "../../base/errors.ts";
+import { Failure, TimedOut } from "../../base/errors.ts";
 import type { Query } from "../../k8s/cluster.ts";
 import { addressOf, annotationOf, isTerminating } from "../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
@@ -64,12 +64,16 @@ export async function sweep(
     operators.filter(isSwept),
     ({ role }) => role !== "broker" && role !== "environment",
   );
-  if (sources.length === 0) return [];
+  if (sources.length === 0) {
+    throw new Failure(`${operators[0]?.title} applies its retry policies itself, and needs no retry --all`, {
+      advice: [{ say: "Set one with `set retry-policy`, or retry an object by name." }],
+    });
+  }
   const [{ items }, spares] = await Promise.all([
     collectResources(session, sources, query, ifOfInterest),
     findSpares(session, operators, query.namespace),
   ]);
-  const circumstances = { survey: createSurvey(session), isRecorded: ledgerLookUp(ledger) };
+  const isRecorded = ledgerLookUp(ledger);
   const deadline = session.clock.now() + options.timeout;
 
   /** False while the old object is still there. */
@@ -101,7 +105,8 @@ export async function sweep(
   };
 
   const visit = async (resource: Resource): Promise<Swept> => {
-    const prospect = await assess(resource, flags, circumstances);
+    // A long run must not decide from what it saw at its start.
+    const prospect = await assess(resource, flags, { survey: createSurvey(session), isRecorded });
     if (prospect.outlook === "well" && !dryRun) await forgetAttempts(session, resource);
     if (prospect.outlook === "well" || prospect.outlook === "busy") return { outcome: prospect.outlook };
     if (prospect.outlook === "refused") return { outcome: "refused", ...prospect };

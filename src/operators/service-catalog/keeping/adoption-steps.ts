@@ -30,7 +30,7 @@ import {
   isMitigating,
   isTurnedAway,
   lastSuccess,
-  lastWords,
+  withLastWords,
 } from "./state.ts";
 
 export interface AdoptionPlan {
@@ -132,13 +132,13 @@ export function adoptionSteps({ manifest, properties, findRival }: AdoptionPlan)
     if (lastSuccess(instance) > 0) return done;
     if (!hasFailed(instance) && !isMitigating(instance) && !isTurnedAway(instance)) {
       isUnderWay = true;
-      return { action: "wait", for: `the broker to accept it (${lastWords(instance)})` };
+      return { action: "wait", for: withLastWords("the broker to accept it", instance) };
     }
     // Left in place, it would delete the service if its finalizer ever came back. One from an earlier run is redone.
     if (isUnderWay) {
       verdict = {
         action: "refuse",
-        reason: `the broker did not accept the adoption: ${lastWords(instance)}`,
+        reason: withLastWords("the broker did not accept the adoption", instance),
         advice: [
           {
             say: "The object was removed again, and the service is untouched. Mend the cause and run this again.",

@@ -1,10 +1,10 @@
 import { second } from "../../../base/duration.ts";
 import { type JsonObject, objectsAt, textAt } from "../../../base/values.ts";
-import { type KubeObject, resourceVersionOf } from "../../../k8s/objects.ts";
+import { conditionOf, type KubeObject, resourceVersionOf } from "../../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
 import { patchStep, type Step } from "../../steps.ts";
 import { instanceKind } from "../kinds.ts";
-import { isProvisioned, lastWords, readyReason } from "./state.ts";
+import { isProvisioned, readyReason } from "./state.ts";
 
 // A new instance always gets the finalizer, and with it a provision that fails deletes the service of that ID.
 // So it is created held back: its parameters name a Secret that does not exist, and the controller sends nothing.
@@ -39,7 +39,8 @@ export function removeHold(instance: KubeObject): PatchOperation {
 /** Undefined once the controller has resolved the plan and run into the hold. */
 export function awaitHold(instance: KubeObject): Step | undefined {
   if (readyReason(instance) === "ErrorWithParameters") return undefined;
-  return { action: "wait", for: `the controller to take it up (${lastWords(instance)})` };
+  const words = conditionOf(instance, "Ready")?.message;
+  return { action: "wait", for: `the controller to take it up${words === undefined ? "" : `: ${words}`}` };
 }
 
 /** Several times as long as the controller takes to write a stale status over ours. */

@@ -3,6 +3,7 @@ import type { Selection } from "../../../catalog/selection.ts";
 import { type Address, apiVersionOf, type KubeObject } from "../../../k8s/objects.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
 import { instanceKind } from "../kinds.ts";
+import { fieldsFor, namesOf } from "../provisioning/naming.ts";
 import { holdFor, ownParametersFrom, type Purpose } from "./hold.ts";
 
 export interface HeldInstance {
@@ -33,10 +34,6 @@ function carriedOver({ like, address }: HeldInstance, path: string): JsonObject 
 
 export function heldManifest(held: HeldInstance): KubeObject {
   const { purpose, address, externalId, selection, like = {} } = held;
-  const { classField, planField } = scopeOfEntry(selection.class);
-  const [suffix, key] = selection.portable
-    ? (["ExternalName", "name"] as const)
-    : (["Name", "kubeName"] as const);
   return {
     apiVersion: apiVersionOf(instanceKind),
     kind: instanceKind.kind,
@@ -47,8 +44,7 @@ export function heldManifest(held: HeldInstance): KubeObject {
       annotations: { ...carriedOver(held, "metadata.annotations"), ...held.annotations },
     },
     spec: {
-      [`${classField}${suffix}`]: selection.class[key],
-      [`${planField}${suffix}`]: selection.plan[key],
+      ...fieldsFor(namesOf(selection.plan, selection.portable ? "ExternalName" : "Name")),
       externalID: externalId,
       parameters: objectAt(like, "spec.parameters"),
       parametersFrom: [holdFor(purpose), ...ownParametersFrom(like)],

@@ -17,6 +17,7 @@ import type { Session } from "../../session.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
 import { readCatalog } from "../catalog/read.ts";
+import { namesIn } from "../provisioning/naming.ts";
 
 // Names change and differ between clusters, so a lost service's class and plan are found by their OSB IDs.
 
@@ -41,7 +42,7 @@ export async function findClassOf(
     isActive,
     (entry) => entry.broker === identity.broker?.name,
     (entry) => entry.name === identity.className,
-    (entry) => Object.keys(manifest.spec ?? {}).some((key) => key.startsWith(scopeOfEntry(entry).classField)),
+    (entry) => scopeOfEntry(entry) === namesIn(manifest).scope,
   );
   if (classes.length > 0) return { catalog, class: onlyOne(classes, identity.className ?? "") };
   if (catalog.gaps.length > 0) {

@@ -20,7 +20,7 @@ import { isHeld, marking } from "./hold.ts";
 import { heldManifest, planProperties } from "./manifest.ts";
 import { activePlanOf, brokerMismatch, findClassOf, requireWorkingBroker, selectionOf } from "./offering.ts";
 import { heldByAnother, holdersOf, isAt } from "./rivals.ts";
-import { hasFinalizer, lastWords, readyReason } from "./state.ts";
+import { hasFinalizer, readyReason, withLastWords } from "./state.ts";
 
 // Only the controller has the broker's credentials. It is given a held instance with the old ID, marked as
 // provisioned, to delete.
@@ -107,11 +107,11 @@ export async function preparePurge(lost: LostService, session: Session): Promise
 
 function awaitBroker(instance: KubeObject): Step {
   if (textAt(instance, "status.deprovisionStatus") !== "Failed") {
-    return { action: "wait", for: `the broker to delete the service (${lastWords(instance)})` };
+    return { action: "wait", for: withLastWords("the broker to delete the service", instance) };
   }
   return {
     action: "refuse",
-    reason: `the broker did not delete the service, and the controller gave up: ${lastWords(instance)}`,
+    reason: withLastWords("the broker did not delete the service, and the controller gave up", instance),
     advice: [
       {
         say: "Mend the cause, start the deletion again, and then purge once more to close the record:",

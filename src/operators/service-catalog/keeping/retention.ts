@@ -6,7 +6,14 @@ import { argumentsFor, labelFor } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
 import { done, patchStep, type Step } from "../../steps.ts";
 import { finalizer, instanceKind } from "../kinds.ts";
-import { hasFailed, hasFinalizer, isAtRest, isProvisionCallOut, isProvisioned, lastWords } from "./state.ts";
+import {
+  hasFailed,
+  hasFinalizer,
+  isAtRest,
+  isProvisionCallOut,
+  isProvisioned,
+  withLastWords,
+} from "./state.ts";
 
 // The controller calls the broker about a deletion only while its finalizer is there, and never puts it back.
 
@@ -22,7 +29,10 @@ function retain(resource: Resource): Step {
     if (!hasFailed(object)) return { action: "wait", for: "the provision to end" };
     return {
       action: "refuse",
-      reason: `${labelFor(resource)} failed to provision, and cannot be retained until it has: ${lastWords(object)}`,
+      reason: withLastWords(
+        `${labelFor(resource)} failed to provision, and cannot be retained until it has`,
+        object,
+      ),
       advice: [{ say: "Mend the cause and try again:", run: svcat("retry", ...argumentsFor(resource)) }],
     };
   }

@@ -68,9 +68,15 @@ export function isProvisionCallOut(instance: KubeObject): boolean {
 }
 
 /** The broker's error, from whichever condition still holds it. */
-export function lastWords(object: KubeObject): string {
+function lastWords(object: KubeObject): string | undefined {
   const telling = ["Failed", "OrphanMitigation"]
     .map((type) => conditionOf(object, type))
     .find((condition) => condition?.status === "True");
-  return (telling ?? conditionOf(object, "Ready"))?.message ?? "the controller has said nothing yet";
+  return (telling ?? conditionOf(object, "Ready"))?.message;
+}
+
+/** The text, and then those words if they are about the latest request. */
+export function withLastWords(text: string, instance: KubeObject): string {
+  const words = isObserved(instance) ? lastWords(instance) : undefined;
+  return words === undefined ? text : `${text}: ${words}`;
 }
