@@ -1,6 +1,6 @@
 import type { DryRun } from "../base/dry-run.ts";
 import { ApiError, mayHaveLanded } from "../k8s/errors.ts";
-import { addressOf, uidOf } from "../k8s/objects.ts";
+import { uidOf } from "../k8s/objects.ts";
 import type { DeletionPolicy } from "../operators/keeping.ts";
 import { labelFor } from "../operators/naming.ts";
 import { type Resource, supported } from "../operators/operator.ts";
@@ -9,6 +9,7 @@ import { createSurvey, visible } from "../operators/survey.ts";
 import { draftRecord } from "./ledger/draft.ts";
 import type { Ledger, Receipt } from "./ledger/ledger.ts";
 import type { LedgerRecord } from "./ledger/record.ts";
+import { bindingsOf } from "./relatives.ts";
 import { pinned, Refused, type RunOptions, runSteps } from "./run-steps.ts";
 
 export interface PolicyOptions extends Pick<RunOptions, "timeout" | "onStep"> {
@@ -90,10 +91,6 @@ async function closeRecord(session: Session, ledger: Ledger, resource: Resource)
 }
 
 /** A retained object goes at once when it is deleted, and does not wait for these. */
-export async function bindingsAtRisk(
-  session: Session,
-  { operator, kind, object }: Resource,
-): Promise<Resource[]> {
-  const dependents = await operator.dependents({ ...addressOf(kind, object), kind }, createSurvey(session));
-  return (visible(dependents) ?? []).filter((dependent) => dependent.kind.role === "binding");
+export async function bindingsAtRisk(session: Session, resource: Resource): Promise<Resource[]> {
+  return visible(await bindingsOf(resource, createSurvey(session))) ?? [];
 }

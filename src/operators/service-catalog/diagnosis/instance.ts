@@ -6,6 +6,7 @@ import type { Cause, Resource, Status } from "../../operator.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { dependentsOf } from "../dependents.ts";
 import { factsOf } from "../facts.ts";
+import { isHeld } from "../keeping/hold.ts";
 import { finalizer } from "../kinds.ts";
 import { lineageOf } from "../references.ts";
 import { statusOf } from "../status.ts";
@@ -22,6 +23,7 @@ export async function diagnoseInstance(resource: Resource, survey: Survey): Prom
   if (status.phase === "failed")
     return isTerminating(object) ? givenUp(resource, status) : failed(resource, status);
   return (
+    heldBack(resource) ??
     stalledMitigation(resource, status) ??
     (await brokerInTheWay(operator, lineage, status, survey)) ??
     unreadableParameters(resource, status) ??
@@ -50,6 +52,18 @@ function failed(resource: Resource, status: Status): Cause {
     summary: `the ${operation} failed, and the controller has stopped trying`,
     words: status.message,
     advice: [{ say: "Once the cause is mended, try again:", run: svcat("retry", ...argumentsFor(resource)) }],
+  };
+}
+
+/** Its status asks for a Secret. Creating that Secret would release a provision that can delete the service. */
+function heldBack({ object }: Resource): Cause | undefined {
+  const purpose = (["adopt", "purge"] as const).find((candidate) => isHeld(object, candidate));
+  if (purpose === undefined || isTerminating(object)) return undefined;
+  const command = purpose === "adopt" ? ["adopt"] : ["purge", "orphan"];
+  return {
+    code: `${purpose}-unfinished`,
+    summary: `an unfinished ${purpose} holds it back on purpose; do NOT create the Secret that it names`,
+    advice: [{ say: "Run the same command again:", run: svcat(...command, nameOf(object), ...inNamespace(namespaceOf(object))) }],
   };
 }
 
