@@ -15,7 +15,12 @@ await import("./build.js");
 const { npm_config_global_prefix: prefix = "", _PACOTE_NO_PREPARE_: isInnerInstall } = process.env;
 const destination = join(prefix, "lib/node_modules/kubectl-svcat");
 const isTemporaryClone = basename(process.cwd()).startsWith("git-clone");
-if (isTemporaryClone && !isInnerInstall && existsSync(destination) && realpathSync(destination) === process.cwd()) {
+if (
+  isTemporaryClone &&
+  !isInnerInstall &&
+  existsSync(destination) &&
+  realpathSync(destination) === process.cwd()
+) {
   unlinkSync(destination);
   mkdirSync(destination);
 }

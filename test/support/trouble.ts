@@ -13,16 +13,26 @@ export async function stick(
   name: string,
   namespace?: string,
 ): Promise<Json> {
-  const [operation, reason] = kind === "instance" ? (["deprovision", "DeprovisionCallFailed"] as const) : (["unbind", "UnbindCallFailed"] as const);
+  const [operation, reason] =
+    kind === "instance"
+      ? (["deprovision", "DeprovisionCallFailed"] as const)
+      : (["unbind", "UnbindCallFailed"] as const);
   world.controller.pace.retry = 60_000;
   broker.answer({ [operation]: { status: 500, description: "disk on fire" } });
   await world.api.delete(kind, name, { namespace });
   const stuck = await world.until(kind, name, hasReason(reason), { namespace });
-  await broker.expectCalls(operation);
+  broker.tickOff(
+    (call) => call.operation === operation && (call.bindingId ?? call.instanceId) === stuck.spec.externalID,
+  );
   return stuck;
 }
 
-export async function addFinalizer(world: World, kind: "instance" | "binding", name: string, finalizer: string): Promise<void> {
+export async function addFinalizer(
+  world: World,
+  kind: "instance" | "binding",
+  name: string,
+  finalizer: string,
+): Promise<void> {
   await world.api.patch(kind, name, [{ op: "add", path: "/metadata/finalizers/-", value: finalizer }]);
 }
 
@@ -37,5 +47,8 @@ export async function ledgerRecords(world: World, namespace = "svcat-ledger"): P
 
 /** A table's cells; columns are at least three spaces apart. */
 export function cells(table: string): string[][] {
-  return table.trimEnd().split("\n").map((line) => line.split(/ {3,}/));
+  return table
+    .trimEnd()
+    .split("\n")
+    .map((line) => line.split(/ {3,}/));
 }

@@ -41,7 +41,9 @@ export async function abandonStuck(
     accepts,
   });
   if (young.length > 0)
-    io.notice(`Left to run, as terminating for less than ${formatDuration(olderThan)}: ${labelsFor(young)}.`);
+    io.notice(
+      `Left to run, as terminating for less than --older-than ${formatDuration(olderThan)}: ${labelsFor(young)}.`,
+    );
   if (heldByOthers.length > 0) {
     const holders = [...new Set(heldByOthers.flatMap(foreignFinalizers))];
     io.warn(

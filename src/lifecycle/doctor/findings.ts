@@ -108,22 +108,32 @@ function noteOf(group: [Trouble, ...Trouble[]], deleting: boolean): Finding {
   };
 }
 
-/** Never offered for a deletion that only waits for something that can simply be removed. */
-function lastResortFor(group: Trouble[]): Advice | undefined {
+/** The narrowest one. Never offered for a deletion that only waits for a binding which can simply be removed. */
+function lastResortFor(group: [Trouble, ...Trouble[]]): Advice | undefined {
+  const say = "Last resort, for administrators; the broker may go on charging:";
   const isHeld = ({ resource }: Diagnosis): boolean =>
     isTerminating(resource.object) && heldByOperator(resource);
-  const waitsForLiveBinding = ({ waitsFor }: Diagnosis): boolean =>
-    waitsFor.some(({ resource }) => resource.kind.role === "binding" && !isTerminating(resource.object));
-  const [first, ...others] = group.filter((trouble) => isHeld(trouble) && !waitsForLiveBinding(trouble));
+  const stuckEnds = (link: Diagnosis): Diagnosis[] => {
+    const bindings = link.waitsFor.filter(({ resource }) => resource.kind.role === "binding");
+    return bindings.length > 0 ? bindings.flatMap(stuckEnds) : isHeld(link) ? [link] : [];
+  };
+  const [first, ...others] = new Map(
+    group.flatMap(stuckEnds).map((link) => [uidOf(link.resource.object), link]),
+  ).values();
   if (first === undefined) return undefined;
-  const say = "Last resort, for administrators; the broker may go on charging:";
   if (others.length === 0) return { say, run: svcat(...removalOf(first.resource), "--abandon") };
+
   const namespace = namespaceOf(first.resource.object);
   const together = others.every(({ resource }) => namespaceOf(resource.object) === namespace);
-  return {
-    say,
-    run: svcat("deprovision", "--abandon", "--stuck", ...(together ? inNamespace(namespace) : ["-A"])),
-  };
+  const broker = first.waitsFor.find(({ resource }) => resource.kind.role === "broker");
+  const verb = [first, ...others].every(({ resource }) => resource.kind.role === "binding")
+    ? "unbind"
+    : "deprovision";
+  const where = [
+    ...(together ? inNamespace(namespace) : ["-A"]),
+    ...(broker ? ["--broker", nameOf(broker.resource.object)] : []),
+  ];
+  return { say, run: svcat(verb, "--abandon", "--stuck", ...where) };
 }
 
 /** The words of the command that removes this object. */

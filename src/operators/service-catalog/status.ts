@@ -26,6 +26,13 @@ const queued = [
 ];
 const underWay = new Set([...creating, ...deleting, ...queued]);
 
+const unseen: Status = {
+  phase: "working",
+  reason: "Pending",
+  message: "waiting for the controller",
+  unseen: true,
+};
+
 /** Until the controller acts on a request, the conditions still describe the one before it. */
 export function statusOf({ kind, object }: Resource): Status {
   const ready = conditionOf(object, "Ready");
@@ -43,9 +50,7 @@ export function statusOf({ kind, object }: Resource): Status {
       return { ...from("failed", failed ?? ready), message: ready?.message ?? failed?.message };
     const leftOver =
       ready?.status === "True" || (failed !== undefined && !isCurrent && operation === undefined);
-    return ready === undefined || leftOver
-      ? { phase: "working", reason: "Pending", unseen: true }
-      : ongoing(object, ready);
+    return ready === undefined || leftOver ? unseen : ongoing(object, ready);
   }
 
   // A failed binding or instance is cleaned up at the broker first, but the failure is final already.
@@ -58,7 +63,7 @@ export function statusOf({ kind, object }: Resource): Status {
   }
   if (ready?.status === "True" && isCurrent) return { ...from("ready", ready), reason: "Ready" };
   if (ready === undefined || ready.status === "True" || (failed && operation === undefined)) {
-    return { phase: "working", reason: "Pending", message: "waiting for the controller", unseen: true };
+    return unseen;
   }
   return ongoing(object, ready);
 }

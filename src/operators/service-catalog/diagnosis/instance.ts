@@ -63,7 +63,12 @@ function heldBack({ object }: Resource): Cause | undefined {
   return {
     code: `${purpose}-unfinished`,
     summary: `an unfinished ${purpose} holds it back on purpose; do NOT create the Secret that it names`,
-    advice: [{ say: "Run the same command again:", run: svcat(...command, nameOf(object), ...inNamespace(namespaceOf(object))) }],
+    advice: [
+      {
+        say: "Run the same command again:",
+        run: svcat(...command, nameOf(object), ...inNamespace(namespaceOf(object))),
+      },
+    ],
   };
 }
 

@@ -1,0 +1,170 @@
+import { describe, expect } from "vitest";
+import { hasReason, test } from "../support/world.ts";
+
+describe("deprovision", () => {
+  test("never says deleted while a binding holds the instance, and finishes after the unbind", async ({
+    world,
+  }) => {
+    const broker = await world.registerBroker();
+    await world.givenInstance("db");
+    await world.givenBinding("app", "db");
+
+    expect(await world.svcat("deprovision db")).toEqual({
+      code: 0,
+      stdout: "instance/db scheduled for deletion; the deletion waits for binding/app\n",
+      stderr: `Unbind, and the deletion goes ahead:\n  svcat unbind db -n ${world.namespace}\n`,
+    });
+    await broker.expectCalls();
+    const unbind = await world.svcat("unbind db --wait");
+    expect([unbind.code, unbind.stdout.split("\n").at(-2)]).toEqual([0, "binding/app deleted"]);
+    await world.untilGone("instance", "db");
+    await broker.expectCalls("unbind", "deprovision");
+    expect(await world.api.get("secret", "app")).toBeUndefined();
+  });
+
+  test("--wait ignores the old Ready, and ends when an asynchronous broker is done", async ({ world }) => {
+    const broker = await world.registerBroker({ scope: "namespace" });
+    await world.givenInstance("db", { scope: "namespace" });
+    await world.givenBinding("app", "db");
+    broker.answer({ deprovision: "async" });
+
+    const { code, stdout } = await world.svcat("deprovision db --cascade --wait");
+    expect([code, stdout.split("\n").slice(-3)]).toEqual([
+      0,
+      ["binding/app deleted", "instance/db deleted", ""],
+    ]);
+    expect(await world.api.get("instance", "db")).toBeUndefined();
+    await broker.expectCalls("unbind", "deprovision");
+  });
+
+  test("says what a deletion behind an endless provision waits for, and times out", async ({ world }) => {
+    const broker = await world.registerBroker();
+    broker.answer({ provision: "async-hang" });
+    await world.givenInstance("db", { wait: false });
+    await world.until("instance", "db", hasReason("Provisioning"));
+
+    const { code, stdout, stderr } = await world.svcat("deprovision db --wait --timeout 200ms");
+    expect([code, stdout]).toEqual([
+      4,
+      "instance/db scheduled for deletion; the deletion waits for the broker to finish the provision\n",
+    ]);
+    expect(stderr).toContain("timed out after 200ms");
+    expect((await world.svcat("get instances")).stdout).toMatch(
+      /SCHEDULED FOR DELETION \(\d+s, Provisioning\)/,
+    );
+    await broker.expectCalls("provision");
+  });
+
+  test("changes nothing on a dry run or a wrong command line, and carries on past a missing name", async ({
+    world,
+  }) => {
+    const broker = await world.registerBroker();
+    await world.givenInstance("db");
+    const wrong = [
+      "db -A",
+      "db --reason x",
+      "db --keep-secret",
+      "--stuck",
+      "--abandon --stuck db -y",
+      "db --abandon -y --older-than 1m",
+      "--abandon --stuck -y -l ''",
+      "binding/db",
+      "''",
+      "",
+    ];
+    const results = await Promise.all(
+      [...wrong, "db --dry-run", "--dry-run=server db", "none --ignore-not-found"].map((args) =>
+        world.svcat(`deprovision ${args}`),
+      ),
+    );
+    expect(results.map(({ code, stdout }) => [code, stdout])).toEqual([
+      ...wrong.map(() => [2, ""]),
+      [0, "instance/db scheduled for deletion (dry run)\n"],
+      [0, "instance/db scheduled for deletion (server dry run)\n"],
+      [0, ""],
+    ]);
+    expect((await world.api.get("instance", "db"))?.metadata.deletionTimestamp).toBeUndefined();
+
+    expect(await world.svcat("deprovision none db --wait")).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/instance\/db deleted\n$/),
+      stderr: expect.stringContaining('instance "none" not found'),
+    });
+    await broker.expectCalls("deprovision");
+  });
+});
+
+describe("unbind", () => {
+  test("will not cost another binding its Secret, unless that one goes too", async ({ world }) => {
+    const broker = await world.registerBroker();
+    await world.givenInstance("db");
+    await world.givenBinding("owner", "db", { secretName: "creds" });
+    broker.allow("bind");
+    world.controller.pace.retry = 60_000;
+    await world.givenBinding("intruder", "db", { secretName: "creds", wait: false });
+    await world.until("binding", "intruder", hasReason("ErrorInjectingBindResult"));
+    const blind = await world.userWith([
+      { resources: ["servicebindings"], verbs: ["get", "list", "delete"] },
+    ]);
+
+    for (const kubeconfig of [world.kubeconfig, blind]) {
+      expect(await world.svcat("unbind --name intruder", { kubeconfig })).toMatchObject({
+        code: 1,
+        stdout: "",
+        stderr: expect.stringContaining('would delete the Secret "creds", which belongs to binding/owner'),
+      });
+    }
+    expect((await world.svcat("doctor")).stdout).toContain(
+      'binding/intruder: its Secret "creds" belongs to binding/owner',
+    );
+    expect(await world.svcat("unbind other --name owner")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("does not bind other"),
+    });
+    await broker.expectCalls();
+    expect(await world.api.get("secret", "creds")).toBeDefined();
+
+    expect((await world.svcat("unbind db --wait")).code).toBe(0);
+    await broker.expectCalls("unbind", "unbind");
+    expect(await world.svcat("unbind db")).toEqual({
+      code: 0,
+      stdout: "",
+      stderr: "instance/db has no bindings.\n",
+    });
+  });
+});
+
+describe("deregister", () => {
+  test("names the instances that it would strand, asks on a terminal, and goes ahead in a script", async ({
+    world,
+  }) => {
+    await world.registerBroker();
+    const other = await world.newNamespace();
+    await world.givenInstance("db", { namespace: other });
+
+    const terminal = world.terminal("deregister acme --scope cluster");
+    await terminal.waitFor(new RegExp(`strands 1 instance.*${other}.*db.*Deregister it anyway`, "s"));
+    terminal.type("\r");
+    expect((await terminal.result).code).toBe(3);
+    expect(await world.svcat("deregister acme")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--scope cluster"),
+    });
+    expect((await world.api.get("clusterBroker", "acme"))?.metadata.deletionTimestamp).toBeUndefined();
+
+    expect(await world.svcat("deregister acme --scope cluster --wait")).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/broker\/acme deleted\n$/),
+      stderr: expect.stringContaining("this strands 1 instance"),
+    });
+  });
+
+  test("removes a namespaced broker by default", async ({ world }) => {
+    await world.registerBroker({ scope: "namespace" });
+    expect(await world.svcat("deregister acme --wait")).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/broker\/acme deleted\n$/),
+    });
+    expect(await world.api.list("class")).toEqual([]);
+  });
+});
