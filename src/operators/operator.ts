@@ -104,6 +104,7 @@ export interface Remark {
 
 /** All that is needed to find the service again once its object is gone. */
 export interface Identity {
+  /** The URL holds no credentials. */
   broker?: { name?: string; url?: string };
   /** By the names that the other side uses: `instance_id`, `plan_id`, `vhost`. */
   ids: Record<string, string>;

@@ -3,22 +3,7 @@ import { expect, test } from "vitest";
 import { btp } from "../../src/operators/btp/index.ts";
 import { cloudFoundry } from "../../src/operators/cf/index.ts";
 import { rabbitmq } from "../../src/operators/rabbitmq/index.ts";
-
-const junk = fc.oneof(
-  fc.jsonValue({ maxDepth: 1 }),
-  fc.constantFrom("", "\ud800", "\u001b[2J", "constructor", -1),
-);
-
-/** Mostly of the right shape, with any field missing or of another type. */
-function damaged(shape) {
-  if (shape instanceof fc.Arbitrary) return fc.oneof({ arbitrary: shape, weight: 8 }, junk);
-  if (Array.isArray(shape)) return damaged(fc.array(damaged(shape[0]), { maxLength: 3 }));
-  const fields = Object.entries(shape).map(([key, field]) => [
-    key,
-    fc.option(damaged(field), { nil: undefined, freq: 8 }),
-  ]);
-  return damaged(fc.record(Object.fromEntries(fields)));
-}
+import { damaged } from "../support/damaged.ts";
 
 const one = fc.constantFrom;
 const text = one("a", "b/c d");

@@ -34,7 +34,6 @@ export async function draftRecord(
     clusterIdOf(session),
   ]);
   const status = operator.status(resource);
-  const { broker } = identity;
   return {
     version: formatVersion,
     uid: uidOf(object),
@@ -53,7 +52,6 @@ export async function draftRecord(
       name: nameOf(object),
     },
     ...identity,
-    broker: broker && { ...broker, url: broker.url && withoutCredentials(broker.url) },
     lastError:
       why.lastError ??
       (status.phase === "retrying" || status.phase === "failed" ? status.message : undefined),

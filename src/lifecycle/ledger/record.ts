@@ -78,6 +78,7 @@ export function readRecord(text: string): Reading {
       "costs",
       Array.isArray(stored.costs) && objectsAt(stored, "costs").filter(isCost).length === stored.costs.length,
     ],
+    ["broker", stored.broker === undefined || isObject(stored.broker)],
     ["manifest", isObject(stored.manifest)],
     ["closed", stored.closed === undefined || ["at", "by", "how"].every((key) => textAt(stored.closed, key))],
   ];

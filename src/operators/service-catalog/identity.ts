@@ -1,3 +1,4 @@
+import { urlSegment, withoutCredentials } from "../../base/url.ts";
 import { textAt } from "../../base/values.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
@@ -26,7 +27,8 @@ export async function identify(resource: Resource, survey: Survey): Promise<Iden
 }
 
 function brokerOf(broker: KubeObject | undefined): NonNullable<Identity["broker"]> {
-  return { name: textAt(broker, "metadata.name"), url: textAt(broker, "spec.url") };
+  const url = textAt(broker, "spec.url");
+  return { name: textAt(broker, "metadata.name"), url: url && withoutCredentials(url) };
 }
 
 async function identifyInstance(resource: Resource, survey: Survey): Promise<Identity> {
@@ -68,9 +70,7 @@ export function cleanUp(kind: string, { broker, ids }: Identity): string[] {
     return name;
   };
   const id = (name: string, value = ids[name]): string =>
-    value === undefined
-      ? placeholder(name.toUpperCase())
-      : encodeURIComponent(value).replace(/^\.\.?$/, (dots) => "%2E".repeat(dots.length));
+    value === undefined ? placeholder(name.toUpperCase()) : urlSegment(value);
 
   const base = /^https?:\/\//i.test(broker?.url ?? "")
     ? broker?.url?.replace(/\/+$/, "")

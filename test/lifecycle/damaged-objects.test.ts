@@ -1,0 +1,119 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { isObject } from "../../src/base/values.ts";
+import { columnsFor } from "../../src/commands/get/service-columns.ts";
+import { findingLines } from "../../src/commands/shared/findings-view.ts";
+import { diagnose } from "../../src/lifecycle/diagnose.ts";
+import { findingsOf } from "../../src/lifecycle/doctor/findings.ts";
+import { summarize } from "../../src/lifecycle/summaries.ts";
+import { judge } from "../../src/lifecycle/wait.ts";
+import { serviceCatalog as operator } from "../../src/operators/service-catalog/index.ts";
+import { renderDetails } from "../../src/render/details.ts";
+import { renderTable } from "../../src/render/table.ts";
+import { damaged } from "../support/damaged.ts";
+
+const OURS = "kubernetes-incubator/service-catalog";
+const DELETED_AT = "2020-01-01T00:00:00Z";
+const one = fc.constantFrom;
+const text = one("a", "b/c d");
+const generation = one(1, 2);
+
+const objects = damaged({
+  metadata: {
+    name: text,
+    namespace: text,
+    uid: text,
+    generation,
+    deletionTimestamp: one(undefined, DELETED_AT),
+    finalizers: fc.shuffledSubarray([OURS, "example.com/backup", "orphan"]),
+    ownerReferences: [{ kind: text, name: text, uid: text, controller: fc.boolean() }],
+    annotations: { "kubectl-svcat/deletion-policy": one("retain", "delete") },
+  },
+  spec: {
+    url: one("https://user:pass@broker.test/", "-x"),
+    externalID: text,
+    externalName: text,
+    clusterServiceBrokerName: text,
+    clusterServiceClassRef: { name: text },
+    clusterServicePlanRef: { name: text },
+    instanceRef: { name: text },
+    authInfo: { basic: { secretRef: { name: text, namespace: text } } },
+    externalMetadata: { costs: [{ amount: { usd: one(9, 0.5) }, unit: one("MONTHLY") }] },
+  },
+  status: {
+    observedGeneration: generation,
+    reconciledGeneration: generation,
+    currentOperation: one(undefined, "Provision", "Deprovision"),
+    asyncOpInProgress: fc.boolean(),
+    orphanMitigationInProgress: fc.boolean(),
+    deprovisionStatus: one("Required", "Failed"),
+    conditions: [
+      {
+        type: one("Ready", "Failed", "OrphanMitigation"),
+        status: one("True", "False", "Unknown"),
+        reason: one("Provisioning", "DeprovisionCallFailed", "ErrorInstanceNotReady", "ErrorWithParameters"),
+        message: text,
+        lastTransitionTime: one(DELETED_AT),
+      },
+    ],
+  },
+}).filter(isObject);
+
+function surveyOf(neighbour) {
+  const listed = async () => (typeof neighbour === "object" ? [neighbour] : (neighbour ?? []));
+  return { now: Date.parse("2021-01-01"), find: async () => neighbour, all: listed, where: listed };
+}
+
+const situations = fc
+  .tuple(one(...operator.kinds), objects, fc.oneof(objects, one(undefined, "hidden")))
+  .map(([kind, object, neighbour]) => ({
+    resource: { operator, kind, object },
+    survey: surveyOf(neighbour),
+  }));
+
+test("any Service Catalog object can be listed, diagnosed and identified as harmless text", async () => {
+  const surface = { width: 80, paint: (_, plain) => plain };
+  const io = { spell: ({ args }) => args.join(" ") };
+  const property = fc.asyncProperty(situations, async ({ resource, survey }) => {
+    const columns = columnsFor(resource.kind.role, () => survey.now, { operator: true, cause: false });
+    const findings = findingsOf([await diagnose(resource, survey)], 1000);
+    const shown =
+      (await renderTable(columns, [summarize(resource, false)], surface)) +
+      (await renderDetails(
+        [
+          { fields: await operator.details(resource, survey) },
+          { lines: findings.flatMap((finding) => findingLines(io, finding)) },
+          { lines: operator.cleanUp(resource.kind.kind, await operator.identify(resource, survey)) },
+        ],
+        surface,
+      ));
+    expect(shown).not.toMatch(/undefined|NaN|\[object|user:pass/);
+    expect(shown).not.toContain("\u001b");
+  });
+  await fc.assert(property, { seed: 3, numRuns: 1000 });
+});
+
+test("an object is ready only with Ready=True, and never while it is being deleted", () => {
+  const property = fc.property(situations, ({ resource }) => {
+    if (judge(resource, "ready") !== "done") return;
+    const { metadata, status } = resource.object;
+    expect(status.conditions).toContainEqual(expect.objectContaining({ type: "Ready", status: "True" }));
+    expect(metadata?.deletionTimestamp).not.toBe(DELETED_AT);
+  });
+  fc.assert(property, { seed: 3, numRuns: 1000 });
+});
+
+test("abandoning never starts a deletion under the finalizer, and removes no other finalizer", async () => {
+  const property = fc.asyncProperty(situations, async ({ resource, survey }) => {
+    const { finalizers, deletionTimestamp } = resource.object.metadata ?? {};
+    const step = await operator.abandon(resource, survey);
+    if (step.action === "delete" && !deletionTimestamp) expect([finalizers].flat()).not.toContain(OURS);
+    if (step.action !== "patch") return;
+    expect(step.patch[0]).toMatchObject({ op: "test", path: "/metadata/uid" });
+    step.patch.forEach(({ op, path }, index) => {
+      if (op !== "remove" || !path.startsWith("/metadata")) return;
+      expect(step.patch[index - 1]).toEqual({ op: "test", path, value: OURS });
+    });
+  });
+  await fc.assert(property, { seed: 3, numRuns: 1000 });
+});
