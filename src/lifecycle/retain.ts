@@ -1,6 +1,6 @@
 import type { DryRun } from "../base/dry-run.ts";
 import { ApiError, mayHaveLanded } from "../k8s/errors.ts";
-import { uidOf } from "../k8s/objects.ts";
+import { addressOf, uidOf } from "../k8s/objects.ts";
 import type { DeletionPolicy } from "../operators/keeping.ts";
 import { labelFor } from "../operators/naming.ts";
 import { type Resource, supported } from "../operators/operator.ts";

@@ -1,8 +1,9 @@
+import { urlSegment } from "../../base/url.ts";
 import { textAt } from "../../base/values.ts";
 import { uidOf } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
 import type { Identity } from "../operator.ts";
-import { encodeSegment, type Subject, withoutBlanks } from "../shared/objects.ts";
+import { type Subject, withoutBlanks } from "../shared/objects.ts";
 import { bindingKind, cloudFoundryName, instanceKind, prefix, spaceOf } from "./kinds.ts";
 import { facts } from "./status.ts";
 
@@ -37,8 +38,8 @@ const collections = new Map([
 export function cleanUp(kind: string, { ids }: Identity): string[] {
   const path = `/v3/${collections.get(kind) ?? "spaces"}`;
   if (ids.guid !== undefined)
-    return [`cf curl -X DELETE ${quoteForShell(`${path}/${encodeSegment(ids.guid)}`)}`];
-  const selector = encodeSegment(`${prefix}/owner=${ids.owner_label}`);
+    return [`cf curl -X DELETE ${quoteForShell(`${path}/${urlSegment(ids.guid)}`)}`];
+  const selector = urlSegment(`${prefix}/owner=${ids.owner_label}`);
   return [
     "# The operator never reported a GUID. If this finds one, delete it:",
     `cf curl ${quoteForShell(`${path}?label_selector=${selector}`)}`,

@@ -1,7 +1,8 @@
+import { urlSegment } from "../../base/url.ts";
 import { textAt } from "../../base/values.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
 import type { Identity } from "../operator.ts";
-import { encodeSegment, type Subject, withoutBlanks } from "../shared/objects.ts";
+import { type Subject, withoutBlanks } from "../shared/objects.ts";
 import { type Survey, visible } from "../survey.ts";
 import { brokerLabel, brokerOf } from "./broker.ts";
 import { queueKind, userKind } from "./kinds.ts";
@@ -25,7 +26,7 @@ export function externalIdOf({ kind, object }: Subject): string | undefined {
   if (names.name === undefined && names.user === undefined && names.destination === undefined)
     return undefined;
   const { namespace = "", name } = brokerOf(object);
-  return [namespace, name, kind.plural, ...Object.values(names)].map(encodeSegment).join("/");
+  return [namespace, name, kind.plural, ...Object.values(names)].map(urlSegment).join("/");
 }
 
 export async function identify({ kind, object }: Subject, survey: Survey): Promise<Identity> {
@@ -69,7 +70,7 @@ export function cleanUp(kind: string, { broker, ids }: Identity): string[] {
   }
   const values: Identity["ids"] = { ...ids, to: ids.destination_type === "exchange" ? "e" : "q" };
   const path = template.replace(/\{(\w+)\}/g, (_, key: string) =>
-    encodeSegment(values[key] ?? key.toUpperCase()),
+    urlSegment(values[key] ?? key.toUpperCase()),
   );
   const requests =
     kind === "Binding" ? [`GET /api/${path}`, `DELETE /api/${path}/PROPERTIES_KEY`] : [`DELETE /api/${path}`];

@@ -43,8 +43,3 @@ export function withoutBlanks(entries: Record<string, string | undefined>): Reco
 export function kubectlOn({ kind, object }: Subject, verb: string, ...rest: string[]): Advice["run"] {
   return kubectl(verb, qualifiedPlural(kind), nameOf(object), ...inNamespace(namespaceOf(object)), ...rest);
 }
-
-/** `encodeURIComponent` throws on half a surrogate pair, which the round trip replaces. */
-export function encodeSegment(text: string): string {
-  return encodeURIComponent(Buffer.from(text).toString());
-}
