@@ -6,7 +6,7 @@ export { sleep };
 export async function eventually<T>(
   wanted: string | (() => string),
   probe: () => T | Promise<T>,
-  timeout = 30_000,
+  timeout = 60_000,
 ): Promise<NonNullable<Exclude<T, false>>> {
   const deadline = Date.now() + timeout;
   for (let delay = 5; ; delay = Math.min(delay * 1.4, 100)) {

@@ -4,6 +4,9 @@ import type { Workspace } from "./processes.ts";
 
 const encode = (text: string): string => Buffer.from(text).toString("base64");
 
+/** "0" is the character after "/". */
+const under = (folder: string): Json => ({ key: encode(`${folder}/`), range_end: encode(`${folder}0`) });
+
 /** The API server's storage. Writing here passes by admission and finalizers; watches still see it. */
 export class Etcd {
   private constructor(readonly url: string) {}
@@ -31,13 +34,17 @@ export class Etcd {
   }
 
   async keys(): Promise<string[]> {
-    const range = { key: encode("/registry/"), range_end: encode("/registry0"), keys_only: true };
-    const { kvs = [] } = await this.call("range", range);
+    const { kvs = [] } = await this.call("range", { ...under("/registry"), keys_only: true });
     return kvs.map(({ key }: Json) => Buffer.from(key, "base64").toString());
   }
 
   async delete(keys: string[]): Promise<void> {
     await this.call("txn", { success: keys.map((key) => ({ request_delete_range: { key: encode(key) } })) });
+  }
+
+  /** Deletes everything in folders such as `configmaps/default`. */
+  async deleteUnder(...folders: string[]): Promise<void> {
+    for (const folder of folders) await this.call("deleterange", under(`/registry/${folder}`));
   }
 
   /** Stores whole custom objects. */

@@ -39,8 +39,12 @@ const describeCall = (line, body, status) =>
 const withoutRepeats = (items) => items.filter((item, index) => !isDeepStrictEqual(item, items[index - 1]));
 const distinctCount = (calls) => withoutRepeats(calls.map(({ line }) => line)).length;
 const keyOf = ({ kind, metadata }) => `${kind}/${metadata.name}`;
-/** The API server lists the faults that a schema finds in no fixed order. */
-const phrases = (refusal) => refusal?.split(/, |[[\]]/).sort();
+/** The API server lists the faults that a schema finds in no fixed order, and 1.21 without list indexes. */
+const phrases = (refusal) =>
+  refusal
+    ?.replace(/\[\d+]/g, "")
+    .split(/, |[[\]]/)
+    .sort();
 
 /** Each step is something that the recording did, with all that it saw before doing the next. */
 function stepsOf(events) {
