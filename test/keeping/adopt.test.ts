@@ -1,9 +1,9 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { MYSQL_BASIC_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
 import { parameterChecksum } from "../../src/operators/service-catalog/keeping/checksum.ts";
-import { isReady, test } from "../support/world.ts";
+import { isReady, REAL_CONTROLLER, test } from "../support/world.ts";
 import {
   developer,
   finalizersOf,
@@ -260,3 +260,32 @@ test("a record from another cluster is adopted, as it last was, onto a copy of i
   expect(update.body.previous_values.plan_id).toBe(MYSQL_PREMIUM_ID);
   expect(update.body.plan_id).toBeUndefined();
 });
+
+test.skipIf(REAL_CONTROLLER)(
+  "under the guard, a developer can neither retain nor adopt, and harms nothing",
+  async ({ world }) => {
+    const broker = await world.registerBroker();
+    const [kubeconfig] = await Promise.all([
+      developer(world),
+      givenOrphan(world),
+      world.givenInstance("live"),
+    ]);
+    await world.kubectl("apply -f -", { stdin: (await succeed(world, "manifests guard")).stdout });
+    const retain = async (flags = "") =>
+      (await world.svcat(`set deletion-policy live retain ${flags}`, { kubeconfig })).stderr;
+    await expect
+      .poll(() => retain("--dry-run=server"), { timeout: 30_000, interval: 500 })
+      .toContain("abandon");
+
+    expect(await retain()).toContain("abandon");
+    expect(readdirSync(join(world.stateHome, "kubectl-svcat/ledger"))).toHaveLength(1);
+    expect(await world.svcat("adopt db", { kubeconfig })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("abandon"),
+    });
+    expect((await world.svcat("doctor instance/db")).stdout).toContain("adopt");
+    await broker.expectCalls();
+    await succeed(world, "adopt db");
+    await broker.expectCalls("update");
+  },
+);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect } from "vitest";
 import { hasReason, isFailed, isReady, test } from "../support/world.ts";
-import { givenFailed, givenOrphan, killAfter, recorded, succeed } from "./support.ts";
+import { developer, givenFailed, givenOrphan, killAfter, recorded, succeed } from "./support.ts";
 
 const quickly = "--backoff 50ms";
 
@@ -168,6 +168,28 @@ test("--recreate takes a fresh ID, and being killed after any write loses nothin
   expect(
     (await world.api.list("configMap")).filter(({ metadata }) => metadata.name.startsWith("svcat-")),
   ).toEqual([]);
+});
+
+test("nothing is deleted without a copy, and a create that is refused can be finished later", async ({
+  world,
+}) => {
+  const broker = await world.registerBroker();
+  broker.allow("provision");
+  broker.answer({ provision: 400 });
+  const { metadata } = await givenFailed(world, "db");
+  broker.answer({});
+
+  const copyless = await world.svcat("retry instance/db --recreate", { kubeconfig: await developer(world) });
+  expect(copyless).toMatchObject({ code: 1, stderr: expect.stringContaining("no copy of it could be kept") });
+  expect((await world.api.get("instance", "db")).metadata.uid).toBe(metadata.uid);
+
+  const proxy = await world.proxy();
+  proxy.intercept(({ isWrite, path }) =>
+    isWrite && path.endsWith("/serviceinstances") ? { status: 403 } : undefined,
+  );
+  const refused = await world.svcat("retry instance/db --recreate", { kubeconfig: proxy.kubeconfig });
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("is kept in the ConfigMap") });
+  expect((await succeed(world, "retry instance/db")).stdout).toBe("instance/db is ready\n");
 });
 
 test("a failed binding is created anew, unless its unbind would take something else with it", async ({

@@ -57,10 +57,14 @@ export async function recorded(world: World, args: string) {
   return { ...result, writes: proxy.requests.filter((request) => request.isWrite) };
 }
 
-/** A user who may do all with instances and bindings but write their status, and may read the catalog. */
+/** A user who may use instances and bindings but not write their status, and may read the catalog. */
 export function developer(world: World) {
   return world.userWith([
-    { resources: ["serviceinstances", "servicebindings"], verbs: ["*"], namespace: world.namespace },
+    {
+      resources: ["serviceinstances", "servicebindings"],
+      verbs: ["get", "list", "watch", "create", "patch", "delete"],
+      namespace: world.namespace,
+    },
     {
       resources: ["clusterserviceclasses", "clusterserviceplans", "serviceclasses", "serviceplans"],
       verbs: ["get", "list"],

@@ -1,4 +1,4 @@
-import { kubectl } from "../../base/advice.ts";
+import { kubectl, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { isObject, objectAt, textAt, tryParseJson } from "../../base/values.ts";
 import { isRefusal } from "../../k8s/errors.ts";
@@ -14,10 +14,10 @@ import {
   resourceVersionOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { labelFor } from "../../operators/naming.ts";
+import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
-import { coolingOff, deleteStep, done } from "../../operators/steps.ts";
+import { coolingOff, deleteStep, done, type Procedure } from "../../operators/steps.ts";
 import { sourcesOf } from "../locate.ts";
 import { pinned, type RunOptions, runSteps } from "../run-steps.ts";
 
@@ -168,10 +168,20 @@ export async function beginReplacing(
 /** For when the old object is gone. Returns whichever object then has the name. */
 export async function finishReplacing(session: Session, spare: Spare): Promise<Resource> {
   const { kind, object: manifest } = spare.resource;
-  await session.clock.sleep(coolingOff, session.signal);
-  const { object = manifest } = await runSteps(session, { address: addressOf(kind, manifest) }, (present) =>
-    present ? done : { action: "create", does: "create it anew", kind, object: manifest },
-  );
-  await discard(session, spare);
-  return { ...spare.resource, object };
+  const create: Procedure = (present) =>
+    present ? done : { action: "create", does: "create it anew", kind, object: manifest };
+  try {
+    await session.clock.sleep(coolingOff, session.signal);
+    const { object = manifest } = await runSteps(session, { address: addressOf(kind, manifest) }, create);
+    await discard(session, spare);
+    return { ...spare.resource, object };
+  } catch (error) {
+    if (error instanceof Failure) {
+      error.advice.push({
+        say: `${labelFor(spare.resource)} is kept in the ConfigMap ${shelfOf(spare).name}. To create it from there:`,
+        run: svcat("retry", ...argumentsFor(spare.resource)),
+      });
+    }
+    throw error;
+  }
 }

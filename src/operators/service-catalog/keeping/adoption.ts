@@ -52,7 +52,7 @@ export async function prepareAdoption(request: AdoptionRequest, session: Session
   if (lost) await requireParameterSecrets(lost.manifest, address.namespace, survey);
   if (!mayMark) {
     session.reporter.warn(
-      "you may not write an instance's status, so the broker gets a provision with the old ID instead of an update; it may refuse that if anything differs",
+      "you may not write an instance's status, so the broker gets a provision with the old ID instead of an update; it may refuse that if anything differs, and makes an empty service if it has none of that ID",
     );
   }
   return adoptionSteps({
