@@ -1,7 +1,6 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure, UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
-import { isEqual } from "../../catalog/parameters/compare.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import { annotationOf } from "../../k8s/objects.ts";
 import { type Adoptee, lostServiceOf } from "../../lifecycle/adopt.ts";
@@ -57,7 +56,7 @@ export async function findAdoptee(context: Context, name: string, wanted: Wanted
     other.uid === record.uid ||
     (other.operator === record.operator &&
       record.ids.instance_id !== undefined &&
-      isEqual(other.ids, record.ids));
+      ["instance_id", "binding_id"].every((key) => other.ids[key] === record.ids[key]));
   return { operator, request: { address, lost, ...given }, orphans: orphans.filter(isSameService) };
 }
 

@@ -1,5 +1,6 @@
 import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
+import { withoutCredentials } from "../../../base/url.ts";
 import { textAt } from "../../../base/values.ts";
 import {
   type Catalog,
@@ -18,6 +19,7 @@ import { type Survey, visible } from "../../survey.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
 import { readCatalog } from "../catalog/read.ts";
 import { namesIn } from "../provisioning/naming.ts";
+import { offeringRefOf } from "../references.ts";
 
 // Names change and differ between clusters, so a lost service's class and plan are found by their OSB IDs.
 
@@ -35,7 +37,10 @@ export async function findClassOf(
   session: Session,
   { namespace, brokerName }: { namespace: string | undefined; brokerName?: string },
 ): Promise<Found> {
-  const isOffering = (entry: ClassEntry): boolean => entry.externalId === identity.ids.service_id;
+  const { service_id: id, class_kube_name: kubeName } = identity.ids;
+  // A record written after the broker was deregistered knows only the class's Kubernetes name.
+  const isOffering = (entry: ClassEntry): boolean =>
+    id === undefined ? entry.kubeName === kubeName : entry.externalId === id;
   const catalog = await readCatalog(session, { namespace, plansOf: (classes) => classes.filter(isOffering) });
   const classes = preferring(
     within(catalog, { broker: brokerName }).classes.filter(isOffering),
@@ -52,7 +57,7 @@ export async function findClassOf(
   }
   const { name = "its-broker", url = "URL" } = identity.broker ?? {};
   throw new Failure(
-    `no broker here offers class ${identity.className ?? identity.ids.service_id ?? "(not recorded)"}`,
+    `no broker here offers class ${identity.className ?? id ?? kubeName ?? "(not recorded)"}`,
     {
       details: identity.broker?.name === undefined ? [] : [`The service is at broker ${name}, ${url}`],
       advice: [
@@ -65,14 +70,20 @@ export async function findClassOf(
   );
 }
 
-/** The service's own plan, or a user-defined copy of it, if either is still on offer. */
-export function activePlanOf({ identity }: LostService, found: Found): PlanEntry | undefined {
-  const plans = plansOf(found.catalog.plans, found.class).filter(
-    (plan) => isActive(plan) && plan.externalId === identity.ids.plan_id,
+/** An instance that never reached its broker has no plan ID on record, only its reference. */
+function plansWithItsId({ identity, manifest }: LostService, found: Found): PlanEntry[] {
+  const id = identity.ids.plan_id;
+  const kubeName = offeringRefOf(manifest)?.plan?.name;
+  return plansOf(found.catalog.plans, found.class).filter((plan) =>
+    id === undefined ? plan.kubeName === kubeName : plan.externalId === id,
   );
+}
+
+/** The service's own plan, or a user-defined copy of it, if either is still on offer. */
+export function activePlanOf(lost: LostService, found: Found): PlanEntry | undefined {
   return preferring(
-    plans,
-    (plan) => plan.name === identity.planName,
+    plansWithItsId(lost, found).filter(isActive),
+    (plan) => plan.name === lost.identity.planName,
     (plan) => !plan.userDefined,
   )[0];
 }
@@ -86,11 +97,10 @@ export function selectionOf({ catalog }: Found, plan: PlanEntry): Selection {
   });
 }
 
-export function planWithdrawn({ identity }: LostService, found: Found): Failure {
+export function planWithdrawn(lost: LostService, found: Found): Failure {
+  const { identity } = lost;
   const path = `${found.class.name}/${identity.planName ?? identity.ids.plan_id}`;
-  const remnant = plansOf(found.catalog.plans, found.class).find(
-    (plan) => plan.externalId === identity.ids.plan_id,
-  );
+  const [remnant] = plansWithItsId(lost, found);
   const copy: Advice[] =
     remnant && scopeOf(remnant) === "cluster" && isActive(found.class)
       ? [
@@ -154,7 +164,8 @@ export function brokerMismatch(
   owner: ClassEntry,
   broker: KubeObject | undefined,
 ): string | undefined {
-  const url = textAt(broker, "spec.url");
+  const registered = textAt(broker, "spec.url");
+  const url = registered && withoutCredentials(registered);
   const then = identity.broker ?? {};
   if (url !== undefined && then.url !== undefined) {
     const isSame = url.replace(/\/+$/, "") === then.url.replace(/\/+$/, "");

@@ -78,6 +78,11 @@ export async function preparePurge(lost: LostService, session: Session): Promise
   // Another broker would answer that it has no such service, which reads as a confirmation.
   const mismatch = brokerMismatch(lost, found.class, await requireWorkingBroker(found.class, survey));
   if (mismatch !== undefined) throw byHand(lost, mismatch);
+  if (lost.identity.broker === undefined) {
+    session.reporter.warn(
+      `the record does not name the service's broker; check that it is ${found.class.broker}, which now offers its class`,
+    );
+  }
   // The deletion names the plan in the status, so any plan of the class will do for the spec.
   const plan = activePlanOf(lost, found) ?? plansOf(found.catalog.plans, found.class).find(isActive);
   if (plan === undefined)

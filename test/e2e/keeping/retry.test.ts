@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { expect } from "vitest";
-import { hasReason, isFailed, isReady, test } from "../support/world.ts";
+import { hasReason, isFailed, isReady, test } from "../../support/world.ts";
 import { developer, givenFailed, givenOrphan, killAfter, recorded, succeed } from "./support.ts";
 
 const quickly = "--backoff 50ms";

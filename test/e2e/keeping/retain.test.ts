@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { condaTool } from "../../sandbox/tools.ts";
-import { hasReason, isReady, test } from "../support/world.ts";
+import { condaTool } from "../../../sandbox/tools.ts";
+import { hasReason, isReady, test } from "../../support/world.ts";
 import {
   FINALIZER,
   finalizersOf,

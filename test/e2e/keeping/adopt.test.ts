@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { MYSQL_BASIC_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
-import { parameterChecksum } from "../../src/operators/service-catalog/keeping/checksum.ts";
-import { isReady, REAL_CONTROLLER, test } from "../support/world.ts";
+import { MYSQL_BASIC_ID, MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
+import { parameterChecksum } from "../../../src/operators/service-catalog/keeping/checksum.ts";
+import { isReady, REAL_CONTROLLER, test } from "../../support/world.ts";
 import {
   developer,
   finalizersOf,
@@ -25,7 +25,7 @@ test("the manual's move between namespaces keeps the service", async ({ world })
   await world.givenBinding("orders", "orders");
   expect(await parameterChecksum(parameters)).toBe(before.status.externalProperties.parameterChecksum);
 
-  const page = readFileSync(new URL("../../docs/keeping-data.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../../docs/keeping-data.md", import.meta.url), "utf8");
   const example = /## Moving an instance[\s\S]*?```sh\n([\s\S]*?)```/.exec(page)[1];
   for (const line of example.trim().split("\n")) {
     await succeed(

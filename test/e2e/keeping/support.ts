@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { FINALIZER } from "../../sandbox/api/kinds.ts";
-import type { ProxiedRequest } from "../support/proxy.ts";
-import { isFailed, type World } from "../support/world.ts";
+import { FINALIZER } from "../../../sandbox/api/kinds.ts";
+import type { ProxiedRequest } from "../../support/proxy.ts";
+import { isFailed, type World } from "../../support/world.ts";
 
 export { FINALIZER };
 

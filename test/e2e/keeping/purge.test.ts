@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
-import { test } from "../support/world.ts";
+import { MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
+import { isReady, test } from "../../support/world.ts";
 import { givenOrphan, killAfter, openRecords, recorded, records, succeed } from "./support.ts";
 
 test("purge asks for the name, then has the broker delete the service under its old plan", async ({
@@ -114,4 +114,32 @@ test("an object that goes without the broker's word proves nothing", async ({ wo
   expect(proxy.requests.filter(({ method, isWrite }) => isWrite && method === "POST")).toHaveLength(2);
   await broker.expectCalls("deprovision");
   expect(broker.holds(spec.externalID)).toBe(false);
+});
+
+test("what was abandoned after its broker was deregistered is purged or adopted once the broker is back", async ({
+  world,
+}) => {
+  const broker = await world.registerBroker();
+  const redis = { class: "acme-redis" };
+  const [junk, db] = await Promise.all([
+    world.givenInstance("junk", redis),
+    world.givenInstance("db", redis),
+  ]);
+  await world.api.delete("clusterBroker", "acme");
+  await expect.poll(() => world.api.list("clusterClass"), { timeout: 15_000 }).toEqual([]);
+  await succeed(world, "deprovision junk db --abandon -y");
+  expect((await openRecords(world)).map(({ ids }) => ids.service_id)).toEqual([undefined, undefined]);
+
+  const url = broker.url.replace("//", "//user:secret@");
+  await world.api.create("clusterBroker", { metadata: { name: "acme" }, spec: { url } });
+  await world.until("clusterBroker", "acme", isReady);
+  const [purged] = await Promise.all([succeed(world, "purge orphan junk -y"), succeed(world, "adopt db")]);
+  expect(purged.stderr).toContain("check that it is acme");
+  expect([junk, db].map(({ spec }) => broker.holds(spec.externalID))).toEqual([false, true]);
+
+  // The record leaves the password out of the address, which is the same broker all the same.
+  await world.api.delete("instance", "db");
+  broker.allow("update", "deprovision");
+  await succeed(world, "purge orphan db -y");
+  expect(await openRecords(world)).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { isFailed, isReady, test } from "../support/world.ts";
+import { isFailed, isReady, test } from "../../support/world.ts";
 import { givenFailed, inStep, recorded, succeed } from "./support.ts";
 
 const policyKey = "kubectl-svcat/retry-policy";
@@ -123,7 +123,7 @@ test("the manual's CronJob has the rights that it needs", async ({ world }) => {
   await Promise.all([givenFailed(world, "cache"), world.until("binding", "app", isFailed)]);
   broker.answer({});
 
-  const page = readFileSync(new URL("../../docs/retries.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../../docs/retries.md", import.meta.url), "utf8");
   const documents = parseAllDocuments(/```yaml\n([\s\S]*?)```/.exec(page)[1]).map((document) =>
     document.toJS(),
   );
