@@ -5,7 +5,7 @@ import { parsePath } from "./jsonpath/parse.ts";
 /** Missing values first, then numbers, then text. */
 type Key = [rank: number, value: number | string];
 
-/** Stable. Text sorts naturally, as in kubectl: `db-2` comes before `db-10`. */
+/** Stable, and the same in every locale. */
 export function sortByPath<Row>(rows: Row[], source: string, objectOf: (row: Row) => unknown): Row[] {
   const path = parsePath(source);
   const keyed = rows.map((row) => ({ row, key: keyOf(select(path, objectOf(row))[0], source) }));
@@ -18,12 +18,7 @@ export function sortByPath<Row>(rows: Row[], source: string, objectOf: (row: Row
 function keyOf(value: unknown, source: string): Key {
   if (value === undefined || value === null) return [0, 0];
   if (typeof value === "object") throw cannotSort(source, "it is not a number or text");
-  if (typeof value !== "string") return [1, Number(value)];
-  // The length goes ahead of each number, and the control character puts numbers ahead of other text.
-  return [
-    2,
-    value.replace(/0*(\d+)/g, (_, digits: string) => `\0${String.fromCharCode(digits.length)}${digits}`),
-  ];
+  return typeof value === "string" ? [2, value] : [1, Number(value)];
 }
 
 function compareKeys([rankA, a]: Key, [rankB, b]: Key): number {

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { renderCredentials } from "../../src/render/credentials.ts";
 import { variableNames } from "../../src/render/variable-names.ts";
-import { shellPath } from "../support/shells.ts";
+import { canRun, shellPath } from "../support/shells.ts";
 
 const piece = fc.constantFrom(
   ..."a 1'\"\\$`!#%=~*;\n\r\t\x01\x1b\x7f\x9b\u202e\ufeffé😀",
@@ -24,22 +24,28 @@ function readBack(shell: string, script: string, names: string[]): string[] {
   return execFileSync(shell, { input }).toString("latin1").split("\0").slice(0, -1);
 }
 
-test.each(["sh", "bash", "zsh"])("%s reads back every value of -o env, byte for byte", async (shell) => {
-  const data = keyed([...texts, ...binary]);
-  const script = renderCredentials(data, "env");
-  expect(script).not.toMatch(/(?!\n)[\p{Cc}\p{Bidi_Control}]/u);
-  const expected = [...texts, ...binary].map((value) => value.toString("latin1"));
-  expect(readBack(await shellPath(shell), script, Object.keys(data))).toEqual(expected);
-});
+test.each(["sh", "bash", "zsh"].filter(canRun))(
+  "%s reads back every value of -o env, byte for byte",
+  async (shell) => {
+    const data = keyed([...texts, ...binary]);
+    const script = renderCredentials(data, "env");
+    expect(script).not.toMatch(/(?!\n)[\p{Cc}\p{Bidi_Control}]/u);
+    const expected = [...texts, ...binary].map((value) => value.toString("latin1"));
+    expect(readBack(await shellPath(shell), script, Object.keys(data))).toEqual(expected);
+  },
+);
 
-test.each(["bash", "zsh"])("no key lands on a variable that is special to %s", async (shell) => {
-  const program = await shellPath(shell);
-  const list = shell === "bash" ? "compgen -v" : `print -l \${(k)parameters[(R)*special*]}`;
-  const keys = execFileSync(program, ["-c", list], { encoding: "utf8", env: {} }).trim().split("\n");
-  const script = renderCredentials(Object.fromEntries(keys.map((key) => [key, Buffer.from("a b")])), "env");
-  const names = [...variableNames(keys).values()];
-  expect(readBack(program, script, names)).toEqual(keys.map(() => "a b"));
-});
+test.each(["bash", "zsh"].filter(canRun))(
+  "no key lands on a variable that is special to %s",
+  async (shell) => {
+    const program = await shellPath(shell);
+    const list = shell === "bash" ? "compgen -v" : `print -l \${(k)parameters[(R)*special*]}`;
+    const keys = execFileSync(program, ["-c", list], { encoding: "utf8", env: {} }).trim().split("\n");
+    const script = renderCredentials(Object.fromEntries(keys.map((key) => [key, Buffer.from("a b")])), "env");
+    const names = [...variableNames(keys).values()];
+    expect(readBack(program, script, names)).toEqual(keys.map(() => "a b"));
+  },
+);
 
 test("what -o dotenv accepts, a shell and Node's reader both read back", () => {
   const accepted = texts.filter((value) => {

@@ -3,7 +3,7 @@ import { isObject } from "../../base/values.ts";
 import type { Comparison, Path, Step } from "./syntax.ts";
 
 /** Each `..` or union can multiply the matches, so a short path could otherwise fill the memory. */
-const mostMatches = 5_000_000;
+const mostMatches = 1_000_000;
 
 /** Every match, in order. A missing field matches nothing; a wrong type or index is an error, as in kubectl. */
 export function select(path: Path, root: unknown): unknown[] {

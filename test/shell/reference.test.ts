@@ -1,0 +1,40 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { commandReference, describedProgram, referencePath } from "../../scripts/reference.ts";
+import { readArguments, runInvocation } from "../../src/commands/shared/arguments.ts";
+import { manualOf } from "../../src/commands/shared/manual.ts";
+import { descendantsOf, optionsOf, pathOf } from "../../src/commands/shared/tree.ts";
+import { words } from "../support/cli.ts";
+
+const commands = descendantsOf(describedProgram());
+
+test("docs/commands.md is what `npm run docs` writes", () => {
+  expect(readFileSync(referencePath, "utf8")).toBe(commandReference());
+});
+
+test("every command has a summary and examples, and each of its flags one meaning", () => {
+  for (const command of commands) {
+    const name = pathOf(command).join(" ");
+    const flags = optionsOf(command).flatMap(({ long, short }) => (short ? [long, short] : [long]));
+    expect.soft(command.summary(), name).not.toBe("");
+    expect.soft(manualOf(command).examples, name).not.toEqual([]);
+    expect.soft(flags, name).toEqual([...new Set(flags.filter(Boolean))]);
+  }
+});
+
+test("every example is a command line that parses", async () => {
+  const lines = [describedProgram(), ...commands].flatMap((command) =>
+    manualOf(command).examples.map(([, line]) => line),
+  );
+  for (const line of new Set(lines)) {
+    const [, args] = /(?:^|[ (])svcat ((?:'[^']*'|"[^"]*"|[^|><)&'"])*)/.exec(line);
+    const program = describedProgram();
+    const invocation = readArguments(program, words(args));
+    let ran = false;
+    invocation.command.action(() => {
+      ran = true;
+    });
+    await runInvocation(program, invocation);
+    expect(ran, line).toBe(true);
+  }
+});
