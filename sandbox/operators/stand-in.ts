@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { type Api, hasStatus, ignore } from "../api/client.ts";
 import type { Kind } from "../api/kinds.ts";
 import { Queue } from "../controller/queue.ts";
@@ -39,6 +40,7 @@ export abstract class OperatorStandIn {
   }
 
   async start(): Promise<this> {
+    setMaxListeners(0, this.stopping.signal);
     await Promise.all(this.kinds.map((kind) => this.watch(kind)));
     return this;
   }

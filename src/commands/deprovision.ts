@@ -19,6 +19,7 @@ import { confirm } from "./shared/confirm.ts";
 import type { Context } from "./shared/context.ts";
 import { booleanOption } from "./shared/flags.ts";
 import { withExamples } from "./shared/help.ts";
+import { ledgerFor } from "./shared/ledger.ts";
 import { chosenOperators, type Named, parseTargets } from "./shared/targets.ts";
 
 export function addDeprovision(program: Command, context: Context): void {
@@ -120,7 +121,7 @@ async function deprovision(
   const bindings = flags.cascade || retained ? await requireBindings(context, instance) : [];
   if (bindings.length === 0) return deleteEach(context, [instance], flags, tally);
 
-  await checkDeletion(await context.session(), instance);
+  await checkDeletion(await context.session(), await ledgerFor(context), instance);
   if (!flags.cascade) await askToUnbind(context, instance, bindings, flags);
   const unbound = await deleteEach(context, bindings, flags, tally);
   if (unbound.length < bindings.length)

@@ -1,15 +1,21 @@
 import { svcat } from "../base/advice.ts";
 import type { DryRun } from "../base/dry-run.ts";
 import { Failure } from "../base/errors.ts";
-import { isTerminating, resourceVersionOf } from "../k8s/objects.ts";
+import {
+  apiVersionOf,
+  isTerminating,
+  type Kind,
+  type KubeObject,
+  resourceVersionOf,
+} from "../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../operators/naming.ts";
 import type { Resource } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import { deleteStep, done, type Procedure } from "../operators/steps.ts";
 import { createSurvey } from "../operators/survey.ts";
-import { draftRecord } from "./ledger/draft.ts";
+import { clusterIdOf, draftRecord } from "./ledger/draft.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import type { LedgerRecord } from "./ledger/record.ts";
+import { isSameCluster, type LedgerRecord } from "./ledger/record.ts";
 import { pinned, runSteps } from "./run-steps.ts";
 
 export interface Deletion {
@@ -25,7 +31,7 @@ export function isRetained(resource: Resource): boolean {
 }
 
 /** Throws if an ordinary deletion would destroy something that was not asked for. Writes nothing. */
-export async function checkDeletion(session: Session, resource: Resource): Promise<void> {
+export async function checkDeletion(session: Session, ledger: Ledger, resource: Resource): Promise<void> {
   const { operator, object } = resource;
   if (
     operator.facts(resource).deletionPolicy === "retain requested, NOT in force" &&
@@ -43,7 +49,18 @@ export async function checkDeletion(session: Session, resource: Resource): Promi
       },
     );
   }
-  await operator.checkDeletion?.(resource, createSurvey(session), session);
+  await operator.checkDeletion?.(resource, createSurvey(session), session, (kind) =>
+    recorded(session, ledger, kind),
+  );
+}
+
+async function recorded(session: Session, ledger: Ledger, kind: Kind): Promise<KubeObject[]> {
+  const [records, id] = await Promise.all([ledger.read(), clusterIdOf(session)]);
+  const here = { server: session.cluster.server, id };
+  return records
+    .filter(({ closed, cluster }) => closed === undefined && isSameCluster(cluster, here))
+    .filter(({ object }) => object.kind === kind.kind && object.apiVersion === apiVersionOf(kind))
+    .map(({ manifest }) => manifest);
 }
 
 /** An ordinary deletion, which the operator passes on to the broker unless the object is retained. */

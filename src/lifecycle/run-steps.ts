@@ -76,6 +76,11 @@ export async function runSteps(
 
   for (;;) {
     const step = await procedure(object, survey ?? createSurvey(session));
+    // What a shared survey remembers may have been let go since.
+    if (step.action === "refuse" && survey !== undefined) {
+      survey = undefined;
+      continue;
+    }
     onStep?.(step);
     if (step.action === "done") return { object, written };
     if (step.action === "refuse") throw new Refused(step.reason, { advice: step.advice });

@@ -113,6 +113,9 @@ export interface Identity {
   costs: Cost[];
 }
 
+/** The manifests that the ledger holds of this cluster's retained and abandoned objects of a kind. */
+export type Recorded = (kind: Kind) => Promise<KubeObject[]>;
+
 export interface Unsupported {
   unsupported: string;
   advice?: Advice[];
@@ -141,7 +144,7 @@ export interface Operator {
   /** What an admin should know before abandoning this object, as sentences. */
   cautions?(resource: Resource, survey: Survey): Promise<string[]>;
   /** Asked before an ordinary deletion. It may warn through the session, or throw to refuse. */
-  checkDeletion?(resource: Resource, survey: Survey, session: Session): Promise<void>;
+  checkDeletion?(resource: Resource, survey: Survey, session: Session, recorded: Recorded): Promise<void>;
   identify(resource: Resource, survey: Survey): Promise<Identity>;
   /** The next step of dropping the object while the service stays. Done once nothing of ours holds it. */
   abandon(resource: Resource, survey: Survey): Step | Promise<Step>;

@@ -32,11 +32,11 @@ export async function deleteEach(
   // One deletion can lift the objection to another, as when two bindings name one Secret.
   const postponed: Resource[] = [];
   for (const resource of resources) {
-    if ("error" in (await attempt(() => checkDeletion(session, resource)))) postponed.push(resource);
+    if ("error" in (await attempt(() => checkDeletion(session, ledger, resource)))) postponed.push(resource);
     else await tally.try(() => remove(resource));
   }
   for (const resource of postponed)
-    await tally.try(() => checkDeletion(session, resource).then(() => remove(resource)));
+    await tally.try(() => checkDeletion(session, ledger, resource).then(() => remove(resource)));
   return deletions;
 }
 

@@ -9,10 +9,11 @@ import { type Resource, supported } from "../../operators/operator.ts";
 import type { Context } from "../shared/context.ts";
 import { addWaitFlags, dryRunOption, listOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
+import { allNouns, type Noun } from "../shared/nouns.ts";
 import { finish, type OutcomeFlags } from "../shared/outcome.ts";
 import { outputOption } from "../shared/output.ts";
 import { addParameterFlags, type ParameterFlags, readParameters } from "../shared/parameters.ts";
-import { requireTarget } from "../shared/targets.ts";
+import { type Named, requireTarget } from "../shared/targets.ts";
 
 interface Flags extends ParameterFlags, OutcomeFlags {
   plan?: string;
@@ -20,9 +21,13 @@ interface Flags extends ParameterFlags, OutcomeFlags {
 }
 
 export function addUpdateInstance(parent: Command, context: Context): void {
+  for (const noun of allNouns()) if (noun.role === "instance") addUpdate(parent, noun, context);
+}
+
+function addUpdate(parent: Command, { singular, plural, shortForms, common }: Noun, context: Context): void {
   const command = parent
-    .command("instance")
-    .aliases(["instances", "inst"])
+    .command(singular, { hidden: !common })
+    .aliases([plural, ...shortForms])
     .argument("<name>")
     .summary("Change an instance's plan or parameters")
     .description(
@@ -34,7 +39,7 @@ export function addUpdateInstance(parent: Command, context: Context): void {
   addWaitFlags(command)
     .addOption(dryRunOption())
     .addOption(outputOption())
-    .action((name: string, flags: Flags) => update(name, flags, context));
+    .action((name: string, flags: Flags) => update({ word: singular, name }, flags, context));
   withExamples(command, [
     [
       "Move to a larger plan, and wait until the broker has done it",
@@ -44,7 +49,7 @@ export function addUpdateInstance(parent: Command, context: Context): void {
   ]);
 }
 
-async function update(name: string, flags: Flags, context: Context): Promise<void> {
+async function update(target: Named, flags: Flags, context: Context): Promise<void> {
   const parameters = await readParameters(flags, context);
   const request = {
     plan: flags.plan || undefined,
@@ -60,7 +65,7 @@ async function update(name: string, flags: Flags, context: Context): Promise<voi
   if (both !== undefined) throw new UsageError(`the parameter ${both.name} is both set and unset`);
 
   const session = await context.session();
-  const before = await requireTarget(context, { word: "instance", name });
+  const before = await requireTarget(context, target);
   const procedure = await supported(before.operator.provisioning).update(before, request, session);
   const { object, isChanged } = await change(session, before, procedure, flags);
   const after = { ...before, object };

@@ -2,13 +2,14 @@ import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure, UsageError } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import type { Adoption, AdoptionRequest } from "../keeping.ts";
-import { adoptedManifest, createAndVerify, noPurge } from "../shared/adopting.ts";
+import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
 import type { Procedure } from "../steps.ts";
 import { bindingKind } from "./kinds.ts";
 import { facts, status } from "./status.ts";
 
 /** The operator looks for a service that it made for this name and namespace, and creates one if there is none. */
 async function prepare(request: AdoptionRequest): Promise<Procedure> {
+  refuseAnotherPlan(request);
   const { address, lost } = request;
   if (lost && (lost.address.namespace !== address.namespace || lost.address.name !== address.name)) {
     const { name, namespace } = lost.address;
@@ -20,7 +21,7 @@ async function prepare(request: AdoptionRequest): Promise<Procedure> {
   return createAndVerify({
     kind: address.kind,
     manifest: adoptedManifest(address, lost?.manifest, specOf(request)),
-    expectedId: request.externalId ?? (address.kind === bindingKind ? ids?.binding_id : ids?.instance_id),
+    expectedId: (address.kind === bindingKind ? ids?.binding_id : ids?.instance_id) ?? request.externalId,
     idOf: (subject) => facts(subject).externalId,
     status,
   });

@@ -5,14 +5,16 @@ import { namespaceOf } from "../../k8s/objects.ts";
 import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { Adoption, AdoptionRequest } from "../keeping.ts";
 import type { Session } from "../session.ts";
-import { adoptedManifest, createAndVerify, noPurge } from "../shared/adopting.ts";
+import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
 import type { Subject } from "../shared/objects.ts";
 import { type Procedure, patchStep, type Step } from "../steps.ts";
 import { createSurvey } from "../survey.ts";
 import { annotations, bindingKind, instanceOf, spaceOf } from "./kinds.ts";
 import { facts, isAdopting, status } from "./status.ts";
 
-async function prepare({ address, lost }: AdoptionRequest, session: Session): Promise<Procedure> {
+async function prepare(request: AdoptionRequest, session: Session): Promise<Procedure> {
+  refuseAnotherPlan(request);
+  const { address, lost } = request;
   if (!lost || address.kind.role === "environment") {
     throw new Failure("for Cloud Foundry, only an instance or binding that is in the ledger can be adopted", {
       advice: [

@@ -4,7 +4,7 @@ import { type JsonObject, objectAt } from "../../base/values.ts";
 import { coreKinds } from "../../k8s/objects.ts";
 import type { Adoption, AdoptionRequest, LostService } from "../keeping.ts";
 import type { Session } from "../session.ts";
-import { adoptedManifest, createAndVerify, noPurge } from "../shared/adopting.ts";
+import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
 import type { Subject } from "../shared/objects.ts";
 import type { Procedure, Step } from "../steps.ts";
 import { createSurvey, type Survey, visible } from "../survey.ts";
@@ -15,7 +15,9 @@ import { isAnchored, partsOf, unanchor } from "./ownership.ts";
 import { status } from "./status.ts";
 
 /** Declaring a name that exists takes it over. */
-async function prepare({ address, lost }: AdoptionRequest, session: Session): Promise<Procedure> {
+async function prepare(request: AdoptionRequest, session: Session): Promise<Procedure> {
+  refuseAnotherPlan(request);
+  const { address, lost } = request;
   if (!lost) {
     throw new Failure("RabbitMQ has no IDs to adopt by", {
       advice: [

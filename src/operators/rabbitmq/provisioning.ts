@@ -10,7 +10,6 @@ import { changeParameters, settleParameters } from "../parameters.ts";
 import type { Draft, InstanceRequest, Provisioning, UpdateRequest } from "../provisioning.ts";
 import type { Session } from "../session.ts";
 import { manifestOf, noTouch, updating } from "../shared/drafting.ts";
-import { kubectlOn } from "../shared/objects.ts";
 import type { Procedure } from "../steps.ts";
 import { createSurvey, type Survey, visible } from "../survey.ts";
 import { brokerTrouble } from "./broker.ts";
@@ -80,13 +79,7 @@ async function draft(
   return { object, origins };
 }
 
-function update(resource: Resource, request: UpdateRequest, session: Session): Procedure {
-  const { kind, object } = resource;
-  if (kind.role !== "instance") {
-    throw new Failure("of RabbitMQ's kinds, only queues and vhosts are updated from here", {
-      advice: [{ say: "Edit it:", run: kubectlOn(resource, "edit") }],
-    });
-  }
+function update({ kind, object }: Resource, request: UpdateRequest, session: Session): Procedure {
   if (request.plan !== undefined && request.plan !== textAt(object, "spec.type"))
     throw unchangeable(kind, "plan");
   return updating(kind, (present) => changeSettings(kind, present, request, session));

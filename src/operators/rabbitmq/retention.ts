@@ -1,9 +1,11 @@
 import { svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
-import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import { listOf } from "../../base/words.ts";
+import { type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
 import type { DeletionPolicy } from "../keeping.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
+import type { Recorded } from "../operator.ts";
 import type { Session } from "../session.ts";
 import type { Subject } from "../shared/objects.ts";
 import { done, patchStep, type Step } from "../steps.ts";
@@ -44,20 +46,22 @@ export async function warnOfRetainedQueues(
   subject: Subject,
   survey: Survey,
   session: Session,
+  recorded: Recorded,
 ): Promise<void> {
   const { kind, object } = subject;
   if (kind !== vhostKind || deletionPolicyOf(subject) === "retain") return;
   const place = placeOf(object, textAt(object, "spec.name"));
-  const queues =
+  const present =
     visible(await survey.where(queueKind, undefined, placeOf, place)) ??
     visible(await survey.where(queueKind, namespaceOf(object), placeOf, place)) ??
     [];
-  const retained = queues
-    .map((object) => ({ kind: queueKind, object }))
-    .filter((queue) => deletionPolicyOf(queue) === "retain")
-    .map((queue) => argumentsFor(queue).join(" "));
-  if (retained.length === 0) return;
+  const kept = [
+    ...present.filter((object) => deletionPolicyOf({ kind: queueKind, object }) === "retain"),
+    ...(await recorded(queueKind)).filter((queue) => placeOf(queue) === place),
+  ];
+  if (kept.length === 0) return;
+  const names = [...new Set(kept.map((queue) => textAt(queue, "spec.name") ?? nameOf(queue)))];
   session.reporter.warn(
-    `deleting ${labelFor(subject)} deletes every queue in it, even those that are retained: ${retained.join(", ")}`,
+    `deleting ${labelFor(subject)} deletes every queue in it, retained or not: ${listOf(names)}`,
   );
 }

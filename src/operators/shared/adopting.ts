@@ -1,4 +1,5 @@
 import { svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import {
   type Address,
@@ -7,7 +8,7 @@ import {
   isTerminating,
   type KubeObject,
 } from "../../k8s/objects.ts";
-import { adoptedKey } from "../keeping.ts";
+import { type AdoptionRequest, adoptedKey } from "../keeping.ts";
 import { argumentsFor } from "../naming.ts";
 import type { ServiceKind, Status, Unsupported } from "../operator.ts";
 import { done, type Procedure, type Step } from "../steps.ts";
@@ -19,6 +20,16 @@ export function noPurge(operator: string): Unsupported {
     unsupported: `${operator} cannot purge an orphan`,
     advice: [{ say: "Adopt it and deprovision it, or delete it by hand as `describe orphan` shows." }],
   };
+}
+
+/** The service is taken as it is, so another plan in the object would only be untrue. */
+export function refuseAnotherPlan({ lost, className, planName }: AdoptionRequest): void {
+  if (lost === undefined) return;
+  const was = lost.identity;
+  if ((className ?? was.className) === was.className && (planName ?? was.planName) === was.planName) return;
+  throw new Failure("this operator cannot move a service to another class or plan while adopting it", {
+    advice: [{ say: "Leave out --class and --plan." }],
+  });
 }
 
 /** These describe the object that was, not its service. */

@@ -1,0 +1,133 @@
+import { describe, expect } from "vitest";
+import { BTP } from "../../../sandbox/operators/crds.ts";
+import { conditionOf } from "../../support/world.ts";
+import {
+  deletions,
+  fails,
+  given,
+  givenBtp,
+  isUp,
+  LATER,
+  refuses,
+  succeeds,
+  svcat,
+  test,
+} from "./fixtures.ts";
+
+const lastOperationIs = (reason) => (object) => conditionOf(object, "Succeeded")?.reason === reason;
+
+describe("SAP BTP", () => {
+  test("an instance from provision to deprovision", async ({ world, btp }) => {
+    const provision = "provision db --operator btp --class postgres";
+    expect(await refuses(world, provision, 2)).toContain("--class and --plan");
+    expect(await succeeds(world, `${provision} --plan small --wait`)).toContain("instance/db is ready");
+    await world.api.patch(BTP.instance, "db", { spec: { servicePlanID: "id-of-small" } });
+    await succeeds(world, "update instance db --plan large -p size=3 --wait");
+    expect(btp.platform.named("instance/db").spec).toEqual({
+      serviceOfferingName: "postgres",
+      servicePlanName: "large",
+      parameters: { size: "3" },
+    });
+    await succeeds(world, "bind db --name app --wait");
+    expect(await succeeds(world, "get binding app --show-secrets -o dotenv")).toContain(
+      btp.platform.named("binding/app").id,
+    );
+    await succeeds(world, "unbind db --wait");
+    expect(await succeeds(world, "deprovision db --wait")).toContain("instance/db deleted");
+    expect(deletions(btp)).toEqual(["binding/app", "instance/db"]);
+  });
+
+  test("a failed deletion stays Ready, and a binding in another namespace is its cause", async ({
+    world,
+    btp,
+  }) => {
+    await givenBtp(world, "db");
+    const namespace = await world.newNamespace();
+    await given(
+      world,
+      BTP.binding,
+      "far",
+      { serviceInstanceName: "db", serviceInstanceNamespace: world.namespace },
+      { namespace },
+    );
+    await succeeds(world, "deprovision db");
+    expect(isUp(await world.until(BTP.instance, "db", lastOperationIs("DeleteFailed")))).toBe(true);
+    expect(await fails(world, "wait instance/db --for deleted --timeout 0s", 4)).toContain("binding/far");
+    const doctor = await svcat(world, "doctor");
+    expect(doctor).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(`unbind binding/far -n ${namespace}`),
+    });
+    await succeeds(world, "unbind db --wait");
+    await world.untilGone(BTP.instance, "db");
+    expect(deletions(btp).sort()).toEqual(["binding/far", "instance/db"]);
+  });
+
+  test("preventDeletion is offered, shown and respected", async ({ world, btp: _ }) => {
+    await givenBtp(world, "db", { annotations: { "services.cloud.sap.com/preventDeletion": "True" } });
+    expect(await refuses(world, "set deletion-policy instance/db retain")).toContain("preventDeletion=true");
+    expect(await succeeds(world, "describe instance db")).toContain("prevented by the annotation");
+    expect(await refuses(world, "deprovision db")).toContain("preventDeletion-");
+    expect(await refuses(world, "deprovision db --abandon -y")).toContain("preventDeletion-");
+  });
+
+  test("unbind spares a Secret that is not the binding's", async ({ world, btp: _ }) => {
+    await world.api.create("secret", { metadata: { name: "app" } });
+    await given(world, BTP.binding, "app", { serviceInstanceName: "db" }, { wait: false });
+    expect(await refuses(world, "unbind --name app")).toContain("would delete the Secret app");
+  });
+
+  test("adopts under the same name and namespace, and notices another service", async ({ world, btp }) => {
+    const id = (await givenBtp(world, "db")).status.instanceID;
+    await succeeds(world, "deprovision db --abandon -y");
+    expect(await succeeds(world, "describe orphan db")).toContain(`btp delete services/instance --id ${id}`);
+    const elsewhere = `adopt db -n ${await world.newNamespace()} --from-namespace ${world.namespace}`;
+    expect(await refuses(world, elsewhere)).toContain("old name and namespace");
+    await succeeds(world, "adopt db");
+    expect((await world.api.get(BTP.instance, "db")).status.instanceID).toBe(id);
+    expect(await succeeds(world, "get orphans")).toBe("");
+
+    await succeeds(world, "deprovision db --abandon -y");
+    btp.platform.services.clear();
+    expect(await fails(world, "adopt db")).toContain(`not to ${id}`);
+    expect(await succeeds(world, "get orphans")).toContain("db");
+  });
+
+  test("explains its own retries, and sends a failed update again", async ({ world, btp }) => {
+    btp.platform.faults.create = { how: "rejected", message: "no quota" };
+    await givenBtp(world, "db", { wait: false });
+    await world.until(BTP.instance, "db", lastOperationIs("CreateFailed"));
+    expect(await fails(world, "retry instance/db --timeout 300ms", 4)).toContain("retries by itself");
+    btp.platform.faults.create = undefined;
+    await world.until(BTP.instance, "db", isUp);
+
+    btp.platform.faults.update = { how: "fails", message: "maintenance window" };
+    expect(await fails(world, "update instance db --plan large --wait")).toMatch(
+      /maintenance window.*retry instance\/db/,
+    );
+    btp.platform.faults.update = undefined;
+    expect(await succeeds(world, "retry instance/db")).toContain("instance/db is ready");
+    expect(btp.platform.named("instance/db").last).toEqual({ type: "update", state: "succeeded" });
+  });
+
+  test("a deletion that is running can be abandoned only once it has stalled", async ({ world, btp }) => {
+    await givenBtp(world, "db");
+    btp.platform.faults.delete = { how: "hangs" };
+    await world.api.delete(BTP.instance, "db");
+    await world.until(BTP.instance, "db", lastOperationIs("DeleteInProgress"));
+    expect(await refuses(world, "deprovision db --abandon -y")).toContain("cannot be called back");
+    await succeeds(world, "deprovision db --abandon -y", LATER);
+    expect(btp.platform.calls.delete.splice(0)).toEqual(["instance/db"]);
+  });
+
+  test("doctor tells of a service that is gone from Service Manager", async ({ world, btp }) => {
+    await givenBtp(world, "db");
+    btp.platform.services.clear();
+    await world.api.patch(BTP.instance, "db", { metadata: { labels: { changed: "yes" } } });
+    await world.until(BTP.instance, "db", (object) => !isUp(object));
+    expect(await svcat(world, "doctor")).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("gone from Service Manager"),
+    });
+  });
+});

@@ -1,0 +1,211 @@
+import { describe, expect } from "vitest";
+import { RABBITMQ, RABBITMQ_CLUSTER } from "../../../sandbox/operators/crds.ts";
+import { eventually, hasReason } from "../../support/world.ts";
+import { deletions, fails, givenTopology, isUp, refuses, succeeds, svcat, test } from "./fixtures.ts";
+
+const permission = { vhost: "/", permissions: {}, user: "app" };
+
+/** Of every kind but the super stream: its noun, and a spec that upstream's CRD accepts. */
+const SAMPLES = [
+  ["queue", RABBITMQ.queue, { name: "q" }],
+  ["vhost", RABBITMQ.vhost, { name: "v" }],
+  ["shovel", RABBITMQ.shovel, { name: "s", uriSecret: { name: "uris" } }],
+  ["federation", RABBITMQ.federation, { name: "f", uriSecret: { name: "uris" } }],
+  ["exchange", RABBITMQ.exchange, { name: "e" }],
+  ["rabbitmq-binding", RABBITMQ.binding, { source: "e", destination: "q", destinationType: "queue" }],
+  ["user", RABBITMQ.user, {}],
+  ["permission", RABBITMQ.permission, permission],
+  ["topicpermission", RABBITMQ.topicPermission, { ...permission, permissions: { exchange: "e" } }],
+  ["policy", RABBITMQ.policy, { name: "p", pattern: ".", definition: {} }],
+  ["operatorpolicy", RABBITMQ.operatorPolicy, { name: "o", pattern: ".", definition: {} }],
+  ["schemareplication", RABBITMQ.schemaReplication, {}],
+] as const;
+
+describe("RabbitMQ", () => {
+  test("a vhost and a queue from provision to deprovision", async ({ world, rabbitmq }) => {
+    await succeeds(world, "provision shop --class vhost --rabbitmq-cluster rabbit -p tags=a --wait");
+    const provision =
+      "provision orders --class queue --plan quorum --vhost shop -p arguments.x-max-length=9 --wait";
+    expect(await succeeds(world, provision)).toContain("queue/orders is ready");
+    await succeeds(world, provision);
+    await succeeds(world, "update instance orders -p deleteIfEmpty=true --wait");
+    await succeeds(world, "update vhost/shop -p limits.queues=5 --wait");
+    expect(rabbitmq.platform.named("vhost/shop").spec).toMatchObject({ tags: ["a"], limits: { queues: 5 } });
+    expect(rabbitmq.platform.named("queue/orders").spec).toEqual({
+      name: "orders",
+      type: "quorum",
+      vhost: "shop",
+      durable: true,
+      arguments: { "x-max-length": 9 },
+      deleteIfEmpty: true,
+      deletionPolicy: "delete",
+      rabbitmqClusterReference: { name: "rabbit" },
+    });
+    expect(await succeeds(world, "describe queue/orders")).toMatch(/quorum.*RabbitmqCluster .*shop/s);
+    expect(await succeeds(world, "deprovision queue/orders vhost/shop --wait")).toContain(
+      "queue/orders deleted",
+    );
+    expect(deletions(rabbitmq).sort()).toEqual(["queue/orders", "vhost/shop"]);
+  });
+
+  test("refuses what the operator cannot do", async ({ world, rabbitmq: _ }) => {
+    await givenTopology(world, RABBITMQ.queue, "orders");
+    await givenTopology(world, RABBITMQ.exchange, "events");
+    expect(await refuses(world, "bind orders")).toContain("no credentials to bind");
+    expect(await refuses(world, "unbind orders")).toContain("no credentials to bind");
+    expect(await refuses(world, "update instance orders --plan stream")).toContain("plan cannot be changed");
+    expect(await refuses(world, "update instance orders -p autoDelete=true")).toContain(
+      "autoDelete cannot be changed",
+    );
+    expect(await refuses(world, "set deletion-policy exchange/events retain")).toContain(
+      "only queues, vhosts",
+    );
+    expect(await refuses(world, "provision x --plan qourum --rabbitmq-cluster rabbit", 2)).toContain(
+      'Did you mean "quorum"?',
+    );
+    expect(await refuses(world, "provision x --class queue --rabbitmq-cluster hare")).toContain(
+      "hare does not exist",
+    );
+  });
+
+  test("every kind is addressed by its noun, abandoned and adopted", async ({ world, rabbitmq }) => {
+    await Promise.all(SAMPLES.map(([noun, kind, spec]) => givenTopology(world, kind, `a-${noun}`, spec)));
+    const targets = SAMPLES.map(([noun]) => `${noun}/a-${noun}`).join(" ");
+    await succeeds(world, `wait ${targets}`);
+    expect(await succeeds(world, "get instances -o name")).toBe("queue/a-queue\nvhost/a-vhost\n");
+    expect(await succeeds(world, "get policies -o name")).toBe("policy/a-policy\n");
+    expect(await succeeds(world, "get bindings -o name")).toBe("");
+
+    await succeeds(world, `deprovision ${targets} --abandon --keep-secret -y`);
+    expect((await Promise.all(SAMPLES.map(([, kind]) => world.api.list(kind)))).flat()).toEqual([]);
+    expect((await succeeds(world, "get orphans --no-headers")).trim().split("\n")).toHaveLength(
+      SAMPLES.length,
+    );
+    expect(await succeeds(world, "describe orphan a-queue")).toContain("DELETE /api/queues/%2F/q");
+    expect(rabbitmq.platform.services.size).toBe(SAMPLES.length);
+
+    await succeeds(world, "adopt a-user");
+    expect((await world.api.get(RABBITMQ.user, "a-user")).spec.importCredentialsSecret.name).toBe(
+      "a-user-user-credentials",
+    );
+  });
+
+  test("a retained queue outlives its object, and is adopted in another namespace", async ({
+    world,
+    rabbitmq,
+  }) => {
+    await succeeds(
+      world,
+      "provision orders --class queue --rabbitmq-cluster rabbit --deletion-policy retain",
+    );
+    expect(await succeeds(world, "deprovision queue/orders --wait")).toContain("retained");
+    expect(await succeeds(world, "get orphans")).toContain("orders");
+
+    const namespace = await world.newNamespace();
+    const adopt = `adopt orders -n ${namespace} --from-namespace ${world.namespace}`;
+    expect(await refuses(world, adopt)).toContain(`topology-allowed-namespaces=${namespace}`);
+    const annotations = { "rabbitmq.com/topology-allowed-namespaces": namespace };
+    await world.api.patch(RABBITMQ_CLUSTER, "rabbit", { metadata: { annotations } });
+    await succeeds(world, adopt);
+    expect((await world.api.get(RABBITMQ.queue, "orders", { namespace })).spec).toMatchObject({
+      deletionPolicy: "retain",
+      rabbitmqClusterReference: { name: "rabbit", namespace: world.namespace },
+    });
+    expect(rabbitmq.platform.calls).toEqual({ create: ["queue/orders"], update: [], delete: [] });
+
+    await succeeds(world, `set deletion-policy queue/orders delete -n ${namespace}`);
+    await succeeds(world, `deprovision orders -n ${namespace} --wait`);
+    expect(deletions(rabbitmq)).toEqual(["queue/orders"]);
+    expect(await succeeds(world, "get orphans -A")).toBe("");
+  });
+
+  test("warns that a vhost takes retained queues with it, even those whose objects are gone", async ({
+    world,
+    rabbitmq,
+  }) => {
+    await givenTopology(world, RABBITMQ.vhost, "shop");
+    for (const [name, vhost] of [
+      ["orders", "shop"],
+      ["refunds", "shop"],
+      ["other", "/"],
+    ]) {
+      await givenTopology(world, RABBITMQ.queue, name, { name, vhost, deletionPolicy: "retain" });
+    }
+    await succeeds(world, "deprovision refunds --wait");
+    const { stderr } = await svcat(world, "deprovision vhost/shop --wait");
+    expect(stderr.replace(/\s+/g, " ")).toMatch(/deletes every queue in it.*orders.*refunds/);
+    expect(stderr).not.toContain("other");
+    expect(deletions(rabbitmq)).toEqual(["vhost/shop"]);
+  });
+
+  test("a failed declaration and a blocked deletion are explained, and retry starts a pass", async ({
+    world,
+    rabbitmq,
+  }) => {
+    rabbitmq.platform.faults.create = { how: "rejected", message: "status code 400" };
+    await givenTopology(
+      world,
+      RABBITMQ.queue,
+      "orders",
+      { name: "orders", deleteIfEmpty: true },
+      { wait: false },
+    );
+    await world.until(RABBITMQ.queue, "orders", hasReason("FailedCreateOrUpdate"));
+    expect(await fails(world, "wait queue/orders --timeout 0s", 4)).toContain("status code 400");
+    rabbitmq.platform.faults.create = undefined;
+    expect(await succeeds(world, "retry queue/orders --max-retries 1")).toContain("queue/orders is ready");
+
+    rabbitmq.platform.faults.delete = { how: "rejected" };
+    await world.api.delete(RABBITMQ.queue, "orders");
+    await eventually("the Event", async () => (await world.api.list("event")).length);
+    expect(isUp(await world.api.get(RABBITMQ.queue, "orders"))).toBe(true);
+    expect(await svcat(world, "doctor")).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("the queue has messages"),
+    });
+    rabbitmq.platform.faults.delete = undefined;
+    expect(await succeeds(world, "retry queue/orders")).toContain("queue/orders deleted");
+    expect(deletions(rabbitmq)).toEqual(["queue/orders"]);
+  });
+
+  test("doctor names a missing cluster, of which the operator says nothing", async ({
+    world,
+    rabbitmq: _,
+  }) => {
+    const spec = { name: "orders", rabbitmqClusterReference: { name: "hare" } };
+    await givenTopology(world, RABBITMQ.queue, "orders", spec, { wait: false });
+    expect(await svcat(world, "doctor")).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("hare does not exist"),
+    });
+  });
+
+  test("nothing that an abandoned object owns is deleted with it", async ({ world, rabbitmq }) => {
+    await givenTopology(world, RABBITMQ.user, "app", {});
+    await givenTopology(world, RABBITMQ.permission, "read", {
+      vhost: "/",
+      permissions: {},
+      userReference: { name: "app" },
+    });
+    expect(await refuses(world, "deprovision user/app --abandon -y")).toContain(
+      "deprovision permission/read",
+    );
+    await succeeds(world, "deprovision permission/read --abandon -y");
+    await succeeds(world, "deprovision user/app --abandon -y");
+
+    await givenTopology(world, RABBITMQ.superStream, "log");
+    const owners = (queue) => queue.metadata.ownerReferences.map(({ kind }) => kind).join();
+    await world.until(RABBITMQ.queue, "log-partition-0", isUp);
+    expect(await refuses(world, "deprovision log-partition-0 --abandon -y")).toContain(
+      "would declare it again",
+    );
+    await succeeds(world, "deprovision superstream/log --abandon -y");
+    await world.until(RABBITMQ.queue, "log-partition-0", (queue) => owners(queue) === "Namespace");
+    await succeeds(world, "adopt log");
+    expect(deletions(rabbitmq)).toEqual([]);
+
+    await succeeds(world, "deprovision superstream/log --wait");
+    await eventually("its parts to be deleted", () => rabbitmq.platform.services.size === 2);
+    expect(deletions(rabbitmq).sort()).toEqual(["binding/log-binding-0", "exchange/log", "queue/log-0"]);
+  });
+});
