@@ -1,0 +1,38 @@
+import { expect, onTestFinished, test } from "vitest";
+import { writeKubeconfig } from "../../sandbox/api/kubeconfig.ts";
+import { startControlPlane } from "../../sandbox/cluster/control-plane.ts";
+import { installCrds } from "../../sandbox/cluster/crds.ts";
+import { Workspace } from "../../sandbox/cluster/processes.ts";
+import { findPrograms } from "../../sandbox/cluster/programs.ts";
+import { BtpStandIn } from "../../sandbox/operators/btp.ts";
+import { OPERATOR_CRDS } from "../../sandbox/operators/crds.ts";
+import { runSvcat } from "../support/cli.ts";
+
+test("a cluster without Service Catalog needs no flag", async () => {
+  const workspace = new Workspace();
+  onTestFinished(() => workspace.remove());
+  const { api } = await startControlPlane(workspace, await findPrograms());
+  const kubeconfig = writeKubeconfig(workspace.path("kubeconfig"), api.access, "default");
+  const svcat = (args) => runSvcat(args, { kubeconfig, env: { XDG_STATE_HOME: workspace.path("state") } });
+  const succeeds = (stdout) => ({ code: 0, stdout: expect.stringMatching(stdout) });
+  const fails = (stderr) => ({ code: 1, stdout: "", stderr: expect.stringMatching(stderr) });
+  expect(await svcat("get instances")).toMatchObject(fails(/not installed/));
+
+  await installCrds(api, OPERATOR_CRDS.btp);
+  const btp = await new BtpStandIn(api).start();
+  onTestFinished(() => btp.stop());
+  expect(await svcat("provision db --class hana --plan small --wait")).toMatchObject(succeeds(/is ready/));
+  expect(await svcat("bind db --wait")).toMatchObject(succeeds(/is ready/));
+  const listing = await svcat("get instances");
+  expect(listing).toMatchObject({ ...succeeds(/db .*hana .*small .*Ready/), stderr: "" });
+  expect(listing.stdout).not.toContain("OPERATOR");
+  expect((await svcat("doctor -A")).code).toBe(0);
+  expect(await svcat("get instances --operator cf")).toMatchObject(fails(/not installed/));
+
+  for (const args of ["marketplace", "provision x --type mysql", "set default-plan hana/small"]) {
+    expect(await svcat(args), args).toMatchObject(fails(/keeps no catalog in the cluster.*btp list/s));
+  }
+  expect(await svcat("deprovision db --abandon --cascade -y")).toMatchObject(succeeds(/abandoned/));
+  expect(await svcat("get orphans")).toMatchObject(succeeds(/db .*instance .*hana/));
+  expect([btp.platform.calls.delete, btp.crashes]).toEqual([[], []]);
+});
