@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { Readable, Writable } from "node:stream";
 import type { Command } from "commander";
 import { type Clock, systemClock } from "./base/clock.ts";
@@ -48,6 +49,8 @@ async function withContext(
   const { env, clock = systemClock, programName, binDirectory } = host;
   const stop = new AbortController();
   const { signal } = stop;
+  // In bulk work many tasks sleep on it at once, and Node would warn of a leak.
+  setMaxListeners(0, signal);
   whenAborted(host.signal, () => stop.abort());
 
   let session: Promise<Session> | undefined;

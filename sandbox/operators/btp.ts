@@ -99,12 +99,13 @@ export class BtpStandIn extends OperatorStandIn {
     if (service?.last.state === "in progress") return true;
     Object.assign(object.status, { operationURL: undefined, operationType: undefined });
     if (service?.last.state !== "failed") return this.succeed(object, type);
+    const { description } = service.last;
     if (type === "create") {
       this.restsUntil.set(object.metadata.uid, Date.now() + 500);
       this.platform.delete(service);
       object.status[idField(object)] = undefined;
     }
-    return report(object, `${capitalised(type)}Failed`, service.last.description);
+    return report(object, `${capitalised(type)}Failed`, description);
   }
 
   private async succeed(object: Json, type: Operation): Promise<Again> {

@@ -29,9 +29,9 @@ export async function watchUntil(
     Math.min(timeout, longestTimer),
   );
   if (timeout === Number.POSITIVE_INFINITY) clearTimeout(timer);
-  cancel?.addEventListener("abort", abort);
+  const ended = cancel ? AbortSignal.any([stop.signal, cancel]) : stop.signal;
   try {
-    for await (const change of cluster.follow(kind, query, stop.signal)) {
+    for await (const change of cluster.follow(kind, query, ended)) {
       seen = true;
       if (isOver(change)) return true;
       if (late) break;
@@ -40,7 +40,6 @@ export async function watchUntil(
     return false;
   } finally {
     clearTimeout(timer);
-    cancel?.removeEventListener("abort", abort);
     abort();
   }
 }

@@ -72,6 +72,7 @@ export interface Draft {
 /** Nothing here writes. Each method throws a `Failure` to refuse, and may warn through the session. */
 export interface Provisioning {
   flags: OperatorFlag[];
+  /** Throws for a request that cannot be meant for this operator. */
   kindFor(request: InstanceRequest): ServiceKind;
   /** `existing` is the object of that name, if any: what was chosen for it then need not be chosen again. */
   draft(request: InstanceRequest, existing: KubeObject | undefined, session: Session): Promise<Draft>;

@@ -7,6 +7,7 @@ import { findPrograms } from "../../sandbox/cluster/programs.ts";
 import { BtpStandIn } from "../../sandbox/operators/btp.ts";
 import { OPERATOR_CRDS } from "../../sandbox/operators/crds.ts";
 import { runSvcat } from "../support/cli.ts";
+import { eventually, test as withWorld } from "../support/world.ts";
 
 test("a cluster without Service Catalog needs no flag", async () => {
   const workspace = new Workspace();
@@ -35,4 +36,19 @@ test("a cluster without Service Catalog needs no flag", async () => {
   expect(await svcat("deprovision db --abandon --cascade -y")).toMatchObject(succeeds(/abandoned/));
   expect(await svcat("get orphans")).toMatchObject(succeeds(/db .*instance .*hana/));
   expect([btp.platform.calls.delete, btp.crashes]).toEqual([[], []]);
+});
+
+withWorld("a cluster with only Service Catalog pays nothing for the others", async ({ world }) => {
+  await world.registerBroker();
+  await world.givenInstance("db");
+  const proxy = await world.proxy();
+  // Discovery gets no answer until the list has been asked for, so a run that awaited it first would fail.
+  proxy.intercept(async ({ path }) => {
+    const isListed = () => proxy.requests.some((request) => request.path.endsWith("/serviceinstances"));
+    if (path === "/apis") await eventually("the list request", isListed, 5000);
+  });
+  const { code, stdout, stderr } = await world.svcat("get instances", { kubeconfig: proxy.kubeconfig });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  expect(stdout).toMatch(/^NAME +NAMESPACE +CLASS +PLAN +STATUS\ndb /);
+  expect(proxy.requests.filter(({ path }) => /sap\.com|rabbitmq/.test(path))).toEqual([]);
 });

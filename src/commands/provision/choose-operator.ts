@@ -48,15 +48,17 @@ export async function chooseOperator(
     given.every((name) => takesFlag(operator, "provisioning", name)),
   );
   if (wantsCatalog) candidates = narrow(candidates, hasCatalog);
+  let possible = candidates;
   if (candidates.length > 1) {
-    const outcomes = await Promise.all(candidates.map((operator) => attempt(() => hasInstance(operator))));
-    const holders = candidates.filter((_, index) => {
-      const outcome = outcomes[index];
-      return outcome !== undefined && "value" in outcome && outcome.value;
-    });
+    const answered = await Promise.all(
+      candidates.map(async (operator) => ({ operator, outcome: await attempt(() => hasInstance(operator)) })),
+    );
+    const holders = answered
+      .filter(({ outcome }) => "value" in outcome && outcome.value)
+      .map(({ operator }) => operator);
     if (holders.length > 1) throw undecided(`"${request.name}" is the name of an instance under`, holders);
-    candidates =
-      holders.length > 0 ? holders : narrow(candidates, (operator) => hasWhatItNeeds(operator, given));
+    possible = holders.length > 0 ? holders : narrow(candidates, (operator) => hasKindFor(operator, request));
+    candidates = narrow(possible, (operator) => hasWhatItNeeds(operator, given));
   }
 
   const [operator, ...tied] = narrow(candidates, hasCatalog) as [Operator, ...Operator[]];
@@ -64,7 +66,7 @@ export async function chooseOperator(
   refuseForeignFlags(operator, "provisioning", request.flags);
   if (wantsCatalog) supported(operator.catalog);
 
-  const others = candidates.filter((other) => other !== operator);
+  const others = possible.filter((other) => other !== operator);
   return {
     operator,
     explain(error) {
@@ -82,6 +84,16 @@ export async function chooseOperator(
 function narrow(operators: Operator[], passes: (operator: Operator) => boolean): Operator[] {
   const passing = operators.filter(passes);
   return passing.length > 0 ? passing : operators;
+}
+
+function hasKindFor({ provisioning }: Operator, request: InstanceRequest): boolean {
+  try {
+    supported(provisioning).kindFor(request);
+    return true;
+  } catch (error) {
+    if (error instanceof Failure) return false;
+    throw error;
+  }
 }
 
 function hasWhatItNeeds(operator: Operator, given: string[]): boolean {

@@ -2,12 +2,12 @@ import { Failure } from "../../base/errors.ts";
 import { isTerminating } from "../../k8s/objects.ts";
 import { labelFor } from "../naming.ts";
 import type { Resource } from "../operator.ts";
-import { refuseToDeleteOthersSecret } from "../shared/causes.ts";
+import { refusalFor, refuseToDeleteOthersSecret } from "../shared/causes.ts";
 import { holdsOwnFinalizer, refuseWhileDeleting, removeFinalizerThenDelete } from "../shared/letting-go.ts";
 import type { Subject } from "../shared/objects.ts";
 import { done, type Step } from "../steps.ts";
 import type { Survey } from "../survey.ts";
-import { liftProtection } from "./diagnosis.ts";
+import { hasLostFinalizer, liftProtection, lostFinalizer } from "./diagnosis.ts";
 import { instanceKind, isDeletionPrevented, preventDeletion } from "./kinds.ts";
 import { runningOperation } from "./status.ts";
 
@@ -39,6 +39,7 @@ export function cautions({ object }: Subject): string[] {
 
 export async function checkDeletion(subject: Resource, survey: Survey): Promise<void> {
   await refuseToDeleteOthersSecret(subject, survey);
+  if (hasLostFinalizer(subject)) throw refusalFor(subject, lostFinalizer(subject));
   if (!isProtected(subject) || isTerminating(subject.object)) return;
   throw new Failure(`${labelFor(subject)} cannot be deleted: ${protection}`, {
     advice: [liftProtection(subject)],

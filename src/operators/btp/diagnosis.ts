@@ -8,9 +8,11 @@ import {
   type KubeObject,
   namespaceOf,
 } from "../../k8s/objects.ts";
+import { addFinalizer } from "../../k8s/patch.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
 import type { Cause, Operator, Resource } from "../operator.ts";
 import { deletionUnderWay, missingParameters, retryAdvice, waitsForInstance } from "../shared/causes.ts";
+import { holdsOwnFinalizer } from "../shared/letting-go.ts";
 import { kubectlOn, type Subject } from "../shared/objects.ts";
 import { type Hidden, type Survey, visible } from "../survey.ts";
 import { bindingKind, instanceKind, instanceOf, isDeletionPrevented, preventDeletion } from "./kinds.ts";
@@ -51,9 +53,33 @@ export async function diagnose(resource: Resource, survey: Survey): Promise<Caus
     };
   }
   const { phase, reason, message } = status(resource);
+  if (hasLostFinalizer(resource)) return lostFinalizer(resource);
   if (reason === "Blocked") return whatBlocks(resource, survey);
   if (phase === "ready" || phase === "working") return undefined;
   return (await missingParameters(resource.object, survey)) ?? { ...failure(resource), words: message };
+}
+
+/** The operator restores its finalizer on anything but a ready instance. */
+export function hasLostFinalizer(subject: Subject): boolean {
+  return subject.kind === instanceKind && status(subject).phase === "ready" && !holdsOwnFinalizer(subject);
+}
+
+export function lostFinalizer(subject: Subject): Cause {
+  const patch = JSON.stringify([addFinalizer(subject.object, instanceKind.finalizer ?? "")]);
+  return {
+    code: "finalizer-missing",
+    summary: "its finalizer is gone, as after an interrupted abandon, so deleting it would leave the service",
+    advice: [
+      {
+        say: "To let go of it, with a record:",
+        run: svcat("deprovision", ...argumentsFor(subject), "--abandon"),
+      },
+      {
+        say: "To have it deleted as usual, restore the finalizer:",
+        run: kubectlOn(subject, "patch", "--type=json", "-p", patch),
+      },
+    ],
+  };
 }
 
 async function holdsUpNamespace({ kind, object }: Subject, survey: Survey): Promise<boolean> {

@@ -11,7 +11,7 @@ import { facts, status } from "./status.ts";
 
 export const btp: Operator = {
   id: "btp",
-  title: "SAP BTP service operator",
+  title: "sap-btp-service-operator",
   kinds: [instanceKind, bindingKind],
 
   status,

@@ -38,14 +38,12 @@ async function prepare(request: AdoptionRequest, session: Session): Promise<Proc
     );
   }
   if (address.name !== name) {
+    const from = ["--from-namespace", lost.address.namespace ?? "", ...inNamespace(address.namespace)];
+    const run = svcat("adopt", `${address.kind.noun}/${lost.address.name}`, "--name", name, ...from);
     throw new Failure(
       `the operator adopts by the object's name, and in Cloud Foundry this one is called ${name}`,
       {
-        advice: [
-          {
-            say: `Give the service the name ${address.name} with \`cf rename-service\`, then create its object with ${annotations.adopt}=adopt.`,
-          },
-        ],
+        advice: [{ say: "Adopt it under that name:", run }],
       },
     );
   }

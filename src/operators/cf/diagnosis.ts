@@ -1,13 +1,14 @@
 import { svcat } from "../../base/advice.ts";
-import { Failure } from "../../base/errors.ts";
 import { textAt } from "../../base/values.ts";
 import { type Address, addressOf, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { quoteForShell } from "../../render/escape.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
 import type { Cause, Operator, Resource, ServiceKind } from "../operator.ts";
 import {
   deletionUnderWay,
   missingParameters,
   missingSecret,
+  refusalFor,
   refuseToDeleteOthersSecret,
   retryAdvice,
   waitsForInstance,
@@ -17,6 +18,7 @@ import { type Hidden, type Survey, visible } from "../survey.ts";
 import {
   annotations,
   bindingKind,
+  cloudFoundryName,
   clusterSpaceKind,
   clusterSpaceNameOf,
   hold,
@@ -65,10 +67,8 @@ export async function diagnose(resource: Resource, survey: Survey): Promise<Caus
 
 export async function checkDeletion(resource: Resource, survey: Survey): Promise<void> {
   const { object } = resource;
-  const cause = finalizersOf(object).includes(hold)
-    ? interruptedAbandon(resource)
-    : isAdopting(object) && leftoverAdoption(resource);
-  if (cause) throw new Failure(`${labelFor(resource)}: ${cause.summary}`, { advice: cause.advice });
+  if (finalizersOf(object).includes(hold)) throw refusalFor(resource, interruptedAbandon(resource));
+  if (isAdopting(object)) throw refusalFor(resource, leftoverAdoption(resource));
   await refuseToDeleteOthersSecret(resource, survey);
 }
 
@@ -130,7 +130,9 @@ async function heldByDependents(
 function ownTrouble(resource: Resource): Cause | undefined {
   const { object } = resource;
   const { phase, reason, message } = status(resource);
-  const lookUp = { say: "The operator drops the broker's message; `cf service NAME` shows it." };
+  const lookUp = {
+    say: `The operator drops the message. \`cf service ${quoteForShell(cloudFoundryName(object))}\` has it, unless the request was rejected outright.`,
+  };
   if (reason === outOfRetries) {
     return {
       code: "retries-exhausted",

@@ -15,7 +15,7 @@ export function identify(subject: Subject): Identity {
     name: cloudFoundryName(object),
     service_instance_guid: kind === bindingKind ? textAt(object, "status.serviceInstanceGuid") : undefined,
     space_guid: textAt(object, "status.spaceGuid"),
-    owner_label: uidOf(object),
+    owner_label: externalId === undefined ? uidOf(object) : undefined,
   });
   return { broker: { name: "Cloud Foundry" }, ids, className, planName, costs: [] };
 }

@@ -1,11 +1,10 @@
 import { isTrueAt, textAt } from "../../base/values.ts";
-import { coreKinds, isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { coreKinds, isTerminating, type KubeObject, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import type { Cause } from "../operator.ts";
-import type { Circumstances, Prospect, Retrying } from "../retrying.ts";
 import { retryAdvice } from "../shared/causes.ts";
 import { holdsOwnFinalizer } from "../shared/letting-go.ts";
 import type { Subject } from "../shared/objects.ts";
-import { type Survey, visible } from "../survey.ts";
+import type { Survey } from "../survey.ts";
 import { brokerOf, brokerTrouble } from "./broker.ts";
 import { clusterKind } from "./kinds.ts";
 import { status } from "./status.ts";
@@ -33,9 +32,7 @@ async function troubleDeleting(subject: Subject, survey: Survey): Promise<Cause 
   if (trouble && (trouble.code === "namespace-not-allowed" || brokerOf(object).kind !== clusterKind))
     return trouble;
 
-  // The only trace of a failed deletion; its cause goes to the operator's log alone.
-  const events = visible(await survey.all(coreKinds.event, namespaceOf(object), "reason=FailedDelete"));
-  const event = events?.find((event) => textAt(event, "involvedObject.uid") === uidOf(object));
+  const event = await failedDeletion(object, survey);
   if (!event) return undefined;
   const conditions = [
     ...(isTrueAt(object, "spec.deleteIfEmpty") ? ["messages"] : []),
@@ -58,18 +55,14 @@ async function troubleDeleting(subject: Subject, survey: Survey): Promise<Cause 
       };
 }
 
-async function assess(subject: Subject, { survey, recreate }: Circumstances): Promise<Prospect> {
-  if (recreate) {
-    return {
-      outlook: "refused",
-      reason: "RabbitMQ has no IDs to renew, and deleting it could lose messages",
-    };
-  }
-  if (status(subject).phase === "ready") return { outlook: "well" };
-  if (!(await diagnose(subject, survey)) && status(subject).phase !== "retrying") return { outlook: "busy" };
-  // Any change to the object sets off a pass.
-  const operation = isTerminating(subject.object) ? "deletion" : "declaration";
-  return { outlook: "retriable", operation, attempt: { by: "patching" } };
-}
+const eventsByUid = new WeakMap<KubeObject[], Map<string | undefined, KubeObject>>();
 
-export const retrying: Retrying = { assess };
+/** The only trace of a failed deletion; its cause goes to the operator's log alone. */
+async function failedDeletion(object: KubeObject, survey: Survey): Promise<KubeObject | undefined> {
+  const events = await survey.all(coreKinds.event, namespaceOf(object), "reason=FailedDelete");
+  if (events === "hidden") return undefined;
+  const index =
+    eventsByUid.get(events) ?? new Map(events.map((event) => [textAt(event, "involvedObject.uid"), event]));
+  eventsByUid.set(events, index);
+  return index.get(uidOf(object));
+}

@@ -2,16 +2,17 @@ import type { Operator } from "../operator.ts";
 import { noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
-import { diagnose, retrying } from "./diagnosis.ts";
+import { diagnose } from "./diagnosis.ts";
 import { cleanUp, details, identify } from "./identity.ts";
 import { kinds } from "./kinds.ts";
 import { provisioning } from "./provisioning.ts";
 import { retention, warnOfRetainedQueues } from "./retention.ts";
+import { retrying } from "./retrying.ts";
 import { facts, status } from "./status.ts";
 
 export const rabbitmq: Operator = {
   id: "rabbitmq",
-  title: "RabbitMQ topology operator",
+  title: "messaging-topology-operator",
   kinds,
 
   status,

@@ -16,10 +16,13 @@ import { brokerTrouble } from "./broker.ts";
 import { clusterKind, queueKind, vhostKind } from "./kinds.ts";
 import { queueTypes, rulesFor, settingsOf } from "./parameters.ts";
 
-function kindFor({ class: name = queueKind.noun }: InstanceRequest): ServiceKind {
-  const kind = [queueKind, vhostKind].find(({ noun }) => noun === name);
+/** The class may be left out where the rest can only mean a queue. */
+function kindFor({ class: name, plan = "", flags }: InstanceRequest): ServiceKind {
+  const isQueue = queueTypes.includes(plan) || Object.keys(flags).length > 0;
+  const kind =
+    name === undefined && isQueue ? queueKind : [queueKind, vhostKind].find(({ noun }) => noun === name);
   if (kind) return kind;
-  throw new UsageError(`RabbitMQ's classes are queue and vhost, not "${name}"`, {
+  throw new UsageError("RabbitMQ needs --class queue or --class vhost", {
     advice: [{ say: "Apply its other kinds from a manifest:", run: kubectl("apply", "-f", "FILE") }],
   });
 }
@@ -118,7 +121,6 @@ export const provisioning: Provisioning = {
       name: "rabbitmq-cluster",
       value: "name",
       description: "RabbitMQ: the RabbitmqCluster to declare it in, as NAME or NAMESPACE/NAME",
-      needed: true,
     },
     { name: "vhost", value: "name", description: 'RabbitMQ: the vhost of a queue, instead of "/"' },
   ],

@@ -79,3 +79,7 @@ export async function refuseToDeleteOthersSecret(binding: Resource, survey: Surv
     ],
   });
 }
+
+export function refusalFor(subject: Subject, { summary, advice }: Cause): Failure {
+  return new Failure(`${labelFor(subject)}: ${summary}`, { advice });
+}

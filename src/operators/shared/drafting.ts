@@ -12,14 +12,18 @@ export function noCatalog(operator: string, whereItIs: string): Unsupported {
 }
 
 /** With no catalog to choose from, both must be named. */
-export function offeringFields({ class: offering, plan }: InstanceRequest, whereListed: string): JsonObject {
-  const [planOffering, planName] = offering === undefined ? (plan?.split(/\/(.*)/) ?? []) : [offering, plan];
-  if (!planOffering || !planName) {
-    throw new UsageError("name both the offering and its plan, with --class and --plan", {
+export function offeringFields(
+  { class: offering, plan = "" }: InstanceRequest,
+  whereListed: string,
+): JsonObject {
+  const slash = plan.indexOf("/");
+  const [owner, planName] = slash < 0 ? [offering, plan] : [plan.slice(0, slash), plan.slice(slash + 1)];
+  if (!owner || !planName || owner !== (offering ?? owner)) {
+    throw new UsageError("name one offering and its plan, with --class and --plan", {
       advice: [{ say: whereListed }],
     });
   }
-  return { serviceOfferingName: planOffering, servicePlanName: planName };
+  return { serviceOfferingName: owner, servicePlanName: planName };
 }
 
 export function manifestOf(

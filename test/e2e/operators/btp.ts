@@ -71,6 +71,20 @@ describe("SAP BTP", () => {
     expect(await refuses(world, "deprovision db --abandon -y")).toContain("preventDeletion-");
   });
 
+  test("doctor finds the protected instance that holds up a namespace", async ({ world, btp: _ }) => {
+    await givenBtp(world, "db", { annotations: { "services.cloud.sap.com/preventDeletion": "true" } });
+    expect((await svcat(world, "doctor")).code).toBe(0);
+    // Stands for the webhook, which leaves the instance live in a terminating namespace.
+    const proxy = await world.proxy();
+    const { metadata } = await world.api.get("namespace", world.namespace);
+    const body = { metadata: { ...metadata, deletionTimestamp: metadata.creationTimestamp } };
+    proxy.intercept(({ path }) =>
+      path.endsWith(`/namespaces/${world.namespace}`) ? { status: 200, body } : undefined,
+    );
+    const doctor = await svcat(world, "doctor", { kubeconfig: proxy.kubeconfig });
+    expect(doctor).toMatchObject({ code: 1, stdout: expect.stringContaining("preventDeletion-") });
+  });
+
   test("unbind spares a Secret that is not the binding's", async ({ world, btp: _ }) => {
     await world.api.create("secret", { metadata: { name: "app" } });
     await given(world, BTP.binding, "app", { serviceInstanceName: "db" }, { wait: false });

@@ -23,9 +23,24 @@ const givenBtpBinding = async (world, name, metadata?) => {
 
 const topology = (kind) => (world, name, metadata?) => givenTopology(world, kind, name, { name }, metadata);
 
-/** One of each order of steps. `writes` is how many it takes when no race is lost. */
+/** One of each order of steps. `writes` is how many it takes, and `left` how `doctor` tells of half of them. */
 const ORDERS = [
-  { title: "a CF instance", command: "deprovision instance/", kind: CF.instance, make: givenCf, writes: 3 },
+  {
+    title: "a BTP instance",
+    command: "deprovision instance/",
+    kind: BTP.instance,
+    make: givenBtp,
+    writes: 2,
+    left: "finalizer is gone",
+  },
+  {
+    title: "a CF instance",
+    command: "deprovision instance/",
+    kind: CF.instance,
+    make: givenCf,
+    writes: 3,
+    left: "an abandon was interrupted",
+  },
   { title: "a BTP binding", command: "unbind binding/", kind: BTP.binding, make: givenBtpBinding, writes: 2 },
   {
     title: "a queue",
@@ -43,11 +58,14 @@ const ORDERS = [
   },
 ];
 
+/** Those whose operator restores its finalizer at once, and would then delete. */
+const RACES = ORDERS.filter(({ kind }) => kind === BTP.binding || kind === RABBITMQ.exchange);
+
 const writesTo = (kind, request) => isRealWrite(request) && request.path.includes(kind.apiVersion);
 
 describe("letting go", () => {
   test("the stand-ins delete when the finalizer is simply patched away", async ({ world, btp, rabbitmq }) => {
-    for (const { kind, make } of [ORDERS[1], ORDERS[3]]) {
+    for (const { kind, make } of RACES) {
       await make(world, "x");
       await world.api.patch(kind, "x", { metadata: { finalizers: null } });
       await world.until(kind, "x", ({ metadata }) => metadata.finalizers);
@@ -57,7 +75,7 @@ describe("letting go", () => {
     expect([...deletions(btp), ...deletions(rabbitmq)]).toEqual(["binding/x", "exchange/x"]);
   });
 
-  for (const { title, command, kind, make, writes } of ORDERS) {
+  for (const { title, command, kind, make, writes, left } of ORDERS) {
     test(`${title} survives a kill after any write`, async ({ world, cf: _a, btp: _b, rabbitmq: _c }) => {
       const proxy = await world.proxy();
       for (let last = 1; last < writes; last++) {
@@ -71,8 +89,10 @@ describe("letting go", () => {
           return "reset";
         });
         expect((await run.result).code).toBe(137);
-        if (kind === CF.instance)
-          expect((await svcat(world, "doctor")).stdout).toContain("an abandon was interrupted");
+        if (left) {
+          expect((await svcat(world, "doctor")).stdout).toContain(left);
+          expect(await refuses(world, `${command}x${last}`)).toContain(left);
+        }
         await succeeds(world, `${command}x${last} --abandon -y`);
       }
       expect(await world.api.list(kind)).toEqual([]);
@@ -80,7 +100,7 @@ describe("letting go", () => {
     });
   }
 
-  for (const { title, command, kind, make } of [ORDERS[1], ORDERS[3]]) {
+  for (const { title, command, kind, make } of RACES) {
     test(`${title} survives the operator winning the race`, async ({ world, btp: _a, rabbitmq: _b }) => {
       await make(world, "x");
       const proxy = await world.proxy();

@@ -30,4 +30,36 @@ describe("several operators", () => {
     expect(await world.api.get(CF.binding, "other")).toBeDefined();
     expect(await succeeds(world, "doctor")).not.toContain("db");
   });
+
+  test("provision asks only where there is doubt", async ({ world, cf: _a, rabbitmq: _b }) => {
+    const queue = await refuses(world, "provision x --class queue");
+    expect(queue.match(/--operator \w+/g)).toEqual([
+      "--operator cf",
+      "--operator btp",
+      "--operator rabbitmq",
+    ]);
+    expect(await refuses(world, "provision x --class postgres")).not.toContain("rabbitmq");
+    expect(await succeeds(world, "provision x --plan postgres/small --space dev")).toBe(
+      "instance/x created\n",
+    );
+  });
+
+  test("a user with rights in one namespace sees its objects, and a dry run changes nothing", async ({
+    world,
+    btp: _,
+  }) => {
+    await givenBtp(world, "db");
+    await given(world, BTP.binding, "app", { serviceInstanceName: "db" });
+    const rule = {
+      apiGroups: ["services.cloud.sap.com"],
+      resources: ["*"],
+      verbs: ["*"],
+      namespace: world.namespace,
+    };
+    const kubeconfig = await world.userWith([rule]);
+    expect(await succeeds(world, "describe instance db", { kubeconfig })).toContain("binding/app");
+    const before = await world.api.get(BTP.instance, "db");
+    await succeeds(world, "deprovision db --abandon --cascade --dry-run=server", { kubeconfig });
+    expect(await world.api.get(BTP.instance, "db")).toEqual(before);
+  });
 });
