@@ -44,6 +44,12 @@ export async function cautions(subject: Subject, survey: Survey): Promise<string
   if (isDeletionAccepted(subject)) {
     return ["Cloud Foundry has accepted the deletion, and may yet carry it out."];
   }
+  const address = subject.kind === instanceKind ? spaceOf(subject.object) : undefined;
+  if (address && (await survey.find(address)) === "hidden") {
+    return [
+      `You may not read ${address.kind.noun}/${address.name}. If that is being deleted, the service may go with it.`,
+    ];
+  }
   const space = await managedSpaceOf(subject, survey);
   return space && !isTerminating(space.object)
     ? [`Deleting ${labelFor(space)} later would delete its Cloud Foundry space, with this service in it.`]

@@ -41,10 +41,7 @@ export async function abandon(subject: Subject, survey: Survey): Promise<Step> {
 
   const policy = deletionPolicyOf(subject);
   if (policy === "delete") return retention.next(subject, "retain");
-  if (policy === "retain") {
-    if (!terminating) return deleteUnchanged(subject);
-    return removeOwnFinalizer(subject);
-  }
+  if (policy === "retain") return terminating ? removeOwnFinalizer(subject) : deleteUnchanged(subject);
 
   const others = finalizersOf(object).filter((finalizer) => finalizer !== kind.finalizer);
   if (others.length === 0) return removeFinalizerThenDelete(subject);

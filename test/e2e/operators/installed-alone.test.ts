@@ -1,13 +1,13 @@
 import { expect, onTestFinished, test } from "vitest";
-import { writeKubeconfig } from "../../sandbox/api/kubeconfig.ts";
-import { startControlPlane } from "../../sandbox/cluster/control-plane.ts";
-import { installCrds } from "../../sandbox/cluster/crds.ts";
-import { Workspace } from "../../sandbox/cluster/processes.ts";
-import { findPrograms } from "../../sandbox/cluster/programs.ts";
-import { BtpStandIn } from "../../sandbox/operators/btp.ts";
-import { OPERATOR_CRDS } from "../../sandbox/operators/crds.ts";
-import { runSvcat } from "../support/cli.ts";
-import { eventually, test as withWorld } from "../support/world.ts";
+import { writeKubeconfig } from "../../../sandbox/api/kubeconfig.ts";
+import { startControlPlane } from "../../../sandbox/cluster/control-plane.ts";
+import { installCrds } from "../../../sandbox/cluster/crds.ts";
+import { Workspace } from "../../../sandbox/cluster/processes.ts";
+import { findPrograms } from "../../../sandbox/cluster/programs.ts";
+import { BtpStandIn } from "../../../sandbox/operators/btp.ts";
+import { OPERATOR_CRDS } from "../../../sandbox/operators/crds.ts";
+import { runSvcat } from "../../support/cli.ts";
+import { eventually, test as withWorld } from "../../support/world.ts";
 
 test("a cluster without Service Catalog needs no flag", async () => {
   const workspace = new Workspace();
