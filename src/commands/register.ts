@@ -6,7 +6,6 @@ import { checkObjectName } from "../k8s/names.ts";
 import { registerBroker } from "../lifecycle/catalog/brokers.ts";
 import type { BrokerRequest } from "../operators/catalog.ts";
 import { withCatalog } from "./shared/catalog/access.ts";
-import { reportBroker } from "./shared/catalog/brokers.ts";
 import type { Context } from "./shared/context.ts";
 import {
   addWaitFlags,
@@ -19,6 +18,7 @@ import {
   type WaitFlags,
 } from "./shared/flags.ts";
 import { withExamples } from "./shared/help.ts";
+import { finish } from "./shared/outcome.ts";
 import { type OutputFlags, outputOption } from "./shared/output.ts";
 
 interface Flags extends WaitFlags, OutputFlags {
@@ -90,8 +90,8 @@ async function run(context: Context, name: string, flags: Flags): Promise<void> 
   await withCatalog(context, flags, async (access) => {
     const { namespace } = access.session.cluster;
     const { object, created } = await registerBroker(access, { ...request, namespace });
-    const broker = { operator: access.operator, kind: access.cataloguing.brokerKind(flags.scope), object };
-    await reportBroker(context, broker, created ? "registered" : "unchanged", flags);
+    const resource = { operator: access.operator, kind: access.cataloguing.brokerKind(flags.scope), object };
+    await finish(context, flags, { resource, result: created ? "registered" : "unchanged" });
   });
 }
 

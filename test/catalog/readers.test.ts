@@ -53,11 +53,17 @@ test("a damaged value counts as not set, and is named", () => {
   const annotations = {
     [storedKeys.default]: "yes",
     [storedKeys.rank]: "1e9",
+    [storedKeys.bindParameters]: '{"id": 12345678901234567891}',
     [storedKeys.secretTransforms]: "[1]",
   };
   const { damage, ...read } = readStored({ metadata: { annotations } });
   expect(read).toEqual({ settings: {}, isDefault: false, rank: 0 });
-  expect(damage.map(({ setting }) => setting)).toEqual(["secretTransforms", "default", "default"]);
+  expect(damage.map(({ setting }) => setting)).toEqual([
+    "bindParameters",
+    "secretTransforms",
+    "default",
+    "default",
+  ]);
 });
 
 test("a defaults file of any shape is read or refused", () => {

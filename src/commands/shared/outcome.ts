@@ -19,7 +19,7 @@ export interface OutcomeFlags extends OutputFlags, WaitFlags {
 
 export interface Outcome {
   resource: Resource;
-  result: "created" | "updated" | "touched" | "unchanged";
+  result: "created" | "updated" | "touched" | "registered" | "sync requested" | "unchanged";
   /** Shown in a dry run. */
   origins?: Origin[];
   changes?: Difference[];

@@ -3,10 +3,10 @@ import type { DryRun } from "../../base/dry-run.ts";
 import { requestRelist } from "../../lifecycle/catalog/brokers.ts";
 import { requireResource } from "../../lifecycle/locate.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
-import { reportBroker } from "../shared/catalog/brokers.ts";
 import type { Context } from "../shared/context.ts";
 import { addWaitFlags, dryRunOption, type ScopeFlag, scopeOption, type WaitFlags } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
+import { finish } from "../shared/outcome.ts";
 import { type OutputFlags, outputOption } from "../shared/output.ts";
 import { inScope } from "../shared/targets.ts";
 
@@ -38,6 +38,6 @@ function run(context: Context, name: string, flags: Flags): Promise<void> {
       accepts: inScope(flags.scope),
     });
     const object = await requestRelist(access, broker);
-    await reportBroker(context, { ...broker, object }, "sync requested", flags);
+    await finish(context, flags, { resource: { ...broker, object }, result: "sync requested" });
   });
 }

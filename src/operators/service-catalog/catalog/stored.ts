@@ -1,6 +1,8 @@
 // Users' clusters keep these keys, so every later release must read them.
 
-import { isObject, type Json, objectAt, tryParseJson } from "../../../base/values.ts";
+import { Failure } from "../../../base/errors.ts";
+import { isObject, type Json, objectAt } from "../../../base/values.ts";
+import { parseJson } from "../../../catalog/documents.ts";
 import type { Damage, Entry, Settings } from "../../../catalog/entries.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { type PatchOperation, removeFields, setAnnotations } from "../../../k8s/patch.ts";
@@ -48,12 +50,12 @@ export function readStored(object: KubeObject): Stored {
     type: read("type", "text", (text) => text),
     aliases: read("aliases", "a list of names", parseAliases),
     provisionParameters: objectAt(object, parametersField),
-    bindParameters: read("bindParameters", "a JSON object", (text) => {
-      const value = tryParseJson(text);
+    bindParameters: read("bindParameters", "a JSON object that can be read exactly", (text) => {
+      const value = exactJson(text);
       return isObject(value) ? value : undefined;
     }),
     secretTransforms: read("secretTransforms", "a JSON list of objects", (text) => {
-      const value = tryParseJson(text);
+      const value = exactJson(text);
       return Array.isArray(value) && value.every(isObject) ? value : undefined;
     }),
     suggested: read("suggested", '"true" or "false"', parseMark) || undefined,
@@ -64,6 +66,16 @@ export function readStored(object: KubeObject): Stored {
     rank: read("rank", "an integer", (text) => (/^-?\d{1,15}$/.test(text) ? Number(text) : undefined)) ?? 0,
     damage,
   };
+}
+
+/** Undefined too for a number that would change on its way to the broker, and past the limit of depth. */
+function exactJson(text: string): Json | undefined {
+  try {
+    return parseJson(text, { name: "the annotation" });
+  } catch (error) {
+    if (error instanceof Failure) return undefined;
+    throw error;
+  }
 }
 
 function parseAliases(text: string): string[] | undefined {
