@@ -97,6 +97,8 @@ export function selectFrom(catalog: Catalog, wish: Wish): Selection {
   try {
     requireBroker(catalog, wish);
     const { plan, reason, warnings } = decide(within(catalog, wish), wish);
+    // Without its class, a plan's name, type and defaults are only half known.
+    if (catalog.gaps.some((gap) => gap.scope === scopeOf(plan))) throw new CatalogHidden(scopeOf(plan));
     return { class: plan.class, plan, reason, warnings, portable: isPortable(catalog, plan) };
   } catch (error) {
     throw error instanceof UnknownName ? explainAbsence(error, catalog, wish) : error;

@@ -97,6 +97,8 @@ test("what may not be read is never reported as absent", () => {
   const catalog = catalogOf([{ name: "db", type: "sql", local: true, plans: [{ name: "own" }] }]);
   const partial = { ...catalog, gaps: [{ scope: "cluster", of: "classes" }] };
   expect(() => selectFrom(partial, { class: "other", plan: "x" })).toThrow(CatalogHidden);
+  const plansOnly = { classes: [], plans: catalog.plans, gaps: [{ scope: "namespace", of: "classes" }] };
+  expect(() => selectFrom(plansOnly, { plan: "own" })).toThrow(CatalogHidden);
   expect(() => selectFrom(partial, { class: "db", plan: "x" })).toThrow("has no plan named");
   expect(selectFrom(partial, { type: "sql" }).warnings).toEqual([expect.stringContaining("may not read")]);
 });

@@ -5,17 +5,11 @@ import { classesToSearch } from "../../catalog/selection.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { markCell, originCell, statusCell } from "../shared/catalog/cells.ts";
-import {
-  brokerOption,
-  kubeNameOption,
-  labelOfEntry,
-  type NameFlags,
-  namedClass,
-} from "../shared/catalog/naming.ts";
+import { addNameFlags, labelOfEntry, type NameFlags, namedClass } from "../shared/catalog/naming.ts";
 import { readPart } from "../shared/catalog/reading.ts";
 import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
 import type { Context } from "../shared/context.ts";
-import { allNamespacesOption, scopeOption } from "../shared/flags.ts";
+import { allNamespacesOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
 
@@ -30,13 +24,10 @@ export function addDescribeClass(parent: Command, context: Context): void {
       "Show a class, its stored defaults, its plans, and which of them it gives when none is named.",
     )
     .argument("<name>", "The class, by its name or an alias")
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .addOption(kubeNameOption())
     .addOption(allNamespacesOption())
     .addOption(outputOption())
     .action((name: string, flags: Flags) => run(context, name, flags));
-  withExamples(command, [["Show a class", "describe class acme-mysql"]]);
+  withExamples(addNameFlags(command), [["Show a class", "describe class acme-mysql"]]);
 }
 
 function run(context: Context, name: string, flags: Flags): Promise<void> {

@@ -8,9 +8,8 @@ import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import { type CatalogAccess, withCatalog } from "../shared/catalog/access.ts";
 import {
-  brokerOption,
+  addNameFlags,
   classOption,
-  kubeNameOption,
   labelOfEntry,
   type NameFlags,
   namedPlan,
@@ -19,7 +18,7 @@ import {
 import { readPart } from "../shared/catalog/reading.ts";
 import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
 import type { Context } from "../shared/context.ts";
-import { allNamespacesOption, booleanOption, scopeOption } from "../shared/flags.ts";
+import { allNamespacesOption, booleanOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
 
@@ -38,13 +37,10 @@ export function addDescribePlan(parent: Command, context: Context): void {
     .argument("<name>", "The plan, as CLASS/PLAN or PLAN")
     .addOption(classOption())
     .addOption(booleanOption("--show-schemas", "Show the parameters; =false leaves them out", true))
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .addOption(kubeNameOption())
     .addOption(allNamespacesOption())
     .addOption(outputOption())
     .action((name: string, flags: Flags) => run(context, name, flags));
-  withExamples(command, [
+  withExamples(addNameFlags(command), [
     ["See which parameters a plan takes", "describe plan acme-mysql/basic"],
     ["See its schemas as the broker wrote them", "describe plan acme-mysql/basic -o yaml"],
   ]);

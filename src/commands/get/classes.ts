@@ -4,8 +4,7 @@ import { answersTo } from "../../catalog/service-types.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { identityColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
 import {
-  brokerOption,
-  kubeNameOption,
+  addNameFlags,
   labelOfEntry,
   type NameFlags,
   namedClass,
@@ -14,7 +13,7 @@ import {
 } from "../shared/catalog/naming.ts";
 import { readPart } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
-import { allNamespacesOption, scopeOption, selectorOption } from "../shared/flags.ts";
+import { allNamespacesOption, selectorOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
 import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../shared/output.ts";
 
@@ -34,14 +33,11 @@ export function addGetClasses(parent: Command, context: Context): void {
     )
     .argument("[name]", "One class, by its name or an alias")
     .addOption(typeFilterOption())
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .addOption(kubeNameOption())
     .addOption(showInactiveOption())
     .addOption(selectorOption())
     .addOption(allNamespacesOption())
     .action((name: string | undefined, flags: Flags) => run(context, name, flags));
-  withExamples(addOutputFlags(command), [
+  withExamples(addOutputFlags(addNameFlags(command)), [
     ["List the classes", "get classes"],
     ["Find those that offer MySQL", "get classes --type mysql"],
     ["Print one as YAML", "get class acme-mysql -o yaml"],

@@ -5,9 +5,8 @@ import { answersTo } from "../../catalog/service-types.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { identityColumns, offerColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
 import {
-  brokerOption,
+  addNameFlags,
   classOption,
-  kubeNameOption,
   labelOfEntry,
   type NameFlags,
   namedPlan,
@@ -17,7 +16,7 @@ import {
 } from "../shared/catalog/naming.ts";
 import { readPart } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
-import { allNamespacesOption, booleanOption, scopeOption, selectorOption } from "../shared/flags.ts";
+import { allNamespacesOption, booleanOption, selectorOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
 import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../shared/output.ts";
 
@@ -38,14 +37,11 @@ export function addGetPlans(parent: Command, context: Context): void {
     .addOption(classOption("Only the plans of this class"))
     .addOption(typeFilterOption())
     .addOption(booleanOption("--default", "Only default plans", false))
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .addOption(kubeNameOption())
     .addOption(showInactiveOption())
     .addOption(selectorOption())
     .addOption(allNamespacesOption())
     .action((name: string | undefined, flags: Flags) => run(context, name, flags));
-  withExamples(addOutputFlags(command), [
+  withExamples(addOutputFlags(addNameFlags(command)), [
     ["List the plans of one class", "get plans --class acme-mysql"],
     ["See every default", "get plans --default"],
     ["Print one as JSON", "get plan acme-mysql/basic -o json"],

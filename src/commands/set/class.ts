@@ -3,7 +3,7 @@ import type { Edit } from "../../catalog/edits.ts";
 import { type Catalog, type ClassEntry, plansOf } from "../../catalog/entries.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { chosenPlanOf, commitEdits } from "../shared/catalog/editing.ts";
-import { brokerOption, kubeNameOption, type NameFlags, namedClass } from "../shared/catalog/naming.ts";
+import { addNameFlags, type NameFlags, namedClass } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
 import {
   addSettingFlags,
@@ -13,7 +13,6 @@ import {
   type SettingFlags,
 } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
-import { scopeOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
 
 type Flags = NameFlags & SettingFlags;
@@ -26,12 +25,8 @@ export function addSetClass(parent: Command, context: Context): void {
       "Store settings that hold for every plan of a class. Existing instances and bindings stay as they are.",
     )
     .argument("<name>", "The class, by its name or an alias");
-  addSettingFlags(command, "class")
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .addOption(kubeNameOption())
-    .action((name: string, flags: Flags) => run(context, name, flags));
-  withExamples(command, [
+  addSettingFlags(command, "class").action((name: string, flags: Flags) => run(context, name, flags));
+  withExamples(addNameFlags(command), [
     ["Give a class a type and a short name", "set class acme-mysql --type mysql --alias mysql"],
     ["Put new instances in one region", `set class acme-mysql --provision-params '{"location": "eastus"}'`],
     ["Remove those parameters again", "set class acme-mysql --clear provision-params"],

@@ -7,9 +7,8 @@ import { declaredType, normalType } from "../../catalog/service-types.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits, type EditFlags, printUnmarked } from "../shared/catalog/editing.ts";
 import {
-  brokerOption,
+  addNameFlags,
   classOption,
-  kubeNameOption,
   labelOfEntry,
   type NameFlags,
   namedPlan,
@@ -17,7 +16,7 @@ import {
 import { readWhole } from "../shared/catalog/reading.ts";
 import { requireValid } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
-import { dryRunOption, scopeOption } from "../shared/flags.ts";
+import { dryRunOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
 
 interface Flags extends NameFlags, EditFlags {
@@ -34,12 +33,9 @@ export function addSetDefaultPlan(parent: Command, context: Context): void {
     .argument("<name>", "The plan, as CLASS/PLAN or PLAN")
     .addOption(new Option("--type <type>", "Also give the plan this type"))
     .addOption(classOption())
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .addOption(kubeNameOption())
     .addOption(dryRunOption())
     .action((name: string, flags: Flags) => run(context, name, flags));
-  withExamples(command, [
+  withExamples(addNameFlags(command), [
     ["Choose a class's default plan", "set default-plan acme-mysql/basic"],
     ['Make it what "provision --type mysql" gives', "set default-plan acme-mysql/basic --type mysql"],
   ]);

@@ -1,13 +1,7 @@
 import type { Command } from "commander";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits } from "../shared/catalog/editing.ts";
-import {
-  brokerOption,
-  classOption,
-  kubeNameOption,
-  type NameFlags,
-  namedPlan,
-} from "../shared/catalog/naming.ts";
+import { addNameFlags, classOption, type NameFlags, namedPlan } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
 import {
   addSettingFlags,
@@ -17,7 +11,6 @@ import {
   type SettingFlags,
 } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
-import { scopeOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
 
 type Flags = NameFlags & SettingFlags;
@@ -32,11 +25,8 @@ export function addSetPlan(parent: Command, context: Context): void {
     .argument("<name>", "The plan, as CLASS/PLAN or PLAN");
   addSettingFlags(command, "plan")
     .addOption(classOption())
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .addOption(kubeNameOption())
     .action((name: string, flags: Flags) => run(context, name, flags));
-  withExamples(command, [
+  withExamples(addNameFlags(command), [
     ["Turn backups on for new instances", `set plan acme-mysql/basic --provision-params 'backup: true'`],
     [
       "Rename a key in the Secrets of new bindings",

@@ -16,16 +16,10 @@ import { plansOfType, within } from "../../catalog/selection.ts";
 import { declaredType } from "../../catalog/service-types.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits, type EditFlags, printUnmarked } from "../shared/catalog/editing.ts";
-import {
-  brokerOption,
-  kubeNameOption,
-  type NameFlags,
-  namedClass,
-  namedPlan,
-} from "../shared/catalog/naming.ts";
+import { addNameFlags, type NameFlags, namedClass, namedPlan } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
-import { dryRunOption, scopeOption } from "../shared/flags.ts";
+import { dryRunOption } from "../shared/flags.ts";
 import { withExamples } from "../shared/help.ts";
 
 interface Flags extends NameFlags, EditFlags {
@@ -39,12 +33,9 @@ export function addUnsetDefaultPlan(parent: Command, context: Context): void {
     .description("Unmark the default plan of a class or of a declared type. Suggestions are left alone.")
     .argument("[class]", "The class, or one plan as CLASS/PLAN")
     .addOption(new Option("--type <type>", "The type, in place of a class"))
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .addOption(kubeNameOption())
     .addOption(dryRunOption())
     .action((name: string | undefined, flags: Flags) => run(context, name, flags));
-  withExamples(command, [
+  withExamples(addNameFlags(command), [
     ["Make people name a plan of this class", "unset default-plan acme-mysql"],
     ["Go back to the cluster's default", "unset default-plan --type mysql --scope namespace"],
   ]);

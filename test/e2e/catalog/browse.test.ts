@@ -185,4 +185,20 @@ test("an operator without a catalog says so", async ({ world }) => {
   for (const args of ["marketplace", "get plans --type mysql", "set default-plan a/b"]) {
     expect(await refused(world, `${args} --operator btp`)).toContain("no catalog");
   }
+
+  const proxy = await world.proxy();
+  const groups = [
+    { name: "services.cloud.sap.com", versions: [{ groupVersion: "services.cloud.sap.com/v1" }] },
+  ];
+  // A cluster that has only the BTP operator, as an admin and as a user with few rights see it.
+  for (const status of [404, 403]) {
+    proxy.intercept(({ path }) =>
+      path === "/apis"
+        ? { status: 200, body: { kind: "APIGroupList", groups } }
+        : { status, body: status === 404 ? "404 page not found" : undefined },
+    );
+    expect(await refused(world, "marketplace", 1, proxy)).toMatch(
+      /Service Catalog is not installed.*BTP.*no catalog/s,
+    );
+  }
 });

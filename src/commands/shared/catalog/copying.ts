@@ -6,10 +6,9 @@ import { UnknownName } from "../../../catalog/lookup.ts";
 import { addressOf } from "../../../k8s/objects.ts";
 import type { Editor } from "../../../lifecycle/catalog/editor.ts";
 import type { Context } from "../context.ts";
-import { scopeOption } from "../flags.ts";
 import { isForPeople, type OutputFlags, outputOption, printData } from "../output.ts";
 import { commitEdits } from "./editing.ts";
-import { brokerOption, kubeNameOption, labelOfEntry, type NameFlags } from "./naming.ts";
+import { addNameFlags, labelOfEntry, type NameFlags } from "./naming.ts";
 import { addSettingFlags, type SettingFlags } from "./setting-flags.ts";
 
 export interface CopyFlags extends NameFlags, SettingFlags, OutputFlags {
@@ -19,11 +18,7 @@ export interface CopyFlags extends NameFlags, SettingFlags, OutputFlags {
 
 export function addCopyFlags(command: Command, noun: Entry["noun"]): Command {
   command.addOption(new Option(`-f, --from <${noun}>`, `The ${noun} to copy`).makeOptionMandatory());
-  return addSettingFlags(command, noun)
-    .addOption(brokerOption())
-    .addOption(scopeOption("namespace"))
-    .addOption(kubeNameOption())
-    .addOption(outputOption());
+  return addNameFlags(addSettingFlags(command, noun), "namespace").addOption(outputOption());
 }
 
 /** Looks in the chosen scope, then in the other, so that the error can say why a copy is refused. */

@@ -1,9 +1,9 @@
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import type { Catalog, ClassEntry, Entry, PlanEntry } from "../../../catalog/entries.ts";
 import { pathOf } from "../../../catalog/entries.ts";
 import { findClasses, findPlans, onlyOne, type PlanName } from "../../../catalog/lookup.ts";
 import { requireBroker, within } from "../../../catalog/selection.ts";
-import { booleanOption } from "../flags.ts";
+import { booleanOption, type ScopeFlag, scopeOption } from "../flags.ts";
 import type { PlaceFlags } from "./reading.ts";
 
 /** The flags that help a name to find its class or plan. */
@@ -20,8 +20,12 @@ export function classOption(description = "The class that the plan belongs to"):
   return new Option("-c, --class <name>", description);
 }
 
-export function kubeNameOption(): Option {
-  return booleanOption("-k, --kube-name", "Read names as Kubernetes names", false);
+/** The flags that say which of several classes or plans a name means. */
+export function addNameFlags(command: Command, scope: ScopeFlag = "all"): Command {
+  return command
+    .addOption(brokerOption())
+    .addOption(scopeOption(scope))
+    .addOption(booleanOption("-k, --kube-name", "Read names as Kubernetes names", false));
 }
 
 export function typeFilterOption(): Option {
