@@ -43,8 +43,8 @@ function flawOf(transform: Json): string | undefined {
 }
 
 /** One transform or a list of them, as a binding's `spec.secretTransforms` has them. */
-export function checkSecretTransforms(value: Json | undefined, source: Source): JsonObject[] {
-  const transforms = value === undefined ? [] : Array.isArray(value) ? value : [value];
+export function checkSecretTransforms(value: Json, source: Source): JsonObject[] {
+  const transforms = Array.isArray(value) ? value : [value];
   for (const [index, transform] of transforms.entries()) {
     const flaw = flawOf(transform);
     if (flaw === undefined) continue;
@@ -58,7 +58,9 @@ export function checkSecretTransforms(value: Json | undefined, source: Source): 
 }
 
 export async function parseSecretTransforms(text: string, source: Source): Promise<JsonObject[]> {
-  return checkSecretTransforms(await parseDocument(text, source), source);
+  const document = await parseDocument(text, source);
+  if (typeof document === "object" && document !== null) return checkSecretTransforms(document, source);
+  throw refusal(source, "holds no transforms", "Write [] to ask for none, or @FILE to read a file.");
 }
 
 /** A JSONPath template that stands for exactly this text. Only an opening brace is special outside braces. */

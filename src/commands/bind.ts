@@ -2,8 +2,7 @@ import type { Command } from "commander";
 import { inNamespace, svcat } from "../base/advice.ts";
 import { Failure, UsageError } from "../base/errors.ts";
 import type { JsonObject } from "../base/values.ts";
-import { parseDocument, refusal } from "../catalog/documents.ts";
-import { checkSecretTransforms } from "../catalog/secret-transforms.ts";
+import { parseSecretTransforms } from "../catalog/secret-transforms.ts";
 import { isRefusal } from "../k8s/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { isTerminating, type KubeObject } from "../k8s/objects.ts";
@@ -139,11 +138,7 @@ async function readTransforms(values: string[], context: Context): Promise<JsonO
   const transforms: JsonObject[] = [];
   for (const value of values) {
     const { text, source } = await readArgument(context, "--secret-transform", value);
-    const document = await parseDocument(text, source);
-    if (typeof document !== "object" || document === null) {
-      throw refusal(source, "holds no transforms", "Write [] to ask for none, or @FILE to read a file.");
-    }
-    transforms.push(...checkSecretTransforms(document, source));
+    transforms.push(...(await parseSecretTransforms(text, source)));
   }
   return values.length > 0 ? transforms : undefined;
 }

@@ -35,6 +35,11 @@ export async function requireFreeSecretName(
       ],
     });
   }
+  if (lists.includes("hidden")) {
+    session.reporter.warn(
+      `you may not list every binding, so another may be waiting for the Secret name "${secretName}"`,
+    );
+  }
   if (secret === "hidden") {
     session.reporter.warn(
       `you may not read Secrets; if one is already named "${secretName}", unbinding will delete it`,

@@ -62,6 +62,8 @@ describe("a document", () => {
     ['{"a": tru}', "not valid JSON"],
     ['{"a": 1} {"b": 2}', "expected the end"],
     ["a: [1\nb: 2", "not valid YAML"],
+    [`a: ${"]".repeat(1_000_000)}`, "not valid YAML"],
+    [`a: 1\nb: [${",".repeat(100_000)}]`, "Unexpected , in flow sequence (line 2)"],
     ["a: {{ .Values.size }}", "a key that is not plain text"],
     ["a: !!binary aGk=", "JSON cannot carry"],
     ["a: &a [*a]", "before its anchor ends"],

@@ -1,6 +1,6 @@
 /** One document of a YAML stream, as it was written. The pieces of a stream, joined, are the stream. */
 export interface Piece {
-  /** Its `---` line, and the comments and blank lines before its content. */
+  /** What comes before its content: `---` lines, comments and blank lines. */
   head: string;
   body: string;
   linesBefore: number;
@@ -28,7 +28,7 @@ export function splitStream(text: string): Piece[] {
   for (let at = 0, line = 0; at < text.length; line++) {
     lineBreak.lastIndex = at;
     const end = lineBreak.test(text) ? lineBreak.lastIndex : text.length;
-    if (at > 0 && separator.test(text.slice(at, Math.min(end, at + 4)))) close(at);
+    if (bodyStart !== undefined && separator.test(text.slice(at, Math.min(end, at + 4)))) close(at);
     if (bodyStart === undefined && !noContent.test(text.slice(at, end))) {
       bodyStart = at;
       linesBefore = line;

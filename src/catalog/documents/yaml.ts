@@ -22,11 +22,39 @@ interface Walk {
 
 const standardTag = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)$/;
 
+function invalid(problem: string, offset: number, walk: Walk): Flaw {
+  walk.at = offset;
+  return new Flaw(`is not valid YAML: ${problem}`, "Check its indentation and quotes.");
+}
+
+/** The library gathers every error, and a million take it minutes. It has no option to stop at the first. */
+function composerFor(walk: Walk): Composer {
+  // Scalars, repeated keys and aliases are ours to judge: the library rounds, and is quadratic in the last two.
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false });
+  let first: Flaw | undefined;
+  const onError = (
+    place: number | number[] | { offset: number },
+    _code: string,
+    problem: string,
+    isWarning?: boolean,
+  ): void => {
+    if (isWarning) return;
+    const offset = typeof place === "number" ? place : "offset" in place ? place.offset : (place[0] ?? 0);
+    first ??= invalid(problem, offset, walk);
+    throw first;
+  };
+  return Object.defineProperty(composer, "onError", { value: onError });
+}
+
 /** The library recurses once it composes, so depth is bounded while it still only parses. */
 function* tokensOf(text: string, walk: Walk): Generator<CST.Token> {
   const parser = new Parser();
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+      if (token.type === "error")
+        throw invalid(`${token.message}: ${excerpt(token.source)}`, token.offset, walk);
+      yield token;
+    }
     walk.at = parser.offset;
     // The stack also holds the document and a scalar.
     checkDepth(parser.stack.length - 2);
@@ -108,16 +136,11 @@ function measureContent(node: ParsedNode, depth: number, walk: Walk): Omit<Measu
 /** The documents of a stream, without the empty ones. Aliases share their anchor's value: change none in place. */
 export function parseYaml(text: string, source: Source): Json[] {
   const walk: Walk = { source, anchors: new Map(), size: 0, at: 0 };
-  // Scalars, repeated keys and aliases are ours to judge: the library rounds, and is quadratic in the last two.
-  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false });
   const values: Json[] = [];
   try {
-    for (const { contents, errors } of composer.compose(tokensOf(text, walk))) {
+    for (const { contents, errors } of composerFor(walk).compose(tokensOf(text, walk))) {
       const [error] = errors;
-      if (error !== undefined) {
-        walk.at = error.pos[0];
-        throw new Flaw(`is not valid YAML: ${error.message}`, "Check its indentation and quotes.");
-      }
+      if (error !== undefined) throw invalid(error.message, error.pos[0], walk);
       walk.anchors.clear();
       values.push(measure(contents, 0, walk).value);
     }

@@ -13,6 +13,7 @@ import type { Session } from "../../session.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind } from "../kinds.ts";
 import {
+  type DefaultTransforms,
   defaultedKey,
   defaultsOf,
   defaultTransforms,
@@ -69,11 +70,9 @@ export async function completeBinding(
   const own = request.secretTransforms?.map((each) =>
     storedTransform(each, namespace, { name: "a secret transform" }),
   );
-  const inherited = own
-    ? undefined
-    : existing
-      ? earlierTransforms(existing)
-      : defaultTransforms(plan, namespace);
+  const fallback = (): DefaultTransforms | undefined =>
+    existing ? earlierTransforms(existing) : defaultTransforms(plan, namespace);
+  const inherited = own === undefined ? fallback() : undefined;
   const transforms = own ?? inherited?.transforms ?? [];
   const typed = existing ?? instance;
   const type = typed && annotationOf(typed, storedKeys.type);

@@ -3,6 +3,7 @@
 import { svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
 import { type JsonObject, objectAt, objectsAt, textsAt, tryParseJson } from "../../../base/values.ts";
+import { depthLimit } from "../../../catalog/documents.ts";
 import { argumentsOf, type Entry, type PlanEntry, type Settings, titleOf } from "../../../catalog/entries.ts";
 import { entryAt, keysOf, type Layer, nest, type Origin } from "../../../catalog/parameters/merge.ts";
 import { checkSecretTransforms, storedTransform } from "../../../catalog/secret-transforms.ts";
@@ -13,15 +14,28 @@ import type { ParameterRules } from "../../parameter-checks.ts";
 /** A JSON list of pointers into the spec: the values that came from defaults, and not from the user. */
 export const defaultedKey = "kubectl-svcat/defaulted";
 
+export interface DefaultTransforms {
+  from: string;
+  transforms: JsonObject[];
+}
+
 const transformsPointer = pointer("secretTransforms");
 
 /** Going on without a damaged default would give the user something that the admin did not mean. */
 function settingOf<K extends keyof Settings>(entry: Entry, setting: K): Settings[K] {
-  const damage = entry.damage.find((each) => each.setting === setting);
-  if (damage === undefined) return entry.settings[setting];
-  throw new Failure(`the defaults of ${titleOf(entry)} cannot be read: ${damage.problem}`, {
+  const value = entry.settings[setting];
+  const problem = isDeeperThan(depthLimit, value)
+    ? `they are nested deeper than the limit of ${depthLimit} levels`
+    : entry.damage.find((each) => each.setting === setting)?.problem;
+  if (problem === undefined) return value;
+  throw new Failure(`the defaults of ${titleOf(entry)} cannot be read: ${problem}`, {
     advice: [{ say: "An admin can set them again:", run: svcat("set", entry.noun, "--help") }],
   });
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
 }
 
 export function defaultsOf(
@@ -44,7 +58,7 @@ export function schemaRules(plan: PlanEntry | undefined, schema: JsonObject | un
 export function defaultTransforms(
   plan: PlanEntry | undefined,
   namespace: string,
-): { from: string; transforms: JsonObject[] } | undefined {
+): DefaultTransforms | undefined {
   for (const entry of plan ? [plan, plan.class] : []) {
     const stored = settingOf(entry, "secretTransforms");
     if (stored === undefined) continue;
@@ -75,9 +89,7 @@ export function earlierDefaults(object: KubeObject): Layer[] {
   return controllers ? [{ from, values: controllers }, ...ours] : ours;
 }
 
-export function earlierTransforms(
-  binding: KubeObject,
-): { from: string; transforms: JsonObject[] } | undefined {
+export function earlierTransforms(binding: KubeObject): DefaultTransforms | undefined {
   if (!defaultedIn(binding).includes(transformsPointer)) return undefined;
   return { from: "an earlier default", transforms: objectsAt(binding, "spec.secretTransforms") };
 }

@@ -72,8 +72,10 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
       ...beside(bindingKind, namespace).flatMap((each) => instanceNameOf(each) ?? []),
     ];
     const live: KubeObject[] = [];
-    for (const name of names)
-      live.push(visible(await survey.find({ kind: instanceKind, namespace, name })) ?? {});
+    for (const name of names) {
+      const found = visible(await survey.find({ kind: instanceKind, namespace, name }));
+      if (found !== undefined) live.push(found);
+    }
     return readCatalog(session, {
       namespace,
       plansOf: (classes) => {

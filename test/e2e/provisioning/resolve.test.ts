@@ -2,11 +2,11 @@ import { chmodSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
-import { condaTool } from "../../sandbox/tools.ts";
-import { ROOT, SVCAT } from "../support/cli.ts";
-import { isReady, test } from "../support/world.ts";
-import { fails, markDefault, otherCatalog, setDefaults, succeeds } from "./provisioning-support.ts";
+import { MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
+import { condaTool } from "../../../sandbox/tools.ts";
+import { ROOT, SVCAT } from "../../support/cli.ts";
+import { fails, markDefault, otherCatalog, setDefaults, succeeds } from "../../support/provisioning.ts";
+import { isReady, test } from "../../support/world.ts";
 
 const manifest = (kind, name, spec, metadata = "") =>
   `apiVersion: servicecatalog.k8s.io/v1beta1\nkind: Service${kind}\nmetadata: {name: ${name}${metadata}}\nspec: ${spec}\n`;

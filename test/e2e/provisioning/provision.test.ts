@@ -1,7 +1,6 @@
 import { expect } from "vitest";
-import { demoCatalog, MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
-import { SVCAT } from "../support/cli.ts";
-import { isReady, test } from "../support/world.ts";
+import { demoCatalog, MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
+import { SVCAT } from "../../support/cli.ts";
 import {
   catalogWith,
   fails,
@@ -10,7 +9,8 @@ import {
   otherCatalog,
   setDefaults,
   succeeds,
-} from "./provisioning-support.ts";
+} from "../../support/provisioning.ts";
+import { isReady, test } from "../../support/world.ts";
 
 const basic = "provision db --class acme-mysql --plan basic";
 

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { MYSQL_BASIC_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
-import { isFailed, test } from "../support/world.ts";
-import { catalogWith, fails, succeeds } from "./provisioning-support.ts";
+import { MYSQL_BASIC_ID, MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
+import { catalogWith, fails, succeeds } from "../../support/provisioning.ts";
+import { isFailed, test } from "../../support/world.ts";
 
 for (const scope of ["cluster", "namespace"] as const) {
   test(`the plan of a ${scope} class changes, there and back, and --wait waits for the broker`, async ({
