@@ -67,9 +67,6 @@ test("a binding gets the defaults, the user's transforms replace them, and a rer
     "secretTransforms: has",
   ]);
   await fails(world, "bind db --name third", 1, "the defaults of plan acme-mysql/basic cannot be read");
-  const deep = JSON.parse(`${'{"a":'.repeat(65)}1${"}".repeat(65)}`);
-  await annotate(world, "clusterClass", MYSQL_ID, { "default-bind-parameters": deep });
-  await fails(world, "bind db --name third", 1, "nested deeper than the limit of 64 levels");
 });
 
 test("a Secret name that is taken, a plan without credentials and a wrong transform are refused", async ({

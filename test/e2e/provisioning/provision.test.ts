@@ -150,6 +150,9 @@ test("bad parameters are refused with their cause, and nothing is created", asyn
     location: "mars",
     storageGB: 1,
   });
+
+  await setDefaults(world, { ofClass: JSON.parse(`${'{"a":'.repeat(65)}1${"}".repeat(65)}`) });
+  await fails(world, "provision deep --plan acme-mysql/basic", 1, "deeper than the limit of 64 levels");
 });
 
 test("a schema that refers elsewhere gives a warning, and is not fetched", async ({ world }) => {
