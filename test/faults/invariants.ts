@@ -1,0 +1,102 @@
+// What must hold however a run ended. It is read from the API server, the disk and the broker, never from the CLI.
+
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import type { KindName } from "../../sandbox/api/kinds.ts";
+import type { Json } from "../../sandbox/http.ts";
+import type { ProxiedRequest } from "../support/proxy.ts";
+import type { World } from "../support/world.ts";
+
+export const FOREIGN = "example.test/backup";
+
+/** An operator with the broker or platform behind it. */
+export interface Provider {
+  url?: string;
+  kinds: KindName[];
+  /** Resolves once the operator has acted on every write so far. */
+  settled(): Promise<void>;
+  /** The IDs of the services that exist, and so cost money. */
+  services(): string[];
+  /** How many deletions it has been asked for. */
+  deletions(): number;
+  /** Whether this object, or this record, stands for that service. */
+  standsFor(objectOrRecord: Json, service: string): boolean;
+}
+
+export interface Census {
+  objects: Json[];
+  deletions: number;
+}
+
+export async function takeCensus(world: World, provider: Provider): Promise<Census> {
+  const lists = await Promise.all(provider.kinds.map((kind) => world.api.list(kind)));
+  return { objects: lists.flat(), deletions: provider.deletions() };
+}
+
+/** Of a record's two copies, the one with the higher revision counts. */
+export async function openRecords(world: World): Promise<Json[]> {
+  const directory = join(world.stateHome, "kubectl-svcat", "ledger");
+  const files = existsSync(directory) ? readdirSync(directory).filter((name) => name.endsWith(".json")) : [];
+  const shared = await world.api.list("configMap", { namespace: "svcat-ledger" });
+  const copies = [
+    ...files.map((name) => readFileSync(join(directory, name), "utf8")),
+    ...shared.flatMap(({ data }) => data["record.json"] ?? []),
+  ].map((text) => JSON.parse(text));
+  copies.sort((one, other) => one.revision - other.revision || Number(!one.closed) - Number(!other.closed));
+  return [...new Map(copies.map((record) => [record.uid, record])).values()].filter(({ closed }) => !closed);
+}
+
+const finalizersOf = (object: Json | undefined): string[] => object?.metadata.finalizers ?? [];
+const isGuarded = (object: Json | undefined) => finalizersOf(object).some((name) => name !== FOREIGN);
+
+export async function expectPromisesKept(
+  world: World,
+  provider: Provider,
+  before: Census,
+  mayDelete: boolean,
+) {
+  await provider.settled();
+  const now = await takeCensus(world, provider);
+  const records = await openRecords(world);
+  if (!mayDelete) expect(now.deletions, "deletions that reached the broker").toBe(before.deletions);
+
+  for (const old of before.objects) {
+    const { uid, name } = old.metadata;
+    const present = now.objects.find(({ metadata }) => metadata.uid === uid);
+    if (finalizersOf(old).includes(FOREIGN))
+      expect(finalizersOf(present), `finalizers of ${name}`).toContain(FOREIGN);
+    if (!mayDelete && isGuarded(old) && !isGuarded(present)) {
+      expect(
+        records.map((record) => record.uid),
+        `the record of ${old.kind} ${name}`,
+      ).toContain(uid);
+    }
+  }
+  const witnesses = [...now.objects.filter(isGuarded), ...records];
+  const forgotten = provider
+    .services()
+    .filter((id) => !witnesses.some((each) => provider.standsFor(each, id)));
+  return { forgotten, present: now.objects };
+}
+
+/** A change to an object that exists must test its UID or version, so that a namesake is never hit. */
+export function unguardedWrites(requests: ProxiedRequest[]): string[] {
+  const tests = ({ op, path }: Json) => op === "test" && /^\/metadata\/(uid|resourceVersion)$/.test(path);
+  const isTested = (body: Json = {}) =>
+    Array.isArray(body)
+      ? body.some(tests)
+      : Boolean(body.preconditions?.uid ?? body.metadata?.resourceVersion);
+  return requests
+    .filter(({ method, isWrite, body }) => isWrite && method !== "POST" && !isTested(body))
+    .map(({ method, path }) => `${method} ${path}`);
+}
+
+/** Names that the output calls deleted, and that are still there. */
+export function falselyDeleted(stdout: string, present: Json[]): string[] {
+  return [...stdout.matchAll(/^(\w+)\/(\S+) deleted\b/gm)]
+    .filter(([, noun, name]) =>
+      present.some(({ kind, metadata }) => kind.toLowerCase().endsWith(noun) && metadata.name === name),
+    )
+    .map(([line]) => line);
+}

@@ -1,0 +1,161 @@
+// One command, once, with one fault at one of its requests, and then again without.
+
+import { expect } from "vitest";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { kubeconfig } from "../k8s/support.ts";
+import type { Result } from "../support/cli.ts";
+import type { ProxiedRequest } from "../support/proxy.ts";
+import { World } from "../support/test-world.ts";
+import { EXPIRED_CONTINUE, type Fault } from "./faults.ts";
+import { startInProcess } from "./in-process.ts";
+import {
+  expectPromisesKept,
+  falselyDeleted,
+  type Provider,
+  takeCensus,
+  unguardedWrites,
+} from "./invariants.ts";
+
+export interface Scenario {
+  name: string;
+  /** BROKER stands for the broker's address, and HOME for the test's directory. */
+  command: string;
+  given(world: World): Promise<Provider>;
+  /** Asserts that the job is done. Exit code 0 must mean this, with no further wait. */
+  finished(world: World): Promise<unknown>;
+  /** How many services exist in the end. */
+  services: number;
+  /** The command is meant to make the broker delete something. */
+  deletes?: boolean;
+  /** The command is meant to stop tracking a service. */
+  forgets?: boolean;
+  /** The error of a second run, when the first did all of the job and could not tell. */
+  nothingLeft?: RegExp;
+}
+
+/** The fault strikes the nth of the requests that it suits, counted from 1. */
+export interface Blow {
+  fault: Fault;
+  nth: number;
+  /** Only a process of its own shows that nothing is left to keep it alive. */
+  spawn?: boolean;
+}
+
+/** "missed": the run made fewer such requests than the run that they were counted in. */
+export type Outcome = "succeeded" | "failed, then finished" | "missed";
+
+/** A stall costs this long. A machine too busy to answer within it also ends a run, in a true error. */
+const requestTimeout = "1s";
+const longestRun = 60_000;
+const staleToken = "stale";
+
+export async function runTrial(sandbox: Sandbox, scenario: Scenario, blow?: Blow) {
+  const world = await World.open(sandbox);
+  const story = [`${scenario.command}${blow ? `, with "${blow.fault.name}" at number ${blow.nth}` : ""}`];
+  try {
+    return await judge(world, scenario, blow, story);
+  } catch (error) {
+    error.message = `${error.message}\n${story.join("\n")}`;
+    throw error;
+  } finally {
+    await world.close();
+  }
+}
+
+async function judge(world: World, scenario: Scenario, blow: Blow | undefined, story: string[]) {
+  const provider = await scenario.given(world);
+  const command = scenario.command.replace("BROKER", provider.url).replace("HOME", world.directory);
+  const before = await takeCensus(world, provider);
+  const check = async (run: string, result: Result, requests: ProxiedRequest[]) => {
+    story.push(`${run} run, exit code ${result.code}:`, result.stdout + result.stderr);
+    expect(result.stderr).not.toMatch(/unexpected failure|^\s+at .*:\d+|\bundefined\b/m);
+    expect(unguardedWrites(requests), "writes that test nothing").toEqual([]);
+    if (result.code === 0) await scenario.finished(world);
+    const { forgotten, present } = await expectPromisesKept(
+      world,
+      provider,
+      before,
+      Boolean(scenario.deletes),
+    );
+    if (!scenario.forgets) expect(forgotten, "services with no finalizer and no record").toEqual([]);
+    expect(falselyDeleted(result.stdout, present)).toEqual([]);
+  };
+
+  const first = await runThroughProxy(world, command, blow);
+  const { result, requests, struck } = first;
+  story.push(
+    ...requests.map(
+      (each) => `${each === struck ? ">" : " "} ${each.method} ${each.url} ${each.status ?? ""}`,
+    ),
+  );
+  await check("first", result, requests);
+  expectTrueEnding(result, struck && blow?.fault, struck);
+
+  if (result.code !== 0) {
+    const second = await runThroughProxy(world, command);
+    await check("second", second.result, second.requests);
+    if (second.result.code !== 0) {
+      expect(second.result.stderr, "the second run").toMatch(scenario.nothingLeft ?? /^$/);
+      await scenario.finished(world);
+    }
+  }
+  expect(provider.services(), "services at the broker").toHaveLength(scenario.services);
+  const outcome: Outcome = !struck ? "missed" : result.code === 0 ? "succeeded" : "failed, then finished";
+  return { outcome, requests };
+}
+
+function expectTrueEnding({ code, stderr }: Result, fault?: Fault, struck?: ProxiedRequest): void {
+  if (code === 0 || code === fault?.exitCode) return;
+  const said = stderr.replace(/\s+/g, " ");
+  expect(code, "the exit code").toBe(1);
+  if (said.includes(`within ${requestTimeout}`)) return;
+  expect(fault?.error && !fault.isHarmless?.(struck), "whether this fault may fail the command").toBe(true);
+  expect(said, "a true error").toMatch(fault.error);
+}
+
+async function runThroughProxy(world: World, command: string, blow?: Blow) {
+  const proxy = await world.proxy();
+  const { token, certificate } = world.api.access;
+  const tokenFile = world.file("token", staleToken);
+  const cluster = { server: proxy.url, "certificate-authority-data": btoa(certificate) };
+  const config = world.file(
+    "faulty",
+    JSON.stringify(kubeconfig(cluster, { tokenFile }, { namespace: world.namespace })),
+  );
+  let struck: ProxiedRequest | undefined;
+  let suited = 0;
+  let isExpired = false;
+  const expireToken = () => {
+    isExpired = true;
+    return { tokenFile, fresh: token };
+  };
+
+  proxy.intercept(async (request, forward, response) => {
+    // The program's token works only while the proxy swaps it for a real one, so the 401 is the server's own.
+    const signIn = () => {
+      if (!isExpired) request.headers.authorization = `Bearer ${token}`;
+    };
+    if (request.query.get("continue") === EXPIRED_CONTINUE) return { status: 410 };
+    if (!blow?.fault.suits(request) || ++suited !== blow.nth) return void signIn();
+    struck = request;
+    const land = () => {
+      signIn();
+      return forward();
+    };
+    return blow.fault.strike({ request, forward: land, response, expireToken, kill: running.kill });
+  });
+  const line = blow?.fault.hangs ? `${command} --request-timeout ${requestTimeout}` : command;
+  const running =
+    blow?.spawn || blow?.fault.exitCode
+      ? world.start(line, { kubeconfig: config })
+      : startInProcess(world, line, config);
+  let isOverdue = false;
+  const watchdog = setTimeout(() => {
+    isOverdue = true;
+    running.kill("SIGKILL");
+  }, longestRun);
+  const result = await running.result;
+  clearTimeout(watchdog);
+  if (isOverdue) result.code = Number.NaN;
+  return { result, requests: proxy.requests, struck };
+}
