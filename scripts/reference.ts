@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { createProgram } from "../src/commands/program.ts";
 import type { Context } from "../src/commands/shared/context.ts";
 import { type Entry, manualOf } from "../src/commands/shared/manual.ts";
-import { descendantsOf, pathOf } from "../src/commands/shared/tree.ts";
+import { listedSubcommandsOf, pathOf } from "../src/commands/shared/tree.ts";
 
 export const referencePath = new URL("../docs/commands.md", import.meta.url);
 
@@ -14,7 +14,7 @@ export function describedProgram(): Command {
 export function commandReference(): string {
   const program = describedProgram();
   const { groups, flags } = manualOf(program);
-  const commands = descendantsOf(program).filter(isRunnable);
+  const commands = runnablesUnder(program);
   const overview = groups.flatMap(({ title, entries }) => {
     const members = commands.filter((command) => entries.some(([verb]) => verb === pathOf(command)[0]));
     return table(
@@ -26,6 +26,7 @@ export function commandReference(): string {
     "# Commands",
     "`svcat` and `kubectl svcat` are the same program. This page is generated from its help by `npm run docs`.",
     ...overview,
+    ...program.commands.flatMap(otherKinds),
     "## Global flags",
     ...table("Flag", flags.map(asCode)),
     ...commands.flatMap(section),
@@ -33,8 +34,17 @@ export function commandReference(): string {
   return `${blocks.join("\n\n")}\n`;
 }
 
-function isRunnable(command: Command): boolean {
-  return command.commands.length === 0 || command.registeredArguments.length > 0;
+function runnablesUnder(parent: Command): Command[] {
+  return listedSubcommandsOf(parent).flatMap((command) =>
+    command.commands.length > 0 ? runnablesUnder(command) : [command],
+  );
+}
+
+function otherKinds(verb: Command): string[] {
+  const kinds = manualOf(verb).unlisted.map((kind) => `\`${kind}\``);
+  return kinds.length === 0
+    ? []
+    : [`\`${verb.name()}\` also takes the kinds of [other operators](operators.md): ${kinds.join(", ")}.`];
 }
 
 function section(command: Command): string[] {

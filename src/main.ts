@@ -6,15 +6,16 @@ import { exitCodes, Failure, Interrupted } from "./base/errors.ts";
 import { version } from "./base/version.ts";
 import { createProgram, runProgram } from "./commands/program.ts";
 import { readArguments } from "./commands/shared/arguments.ts";
-import type { Context, GlobalFlags } from "./commands/shared/context.ts";
+import type { Context } from "./commands/shared/context.ts";
 import { AlreadyReported } from "./commands/shared/failures.ts";
 import { descendantsOf } from "./commands/shared/tree.ts";
+import type { Environment } from "./k8s/surroundings.ts";
 import type { Session } from "./operators/session.ts";
 import type { Io } from "./terminal/io.ts";
 import { openTerminal } from "./terminal/open.ts";
 import { createPrompter } from "./terminal/prompter.ts";
-import { type ProgramName, spell } from "./terminal/spell.ts";
-import type { Environment, Streams } from "./terminal/streams.ts";
+import { type GlobalFlags, type ProgramName, spell } from "./terminal/spell.ts";
+import type { Streams } from "./terminal/streams.ts";
 
 /** All that a run needs of the process around it. */
 export interface Host extends Streams {

@@ -43,7 +43,7 @@ function requireSubcommand(parent: Command, word: string): Command {
 
 export function renderHelp(command: Command, surface: Surface): string {
   const program = command.parent?.parent ?? command.parent ?? command;
-  const { description, usage, aliases, groups, operands, flags, examples } = manualOf(command);
+  const { description, usage, aliases, groups, unlisted, operands, flags, examples } = manualOf(command);
   const width = widthOf(surface);
   const section = (title: string, body: string): string =>
     body && `${surface.paint("strong", `${title}:`)}\n${indent(body)}`;
@@ -56,6 +56,7 @@ export function renderHelp(command: Command, surface: Surface): string {
     section("Usage", `${usage}\n`),
     section("Aliases", aliases.length === 0 ? "" : `${aliases.join(", ")}\n`),
     ...groups.map(({ title, entries }) => list(title, entries, subcommands)),
+    section("Other kinds", unlisted.length === 0 ? "" : renderProse(unlisted.join(", "), width - 2)),
     list("Arguments", operands),
     section("Examples", shown.join("\n")),
     list("Flags", command === program ? [] : alignFlags(flags)),

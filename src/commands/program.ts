@@ -8,7 +8,7 @@ import type { Context } from "./shared/context.ts";
 import { settleDryRun } from "./shared/flags.ts";
 import { addGlobalFlags } from "./shared/global-flags.ts";
 import { withExamples } from "./shared/help.ts";
-import { pathOf } from "./shared/tree.ts";
+import { listedSubcommandsOf, pathOf } from "./shared/tree.ts";
 
 export function createProgram(name: string, context: Context): Command {
   const program = new Command(name)
@@ -41,7 +41,7 @@ export async function runProgram(program: Command, invocation: Invocation, conte
 }
 
 function missingSubcommand(verb: Command): UsageError {
-  const names = verb.commands.map((command) => command.name());
+  const names = listedSubcommandsOf(verb).map((command) => command.name());
   return new UsageError(`"${pathOf(verb).join(" ")}" must be followed by ${listOf(names, "or")}`, {
     advice: [seeHelp(verb)],
   });

@@ -14,7 +14,13 @@ export interface TableOptions {
   widths?: number[];
 }
 
-const gap = 3;
+interface Layout {
+  widths: number[];
+  gap: number;
+}
+
+const usualGap = 3;
+const narrowestGap = 2;
 const narrowestProse = 12;
 
 /** On a terminal, prose wraps to fit. Nothing is ever cut, and in a pipe each row is one line. */
@@ -28,12 +34,12 @@ export async function renderTable<Row>(
   if (headers) grid.unshift(columns.map(({ header }) => safeCell({ text: header, tone: "strong" })));
   const measure = await measureFor(grid);
   const natural = widest(grid, widths, measure);
-  const room = (surface.width ?? Number.POSITIVE_INFINITY) - gap * (columns.length - 1);
-  const fitted = sum(natural) <= room ? natural : squeeze(natural, leastWidths(grid, measure), room);
-  widths.splice(0, widths.length, ...fitted);
+  const layout = layOut(natural, surface.width ?? Number.POSITIVE_INFINITY, () => leastWidths(grid, measure));
+  widths.splice(0, widths.length, ...layout.widths);
 
-  const lines = fitted === natural ? grid : grid.flatMap((row) => wrapRow(row, fitted, measure));
-  return lines.map((line) => renderLine(line, fitted, measure, surface)).join("");
+  const lines =
+    layout.widths === natural ? grid : grid.flatMap((row) => wrapRow(row, layout.widths, measure));
+  return lines.map((line) => renderLine(line, layout, measure, surface)).join("");
 }
 
 function widest(grid: SafeCell[][], atLeast: number[], measure: Measure): number[] {
@@ -55,13 +61,19 @@ function leastWidths(grid: SafeCell[][], measure: Measure): number[] {
   );
 }
 
-/** Takes from the widest columns first. A table that cannot fit is left as it is. */
-function squeeze(natural: number[], least: number[], room: number): number[] {
-  for (let cap = room; cap > 0; cap--) {
-    const widths = natural.map((width, index) => Math.max(least[index] ?? 0, Math.min(width, cap)));
-    if (sum(widths) <= room) return widths;
+/** Takes from the widest columns first, then from the gaps. A table that cannot fit is left as it is. */
+function layOut(natural: number[], room: number, findLeast: () => number[]): Layout {
+  const fits = ({ widths, gap }: Layout): boolean => sum(widths) + gap * (widths.length - 1) <= room;
+  const untouched = { widths: natural, gap: usualGap };
+  if (fits(untouched)) return untouched;
+  const least = findLeast();
+  for (const gap of [usualGap, narrowestGap]) {
+    for (let cap = room; cap > 0; cap--) {
+      const widths = natural.map((width, index) => Math.max(least[index] ?? 0, Math.min(width, cap)));
+      if (fits({ widths, gap })) return { widths, gap };
+    }
   }
-  return natural;
+  return untouched;
 }
 
 function wrapRow(row: SafeCell[], widths: number[], measure: Measure): SafeCell[][] {
@@ -72,7 +84,7 @@ function wrapRow(row: SafeCell[], widths: number[], measure: Measure): SafeCell[
   );
 }
 
-function renderLine(cells: SafeCell[], widths: number[], measure: Measure, surface: Surface): string {
+function renderLine(cells: SafeCell[], { widths, gap }: Layout, measure: Measure, surface: Surface): string {
   let line = "";
   let padding = 0;
   cells.forEach(({ text, tone }, index) => {

@@ -1,11 +1,12 @@
 import type { Advice, CommandLine } from "../base/advice.ts";
 import { Failure, Interrupted, messageOf } from "../base/errors.ts";
 import { readTextStream } from "../base/text-file.ts";
+import type { Environment } from "../k8s/surroundings.ts";
 import { escapeText } from "../render/escape.ts";
 import { painted } from "../render/text.ts";
 import type { Io } from "./io.ts";
 import { type RunningProgress, startProgress } from "./progress.ts";
-import { type Environment, type OutputStream, type Streams, surfaceOf } from "./streams.ts";
+import { type OutputStream, type Streams, surfaceOf } from "./streams.ts";
 
 export interface Terminal extends Io {
   /** Stops any spinner that a failed command left running. */

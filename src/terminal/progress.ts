@@ -1,6 +1,7 @@
+import type { Environment } from "../k8s/surroundings.ts";
 import { escapeText } from "../render/escape.ts";
 import type { Progress } from "./io.ts";
-import { type Environment, isInteractive, type OutputStream, wantsColour } from "./streams.ts";
+import { isInteractive, type OutputStream, wantsColour } from "./streams.ts";
 
 export interface RunningProgress extends Progress {
   /** Makes room for other output. */

@@ -5,7 +5,7 @@ import { quoteForShell } from "../render/escape.ts";
 
 export type ProgramName = "svcat" | "kubectl svcat";
 
-export interface CarriedFlags extends ConnectionFlags {
+export interface GlobalFlags extends ConnectionFlags {
   operator?: string;
   ledgerNamespace?: string;
 }
@@ -13,7 +13,7 @@ export interface CarriedFlags extends ConnectionFlags {
 type Flag = [name: string, value: string | boolean | undefined];
 
 /** A command that, pasted, reaches the same cluster as this run. Tokens and passwords are never part of it. */
-export function spell({ program, args }: CommandLine, name: ProgramName, flags: CarriedFlags): string {
+export function spell({ program, args }: CommandLine, name: ProgramName, flags: GlobalFlags): string {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
   const own = args.slice(0, end);
   const carried = [...connectionFlags(flags), ...(program === "svcat" ? pluginFlags(flags) : [])]
@@ -23,7 +23,7 @@ export function spell({ program, args }: CommandLine, name: ProgramName, flags: 
   return [program === "svcat" ? name : program, ...words].join(" ");
 }
 
-function connectionFlags(flags: CarriedFlags): Flag[] {
+function connectionFlags(flags: GlobalFlags): Flag[] {
   return [
     ["--kubeconfig", flags.kubeconfig],
     ["--context", flags.context],
@@ -41,7 +41,7 @@ function connectionFlags(flags: CarriedFlags): Flag[] {
   ];
 }
 
-function pluginFlags(flags: CarriedFlags): Flag[] {
+function pluginFlags(flags: GlobalFlags): Flag[] {
   return [
     ["--operator", flags.operator],
     ["--ledger-namespace", flags.ledgerNamespace],

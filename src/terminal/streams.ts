@@ -1,6 +1,6 @@
+import type { Environment } from "../k8s/surroundings.ts";
 import type { Surface } from "../render/surface.ts";
 
-export type Environment = Record<string, string | undefined>;
 export type InputStream = NodeJS.ReadableStream & { isTTY?: boolean };
 export type OutputStream = NodeJS.WritableStream & { isTTY?: boolean; columns?: number };
 

@@ -35,7 +35,7 @@ test("a terminal gets prose wrapped to its width, with every word kept", async (
     fc.array(word, { maxLength: 30, size: "max" }).map((words) => words.join(" ")),
     word,
   );
-  const property = fc.asyncProperty(fc.array(row), fc.integer({ min: 42, max: 120 }), async (rows, width) => {
+  const property = fc.asyncProperty(fc.array(row), fc.integer({ min: 40, max: 120 }), async (rows, width) => {
     const table = await renderTable(columns, rows, surface(width), { headers: false });
     for (const line of table.split("\n")) expect(stringWidth(line)).toBeLessThanOrEqual(width);
     const wordsOf = (text) => text.split(/\s+/).filter(Boolean).sort();

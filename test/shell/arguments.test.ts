@@ -49,6 +49,7 @@ test.each([
   ["remove inst db --dry-run=server", { dryRun: "server", names: ["db"] }],
   ["remove inst --dry-run --dry-run=none", { dryRun: undefined }],
   ["remove inst --timeout -1", { timeout: Number.POSITIVE_INFINITY }],
+  ["remove inst --timeout 0s", { timeout: Number.POSITIVE_INFINITY }],
   ["remove inst -y a -- --wait -n -", { names: ["a", "--wait", "-n", "-"], wait: false }],
   ["remove inst -p -n -p --", { param: ["-n", "--"] }],
   [`remove inst -p a=1,b=2 -p '"c=3,4",d={"e":5}'`, { param: ["a=1", "b=2", "c=3,4", 'd={"e":5}'] }],

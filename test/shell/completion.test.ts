@@ -36,6 +36,8 @@ test("kubectl completes commands, flags and live names through kubectl_complete-
     ["set default-plan acme-mysql/p", "acme-mysql/premium"],
     ["bind ", "db"],
     ["describe instance -n shop ", "elsewhere"],
+    ["get bnd ", "web"],
+    ["get que", "queues"],
     ["wait binding/", "binding/web"],
     ["deregister ", "acme"],
     ["get instances -n sh", "shop"],

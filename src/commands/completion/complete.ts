@@ -4,7 +4,7 @@ import { parseDuration } from "../../base/duration.ts";
 import { escapeText } from "../../render/escape.ts";
 import { type Flag, type Invocation, readArguments } from "../shared/arguments.ts";
 import type { Context } from "../shared/context.ts";
-import { optionsOf } from "../shared/tree.ts";
+import { listedSubcommandsOf, optionsOf } from "../shared/tree.ts";
 import { type Candidate, flagValues, operandValues } from "./names.ts";
 
 const directives = { files: ":0", noFiles: ":4", noFilesOrSpace: ":6" };
@@ -67,16 +67,18 @@ async function answerFor(
 async function wordsAfter(invocation: Invocation, typed: string, context: Context): Promise<Candidate[]> {
   const { command, operands } = invocation;
   if (command.name() === "help" && command.parent !== null) {
-    return subcommandsOf(readArguments(command.parent, operands).command);
+    return subcommandsOf(readArguments(command.parent, operands).command, typed);
   }
-  if (command.commands.length > 0 && operands.length === 0) return subcommandsOf(command);
+  if (command.commands.length > 0 && operands.length === 0) return subcommandsOf(command, typed);
   const declared = command.registeredArguments;
   const argument = declared[operands.length] ?? declared.find(({ variadic }) => variadic);
   if (argument === undefined) return [];
   return argument.argChoices?.map((choice) => [choice, ""]) ?? operandValues(invocation, typed, context);
 }
 
-function subcommandsOf({ commands }: Command): Candidate[] {
+/** The less usual kinds are offered only once something has been typed. */
+function subcommandsOf(parent: Command, typed: string): Candidate[] {
+  const commands = typed === "" ? listedSubcommandsOf(parent) : parent.commands;
   return commands.map((command) => [command.name(), command.summary()]);
 }
 

@@ -45,18 +45,12 @@ const byFlag: Record<string, Finder> = {
   "unbind --name": resources("binding"),
 };
 
-/** By a command's whole path, or else its last word. A command that makes a new name has none. */
+/** By a command's whole path, or else its last word unless that is an operator's kind. One that makes a new name has none. */
 const byCommand: Record<string, Finder | undefined> = {
   bind: instances,
   unbind: instances,
   deprovision: instances,
-  instance: instances,
-  instances,
-  binding: resources("binding"),
-  bindings: resources("binding"),
   deregister: brokers,
-  broker: brokers,
-  brokers,
   class: classes,
   classes,
   plan: planPaths,
@@ -93,7 +87,8 @@ export async function operandValues(
   const { command, operands } = invocation;
   if (takesKindAndName.has(command.name())) return targets(invocation, typed, context);
   const path = pathOf(command).join(" ");
-  const find = path in byCommand ? byCommand[path] : byCommand[command.name()];
+  const noun = nounFor(operators, command.name());
+  const find = path in byCommand ? byCommand[path] : noun ? resources(noun) : byCommand[command.name()];
   return ((await find?.(context, invocation)) ?? []).filter(([word]) => !operands.includes(word));
 }
 

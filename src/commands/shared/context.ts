@@ -1,12 +1,8 @@
 import type { Clock } from "../../base/clock.ts";
-import type { ConnectionFlags } from "../../k8s/cluster.ts";
+import type { Environment } from "../../k8s/surroundings.ts";
 import type { Session } from "../../operators/session.ts";
 import type { Io, Prompter } from "../../terminal/io.ts";
-
-export interface GlobalFlags extends ConnectionFlags {
-  operator?: string;
-  ledgerNamespace?: string;
-}
+import type { GlobalFlags } from "../../terminal/spell.ts";
 
 /** All that a command may touch. */
 export interface Context {
@@ -14,7 +10,7 @@ export interface Context {
   prompter: Prompter;
   clock: Clock;
   signal: AbortSignal;
-  env: Record<string, string | undefined>;
+  env: Environment;
   /** Where the executables are. */
   binDirectory: string;
   /** Filled in once the command line is parsed. */

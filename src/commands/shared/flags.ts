@@ -114,18 +114,19 @@ export function settleDryRun(command: Command): void {
   if (command.getOptionValue("dryRun") === "none") command.setOptionValue("dryRun", undefined);
 }
 
-/** In milliseconds; `Infinity` for -1. */
-export function timeoutOption(byDefault = 5 * minute): Option {
-  const option = durationOption("--timeout <duration>", "How long to wait; -1 for no limit", byDefault);
+/** In milliseconds; `Infinity` for -1. `zero` is what 0 stands for. */
+export function timeoutOption({ zero = 0 } = {}): Option {
+  const option = durationOption("--timeout <duration>", "How long to wait; -1 for no limit", 5 * minute);
   return option.argParser((text) =>
-    text === "-1" ? Number.POSITIVE_INFINITY : readDuration(option, text, ", or -1 for no limit"),
+    text === "-1" ? Number.POSITIVE_INFINITY : readDuration(option, text, ", or -1 for no limit") || zero,
   );
 }
 
+/** As in Go svcat and `kubectl delete`, a timeout of 0 is no limit here. */
 export function addWaitFlags(command: Command): Command {
   return command
     .addOption(booleanOption("--wait", "Wait until the operation has finished", false))
-    .addOption(timeoutOption())
+    .addOption(timeoutOption({ zero: Number.POSITIVE_INFINITY }))
     .addOption(
       durationOption("--interval <duration>", "Ignored: waiting follows a watch", second).hideHelp(),
     );

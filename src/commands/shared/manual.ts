@@ -2,7 +2,7 @@
 import type { Command, Option } from "commander";
 import { listOf } from "../../base/words.ts";
 import { type Example, examplesOf } from "./help.ts";
-import { lineageOf, pathOf } from "./tree.ts";
+import { lineageOf, listedSubcommandsOf, pathOf } from "./tree.ts";
 
 export type Entry = [term: string, meaning: string];
 
@@ -12,6 +12,8 @@ export interface Manual {
   aliases: string[];
   /** Subcommands, by task. */
   groups: { title: string; entries: Entry[] }[];
+  /** Subcommands that are only named. */
+  unlisted: string[];
   operands: Entry[];
   flags: Entry[];
   examples: Example[];
@@ -20,12 +22,14 @@ export interface Manual {
 export function manualOf(command: Command): Manual {
   const programName = lineageOf(command).at(-1)?.name() ?? "";
   const own = examplesOf(command, programName);
-  const borrowed = command.commands.flatMap((child) => examplesOf(child, programName).slice(0, 1));
+  const listed = listedSubcommandsOf(command);
+  const borrowed = listed.flatMap((child) => examplesOf(child, programName).slice(0, 1));
   return {
     description: command.description() || `${command.summary()}.`,
     usage: [programName, ...pathOf(command), ...operandsOf(command), "[flags]"].join(" "),
     aliases: command.aliases(),
-    groups: groupsOf(command),
+    groups: groupsOf(listed),
+    unlisted: command.commands.filter((child) => !listed.includes(child)).map((child) => child.name()),
     operands: command.registeredArguments
       .filter(({ description }) => description !== "")
       .map((argument) => [argument.name().toUpperCase(), argument.description]),
@@ -42,7 +46,7 @@ function operandsOf(command: Command): string[] {
   });
 }
 
-function groupsOf({ commands }: Command): Manual["groups"] {
+function groupsOf(commands: Command[]): Manual["groups"] {
   const titleOf = (command: Command): string => command.helpGroup().replace(/:$/, "") || "Commands";
   return [...new Set(commands.map(titleOf))].map((title) => ({
     title,

@@ -16,6 +16,12 @@ export function descendantsOf(command: Command): Command[] {
   return command.commands.flatMap((child) => [child, ...descendantsOf(child)]);
 }
 
+/** Leaves out the hidden ones, which are the less usual kinds of `get` and `describe`. */
+export function listedSubcommandsOf(parent: Command): Command[] {
+  const visible = parent.createHelp().visibleCommands(parent);
+  return parent.commands.filter((command) => visible.includes(command));
+}
+
 export function subcommandOf(parent: Command, word: string): Command | undefined {
   return parent.commands.find((command) => command.name() === word || command.aliases().includes(word));
 }
