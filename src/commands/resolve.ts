@@ -9,8 +9,9 @@ import type { Cluster } from "../k8s/cluster.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
 import { bindingKind, instanceKind } from "../operators/service-catalog/kinds.ts";
 import { createResolver, isOfKind } from "../operators/service-catalog/provisioning/resolve.ts";
+import type { GlobalFlags } from "../terminal/spell.ts";
 import { objectsIn, readDocuments, writeDocuments } from "./resolve/manifests.ts";
-import type { Context, GlobalFlags } from "./shared/context.ts";
+import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/help.ts";
 import { onceOption, readInput, validateOption } from "./shared/parameters.ts";
 
