@@ -5,7 +5,7 @@ import { formatSize, mebibyte } from "../base/text-file.ts";
 import { textAt } from "../base/values.ts";
 import { listOf } from "../base/words.ts";
 import { isEqual } from "../catalog/parameters/compare.ts";
-import type { Cluster } from "../k8s/cluster.ts";
+import type { Cluster, ConnectionFlags } from "../k8s/cluster.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
 import { bindingKind, instanceKind } from "../operators/service-catalog/kinds.ts";
 import { createResolver, isOfKind } from "../operators/service-catalog/provisioning/resolve.ts";
@@ -84,7 +84,7 @@ async function resolve(flags: Flags, context: Context): Promise<void> {
 }
 
 /** Looking in the wrong place, we would take a live instance for a new one, and give it today's defaults. */
-function requireToldWhere(manifests: KubeObject[], flags: GlobalFlags, cluster: Cluster): void {
+function requireToldWhere(manifests: KubeObject[], flags: ConnectionFlags, cluster: Cluster): void {
   const knowsCluster = flags.context || flags.kubeconfig || flags.server || cluster.contextName === undefined;
   const missing = [
     ...(manifests.length === 0 || knowsCluster ? [] : ["--context"]),
