@@ -66,6 +66,12 @@ const deferChildProcess = {
   },
 };
 
+/** esbuild escapes all but regular expressions, and one character beyond ASCII slows the reading of the file. */
+function asAscii(code) {
+  const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return Buffer.from(code.replace(/[\u0080-\uffff]/g, escaped));
+}
+
 /** Another build, or a running test, never sees half a file. */
 function replaceFile(path, contents) {
   if (existsSync(path) && readFileSync(path).equals(contents)) return;
@@ -88,7 +94,7 @@ const chunks = await build({
 const inputs = Object.keys({ ...program.metafile.inputs, ...chunks.metafile.inputs });
 const files = [
   ...chunks.outputFiles,
-  ...program.outputFiles,
+  ...program.outputFiles.map(({ path, text }) => ({ path, contents: asAscii(text) })),
   { path: join(root, "dist/THIRD-PARTY-LICENSES.txt"), contents: Buffer.from(licencesOf(inputs, root)) },
 ];
 for (const { path, contents } of files) replaceFile(path, contents);

@@ -33,17 +33,18 @@ export interface Host extends Streams {
 /** Runs one command line, without the program's name, and returns its exit code. */
 export function main(argv: readonly string[], host: Host): Promise<number> {
   if (argv[0] !== "__complete") {
-    return withContext(host, (program, context) =>
+    return withContext(argv, host, (program, context) =>
       runProgram(program, readArguments(program, argv), context),
     );
   }
-  return withContext(unattended(host), async (program, context) => {
+  return withContext(argv, unattended(host), async (program, context) => {
     const { complete } = await import("./commands/completion/complete.ts");
     await complete(program, argv.slice(1), context);
   });
 }
 
 async function withContext(
+  argv: readonly string[],
   host: Host,
   work: (program: Command, context: Context) => Promise<void>,
 ): Promise<number> {
@@ -67,7 +68,7 @@ async function withContext(
     globals,
     session: () => (session ??= openSession(context, host)),
   };
-  const program = createProgram(programName, context);
+  const program = createProgram(programName, context, argv);
 
   const isWatching = (): boolean => descendantsOf(program).some((command) => command.getOptionValue("watch"));
   // Only a watch exists for its reader alone. Anything else finishes its work, and its exit code stays true.

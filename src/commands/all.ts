@@ -42,70 +42,80 @@ import { addUpdateInstance } from "./update/instance.ts";
 import { addVersion } from "./version.ts";
 import { addWait } from "./wait.ts";
 
-/** Every command, grouped and ordered as the help shows them. */
-export function addCommands(program: Command, context: Context): void {
-  const verb = (name: string, summary: string): Command => program.command(name).summary(summary);
+type Adder = (parent: Command, context: Context) => void;
 
-  program.commandsGroup("Find and inspect:");
-  addMarketplace(program, context);
-  const get = verb("get", "List brokers, classes, plans, types, instances, bindings or orphans");
-  const describe = verb("describe", "Show one of them in detail");
+/**
+ * Every command, grouped and ordered as the help shows them. Defining them all would be a third of our
+ * start-up, so a verb gets its subcommands only if `isWanted` accepts one of its names.
+ */
+export function addCommands(program: Command, context: Context, isWanted: (word: string) => boolean): void {
+  const verb = (names: string, summary: string, adders: Adder[]): Adder => {
+    const [name = "", ...aliases] = names.split("|");
+    return () => {
+      const command = program.command(name).aliases(aliases).summary(summary);
+      if ([name, ...aliases].some(isWanted)) for (const add of adders) add(command, context);
+    };
+  };
+  const group = (heading: string, adders: Adder[]): void => {
+    program.commandsGroup(heading);
+    for (const add of adders) add(program, context);
+  };
 
-  program.commandsGroup("Use a service:");
-  addProvision(program, context);
-  addBind(program, context);
-  addUpdateInstance(verb("update", "Change an instance's plan or parameters"), context);
-  addResolve(program, context);
-  addWait(program, context);
-  addUnbind(program, context);
-  addDeprovision(program, context);
-  addAdopt(program, context);
-
-  program.commandsGroup("When something is stuck:");
-  addDoctor(program, context);
-  addRetry(program, context);
-  addTouchInstance(verb("touch", "Make the controller look at an instance again"), context);
-  const purge = verb("purge", "Delete an abandoned service at its broker");
-  const forget = verb("forget", "Close the record of an abandoned service");
-
-  program.commandsGroup("Run the catalog:");
-  addRegister(program, context);
-  addDeregister(program, context);
-  const sync = verb("sync", "Fetch a broker's catalog again").alias("relist");
-  const create = verb("create", "Copy a class or a plan");
-  const set = verb("set", "Set a default or a policy");
-  const unset = verb("unset", "Remove a default or a policy");
-  addManifests(verb("manifests", "Print roles and an admission policy to apply"), context);
-
-  program.commandsGroup("This program:");
-  addVersion(program, context);
-  addInstallPlugin(verb("install", "Install this program as a kubectl plugin"), context);
-  addCompletion(program, context);
-  addOptions(program, context);
-  addHelp(program, context);
-
-  // The subcommands of each verb above.
-  addGetServices(get, context);
-  addGetClasses(get, context);
-  addGetPlans(get, context);
-  addGetTypes(get, context);
-  addGetDefaults(get, context);
-  addGetOrphans(get, context);
-  addDescribeServices(describe, context);
-  addDescribeClass(describe, context);
-  addDescribePlan(describe, context);
-  addDescribeOrphan(describe, context);
-  addSyncBroker(sync, context);
-  addCreateClass(create, context);
-  addCreatePlan(create, context);
-  addSetDefaultPlan(set, context);
-  addSetClass(set, context);
-  addSetPlan(set, context);
-  addSetDefaults(set, context);
-  addSetDeletionPolicy(set, context);
-  addSetRetryPolicy(set, context);
-  addUnsetDefaultPlan(unset, context);
-  addUnsetRetryPolicy(unset, context);
-  addPurgeOrphan(purge, context);
-  addForgetOrphan(forget, context);
+  group("Find and inspect", [
+    addMarketplace,
+    verb("get", "List brokers, classes, plans, types, instances, bindings or orphans", [
+      addGetServices,
+      addGetClasses,
+      addGetPlans,
+      addGetTypes,
+      addGetDefaults,
+      addGetOrphans,
+    ]),
+    verb("describe", "Show a broker, class, plan, instance, binding or orphan in detail", [
+      addDescribeServices,
+      addDescribeClass,
+      addDescribePlan,
+      addDescribeOrphan,
+    ]),
+  ]);
+  group("Use a service", [
+    addProvision,
+    addBind,
+    verb("update", "Change an instance's plan or parameters", [addUpdateInstance]),
+    addResolve,
+    addWait,
+    addUnbind,
+    addDeprovision,
+    addAdopt,
+  ]);
+  group("When something is stuck", [
+    addDoctor,
+    addRetry,
+    verb("touch", "Make the controller look at an instance again", [addTouchInstance]),
+    verb("purge", "Delete an abandoned service at its broker", [addPurgeOrphan]),
+    verb("forget", "Close the record of an abandoned service", [addForgetOrphan]),
+  ]);
+  group("Run the catalog", [
+    addRegister,
+    addDeregister,
+    verb("sync|relist", "Fetch a broker's catalog again", [addSyncBroker]),
+    verb("create", "Copy a class or a plan", [addCreateClass, addCreatePlan]),
+    verb("set", "Set a default or a policy", [
+      addSetDefaultPlan,
+      addSetClass,
+      addSetPlan,
+      addSetDefaults,
+      addSetDeletionPolicy,
+      addSetRetryPolicy,
+    ]),
+    verb("unset", "Remove a default or a policy", [addUnsetDefaultPlan, addUnsetRetryPolicy]),
+    verb("manifests", "Print roles and an admission policy to apply", [addManifests]),
+  ]);
+  group("This program", [
+    addVersion,
+    verb("install", "Install this program as a kubectl plugin", [addInstallPlugin]),
+    addCompletion,
+    addOptions,
+    addHelp,
+  ]);
 }

@@ -10,14 +10,15 @@ import { addGlobalFlags } from "./shared/global-flags.ts";
 import { withExamples } from "./shared/help.ts";
 import { listedSubcommandsOf, pathOf } from "./shared/tree.ts";
 
-export function createProgram(name: string, context: Context): Command {
+/** Given a command line, it leaves out subcommands that the line cannot reach. */
+export function createProgram(name: string, context: Context, argv?: readonly string[]): Command {
   const program = new Command(name)
     .description("Find, provision, bind, diagnose and let go of brokered services on Kubernetes.")
     .helpCommand(false)
     .exitOverride()
     .configureOutput({ outputError() {} });
   addGlobalFlags(program);
-  addCommands(program, context);
+  addCommands(program, context, (word) => argv?.includes(word) ?? true);
   return withExamples(program, [
     ["See what is on offer", "marketplace"],
     ["Get a database with the default plan", "provision db --type mysql --wait"],

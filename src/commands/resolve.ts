@@ -9,7 +9,6 @@ import type { Cluster, ConnectionFlags } from "../k8s/cluster.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
 import { bindingKind, instanceKind } from "../operators/service-catalog/kinds.ts";
 import { createResolver, isOfKind } from "../operators/service-catalog/provisioning/resolve.ts";
-import type { GlobalFlags } from "../terminal/spell.ts";
 import { objectsIn, readDocuments, writeDocuments } from "./resolve/manifests.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/help.ts";

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test as unit } from "vitest";
+import { parse } from "yaml";
 import { Failure, UsageError } from "../../src/base/errors.ts";
 import { parseCustomColumns } from "../../src/render/custom-columns.ts";
 import { parsePath, parseTemplate } from "../../src/render/jsonpath/parse.ts";
@@ -70,6 +71,16 @@ test("templates, custom columns and sorting give what the real kubectl gives", a
     const outcome = ({ code, stdout }) => (code === 0 ? stdout : "an error");
     expect.soft(outcome(ours), `${flags}\n${ours.stderr}${theirs.stderr}`).toBe(outcome(theirs));
   }
+});
+
+test("an object in JSON or YAML is what kubectl prints", async ({ world }) => {
+  await world.registerBroker();
+  await world.givenInstance("db", { parameters });
+  const theirs = JSON.parse(
+    (await world.kubectl("get serviceinstances.servicecatalog.k8s.io db -o json")).stdout,
+  );
+  expect(JSON.parse((await world.svcat("get instances -o json")).stdout).items).toEqual([theirs]);
+  expect(parse((await world.svcat("get instance db -o yaml")).stdout)).toEqual(theirs);
 });
 
 unit.each([

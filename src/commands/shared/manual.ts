@@ -47,7 +47,7 @@ function operandsOf(command: Command): string[] {
 }
 
 function groupsOf(commands: Command[]): Manual["groups"] {
-  const titleOf = (command: Command): string => command.helpGroup().replace(/:$/, "") || "Commands";
+  const titleOf = (command: Command): string => command.helpGroup() || "Commands";
   return [...new Set(commands.map(titleOf))].map((title) => ({
     title,
     entries: commands

@@ -1,5 +1,5 @@
 import { UsageError } from "../../base/errors.ts";
-import { textAt, valueAt } from "../../base/values.ts";
+import { isObject, textAt, valueAt } from "../../base/values.ts";
 import { parseCustomColumns } from "../../render/custom-columns.ts";
 import { renderJson, renderYaml } from "../../render/data.ts";
 import { escapeText } from "../../render/escape.ts";
@@ -100,7 +100,8 @@ export async function printData(
   } else if (format === "custom-columns=") {
     io.printRendered(await renderTable(parseCustomColumns(argument), itemsOf(value), io.stdout, flags));
   } else {
-    io.printRendered(format === "yaml" ? await renderYaml(value) : renderJson(value));
+    const shown = withoutManagedFields(value);
+    io.printRendered(format === "yaml" ? await renderYaml(shown) : renderJson(shown));
   }
   return true;
 }
@@ -122,6 +123,16 @@ function columnsOf<Row>(view: View<Row>, flags: OutputFlags): Column<Row>[] | un
 
 function printNames({ io }: Context, names: string[]): void {
   io.printRendered(names.map((name) => `${escapeText(name)}\n`).join(""));
+}
+
+/** As in kubectl, the server's record of who set each field is left out of JSON and YAML. */
+function withoutManagedFields(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutManagedFields);
+  if (!isObject(value)) return value;
+  if (Array.isArray(value.items)) return { ...value, items: withoutManagedFields(value.items) };
+  return isObject(value.metadata)
+    ? { ...value, metadata: { ...value.metadata, managedFields: undefined } }
+    : value;
 }
 
 function asList(items: unknown[]): object {
