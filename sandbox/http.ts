@@ -62,11 +62,16 @@ export function close(server: http.Server): Promise<void> {
   });
 }
 
+const portsTried = new Set<number>();
+
 /** A port below the range given to outgoing connections, so that it stays free until it is used. */
 export async function freePort(): Promise<number> {
   for (;;) {
+    const candidate = 10_300 + Math.floor(Math.random() * 22_000);
+    if (portsTried.has(candidate)) continue;
+    portsTried.add(candidate);
     const probe = createServer();
-    const port = await listen(probe, 10_300 + Math.floor(Math.random() * 22_000)).catch((error) => {
+    const port = await listen(probe, candidate).catch((error) => {
       if (error.code !== "EADDRINUSE") throw error;
     });
     if (!port) continue;

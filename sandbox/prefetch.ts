@@ -1,9 +1,14 @@
-// Installs the sandbox's programs ahead of their use: prefetch.ts [KUBERNETES_VERSION]
-import { findPrograms, WITHOUT_CONTROLLER_MANAGER } from "./cluster/programs.ts";
+// Installs Kubernetes, and whatever else is named, ahead of its use: prefetch.ts [VERSION | PROGRAM:PACKAGE]...
+import { findPrograms, kubernetesVersion, WITHOUT_CONTROLLER_MANAGER } from "./cluster/programs.ts";
+import { condaTool } from "./tools.ts";
 
 try {
-  const { controllerManager } = await findPrograms(process.argv[2]);
-  if (!controllerManager) console.error(`warning: ${WITHOUT_CONTROLLER_MANAGER}`);
+  for (const wanted of [kubernetesVersion(), ...process.argv.slice(2)]) {
+    const [name = "", spec] = wanted.split(":");
+    if (spec) await condaTool(name, spec);
+    else if (!(await findPrograms(name)).controllerManager)
+      console.error(`warning: ${WITHOUT_CONTROLLER_MANAGER}`);
+  }
 } catch (error) {
   console.error(`error: ${(error as Error).message}`);
   process.exitCode = 1;

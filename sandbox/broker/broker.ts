@@ -23,7 +23,7 @@ export interface BrokerOptions {
   tls?: Tls;
 }
 
-const ROUTE = /^\/v2\/service_instances\/([^/]+)(?:\/service_bindings\/([^/]+))?(\/last_operation)?$/;
+const ROUTE = /^\/v2\/service_instances\/(.+?)(?:\/service_bindings\/(.+?))?(\/last_operation)?$/;
 const ON_INSTANCE: Json = { PUT: "provision", PATCH: "update", DELETE: "deprovision" };
 const ON_BINDING: Json = { PUT: "bind", DELETE: "unbind" };
 

@@ -191,5 +191,5 @@ function instanceTitle({ metadata, spec }: Json): string {
 }
 
 function bindingPath(instance: Json, { spec }: Json): string {
-  return `${instancePath(instance)}/service_bindings/${encodeURIComponent(spec.externalID)}`;
+  return `${instancePath(instance)}/service_bindings/${spec.externalID}`;
 }

@@ -89,8 +89,9 @@ export function planIdIn(properties: Json | undefined): string {
   return properties?.clusterServicePlanExternalID || properties?.servicePlanExternalID || "";
 }
 
+/** Service Catalog does not escape IDs. */
 export function instancePath({ spec }: Json): string {
-  return `service_instances/${encodeURIComponent(spec.externalID)}`;
+  return `service_instances/${spec.externalID}`;
 }
 
 export function idQuery({ serviceClass }: Offering, properties: Json | undefined): URLSearchParams {

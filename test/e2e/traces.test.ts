@@ -99,7 +99,9 @@ test.runIf(names.length > 0).for(names.length > 0 ? names : ["(none at hand)"])(
         : (answers[call.operation] ?? "ok");
     broker.answer(Object.fromEntries(OPERATIONS.map((operation) => [operation, answer])));
 
-    for (const { client, body, refused, brokerAnswers, seen } of stepsOf(read(name))) {
+    const steps = stepsOf(read(name));
+    let stepsMatched = 0;
+    for (const { client, body, refused, brokerAnswers, seen } of steps) {
       answers = brokerAnswers ?? answers;
       const offered = seen.find((event) => event.reply?.services);
       if (offered) broker.setCatalog(offered.reply);
@@ -126,6 +128,7 @@ test.runIf(names.length > 0).for(names.length > 0 ? names : ["(none at hand)"])(
         [...expectedStates].every(hasPassed) && answered().length >= withoutRepeats(expectedCalls).length;
       // If it never does, the comparisons below show how it differs.
       if (!(await eventually("the step", hasCaughtUp, 15_000).catch(() => false))) break;
+      stepsMatched++;
     }
 
     const finalStates = () =>
@@ -135,5 +138,6 @@ test.runIf(names.length > 0).for(names.length > 0 ? names : ["(none at hand)"])(
     await expect
       .poll(() => withoutRepeats(actualCalls()), { interval: 20 })
       .toEqual(withoutRepeats(expectedCalls));
+    expect(stepsMatched).toBe(steps.length);
   },
 );
