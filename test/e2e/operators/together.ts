@@ -1,8 +1,15 @@
 import { describe, expect } from "vitest";
-import { BTP, CF, RABBITMQ } from "../../../sandbox/operators/crds.ts";
+import { BTP, CF, RABBITMQ, RABBITMQ_CLUSTER } from "../../../sandbox/operators/crds.ts";
+import { blocksOf, paste, readersEnvironment } from "../../support/manual.ts";
 import { given, givenBtp, givenCf, givenTopology, refuses, succeeds, test } from "./fixtures.ts";
 
 describe("several operators", () => {
+  test("the manual's examples run", async ({ world, cf: _a, btp: _b, rabbitmq: _c }) => {
+    await world.api.create(RABBITMQ_CLUSTER, { metadata: { name: "mq" }, spec: {} });
+    const printed = await paste(world, blocksOf("docs/operators.md")[0], readersEnvironment(world));
+    expect(printed).toMatch(/^db .* cf\n^db .* btp\n^orders .* rabbitmq\n/m);
+  });
+
   test("lists cover them all, and a shared name needs --operator", async ({
     world,
     cf: _a,
