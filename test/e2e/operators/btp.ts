@@ -130,8 +130,9 @@ describe("SAP BTP", () => {
     await world.api.delete(BTP.instance, "db");
     await world.until(BTP.instance, "db", lastOperationIs("DeleteInProgress"));
     expect(await refuses(world, "deprovision db --abandon -y")).toContain("cannot be called back");
+    expect(deletions(btp)).toEqual(["instance/db"]);
     await succeeds(world, "deprovision db --abandon -y", LATER);
-    expect(btp.platform.calls.delete.splice(0)).toEqual(["instance/db"]);
+    expect(await world.api.list(BTP.instance)).toEqual([]);
   });
 
   test("doctor tells of a service that is gone from Service Manager", async ({ world, btp }) => {

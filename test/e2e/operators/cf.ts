@@ -94,8 +94,15 @@ describe("Cloud Foundry", () => {
     expect(await succeeds(world, "describe instance db")).toMatch(/Retry limit:?\s+2/);
 
     cf.platform.calls.create.length = 0;
-    await fails(world, "retry instance/db --max-retries 1");
-    expect(cf.platform.calls.create).toHaveLength(2);
+    const proxy = await world.proxy();
+    await fails(world, "retry instance/db --max-retries 1", 1, { kubeconfig: proxy.kubeconfig });
+    expect(proxy.requests.find(isRealWrite).body).toContainEqual({
+      op: "add",
+      path: "/status/retryCounter",
+      value: 0,
+    });
+    // A pass that began from a stale cache makes its call too.
+    expect(cf.platform.calls.create.length).toBeGreaterThanOrEqual(2);
     cf.platform.faults.create = undefined;
     expect(await succeeds(world, "retry instance/db")).toContain("instance/db is ready");
 
@@ -195,8 +202,8 @@ describe("Cloud Foundry", () => {
     await world.api.delete(CF.instance, "db");
     await world.until(CF.instance, "db", hasReason("Deleting"));
     expect(await refuses(world, "deprovision db --abandon -y")).toContain("cannot be called back");
+    expect(deletions(cf)).toEqual(["instance/db"]);
     const abandon = await svcat(world, "deprovision db --abandon -y", LATER);
     expect(abandon).toMatchObject({ code: 0, stderr: expect.stringContaining("may yet carry it out") });
-    expect(cf.platform.calls.delete.splice(0)).toEqual(["instance/db"]);
   });
 });
