@@ -3,10 +3,19 @@ import { join } from "node:path";
 import { exitCodes, messageOf } from "./base/errors.ts";
 import { cacheDirectoryFor, openCodeCache } from "./code-cache.ts";
 import { escapeText } from "./render/escape.ts";
+import { outputTo } from "./terminal/descriptor.ts";
 import type { ProgramName } from "./terminal/spell.ts";
 
 /** How long a command has, after Ctrl-C, to say what it left undone. */
 const grace = 3000;
+
+const readerGone: (string | undefined)[] = ["EPIPE", "ECONNRESET"];
+
+const stderr = outputTo(
+  2,
+  () => process.stderr,
+  () => {},
+);
 
 export async function run(
   programName: ProgramName,
@@ -26,14 +35,13 @@ export async function run(
 
   const stdoutClosed = new AbortController();
   let outputLost = false;
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE" && !stdoutClosed.signal.aborted) {
+  const onStdoutError = (error: NodeJS.ErrnoException): void => {
+    if (!readerGone.includes(error.code) && !stdoutClosed.signal.aborted) {
       outputLost = true;
       fail(`the output could not be written: ${error.message}`);
     }
     stdoutClosed.abort();
-  });
-  process.stderr.on("error", () => {});
+  };
 
   const dist = join(binDirectory, "..", "dist");
   const cache = openCodeCache(cacheDirectoryFor(dist, process.env), `${process.version}-${process.arch}`);
@@ -48,8 +56,8 @@ export async function run(
     get stdin() {
       return process.stdin;
     },
-    stdout: process.stdout,
-    stderr: process.stderr,
+    stdout: outputTo(1, () => process.stdout, onStdoutError),
+    stderr,
     env: process.env,
     signal: interrupt.signal,
     stdoutClosed: stdoutClosed.signal,
@@ -59,6 +67,6 @@ export async function run(
 }
 
 function fail(message: string): void {
-  process.stderr.write(`error: ${escapeText(message)}\n`);
+  stderr.write(`error: ${escapeText(message)}\n`);
   process.exitCode = exitCodes.failed;
 }

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { Readable, Writable } from "node:stream";
 import type { Command } from "commander";
 import { type Clock, systemClock } from "./base/clock.ts";
 import { exitCodes, Failure, Interrupted } from "./base/errors.ts";
@@ -31,13 +30,13 @@ export interface Host extends Streams {
 }
 
 /** Runs one command line, without the program's name, and returns its exit code. */
-export function main(argv: readonly string[], host: Host): Promise<number> {
+export async function main(argv: readonly string[], host: Host): Promise<number> {
   if (argv[0] !== "__complete") {
     return withContext(argv, host, (program, context) =>
       runProgram(program, readArguments(program, argv), context),
     );
   }
-  return withContext(argv, unattended(host), async (program, context) => {
+  return withContext(argv, await unattended(host), async (program, context) => {
     const { complete } = await import("./commands/completion/complete.ts");
     await complete(program, argv.slice(1), context);
   });
@@ -89,8 +88,9 @@ async function withContext(
 }
 
 /** Nothing may ask or warn while the user is still typing. */
-function unattended(host: Host): Host {
-  return { ...host, stdin: Readable.from([]), stderr: new Writable({ write: (_, __, done) => done() }) };
+async function unattended(host: Host): Promise<Host> {
+  const { Readable } = await import("node:stream");
+  return { ...host, stdin: Readable.from([]), stderr: { write() {} } };
 }
 
 function report(error: unknown, io: Io): number {

@@ -32,7 +32,7 @@ async function startSpinner(first: string, stream: OutputStream, env: Environmen
   const { default: ora } = await import("ora");
   const spinner = ora({
     text: escapeText(first),
-    stream,
+    stream: stream as NodeJS.WriteStream,
     color: wantsColour(stream, env) ? "cyan" : false,
     isEnabled: true,
     // The terminal is left as it is, so Ctrl-C stays a signal and a killed run leaves nothing to restore.

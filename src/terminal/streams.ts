@@ -2,7 +2,13 @@ import type { Environment } from "../k8s/surroundings.ts";
 import type { Surface } from "../render/surface.ts";
 
 export type InputStream = NodeJS.ReadableStream & { isTTY?: boolean };
-export type OutputStream = NodeJS.WritableStream & { isTTY?: boolean; columns?: number };
+
+/** When it is a terminal, it is a whole Node stream as well. */
+export interface OutputStream {
+  write(text: string): void;
+  isTTY?: boolean;
+  columns?: number;
+}
 
 export interface Streams {
   readonly stdin: InputStream;

@@ -21,7 +21,7 @@ const keyed = (values) => Object.fromEntries(values.map((value, index) => [`key$
 
 function readBack(shell: string, script: string, names: string[]): string[] {
   const input = `set -e\n${script}printf '%s\\0' ${names.map((name) => `"$${name}"`).join(" ")}`;
-  return execFileSync(shell, { input }).toString("latin1").split("\0").slice(0, -1);
+  return execFileSync(shell, { input, env: {}, stdio: "pipe" }).toString("latin1").split("\0").slice(0, -1);
 }
 
 test.each(["sh", "bash", "zsh"].filter(canRun))(
@@ -40,7 +40,9 @@ test.each(["bash", "zsh"].filter(canRun))(
   async (shell) => {
     const program = await shellPath(shell);
     const list = shell === "bash" ? "compgen -v" : `print -l \${(k)parameters[(R)*special*]}`;
-    const keys = execFileSync(program, ["-c", list], { encoding: "utf8", env: {} }).trim().split("\n");
+    const keys = execFileSync(program, ["-c", list], { encoding: "utf8", env: {}, stdio: "pipe" })
+      .trim()
+      .split("\n");
     const script = renderCredentials(Object.fromEntries(keys.map((key) => [key, Buffer.from("a b")])), "env");
     const names = [...variableNames(keys).values()];
     expect(readBack(program, script, names)).toEqual(keys.map(() => "a b"));

@@ -24,7 +24,7 @@ test("help and version -c load no library and read no kubeconfig", async ({ worl
   cpSync(join(ROOT, "bin"), join(world.directory, "bin"), { recursive: true });
   for (const file of ["svcat.cjs", "main.cjs"])
     cpSync(join(ROOT, "dist", file), join(world.directory, "dist", file));
-  const report = "process.on('exit', () => console.error(process.moduleLoadList.join('\\n')))";
+  const report = "process.on('exit', () => require('fs').writeSync(2, process.moduleLoadList.join('\\n')))";
   const env = { NODE_OPTIONS: `--require ${world.file("report.cjs", report)}` };
 
   for (const [args, expected] of [
@@ -36,7 +36,7 @@ test("help and version -c load no library and read no kubeconfig", async ({ worl
     const { code, stdout, stderr } = await world.run("bin/kubectl-svcat.cjs", args, { kubeconfig, env });
     expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining(expected) });
     expect(stderr).toMatch(/^NativeModule fs$/m);
-    expect(stderr).not.toMatch(/^NativeModule (crypto|https?|tls|zlib|child_process|readline)$/m);
+    expect(stderr).not.toMatch(/^NativeModule (stream|crypto|https?|tls|zlib|child_process|readline)$/m);
   }
 });
 
@@ -120,6 +120,16 @@ test("a closed pipe ends a watch quietly, and lets a change finish; a full disk 
     code: 1,
     stderr: expect.stringMatching(/^error: the output could not be written: ENOSPC.*\n$/),
   });
+});
+
+test("a pipe that does not block still gets everything", async ({ world }) => {
+  // The template prints far more than the pipe holds.
+  const env = {
+    NODE_OPTIONS: `--require ${world.file("unblock.cjs", "process.stdout._handle.setBlocking(false)")}`,
+  };
+  const template = `{range [${"'clientVersion',".repeat(120)}'clientVersion']}${"é".repeat(2000)}{end}`;
+  const { code, stdout } = await world.svcat(["version", "-c", `-o=jsonpath=${template}`], { env });
+  expect({ code, whole: stdout === "é".repeat(121 * 2000) }).toEqual({ code: 0, whole: true });
 });
 
 test("Ctrl-C exits 130 in the middle of a request", async ({ world }) => {
