@@ -19,6 +19,8 @@ export interface Fault {
   strike(moment: Moment): Verdict | Promise<Verdict>;
   /** Whether the command must succeed all the same. */
   isHarmless?(request: ProxiedRequest): boolean;
+  /** Where it is harmless, the very same request is sent again, so one run can take it at every such request. */
+  isResent?: boolean;
   /** A true error names the fault. */
   error?: RegExp;
   /** For a signal, which only a real process can be sent. */
@@ -65,7 +67,14 @@ function signalling(name: string, signal: NodeJS.Signals, exitCode: number, land
 }
 
 export const faults: Fault[] = [
-  { name: "reset before landing", suits: always, strike: () => "reset", isHarmless: isRead, error: lost },
+  {
+    name: "reset before landing",
+    isResent: true,
+    suits: always,
+    strike: () => "reset",
+    isHarmless: isRead,
+    error: lost,
+  },
   {
     name: "reset after landing",
     suits: isWrite,
@@ -74,12 +83,14 @@ export const faults: Fault[] = [
   },
   {
     name: "429",
+    isResent: true,
     suits: always,
     strike: () => ({ status: 429, body: refusal(429, "TooManyRequests"), headers: { "retry-after": "1" } }),
     isHarmless: always,
   },
   {
     name: "500 before landing",
+    isResent: true,
     suits: always,
     strike: () => ({ status: 500 }),
     isHarmless: isRead,
@@ -99,6 +110,7 @@ export const faults: Fault[] = [
   },
   {
     name: "cut body",
+    isResent: true,
     suits: always,
     strike: (moment) => sendHalf(moment).then(() => "reset"),
     isHarmless: isRead,

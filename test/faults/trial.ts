@@ -33,10 +33,10 @@ export interface Scenario {
   nothingLeft?: RegExp;
 }
 
-/** The fault strikes the nth of the requests that it suits, counted from 1. */
 export interface Blow {
   fault: Fault;
-  nth: number;
+  /** Which of the requests that the fault suits, counted from 1; or each of them, the first time it is sent. */
+  nth: number | "each";
   /** Only a process of its own shows that nothing is left to keep it alive. */
   spawn?: boolean;
 }
@@ -82,7 +82,7 @@ async function judge(world: World, scenario: Scenario, blow: Blow | undefined, s
   };
 
   const first = await runThroughProxy(world, command, blow);
-  const { result, requests, struck } = first;
+  const { result, requests, struck, strikes } = first;
   story.push(
     ...requests.map(
       (each) => `${each === struck ? ">" : " "} ${each.method} ${each.url} ${each.status ?? ""}`,
@@ -101,7 +101,7 @@ async function judge(world: World, scenario: Scenario, blow: Blow | undefined, s
   }
   expect(provider.services(), "services at the broker").toHaveLength(scenario.services);
   const outcome: Outcome = !struck ? "missed" : result.code === 0 ? "succeeded" : "failed, then finished";
-  return { outcome, requests };
+  return { outcome, requests, strikes };
 }
 
 function expectTrueEnding({ code, stderr }: Result, fault?: Fault, struck?: ProxiedRequest): void {
@@ -111,6 +111,19 @@ function expectTrueEnding({ code, stderr }: Result, fault?: Fault, struck?: Prox
   if (said.includes(`within ${requestTimeout}`)) return;
   expect(fault?.error && !fault.isHarmless?.(struck), "whether this fault may fail the command").toBe(true);
   expect(said, "a true error").toMatch(fault.error);
+}
+
+function aim({ fault, nth }: Blow): (request: ProxiedRequest) => boolean {
+  let suited = 0;
+  const awaitingRepeat = new Set<string>();
+  return (request) => {
+    if (!fault.suits(request)) return false;
+    if (nth !== "each") return ++suited === nth;
+    const key = JSON.stringify([request.method, request.url, request.body]);
+    if (awaitingRepeat.delete(key)) return false;
+    awaitingRepeat.add(key);
+    return true;
+  };
 }
 
 async function runThroughProxy(world: World, command: string, blow?: Blow) {
@@ -123,7 +136,8 @@ async function runThroughProxy(world: World, command: string, blow?: Blow) {
     JSON.stringify(kubeconfig(cluster, { tokenFile }, { namespace: world.namespace })),
   );
   let struck: ProxiedRequest | undefined;
-  let suited = 0;
+  let strikes = 0;
+  const isTarget = blow && aim(blow);
   let isExpired = false;
   const expireToken = () => {
     isExpired = true;
@@ -136,7 +150,8 @@ async function runThroughProxy(world: World, command: string, blow?: Blow) {
       if (!isExpired) request.headers.authorization = `Bearer ${token}`;
     };
     if (request.query.get("continue") === EXPIRED_CONTINUE) return { status: 410 };
-    if (!blow?.fault.suits(request) || ++suited !== blow.nth) return void signIn();
+    if (!isTarget?.(request)) return void signIn();
+    strikes++;
     struck = request;
     const land = () => {
       signIn();
@@ -157,5 +172,5 @@ async function runThroughProxy(world: World, command: string, blow?: Blow) {
   const result = await running.result;
   clearTimeout(watchdog);
   if (isOverdue) result.code = Number.NaN;
-  return { result, requests: proxy.requests, struck };
+  return { result, requests: proxy.requests, struck, strikes };
 }

@@ -13,10 +13,11 @@ const counts: Reporter = {
     const table: Record<string, Record<string, number>> = {};
     const total = {};
     for (const test of modules.flatMap(({ children }) => [...children.allTests()])) {
-      const { fault, outcomes = [] } = test.meta();
-      for (const outcome of outcomes) {
+      const { fault, trials = [] } = test.meta();
+      for (const { outcome, strikes } of trials) {
         table[fault] ??= {};
         for (const row of [table[fault], total]) {
+          row["requests struck"] = (row["requests struck"] ?? 0) + strikes;
           for (const column of ["trials", outcome]) row[column] = (row[column] ?? 0) + 1;
         }
       }
