@@ -14,10 +14,19 @@ export function chooseProxy(target: URL, configured: string | undefined, env: En
 
 function parseProxy(address: string, source: string): URL {
   const url = URL.parse(address);
-  if (url?.hostname && /^(https?|socks5h?):$/.test(url.protocol)) return url;
+  if (url?.hostname && /^(https?|socks5h?):$/.test(url.protocol) && isDecodable(url)) return url;
   throw new Failure(`${source} is not an http, https or socks5 address`, {
-    advice: [{ say: "Write it like http://proxy.example:3128." }],
+    advice: [{ say: "Write it like http://proxy.example:3128, and a % in its password as %25." }],
   });
+}
+
+function isDecodable({ username, password }: URL): boolean {
+  try {
+    decodeURIComponent(`${username}:${password}`);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Without the brackets of an IPv6 address. */
@@ -63,9 +72,10 @@ export async function proxyAgent(
   closed: AbortSignal,
 ): Promise<Agent> {
   if (proxy.protocol.startsWith("socks")) {
-    const { SocksProxyAgent } = await import("socks-proxy-agent");
-    // Go leaves the name for the proxy to resolve under either scheme.
-    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
+    const { socksAgent } = await import("./socks.ts");
+    const [userId, password] = [decodeURIComponent(proxy.username), decodeURIComponent(proxy.password)];
+    const address = { host: hostOf(proxy), port: Number(proxy.port || 1080), userId, password };
+    return socksAgent(address, target.protocol === "https:", options, closed);
   }
   if (target.protocol === "http:") {
     const { HttpProxyAgent } = await import("http-proxy-agent");

@@ -1,10 +1,23 @@
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { dirname } from "node:path";
 import { expect } from "vitest";
 import { Interrupted } from "../../src/base/errors.ts";
 import { coreKinds } from "../../src/k8s/objects.ts";
 import { test } from "../support/world.ts";
-import { at, kubeconfig, listOf, ok, open, scriptedServer, status, widget, widgets } from "./support.ts";
+import {
+  at,
+  kubeconfig,
+  listen,
+  listOf,
+  ok,
+  open,
+  scriptedServer,
+  status,
+  widget,
+  widgets,
+} from "./support.ts";
+import { httpTunnel, socksTunnel } from "./tunnels.ts";
 
 const apiVersion = "client.authentication.k8s.io/v1";
 const db = widget("db");
@@ -142,4 +155,23 @@ test("in a pod, the service account stands in for a kubeconfig", async ({ world 
     "https://127.0.0.1:1",
   );
   await expect(inPod({ context: "prod" })).rejects.toThrow('no context named "prod"');
+});
+
+test("the built program goes through a proxy, and exits when one never answers", async ({ world }) => {
+  const { server, certificate, token } = world.api.access;
+  const version = (proxy, flags = "") => {
+    const cluster = { server, "certificate-authority-data": btoa(certificate), "proxy-url": proxy };
+    const path = world.file("proxied", JSON.stringify(kubeconfig(cluster, { token })));
+    return world.svcat(`version ${flags}`, { kubeconfig: path });
+  };
+  for (const start of [httpTunnel, socksTunnel]) {
+    const { url, asked } = await start(Number(new URL(server).port));
+    expect(await version(url)).toMatchObject({ code: 0, stderr: "" });
+    expect(asked).toHaveLength(1);
+  }
+  const mute = await listen(createServer());
+  for (const scheme of ["http", "socks5"]) {
+    const { code, stderr } = await version(`${scheme}://127.0.0.1:${mute}`, "--request-timeout 200ms");
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/could not connect .* proxy .* within 200ms/)]);
+  }
 });

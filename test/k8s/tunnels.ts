@@ -29,11 +29,14 @@ export async function socksTunnel(port) {
   const asked = [];
   const server = createServer(async (client) => {
     await once(client, "data");
-    client.write(Buffer.from([5, 0]));
+    client.write(Buffer.from([5, 2]));
+    const [login] = await once(client, "data");
+    if (login.toString() !== "\x01\x02me\x04p@ss") return client.end(Buffer.from([1, 1]));
+    client.write(Buffer.from([1, 0]));
     const [request] = await once(client, "data");
     asked.push(`${request.subarray(5, -2)}:${request.readUInt16BE(request.length - 2)}`);
     client.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
     join(client, port);
   });
-  return { asked, url: `socks5://127.0.0.1:${await listen(server)}` };
+  return { asked, url: `socks5://me:p%40ss@127.0.0.1:${await listen(server)}` };
 }
