@@ -1,25 +1,18 @@
 import type { Command } from "commander";
-import { svcat } from "../base/advice.ts";
-import { Declined, Failure, UsageError } from "../base/errors.ts";
-import { isTerminating } from "../k8s/objects.ts";
-import { checkDeletion, type Deletion, isRetained } from "../lifecycle/delete.ts";
-import { removalOf } from "../lifecycle/doctor/findings.ts";
+import { inNamespace, svcat } from "../base/advice.ts";
+import { UsageError } from "../base/errors.ts";
 import { inParallel } from "../lifecycle/in-parallel.ts";
 import { findResource, sourcesFor } from "../lifecycle/locate.ts";
-import { bindingsOf, strandedBindings } from "../lifecycle/relatives.ts";
-import { labelFor, labelsFor } from "../operators/naming.ts";
+import { strandedBindings } from "../lifecycle/relatives.ts";
 import type { Resource } from "../operators/operator.ts";
-import { createSurvey } from "../operators/survey.ts";
 import { abandon, abandonStuck } from "./removal/abandon.ts";
-import { awaitDeletions, deleteEach } from "./removal/delete.ts";
 import { addBulkFlags, addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./removal/flags.ts";
+import { deprovision, requireBindings } from "./removal/instances.ts";
 import { reportMissing } from "./removal/missing.ts";
 import { startTally, type Tally } from "./removal/tally.ts";
-import { confirm } from "./shared/confirm.ts";
 import type { Context } from "./shared/context.ts";
 import { booleanOption } from "./shared/flags.ts";
 import { withExamples } from "./shared/help.ts";
-import { ledgerFor } from "./shared/ledger.ts";
 import { chosenOperators, type Named, parseTargets } from "./shared/targets.ts";
 
 export function addDeprovision(program: Command, context: Context): void {
@@ -60,10 +53,7 @@ async function run(context: Context, names: string[], flags: RemovalFlags): Prom
       : [];
     await abandon(context, [...instances, ...bindings.flat(), ...stranded], flags, tally);
   } else {
-    const deletions = await deleteEach(context, stranded, flags, tally);
-    for (const instance of instances)
-      deletions.push(...((await tally.try(() => deprovision(context, instance, flags, tally))) ?? []));
-    if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
+    await deprovision(context, instances, stranded, flags, tally);
   }
   tally.settle();
 }
@@ -71,7 +61,14 @@ async function run(context: Context, names: string[], flags: RemovalFlags): Prom
 function checkKind(context: Context, { word, name }: Named, flags: RemovalFlags): void {
   const role = sourcesFor(chosenOperators(context), word)[0]?.kind.role;
   if (role === "binding" || role === "broker") {
-    const instead = role === "binding" ? svcat("unbind", "--name", name) : svcat("deregister", name);
+    // Pasted, it must act in the same namespace, and do no more than was asked.
+    const instead = svcat(
+      ...(role === "binding" ? ["unbind", "--name", name] : ["deregister", name]),
+      ...inNamespace(context.globals().namespace || undefined),
+      ...(flags.abandon ? ["--abandon"] : []),
+      ...(flags.keepSecret && role === "binding" ? ["--keep-secret"] : []),
+      ...(flags.dryRun ? [`--dry-run=${flags.dryRun}`] : []),
+    );
     throw new UsageError(`deprovision does not remove a ${role}`, {
       advice: [{ say: "Use:", run: instead }],
     });
@@ -101,52 +98,4 @@ async function locate(
     stranded.push(...bindings);
   }
   return { instances: found.filter((resource) => resource !== undefined), stranded };
-}
-
-async function requireBindings(context: Context, instance: Resource): Promise<Resource[]> {
-  const bindings = await bindingsOf(instance, createSurvey(await context.session()));
-  if (bindings !== "hidden") return bindings;
-  throw new Failure(
-    `you may not list the bindings of ${labelFor(instance)}, which have to be dealt with too; nothing was changed`,
-  );
-}
-
-async function deprovision(
-  context: Context,
-  instance: Resource,
-  flags: RemovalFlags,
-  tally: Tally,
-): Promise<Deletion[]> {
-  const retained = isRetained(instance) && !isTerminating(instance.object);
-  const bindings = flags.cascade || retained ? await requireBindings(context, instance) : [];
-  if (bindings.length === 0) return deleteEach(context, [instance], flags, tally);
-
-  await checkDeletion(await context.session(), await ledgerFor(context), instance);
-  if (!flags.cascade) await askToUnbind(context, instance, bindings, flags);
-  const unbound = await deleteEach(context, bindings, flags, tally);
-  if (unbound.length < bindings.length)
-    throw new Failure(
-      `${labelFor(instance)} was left alone, because not all of its bindings could be removed`,
-    );
-  // A retained instance vanishes at once, and without it they could never be unbound.
-  if (retained) await awaitDeletions(context, unbound, flags);
-  return [...(retained ? [] : unbound), ...(await deleteEach(context, [instance], flags, tally))];
-}
-
-async function askToUnbind(
-  context: Context,
-  instance: Resource,
-  bindings: Resource[],
-  { yes, dryRun }: RemovalFlags,
-): Promise<void> {
-  const live = bindings.filter(({ object }) => !isTerminating(object));
-  if (live.length === 0 || yes || dryRun) return;
-  const danger = `${labelFor(instance)} is retained, so it would vanish at once and strand ${labelsFor(live)}`;
-  if (!context.prompter.available) {
-    throw new Declined(danger, {
-      advice: [{ say: "To unbind first:", run: svcat(...removalOf(instance), "--cascade") }],
-    });
-  }
-  context.io.warn(danger);
-  await confirm(context, { yes, question: "Unbind first?" });
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { Failure } from "../base/errors.ts";
+import { Failure, UsageError } from "../base/errors.ts";
 import { inParallel } from "../lifecycle/in-parallel.ts";
-import { findResource } from "../lifecycle/locate.ts";
+import { findResource, nounFor } from "../lifecycle/locate.ts";
 import { bindingsOf, strandedBindings } from "../lifecycle/relatives.ts";
 import { labelFor } from "../operators/naming.ts";
 import { type Resource, supported } from "../operators/operator.ts";
@@ -29,6 +29,11 @@ export function addUnbind(program: Command, context: Context): void {
     .description("Remove every binding of the instances, or only those given by --name.")
     .addOption(listOption("--name <binding>", "The bindings to remove"));
   addBulkFlags(addRemovalFlags(command)).action((args: string[], flags: Flags) => {
+    // An unset variable in a script must not widen one binding to all of the instance's.
+    if (command.getOptionValueSource("name") === "cli" && flags.name.length === 0)
+      throw new UsageError("--name is empty", {
+        advice: [{ say: "Check that the variable it comes from is set." }],
+      });
     checkRemovalFlags(context, command, [...args, ...flags.name]);
     return run(context, args, flags);
   });
@@ -63,7 +68,7 @@ async function locate(context: Context, targets: Named[], flags: Flags, tally: T
   const session = await context.session();
   const operators = chosenOperators(context);
   const { namespace } = session.cluster;
-  const isBinding = ({ word }: Named): boolean => word === "binding" || word === "bindings" || word === "bnd";
+  const isBinding = ({ word }: Named): boolean => nounFor(operators, word) === "binding";
   const instances = targets.filter((target) => !isBinding(target));
   const names = [...new Set([...flags.name, ...targets.filter(isBinding).map(({ name }) => name)])];
   if (names.length === 0)

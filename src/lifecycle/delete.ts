@@ -1,15 +1,17 @@
 import { svcat } from "../base/advice.ts";
 import type { DryRun } from "../base/dry-run.ts";
 import { Failure } from "../base/errors.ts";
+import { withoutCredentials } from "../base/url.ts";
 import {
   apiVersionOf,
   isTerminating,
   type Kind,
   type KubeObject,
   resourceVersionOf,
+  uidOf,
 } from "../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../operators/naming.ts";
-import type { Resource } from "../operators/operator.ts";
+import type { Facts, Resource } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import { deleteStep, done, type Procedure } from "../operators/steps.ts";
 import { createSurvey } from "../operators/survey.ts";
@@ -26,17 +28,18 @@ export interface Deletion {
   retainedAs?: LedgerRecord;
 }
 
+function policyOf(resource: Resource): Facts["deletionPolicy"] {
+  return resource.operator.facts(resource).deletionPolicy;
+}
+
 export function isRetained(resource: Resource): boolean {
-  return resource.operator.facts(resource).deletionPolicy === "retain";
+  return policyOf(resource) === "retain";
 }
 
 /** Throws if an ordinary deletion would destroy something that was not asked for. Writes nothing. */
 export async function checkDeletion(session: Session, ledger: Ledger, resource: Resource): Promise<void> {
   const { operator, object } = resource;
-  if (
-    operator.facts(resource).deletionPolicy === "retain requested, NOT in force" &&
-    !isTerminating(object)
-  ) {
+  if (policyOf(resource) === "retain requested, NOT in force" && !isTerminating(object)) {
     const setPolicy = (policy: string): ReturnType<typeof svcat> =>
       svcat("set", "deletion-policy", ...argumentsFor(resource), policy);
     throw new Failure(
@@ -55,12 +58,30 @@ export async function checkDeletion(session: Session, ledger: Ledger, resource: 
 }
 
 async function recorded(session: Session, ledger: Ledger, kind: Kind): Promise<KubeObject[]> {
-  const [records, id] = await Promise.all([ledger.read(), clusterIdOf(session)]);
-  const here = { server: session.cluster.server, id };
-  return records
-    .filter(({ closed, cluster }) => closed === undefined && isSameCluster(cluster, here))
+  return (await openHere(session, ledger))
     .filter(({ object }) => object.kind === kind.kind && object.apiVersion === apiVersionOf(kind))
     .map(({ manifest }) => manifest);
+}
+
+async function openHere(session: Session, ledger: Ledger): Promise<LedgerRecord[]> {
+  const [records, id] = await Promise.all([ledger.read(), clusterIdOf(session)]);
+  const here = { server: withoutCredentials(session.cluster.server), id };
+  return records.filter(({ closed, cluster }) => closed === undefined && isSameCluster(cluster, here));
+}
+
+/** An object that is already on its way out keeps the record that says who let it go, and why. */
+async function recordOf(
+  session: Session,
+  ledger: Ledger,
+  resource: Resource,
+  dryRun: DryRun | undefined,
+): Promise<LedgerRecord> {
+  const { object } = resource;
+  const open = isTerminating(object) ? await openHere(session, ledger) : [];
+  const earlier = open.find(({ uid }) => uid === uidOf(object));
+  if (earlier) return earlier;
+  const draft = await draftRecord(session, resource, { action: "retained" });
+  return dryRun ? draft : (await ledger.open(draft)).record;
 }
 
 /** An ordinary deletion, which the operator passes on to the broker unless the object is retained. */
@@ -70,17 +91,17 @@ export async function requestDeletion(
   resource: Resource,
   dryRun: DryRun | undefined,
 ): Promise<Deletion> {
-  const retained = isRetained(resource);
-  let retainedAs = retained ? await draftRecord(session, resource, { action: "retained" }) : undefined;
-  if (retainedAs && !dryRun) retainedAs = (await ledger.open(retainedAs)).record;
+  const retainedAs = isRetained(resource) ? await recordOf(session, ledger, resource, dryRun) : undefined;
+  const policy = policyOf(resource);
 
   const procedure: Procedure = (object) => {
     if (object === undefined || isTerminating(object)) return done;
-    if (!retained) return deleteStep(resource.kind, object);
-    if (!isRetained({ ...resource, object })) {
+    if (policy === undefined) return deleteStep(resource.kind, object);
+    const now = policyOf({ ...resource, object });
+    if (now !== policy) {
       return {
         action: "refuse",
-        reason: `${labelFor(resource)} has just stopped being retained, so it was not deleted`,
+        reason: `${labelFor(resource)} was not deleted, because its deletion policy has just become "${now}"`,
       };
     }
     return deleteStep(resource.kind, object, { resourceVersion: resourceVersionOf(object) });

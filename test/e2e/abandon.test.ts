@@ -105,7 +105,17 @@ describe("--abandon", () => {
     await world.givenBinding("app", "db");
     await world.api.delete("instance", "db");
 
-    const { code, stdout } = await world.svcat("deprovision db other --abandon --cascade -y");
+    const line = "deprovision db other --abandon --cascade -y";
+    const kubeconfig = await world.userWith([
+      { resources: ["serviceinstances", "servicebindings"], verbs: ["*"] },
+    ]);
+    expect(await world.svcat(`${line} --keep-secret`, { kubeconfig })).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("patch secrets in namespace"),
+    });
+    const { code, stdout, stderr } = await world.svcat(line);
+    expect(stderr).toContain("also deletes the Secret of binding/app");
     expect([code, stdout.match(/^\S+ abandoned/gm)]).toEqual([
       0,
       ["instance/db abandoned", "instance/other abandoned", "binding/app abandoned"],
@@ -120,10 +130,38 @@ describe("--abandon", () => {
     await world.givenInstance("db");
     await world.givenBinding("app", "db");
     await world.api.delete("instance", "db");
+    const kubeconfig = await world.userWith([{ resources: ["servicebindings"], verbs: ["*"] }]);
+    expect((await world.svcat("unbind --name app --abandon --dry-run", { kubeconfig })).stderr).toMatch(
+      /may not read instance\/db.*WILL DELETE/,
+    );
     expect((await world.svcat("unbind --name app --abandon -y")).stderr).toContain(
       "the broker WILL DELETE it and its data",
     );
     await broker.expectCalls("deprovision");
+  });
+
+  test("says that it cannot call off a deletion which the broker has accepted", async ({ world }) => {
+    const broker = await world.registerBroker();
+    await world.givenInstance("db");
+    broker.answer({ deprovision: "async-hang" });
+    await world.api.delete("instance", "db");
+    await world.until("instance", "db", hasReason("Deprovisioning"));
+    await broker.expectCalls("deprovision");
+    expect((await world.svcat("deprovision db --abandon -y")).stderr).toContain(
+      "already asked to delete instance/db",
+    );
+  });
+
+  test("says so when it fails after the finalizer has gone", async ({ world }) => {
+    await world.registerBroker();
+    await world.givenInstance("db");
+    const proxy = await world.proxy();
+    proxy.intercept(({ method }) => (method === "DELETE" ? { status: 403 } : undefined));
+    expect(await world.svcat("deprovision db --abandon -y", proxy)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("may have lost its finalizer already"),
+    });
+    expect(await ledgerRecords(world)).toHaveLength(1);
   });
 
   test("leaves the bindings alone when their instance could not be let go", async ({ world }) => {
@@ -320,10 +358,10 @@ describe("--abandon --stuck", () => {
     await stick(world, broker, "instance", "cache", namespace);
     await world.until("instance", "db", hasReason("DeprovisionBlockedByExistingCredentials"), { namespace });
 
-    const diagnosis = await world.svcat(`doctor -n ${namespace}`);
+    const diagnosis = await world.svcat(`doctor -n ${namespace} --older-than 0s`);
     expect(diagnosis.stdout).toMatch(
       new RegExp(
-        `namespace/${namespace}: terminating for .*svcat deprovision --abandon --stuck -n ${namespace} --broker acme\n`,
+        `namespace/${namespace}: terminating for .*svcat deprovision --abandon --stuck -n ${namespace} --broker acme --older-than 0s\n`,
         "s",
       ),
     );
@@ -370,7 +408,11 @@ describe("--abandon --stuck", () => {
       stdout: "",
       stderr: expect.stringContaining(`patch serviceinstances.servicecatalog.k8s.io in namespace ${other}\n`),
     });
-    expect(await world.svcat(`${line} --broker another`)).toMatchObject({ code: 0, stdout: "" });
+    expect(await world.svcat(`${line} --broker another`)).toEqual({
+      code: 0,
+      stdout: "",
+      stderr: "Left alone, as not known to be of broker another: 3 stuck objects.\n",
+    });
     expect(await world.api.list("instance", { allNamespaces: true })).toHaveLength(5);
 
     const proxy = await world.proxy();

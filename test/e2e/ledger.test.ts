@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { cells, FINALIZER, ledgerRecords } from "../support/trouble.ts";
-import { test, type World } from "../support/world.ts";
+import { eventually, test, type World } from "../support/world.ts";
 
 const version1 = JSON.parse(
   readFileSync(new URL("../fixtures/ledger-record-v1.json", import.meta.url), "utf8"),
@@ -100,6 +100,35 @@ describe("the ledger", () => {
     expect((await world.svcat("get orphans", { kubeconfig: stranger })).stdout).toContain(
       "abandoned (object unknown)",
     );
+  });
+
+  test("keeps what it knew of a broker that has since been deregistered", async ({ world }) => {
+    const broker = await world.registerBroker();
+    await world.givenInstance("db", { plan: "premium" });
+    await world.svcat("set deletion-policy instance/db retain");
+    const [{ ids, costs }] = await ledgerRecords(world);
+    await world.api.delete("clusterBroker", "acme");
+    await eventually("the classes to go", async () => (await world.api.list("clusterClass")).length === 0);
+
+    expect((await world.svcat("deprovision db")).code).toBe(0);
+    expect(costs).toHaveLength(1);
+    expect(await ledgerRecords(world)).toMatchObject([{ broker: { url: broker.url }, ids, costs }]);
+  });
+
+  test("names an orphan by its ID where the name is shared, and skips a file under another name", async ({
+    world,
+  }) => {
+    const cluster = { server: world.api.access.server };
+    for (const [file, uid] of [
+      ["11111111", "11111111"],
+      ["22222222", "22222222"],
+      ["copy", "33333333"],
+    ])
+      world.file(`state/kubectl-svcat/ledger/${file}.json`, JSON.stringify({ ...version1, cluster, uid }));
+    expect(await world.svcat("describe orphan 22222222 -n shop")).toMatchObject({
+      stdout: expect.stringContaining("svcat forget orphan 22222222 -n shop\n"),
+      stderr: expect.stringContaining('copy.json: it must be named after its field "uid"'),
+    });
   });
 
   test("is kept in the namespace that the flag or the variable names", async ({ world }) => {

@@ -1,4 +1,5 @@
 import { describe, expect } from "vitest";
+import { addFinalizer, FINALIZER, ledgerRecords } from "../support/trouble.ts";
 import { hasReason, test } from "../support/world.ts";
 
 describe("deprovision", () => {
@@ -68,7 +69,7 @@ describe("deprovision", () => {
       "--abandon --stuck db -y",
       "db --abandon -y --older-than 1m",
       "--abandon --stuck -y -l ''",
-      "binding/db",
+      "--abandon --stuck -y -l ' '",
       "''",
       "",
     ];
@@ -84,6 +85,10 @@ describe("deprovision", () => {
       [0, ""],
     ]);
     expect((await world.api.get("instance", "db"))?.metadata.deletionTimestamp).toBeUndefined();
+    expect(await world.svcat("deprovision binding/db -n prod --abandon -y")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("svcat unbind --name db -n prod --abandon\n"),
+    });
 
     expect(await world.svcat("deprovision none db --wait")).toMatchObject({
       code: 1,
@@ -92,6 +97,80 @@ describe("deprovision", () => {
     });
     await broker.expectCalls("deprovision");
   });
+
+  test("tells a deleted service from an abandoned one while another finalizer holds both objects", async ({
+    world,
+  }) => {
+    const broker = await world.registerBroker();
+    for (const name of ["deleted", "kept"]) {
+      await world.givenInstance(name);
+      await addFinalizer(world, "instance", name, "example.com/backup");
+    }
+    await world.api.delete("instance", "deleted");
+    await world.until("instance", "deleted", ({ metadata }) => !metadata.finalizers.includes(FINALIZER));
+    await broker.expectCalls("deprovision");
+    await world.svcat("deprovision kept --abandon -y --reason audit");
+
+    expect((await world.svcat("deprovision deleted kept")).stdout).toMatch(
+      /^instance\/deleted scheduled for deletion; held.*\ninstance\/kept scheduled for deletion, with its service retained;/,
+    );
+    expect(await ledgerRecords(world)).toMatchObject([
+      { object: { name: "kept" }, action: "abandoned", reason: "audit" },
+    ]);
+  });
+
+  test("deletes nothing before a question, nor an instance that is marked for keeping at the last moment", async ({
+    world,
+  }) => {
+    await world.registerBroker();
+    await Promise.all([world.givenInstance("db"), world.givenInstance("retained")]);
+    await world.givenBinding("app", "retained");
+    await world.api.patch("instance", "retained", { metadata: { finalizers: null } });
+    expect(await world.svcat("deprovision db retained")).toMatchObject({ code: 3, stdout: "" });
+
+    const proxy = await world.proxy();
+    const annotations = { "kubectl-svcat/deletion-policy": "retain" };
+    proxy.intercept(async ({ method }) => {
+      if (method === "DELETE") await world.api.patch("instance", "db", { metadata: { annotations } });
+      return undefined;
+    });
+    expect(await world.svcat("deprovision db", proxy)).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("its deletion policy has just become"),
+    });
+  });
+});
+
+test("removing, waiting and diagnosing answer bad input in a few lines, and change nothing", async ({
+  world,
+}) => {
+  await world.registerBroker();
+  await world.givenInstance("db");
+  await world.givenBinding("app", "db");
+  const silent = await world.proxy();
+  silent.intercept(() => "hang");
+  const [expired, powerless] = [world.kubeconfigFor({ token: "expired" }), await world.userWith([])];
+  const cases = [
+    ["deprovision db --abandon -y --request-timeout 100ms", silent.kubeconfig, 1, /127\.0\.0\.1/],
+    ["doctor --request-timeout 100ms", silent.kubeconfig, 1, /127\.0\.0\.1/],
+    ["deprovision db --ignore-not-found", expired, 1, /credentials/],
+    ["get orphans", expired, 1, /credentials/],
+    ["unbind db --ignore-not-found", powerless, 1, /forbidden|may not/],
+    ["deregister acme --scope cluster --ignore-not-found", powerless, 1, /forbidden|may not/],
+    ["deprovision --abandon --stuck -y", powerless, 1, /forbidden|may not/],
+    ["wait instance/db --for deleted", powerless, 1, /forbidden|may not/],
+    ["deprovision instance/../instances/db", world.kubeconfig, 1, /not found/],
+    ["unbind db --name ''", world.kubeconfig, 2, /--name is empty/],
+  ] as const;
+  await Promise.all(
+    cases.map(async ([line, kubeconfig, code, cause]) => {
+      const result = await world.svcat(line, { kubeconfig });
+      expect(result, line).toEqual({ code, stdout: "", stderr: expect.stringMatching(cause) });
+      expect(result.stderr, line).toMatch(/^error: (.*\n){1,5}$/);
+    }),
+  );
+  expect(await world.api.list("binding")).toHaveLength(1);
 });
 
 describe("unbind", () => {
@@ -117,7 +196,7 @@ describe("unbind", () => {
     expect((await world.svcat("doctor")).stdout).toContain(
       'binding/intruder: its Secret "creds" belongs to binding/owner',
     );
-    expect(await world.svcat("unbind other --name owner")).toMatchObject({
+    expect(await world.svcat("unbind instance/other Binding/owner")).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("does not bind other"),
     });

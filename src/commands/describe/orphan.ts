@@ -30,11 +30,12 @@ async function run(context: Context, name: string, flags: OutputFlags): Promise<
   const { io } = context;
   const orphan = await requireOrphan(context, name);
   if (await printData(context, flags, orphanAsData(orphan), [`orphan/${orphan.record.object.name}`])) return;
-  const bindings = await bindingsLeftBy(context, orphan);
+  const open = await openRecords(context, undefined);
+  const bindings = bindingsLeftBy(orphan, open);
   const sections: Section[] = [
     { fields: fieldsOf(orphan) },
     { title: "IDs", fields: Object.entries(orphan.record.ids) },
-    { title: "Next steps", lines: nextSteps(io, orphan) },
+    { title: "Next steps", lines: nextSteps(io, orphan, open) },
     ...[...bindings, orphan].map(({ record, source }) => ({
       title: `To delete ${labelOfRecord(record)} by hand${record === orphan.record && bindings.length > 0 ? ", after its bindings" : ""}`,
       lines: source?.operator.cleanUp(record.object.kind, record) ?? [
@@ -46,10 +47,10 @@ async function run(context: Context, name: string, flags: OutputFlags): Promise<
 }
 
 /** A broker may refuse to delete an instance that still has bindings. */
-async function bindingsLeftBy(context: Context, { record: instance, source }: Orphan): Promise<Orphan[]> {
+function bindingsLeftBy({ record: instance, source }: Orphan, open: Orphan[]): Orphan[] {
   const ids = Object.entries(instance.ids);
   if (source?.kind.role !== "instance" || ids.length === 0) return [];
-  return (await openRecords(context, undefined)).filter(
+  return open.filter(
     (other) =>
       other.presence === "gone" &&
       other.source?.kind.role === "binding" &&
@@ -83,9 +84,16 @@ function fieldsOf({ record, presence }: Orphan): [string, Cell][] {
   return fields.flatMap(([label, value]) => (value ? [[label, value] as [string, Cell]] : []));
 }
 
-function nextSteps(io: Io, { record, source }: Orphan): string[] {
-  const where = inNamespace(record.object.namespace);
-  const named = [source?.kind.noun === "instance" ? record.object.name : labelOfRecord(record), ...where];
+function nextSteps(io: Io, { record, source }: Orphan, open: Orphan[]): string[] {
+  const { name, namespace, noun } = record.object;
+  const hasNamesake = open.some(
+    ({ record: other }) =>
+      other.uid !== record.uid &&
+      other.object.namespace === namespace &&
+      labelOfRecord(other) === labelOfRecord(record),
+  );
+  const word = hasNamesake ? record.uid : noun === "instance" ? name : labelOfRecord(record);
+  const named = [word, ...inNamespace(namespace)];
   const adoption =
     source?.kind.role === "instance" && !isUnsupported(source.operator.adoption)
       ? source.operator.adoption

@@ -98,64 +98,86 @@ export function addGetServices(get: Command, context: Context): void {
   }
 }
 
+/** What a command line asks for, and how to tell whether an object is part of it. */
+interface Request {
+  noun: Noun;
+  names: string[];
+  flags: Flags;
+  sources: Source[];
+  query: Query;
+  /** The named objects, unless they have to be picked from a list. */
+  named: Resource[] | undefined;
+  pick(resource: Resource): Row | undefined;
+}
+
 async function run(context: Context, noun: Noun, names: string[], flags: Flags): Promise<void> {
   if (flags.showSecrets || flags.output === "env" || flags.output === "dotenv")
     return printCredentials(context, noun, names, flags);
+  const request = await readRequest(context, noun, names, flags);
+  return flags.watch ? watch(context, request) : list(context, request);
+}
+
+async function readRequest(context: Context, noun: Noun, names: string[], flags: Flags): Promise<Request> {
   // Go svcat looks a broker up in every namespace, and old scripts may count on it.
-  const searchesEverywhere = flags.allNamespaces && noun.role === "broker";
-  if (!searchesEverywhere) refuseNameEverywhere(names, flags);
+  if (noun.role !== "broker") refuseNameEverywhere(names, flags);
   if (names.length > 0 && flags.selector !== undefined)
     throw new UsageError("give names or a selector, not both");
 
+  const { cluster } = await context.session();
+  const namespace = flags.allNamespaces ? undefined : cluster.namespace;
+  const isWanted = ({ object }: Resource): boolean => names.length === 0 || names.includes(nameOf(object));
+  return {
+    noun,
+    names,
+    flags,
+    sources: sourcesFor(chosenOperators(context), noun.singular).filter(({ kind }) =>
+      inScope(flags.scope)(kind),
+    ),
+    query: { namespace, labelSelector: flags.selector, displayOnly: true },
+    named:
+      names.length > 0 && !flags.allNamespaces ? await findNamed(context, noun, names, flags) : undefined,
+    pick: (resource) => (isWanted(resource) ? pickRow(resource, flags, needsObjects(flags)) : undefined),
+  };
+}
+
+async function list(context: Context, request: Request): Promise<void> {
+  const { noun, names, flags, sources, query, named, pick } = request;
   const session = await context.session();
-  const namespace = flags.allNamespaces ? undefined : session.cluster.namespace;
-  const query: Query = { namespace, labelSelector: flags.selector, displayOnly: true };
-  const sources = sourcesFor(chosenOperators(context), noun.singular).filter(({ kind }) =>
-    inScope(flags.scope)(kind),
-  );
-  const pick = (resource: Resource): Row | undefined =>
-    names.length > 0 && !names.includes(nameOf(resource.object))
-      ? undefined
-      : pickRow(resource, flags, needsObjects(flags));
-
-  const named =
-    names.length > 0 && !searchesEverywhere ? await findNamed(context, noun, names, flags) : undefined;
-  if (flags.watch) {
-    const fieldSelector = names.length === 1 ? selectByName(names[0] ?? "") : undefined;
-    const installed = named?.length
-      ? sources.filter(({ kind }) => named.some((found) => found.kind === kind))
-      : (await collectResources(session, sources, { ...query, metadataOnly: true }, () => undefined)).sources;
-    const print = rowPrinter(context, flags, viewOf(context, noun, installed, flags));
-    return watchSources(
-      session,
-      installed,
-      { namespace, labelSelector: flags.selector, fieldSelector },
-      async (sightings) => {
-        const rows = sightings.flatMap(({ resource, gone }) =>
-          [pick(resource) ?? []].flat().map((row) => ({ ...row, gone })),
-        );
-        await print(await finishRows(session, rows, flags, query));
-      },
-    );
-  }
-
   const listing = named
     ? { items: named.flatMap((found) => pick(found) ?? []), sources: named }
     : await collectResources(session, sources, query, pick);
-  const rows = await finishRows(session, listing.items, flags, query);
-  if (names.length > 0 && listing.items.length === 0 && flags.ignoreNotFound) return;
-  if (searchesEverywhere && names[0] !== undefined && listing.items.length === 0) {
-    throw await notFound(session, chosenOperators(context), {
-      word: noun.singular,
-      name: names[0],
-      namespace: session.cluster.namespace,
-    });
+  const [name] = names;
+  if (name !== undefined && listing.items.length === 0) {
+    if (flags.ignoreNotFound) return;
+    const target = { word: noun.singular, name, namespace: session.cluster.namespace };
+    if (!named && !flags.stuck) throw await notFound(session, chosenOperators(context), target);
   }
+  const rows = await finishRows(session, listing.items, flags, query);
+  const where =
+    query.namespace === undefined || flags.scope === "cluster" ? "" : ` in namespace ${query.namespace}`;
   await printListing(context, flags, {
     ...viewOf(context, noun, listing.sources, flags),
     rows,
     shape: names.length === 1 && rows.length === 1 ? "single" : noun.role === "broker" ? "array" : "items",
-    empty: `No ${flags.stuck ? "stuck " : ""}${noun.plural} found${namespace === undefined || flags.scope === "cluster" ? "" : ` in namespace ${namespace}`}.`,
+    empty: `No ${flags.stuck ? "stuck " : ""}${noun.plural} found${where}.`,
+  });
+}
+
+async function watch(context: Context, request: Request): Promise<void> {
+  const { noun, names, flags, sources, query, named, pick } = request;
+  const session = await context.session();
+  const watchable = named?.length
+    ? sources.filter(({ kind }) => named.some((found) => found.kind === kind))
+    : (await collectResources(session, sources, { ...query, metadataOnly: true }, () => undefined)).sources;
+  const { namespace, labelSelector } = query;
+  const fieldSelector = names.length === 1 ? selectByName(names[0] ?? "") : undefined;
+  const print = rowPrinter(context, flags, viewOf(context, noun, watchable, flags));
+  await watchSources(session, watchable, { namespace, labelSelector, fieldSelector }, async (sightings) => {
+    const rows = sightings.flatMap(({ resource, gone }) => {
+      const row = pick(resource);
+      return row ? [{ ...row, gone }] : [];
+    });
+    await print(await finishRows(session, rows, flags, query));
   });
 }
 

@@ -65,19 +65,20 @@ export async function abandon(
   const ledger = await ledgerFor(context);
   const { reason, broker, olderThan: patience, dryRun } = flags;
   const planned = await planAbandon(session, ledger, resources, { survey, reason, broker, patience });
+  if (broker !== undefined && planned.length < resources.length) {
+    const others = count(resources.length - planned.length, "stuck object");
+    context.io.notice(`Left alone, as not known to be of broker ${broker}: ${others}.`);
+  }
   const candidates = withoutRefused(planned, tally);
   if (candidates.length === 0) {
-    if (flags.stuck && planned.length === 0) context.io.notice("Nothing is stuck that could be abandoned.");
+    if (flags.stuck && resources.length === 0) context.io.notice("Nothing is stuck that could be abandoned.");
     return;
   }
 
-  if (dryRun !== "client")
-    await preflight(
-      session,
-      candidates.map(({ resource }) => resource),
-      survey,
-    );
-  await showPreview(context.io, session.cluster, candidates, patience);
+  const keepSecrets = flags.keepSecret === true;
+  const chosen = candidates.map(({ resource }) => resource);
+  if (dryRun !== "client") await preflight(session, chosen, { survey, keepSecrets });
+  await showPreview(context.io, session.cluster, candidates, { patience, keepSecrets });
   if (!dryRun) await askToAbandon(context, candidates.length, flags);
 
   const report = await startReport(context, candidates.length, flags);
@@ -86,7 +87,7 @@ export async function abandon(
     await releaseAll(session, ledger, candidates, {
       survey,
       dryRun,
-      keepSecrets: flags.keepSecret === true,
+      keepSecrets,
       onOutcome({ resource }, outcome) {
         const label = labelFrom(flags.allNamespaces ? undefined : session.cluster.namespace, resource);
         if ("error" in outcome) tally.fail(naming(label, outcome.error));

@@ -64,7 +64,7 @@ export async function awaitDeletions(
 
 function endOf(deletion: Deletion | undefined): string {
   const record = deletion?.retainedAs;
-  return record ? `retained; the object is gone and the service stays: ${idsOf(record)}` : "deleted";
+  return record ? `${record.action}; the object is gone and the service stays: ${idsOf(record)}` : "deleted";
 }
 
 async function announce(context: Context, deletion: Deletion, { dryRun }: RemovalFlags): Promise<void> {

@@ -82,7 +82,7 @@ export function checkRemovalFlags(context: Context, command: Command, names: str
   needs("--abandon --stuck", flags.stuck, ["olderThan", "allNamespaces", "selector", "broker"]);
   needs("names: --stuck takes the stuck bindings by itself, and never a live one", !flags.stuck, ["cascade"]);
   // An unset variable in a script must not widen the selection to everything.
-  if (flags.selector === "" || flags.broker === "")
+  if (flags.selector?.trim() === "" || flags.broker?.trim() === "")
     throw new UsageError("--selector and --broker cannot be empty");
   if (flags.stuck && names.length > 0) throw new UsageError("give names or --stuck, not both");
   if (!flags.stuck && names.length === 0) {

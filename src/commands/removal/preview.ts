@@ -8,7 +8,7 @@ import { isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import type { Candidate } from "../../lifecycle/abandon/plan.ts";
 import { defaultPatience } from "../../lifecycle/diagnose.ts";
 import { findingsOf, removalOf } from "../../lifecycle/doctor/findings.ts";
-import { labelFor } from "../../operators/naming.ts";
+import { labelFor, labelsFor } from "../../operators/naming.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";
@@ -26,7 +26,7 @@ export async function showPreview(
   io: Io,
   cluster: Cluster,
   candidates: Candidate[],
-  patience = defaultPatience,
+  { patience = defaultPatience, keepSecrets }: { patience?: number; keepSecrets: boolean },
 ): Promise<void> {
   const findings = findingsOf(
     candidates.map(({ diagnosis }) => diagnosis),
@@ -34,6 +34,7 @@ export async function showPreview(
   );
   const totals = formatCosts(monthlyTotals(candidates.flatMap(({ record }) => record.costs)));
   const cautions = [...new Set(candidates.flatMap((candidate) => candidate.cautions))];
+  if (!keepSecrets) cautions.push(...lostSecrets(candidates));
   const sections: Section[] = [
     {
       fields: [
@@ -77,9 +78,23 @@ function rowOf({ resource, diagnosis, record }: Candidate): Cell[] {
   ];
 }
 
+/** Pods may be using the Secret of an object that is not even being deleted. */
+function lostSecrets(candidates: Candidate[]): string[] {
+  const owners = candidates
+    .filter(
+      ({ diagnosis }) =>
+        diagnosis.status.phase === "ready" && diagnosis.cause?.code !== "secret-has-other-owner",
+    )
+    .map(({ resource }) => resource)
+    .filter((resource) => resource.operator.facts(resource).secretName !== undefined);
+  if (owners.length === 0) return [];
+  return [`This also deletes the Secret of ${labelsFor(owners)}. Add --keep-secret if pods still need it.`];
+}
+
 function gentlerWay(io: Io, candidates: Candidate[]): Cell[] {
   const healthy = candidates.find(
-    ({ diagnosis, resource }) => diagnosis.young && !isTerminating(resource.object),
+    ({ diagnosis, resource }) =>
+      diagnosis.young && !isTerminating(resource.object) && resource.kind.role !== "environment",
   );
   if (healthy === undefined) return [];
   return [

@@ -2,7 +2,7 @@ import { isAbsolute, join } from "node:path";
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { checkObjectName } from "../../k8s/names.ts";
+import { checkNamespaceName } from "../../k8s/names.ts";
 import { createLedger, defaultLedgerNamespace, type Ledger } from "../../lifecycle/ledger/ledger.ts";
 import { findOrphans, type Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { type LedgerRecord, labelOfRecord } from "../../lifecycle/ledger/record.ts";
@@ -12,7 +12,7 @@ import type { Context } from "./context.ts";
 
 export function ledgerNamespaceOf({ globals, env }: Context): string {
   const namespace = globals().ledgerNamespace || env.SVCAT_LEDGER_NAMESPACE || defaultLedgerNamespace;
-  checkObjectName(namespace, "ledger namespace");
+  checkNamespaceName(namespace);
   return namespace;
 }
 

@@ -96,18 +96,7 @@ async function relate(candidate: Candidate, batch: Map<string, Candidate>, surve
   const { resource, cautions } = candidate;
   const isLeft = ({ object }: Resource): boolean => !batch.has(uidOf(object));
   if (resource.kind.role === "binding") {
-    const instance = await instanceOf(resource, survey);
-    if (
-      instance === undefined ||
-      !isLeft(instance) ||
-      !isTerminating(instance.object) ||
-      !heldByOperator(instance)
-    )
-      return;
-    if (visible(await dependentsOf(instance, survey))?.some(isLeft)) return;
-    cautions.push(
-      `${labelFor(instance)} is scheduled for deletion: once its last binding is gone, the broker WILL DELETE it and its data.`,
-    );
+    cautions.push(...(await deprovisionsThatFollow(resource, isLeft, survey)));
     return;
   }
 
@@ -126,6 +115,24 @@ async function relate(candidate: Candidate, batch: Map<string, Candidate>, surve
     ? " Add --cascade to abandon them too."
     : "";
   cautions.push(`Abandoning ${labelFor(resource)} leaves ${labelsFor(left)} behind.${remedy}`);
+}
+
+async function deprovisionsThatFollow(
+  binding: Resource,
+  isLeft: (resource: Resource) => boolean,
+  survey: Survey,
+): Promise<string[]> {
+  const outcome = "once its last binding is gone, the broker WILL DELETE it and its data.";
+  const address = binding.operator.facts(binding).instance;
+  if (address && (await survey.find(address)) === "hidden")
+    return [`You may not read instance/${address.name}. If it is scheduled for deletion, then ${outcome}`];
+  const instance = await instanceOf(binding, survey);
+  if (!instance || !isLeft(instance) || !isTerminating(instance.object) || !heldByOperator(instance))
+    return [];
+  const staysBound = visible(await dependentsOf(instance, survey))?.some(
+    (other) => isLeft(other) && !isTerminating(other.object),
+  );
+  return staysBound ? [] : [`${labelFor(instance)} is scheduled for deletion: ${outcome}`];
 }
 
 async function consultOperator(candidate: Candidate, survey: Survey): Promise<void> {

@@ -2,7 +2,15 @@ import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { isRefusal } from "../../k8s/errors.ts";
-import { isTerminating, type Kind, nameOf, namespaceOf, qualifiedPlural } from "../../k8s/objects.ts";
+import {
+  type Address,
+  addressOf,
+  coreKinds,
+  isTerminating,
+  type Kind,
+  namespaceOf,
+  qualifiedPlural,
+} from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import type { Survey } from "../../operators/survey.ts";
@@ -15,19 +23,22 @@ import { abandoning } from "./release.ts";
 const rehearsals = 3;
 
 /** Finds out before the first write whether the writes will be let through, so that none is left half done. */
-export async function preflight(session: Session, resources: Resource[], survey: Survey): Promise<void> {
+export async function preflight(
+  session: Session,
+  resources: Resource[],
+  { survey, keepSecrets }: { survey: Survey; keepSecrets: boolean },
+): Promise<void> {
   const kinds = [...groupBy(resources, ({ kind }) => kind)];
-  const missing = await Promise.all(
-    kinds.flatMap(([kind, group]) => [
-      missingRights(session, "patch", kind, group),
-      missingRights(
-        session,
-        "delete",
-        kind,
-        group.filter(({ object }) => !isTerminating(object)),
-      ),
+  const addresses = (group: Resource[]): Address[] =>
+    group.map(({ kind, object }) => addressOf(kind, object));
+  const secrets = keepSecrets ? resources.flatMap(secretOf) : [];
+  const missing = await Promise.all([
+    ...kinds.flatMap(([kind, group]) => [
+      missingRights(session, "patch", kind, addresses(group)),
+      missingRights(session, "delete", kind, addresses(group.filter(({ object }) => !isTerminating(object)))),
     ]),
-  );
+    ...["get", "patch"].map((verb) => missingRights(session, verb, coreKinds.secret, secrets)),
+  ]);
   if (missing.flat().length > 0) {
     throw new Failure(
       "abandoning is for administrators, and you lack rights that it needs; nothing was changed",
@@ -40,16 +51,21 @@ export async function preflight(session: Session, resources: Resource[], survey:
   await Promise.all(kinds.map(([, group]) => rehearse(session, group.slice(0, rehearsals), survey)));
 }
 
+function secretOf(owner: Resource): Address[] {
+  const name = owner.operator.facts(owner).secretName;
+  return name === undefined ? [] : [{ kind: coreKinds.secret, namespace: namespaceOf(owner.object), name }];
+}
+
 async function missingRights(
   { cluster }: Session,
   verb: string,
   kind: Kind,
-  resources: Resource[],
+  addresses: Address[],
 ): Promise<string[]> {
-  const namespaces = [...groupBy(resources, ({ object }) => namespaceOf(object))];
+  const namespaces = [...groupBy(addresses, ({ namespace }) => namespace)];
   if (namespaces.length > 1 && (await cluster.can({ verb, kind }))) return [];
   const answers = await inParallel(namespaces, async ([namespace, group]) => {
-    const name = group.length === 1 ? nameOf(group[0].object) : undefined;
+    const name = group.length === 1 ? group[0].name : undefined;
     if (await cluster.can({ verb, kind, namespace, name })) return [];
     return [`${verb} ${qualifiedPlural(kind)}${namespace === undefined ? "" : ` in namespace ${namespace}`}`];
   });

@@ -103,7 +103,10 @@ async function release(
 
   // A record of something that never happened would later pass for an orphan.
   const withdrawn = !touched && (await receipt?.withdraw());
-  if ("error" in outcome) throw await explainWebhook(session, outcome.error);
+  if ("error" in outcome) {
+    const error = await explainWebhook(session, outcome.error);
+    throw touched && error instanceof Failure ? halfDone(error) : error;
+  }
   const vanished = !touched && outcome.value.remains === undefined;
   if (vanished && (await session.cluster.get(addressOf(resource.kind, resource.object))) !== undefined) {
     throw new Failure(
@@ -112,4 +115,14 @@ async function release(
   }
   if (receipt && !withdrawn) await announce(receipt.record);
   return { ...outcome.value, record: withdrawn ? undefined : (receipt?.record ?? record) };
+}
+
+function halfDone(error: Failure): Failure {
+  const say =
+    "It is recorded, and may have lost its finalizer already, so that deleting it would not reach the broker. Run the same command again to finish.";
+  return new Failure(error.message, {
+    details: error.details,
+    advice: [...error.advice, { say }],
+    cause: error,
+  });
 }

@@ -1,11 +1,18 @@
 import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
-import { formatAge } from "../../base/duration.ts";
+import { formatAge, formatDuration } from "../../base/duration.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { count } from "../../base/words.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import { labelFor } from "../../operators/naming.ts";
 import type { Cause, Resource } from "../../operators/operator.ts";
-import { type Diagnosis, heldByOperator, isTrouble, rootOf, type Trouble } from "../diagnose.ts";
+import {
+  type Diagnosis,
+  defaultPatience,
+  heldByOperator,
+  isTrouble,
+  rootOf,
+  type Trouble,
+} from "../diagnose.ts";
 
 /** One root cause, with every object that suffers from it. */
 export interface Finding {
@@ -89,7 +96,7 @@ function problemOf(group: [Trouble, ...Trouble[]], patience: number): Finding {
     summary: `${subject}${cause.summary}${overdue}`,
     words: [...new Set(said.filter((words) => words !== undefined))].slice(0, mostWords),
     advice: cause.advice,
-    lastResort: lastResortFor(group),
+    lastResort: lastResortFor(group, patience),
     age: oldest(group),
     affected: group,
   };
@@ -109,7 +116,7 @@ function noteOf(group: [Trouble, ...Trouble[]], deleting: boolean): Finding {
 }
 
 /** The narrowest one. Never offered for a deletion that only waits for a binding which can simply be removed. */
-function lastResortFor(group: [Trouble, ...Trouble[]]): Advice | undefined {
+function lastResortFor(group: [Trouble, ...Trouble[]], patience: number): Advice | undefined {
   const say = "Last resort, for administrators; the broker may go on charging:";
   const isHeld = ({ resource }: Diagnosis): boolean =>
     isTerminating(resource.object) && heldByOperator(resource);
@@ -132,6 +139,7 @@ function lastResortFor(group: [Trouble, ...Trouble[]]): Advice | undefined {
   const where = [
     ...(together ? inNamespace(namespace) : ["-A"]),
     ...(broker ? ["--broker", nameOf(broker.resource.object)] : []),
+    ...(patience === defaultPatience ? [] : ["--older-than", formatDuration(patience)]),
   ];
   return { say, run: svcat(verb, "--abandon", "--stuck", ...where) };
 }

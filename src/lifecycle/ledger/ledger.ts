@@ -5,7 +5,7 @@ import type { Session } from "../../operators/session.ts";
 import { attempt } from "../in-parallel.ts";
 import { clusterShelf } from "./cluster-shelf.ts";
 import { fileShelf } from "./file-shelf.ts";
-import { isPlainUid, type LedgerRecord, labelOfRecord, later } from "./record.ts";
+import { isPlainUid, type LedgerRecord, labelOfRecord, later, reopened } from "./record.ts";
 import type { Copy, Shelf } from "./shelf.ts";
 
 export const defaultLedgerNamespace = "svcat-ledger";
@@ -69,15 +69,12 @@ export function createLedger(session: Session, places: { namespace: string; dire
     if (!isPlainUid(fresh.uid))
       throw new Failure(`${labelOfRecord(fresh)} has no usable UID to file its record under`);
     const known = await local.read(fresh.uid);
-    const floor = known && "record" in known ? known.record.revision : 0;
+    const ownCopy = known && "record" in known ? known.record : undefined;
     // Even an unchanged record gets a new revision, so that whoever added it can no longer withdraw it.
-    const reopen: Revise = (stored) => {
-      const stays = stored !== undefined && stored.closed === undefined && stored.action === fresh.action;
-      const first = stays ? { at: stored.at, by: stored.by, reason: stored.reason } : {};
-      // A retained instance lives on and changes, so its record follows it.
-      const record = stays && fresh.action !== "retained" ? stored : { ...fresh, ...first };
-      return { ...record, revision: Math.max(floor, stored?.revision ?? 0) + 1 };
-    };
+    const reopen: Revise = (stored = ownCopy) => ({
+      ...(stored ? reopened(stored, fresh) : fresh),
+      revision: Math.max(ownCopy?.revision ?? 0, stored?.revision ?? 0) + 1,
+    });
     const inCluster = await attempt(() => store(shared, fresh.uid, reopen, true));
     const sharedCopy = "value" in inCluster ? inCluster.value : undefined;
     const onDisk = await attempt(async () => {
@@ -161,6 +158,8 @@ export function createLedger(session: Session, places: { namespace: string; dire
     const records = new Map<string, LedgerRecord>();
     for (const copy of [...(inCluster ?? []), ...("value" in onDisk ? onDisk.value : [])]) {
       if ("problem" in copy) reporter.warn(`skipped ${copy.place}: ${copy.problem}`);
+      else if (copy.uid !== copy.record.uid)
+        reporter.warn(`skipped ${copy.place}: it must be named after its field "uid", ${copy.record.uid}`);
       else records.set(copy.record.uid, later(records.get(copy.record.uid) ?? copy.record, copy.record));
     }
     return [...records.values()].sort((one, other) => one.at.localeCompare(other.at));

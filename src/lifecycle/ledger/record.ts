@@ -103,6 +103,25 @@ export function later(one: LedgerRecord, other: LedgerRecord): LedgerRecord {
   return one.closed && !other.closed ? other : one;
 }
 
+/** What a stored record becomes when its object is let go once more. */
+export function reopened(stored: LedgerRecord, fresh: LedgerRecord): LedgerRecord {
+  const goesOn = stored.closed === undefined && stored.action === fresh.action;
+  if (goesOn && fresh.action === "abandoned") return stored;
+  // A retained instance lives on and changes, so its record follows it.
+  const { at, by, reason } = goesOn ? stored : fresh;
+  // The broker may have been deregistered since, or be hidden from this user. What was known of it still holds.
+  const keepsCosts = fresh.costs.length === 0 && fresh.ids.plan_id === stored.ids.plan_id;
+  return {
+    ...fresh,
+    at,
+    by,
+    reason,
+    broker: fresh.broker?.url === undefined ? (stored.broker ?? fresh.broker) : fresh.broker,
+    ids: { ...stored.ids, ...fresh.ids },
+    costs: keepsCosts ? stored.costs : fresh.costs,
+  };
+}
+
 /** `instance/db`, as the object was called. */
 export function labelOfRecord({ object }: LedgerRecord): string {
   return `${object.noun}/${object.name}`;

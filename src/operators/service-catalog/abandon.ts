@@ -7,11 +7,13 @@ import {
   sameObject,
   unchanged,
 } from "../../k8s/patch.ts";
+import { labelFor } from "../naming.ts";
 import type { Resource } from "../operator.ts";
 import { deleteStep, done, patchStep, type Step, type Write } from "../steps.ts";
 import { type Survey, visible } from "../survey.ts";
 import { clusterScope, finalizer, group, instanceKind } from "./kinds.ts";
 import { classOf } from "./references.ts";
+import { statusOf } from "./status.ts";
 
 const classRef = "spec.clusterServiceClassRef";
 const operationFields = ["currentOperation", "operationStartTime", "inProgressProperties", "lastOperation"];
@@ -34,6 +36,18 @@ export async function nextAbandonStep(resource: Resource, survey: Survey): Promi
     ...plain,
     ifDenied: { by: `validating.${instanceKind.plural}.${group}`, take: releaseWithoutClass(object) },
   };
+}
+
+/** Abandoning sends the broker nothing, so it cannot call off what the broker was sent before. */
+export function cautionsFor(resource: Resource): string[] {
+  const { kind, object } = resource;
+  const wasAsked =
+    (textAt(object, "status.currentOperation") === "Deprovision" && statusOf(resource).phase === "working") ||
+    (isTrueAt(object, "status.orphanMitigationInProgress") && finalizersOf(object).includes(finalizer));
+  if (kind !== instanceKind || !wasAsked) return [];
+  return [
+    `The broker was already asked to delete ${labelFor(resource)} and may still do so: abandoning does not call that off.`,
+  ];
 }
 
 /** Someone who applies a manifest can put the finalizer back between our two writes. */

@@ -1,6 +1,6 @@
 import { withoutCredentials } from "../../base/url.ts";
 import { textAt } from "../../base/values.ts";
-import { annotationOf, finalizersOf, type KubeObject } from "../../k8s/objects.ts";
+import { annotationOf, finalizersOf, isTerminating, type KubeObject } from "../../k8s/objects.ts";
 import { deletionPolicyKey } from "../keeping.ts";
 import type { Facts, Resource } from "../operator.ts";
 import { storedKeys } from "./catalog/stored.ts";
@@ -12,6 +12,7 @@ import {
   secretNameOf,
   sentPlanProperty,
 } from "./references.ts";
+import { hasNoService } from "./status.ts";
 
 export function factsOf({ kind, object }: Resource): Facts {
   if (kind.role === "broker") return { url: withoutCredentials(textAt(object, "spec.url") ?? "") };
@@ -43,6 +44,8 @@ export function factsOf({ kind, object }: Resource): Facts {
 
 /** The finalizer decides: without it the controller never hears of a deletion, whatever the annotation says. */
 export function deletionPolicyOf(instance: KubeObject): Facts["deletionPolicy"] {
+  // The controller also removes it, after a deprovision, and another finalizer may then keep the object around.
+  if (isTerminating(instance) && hasNoService(instance)) return "delete";
   if (!finalizersOf(instance).includes(finalizer)) return "retain";
   return annotationOf(instance, deletionPolicyKey) === "retain" ? "retain requested, NOT in force" : "delete";
 }

@@ -1,5 +1,5 @@
 import type { Operator } from "../operator.ts";
-import { nextAbandonStep } from "./abandon.ts";
+import { cautionsFor, nextAbandonStep } from "./abandon.ts";
 import { auditCatalog } from "./catalog/audit.ts";
 import { catalog } from "./catalog/index.ts";
 import { dependentsOf } from "./dependents.ts";
@@ -36,6 +36,7 @@ export const serviceCatalog: Operator = {
   },
   audit: auditCatalog,
 
+  cautions: async (resource) => cautionsFor(resource),
   checkDeletion,
   identify,
   abandon: nextAbandonStep,

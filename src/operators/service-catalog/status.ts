@@ -17,6 +17,8 @@ const deleting = [
   "UnbindingRequestInFlight",
   "Unbinding",
   "UnboundSuccessfully",
+  "DeletedClusterServiceBrokerSuccessfully",
+  "DeletedSuccessfully",
 ];
 /** Waiting for something else to finish, which is no error. */
 const queued = [
@@ -44,17 +46,29 @@ export function statusOf({ kind, object }: Resource): Status {
     ) ?? 0;
   const isCurrent = seen >= (numberAt(object, "metadata.generation") ?? 0);
   const operation = textAt(object, "status.currentOperation");
+  const mitigating = isTrueAt(object, "status.orphanMitigationInProgress");
+  // A binding's generation is recorded only at the end of an operation; an instance's as soon as it is taken up.
+  const errorIsOld =
+    kind.role === "instance" &&
+    !isCurrent &&
+    !mitigating &&
+    operation !== "Deprovision" &&
+    !isTrueAt(object, "status.asyncOpInProgress");
+  const unfinished = (condition: Condition): Status => {
+    const status = ongoing(object, condition);
+    return status.phase === "retrying" && errorIsOld ? unseen : status;
+  };
 
   if (isTerminating(object)) {
     if (hasGivenUpDeleting(object))
       return { ...from("failed", failed ?? ready), message: ready?.message ?? failed?.message };
     const leftOver =
       ready?.status === "True" || (failed !== undefined && !isCurrent && operation === undefined);
-    return ready === undefined || leftOver ? unseen : ongoing(object, ready);
+    if (ready === undefined || leftOver) return unseen;
+    return isCurrent && hasNoService(object) ? from("working", ready) : unfinished(ready);
   }
 
   // A failed binding or instance is cleaned up at the broker first, but the failure is final already.
-  const mitigating = isTrueAt(object, "status.orphanMitigationInProgress");
   if (failed && (isCurrent || kind.role === "binding") && (operation === undefined || mitigating)) {
     return {
       ...from("failed", failed),
@@ -65,7 +79,12 @@ export function statusOf({ kind, object }: Resource): Status {
   if (ready === undefined || ready.status === "True" || (failed && operation === undefined)) {
     return unseen;
   }
-  return ongoing(object, ready);
+  return unfinished(ready);
+}
+
+/** The broker has deleted the instance's service, or was never asked for one. */
+export function hasNoService(instance: KubeObject): boolean {
+  return ["Succeeded", "NotRequired"].includes(textAt(instance, "status.deprovisionStatus") ?? "");
 }
 
 export function hasGivenUpDeleting(object: KubeObject): boolean {

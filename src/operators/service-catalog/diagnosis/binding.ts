@@ -48,7 +48,7 @@ function unbindIt({ object }: Resource, say: string): Advice {
 
 function instanceGone(resource: Resource, name: string): Cause | undefined {
   const namespace = namespaceOf(resource.object);
-  const wasBound = textAt(resource.object, "status.unbindStatus") === "Required";
+  const wasBound = ["Required", "Failed"].includes(textAt(resource.object, "status.unbindStatus") ?? "");
   if (!wasBound && isTerminating(resource.object)) return undefined;
   return {
     code: "instance-gone",

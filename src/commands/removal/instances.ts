@@ -1,0 +1,102 @@
+import { svcat } from "../../base/advice.ts";
+import { Declined, Failure } from "../../base/errors.ts";
+import { isTerminating } from "../../k8s/objects.ts";
+import { checkDeletion, type Deletion, isRetained } from "../../lifecycle/delete.ts";
+import { removalOf } from "../../lifecycle/doctor/findings.ts";
+import { bindingsOf } from "../../lifecycle/relatives.ts";
+import { labelFor, labelsFor } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { createSurvey } from "../../operators/survey.ts";
+import { confirm } from "../shared/confirm.ts";
+import type { Context } from "../shared/context.ts";
+import { ledgerFor } from "../shared/ledger.ts";
+import { awaitDeletions, deleteEach } from "./delete.ts";
+import type { RemovalFlags } from "./flags.ts";
+import type { Tally } from "./tally.ts";
+
+/** An instance, with the bindings that go before it. */
+interface Removal {
+  instance: Resource;
+  bindings: Resource[];
+}
+
+/** The ordinary deletion. Every question comes before the first write, so that a "no" changes nothing. */
+export async function deprovision(
+  context: Context,
+  instances: Resource[],
+  strandedBindings: Resource[],
+  flags: RemovalFlags,
+  tally: Tally,
+): Promise<void> {
+  const removals: Removal[] = [];
+  for (const instance of instances) {
+    const removal = await tally.try(() => planRemoval(context, instance, flags));
+    if (removal) removals.push(removal);
+  }
+  if (!flags.cascade) for (const removal of removals) await askToUnbind(context, removal, flags);
+
+  const deletions = await deleteEach(context, strandedBindings, flags, tally);
+  for (const removal of removals)
+    deletions.push(...((await tally.try(() => remove(context, removal, flags, tally))) ?? []));
+  if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
+}
+
+export async function requireBindings(context: Context, instance: Resource): Promise<Resource[]> {
+  const bindings = await bindingsOf(instance, createSurvey(await context.session()));
+  if (bindings !== "hidden") return bindings;
+  throw new Failure(
+    `${labelFor(instance)} was left alone: you may not list its bindings, which have to be dealt with too`,
+  );
+}
+
+/** Such an instance does not wait for its bindings, and without it they could never be unbound. */
+function vanishesAtOnce(instance: Resource): boolean {
+  return isRetained(instance) && !isTerminating(instance.object);
+}
+
+async function planRemoval(
+  context: Context,
+  instance: Resource,
+  { cascade }: RemovalFlags,
+): Promise<Removal> {
+  const bindings = cascade || vanishesAtOnce(instance) ? await requireBindings(context, instance) : [];
+  // Nothing is unbound for a deletion that would then be refused.
+  if (bindings.length > 0) await checkDeletion(await context.session(), await ledgerFor(context), instance);
+  return { instance, bindings };
+}
+
+async function askToUnbind(
+  context: Context,
+  { instance, bindings }: Removal,
+  { yes, dryRun }: RemovalFlags,
+): Promise<void> {
+  const live = bindings.filter(({ object }) => !isTerminating(object));
+  if (live.length === 0) return;
+  const danger = `${labelFor(instance)} is retained, so it would vanish at once and strand ${labelsFor(live)}`;
+  if (yes || dryRun) return context.io.warn(`${danger}; unbinding first`);
+  if (!context.prompter.available) {
+    throw new Declined(danger, {
+      advice: [{ say: "To unbind first:", run: svcat(...removalOf(instance), "--cascade") }],
+    });
+  }
+  context.io.warn(danger);
+  await confirm(context, { yes, question: "Unbind first?" });
+}
+
+/** Returns the deletions that are still to be waited for. */
+async function remove(
+  context: Context,
+  { instance, bindings }: Removal,
+  flags: RemovalFlags,
+  tally: Tally,
+): Promise<Deletion[]> {
+  const unbindings = await deleteEach(context, bindings, flags, tally);
+  if (unbindings.length < bindings.length)
+    throw new Failure(
+      `${labelFor(instance)} was left alone, because not all of its bindings could be removed`,
+    );
+  if (!vanishesAtOnce(instance))
+    return [...unbindings, ...(await deleteEach(context, [instance], flags, tally))];
+  await awaitDeletions(context, unbindings, flags);
+  return deleteEach(context, [instance], flags, tally);
+}
