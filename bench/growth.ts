@@ -68,7 +68,9 @@ async function raceSizes(
     const hook = serveLists({
       [path("clusterClass")]: store(size.classes, (position) => fixtures.class(position)),
       [path("clusterPlan")]: store(size.plans, (position) => fixtures.plan(position)),
-      [path("instance")]: store(size.instances, (position) => fixtures.instance(position, size)),
+      [path("instance")]: store(rows === "instances" ? size.instances : 0, (position) =>
+        fixtures.instance(position, size),
+      ),
     });
     const run = async (): Promise<Finished> => {
       proxy.intercept(hook);

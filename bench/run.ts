@@ -18,7 +18,8 @@ const SCENARIOS: Record<string, Scenario[]> = {
   abandon: [abandon],
   "abandon-many": [abandonMany],
   doctor: [doctor],
-  tenfold: [tenfold("get instances -A", "instances"), tenfold("marketplace", "plans")],
+  tenfold: [tenfold("get instances -A", "instances")],
+  "tenfold-catalog": [tenfold("marketplace", "plans")],
 };
 
 function readArguments(): { scenarios: Scenario[]; scale: number; rounds: number } {

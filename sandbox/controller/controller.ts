@@ -48,13 +48,13 @@ export class StandIn implements Controller {
   private readonly callsOut = new Set<AbortController>();
 
   constructor(private readonly api: Api) {
-    this.reviewer = standInReviewer(api, this.crashes);
     this.store = new Store(api, (key, { kind, metadata, spec }) => {
       this.queue.add(key);
       if (kind === "ServiceBinding" && !this.store.objects.has(key)) {
         this.queue.add(keyOf("ServiceInstance", metadata.namespace, spec.instanceRef.name));
       }
     });
+    this.reviewer = standInReviewer(api, this.store, this.crashes);
   }
 
   start(): Promise<void> {

@@ -1,9 +1,11 @@
 import type { Api } from "../api/client.ts";
+import type { Store } from "../controller/store.ts";
 import type { Json } from "../http.ts";
 
 /** One write, as the API server shows it to a webhook. */
 export interface Review {
   api: Api;
+  store: Store;
   object: Json;
   /** Absent on a create. */
   old?: Json;

@@ -1,4 +1,5 @@
 import type { Api } from "../api/client.ts";
+import type { Store } from "../controller/store.ts";
 import type { Json } from "../http.ts";
 import { mutate } from "./mutate.ts";
 import { Denied } from "./review.ts";
@@ -6,10 +7,10 @@ import type { Reviewer } from "./server.ts";
 import { validate } from "./validate.ts";
 
 /** Answers admission reviews as Service Catalog's webhook does. A panic is recorded, and drops the connection. */
-export function standInReviewer(api: Api, crashes: string[]): Reviewer {
+export function standInReviewer(api: Api, store: Store, crashes: string[]): Reviewer {
   return async (path, { apiVersion, kind, request }) => {
     const { uid, object, oldObject, userInfo, namespace } = request;
-    const review = { api: api.in(namespace), object, old: oldObject ?? undefined, user: userInfo };
+    const review = { api: api.in(namespace), store, object, old: oldObject ?? undefined, user: userInfo };
     const answer = (response: Json): Json => ({ apiVersion, kind, response: { uid, ...response } });
     try {
       if (path.startsWith("/validating")) {

@@ -25,7 +25,7 @@ function validateEntry({ object: { spec } }: Review): void {
   ]);
 }
 
-async function validateInstance({ api, object, old }: Review): Promise<void> {
+async function validateInstance({ api, store, object, old }: Review): Promise<void> {
   const { spec } = object;
   denyAny([...(old ? changeProblems(object, old) : []), ...namingProblems(object)]);
   if (!old) {
@@ -34,7 +34,8 @@ async function validateInstance({ api, object, old }: Review): Promise<void> {
   }
   const name = spec.clusterServiceClassRef?.name;
   if (!name) return;
-  const serviceClass = await api.get(CLUSTER.classKind, name);
+  const serviceClass =
+    store.get(CLUSTER.classKind, undefined, name) ?? (await api.get(CLUSTER.classKind, name));
   if (!serviceClass) throw new Denied(`${CLUSTER.classKind}.${GROUP} "${name}" not found`);
   if (!serviceClass.spec.planUpdatable && changesPlan(object, old)) {
     throw new Denied(`The Service Class ${name} does not allow plan changes.`);
