@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { addFinalizer, cells, stick } from "../support/trouble.ts";
-import { hasReason, isFailed, test, type World } from "../support/world.ts";
+import { hasReason, isFailed, REAL_CONTROLLER, test, type World } from "../support/world.ts";
 
 async function findings(world: World, args = "") {
   const { code, stdout, stderr } = await world.svcat(`doctor -o json ${args}`);
@@ -105,36 +105,38 @@ describe("doctor", () => {
     ]);
   });
 
-  test("knows a deletion that was given up, a binding with no instance, and a foreign finalizer", async ({
-    world,
-  }) => {
-    const broker = await world.registerBroker();
-    for (const name of ["given-up", "vanished", "held"]) await world.givenInstance(name);
-    await world.givenBinding("stranded", "vanished");
-    await world.api.patch("instance", "vanished", { metadata: { finalizers: null } });
-    await world.api.delete("instance", "vanished");
-    await addFinalizer(world, "instance", "held", "example.com/backup");
-    await world.api.delete("instance", "held");
-    await world.until("instance", "held", ({ metadata }) => metadata.finalizers.length === 1);
-    await broker.expectCalls("deprovision");
-    await stick(world, broker, "instance", "given-up");
-    await world.api.patchStatus("instance", "given-up", { status: { deprovisionStatus: "Failed" } });
+  // The real controller gives up only after a week, and overwrites a status that says so sooner.
+  test.skipIf(REAL_CONTROLLER)(
+    "knows a deletion that was given up, a binding with no instance, and a foreign finalizer",
+    async ({ world }) => {
+      const broker = await world.registerBroker();
+      for (const name of ["given-up", "vanished", "held"]) await world.givenInstance(name);
+      await world.givenBinding("stranded", "vanished");
+      await world.api.patch("instance", "vanished", { metadata: { finalizers: null } });
+      await world.api.delete("instance", "vanished");
+      await addFinalizer(world, "instance", "held", "example.com/backup");
+      await world.api.delete("instance", "held");
+      await world.until("instance", "held", ({ metadata }) => metadata.finalizers.length === 1);
+      await broker.expectCalls("deprovision");
+      await stick(world, broker, "instance", "given-up");
+      await world.api.patchStatus("instance", "given-up", { status: { deprovisionStatus: "Failed" } });
 
-    const found = await findings(world, "--older-than 0s");
-    expect(
-      Object.fromEntries(
-        found.findings.map(({ code, advice }) => [code, advice[0].command.split(" -n ")[0]]),
-      ),
-    ).toEqual({
-      "deletion-given-up": "svcat retry instance/given-up",
-      "instance-gone": "svcat adopt vanished",
-      "foreign-finalizer": "kubectl get serviceinstances.servicecatalog.k8s.io held",
-    });
-    expect(await world.svcat("deprovision held --abandon -y")).toMatchObject({
-      code: 0,
-      stdout: expect.stringContaining("needed no abandoning"),
-    });
-  });
+      const found = await findings(world, "--older-than 0s");
+      expect(
+        Object.fromEntries(
+          found.findings.map(({ code, advice }) => [code, advice[0].command.split(" -n ")[0]]),
+        ),
+      ).toEqual({
+        "deletion-given-up": "svcat retry instance/given-up",
+        "instance-gone": "svcat adopt vanished",
+        "foreign-finalizer": "kubectl get serviceinstances.servicecatalog.k8s.io held",
+      });
+      expect(await world.svcat("deprovision held --abandon -y")).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining("needed no abandoning"),
+      });
+    },
+  );
 
   test("calls a deletion young until it is old, and only then blames the controller", async ({ world }) => {
     const broker = await world.registerBroker();

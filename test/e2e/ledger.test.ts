@@ -2,11 +2,14 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { cells, FINALIZER, ledgerRecords } from "../support/trouble.ts";
-import { eventually, test, type World } from "../support/world.ts";
+import { eventually, REAL_CONTROLLER, test, type World } from "../support/world.ts";
 
 const version1 = JSON.parse(
   readFileSync(new URL("../fixtures/ledger-record-v1.json", import.meta.url), "utf8"),
 );
+
+// The real controller needs Kubernetes 1.21, which cannot say who the user is.
+const admin = REAL_CONTROLLER ? "kubeconfig user sandbox" : "admin";
 
 const directoryOf = (world: World) => join(world.stateHome, "kubectl-svcat/ledger");
 
@@ -39,7 +42,7 @@ describe("the ledger", () => {
       "99 USD/month",
       "abandoned",
       expect.any(String),
-      "admin",
+      admin,
       "vendor gone",
     ]);
     expect(stdout).toMatch(/\nTotal: 198 USD\/month\n$/);
@@ -180,7 +183,7 @@ describe("the ledger", () => {
     expect(JSON.parse(await stored(old.uid))).toMatchObject({
       ...old,
       revision: 2,
-      closed: { how: "forgotten", by: "admin" },
+      closed: { how: "forgotten", by: admin },
     });
   });
 });

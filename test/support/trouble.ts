@@ -5,7 +5,7 @@ import type { World } from "./test-world.ts";
 
 export const FINALIZER = "kubernetes-incubator/service-catalog";
 
-/** Deletes a ready object while the broker refuses, and stops the controller from asking again by itself. */
+/** Deletes a ready object while the broker refuses. The controller goes on asking, at `pace.error`. */
 export async function stick(
   world: World,
   broker: TestBroker,
