@@ -15,7 +15,10 @@ export function labelFor({ kind, object }: Named): string {
 
 /** `instance/db -n shop`, as the words of a printed command. */
 export function argumentsFor(named: Named): string[] {
-  return [labelFor(named), ...inNamespace(namespaceOf(named.object))];
+  const { kind, object } = named;
+  // A broker's name may exist in both scopes.
+  const scope = kind.role === "broker" ? ["--scope", kind.namespaced ? "namespace" : "cluster"] : [];
+  return [labelFor(named), ...scope, ...inNamespace(namespaceOf(object))];
 }
 
 const mostLabels = 5;

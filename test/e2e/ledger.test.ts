@@ -76,6 +76,16 @@ describe("the ledger", () => {
     });
   });
 
+  test("forgets an instance twice without forgetting the binding of the same name", async ({ world }) => {
+    await world.registerBroker();
+    await world.givenInstance("db");
+    await world.givenBinding("db", "db");
+    await world.svcat("deprovision db --abandon --cascade -y");
+    expect((await world.svcat("forget orphan db -y")).code).toBe(0);
+    expect(await world.svcat("forget orphan db -y")).toMatchObject({ code: 1, stderr: expect.stringContaining("binding/db") });
+    expect((await world.svcat("forget orphan binding/db -y")).stdout).toBe("orphan/db forgotten\n");
+  });
+
   test("falls back to this machine's copy with a warning, and with neither lets nothing go", async ({
     world,
   }) => {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { formatCosts } from "../../catalog/costs.ts";
 import { attempt, inParallel } from "../../lifecycle/in-parallel.ts";
-import { idsOf, labelOfRecord } from "../../lifecycle/ledger/record.ts";
+import { idsOf, type LedgerRecord, labelOfRecord } from "../../lifecycle/ledger/record.ts";
 import { NotFound } from "../../lifecycle/locate.ts";
 import { confirm, requireAnswerable } from "../shared/confirm.ts";
 import type { Context } from "../shared/context.ts";
@@ -36,8 +36,8 @@ async function run(context: Context, names: string[], { yes, ignoreNotFound, dry
   const { io } = context;
   if (!dryRun) requireAnswerable(context, yes);
   const found = await inParallel([...new Set(names)], async (name) => {
-    const outcome = await attempt(() => requireOrphan(context, name));
-    if ("value" in outcome) return [outcome.value.record];
+    const outcome = await attempt(() => recordNamed(context, name));
+    if ("value" in outcome) return [outcome.value];
     if (ignoreNotFound && outcome.error instanceof NotFound) return [];
     throw outcome.error;
   });
@@ -59,4 +59,16 @@ async function run(context: Context, names: string[], { yes, ignoreNotFound, dry
     if (!dryRun) await ledger.close(record.uid, "forgotten");
     io.print(`orphan/${record.object.name} forgotten${dryRunSuffix(dryRun)}`);
   }
+}
+
+/** A binding often has its instance's name. Run twice, a script must not go on to forget the binding. */
+async function recordNamed(context: Context, name: string): Promise<LedgerRecord> {
+  const { record, source } = await requireOrphan(context, name);
+  if (source?.kind.role === "instance" || record.object.name !== name) return record;
+  const isNamesake = ({ object }: LedgerRecord): boolean =>
+    object.name === name && object.namespace === record.object.namespace && object.kind !== record.object.kind;
+  if (!(await (await ledgerFor(context)).read()).some(isNamesake)) return record;
+  throw new NotFound(`the only orphan still called "${name}" is a ${record.object.noun}`, {
+    advice: [{ say: `To forget that one, name it as ${labelOfRecord(record)}.` }],
+  });
 }
