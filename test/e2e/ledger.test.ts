@@ -82,7 +82,10 @@ describe("the ledger", () => {
     await world.givenBinding("db", "db");
     await world.svcat("deprovision db --abandon --cascade -y");
     expect((await world.svcat("forget orphan db -y")).code).toBe(0);
-    expect(await world.svcat("forget orphan db -y")).toMatchObject({ code: 1, stderr: expect.stringContaining("binding/db") });
+    expect(await world.svcat("forget orphan db -y")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("binding/db"),
+    });
     expect((await world.svcat("forget orphan binding/db -y")).stdout).toBe("orphan/db forgotten\n");
   });
 

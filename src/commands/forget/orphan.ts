@@ -66,7 +66,9 @@ async function recordNamed(context: Context, name: string): Promise<LedgerRecord
   const { record, source } = await requireOrphan(context, name);
   if (source?.kind.role === "instance" || record.object.name !== name) return record;
   const isNamesake = ({ object }: LedgerRecord): boolean =>
-    object.name === name && object.namespace === record.object.namespace && object.kind !== record.object.kind;
+    object.name === name &&
+    object.namespace === record.object.namespace &&
+    object.kind !== record.object.kind;
   if (!(await (await ledgerFor(context)).read()).some(isNamesake)) return record;
   throw new NotFound(`the only orphan still called "${name}" is a ${record.object.noun}`, {
     advice: [{ say: `To forget that one, name it as ${labelOfRecord(record)}.` }],
