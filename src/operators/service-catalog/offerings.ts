@@ -6,6 +6,7 @@ import { type Address, addressOf, type Kind, type KubeObject } from "../../k8s/o
 import type { Offering, OfferingRef } from "../operator.ts";
 import type { Session } from "../session.ts";
 import { readClass, readPlan } from "./catalog/entries.ts";
+import { withoutBulk } from "./catalog/read.ts";
 import { clusterScope, namespaceScope, type Scope } from "./kinds.ts";
 import { specLabel } from "./labels.ts";
 
@@ -75,6 +76,8 @@ async function fetchEntries(
 ): Promise<KubeObject[]> {
   const namespaces = new Set(wanted.map(({ address }) => address.namespace));
   const query: Query = { namespace: namespaces.size === 1 ? [...namespaces][0] : undefined, cached: true };
+  const list = (labelSelector?: string): Promise<KubeObject[]> =>
+    cluster.collect(kind, { ...query, labelSelector }, withoutBulk);
   const getEach = async (few: Wanted[]): Promise<KubeObject[]> =>
     (await Promise.all(few.map(({ address }) => cluster.get(address)))).filter(
       (object) => object !== undefined,
@@ -82,14 +85,11 @@ async function fetchEntries(
 
   try {
     if (wanted.length <= mostSingleReads) return await getEach(wanted);
-    if (wanted.length > mostSelected) return await cluster.list(kind, query);
-    const labelSelector = await specLabel("externalID", ...wanted.map(({ id }) => id));
-    const selected = await cluster.list(kind, { ...query, labelSelector });
+    if (wanted.length > mostSelected) return await list();
+    const selected = await list(await specLabel("externalID", ...wanted.map(({ id }) => id)));
     const keys = new Set(selected.map((object) => keyOf(addressOf(kind, object))));
     const missed = wanted.filter(({ address }) => !keys.has(keyOf(address)));
-    return missed.length > mostSingleReads
-      ? await cluster.list(kind, query)
-      : [...selected, ...(await getEach(missed))];
+    return missed.length > mostSingleReads ? await list() : [...selected, ...(await getEach(missed))];
   } catch (error) {
     if (!isRefusal(error, "forbidden") && !(error instanceof NotInstalled)) throw error;
     reporter.warn(

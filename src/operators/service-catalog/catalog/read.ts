@@ -104,7 +104,7 @@ async function list(
   }
 }
 
-function withoutBulk(object: KubeObject): KubeObject {
+export function withoutBulk(object: KubeObject): KubeObject {
   const { managedFields: _fields, labels: _labels, ...metadata } = objectAt(object, "metadata") ?? {};
   const {
     instanceCreateParameterSchema: _create,
