@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, hasStatus, ignore } from "../api/client.ts";
 import type { Kind } from "../api/kinds.ts";
 import { Queue } from "../controller/queue.ts";
@@ -25,6 +26,7 @@ export abstract class OperatorStandIn {
   /** What would have crashed the real operator, and faults of the stand-in. */
   readonly crashes: string[] = [];
   private readonly cache = new Map<string, Json>();
+  private readonly restorations = new Map<string, number>();
   private readonly queue = new Queue((key) => this.work(key));
   private readonly stopping = new AbortController();
 
@@ -81,8 +83,16 @@ export abstract class OperatorStandIn {
   protected async setFinalizer(object: Json, finalizer: string, isWanted: boolean): Promise<void> {
     const others = finalizersOf(object).filter((name) => name !== finalizer);
     if (finalizersOf(object).includes(finalizer) === isWanted) return;
+    // A client may lose the race against this write any number of times. So that a test ends, it is late now and then.
+    if (isWanted && this.countRestoration(object) % 4 === 0) await sleep(2 * DELAY);
     object.metadata.finalizers = isWanted ? [...others, finalizer] : others;
     await this.save(object);
+  }
+
+  private countRestoration({ metadata: { uid } }: Json): number {
+    const count = (this.restorations.get(uid) ?? 0) + 1;
+    this.restorations.set(uid, count);
+    return count;
   }
 
   protected async writeSecret(owner: Json, name: string, stringData: Json): Promise<void> {

@@ -56,7 +56,8 @@ test("lists the catalog of both scopes, with Go svcat's columns first and its JS
     ].map((args) => quietly(world, args)),
   );
   expect(JSON.parse(many).map(({ spec }) => spec.externalName)).toEqual(["basic", "nobind"]);
-  expect(JSON.parse(one)).toEqual(await world.api.get("clusterPlan", MYSQL_BASIC_ID));
+  const stored = await world.api.get("clusterPlan", MYSQL_BASIC_ID);
+  expect(JSON.parse(one)).toEqual({ ...stored, metadata: { ...stored.metadata, managedFields: undefined } });
   expect(JSON.parse(byId).spec.externalName).toBe("acme-mysql");
   expect(labelled).toBe("plan/acme-mysql/basic\n");
   expect(elsewhere).toBe("class/acme-mysql\nclass/acme-redis\n");
