@@ -1,4 +1,15 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** On a fresh clone vitest goes by size, and would leave these small, slow files to run alone at the end. */
+const slow = /(package|installed-together|sample|go-svcat)\.test\.ts$/;
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isSlow = ({ moduleId }: TestSpecification): number => Number(slow.test(moduleId));
+    return (await super.sort(files)).sort((one, other) => isSlow(other) - isSlow(one));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -7,7 +18,8 @@ export default defineConfig({
     // A worker keeps its sandbox from one file to the next.
     isolate: false,
     pool: "forks",
-    maxWorkers: 3,
+    maxWorkers: 4,
+    sequence: { sequencer: SlowFirst },
     // The first test of a worker also waits for the sandbox to start.
     testTimeout: 120_000,
     hookTimeout: 120_000,
