@@ -7,14 +7,18 @@ export function labelKey(field: string): string {
   return `${group}/spec.${field}`;
 }
 
-export async function labelValue(text: string): Promise<string> {
+export async function labelValues(texts: string[]): Promise<string[]> {
   const { createHash } = await import("node:crypto");
-  return createHash("sha224").update(text).digest("hex");
+  return texts.map((text) => createHash("sha224").update(text).digest("hex"));
+}
+
+export async function labelValue(text: string): Promise<string> {
+  return (await labelValues([text])).join();
 }
 
 /** A selector term that matches any of the values. */
 export async function specLabel(field: string, ...values: string[]): Promise<string> {
-  const hashes = await Promise.all(values.map(labelValue));
+  const hashes = await labelValues(values);
   return hashes.length === 1
     ? `${labelKey(field)}=${hashes[0]}`
     : `${labelKey(field)} in (${hashes.join(",")})`;
