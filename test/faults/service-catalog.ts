@@ -373,6 +373,7 @@ export const scenarios: Scenario[] = [
     given: given(failed("instance")),
     finished: ready("instance", "db"),
     services: 1,
+    nothingLeft: /is ready and may hold data/,
   },
   {
     name: "retry a binding",
