@@ -2,18 +2,11 @@ import { svcat } from "../base/advice.ts";
 import type { DryRun } from "../base/dry-run.ts";
 import { Failure } from "../base/errors.ts";
 import { withoutCredentials } from "../base/url.ts";
-import {
-  apiVersionOf,
-  isTerminating,
-  type Kind,
-  type KubeObject,
-  resourceVersionOf,
-  uidOf,
-} from "../k8s/objects.ts";
+import { apiVersionOf, isTerminating, type Kind, type KubeObject, uidOf } from "../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../operators/naming.ts";
 import type { Facts, Resource } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
-import { deleteStep, done, type Procedure } from "../operators/steps.ts";
+import { deleteStep, deleteUnchanged, done, type Procedure } from "../operators/steps.ts";
 import { createSurvey } from "../operators/survey.ts";
 import { clusterIdOf, draftRecord } from "./ledger/draft.ts";
 import type { Ledger } from "./ledger/ledger.ts";
@@ -104,7 +97,7 @@ export async function requestDeletion(
         reason: `${labelFor(resource)} was not deleted, because its deletion policy has just become "${now}"`,
       };
     }
-    return deleteStep(resource.kind, object, { resourceVersion: resourceVersionOf(object) });
+    return deleteUnchanged({ kind: resource.kind, object });
   };
   const { object } = await runSteps(session, pinned(resource), procedure, { dryRun });
   return {

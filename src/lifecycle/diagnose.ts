@@ -15,6 +15,7 @@ import {
 } from "../k8s/objects.ts";
 import { argumentsFor } from "../operators/naming.ts";
 import type { Cause, Resource, Status } from "../operators/operator.ts";
+import { holdsOwnFinalizer } from "../operators/operator.ts";
 import type { Survey } from "../operators/survey.ts";
 
 /** How long work that shows no error may take before it counts as stuck. */
@@ -47,10 +48,6 @@ export function isStuck(diagnosis: Diagnosis): boolean {
 
 export function foreignFinalizers({ kind, object }: Resource): string[] {
   return finalizersOf(object).filter((finalizer) => finalizer !== kind.finalizer);
-}
-
-export function heldByOperator({ kind, object }: Resource): boolean {
-  return kind.finalizer !== undefined && finalizersOf(object).includes(kind.finalizer);
 }
 
 /** The one explanation behind `doctor`, `describe`, `get --stuck`, timeouts and previews. */
@@ -97,7 +94,7 @@ function startOf(object: KubeObject, status: Status): number | undefined {
 function heldByOthersAlone(resource: Resource): Cause | undefined {
   const { kind, object } = resource;
   const holders = foreignFinalizers(resource);
-  if (!isTerminating(object) || heldByOperator(resource) || holders.length === 0) return undefined;
+  if (!isTerminating(object) || holdsOwnFinalizer(resource) || holders.length === 0) return undefined;
   const inspect = kubectl(
     "get",
     qualifiedPlural(kind),

@@ -7,9 +7,10 @@ import type { Change } from "../k8s/cluster.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../operators/naming.ts";
 import type { Resource, Status } from "../operators/operator.ts";
+import { holdsOwnFinalizer } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import { createSurvey } from "../operators/survey.ts";
-import { diagnose, foreignFinalizers, heldByOperator, isTrouble, rootOf, type Trouble } from "./diagnose.ts";
+import { diagnose, foreignFinalizers, isTrouble, rootOf, type Trouble } from "./diagnose.ts";
 import { attempt } from "./in-parallel.ts";
 import { selectByName, watchUntil } from "./watch.ts";
 
@@ -134,7 +135,7 @@ async function followGroup(
 
 function progressOf({ resource, firstError }: Awaited, status: Status): string {
   const holders = foreignFinalizers(resource);
-  if (isTerminating(resource.object) && !heldByOperator(resource) && holders.length > 0) {
+  if (isTerminating(resource.object) && !holdsOwnFinalizer(resource) && holders.length > 0) {
     return `held by another controller's finalizer: ${listOf(holders)}`;
   }
   const now = status.message ?? status.reason;

@@ -1,7 +1,7 @@
 import type { Advice } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import type { Cost } from "../catalog/costs.ts";
-import type { Address, Kind, KubeObject } from "../k8s/objects.ts";
+import { type Address, finalizersOf, type Kind, type KubeObject } from "../k8s/objects.ts";
 import type { Cataloguing } from "./catalog.ts";
 import type { Adoption, Retention } from "./keeping.ts";
 import type { Binding, Provisioning } from "./provisioning.ts";
@@ -167,4 +167,8 @@ export function isUnsupported(capability: object): capability is Unsupported {
 export function supported<T extends object>(capability: T | Unsupported): T {
   if (isUnsupported(capability)) throw new Failure(capability.unsupported, { advice: capability.advice });
   return capability;
+}
+
+export function holdsOwnFinalizer({ kind, object }: Omit<Resource, "operator">): boolean {
+  return kind.finalizer !== undefined && finalizersOf(object).includes(kind.finalizer);
 }

@@ -1,7 +1,14 @@
 import type { Advice } from "../base/advice.ts";
 import { second } from "../base/duration.ts";
 import type { DeleteOptions } from "../k8s/cluster.ts";
-import { type Address, addressOf, type Kind, type KubeObject, uidOf } from "../k8s/objects.ts";
+import {
+  type Address,
+  addressOf,
+  type Kind,
+  type KubeObject,
+  resourceVersionOf,
+  uidOf,
+} from "../k8s/objects.ts";
 import type { PatchOperation } from "../k8s/patch.ts";
 import type { Survey } from "./survey.ts";
 
@@ -60,4 +67,12 @@ export function deleteStep(kind: Kind, object: KubeObject, options: Omit<DeleteO
     address: addressOf(kind, object),
     options: { propagationPolicy: "Background", ...options, uid: uidOf(object) },
   };
+}
+
+/** Conflicts if anything has changed since the object was read, as when a finalizer was put back. */
+export function deleteUnchanged(
+  { kind, object }: { kind: Kind; object: KubeObject },
+  propagationPolicy: DeleteOptions["propagationPolicy"] = "Background",
+): Write {
+  return deleteStep(kind, object, { resourceVersion: resourceVersionOf(object), propagationPolicy });
 }

@@ -1,9 +1,10 @@
 import { isTerminating, uidOf } from "../../k8s/objects.ts";
 import { labelFor, labelsFor } from "../../operators/naming.ts";
 import type { Resource, Role } from "../../operators/operator.ts";
+import { holdsOwnFinalizer } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { type Survey, visible } from "../../operators/survey.ts";
-import { type Diagnosis, diagnose, heldByOperator } from "../diagnose.ts";
+import { type Diagnosis, diagnose } from "../diagnose.ts";
 import { inParallel } from "../in-parallel.ts";
 import { draftRecord } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -127,7 +128,7 @@ async function deprovisionsThatFollow(
   if (address && (await survey.find(address)) === "hidden")
     return [`You may not read instance/${address.name}. If it is scheduled for deletion, then ${outcome}`];
   const instance = await instanceOf(binding, survey);
-  if (!instance || !isLeft(instance) || !isTerminating(instance.object) || !heldByOperator(instance))
+  if (!instance || !isLeft(instance) || !isTerminating(instance.object) || !holdsOwnFinalizer(instance))
     return [];
   const staysBound = visible(await dependentsOf(instance, survey))?.some(
     (other) => isLeft(other) && !isTerminating(other.object),

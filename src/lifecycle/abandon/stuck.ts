@@ -1,7 +1,7 @@
 import { deletionRequestedAt } from "../../k8s/objects.ts";
 import type { Operator, Resource, ServiceKind } from "../../operators/operator.ts";
+import { holdsOwnFinalizer } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
-import { heldByOperator } from "../diagnose.ts";
 import { collectResources, sourcesOf } from "../locate.ts";
 
 export interface StuckQuery {
@@ -37,8 +37,8 @@ export async function findTerminating(
     olderThan === 0 || now - (deletionRequestedAt(object) ?? now) > olderThan;
   const old = items.filter(isOld);
   return {
-    stuck: old.filter(heldByOperator),
+    stuck: old.filter(holdsOwnFinalizer),
     young: items.filter((resource) => !isOld(resource)),
-    heldByOthers: old.filter((resource) => !heldByOperator(resource)),
+    heldByOthers: old.filter((resource) => !holdsOwnFinalizer(resource)),
   };
 }

@@ -5,14 +5,8 @@ import { count } from "../../base/words.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import { labelFor } from "../../operators/naming.ts";
 import type { Cause, Resource } from "../../operators/operator.ts";
-import {
-  type Diagnosis,
-  defaultPatience,
-  heldByOperator,
-  isTrouble,
-  rootOf,
-  type Trouble,
-} from "../diagnose.ts";
+import { holdsOwnFinalizer } from "../../operators/operator.ts";
+import { type Diagnosis, defaultPatience, isTrouble, rootOf, type Trouble } from "../diagnose.ts";
 
 /** One root cause, with every object that suffers from it. */
 export interface Finding {
@@ -119,7 +113,7 @@ function noteOf(group: [Trouble, ...Trouble[]], deleting: boolean): Finding {
 function lastResortFor(group: [Trouble, ...Trouble[]], patience: number): Advice | undefined {
   const say = "Last resort, for administrators; the broker may go on charging:";
   const isHeld = ({ resource }: Diagnosis): boolean =>
-    isTerminating(resource.object) && heldByOperator(resource);
+    isTerminating(resource.object) && holdsOwnFinalizer(resource);
   const stuckEnds = (link: Diagnosis): Diagnosis[] => {
     const bindings = link.waitsFor.filter(({ resource }) => resource.kind.role === "binding");
     return bindings.length > 0 ? bindings.flatMap(stuckEnds) : isHeld(link) ? [link] : [];

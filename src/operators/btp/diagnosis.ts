@@ -11,8 +11,8 @@ import {
 import { addFinalizer } from "../../k8s/patch.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
 import type { Cause, Operator, Resource } from "../operator.ts";
+import { holdsOwnFinalizer } from "../operator.ts";
 import { deletionUnderWay, missingParameters, retryAdvice, waitsForInstance } from "../shared/causes.ts";
-import { holdsOwnFinalizer } from "../shared/letting-go.ts";
 import { kubectlOn, type Subject } from "../shared/objects.ts";
 import { type Hidden, type Survey, visible } from "../survey.ts";
 import { bindingKind, instanceKind, instanceOf, isDeletionPrevented, preventDeletion } from "./kinds.ts";

@@ -1,14 +1,10 @@
 import { svcat } from "../../base/advice.ts";
 import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
-import {
-  deleteUnchanged,
-  holdsOwnFinalizer,
-  removeFinalizerThenDelete,
-  removeOwnFinalizer,
-} from "../shared/letting-go.ts";
+import { holdsOwnFinalizer } from "../operator.ts";
+import { removeFinalizerThenDelete, removeOwnFinalizer } from "../shared/letting-go.ts";
 import type { Subject } from "../shared/objects.ts";
-import { done, type Step } from "../steps.ts";
+import { deleteUnchanged, done, type Step } from "../steps.ts";
 import { type Survey, visible } from "../survey.ts";
 import { superStreamKind } from "./kinds.ts";
 import { anchor, isAnchored, partsOf, superStreamOf } from "./ownership.ts";

@@ -9,7 +9,7 @@ import {
 } from "../../k8s/patch.ts";
 import { labelFor } from "../naming.ts";
 import type { Resource } from "../operator.ts";
-import { deleteStep, done, patchStep, type Step, type Write } from "../steps.ts";
+import { deleteUnchanged, done, patchStep, type Step, type Write } from "../steps.ts";
 import { type Survey, visible } from "../survey.ts";
 import { clusterScope, finalizer, group, instanceKind } from "./kinds.ts";
 import { classOf } from "./references.ts";
@@ -25,7 +25,7 @@ export async function nextAbandonStep(resource: Resource, survey: Survey): Promi
   const { kind, object } = resource;
   if (kind === clusterScope.broker) return releaseClusterBroker(resource, survey);
   if (!finalizersOf(object).includes(finalizer))
-    return isTerminating(object) ? done : deleteStep(kind, object, atThisVersion(object));
+    return isTerminating(object) ? done : deleteUnchanged(resource);
 
   const plain = release(resource);
   if (kind !== instanceKind || textAt(object, `${classRef}.name`) === undefined) return plain;
@@ -48,11 +48,6 @@ export function cautionsFor(resource: Resource): string[] {
   return [
     `The broker was already asked to delete ${labelFor(resource)} and may still do so: abandoning does not call that off.`,
   ];
-}
-
-/** Someone who applies a manifest can put the finalizer back between our two writes. */
-function atThisVersion(object: KubeObject): { resourceVersion?: string } {
-  return { resourceVersion: textAt(object, "metadata.resourceVersion") };
 }
 
 function release({ kind, object }: Resource): Extract<Write, { action: "patch" }> {
@@ -91,9 +86,9 @@ function releaseWithoutClass(instance: KubeObject): Write {
 
 /** Its classes and plans are left behind, because without them its instances could not even be annotated. */
 async function releaseClusterBroker(resource: Resource, survey: Survey): Promise<Step> {
-  const { kind, object } = resource;
+  const { object } = resource;
   const finalizers = finalizersOf(object);
-  const keepCatalog = deleteStep(kind, object, { ...atThisVersion(object), propagationPolicy: "Orphan" });
+  const keepCatalog = deleteUnchanged(resource, "Orphan");
   if (!finalizers.includes(finalizer)) {
     if (!isTerminating(object)) return keepCatalog;
     return finalizers.includes(orphaning)

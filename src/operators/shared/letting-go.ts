@@ -1,30 +1,17 @@
 import { svcat } from "../../base/advice.ts";
 import { formatAge, minute } from "../../base/duration.ts";
-import {
-  createdAt,
-  deletionRequestedAt,
-  finalizersOf,
-  isTerminating,
-  resourceVersionOf,
-} from "../../k8s/objects.ts";
+import { createdAt, deletionRequestedAt, isTerminating } from "../../k8s/objects.ts";
 import { removeFinalizers, unchanged } from "../../k8s/patch.ts";
 import { argumentsFor } from "../naming.ts";
-import { deleteStep, done, patchStep, type Step } from "../steps.ts";
+import { holdsOwnFinalizer } from "../operator.ts";
+import { deleteUnchanged, done, patchStep, type Step } from "../steps.ts";
 import type { Subject } from "./objects.ts";
-
-export function holdsOwnFinalizer({ kind, object }: Subject): boolean {
-  return kind.finalizer !== undefined && finalizersOf(object).includes(kind.finalizer);
-}
 
 export function removeOwnFinalizer({ kind, object }: Subject): Step {
   return patchStep(kind, object, "remove the operator's finalizer", [
     ...unchanged(object),
     ...removeFinalizers(object, kind.finalizer ?? ""),
   ]);
-}
-
-export function deleteUnchanged({ kind, object }: Subject): Step {
-  return deleteStep(kind, object, { resourceVersion: resourceVersionOf(object) });
 }
 
 /** If the operator restores its finalizer between the two writes, the delete conflicts and all starts over. */

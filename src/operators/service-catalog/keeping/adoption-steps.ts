@@ -1,18 +1,12 @@
 import { svcat } from "../../../base/advice.ts";
 import type { JsonObject } from "../../../base/values.ts";
-import {
-  annotationOf,
-  isTerminating,
-  type KubeObject,
-  nameOf,
-  resourceVersionOf,
-} from "../../../k8s/objects.ts";
+import { annotationOf, isTerminating, type KubeObject, nameOf } from "../../../k8s/objects.ts";
 import { removeFinalizers, unchanged } from "../../../k8s/patch.ts";
 import { adoptedKey } from "../../keeping.ts";
 import { argumentsFor } from "../../naming.ts";
 import {
   coolingOff,
-  deleteStep,
+  deleteUnchanged,
   done,
   type Procedure,
   patchStep,
@@ -51,7 +45,7 @@ function dropFinalizer(instance: KubeObject): Step {
 export function withdraw(instance: KubeObject): Step {
   if (hasFinalizer(instance)) return dropFinalizer(instance);
   if (isTerminating(instance)) return { action: "wait", for: "other finalizers to let it go" };
-  return deleteStep(instanceKind, instance, { resourceVersion: resourceVersionOf(instance) });
+  return deleteUnchanged({ kind: instanceKind, object: instance });
 }
 
 function isOurs(instance: KubeObject, manifest: KubeObject): boolean {

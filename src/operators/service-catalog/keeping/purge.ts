@@ -2,17 +2,11 @@ import { inNamespace, svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
 import { textAt } from "../../../base/values.ts";
 import { isActive, plansOf } from "../../../catalog/entries.ts";
-import {
-  coreKinds,
-  isTerminating,
-  type KubeObject,
-  namespaceOf,
-  resourceVersionOf,
-} from "../../../k8s/objects.ts";
+import { coreKinds, isTerminating, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
 import { adoptedKey, type LostService, type Purge } from "../../keeping.ts";
 import { argumentsFor } from "../../naming.ts";
 import type { Session } from "../../session.ts";
-import { deleteStep, done, type Procedure, type RefuseStep, type Step } from "../../steps.ts";
+import { deleteUnchanged, done, type Procedure, type RefuseStep, type Step } from "../../steps.ts";
 import { createSurvey, type Survey } from "../../survey.ts";
 import { instanceKind } from "../kinds.ts";
 import { withdraw } from "./adoption-steps.ts";
@@ -152,8 +146,7 @@ function purgeSteps(
     if (pending !== undefined) return pending;
     // An adoption may have begun since the first look.
     const rival = await findRival(survey);
-    if (rival === undefined)
-      return deleteStep(instanceKind, instance, { resourceVersion: resourceVersionOf(instance) });
+    if (rival === undefined) return deleteUnchanged({ kind: instanceKind, object: instance });
     verdict = heldByAnother(rival);
     return withdraw(instance);
   };
