@@ -355,6 +355,7 @@ describe("--abandon --stuck", () => {
     await stick(world, broker, "instance", "elsewhere");
     await stick(world, broker, "binding", "app", namespace);
     await world.api.delete("namespace", namespace);
+    await world.untilSwept(namespace);
     await stick(world, broker, "instance", "cache", namespace);
     await world.until("instance", "db", hasReason("DeprovisionBlockedByExistingCredentials"), { namespace });
 

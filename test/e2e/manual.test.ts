@@ -93,6 +93,7 @@ test("access.md and runbook.md", async ({ world }) => {
   await world.givenBinding("app", "db", { namespace });
   await stick(world, broker, "binding", "app", namespace);
   await world.api.delete("namespace", namespace);
+  await world.untilSwept(namespace);
   await world.until("instance", "db", hasReason("DeprovisionBlockedByExistingCredentials"), { namespace });
   const later = world.file("later.cjs", "const { now } = Date; Date.now = () => now() + 41 * 60_000;");
   const env = { ...readersEnvironment(world), NODE_OPTIONS: `--require ${later}` };

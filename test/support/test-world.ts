@@ -24,7 +24,7 @@ import {
   svcatInTerminal,
   type Terminal,
 } from "./cli.ts";
-import { isReady } from "./conditions.ts";
+import { conditionOf, isReady } from "./conditions.ts";
 import { type RecordingProxy, startProxy } from "./proxy.ts";
 
 export interface Given {
@@ -172,6 +172,11 @@ export class World {
       `${kindOf(kind).kind} ${name} to go`,
       async () => !(await this.api.get(kind, name, where)),
     );
+  }
+
+  /** Kubernetes deletes a namespace's contents one by one. This waits until it has been through them all. */
+  async untilSwept(namespace = this.namespace): Promise<void> {
+    await this.until("namespace", namespace, (object) => conditionOf(object, "NamespaceFinalizersRemaining"));
   }
 
   async startBroker(options?: BrokerOptions): Promise<TestBroker> {

@@ -22,12 +22,17 @@ export async function stopSandbox() {
   await (await sandbox)?.stop();
 }
 
-/** A deletion that the test did not take with `deletions` fails it, as does a crash. */
-async function running(standIn, use) {
+/**
+ * A deletion that the test did not take with `deletions` fails it, as does a crash. The world does the checking:
+ * after a fixture that throws, vitest would leave the other stand-ins running into the next test.
+ */
+async function running(world: World, standIn, use) {
+  world.onCleanUp(async () => {
+    await standIn.stop();
+    expect(standIn.crashes).toEqual([]);
+    expect(deletions(standIn)).toEqual([]);
+  });
   await use(await standIn.start());
-  await standIn.stop();
-  expect(standIn.crashes).toEqual([]);
-  expect(deletions(standIn)).toEqual([]);
 }
 
 /** What the operator has asked its platform to delete since the last time, each named once. */
@@ -45,12 +50,12 @@ export const test = base.extend<{ world: World; cf: CfStandIn; btp: BtpStandIn; 
   },
   cf: async ({ world }, use) => {
     await givenSpace(world, "dev", { guid: "space-guid" });
-    await running(new CfStandIn(world.api), use);
+    await running(world, new CfStandIn(world.api), use);
   },
-  btp: ({ world }, use) => running(new BtpStandIn(world.api), use),
+  btp: ({ world }, use) => running(world, new BtpStandIn(world.api), use),
   rabbitmq: async ({ world }, use) => {
     await world.api.create(RABBITMQ_CLUSTER, { metadata: { name: "rabbit" }, spec: {} });
-    await running(new RabbitmqStandIn(world.api), use);
+    await running(world, new RabbitmqStandIn(world.api), use);
   },
 });
 
@@ -110,14 +115,14 @@ export function isRealWrite({ isWrite, path, query, body }) {
 /** Runs a command that must succeed, and returns its stdout. */
 export async function succeeds(world: World, args, options?) {
   const result = await svcat(world, args, options);
-  expect(result, `${args}\n${result.stderr}`).toMatchObject({ code: 0 });
+  expect(result, `${args}\n${result.stdout}${result.stderr}`).toMatchObject({ code: 0 });
   return result.stdout;
 }
 
 /** Runs a command that must fail with this code, and returns its stderr on one line. */
 export async function fails(world: World, args, code = 1, options?) {
   const result = await svcat(world, args, options);
-  expect(result, `${args}\n${result.stderr}`).toMatchObject({ code });
+  expect(result, `${args}\n${result.stdout}${result.stderr}`).toMatchObject({ code });
   return result.stderr.replace(/\s+/g, " ");
 }
 

@@ -159,6 +159,8 @@ describe("letting go", () => {
     // The order in which a namespace's contents are deleted is not fixed, and the cluster's going would end these.
     await world.api.patch(RABBITMQ_CLUSTER, "rabbit", { metadata: { finalizers: [FOREIGN] } });
     await world.api.delete("namespace", world.namespace);
+    await world.untilSwept();
+    await world.untilGone(CF.space, "dev");
     await eventually(
       "every deletion to fail",
       () => standIns.flatMap(({ platform }) => [...new Set(platform.calls.delete)]).length === 4,
