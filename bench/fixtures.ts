@@ -7,7 +7,7 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import { eventually } from "../sandbox/waiting.ts";
 import { addLabels } from "../sandbox/webhook/mutate.ts";
 
-export const PLANS_PER_CLASS = 10;
+const PLANS_PER_CLASS = 10;
 export const INSTANCES_PER_NAMESPACE = 100;
 
 export interface Size {

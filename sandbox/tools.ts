@@ -8,7 +8,7 @@ import { eventually } from "./waiting.ts";
 
 const INSTALL_TIMEOUT = 10 * 60_000;
 
-export function cacheDirectory(name: string): string {
+function cacheDirectory(name: string): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "kubectl-svcat", name);
 }
 
@@ -90,7 +90,7 @@ async function tryLock(path: string): Promise<boolean> {
   }
 }
 
-export function isRunning(pid: number): boolean {
+function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { createProgram } from "../src/commands/program.ts";
 import type { Context } from "../src/commands/shared/context.ts";
-import { type Entry, manualOf } from "../src/commands/shared/manual.ts";
-import { listedSubcommandsOf, pathOf } from "../src/commands/shared/tree.ts";
+import { type Definition, manualOf } from "../src/commands/shared/manual.ts";
+import { listedSubcommandsOf, wordsOf } from "../src/commands/shared/tree.ts";
 
 export const referencePath = new URL("../docs/commands.md", import.meta.url);
 
@@ -16,7 +16,7 @@ export function commandReference(): string {
   const { groups, flags } = manualOf(program);
   const commands = runnablesUnder(program);
   const overview = groups.flatMap(({ title, entries }) => {
-    const members = commands.filter((command) => entries.some(([verb]) => verb === pathOf(command)[0]));
+    const members = commands.filter((command) => entries.some(([verb]) => verb === wordsOf(command)[0]));
     return table(
       title,
       members.map((command) => [link(command), command.summary()]),
@@ -50,7 +50,7 @@ function otherKinds(verb: Command): string[] {
 function section(command: Command): string[] {
   const { description, usage, aliases, operands, flags, examples } = manualOf(command);
   return [
-    `## ${pathOf(command).join(" ")}`,
+    `## ${wordsOf(command).join(" ")}`,
     `\`${usage}\``,
     prose(description),
     ...(aliases.length === 0 ? [] : [`Aliases: ${aliases.map((alias) => `\`${alias}\``).join(", ")}.`]),
@@ -61,14 +61,14 @@ function section(command: Command): string[] {
 }
 
 function link(command: Command): string {
-  return `[${pathOf(command).join(" ")}](#${pathOf(command).join("-")})`;
+  return `[${wordsOf(command).join(" ")}](#${wordsOf(command).join("-")})`;
 }
 
-function asCode([term, meaning]: Entry): Entry {
+function asCode([term, meaning]: Definition): Definition {
   return [`\`${term}\``, meaning];
 }
 
-function table(heading: string, entries: Entry[]): string[] {
+function table(heading: string, entries: Definition[]): string[] {
   const rows = entries.map(([term, meaning]) =>
     [term, prose(meaning)].map((cell) => cell.replaceAll("|", "\\|")),
   );

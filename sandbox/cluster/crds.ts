@@ -37,15 +37,6 @@ export async function installCrds(api: Api, set: CrdSet): Promise<void> {
   );
 }
 
-export async function removeCrds(api: Api, set: CrdSet): Promise<void> {
-  await Promise.all(
-    definitions(set).map(async ({ metadata: { name } }) => {
-      await api.delete("customResourceDefinition", name).catch(ignore(404));
-      await eventually(`${name} to go`, async () => !(await api.get("customResourceDefinition", name)));
-    }),
-  );
-}
-
 function definitions({ folder, kinds }: CrdSet): Json[] {
   const upstream = join(REFERENCE, "crds", folder);
   if (!existsSync(upstream)) return kinds.map(minimalDefinition);

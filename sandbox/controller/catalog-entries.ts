@@ -2,7 +2,7 @@ import type { Json } from "../http.ts";
 import { scopeOf } from "./scope.ts";
 
 /** The Kubernetes name of an OSB ID: "z" is the escape character. */
-export function escapeId(id: string): string {
+function escapeId(id: string): string {
   const escaped = (character: string): string => `z${character.codePointAt(0)?.toString(16)}z`;
   return id.replace(/[^a-y0-9.-]|^[.-]|[.-]$|(?<=[.-])\.|(?<=\.)-/gu, escaped);
 }

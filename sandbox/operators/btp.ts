@@ -4,7 +4,7 @@ import { BTP } from "./crds.ts";
 import { type Operation, Rejection, type Service } from "./platform.ts";
 import { type Again, finalizersOf, isDeleted, OperatorStandIn, setCondition } from "./stand-in.ts";
 
-export const BTP_FINALIZER = "services.cloud.sap.com/sap-btp-finalizer";
+const BTP_FINALIZER = "services.cloud.sap.com/sap-btp-finalizer";
 
 const isInstance = (object: Json): boolean => object.kind === BTP.instance.kind;
 const idField = (object: Json): string => (isInstance(object) ? "instanceID" : "bindingID");

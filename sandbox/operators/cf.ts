@@ -5,7 +5,7 @@ import { CF } from "./crds.ts";
 import { Rejection, type Service } from "./platform.ts";
 import { type Again, finalizersOf, isDeleted, OperatorStandIn, setCondition, timestamp } from "./stand-in.ts";
 
-export const CF_FINALIZER = "cf.cs.sap.com/service-operator";
+const CF_FINALIZER = "cf.cs.sap.com/service-operator";
 export const CF_PREFIX = "service-operator.cf.cs.sap.com";
 const UNLIMITED = 2 ** 31 - 1;
 

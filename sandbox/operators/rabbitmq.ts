@@ -5,7 +5,7 @@ import { RABBITMQ, RABBITMQ_CLUSTER } from "./crds.ts";
 import { Rejection } from "./platform.ts";
 import { type Again, controlledBy, isDeleted, OperatorStandIn, setCondition } from "./stand-in.ts";
 
-export function rabbitmqFinalizer({ plural }: Kind): string {
+function rabbitmqFinalizer({ plural }: Kind): string {
   return `deletion.finalizers.${plural}.rabbitmq.com`;
 }
 

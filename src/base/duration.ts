@@ -1,7 +1,7 @@
 export const second = 1000;
 export const minute = 60 * second;
-export const hour = 60 * minute;
-export const day = 24 * hour;
+const hour = 60 * minute;
+const day = 24 * hour;
 
 const units: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: second, m: minute, h: hour };
 const term = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/y;

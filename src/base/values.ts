@@ -70,3 +70,9 @@ export function tryParseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+export function withoutBlanks(entries: Record<string, string | undefined>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(entries).filter((entry): entry is [string, string] => entry[1] !== undefined),
+  );
+}

@@ -13,3 +13,20 @@ export function listOf(words: readonly string[], conjunction: "and" | "or" = "an
   if (words.length < 2) return words.join("");
   return `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
 }
+
+/** Enough of a text to recognise it by in a message. */
+export function excerpt(text: string, length = 60): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}
+
+const longestList = 20;
+
+export function shortList(lines: string[]): string[] {
+  if (lines.length <= longestList) return lines;
+  return [...lines.slice(0, longestList), `and ${lines.length - longestList} more`];
+}
+
+/** By code unit, so that the order is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

@@ -1,6 +1,7 @@
 import { groupBy } from "../base/group-by.ts";
+import { compareText } from "../base/words.ts";
 import { type Choice, choosePlan } from "./choice.ts";
-import { type Catalog, compareText, type Entry, isActive, keyOf, type PlanEntry } from "./entries.ts";
+import { type Catalog, type Entry, isActive, keyOf, type PlanEntry } from "./entries.ts";
 import { typesOf } from "./service-types.ts";
 
 export interface AliasClash {

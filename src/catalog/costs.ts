@@ -23,7 +23,7 @@ export function isMonthly(cost: Cost): boolean {
   return /^(monthly|(per |\/)?month)$/i.test(cost.unit.trim());
 }
 
-export function formatCost(cost: Cost): string {
+function formatCost(cost: Cost): string {
   const price = `${Number(cost.amount.toPrecision(12))} ${cost.currency}`;
   if (isMonthly(cost)) return `${price}/month`;
   return cost.unit === "" ? price : `${price} (${cost.unit})`;

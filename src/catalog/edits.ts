@@ -34,7 +34,7 @@ export const settingNames = Object.keys(settingLabels) as (keyof Settings)[];
 /** A change that clears every setting. Spread settings over it to ask for exactly those. */
 export const noSettings: Settings = Object.fromEntries(settingNames.map((name) => [name, undefined]));
 
-export function namesIn(change: Settings): (keyof Settings)[] {
+export function settingsIn(change: Settings): (keyof Settings)[] {
   return settingNames.filter((name) => name in change);
 }
 
@@ -44,7 +44,7 @@ export function isDamaged(entry: Entry, setting: keyof Settings | "default"): bo
 
 /** The part of a change that the entry does not have yet. */
 export function pendingPart(entry: Entry, change: Settings): Settings {
-  const pending = namesIn(change).filter(
+  const pending = settingsIn(change).filter(
     (name) => isDamaged(entry, name) || !isEqual(entry.settings[name], change[name]),
   );
   return Object.fromEntries(pending.map((name) => [name, change[name]]));
@@ -52,13 +52,13 @@ export function pendingPart(entry: Entry, change: Settings): Settings {
 
 /** One line for each setting that would change. */
 export function describeChange(entry: Entry, change: Settings): string[] {
-  return namesIn(pendingPart(entry, change)).map((name) => {
+  return settingsIn(pendingPart(entry, change)).map((name) => {
     const before = isDamaged(entry, name) ? "(damaged)" : showSetting(entry.settings[name]);
     return `${settingLabels[name]}: ${before} -> ${showSetting(change[name])}`;
   });
 }
 
-export function showSetting(value: Json | undefined): string {
+function showSetting(value: Json | undefined): string {
   if (value === undefined) return "(not set)";
   const isNames = Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "string");
   if (isNames) return value.join(", ");

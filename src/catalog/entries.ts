@@ -1,5 +1,6 @@
 import { inNamespace } from "../base/advice.ts";
 import type { JsonObject } from "../base/values.ts";
+import { compareText } from "../base/words.ts";
 import type { Kind, KubeObject } from "../k8s/objects.ts";
 import { type Cost, formatCosts } from "./costs.ts";
 
@@ -131,11 +132,6 @@ export function keyOf(entry: Pick<Entry, "namespace" | "kubeName">): string {
 export function plansOf(plans: PlanEntry[], ...classes: ClassEntry[]): PlanEntry[] {
   const keys = new Set(classes.map(keyOf));
   return plans.filter((plan) => keys.has(keyOf(plan.class)));
-}
-
-/** By code unit, so that the order is the same in every locale. */
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
 }
 
 export function compareEntries(a: Entry, b: Entry): number {

@@ -1,6 +1,7 @@
 import { svcat } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
+import { shortList } from "../base/words.ts";
 import {
   type Catalog,
   type ClassEntry,
@@ -25,8 +26,6 @@ export interface PlanName extends Naming {
 
 /** Nothing that the user may read has this name. */
 export class UnknownName extends Failure {}
-
-const longestList = 20;
 
 /**
  * External names first, then aliases, then Kubernetes names and external IDs. A withdrawn entry is found only
@@ -126,11 +125,6 @@ function unknownPlan(plans: PlanEntry[], name: string, naming: Naming, owner?: C
 
 function namesOf(entry: Entry, { byKubeName }: Naming): string[] {
   return byKubeName ? [entry.kubeName] : [entry.name, ...(entry.settings.aliases ?? [])];
-}
-
-export function shortList(lines: string[]): string[] {
-  if (lines.length <= longestList) return lines;
-  return [...lines.slice(0, longestList), `and ${lines.length - longestList} more`];
 }
 
 /** The one entry that a search found. Several are listed, with the flag that tells them apart. */

@@ -1,5 +1,6 @@
+import { compareText } from "../base/words.ts";
 import { uidOf } from "../k8s/objects.ts";
-import { compareText, keyOf, type PlanEntry, titleOf } from "./entries.ts";
+import { keyOf, type PlanEntry, titleOf } from "./entries.ts";
 import { declaredType } from "./service-types.ts";
 
 /** What two plans cannot both be the default of. A plain tag is too loose to unseat anything. */

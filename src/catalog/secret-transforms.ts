@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject, objectAt } from "../base/values.ts";
-import { excerpt } from "./documents/source.ts";
+import { excerpt } from "../base/words.ts";
 import { parseDocument, refusal, type Source } from "./documents.ts";
 import { entryAt } from "./parameters/merge.ts";
 

@@ -1,6 +1,7 @@
 import { type Advice, svcat } from "../base/advice.ts";
 import { type Explanation, Failure } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
+import { shortList } from "../base/words.ts";
 import { type Choice, choosePlan, obstacleOf } from "./choice.ts";
 import {
   type Catalog,
@@ -23,7 +24,6 @@ import {
   lookUp,
   type Naming,
   onlyOne,
-  shortList,
   UnknownName,
 } from "./lookup.ts";
 import { answersTo, normalType, typesOf } from "./service-types.ts";

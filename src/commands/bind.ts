@@ -14,8 +14,8 @@ import { isUnsupported, type Operator, supported } from "../operators/operator.t
 import type { BindingRequest, OwnFlags } from "../operators/provisioning.ts";
 import { createSurvey } from "../operators/survey.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { addWaitFlags, dryRunOption, repeatedOption } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { addOperatorFlags, flagOfNoUse, refuseForeignFlags } from "./shared/operator-flags.ts";
 import { finish, type OutcomeFlags } from "./shared/outcome.ts";
 import { outputOption } from "./shared/output.ts";

@@ -11,8 +11,8 @@ import { deprovision, requireBindings } from "./removal/instances.ts";
 import { reportMissing } from "./removal/missing.ts";
 import { startTally, type Tally } from "./removal/tally.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { booleanOption } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { chosenOperators, type Named, parseTargets } from "./shared/targets.ts";
 
 export function addDeprovision(program: Command, context: Context): void {

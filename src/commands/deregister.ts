@@ -15,8 +15,8 @@ import { reportMissing } from "./removal/missing.ts";
 import { startTally } from "./removal/tally.ts";
 import { confirm } from "./shared/confirm.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { type ScopeFlag, scopeOption } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { chosenOperators, inScope } from "./shared/targets.ts";
 
 interface Flags extends RemovalFlags {

@@ -10,10 +10,10 @@ import { labelFor } from "../operators/naming.ts";
 import { renderDetails } from "../render/details.ts";
 import type { Io } from "../terminal/io.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { AlreadyReported } from "./shared/failures.ts";
 import { findingLines } from "./shared/findings-view.ts";
 import { allNamespacesOption, durationOption, type ScopeFlag, scopeOption } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { type OutputFlags, outputOption, printData } from "./shared/output.ts";
 import {
   chosenOperators,

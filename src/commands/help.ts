@@ -3,8 +3,8 @@ import type { Surface } from "../render/surface.ts";
 import { indent, wrap } from "../render/text.ts";
 import { unknownCommand } from "./shared/arguments.ts";
 import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/help.ts";
-import { type Entry, manualOf } from "./shared/manual.ts";
+import { withExamples } from "./shared/examples.ts";
+import { type Definition, manualOf } from "./shared/manual.ts";
 import { subcommandOf } from "./shared/tree.ts";
 
 const widest = 100;
@@ -47,7 +47,7 @@ export function renderHelp(command: Command, surface: Surface): string {
   const width = widthOf(surface);
   const section = (title: string, body: string): string =>
     body && `${surface.paint("strong", `${title}:`)}\n${indent(body)}`;
-  const list = (title: string, entries: Entry[], among = entries): string =>
+  const list = (title: string, entries: Definition[], among = entries): string =>
     section(title, renderEntries(entries, width - 2, among));
   const shown = examples.map(([comment, line]) => `${surface.paint("quiet", `# ${comment}`)}\n${line}\n`);
   const subcommands = groups.flatMap(({ entries }) => entries);
@@ -79,11 +79,11 @@ function renderProse(text: string, width: number): string {
     .join("\n")}\n`;
 }
 
-function alignFlags(flags: Entry[]): Entry[] {
+function alignFlags(flags: Definition[]): Definition[] {
   return flags.map(([term, meaning]) => [term.startsWith("--") ? `    ${term}` : term, meaning]);
 }
 
-function renderEntries(entries: Entry[], width: number, alignedWith = entries): string {
+function renderEntries(entries: Definition[], width: number, alignedWith = entries): string {
   const margin = Math.min(widestTerm, Math.max(...alignedWith.map(([term]) => term.length))) + 2;
   return entries
     .map(([term, meaning]) => {

@@ -5,8 +5,8 @@ import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { Failure, messageOf, UsageError } from "../base/errors.ts";
 import { quoteForShell } from "../render/escape.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { dryRunOption } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 
 interface Flags {
   pluginsPath?: string;

@@ -4,7 +4,7 @@ import { guardPolicy } from "../lifecycle/guard-policy.ts";
 import { roles } from "../lifecycle/roles.ts";
 import { renderYaml } from "../render/data.ts";
 import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/help.ts";
+import { withExamples } from "./shared/examples.ts";
 import { ledgerNamespaceOf } from "./shared/ledger.ts";
 import { type OutputFlags, outputOption, printData } from "./shared/output.ts";
 import { chosenOperators } from "./shared/targets.ts";

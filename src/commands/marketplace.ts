@@ -7,8 +7,8 @@ import { markCell, typeCell } from "./shared/catalog/cells.ts";
 import { brokerOption, labelOfEntry, typeFilterOption } from "./shared/catalog/naming.ts";
 import { type PlaceFlags, readPart } from "./shared/catalog/reading.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { allNamespacesOption, scopeOption, selectorOption } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import {
   addOutputFlags,
   type Column,

@@ -5,10 +5,10 @@ import { addCommands } from "./all.ts";
 import { renderHelp } from "./help.ts";
 import { type Invocation, runInvocation, seeHelp } from "./shared/arguments.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { settleDryRun } from "./shared/flags.ts";
 import { addGlobalFlags } from "./shared/global-flags.ts";
-import { withExamples } from "./shared/help.ts";
-import { listedSubcommandsOf, pathOf } from "./shared/tree.ts";
+import { listedSubcommandsOf, wordsOf } from "./shared/tree.ts";
 
 /** Given a command line, it leaves out subcommands that the line cannot reach. */
 export function createProgram(name: string, context: Context, argv?: readonly string[]): Command {
@@ -43,7 +43,7 @@ export async function runProgram(program: Command, invocation: Invocation, conte
 
 function missingSubcommand(verb: Command): UsageError {
   const names = listedSubcommandsOf(verb).map((command) => command.name());
-  return new UsageError(`"${pathOf(verb).join(" ")}" must be followed by ${listOf(names, "or")}`, {
+  return new UsageError(`"${wordsOf(verb).join(" ")}" must be followed by ${listOf(names, "or")}`, {
     advice: [seeHelp(verb)],
   });
 }

@@ -15,8 +15,8 @@ import {
   withDeletionPolicy,
 } from "./provision/keeping.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { addWaitFlags, booleanOption, dryRunOption, type ScopeFlag, scopeOption } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { addOperatorFlags } from "./shared/operator-flags.ts";
 import { outputOption } from "./shared/output.ts";
 import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "./shared/parameters.ts";

@@ -7,6 +7,7 @@ import { registerBroker } from "../lifecycle/catalog/brokers.ts";
 import type { BrokerRequest } from "../operators/catalog.ts";
 import { withCatalog } from "./shared/catalog/access.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import {
   addWaitFlags,
   booleanOption,
@@ -17,7 +18,6 @@ import {
   scopeOption,
   type WaitFlags,
 } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { finish } from "./shared/outcome.ts";
 import { type OutputFlags, outputOption } from "./shared/output.ts";
 

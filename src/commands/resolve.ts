@@ -11,7 +11,7 @@ import { bindingKind, instanceKind } from "../operators/service-catalog/kinds.ts
 import { createResolver, isOfKind } from "../operators/service-catalog/provisioning/resolve.ts";
 import { objectsIn, readDocuments, writeDocuments } from "./resolve/manifests.ts";
 import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/help.ts";
+import { withExamples } from "./shared/examples.ts";
 import { onceOption, readInput, validateOption } from "./shared/parameters.ts";
 
 interface Flags {

@@ -7,6 +7,7 @@ import { labelFor } from "../operators/naming.ts";
 import type { RetryPolicy } from "../operators/retrying.ts";
 import { retryAll } from "./retry/all.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import {
   allNamespacesOption,
   booleanOption,
@@ -14,7 +15,6 @@ import {
   selectorOption,
   timeoutOption,
 } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { ledgerFor } from "./shared/ledger.ts";
 import { narrating } from "./shared/narrating.ts";
 import { addRetryFlags, policyFrom } from "./shared/retry-flags.ts";

@@ -12,8 +12,8 @@ import { addBulkFlags, addRemovalFlags, checkRemovalFlags, type RemovalFlags } f
 import { reportMissing } from "./removal/missing.ts";
 import { startTally, type Tally } from "./removal/tally.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { listOption } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { openRecords } from "./shared/ledger.ts";
 import { chosenOperators, type Named, parseTargets } from "./shared/targets.ts";
 

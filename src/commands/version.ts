@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { version } from "../base/version.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import { booleanOption } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { isForPeople, type OutputFlags, outputOption, printData } from "./shared/output.ts";
 
 interface Flags extends OutputFlags {

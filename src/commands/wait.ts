@@ -13,6 +13,7 @@ import type { Goal } from "../lifecycle/wait.ts";
 import { labelFrom } from "../operators/naming.ts";
 import type { Resource } from "../operators/operator.ts";
 import type { Context } from "./shared/context.ts";
+import { withExamples } from "./shared/examples.ts";
 import {
   allNamespacesOption,
   choiceOption,
@@ -21,7 +22,6 @@ import {
   selectorOption,
   timeoutOption,
 } from "./shared/flags.ts";
-import { withExamples } from "./shared/help.ts";
 import { chosenOperators, inScope, parseTargets, refuseNameEverywhere } from "./shared/targets.ts";
 import { awaitAll } from "./shared/waiting.ts";
 

@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { textAt } from "../base/values.ts";
+import { openClient, readObject } from "./client.ts";
 import type { Cluster, ConnectionFlags } from "./cluster.ts";
-import { credentialsFor } from "./credentials.ts";
 import { follow } from "./follow.ts";
 import { isAllowed, nameFromCredentials, nameFromServer } from "./identity.ts";
 import { chooseProfile } from "./profile.ts";
 import { getObject, listObjects, servedApis } from "./read.ts";
-import { openSession, readObject } from "./session.ts";
+import { credentialsFor } from "./sign-in.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { createObject, deleteObject, patchObject } from "./write.ts";
 
@@ -21,7 +21,7 @@ export async function connect(flags: ConnectionFlags, outside: Surroundings): Pr
 
   const profile = await chooseProfile(flags, surroundings);
   const credentials = await credentialsFor(profile, surroundings);
-  const session = openSession(profile, credentials, flags, surroundings);
+  const client = openClient(profile, credentials, flags, surroundings);
   const { origin, pathname } = profile.server.url;
 
   return {
@@ -29,29 +29,28 @@ export async function connect(flags: ConnectionFlags, outside: Surroundings): Pr
     server: origin + pathname.replace(/\/+$/, ""),
     namespace: profile.namespace,
 
-    get: (address, options) => getObject(session, address, options),
-    list: async (kind, query = {}) => (await listObjects(session, kind, query, (object) => object)).items,
-    collect: async (kind, query, pick) => (await listObjects(session, kind, query, pick)).items,
-    follow: (kind, query, stop) => follow(session, kind, query, stop),
+    get: (address, options) => getObject(client, address, options),
+    list: async (kind, query = {}) => (await listObjects(client, kind, query, (object) => object)).items,
+    collect: async (kind, query, pick) => (await listObjects(client, kind, query, pick)).items,
+    follow: (kind, query, stop) => follow(client, kind, query, stop),
 
-    create: (kind, object, options) => createObject(session, kind, object, options),
-    patch: (address, patch, options) => patchObject(session, address, patch, options),
-    delete: (address, options) => deleteObject(session, address, options),
+    create: (kind, object, options) => createObject(client, kind, object, options),
+    patch: (address, patch, options) => patchObject(client, address, patch, options),
+    delete: (address, options) => deleteObject(client, address, options),
 
-    can: (access) => isAllowed(session, access),
+    can: (access) => isAllowed(client, access),
     whoAmI: remembered(
-      async () =>
-        (await nameFromServer(session)) ?? nameFromCredentials(profile, await credentials.current()),
+      async () => (await nameFromServer(client)) ?? nameFromCredentials(profile, await credentials.current()),
     ),
-    servedApis: remembered(() => servedApis(session)),
+    servedApis: remembered(() => servedApis(client)),
     async serverVersion() {
       return (
-        textAt(await session.send({ method: "GET", path: "/version" }, readObject), "gitVersion") ?? "unknown"
+        textAt(await client.send({ method: "GET", path: "/version" }, readObject), "gitVersion") ?? "unknown"
       );
     },
     close() {
       closed.abort();
-      session.close();
+      client.close();
     },
   };
 }

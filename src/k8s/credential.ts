@@ -59,7 +59,7 @@ export function bearer(token: string, subject: string): string {
 }
 
 /** What a JSON Web Token says of itself, unverified. Empty for any other token. */
-export function claimsOf(token: string | undefined): JsonObject {
+export function tokenClaims(token: string | undefined): JsonObject {
   const claims = tryParseJson(Buffer.from(token?.split(".")[1] ?? "", "base64url").toString());
   return isObject(claims) ? claims : {};
 }

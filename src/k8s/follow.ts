@@ -1,16 +1,16 @@
 import { second } from "../base/duration.ts";
 import { messageOf } from "../base/errors.ts";
+import { backoff, type Client } from "./client.ts";
 import type { Change, Query } from "./cluster.ts";
 import { ApiError, ConnectionError, isRefusal } from "./errors.ts";
 import { Silence } from "./network-errors.ts";
 import { type Kind, type KubeObject, resourceVersionOf, uidOf } from "./objects.ts";
 import { collectionCall, getObject, listObjects, withKind } from "./read.ts";
 import { refusalInStream } from "./refusals.ts";
-import { backoff, type Session } from "./session.ts";
 import { readEvents } from "./streams.ts";
 
-interface Subject {
-  session: Session;
+interface Followed {
+  client: Client;
   kind: Kind;
   query: Query;
   stop: AbortSignal;
@@ -29,22 +29,22 @@ const pollInterval = second;
 const failuresBeforeWarning = 4;
 
 export async function* follow(
-  session: Session,
+  client: Client,
   kind: Kind,
   query: Query,
   stop: AbortSignal,
 ): AsyncGenerator<Change> {
-  const { signal } = session.surroundings;
+  const { signal } = client.surroundings;
   try {
-    yield* changes({ session, kind, query, stop: AbortSignal.any([signal, stop]) });
+    yield* changes({ client, kind, query, stop: AbortSignal.any([signal, stop]) });
   } catch (error) {
     if (signal.aborted || !stop.aborted) throw error;
   }
 }
 
-async function* changes(subject: Subject): AsyncGenerator<Change> {
-  const { clock } = subject.session.surroundings;
-  let { objects, version } = await snapshot(subject);
+async function* changes(followed: Followed): AsyncGenerator<Change> {
+  const { clock } = followed.client.surroundings;
+  let { objects, version } = await snapshot(followed);
   yield { type: "listed", objects };
   /** Attempts in a row that brought nothing, whether or not they failed. */
   let barren = 0;
@@ -57,13 +57,13 @@ async function* changes(subject: Subject): AsyncGenerator<Change> {
     let advanced = false;
     try {
       if (expired) {
-        ({ objects, version } = await snapshot(subject));
+        ({ objects, version } = await snapshot(followed));
         expired = false;
         isCurrent = true;
         yield { type: "listed", objects };
         if (version === undefined) break;
       }
-      for await (const { change, reached } of watch(subject, version)) {
+      for await (const { change, reached } of watch(followed, version)) {
         advanced ||= reached !== version;
         version = reached || version;
         if (change === undefined) continue;
@@ -78,21 +78,21 @@ async function* changes(subject: Subject): AsyncGenerator<Change> {
     }
     const ranItsCourse = problem === undefined && clock.now() - started >= second / 2;
     barren = advanced || ranItsCourse ? 0 : barren + 1;
-    if (problem !== undefined) warnIfLasting(subject, problem, barren);
-    if (barren > 1) await clock.sleep(backoff(barren - 1, clock.random()), subject.stop);
+    if (problem !== undefined) warnIfLasting(followed, problem, barren);
+    if (barren > 1) await clock.sleep(backoff(barren - 1, clock.random()), followed.stop);
   }
   if (!isCurrent) {
-    ({ objects } = await snapshot(subject));
+    ({ objects } = await snapshot(followed));
     yield { type: "listed", objects };
   }
-  yield* poll(subject, objects, version === undefined ? getOne : snapshot);
+  yield* poll(followed, objects, version === undefined ? getOne : snapshot);
 }
 
 async function* watch(
-  { session, kind, query, stop }: Subject,
+  { client, kind, query, stop }: Followed,
   version: string,
 ): AsyncGenerator<{ change?: Change; reached: string }> {
-  const patience = Math.min(session.limits.total || longestWatch, longestWatch);
+  const patience = Math.min(client.limits.total || longestWatch, longestWatch);
   const timeoutSeconds = Math.ceil(patience / second);
   const call = collectionCall("watch", kind, query, {
     watch: true,
@@ -101,10 +101,10 @@ async function* watch(
     timeoutSeconds,
   });
   const limits = {
-    connect: session.limits.connect ?? session.limits.total,
+    connect: client.limits.connect ?? client.limits.total,
     silence: timeoutSeconds * second + Math.min(patience, grace),
   };
-  const body = await session.send({ ...call, limits, stop }, async (reply) => reply.body);
+  const body = await client.send({ ...call, limits, stop }, async (reply) => reply.body);
   for await (const { type, object } of readEvents(body)) {
     if (type === "ERROR") throw refusalInStream(object, { verb: "watch", kind, namespace: query.namespace });
     const reached = resourceVersionOf(object);
@@ -118,19 +118,23 @@ async function* watch(
 }
 
 /** For a user who may not watch. It reports differences only, as a watch would. */
-async function* poll(subject: Subject, listed: KubeObject[], read: typeof snapshot): AsyncGenerator<Change> {
+async function* poll(
+  followed: Followed,
+  listed: KubeObject[],
+  read: typeof snapshot,
+): AsyncGenerator<Change> {
   const byUid = (objects: KubeObject[]): Map<string, KubeObject> =>
     new Map(objects.map((each) => [uidOf(each), each]));
   let known = byUid(listed);
   for (let failures = 0; ; ) {
-    await subject.session.surroundings.clock.sleep(pollInterval, subject.stop);
+    await followed.client.surroundings.clock.sleep(pollInterval, followed.stop);
     let present: Map<string, KubeObject>;
     try {
-      present = byUid((await read(subject)).objects);
+      present = byUid((await read(followed)).objects);
       failures = 0;
     } catch (error) {
       if (!isPassing(error)) throw error;
-      warnIfLasting(subject, error, ++failures);
+      warnIfLasting(followed, error, ++failures);
       continue;
     }
     for (const [uid, object] of known) if (!present.has(uid)) yield { type: "deleted", object };
@@ -142,27 +146,27 @@ async function* poll(subject: Subject, listed: KubeObject[], read: typeof snapsh
   }
 }
 
-async function snapshot(subject: Subject): Promise<Snapshot> {
-  const { session, kind, query, stop } = subject;
+async function snapshot(followed: Followed): Promise<Snapshot> {
+  const { client, kind, query, stop } = followed;
   try {
-    const { items, resourceVersion } = await listObjects(session, kind, query, (object) => object, stop);
+    const { items, resourceVersion } = await listObjects(client, kind, query, (object) => object, stop);
     return { objects: items, version: resourceVersion };
   } catch (error) {
-    if (isRefusal(error, "forbidden") && onlyName(subject) !== undefined) return getOne(subject);
+    if (isRefusal(error, "forbidden") && onlyName(followed) !== undefined) return getOne(followed);
     throw error;
   }
 }
 
 /** The name, when the query can match no more than one object. */
-function onlyName({ kind, query }: Subject): string | undefined {
+function onlyName({ kind, query }: Followed): string | undefined {
   if (query.labelSelector || (kind.namespaced && !query.namespace)) return undefined;
   return /^metadata\.name==?([^,=\\]+)$/.exec(query.fieldSelector ?? "")?.[1];
 }
 
-async function getOne(subject: Subject): Promise<Snapshot> {
-  const { session, kind, query, stop } = subject;
-  const address = { kind, namespace: query.namespace, name: onlyName(subject) ?? "" };
-  const object = await getObject(session, address, { metadataOnly: query.metadataOnly, stop });
+async function getOne(followed: Followed): Promise<Snapshot> {
+  const { client, kind, query, stop } = followed;
+  const address = { kind, namespace: query.namespace, name: onlyName(followed) ?? "" };
+  const object = await getObject(client, address, { metadataOnly: query.metadataOnly, stop });
   return { objects: object ? [object] : [], version: undefined };
 }
 
@@ -174,8 +178,8 @@ function isPassing(error: unknown): boolean {
   return error instanceof ConnectionError || isRefusal(error, "server-error", "throttled");
 }
 
-function warnIfLasting({ session }: Subject, error: unknown, failures: number): void {
+function warnIfLasting({ client }: Followed, error: unknown, failures: number): void {
   if (failures === failuresBeforeWarning || (error instanceof Silence && failures === 2)) {
-    session.surroundings.reporter.warn(`${messageOf(error)}; still trying`);
+    client.surroundings.reporter.warn(`${messageOf(error)}; still trying`);
   }
 }

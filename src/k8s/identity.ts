@@ -1,15 +1,15 @@
 import type { V1SelfSubjectAccessReviewSpec } from "@kubernetes/client-node";
 import { isTrueAt, type JsonObject, textAt } from "../base/values.ts";
+import { type Client, readObject } from "./client.ts";
 import type { Access } from "./cluster.ts";
-import { type Credential, claimsOf } from "./credential.ts";
+import { type Credential, tokenClaims } from "./credential.ts";
 import { isRefusal, NotInstalled } from "./errors.ts";
 import { apiVersionOf, type Kind } from "./objects.ts";
 import { collectionPath } from "./paths.ts";
 import type { Profile } from "./profile.ts";
-import { readObject, type Session } from "./session.ts";
 
 function review(
-  session: Session,
+  client: Client,
   group: string,
   version: string,
   name: string,
@@ -18,14 +18,14 @@ function review(
   const kind: Kind = { group, version, kind: name, plural: `${name.toLowerCase()}s`, namespaced: false };
   const body = { apiVersion: apiVersionOf(kind), kind: name, spec };
   const path = collectionPath(kind, undefined);
-  return session.send(
+  return client.send(
     { method: "POST", path, purpose: { verb: "create", kind }, body, harmless: true },
     readObject,
   );
 }
 
 export async function isAllowed(
-  session: Session,
+  client: Client,
   { verb, kind, namespace, name, subresource }: Access,
 ): Promise<boolean> {
   const spec: V1SelfSubjectAccessReviewSpec = {
@@ -39,17 +39,17 @@ export async function isAllowed(
     },
   };
   return isTrueAt(
-    await review(session, "authorization.k8s.io", "v1", "SelfSubjectAccessReview", spec),
+    await review(client, "authorization.k8s.io", "v1", "SelfSubjectAccessReview", spec),
     "status.allowed",
   );
 }
 
 /** Undefined before Kubernetes 1.27, and for a user who may not ask. */
-export async function nameFromServer(session: Session): Promise<string | undefined> {
+export async function nameFromServer(client: Client): Promise<string | undefined> {
   for (const version of ["v1", "v1beta1"]) {
     try {
       return textAt(
-        await review(session, "authentication.k8s.io", version, "SelfSubjectReview"),
+        await review(client, "authentication.k8s.io", version, "SelfSubjectReview"),
         "status.userInfo.username",
       );
     } catch (error) {
@@ -64,7 +64,7 @@ export async function nameFromCredentials(
   { impersonation, user }: Profile,
   { keyPair, authorization }: Credential,
 ): Promise<string> {
-  const claims = claimsOf(authorization);
+  const claims = tokenClaims(authorization);
   return (
     impersonation.user ??
     (keyPair && (await commonName(keyPair.cert))) ??

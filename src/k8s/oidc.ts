@@ -3,7 +3,7 @@
 import { second } from "../base/duration.ts";
 import { Failure, messageOf } from "../base/errors.ts";
 import { type Json, numberAt, textAt } from "../base/values.ts";
-import { bearer, type Credential, claimsOf } from "./credential.ts";
+import { bearer, type Credential, tokenClaims } from "./credential.ts";
 import { ConnectionError } from "./errors.ts";
 import { defaultLimits, exchange, readJson } from "./exchange.ts";
 import { Section } from "./kubeconfig-section.ts";
@@ -36,7 +36,7 @@ export function oidcSignIn(
   }
   const config = provider.section("config") ?? new Section({}, provider.file);
   let tokens: Tokens = { "id-token": config.text("id-token"), "refresh-token": config.text("refresh-token") };
-  const expiry = (): number => (numberAt(claimsOf(tokens["id-token"]), "exp") ?? 0) * second - margin;
+  const expiry = (): number => (numberAt(tokenClaims(tokens["id-token"]), "exp") ?? 0) * second - margin;
 
   return async (refused) => {
     const refreshToken = tokens["refresh-token"];

@@ -2,7 +2,7 @@ import { UsageError } from "../base/errors.ts";
 import type { Address, Kind } from "./objects.ts";
 
 /** The server refuses these as names, and a proxy might read them as another path, encoded or not. */
-export function canBeName(text: string): boolean {
+function canBeName(text: string): boolean {
   return (
     text !== "" && text !== "." && text !== ".." && text.length <= 253 && !/[/%\p{Cc}\p{Cs}]/u.test(text)
   );

@@ -1,10 +1,10 @@
 import { numberAt, objectsAt, textAt } from "../base/values.ts";
+import { type Call, type Client, readObject, readResource } from "./client.ts";
 import type { Query } from "./cluster.ts";
 import { isRefusal } from "./errors.ts";
 import { Garbled } from "./network-errors.ts";
 import { type Address, apiVersionOf, type Kind, type KubeObject, resourceVersionOf } from "./objects.ts";
 import { collectionPath, objectPath, withQuery } from "./paths.ts";
-import { type Call, readObject, readResource, type Session } from "./session.ts";
 import { readList } from "./streams.ts";
 
 export interface Listing<T> {
@@ -20,7 +20,7 @@ interface Page<T> extends Listing<T> {
   remaining: number | undefined;
 }
 
-type Pick<T> = (object: KubeObject) => T | undefined;
+type Picker<T> = (object: KubeObject) => T | undefined;
 
 /** Also the most that a list may hold and still count as small. */
 const pageSize = 500;
@@ -28,7 +28,7 @@ const pageSize = 500;
 const probeSize = 25;
 
 export async function getObject(
-  session: Session,
+  client: Client,
   address: Address,
   { metadataOnly, stop }: { metadataOnly?: boolean; stop?: AbortSignal } = {},
 ): Promise<KubeObject | undefined> {
@@ -37,7 +37,7 @@ export async function getObject(
   const accept = metadataOnly ? acceptOnly("PartialObjectMetadata") : undefined;
   try {
     const call: Call = { method: "GET", path, purpose: { verb: "get", ...address }, accept, stop };
-    return withKind(await session.send(call, readResource), address.kind);
+    return withKind(await client.send(call, readResource), address.kind);
   } catch (error) {
     if (isRefusal(error, "not-found")) return undefined;
     throw error;
@@ -45,14 +45,14 @@ export async function getObject(
 }
 
 export async function listObjects<T>(
-  session: Session,
+  client: Client,
   kind: Kind,
   query: Query,
-  pick: Pick<T>,
+  pick: Picker<T>,
   stop?: AbortSignal,
 ): Promise<Listing<T>> {
   const readPage = (parameters: Record<string, string | number | undefined>): Promise<Page<T>> =>
-    session.send({ ...collectionCall("list", kind, query, parameters), stop }, async ({ body }) => {
+    client.send({ ...collectionCall("list", kind, query, parameters), stop }, async ({ body }) => {
       const items: T[] = [];
       let size = 0;
       const list = await readList(body, (object) => {
@@ -90,8 +90,8 @@ export async function listObjects<T>(
   return { items: pages.flat(1) as T[], resourceVersion: page.resourceVersion };
 }
 
-export async function servedApis(session: Session): Promise<Set<string>> {
-  const answer = await session.send({ method: "GET", path: "/apis" }, readObject);
+export async function servedApis(client: Client): Promise<Set<string>> {
+  const answer = await client.send({ method: "GET", path: "/apis" }, readObject);
   if (answer.kind !== "APIGroupList") throw new Garbled();
   const versions = objectsAt(answer, "groups").flatMap((group) => objectsAt(group, "versions"));
   return new Set(versions.flatMap((version) => textAt(version, "groupVersion") ?? []));

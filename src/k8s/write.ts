@@ -1,4 +1,5 @@
 import type { V1DeleteOptions } from "@kubernetes/client-node";
+import { type Call, type Client, readResource } from "./client.ts";
 import type { DeleteOptions, WriteOptions } from "./cluster.ts";
 import { ApiError, isRefusal } from "./errors.ts";
 import {
@@ -13,7 +14,6 @@ import {
 } from "./objects.ts";
 import type { Patch } from "./patch.ts";
 import { collectionPath, objectPath, withQuery } from "./paths.ts";
-import { type Call, readResource, type Session } from "./session.ts";
 
 function writing(path: string, { dryRun }: WriteOptions): Pick<Call, "path" | "harmless"> {
   return {
@@ -23,7 +23,7 @@ function writing(path: string, { dryRun }: WriteOptions): Pick<Call, "path" | "h
 }
 
 export async function createObject(
-  session: Session,
+  client: Client,
   kind: Kind,
   object: KubeObject,
   options: WriteOptions = {},
@@ -35,11 +35,11 @@ export async function createObject(
     purpose: { verb: "create", ...address },
     body: { apiVersion: apiVersionOf(kind), kind: kind.kind, ...object },
   };
-  return session.send(call, readResource);
+  return client.send(call, readResource);
 }
 
 export async function patchObject(
-  session: Session,
+  client: Client,
   address: Address,
   patch: Patch,
   options: WriteOptions & { subresource?: string } = {},
@@ -59,11 +59,11 @@ export async function patchObject(
     contentType: jsonPatch ? "application/json-patch+json" : "application/merge-patch+json",
     body: patch,
   };
-  return session.send(call, readResource);
+  return client.send(call, readResource);
 }
 
 export async function deleteObject(
-  session: Session,
+  client: Client,
   address: Address,
   { uid, resourceVersion, propagationPolicy = "Background", dryRun }: DeleteOptions,
 ): Promise<KubeObject | undefined> {
@@ -85,7 +85,7 @@ export async function deleteObject(
       body,
       harmless: dryRun,
     };
-    const answer = await session.send(call, readResource);
+    const answer = await client.send(call, readResource);
     // The answer is a Status or the object's last state. A namespace keeps finalizers in its spec as well.
     const isHeld = isTerminating(answer) && (finalizersOf(answer).length > 0 || answer.kind === "Namespace");
     return isHeld ? answer : undefined;

@@ -9,10 +9,10 @@ export function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise
   return pMap(items, work, { concurrency });
 }
 
-export type Attempt<R> = { value: R } | { error: unknown };
+export type Result<R> = { value: R } | { error: unknown };
 
 /** For work that carries on past a failure. An interruption is not an item's failure, so it passes through. */
-export async function attempt<R>(work: () => Promise<R>): Promise<Attempt<R>> {
+export async function attempt<R>(work: () => Promise<R>): Promise<Result<R>> {
   try {
     return { value: await work() };
   } catch (error) {

@@ -118,15 +118,6 @@ export async function collectResources<T>(
   return { items: answers.flatMap(({ answer }) => answer), sources: answers.map(({ source }) => source) };
 }
 
-export async function listResources(
-  session: Session,
-  operators: Operator[],
-  word: string,
-  query: Query,
-): Promise<Resource[]> {
-  return (await collectResources(session, sourcesFor(operators, word), query, (resource) => resource)).items;
-}
-
 function sourcesOfTarget(operators: Operator[], { word, accepts }: Target): Source[] {
   return sourcesFor(operators, word).filter(({ kind }) => accepts?.(kind) ?? true);
 }

@@ -16,7 +16,8 @@ import type { Procedure, Step, Write } from "../operators/steps.ts";
 import { createSurvey, type Survey } from "../operators/survey.ts";
 import { nextState } from "./watch.ts";
 
-export interface Subject {
+/** The object that a procedure is about. */
+export interface Focus {
   address: Address;
   /** The present state, if it is in hand. */
   object?: KubeObject;
@@ -49,27 +50,27 @@ export class Refused extends Failure {}
 const mostWrites = 60;
 const mostFaults = 4;
 
-/** The object as a subject, pinned to its UID. */
-export function pinned({ kind, object }: { kind: Address["kind"]; object: KubeObject }): Subject {
+/** This very object, and no later namesake. */
+export function pinned({ kind, object }: { kind: Address["kind"]; object: KubeObject }): Focus {
   return { address: addressOf(kind, object), object, uid: uidOf(object) };
 }
 
 /** Takes a procedure's steps until it is done. After any setback it looks again and lets the procedure decide. */
 export async function runSteps(
   session: Session,
-  subject: Subject,
+  focus: Focus,
   procedure: Procedure,
   { dryRun, timeout = 5 * minute, survey: sharedSurvey, onStep, onWritten }: RunOptions = {},
 ): Promise<Run> {
   const { cluster, clock, signal } = session;
-  const { address, uid } = subject;
+  const { address, uid } = focus;
   const deadline = clock.now() + timeout;
   const ours = (found: KubeObject | undefined): KubeObject | undefined =>
     found && (uid === undefined || uidOf(found) === uid) ? found : undefined;
   const look = async (): Promise<KubeObject | undefined> => ours(await cluster.get(address));
 
   const written: Write[] = [];
-  let object = subject.object ?? (await look());
+  let object = focus.object ?? (await look());
   let survey = sharedSurvey;
   let attempts = 0;
   let faults = 0;

@@ -45,18 +45,8 @@ export function judge(resource: Resource | undefined, goal: Goal): Awaited["verd
   return phase === "ready" ? "done" : "pending";
 }
 
-export async function waitFor(
-  session: Session,
-  resource: Resource,
-  goal: Goal,
-  options: WaitOptions,
-): Promise<Resource> {
-  const [reached = resource] = await waitForAll(session, [resource], goal, options);
-  return reached;
-}
-
 /** Follows one watch for each kind and namespace, and throws the moment that any of the objects fails. */
-export async function waitForAll(
+export async function waitFor(
   session: Session,
   resources: Resource[],
   goal: Goal,

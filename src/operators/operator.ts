@@ -31,6 +31,9 @@ export interface Resource {
   object: KubeObject;
 }
 
+/** A resource whose operator goes without saying. */
+export type Subject = Omit<Resource, "operator">;
+
 /**
  * How the latest request stands; on a terminating object, that is the deletion. `retrying` means that it went
  * wrong and the operator tries again by itself, `failed` that the operator has stopped.
@@ -169,6 +172,6 @@ export function supported<T extends object>(capability: T | Unsupported): T {
   return capability;
 }
 
-export function holdsOwnFinalizer({ kind, object }: Omit<Resource, "operator">): boolean {
+export function holdsOwnFinalizer({ kind, object }: Subject): boolean {
   return kind.finalizer !== undefined && finalizersOf(object).includes(kind.finalizer);
 }

@@ -3,7 +3,7 @@ import { Failure } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { formatSize } from "../base/text-file.ts";
 import type { JsonObject } from "../base/values.ts";
-import { excerpt } from "../catalog/documents/source.ts";
+import { excerpt } from "../base/words.ts";
 import { documentLimit } from "../catalog/documents.ts";
 import type { Layer, Origin } from "../catalog/parameters/merge.ts";
 import { propertyNames, shapeOf } from "../catalog/parameters/schema.ts";
@@ -29,7 +29,7 @@ export interface ParameterRules {
 
 const mostShown = 20;
 
-export function checkSize(values: JsonObject): void {
+export function checkTotalSize(values: JsonObject): void {
   if (Buffer.byteLength(JSON.stringify(values)) > documentLimit) {
     throw new Failure(`the parameters together are larger than the limit of ${formatSize(documentLimit)}`);
   }

@@ -16,7 +16,7 @@ import type { Problem } from "../catalog/parameters/validate.ts";
 import { type KubeObject, namespaceOf } from "../k8s/objects.ts";
 import { type PatchOperation, pointer } from "../k8s/patch.ts";
 import {
-  checkSize,
+  checkTotalSize,
   describeProblem,
   type ParameterRules,
   problemsWith,
@@ -53,7 +53,7 @@ export async function settleParameters(
   }));
   const { values, origins } = mergeLayers([...defaults, ...given]);
   const hidden = [...supplied.sources].map(([name, from]) => ({ path: [name], value: undefined, from }));
-  checkSize(values);
+  checkTotalSize(values);
   if (input.validate) {
     warnOfTypos(given, rules, session);
     refuseProblems(await problemsWith(values, supplied, rules, session), [...origins, ...hidden], rules);
@@ -83,7 +83,7 @@ export async function changeParameters(
   const changes = differences(present ?? {}, values);
   if (changes.length === 0) return [];
 
-  checkSize(values);
+  checkTotalSize(values);
   const supplied = await readSupplied(secretKeysOf(object), namespaceOf(object) ?? "", session, {
     mustExist: false,
   });

@@ -1,6 +1,6 @@
 import { UsageError } from "../base/errors.ts";
 import { isObject } from "../base/values.ts";
-import { entriesOf, select } from "./jsonpath/evaluate.ts";
+import { select, sortedEntries } from "./jsonpath/evaluate.ts";
 import { parsePath } from "./jsonpath/parse.ts";
 import type { Column } from "./table.ts";
 
@@ -29,6 +29,6 @@ export function parseCustomColumns(spec: string): Column<unknown>[] {
 function asGoPrints(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(asGoPrints).join(" ")}]`;
   if (!isObject(value)) return String(value ?? "<nil>");
-  const entries = entriesOf(value).map(([key, item]) => `${key}:${asGoPrints(item)}`);
+  const entries = sortedEntries(value).map(([key, item]) => `${key}:${asGoPrints(item)}`);
   return `map[${entries.join(" ")}]`;
 }

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { commandReference, describedProgram, referencePath } from "../../scripts/reference.ts";
 import { readArguments, runInvocation } from "../../src/commands/shared/arguments.ts";
 import { manualOf } from "../../src/commands/shared/manual.ts";
-import { descendantsOf, optionsOf, pathOf } from "../../src/commands/shared/tree.ts";
+import { descendantsOf, optionsOf, wordsOf } from "../../src/commands/shared/tree.ts";
 import { words } from "../support/cli.ts";
 
 const commands = descendantsOf(describedProgram());
@@ -14,7 +14,7 @@ test("docs/commands.md is what `npm run docs` writes", () => {
 
 test("every command has a summary and examples, and each of its flags one meaning", () => {
   for (const command of commands) {
-    const name = pathOf(command).join(" ");
+    const name = wordsOf(command).join(" ");
     const flags = optionsOf(command).flatMap(({ long, short }) => (short ? [long, short] : [long]));
     expect.soft(command.summary(), name).not.toBe("");
     expect.soft(manualOf(command).examples, name).not.toEqual([]);

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { demoCatalog, MYSQL_BASIC_ID, MYSQL_ID } from "../../sandbox/broker/catalog.ts";
 
-export const DEFAULT_MARK = "servicecatalog.kubernetes.io/is-default-plan";
+const DEFAULT_MARK = "servicecatalog.kubernetes.io/is-default-plan";
 
 /** Runs a command line that must succeed. */
 export async function succeeds(world, args, options?) {

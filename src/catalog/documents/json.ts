@@ -1,6 +1,7 @@
 import type { Json } from "../../base/values.ts";
+import { excerpt } from "../../base/words.ts";
 import { checkKey, exactNumber, exactText } from "./scalars.ts";
-import { checkDepth, checkSize, excerpt, Flaw, located, type Source } from "./source.ts";
+import { checkDepth, checkSize, Flaw, located, type Source } from "./source.ts";
 
 const blank = /\s*/y;
 const comment = /(?:\/\/|#).*|\/\*[\s\S]*?\*\//y;

@@ -1,5 +1,6 @@
 import type { Json } from "../../base/values.ts";
-import { excerpt, Flaw } from "./source.ts";
+import { excerpt } from "../../base/words.ts";
+import { Flaw } from "./source.ts";
 
 const decimal = /^[-+]?(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([-+]?\d+))?$/;
 const loneSurrogate = /\p{Surrogate}/u;

@@ -54,8 +54,3 @@ export function checkSize(text: string, source: Source): void {
 export function checkDepth(levels: number): void {
   if (levels > depthLimit) throw new Flaw(`is nested deeper than the limit of ${depthLimit} levels`);
 }
-
-/** Enough of a text to recognise it by in a message. */
-export function excerpt(text: string, length = 60): string {
-  return text.length > length ? `${text.slice(0, length)}…` : text;
-}

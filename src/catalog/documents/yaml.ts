@@ -1,8 +1,9 @@
 import { Composer, type CST, isAlias, isMap, isScalar, Lexer, type ParsedNode, Parser } from "yaml";
 import { formatSize } from "../../base/text-file.ts";
 import { isObject, type Json } from "../../base/values.ts";
+import { excerpt } from "../../base/words.ts";
 import { checkKey, exactText, plainScalar } from "./scalars.ts";
-import { checkDepth, excerpt, Flaw, limitOf, located, type Source } from "./source.ts";
+import { checkDepth, Flaw, limitOf, located, type Source } from "./source.ts";
 
 /** A value with its measures, so that an alias is charged for without being walked again. */
 interface Measured {

@@ -1,5 +1,5 @@
 import { UsageError } from "../../base/errors.ts";
-import { excerpt } from "../documents/source.ts";
+import { excerpt } from "../../base/words.ts";
 import type { Layer } from "./merge.ts";
 
 /** One name of `-p`, with every value that it was given. */
@@ -22,8 +22,6 @@ export interface ParameterInput {
   secrets: SecretKey[];
   validate: boolean;
 }
-
-export const noParameters: ParameterInput = { documents: [], assignments: [], secrets: [], validate: true };
 
 export function hasParameters({ documents, assignments, secrets }: ParameterInput): boolean {
   return documents.length + assignments.length + secrets.length > 0;

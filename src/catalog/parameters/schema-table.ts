@@ -3,12 +3,12 @@ import {
   allowedValues,
   descriptionOf,
   itemOf,
+  jsonTypesOf,
   propertyNames,
   propertyOf,
   requiredNames,
   type Shape,
   shapeOf,
-  typesOf,
 } from "./schema.ts";
 
 export interface ParameterRow {
@@ -33,7 +33,7 @@ export function parameterRows(schema: JsonObject): ParameterRow[] {
       if (rows.length >= mostRows) return;
       const property = propertyOf(shape, name);
       rows.push(rowFor(prefix + name, property, required.includes(name)));
-      const isList = typesOf(property).includes("array");
+      const isList = jsonTypesOf(property).includes("array");
       const inner = isList ? itemOf(property) : property;
       const innerRequired = inner.parts.flatMap((part) => textsAt(part, "required"));
       visit(inner, `${prefix}${name}${isList ? "[]" : ""}.`, innerRequired, [...ancestors, ...shape.parts]);
@@ -45,8 +45,10 @@ export function parameterRows(schema: JsonObject): ParameterRow[] {
 
 function rowFor(name: string, shape: Shape, required: boolean): ParameterRow {
   const item = itemOf(shape);
-  const itemType = typesOf(item).join(" or ");
-  const types = typesOf(shape).map((type) => (type === "array" && itemType ? `array of ${itemType}` : type));
+  const itemType = jsonTypesOf(item).join(" or ");
+  const types = jsonTypesOf(shape).map((type) =>
+    type === "array" && itemType ? `array of ${itemType}` : type,
+  );
   const byDefault = shape.parts.find((part) => part.default !== undefined)?.default;
   const values = [...allowedValues(shape), ...allowedValues(item)].map(show);
   return {

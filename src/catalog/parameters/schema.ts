@@ -70,7 +70,7 @@ export function allowedValues({ parts }: Shape): Json[] {
 }
 
 /** The types that it names, or else those of the values that it lists. Empty when it says neither. */
-export function typesOf(shape: Shape): string[] {
+export function jsonTypesOf(shape: Shape): string[] {
   const named = shape.parts.flatMap((part) => textAt(part, "type") ?? textsAt(part, "type"));
   const implied = allowedValues(shape).map((value) => {
     if (value === null) return "null";

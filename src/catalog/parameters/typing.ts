@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../../base/values.ts";
 import { depthLimit, parseJson } from "../documents.ts";
 import type { Assignment } from "./input.ts";
 import { type Layer, nest } from "./merge.ts";
-import { allowedValues, declares, itemOf, propertyOf, type Shape, shapeOf, typesOf } from "./schema.ts";
+import { allowedValues, declares, itemOf, jsonTypesOf, propertyOf, type Shape, shapeOf } from "./schema.ts";
 
 const jsonNumber = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/;
 
@@ -16,18 +16,18 @@ function typeSpelled(text: string): string | undefined {
 
 /** Text stays text wherever the schema takes text, and where it spells nothing that the schema takes. */
 function typedText(text: string, shape: Shape, name: string): Json {
-  const types = typesOf(shape).map((type) => (type === "integer" ? "number" : type));
+  const types = jsonTypesOf(shape).map((type) => (type === "integer" ? "number" : type));
   const listed = allowedValues(shape);
   const takesText = types.includes("string") && (listed.length === 0 || listed.includes(text));
   if (takesText || !types.includes(typeSpelled(text) ?? "")) return text;
   return parseJson(text, { name: `the parameter ${name}`, onCommandLine: true });
 }
 
-export function typedValue({ name, texts }: Assignment, shape: Shape): Json {
+function typedValue({ name, texts }: Assignment, shape: Shape): Json {
   const [only, ...more] = texts;
   if (only !== undefined && more.length === 0) {
     const value = typedText(only, shape, name);
-    const types = typesOf(shape);
+    const types = jsonTypesOf(shape);
     if (typeof value !== "string" || types.includes("string") || !types.includes("array")) return value;
   }
   return texts.map((text) => typedText(text, itemOf(shape), name));
@@ -42,7 +42,7 @@ function locate(name: string, top: Shape): { path: string[]; shape: Shape } {
   for (const key of path.slice(0, -1)) {
     if (!declares(shape, key)) return literal;
     shape = propertyOf(shape, key);
-    if (!typesOf(shape).every((type) => type === "object" || type === "null")) return literal;
+    if (!jsonTypesOf(shape).every((type) => type === "object" || type === "null")) return literal;
   }
   const leaf = propertyOf(shape, path.at(-1) ?? "");
   return { path, shape: leaf.parts.length > 0 || path.length === 1 ? leaf : shapeOf({}) };

@@ -2,9 +2,9 @@ import type { ErrorObject, Options } from "ajv";
 import { formatDuration, second } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, textAt } from "../../base/values.ts";
-import { excerpt } from "../documents/source.ts";
+import { excerpt } from "../../base/words.ts";
 import { keysOf } from "./merge.ts";
-import { allowedValues, propertyNames, propertyOf, type Shape, typesOf } from "./schema.ts";
+import { allowedValues, jsonTypesOf, propertyNames, propertyOf, type Shape } from "./schema.ts";
 
 export interface Problem {
   /** Empty for a problem of the parameters as a whole. */
@@ -22,7 +22,7 @@ interface Unusable {
 
 export type Verdict = { problems: Problem[] } | Unusable;
 
-export const checkTimeLimit = 3 * second;
+const checkTimeLimit = 3 * second;
 
 type Compile = (schema: JsonObject) => ((values: Json) => boolean) & { errors?: ErrorObject[] | null };
 
@@ -136,7 +136,7 @@ function ofType(types: string[]): string {
 /** What a value of this shape may be, as far as a few words can say. */
 export function expectation(shape: Shape): string {
   const values = allowedValues(shape);
-  return values.length > 0 ? oneOf(values) : ofType(typesOf(shape));
+  return values.length > 0 ? oneOf(values) : ofType(jsonTypesOf(shape));
 }
 
 function problemOf(

@@ -1,12 +1,6 @@
 // Which names each flag and operand takes, and where they are found.
 import type { Option } from "commander";
-import {
-  type Catalog,
-  type ClassEntry,
-  isActive,
-  type PlanEntry,
-  pathOf as pathOfEntry,
-} from "../../catalog/entries.ts";
+import { type Catalog, type ClassEntry, isActive, type PlanEntry, pathOf } from "../../catalog/entries.ts";
 import { typesOf } from "../../catalog/service-types.ts";
 import { coreKinds, type Kind, nameOf } from "../../k8s/objects.ts";
 import { collectResources, nounFor, sourcesFor } from "../../lifecycle/locate.ts";
@@ -17,7 +11,7 @@ import type { Invocation } from "../shared/arguments.ts";
 import type { Context } from "../shared/context.ts";
 import { openRecords } from "../shared/ledger.ts";
 import { chosenOperators } from "../shared/targets.ts";
-import { pathOf } from "../shared/tree.ts";
+import { wordsOf } from "../shared/tree.ts";
 
 export type Candidate = [word: string, about: string];
 type Finder = (context: Context, invocation: Invocation) => Promise<Candidate[]>;
@@ -75,7 +69,7 @@ export async function flagValues(
   if (option.argChoices !== undefined) return plain(option.argChoices);
   if (option.isBoolean()) return plain(["true", "false"]);
   if (/<(?:file|directory|path)/i.test(option.flags)) return "files";
-  const find = byFlag[[...pathOf(invocation.command), option.long].join(" ")] ?? byFlag[option.long ?? ""];
+  const find = byFlag[[...wordsOf(invocation.command), option.long].join(" ")] ?? byFlag[option.long ?? ""];
   return find?.(context, invocation) ?? [];
 }
 
@@ -86,7 +80,7 @@ export async function operandValues(
 ): Promise<Candidate[]> {
   const { command, operands } = invocation;
   if (takesKindAndName.has(command.name())) return targets(invocation, typed, context);
-  const path = pathOf(command).join(" ");
+  const path = wordsOf(command).join(" ");
   const noun = nounFor(operators, command.name());
   const find = path in byCommand ? byCommand[path] : noun ? resources(noun) : byCommand[command.name()];
   return ((await find?.(context, invocation)) ?? []).filter(([word]) => !operands.includes(word));
@@ -149,7 +143,7 @@ async function plans(context: Context, invocation: Invocation): Promise<Candidat
 
 async function planPaths(context: Context, invocation: Invocation): Promise<Candidate[]> {
   if (givenClass(invocation) !== undefined) return plans(context, invocation);
-  return (await plansInScope(context, invocation)).map((plan) => [pathOfEntry(plan), plan.description]);
+  return (await plansInScope(context, invocation)).map((plan) => [pathOf(plan), plan.description]);
 }
 
 async function types(context: Context): Promise<Candidate[]> {

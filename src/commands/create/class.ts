@@ -9,7 +9,7 @@ import { namedClass } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
 import { readSettings } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/help.ts";
+import { withExamples } from "../shared/examples.ts";
 
 export function addCreateClass(parent: Command, context: Context): void {
   const command = parent

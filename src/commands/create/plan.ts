@@ -8,7 +8,7 @@ import { classOption, namedPlan } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
 import { readSettings, requireValid } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/help.ts";
+import { withExamples } from "../shared/examples.ts";
 
 export function addCreatePlan(parent: Command, context: Context): void {
   const command = parent

@@ -4,13 +4,13 @@ import { type ClassEntry, type PlanEntry, plansOf, priceOf, scopeOf } from "../.
 import { classesToSearch } from "../../catalog/selection.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
-import { markCell, originCell, statusCell } from "../shared/catalog/cells.ts";
+import { availabilityCell, markCell, originCell } from "../shared/catalog/cells.ts";
 import { addNameFlags, labelOfEntry, type NameFlags, namedClass } from "../shared/catalog/naming.ts";
 import { readPart } from "../shared/catalog/reading.ts";
 import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
 
 type Flags = NameFlags & OutputFlags;
@@ -59,7 +59,7 @@ function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined): Section
       priceOf(plan),
       markCell(plan),
       originCell(plan),
-      statusCell(plan),
+      availabilityCell(plan),
     ]),
   };
   return [summary, ...defaultsSections(entry), { title: "Plans", table }];

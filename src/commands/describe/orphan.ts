@@ -8,7 +8,7 @@ import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";
 import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/help.ts";
+import { withExamples } from "../shared/examples.ts";
 import { openRecords, orphanAsData, requireOrphan } from "../shared/ledger.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
 

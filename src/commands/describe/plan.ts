@@ -18,8 +18,8 @@ import {
 import { readPart } from "../shared/catalog/reading.ts";
 import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption, booleanOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
 
 interface Flags extends NameFlags, OutputFlags {

@@ -6,8 +6,8 @@ import { idsOf, type LedgerRecord, labelOfRecord } from "../../lifecycle/ledger/
 import { NotFound } from "../../lifecycle/locate.ts";
 import { confirm, requireAnswerable } from "../shared/confirm.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { dryRunOption, ignoreNotFoundOption, yesOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 import { ledgerFor, requireOrphan } from "../shared/ledger.ts";
 
 interface Flags {

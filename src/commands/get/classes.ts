@@ -13,8 +13,8 @@ import {
 } from "../shared/catalog/naming.ts";
 import { readPart } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption, selectorOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../shared/output.ts";
 
 interface Flags extends NameFlags, OutputFlags {

@@ -6,8 +6,8 @@ import { withCatalog } from "../shared/catalog/access.ts";
 import { brokerOption } from "../shared/catalog/naming.ts";
 import { type PlaceFlags, readWhole } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption, choiceOption, scopeOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 import { type OutputFlags, printData } from "../shared/output.ts";
 
 type Flags = PlaceFlags & OutputFlags;

@@ -7,8 +7,8 @@ import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { idsOf } from "../../lifecycle/ledger/record.ts";
 import type { Io } from "../../terminal/io.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 import { openRecords, orphanAsData, requireOrphan } from "../shared/ledger.ts";
 import {
   addOutputFlags,

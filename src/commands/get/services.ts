@@ -10,6 +10,7 @@ import type { Resource } from "../../operators/operator.ts";
 import { type CredentialFormat, credentialFormats, renderCredentials } from "../../render/credentials.ts";
 import type { Context } from "../shared/context.ts";
 import { readCredentials } from "../shared/credentials.ts";
+import { type Example, withExamples } from "../shared/examples.ts";
 import {
   allNamespacesOption,
   booleanOption,
@@ -19,7 +20,6 @@ import {
   scopeOption,
   selectorOption,
 } from "../shared/flags.ts";
-import { type Example, withExamples } from "../shared/help.ts";
 import { allNouns, type Noun } from "../shared/nouns.ts";
 import {
   addOutputFlags,

@@ -10,8 +10,8 @@ import { withCatalog } from "../shared/catalog/access.ts";
 import { brokerOption } from "../shared/catalog/naming.ts";
 import { type PlaceFlags, readPart } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { scopeOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 import { addOutputFlags, type OutputFlags, printListing } from "../shared/output.ts";
 
 type Flags = PlaceFlags & OutputFlags;

@@ -7,8 +7,8 @@ import { preparePurge, purge } from "../../lifecycle/purge.ts";
 import { renderDetails } from "../../render/details.ts";
 import { confirmByTyping, requireAnswerable } from "../shared/confirm.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { dryRunOption, ignoreNotFoundOption, timeoutOption, yesOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 import { ledgerFor, requireOrphan } from "../shared/ledger.ts";
 import { narrating } from "../shared/narrating.ts";
 

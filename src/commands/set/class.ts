@@ -13,7 +13,7 @@ import {
   type SettingFlags,
 } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/help.ts";
+import { withExamples } from "../shared/examples.ts";
 
 type Flags = NameFlags & SettingFlags;
 

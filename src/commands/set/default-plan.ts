@@ -16,8 +16,8 @@ import {
 import { readWhole } from "../shared/catalog/reading.ts";
 import { requireValid } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { dryRunOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 
 interface Flags extends NameFlags, EditFlags {
   type?: string;

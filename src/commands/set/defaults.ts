@@ -7,8 +7,8 @@ import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
 import { validateOption } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { dryRunOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 
 interface Flags extends EditFlags {
   filename: string;

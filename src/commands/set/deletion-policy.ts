@@ -9,8 +9,8 @@ import { type DeletionPolicy, deletionPolicies } from "../../operators/keeping.t
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { dryRunOption, timeoutOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 import { ledgerFor } from "../shared/ledger.ts";
 import { narrating, report } from "../shared/narrating.ts";
 import { type OutputFlags, outputOption } from "../shared/output.ts";

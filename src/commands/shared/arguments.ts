@@ -4,7 +4,7 @@ import { type Advice, svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { invalidValue } from "./flags.ts";
-import { descendantsOf, lineageOf, optionsOf, pathOf, subcommandOf } from "./tree.ts";
+import { ancestryOf, descendantsOf, optionsOf, subcommandOf, wordsOf } from "./tree.ts";
 
 export interface Flag {
   option: Option;
@@ -56,15 +56,15 @@ export async function runInvocation(
     else words.push(value === undefined ? `${option.long}` : `${option.long}=${value}`);
   }
   for (const [option, on] of switches) {
-    const owner = lineageOf(command).find(({ options }) => options.includes(option));
+    const owner = ancestryOf(command).find(({ options }) => options.includes(option));
     if (on) words.push(`${option.long}`);
     else owner?.setOptionValueWithSource(option.attributeName(), option.negate, "cli");
   }
-  await program.parseAsync([...pathOf(command), ...words, "--", ...operands], { from: "user" });
+  await program.parseAsync([...wordsOf(command), ...words, "--", ...operands], { from: "user" });
 }
 
 export function seeHelp(command: Command): Advice {
-  return { say: "For usage and examples:", run: svcat(...pathOf(command), "--help") };
+  return { say: "For usage and examples:", run: svcat(...wordsOf(command), "--help") };
 }
 
 /** Takes the command's own words out of the line. Flags may come before and between them. */
@@ -146,7 +146,7 @@ function unknownFlag(name: string, options: Option[], command: Command): UsageEr
 
 export function unknownCommand(word: string, parent: Command): UsageError {
   const known = parent.commands.map((command) => command.name());
-  const typed = [...pathOf(parent), word].join(" ");
+  const typed = [...wordsOf(parent), word].join(" ");
   return new UsageError(`unknown command "${typed}"`, {
     advice: [...didYouMean(word, known), seeHelp(parent)],
   });

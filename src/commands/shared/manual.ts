@@ -1,32 +1,32 @@
 // What there is to say about a command. The help and docs/commands.md are two renderings of it.
 import type { Command, Option } from "commander";
 import { listOf } from "../../base/words.ts";
-import { type Example, examplesOf } from "./help.ts";
-import { lineageOf, listedSubcommandsOf, pathOf } from "./tree.ts";
+import { type Example, examplesOf } from "./examples.ts";
+import { ancestryOf, listedSubcommandsOf, wordsOf } from "./tree.ts";
 
-export type Entry = [term: string, meaning: string];
+export type Definition = [term: string, meaning: string];
 
 export interface Manual {
   description: string;
   usage: string;
   aliases: string[];
   /** Subcommands, by task. */
-  groups: { title: string; entries: Entry[] }[];
+  groups: { title: string; entries: Definition[] }[];
   /** Subcommands that are only named. */
   unlisted: string[];
-  operands: Entry[];
-  flags: Entry[];
+  operands: Definition[];
+  flags: Definition[];
   examples: Example[];
 }
 
 export function manualOf(command: Command): Manual {
-  const programName = lineageOf(command).at(-1)?.name() ?? "";
+  const programName = ancestryOf(command).at(-1)?.name() ?? "";
   const own = examplesOf(command, programName);
   const listed = listedSubcommandsOf(command);
   const borrowed = listed.flatMap((child) => examplesOf(child, programName).slice(0, 1));
   return {
     description: command.description() || `${command.summary()}.`,
-    usage: [programName, ...pathOf(command), ...operandsOf(command), "[flags]"].join(" "),
+    usage: [programName, ...wordsOf(command), ...operandsOf(command), "[flags]"].join(" "),
     aliases: command.aliases(),
     groups: groupsOf(listed),
     unlisted: command.commands.filter((child) => !listed.includes(child)).map((child) => child.name()),
@@ -56,7 +56,7 @@ function groupsOf(commands: Command[]): Manual["groups"] {
   }));
 }
 
-function flagEntry(option: Option): Entry {
+function flagEntry(option: Option): Definition {
   const placeholder = /[<[](.+)[>\]]$/.exec(option.flags)?.[1]?.toUpperCase();
   const value = placeholder === undefined ? "" : option.optional ? `[=${placeholder}]` : ` ${placeholder}`;
   const choices = option.argChoices && listOf(option.argChoices, "or").replaceAll("=", "=…");

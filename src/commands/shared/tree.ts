@@ -3,13 +3,13 @@ import { type Command, Option } from "commander";
 const helpOption = new Option("-h, --help", "Show this help");
 
 /** The command, then its parents up to the program. */
-export function lineageOf(command: Command): Command[] {
-  return command.parent === null ? [command] : [command, ...lineageOf(command.parent)];
+export function ancestryOf(command: Command): Command[] {
+  return command.parent === null ? [command] : [command, ...ancestryOf(command.parent)];
 }
 
 /** The words that name the command, without the program's own. */
-export function pathOf(command: Command): string[] {
-  return command.parent === null ? [] : [...pathOf(command.parent), command.name()];
+export function wordsOf(command: Command): string[] {
+  return command.parent === null ? [] : [...wordsOf(command.parent), command.name()];
 }
 
 export function descendantsOf(command: Command): Command[] {
@@ -28,5 +28,5 @@ export function subcommandOf(parent: Command, word: string): Command | undefined
 
 /** Every flag that the command takes, the global ones included. */
 export function optionsOf(command: Command): Option[] {
-  return [...lineageOf(command).flatMap(({ options }) => options), helpOption];
+  return [...ancestryOf(command).flatMap(({ options }) => options), helpOption];
 }

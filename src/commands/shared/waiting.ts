@@ -1,5 +1,5 @@
 import { count } from "../../base/words.ts";
-import { type Goal, waitForAll } from "../../lifecycle/wait.ts";
+import { type Goal, waitFor } from "../../lifecycle/wait.ts";
 import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Context } from "./context.ts";
@@ -25,7 +25,7 @@ export async function awaitAll(
   const what = resources.length === 1 ? labelFor(first) : count(resources.length, "object");
   const progress = await io.progress(`Waiting for ${what} to be ${goal}`);
   try {
-    return await waitForAll(await context.session(), resources, goal, {
+    return await waitFor(await context.session(), resources, goal, {
       timeout,
       onProgress: (message, resource) => progress.update(`${labelFor(resource)}: ${message}`),
       onDone: (resource) => {

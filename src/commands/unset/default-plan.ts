@@ -19,8 +19,8 @@ import { commitEdits, type EditFlags, printUnmarked } from "../shared/catalog/ed
 import { addNameFlags, type NameFlags, namedClass, namedPlan } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
+import { withExamples } from "../shared/examples.ts";
 import { dryRunOption } from "../shared/flags.ts";
-import { withExamples } from "../shared/help.ts";
 
 interface Flags extends NameFlags, EditFlags {
   type?: string;

@@ -8,7 +8,7 @@ import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { done, type Procedure } from "../../operators/steps.ts";
 import type { Survey } from "../../operators/survey.ts";
-import { type Attempt, attempt, inParallel } from "../in-parallel.ts";
+import { attempt, inParallel, type Result } from "../in-parallel.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { LedgerRecord } from "../ledger/record.ts";
 import { pinned, runSteps } from "../run-steps.ts";
@@ -30,7 +30,7 @@ export interface ReleaseOptions {
   dryRun?: DryRun;
   keepSecrets: boolean;
   /** Called in the candidates' order, as soon as each outcome and all before it are known. */
-  onOutcome(candidate: Candidate, outcome: Attempt<Released>): void;
+  onOutcome(candidate: Candidate, outcome: Result<Released>): void;
 }
 
 export function abandoning(resource: Resource): Procedure {
@@ -46,7 +46,7 @@ export async function releaseAll(
   options: ReleaseOptions,
 ): Promise<void> {
   const announce = eventAnnouncer(session);
-  const outcomes = new Map<Candidate, Attempt<Released>>();
+  const outcomes = new Map<Candidate, Result<Released>>();
   let reported = 0;
 
   const releaseUnlessHeld = async (candidate: Candidate): Promise<Released> => {
@@ -65,7 +65,7 @@ export async function releaseAll(
       await inParallel(wave, async (candidate) => {
         outcomes.set(candidate, await attempt(() => releaseUnlessHeld(candidate)));
         for (let next = candidates[reported]; next && outcomes.has(next); next = candidates[++reported]) {
-          options.onOutcome(next, outcomes.get(next) as Attempt<Released>);
+          options.onOutcome(next, outcomes.get(next) as Result<Released>);
         }
       });
     }

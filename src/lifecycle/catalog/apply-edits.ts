@@ -1,4 +1,11 @@
-import { describeChange, type Edit, isDamaged, namesIn, pendingPart, project } from "../../catalog/edits.ts";
+import {
+  describeChange,
+  type Edit,
+  isDamaged,
+  pendingPart,
+  project,
+  settingsIn,
+} from "../../catalog/edits.ts";
 import { type Catalog, type Entry, keyOf, type PlanEntry, titleOf } from "../../catalog/entries.ts";
 import { isEqual } from "../../catalog/parameters/compare.ts";
 import { rivalsOf, winningRank } from "../../catalog/rivals.ts";
@@ -11,7 +18,7 @@ import { checkEdits, claimsOf, warnOfUndecidedTypes } from "./check-edits.ts";
 import type { Editor } from "./editor.ts";
 import { settleDefaults, unmark } from "./settle.ts";
 
-export interface Outcome {
+export interface EditOutcome {
   entry: Entry;
   result: "created" | "configured" | "unchanged";
   /** One line for each setting that changed. */
@@ -26,7 +33,7 @@ export async function applyEdits(
   editor: Editor,
   catalog: Catalog,
   edits: Edit[],
-  report: (outcome: Outcome) => void,
+  report: (outcome: EditOutcome) => void,
 ): Promise<void> {
   checkEdits(catalog, edits);
   const after = project(catalog, edits);
@@ -69,7 +76,7 @@ function turnOf({ entry, isDefault, isNew }: Edit): number {
   return isDefault ? 1 : 2;
 }
 
-function outcomeOf({ entry, settings, isDefault, isNew }: Edit): Outcome {
+function outcomeOf({ entry, settings, isDefault, isNew }: Edit): EditOutcome {
   const changes = describeChange(entry, settings);
   if (entry.noun === "plan" && isDefault !== undefined) {
     if (isDamaged(entry, "default")) changes.push(`default: (damaged) -> ${isDefault}`);
@@ -89,7 +96,9 @@ async function write({ session, cataloguing, dryRun }: Editor, edit: Edit, rank?
     }
     const fresh = cataloguing.reread(entry, object);
     const pending = pendingPart(fresh, edit.settings);
-    const isContested = namesIn(pending).some((name) => !isEqual(fresh.settings[name], entry.settings[name]));
+    const isContested = settingsIn(pending).some(
+      (name) => !isEqual(fresh.settings[name], entry.settings[name]),
+    );
     if (isContested || fresh.externalId !== entry.externalId || (isNew && fresh.name !== entry.name)) {
       return refuse(`someone else changed ${titleOf(entry)} at the same time`);
     }

@@ -1,8 +1,8 @@
 import { Failure } from "../../base/errors.ts";
 import type { Reporter } from "../../base/reporter.ts";
+import { shortList } from "../../base/words.ts";
 import { type Edit, pendingPart, project, settingLabels } from "../../catalog/edits.ts";
 import { type Catalog, isActive, keyOf, type PlanEntry, pathOf, titleOf } from "../../catalog/entries.ts";
-import { shortList } from "../../catalog/lookup.ts";
 import { mergeLayers } from "../../catalog/parameters/merge.ts";
 import { validate } from "../../catalog/parameters/validate.ts";
 

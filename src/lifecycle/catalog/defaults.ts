@@ -1,4 +1,5 @@
 import { Failure } from "../../base/errors.ts";
+import { shortList } from "../../base/words.ts";
 import { type ClassDefaults, originalOf, type PlanDefaults } from "../../catalog/defaults-file.ts";
 import type { Edit } from "../../catalog/edits.ts";
 import {
@@ -10,7 +11,7 @@ import {
   plansOf,
   titleOf,
 } from "../../catalog/entries.ts";
-import { findClasses, findPlans, lookUp, onlyOne, shortList } from "../../catalog/lookup.ts";
+import { findClasses, findPlans, lookUp, onlyOne } from "../../catalog/lookup.ts";
 import { withdrawn } from "../../catalog/selection.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import type { Editor } from "./editor.ts";

@@ -3,8 +3,8 @@ import { formatAge, formatDuration } from "../../base/duration.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { count } from "../../base/words.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { labelFor } from "../../operators/naming.ts";
-import type { Cause, Resource } from "../../operators/operator.ts";
+import { labelFor, removalOf } from "../../operators/naming.ts";
+import type { Cause } from "../../operators/operator.ts";
 import { holdsOwnFinalizer } from "../../operators/operator.ts";
 import { type Diagnosis, defaultPatience, isTrouble, rootOf, type Trouble } from "../diagnose.ts";
 
@@ -136,14 +136,4 @@ function lastResortFor(group: [Trouble, ...Trouble[]], patience: number): Advice
     ...(patience === defaultPatience ? [] : ["--older-than", formatDuration(patience)]),
   ];
   return { say, run: svcat(verb, "--abandon", "--stuck", ...where) };
-}
-
-/** The words of the command that removes this object. */
-export function removalOf(resource: Resource): string[] {
-  const { kind, object } = resource;
-  const where = kind.namespaced ? inNamespace(namespaceOf(object)) : [];
-  if (kind.role === "binding") return ["unbind", "--name", nameOf(object), ...where];
-  if (kind.role === "broker")
-    return ["deregister", nameOf(object), ...(kind.namespaced ? where : ["--scope", "cluster"])];
-  return ["deprovision", kind.noun === "instance" ? nameOf(object) : labelFor(resource), ...where];
 }

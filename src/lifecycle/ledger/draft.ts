@@ -55,12 +55,12 @@ export async function draftRecord(
     lastError:
       why.lastError ??
       (status.phase === "retrying" || status.phase === "failed" ? status.message : undefined),
-    manifest: manifestOf(resource),
+    manifest: manifestToKeep(resource),
   };
 }
 
 /** What it takes to create the object again. */
-export function manifestOf({ kind, object }: Resource): KubeObject {
+function manifestToKeep({ kind, object }: Resource): KubeObject {
   const { "kubectl.kubernetes.io/last-applied-configuration": _, ...annotations } =
     objectAt(object, "metadata.annotations") ?? {};
   const spec = { ...objectAt(object, "spec") };

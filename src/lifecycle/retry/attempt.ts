@@ -10,7 +10,7 @@ import { nextDue } from "./backoff.ts";
 import { beginReplacing, type Replacement } from "./spare.ts";
 import { type RetryState, readPolicy, stateKey, stateText } from "./stored.ts";
 
-export type WriteOptions = Pick<RunOptions, "dryRun">;
+export type AttemptOptions = Pick<RunOptions, "dryRun">;
 
 /** The stored policy, with each flag that was given in place of its setting. */
 export function policyFor(resource: Resource, flags: RetryPolicy): RetryPolicy {
@@ -52,7 +52,7 @@ export async function makeAttempt(
   session: Session,
   resource: Resource,
   { attempt, number, policy }: { attempt: Attempt; number: number; policy: RetryPolicy },
-  options: WriteOptions,
+  options: AttemptOptions,
 ): Promise<Made> {
   const { clock } = session;
   const state = { attempts: number, last: clock.now(), next: nextDue(number, policy, clock) };

@@ -10,7 +10,7 @@ import type { Prospect, RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
 import { done } from "../../operators/steps.ts";
 import { createSurvey } from "../../operators/survey.ts";
-import { inParallel, type Attempt as Settled, attempt as settle } from "../in-parallel.ts";
+import { attempt, inParallel, type Result } from "../in-parallel.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { collectResources, sourcesOf } from "../locate.ts";
 import { runSteps } from "../run-steps.ts";
@@ -58,7 +58,7 @@ export async function sweep(
   ledger: Ledger,
   operators: Operator[],
   options: SweepOptions,
-): Promise<[Resource, Settled<Swept>][]> {
+): Promise<[Resource, Result<Swept>][]> {
   const { query, flags, dryRun } = options;
   const sources = sourcesOf(
     operators.filter(isSwept),
@@ -116,25 +116,31 @@ export async function sweep(
     if (isSpent(policy, state)) return { outcome: "spent", state };
     if (state && state.next > session.clock.now()) return { outcome: "not due", state };
 
-    const { operation, attempt } = prospect;
     const made = await makeAttempt(
       session,
       resource,
-      { attempt, number: (state?.attempts ?? 0) + 1, policy },
+      { attempt: prospect.attempt, number: (state?.attempts ?? 0) + 1, policy },
       { dryRun },
     );
     if (!made.isOurs) return { outcome: "busy" };
     const timeout = Math.min(patience, deadline - session.clock.now());
     const isPending = made.spare !== undefined && !dryRun && !(await complete(made.spare, timeout));
     const { message } = resource.operator.status(resource);
-    return { outcome: "retried", operation, state: made.state, policy, error: message, isPending };
+    return {
+      outcome: "retried",
+      operation: prospect.operation,
+      state: made.state,
+      policy,
+      error: message,
+      isPending,
+    };
   };
 
   const work = [
     ...spares.map((spare) => ({ resource: spare.resource, run: () => tidy(spare) })),
     ...items.map((resource) => ({ resource, run: () => visit(resource) })),
   ];
-  return inParallel(work, async ({ resource, run }) => [resource, await settle(run)]);
+  return inParallel(work, async ({ resource, run }) => [resource, await attempt(run)]);
 }
 
 /** By the time that an operator gives up, days have passed, and someone may have come to rely on the service. */

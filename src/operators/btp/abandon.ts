@@ -1,11 +1,10 @@
 import { Failure } from "../../base/errors.ts";
 import { isTerminating } from "../../k8s/objects.ts";
 import { labelFor } from "../naming.ts";
-import type { Resource } from "../operator.ts";
+import type { Resource, Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
 import { refusalFor, refuseToDeleteOthersSecret } from "../shared/causes.ts";
 import { refuseWhileDeleting, removeFinalizerThenDelete } from "../shared/letting-go.ts";
-import type { Subject } from "../shared/objects.ts";
 import { done, type Step } from "../steps.ts";
 import type { Survey } from "../survey.ts";
 import { hasLostFinalizer, liftProtection, lostFinalizer } from "./diagnosis.ts";

@@ -10,10 +10,10 @@ import {
 } from "../../k8s/objects.ts";
 import { addFinalizer } from "../../k8s/patch.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
-import type { Cause, Operator, Resource } from "../operator.ts";
+import type { Cause, Operator, Resource, Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
 import { deletionUnderWay, missingParameters, retryAdvice, waitsForInstance } from "../shared/causes.ts";
-import { kubectlOn, type Subject } from "../shared/objects.ts";
+import { kubectlOn } from "../shared/objects.ts";
 import { type Hidden, type Survey, visible } from "../survey.ts";
 import { bindingKind, instanceKind, instanceOf, isDeletionPrevented, preventDeletion } from "./kinds.ts";
 import { runningOperation, status } from "./status.ts";

@@ -1,8 +1,7 @@
-import { textAt } from "../../base/values.ts";
+import { textAt, withoutBlanks } from "../../base/values.ts";
 import { nameOf } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
-import type { Identity } from "../operator.ts";
-import { type Subject, withoutBlanks } from "../shared/objects.ts";
+import type { Identity, Subject } from "../operator.ts";
 import { bindingKind, instanceKind, isDeletionPrevented, preventDeletion } from "./kinds.ts";
 import { facts } from "./status.ts";
 

@@ -2,8 +2,8 @@ import { svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
 import { isTerminating } from "../../k8s/objects.ts";
 import { argumentsFor } from "../naming.ts";
+import type { Subject } from "../operator.ts";
 import type { Circumstances, Prospect, Retrying } from "../retrying.ts";
-import type { Subject } from "../shared/objects.ts";
 import { instanceKind } from "./kinds.ts";
 import { isUpdateForced, status } from "./status.ts";
 

@@ -1,7 +1,7 @@
 import { isTrueAt, numberAt, objectsAt, textAt } from "../../base/values.ts";
 import { conditionOf, isTerminating, type KubeObject, nameOf } from "../../k8s/objects.ts";
-import type { Facts, Phase, Status } from "../operator.ts";
-import { isLatestGeneration, notSeenYet, type Subject } from "../shared/objects.ts";
+import type { Facts, Phase, Status, Subject } from "../operator.ts";
+import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
 import { instanceKind, instanceOf } from "./kinds.ts";
 
 /** `Ready` stays true through a failed update or deletion, so the last operation, `Succeeded`, decides. */

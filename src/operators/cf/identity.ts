@@ -1,9 +1,8 @@
 import { urlSegment } from "../../base/url.ts";
-import { textAt } from "../../base/values.ts";
+import { textAt, withoutBlanks } from "../../base/values.ts";
 import { uidOf } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
-import type { Identity } from "../operator.ts";
-import { type Subject, withoutBlanks } from "../shared/objects.ts";
+import type { Identity, Subject } from "../operator.ts";
 import { bindingKind, cloudFoundryName, instanceKind, prefix, spaceOf } from "./kinds.ts";
 import { facts } from "./status.ts";
 

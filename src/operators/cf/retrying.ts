@@ -1,12 +1,12 @@
 import { svcat } from "../../base/advice.ts";
 import { formatDuration } from "../../base/duration.ts";
-import { numberAt } from "../../base/values.ts";
+import { numberAt, withoutBlanks } from "../../base/values.ts";
 import { annotationOf, conditionOf } from "../../k8s/objects.ts";
 import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import { adoptedKey } from "../keeping.ts";
 import { argumentsFor } from "../naming.ts";
+import type { Subject } from "../operator.ts";
 import type { Circumstances, Prospect, Retrying, RetryPolicy } from "../retrying.ts";
-import { type Subject, withoutBlanks } from "../shared/objects.ts";
 import { done, patchStep, type Step } from "../steps.ts";
 import { annotations, instanceKind, retriedAfter, unlimited } from "./kinds.ts";
 import { failuresCounted, lastPass, outOfRetries, status } from "./status.ts";

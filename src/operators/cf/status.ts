@@ -1,7 +1,7 @@
 import { numberAt, textAt } from "../../base/values.ts";
 import { annotationOf, conditionOf, isTerminating, type KubeObject, nameOf } from "../../k8s/objects.ts";
-import type { Facts, Status } from "../operator.ts";
-import { isLatestGeneration, notSeenYet, type Subject } from "../shared/objects.ts";
+import type { Facts, Status, Subject } from "../operator.ts";
+import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
 import { annotations, bindingKind, instanceKind, instanceOf, retriedAfter } from "./kinds.ts";
 
 export const outOfRetries = "MaximumRetriesExceeded";

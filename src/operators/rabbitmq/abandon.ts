@@ -1,9 +1,9 @@
 import { svcat } from "../../base/advice.ts";
 import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
+import type { Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
 import { removeFinalizerThenDelete, removeOwnFinalizer } from "../shared/letting-go.ts";
-import type { Subject } from "../shared/objects.ts";
 import { deleteUnchanged, done, type Step } from "../steps.ts";
 import { type Survey, visible } from "../survey.ts";
 import { superStreamKind } from "./kinds.ts";

@@ -1,8 +1,7 @@
 import { urlSegment } from "../../base/url.ts";
-import { textAt } from "../../base/values.ts";
+import { textAt, withoutBlanks } from "../../base/values.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
-import type { Identity } from "../operator.ts";
-import { type Subject, withoutBlanks } from "../shared/objects.ts";
+import type { Identity, Subject } from "../operator.ts";
 import { type Survey, visible } from "../survey.ts";
 import { brokerLabel, brokerOf } from "./broker.ts";
 import { queueKind, userKind } from "./kinds.ts";

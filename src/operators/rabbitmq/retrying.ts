@@ -1,6 +1,6 @@
 import { isTerminating } from "../../k8s/objects.ts";
+import type { Subject } from "../operator.ts";
 import type { Circumstances, Prospect, Retrying } from "../retrying.ts";
-import type { Subject } from "../shared/objects.ts";
 import { diagnose } from "./diagnosis.ts";
 import { status } from "./status.ts";
 

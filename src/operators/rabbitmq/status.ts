@@ -1,8 +1,8 @@
 import { numberAt, objectAt, textAt } from "../../base/values.ts";
 import { conditionOf, isTerminating, nameOf } from "../../k8s/objects.ts";
 import type { DeletionPolicy } from "../keeping.ts";
-import type { Facts, Status } from "../operator.ts";
-import { isLatestGeneration, notSeenYet, type Subject } from "../shared/objects.ts";
+import type { Facts, Status, Subject } from "../operator.ts";
+import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
 import { externalIdOf } from "./identity.ts";
 import { queueKind, retainableKinds, userKind } from "./kinds.ts";
 

@@ -87,7 +87,7 @@ export function hasNoService(instance: KubeObject): boolean {
   return ["Succeeded", "NotRequired"].includes(textAt(instance, "status.deprovisionStatus") ?? "");
 }
 
-export function hasGivenUpDeleting(object: KubeObject): boolean {
+function hasGivenUpDeleting(object: KubeObject): boolean {
   return (
     textAt(object, "status.deprovisionStatus") === "Failed" ||
     textAt(object, "status.unbindStatus") === "Failed"

@@ -10,10 +10,9 @@ import {
 } from "../../k8s/objects.ts";
 import { type AdoptionRequest, adoptedKey } from "../keeping.ts";
 import { argumentsFor } from "../naming.ts";
-import type { ServiceKind, Status, Unsupported } from "../operator.ts";
+import type { ServiceKind, Status, Subject, Unsupported } from "../operator.ts";
 import { done, type Procedure, type Step } from "../steps.ts";
 import type { Survey } from "../survey.ts";
-import type { Subject } from "./objects.ts";
 
 export function noPurge(operator: string): Unsupported {
   return {

@@ -10,9 +10,8 @@ import {
   uidOf,
 } from "../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
-import type { Cause, Resource } from "../operator.ts";
+import type { Cause, Resource, Subject } from "../operator.ts";
 import { type Survey, visible } from "../survey.ts";
-import type { Subject } from "./objects.ts";
 
 export function retryAdvice(resource: Subject, say: string): Advice {
   return { say, run: svcat("retry", ...argumentsFor(resource)) };

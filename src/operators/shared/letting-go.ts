@@ -3,9 +3,9 @@ import { formatAge, minute } from "../../base/duration.ts";
 import { createdAt, deletionRequestedAt, isTerminating } from "../../k8s/objects.ts";
 import { removeFinalizers, unchanged } from "../../k8s/patch.ts";
 import { argumentsFor } from "../naming.ts";
+import type { Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
 import { deleteUnchanged, done, patchStep, type Step } from "../steps.ts";
-import type { Subject } from "./objects.ts";
 
 export function removeOwnFinalizer({ kind, object }: Subject): Step {
   return patchStep(kind, object, "remove the operator's finalizer", [

@@ -1,10 +1,7 @@
 import { type Advice, inNamespace, kubectl } from "../../base/advice.ts";
 import { numberAt } from "../../base/values.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf, qualifiedPlural } from "../../k8s/objects.ts";
-import type { Resource, ServiceKind, Status } from "../operator.ts";
-
-/** A resource whose operator goes without saying. */
-export type Subject = Omit<Resource, "operator">;
+import type { ServiceKind, Status, Subject } from "../operator.ts";
 
 export function brokeredKinds(
   api: Pick<ServiceKind, "group" | "version" | "finalizer">,
@@ -31,12 +28,6 @@ export function isLatestGeneration(object: KubeObject, observed: number | undefi
 
 export function notSeenYet(object: KubeObject): Status {
   return { phase: "working", reason: isTerminating(object) ? "Deleting" : "Pending", unseen: true };
-}
-
-export function withoutBlanks(entries: Record<string, string | undefined>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(entries).filter((entry): entry is [string, string] => entry[1] !== undefined),
-  );
 }
 
 /** `kubectl VERB` on this very object, whichever other groups have a kind of the same name. */

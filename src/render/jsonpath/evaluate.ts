@@ -53,7 +53,7 @@ function take(step: Exclude<Step, { type: "union" }>, value: unknown): unknown[]
 }
 
 /** By key, which is how kubectl prints an object. */
-export function entriesOf(object: object): [string, unknown][] {
+export function sortedEntries(object: object): [string, unknown][] {
   return Object.entries(object)
     .filter(([, value]) => value !== undefined)
     .sort(([a], [b]) => (a < b ? -1 : 1));
@@ -61,7 +61,7 @@ export function entriesOf(object: object): [string, unknown][] {
 
 function childrenOf(value: unknown): unknown[] {
   if (Array.isArray(value)) return value;
-  return isObject(value) ? entriesOf(value).map(([, child]) => child) : [];
+  return isObject(value) ? sortedEntries(value).map(([, child]) => child) : [];
 }
 
 function containersIn(value: unknown): unknown[] {

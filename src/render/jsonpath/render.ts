@@ -1,6 +1,6 @@
 import { isObject } from "../../base/values.ts";
 import { escapeBlock, escapeQuoted } from "../escape.ts";
-import { entriesOf, select } from "./evaluate.ts";
+import { select, sortedEntries } from "./evaluate.ts";
 import type { Template } from "./syntax.ts";
 
 /** No newline is added, as in kubectl. A value keeps its own newlines and tabs, and no other control character. */
@@ -19,6 +19,6 @@ export function renderTemplate(template: Template, root: unknown): string {
 
 function compactJson(value: unknown): string {
   const sorted = (_: string, item: unknown): unknown =>
-    isObject(item) ? Object.fromEntries(entriesOf(item)) : item;
+    isObject(item) ? Object.fromEntries(sortedEntries(item)) : item;
   return escapeQuoted(JSON.stringify(value ?? null, sorted));
 }

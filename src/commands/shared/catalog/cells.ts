@@ -22,7 +22,7 @@ export function originCell(entry: Entry): string {
   return entry.userDefined ? "user-defined" : "broker";
 }
 
-export function statusCell(entry: Entry): Cell {
+export function availabilityCell(entry: Entry): Cell {
   return entry.withdrawn ? { text: "Withdrawn", tone: "bad" } : "Active";
 }
 
@@ -38,7 +38,7 @@ export const offerColumns: Column<PlanEntry>[] = [
 ];
 
 export function statusColumn(isShown: boolean): Column<Entry> {
-  return { header: "STATUS", cell: statusCell, wide: !isShown };
+  return { header: "STATUS", cell: availabilityCell, wide: !isShown };
 }
 
 export function identityColumns(now: number): Column<Entry>[] {

@@ -10,7 +10,7 @@ import {
   titleOf,
 } from "../../../catalog/entries.ts";
 import { undecided } from "../../../catalog/selection.ts";
-import { applyEdits, type Outcome } from "../../../lifecycle/catalog/apply-edits.ts";
+import { applyEdits, type EditOutcome } from "../../../lifecycle/catalog/apply-edits.ts";
 import { checkParameters } from "../../../lifecycle/catalog/check-parameters.ts";
 import type { Editor } from "../../../lifecycle/catalog/editor.ts";
 import type { Context } from "../context.ts";
@@ -35,7 +35,7 @@ export function chosenPlanOf(entry: ClassEntry, plans: PlanEntry[]): PlanEntry {
   });
 }
 
-export function printOutcome({ io }: Context, { entry, result, changes }: Outcome, dryRun?: DryRun): void {
+function printOutcome({ io }: Context, { entry, result, changes }: EditOutcome, dryRun?: DryRun): void {
   const place = entry.namespace === undefined ? "" : ` in namespace ${entry.namespace}`;
   io.print(`${labelOfEntry(entry)} ${result}${place}${dryRunSuffix(dryRun)}`);
   for (const change of changes) io.print(`  ${change}`);
@@ -48,7 +48,7 @@ export async function commitEdits(
   catalog: Catalog,
   edits: Edit[],
   { validate }: EditFlags,
-  report = (outcome: Outcome): void => printOutcome(context, outcome, editor.dryRun),
+  report = (outcome: EditOutcome): void => printOutcome(context, outcome, editor.dryRun),
 ): Promise<void> {
   if (validate) await checkParameters(catalog, edits, context.io);
   await applyEdits(editor, catalog, edits, report);

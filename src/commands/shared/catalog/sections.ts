@@ -2,7 +2,7 @@ import { settingLabels } from "../../../catalog/edits.ts";
 import { type Entry, scopeOf } from "../../../catalog/entries.ts";
 import type { Section } from "../../../render/details.ts";
 import type { Cell } from "../../../render/surface.ts";
-import { originCell, statusCell, typeCell } from "./cells.ts";
+import { availabilityCell, originCell, typeCell } from "./cells.ts";
 
 export type Field = [label: string, value: Cell];
 
@@ -19,7 +19,7 @@ export function summarySection(entry: Entry, own: Field[]): Section {
     ["Type", typeCell(entry)],
     ...own,
     ["Bindable", yesOrNo(entry.bindable)],
-    ["Status", statusCell(entry)],
+    ["Status", availabilityCell(entry)],
     ["Broker", entry.broker],
     ["Scope", scopeOf(entry)],
     ["Namespace", entry.namespace ?? ""],

@@ -1,7 +1,7 @@
 import { textAt } from "../../../base/values.ts";
 import type { PlanEntry } from "../../../catalog/entries.ts";
 import { isRefusal } from "../../../k8s/errors.ts";
-import type { Resource } from "../../operator.ts";
+import type { Subject } from "../../operator.ts";
 import type { Session } from "../../session.ts";
 import type { Hidden } from "../../survey.ts";
 import { instanceKind } from "../kinds.ts";
@@ -12,7 +12,7 @@ export async function instancesOf(
   { cluster }: Session,
   plan: PlanEntry,
   namespace: string | undefined,
-): Promise<Omit<Resource, "operator">[] | Hidden> {
+): Promise<Subject[] | Hidden> {
   const field = `${scopeOfEntry(plan).planField}Ref.name`;
   const query = { namespace: plan.namespace ?? namespace, displayOnly: true };
   const found = await listByLabel(field, [plan.kubeName], async (labelSelector) => {

@@ -15,8 +15,6 @@ import {
 } from "../../steps.ts";
 import type { Survey } from "../../survey.ts";
 import { finalizer, instanceKind } from "../kinds.ts";
-import { awaitHold, isHeld, marking, removeHold } from "./hold.ts";
-import { heldByAnother } from "./rivals.ts";
 import {
   externalIdOf,
   hasFailed,
@@ -25,7 +23,9 @@ import {
   isTurnedAway,
   lastSuccess,
   withLastWords,
-} from "./state.ts";
+} from "../state.ts";
+import { awaitHold, isHeld, marking, removeHold } from "./hold.ts";
+import { heldByAnother } from "./rivals.ts";
 
 export interface AdoptionPlan {
   manifest: KubeObject;

@@ -4,7 +4,7 @@ import { conditionOf, type KubeObject, resourceVersionOf } from "../../../k8s/ob
 import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
 import { patchStep, type Step } from "../../steps.ts";
 import { instanceKind } from "../kinds.ts";
-import { isProvisioned, readyReason } from "./state.ts";
+import { isProvisioned, readyReason } from "../state.ts";
 
 // A new instance always gets the finalizer, and with it a provision that fails deletes the service of that ID.
 // So it is created held back: its parameters name a Secret that does not exist, and the controller sends nothing.

@@ -9,12 +9,12 @@ import type { Session } from "../../session.ts";
 import { deleteUnchanged, done, type Procedure, type RefuseStep, type Step } from "../../steps.ts";
 import { createSurvey, type Survey } from "../../survey.ts";
 import { instanceKind } from "../kinds.ts";
+import { hasFinalizer, readyReason, withLastWords } from "../state.ts";
 import { withdraw } from "./adoption-steps.ts";
 import { isHeld, marking } from "./hold.ts";
 import { heldManifest, planProperties } from "./manifest.ts";
 import { activePlanOf, brokerMismatch, findClassOf, requireWorkingBroker, selectionOf } from "./offering.ts";
 import { heldByAnother, holdersOf, isAt } from "./rivals.ts";
-import { hasFinalizer, readyReason, withLastWords } from "./state.ts";
 
 // Only the controller has the broker's credentials. It is given a held instance with the old ID, marked as
 // provisioned, to delete.

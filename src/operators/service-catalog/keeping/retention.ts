@@ -13,7 +13,7 @@ import {
   isProvisionCallOut,
   isProvisioned,
   withLastWords,
-} from "./state.ts";
+} from "../state.ts";
 
 // The controller calls the broker about a deletion only while its finalizer is there, and never puts it back.
 

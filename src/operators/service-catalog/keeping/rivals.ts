@@ -4,8 +4,8 @@ import { argumentsFor } from "../../naming.ts";
 import type { RefuseStep } from "../../steps.ts";
 import type { Hidden, Survey } from "../../survey.ts";
 import { instanceKind } from "../kinds.ts";
+import { externalIdOf } from "../state.ts";
 import { isHeld } from "./hold.ts";
-import { externalIdOf } from "./state.ts";
 
 /** The live instances with this ID. An undefined namespace means all of them. */
 export function holdersOf(

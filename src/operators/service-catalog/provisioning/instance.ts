@@ -47,7 +47,7 @@ export function draftInstance(
 
 async function draftNew(request: InstanceRequest, session: Session): Promise<Draft> {
   const { names, plan } = await selectPlan(session, request.namespace, request).then(
-    (selection) => announce(selection, session),
+    (selection) => announceChoice(selection, session),
     (error: unknown) => takeOnTrust(error, request, session),
   );
   const defaults = defaultsOf(plan, "provisionParameters");
@@ -69,7 +69,7 @@ async function draftNew(request: InstanceRequest, session: Session): Promise<Dra
   return { object: manifestOf(instanceKind, request, annotations, spec), origins };
 }
 
-export function announce({ plan, reason, portable }: Selection, { reporter }: Session): Chosen {
+export function announceChoice({ plan, reason, portable }: Selection, { reporter }: Session): Chosen {
   if (reason !== undefined) {
     const facts = [`broker ${plan.broker}`, formatCosts(plan.costs)].filter(Boolean).join(", ");
     reporter.notice(`Using ${titleOf(plan)} (${facts}): it is ${reason}.`);

@@ -10,7 +10,7 @@ import { selectFrom, type Wish } from "../../../catalog/selection.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import type { Session } from "../../session.ts";
 import { namespaceScope } from "../kinds.ts";
-import { announce, type Chosen, takeOnTrust, unmetWishes } from "./instance.ts";
+import { announceChoice, type Chosen, takeOnTrust, unmetWishes } from "./instance.ts";
 import {
   allNamesIn,
   currentIn,
@@ -67,7 +67,7 @@ export function chooseAfresh(
   try {
     const selection = selectFrom(catalog, wish);
     for (const warning of selection.warnings) session.reporter.warn(warning);
-    const chosen = announce(selection, session);
+    const chosen = announceChoice(selection, session);
     // Kubernetes names and IDs that already lead to the plan are left as they were written.
     const isExact = isEqual(fieldsFor(written), fieldsFor(namesOf(selection.plan, written.way)));
     return isExact && written.way !== "ExternalName" ? { ...chosen, names: written } : chosen;

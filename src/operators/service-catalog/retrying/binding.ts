@@ -12,8 +12,8 @@ import { argumentsFor, labelFor } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
 import type { Circumstances, Prospect } from "../../retrying.ts";
 import type { Survey } from "../../survey.ts";
-import { isIdle, isProvisioned } from "../keeping/state.ts";
 import { instanceKind } from "../kinds.ts";
+import { isIdle, isProvisioned } from "../state.ts";
 import { copyOf } from "./copy.ts";
 
 /** A binding's spec cannot change and its failure is final, so trying again means a new binding. */

@@ -2,7 +2,7 @@ import { numberAt, textAt } from "../../../base/values.ts";
 import type { PatchOperation } from "../../../k8s/patch.ts";
 import type { Resource } from "../../operator.ts";
 import type { Prospect } from "../../retrying.ts";
-import { hasFinalizer, isMitigating } from "../keeping/state.ts";
+import { hasFinalizer, isMitigating } from "../state.ts";
 
 /** A deletion that the controller gave up on is started again through the status; a touch does nothing. */
 export function assessDeletion({ kind, object }: Resource): Prospect {

@@ -1,7 +1,7 @@
 import { isTerminating } from "../../../k8s/objects.ts";
 import { labelFor } from "../../naming.ts";
 import type { Retrying } from "../../retrying.ts";
-import { isProvisionCallOut, lastSuccess } from "../keeping/state.ts";
+import { isProvisionCallOut, lastSuccess } from "../state.ts";
 import { assessBinding } from "./binding.ts";
 import { assessDeletion } from "./deletion.ts";
 import { assessInstance } from "./instance.ts";

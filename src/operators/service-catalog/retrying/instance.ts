@@ -5,14 +5,7 @@ import { argumentsFor, labelFor } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
 import type { Circumstances, Prospect } from "../../retrying.ts";
 import { isHeld } from "../keeping/hold.ts";
-import {
-  hasFailed,
-  hasFinalizer,
-  isAtRest,
-  isMitigating,
-  isProvisioned,
-  isTurnedAway,
-} from "../keeping/state.ts";
+import { hasFailed, hasFinalizer, isAtRest, isMitigating, isProvisioned, isTurnedAway } from "../state.ts";
 import { copyOf } from "./copy.ts";
 import { whyItMayHoldData } from "./provenance.ts";
 

@@ -2,7 +2,7 @@ import { objectsAt, textAt, tryParseJson, valueAt } from "../../../base/values.t
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { adoptedKey } from "../../keeping.ts";
 import type { Circumstances } from "../../retrying.ts";
-import { externalIdOf, hasFinalizer, isProvisioned, lastSuccess } from "../keeping/state.ts";
+import { externalIdOf, hasFinalizer, isProvisioned, lastSuccess } from "../state.ts";
 
 const generatedId = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 

@@ -1,6 +1,6 @@
-import { isTrueAt, numberAt, textAt } from "../../../base/values.ts";
-import { conditionOf, finalizersOf, type KubeObject } from "../../../k8s/objects.ts";
-import { finalizer } from "../kinds.ts";
+import { isTrueAt, numberAt, textAt } from "../../base/values.ts";
+import { conditionOf, finalizersOf, type KubeObject } from "../../k8s/objects.ts";
+import { finalizer } from "./kinds.ts";
 
 // The controller's own tests of an instance, on which it is decided whether a write is safe.
 
@@ -34,7 +34,7 @@ export function isIdle(object: KubeObject): boolean {
   );
 }
 
-export function isObserved(instance: KubeObject): boolean {
+function isObserved(instance: KubeObject): boolean {
   return (
     (numberAt(instance, "status.observedGeneration") ?? 0) >= (numberAt(instance, "metadata.generation") ?? 1)
   );

@@ -5,7 +5,6 @@ import { Interrupted } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/values.ts";
 import type { ConnectionFlags } from "./cluster.ts";
 import type { Credential, Credentials } from "./credential.ts";
-import { impersonationHeaders } from "./credentials.ts";
 import { ConnectionError, isRefusal } from "./errors.ts";
 import { defaultLimits, exchange, type Limits, type Reply, readJson, readText } from "./exchange.ts";
 import { Garbled, Silence } from "./network-errors.ts";
@@ -14,6 +13,7 @@ import type { Profile } from "./profile.ts";
 import { type Purpose, refusalOf } from "./refusals.ts";
 import { logged } from "./request-log.ts";
 import { openRoute, type Route } from "./route.ts";
+import { impersonationHeaders } from "./sign-in.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 export interface Call {
@@ -30,7 +30,7 @@ export interface Call {
   stop?: AbortSignal;
 }
 
-export interface Session {
+export interface Client {
   readonly surroundings: Surroundings;
   readonly limits: Limits;
   /** `read` gets a successful reply, and runs afresh on each attempt. */
@@ -42,12 +42,12 @@ const retriesAfterFailure = 3;
 const retriesWhenThrottled = 8;
 const longestRetryAfter = 30 * second;
 
-export function openSession(
+export function openClient(
   profile: Profile,
   credentials: Credentials,
   flags: ConnectionFlags,
   surroundings: Surroundings,
-): Session {
+): Client {
   const { server } = profile;
   const { clock, reporter } = surroundings;
   const limits = flags.requestTimeout === undefined ? defaultLimits : { total: flags.requestTimeout };
