@@ -1,8 +1,6 @@
 import type { Command } from "commander";
 import { inNamespace, svcat } from "../base/advice.ts";
 import { Failure, UsageError } from "../base/errors.ts";
-import type { JsonObject } from "../base/values.ts";
-import { parseSecretTransforms } from "../catalog/secret-transforms.ts";
 import { isRefusal } from "../k8s/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { isTerminating, type KubeObject } from "../k8s/objects.ts";
@@ -22,8 +20,8 @@ import { outputOption } from "./shared/output.ts";
 import {
   addParameterFlags,
   type ParameterFlags,
-  readArgument,
   readParameters,
+  readTransforms,
   secretOption,
 } from "./shared/parameters.ts";
 import { chosenOperators, type Named, parseTargets, requireTarget } from "./shared/targets.ts";
@@ -132,15 +130,6 @@ async function bind(operand: string, flags: Flags, ownFlags: OwnFlags, context: 
     result: draft ? "created" : "unchanged",
     origins: draft?.origins,
   });
-}
-
-async function readTransforms(values: string[], context: Context): Promise<JsonObject[] | undefined> {
-  const transforms: JsonObject[] = [];
-  for (const value of values) {
-    const { text, source } = await readArgument(context, "--secret-transform", value);
-    transforms.push(...(await parseSecretTransforms(text, source)));
-  }
-  return values.length > 0 ? transforms : undefined;
 }
 
 /** A user who may bind but not read instances can go on, as long as only one operator could be meant. */

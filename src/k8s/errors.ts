@@ -71,3 +71,13 @@ export function isRefusal(error: unknown, ...refusals: Refusal[]): error is ApiE
 export function mayHaveLanded(error: unknown): boolean {
   return (error instanceof ConnectionError && error.sent) || isRefusal(error, "server-error");
 }
+
+/** What the read gives, or `otherwise` when the user may not make it. */
+export async function unlessForbidden<T, const U>(read: Promise<T>, otherwise: U): Promise<T | U> {
+  try {
+    return await read;
+  } catch (error) {
+    if (isRefusal(error, "forbidden")) return otherwise;
+    throw error;
+  }
+}

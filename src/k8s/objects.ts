@@ -39,6 +39,25 @@ export function qualifiedPlural(kind: Kind): string {
   return kind.group === "" ? kind.plural : `${kind.plural}.${kind.group}`;
 }
 
+/** An object to create. Of `metadata`, nothing but these four fields is taken. */
+export function manifestOf(
+  kind: Kind,
+  {
+    name,
+    namespace,
+    labels,
+    annotations,
+  }: Omit<Address, "kind"> & { labels?: JsonObject; annotations?: JsonObject },
+  spec: JsonObject,
+): KubeObject {
+  return {
+    apiVersion: apiVersionOf(kind),
+    kind: kind.kind,
+    metadata: { name, namespace, labels, annotations },
+    spec,
+  };
+}
+
 export function addressOf(kind: Kind, object: KubeObject): Address {
   return { kind, namespace: namespaceOf(object), name: nameOf(object) };
 }

@@ -54,6 +54,13 @@ export async function installedOperators({ cluster }: Session, operators: Operat
   return operators.filter((operator) => operator.kinds.some((kind) => served.has(apiVersionOf(kind))));
 }
 
+/** One operator or more. */
+export async function requireInstalled(session: Session, operators: Operator[]): Promise<Operator[]> {
+  const installed = await installedOperators(session, operators);
+  if (installed.length === 0) throw noneInstalled(session, operators);
+  return installed;
+}
+
 interface Answers<T> {
   /** From each source that is installed and may be read, in order. */
   answers: { source: Source; answer: T }[];
@@ -86,12 +93,19 @@ async function askEach<T>(
   const answers = outcomes.flatMap((outcome) =>
     outcome === undefined || outcome instanceof Failure ? [] : [outcome],
   );
-  if (answers.length === 0) throw refusals[0] ?? noneInstalled(session, sources);
+  if (answers.length === 0)
+    throw (
+      refusals[0] ??
+      noneInstalled(
+        session,
+        sources.map(({ operator }) => operator),
+      )
+    );
   return { answers, refusals };
 }
 
-export function noneInstalled({ cluster }: Session, sources: Source[]): Failure {
-  const [first, ...others] = new Set(sources.map(({ operator }) => operator.title));
+function noneInstalled({ cluster }: Session, operators: Operator[]): Failure {
+  const [first, ...others] = new Set(operators.map(({ title }) => title));
   const nor = others.length > 0 ? `, and neither is ${listOf(others, "or")}` : "";
   return new Failure(`${first} is not installed on ${cluster.server}${nor}`, {
     advice: [{ say: "Check that this is the cluster you mean, and choose another with --context." }],

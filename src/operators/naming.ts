@@ -1,4 +1,5 @@
-import { inNamespace } from "../base/advice.ts";
+import type { Advice } from "../base/advice.ts";
+import { inNamespace, svcat } from "../base/advice.ts";
 import { listOf } from "../base/words.ts";
 import { nameOf, namespaceOf } from "../k8s/objects.ts";
 import type { Subject } from "./operator.ts";
@@ -38,4 +39,8 @@ export function removalOf(subject: Subject): string[] {
   if (kind.role === "broker")
     return ["deregister", nameOf(object), ...(kind.namespaced ? where : ["--scope", "cluster"])];
   return ["deprovision", kind.noun === "instance" ? nameOf(object) : labelFor(subject), ...where];
+}
+
+export function retryAdvice(subject: Subject, say = "Once the cause is mended, try again:"): Advice {
+  return { say, run: svcat("retry", ...argumentsFor(subject)) };
 }

@@ -4,7 +4,7 @@ import { isObject, type JsonObject, objectsAt, textAt, tryParseJson } from "../b
 import { parseJson } from "../catalog/documents.ts";
 import { type SecretKey, spellSecretKey } from "../catalog/parameters/input.ts";
 import { entryAt } from "../catalog/parameters/merge.ts";
-import { isRefusal } from "../k8s/errors.ts";
+import { unlessForbidden } from "../k8s/errors.ts";
 import { coreKinds, type KubeObject } from "../k8s/objects.ts";
 import type { Session } from "./session.ts";
 
@@ -68,11 +68,9 @@ async function readKey(
   { mustExist, pending }: SecretOptions,
 ): Promise<string | undefined> {
   const unknown = "so its parameters are not checked, and do not replace defaults";
-  let secret: KubeObject | undefined;
-  try {
-    secret = pending?.get(name) ?? (await cluster.get({ kind: coreKinds.secret, namespace, name }));
-  } catch (error) {
-    if (!isRefusal(error, "forbidden")) throw error;
+  const address = { kind: coreKinds.secret, namespace, name };
+  const secret = pending?.get(name) ?? (await unlessForbidden(cluster.get(address), "hidden"));
+  if (secret === "hidden") {
     reporter.warn(`you may not read the Secret ${name}, ${unknown}`);
     return undefined;
   }

@@ -1,4 +1,5 @@
-import { isRefusal, NotInstalled } from "../k8s/errors.ts";
+import { groupBy } from "../base/group-by.ts";
+import { NotInstalled, unlessForbidden } from "../k8s/errors.ts";
 import { type Address, coreKinds, type Kind, type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
 import type { Session } from "./session.ts";
 
@@ -31,10 +32,9 @@ function remembered<K, V>(memory: Map<K, V>, key: K, compute: () => V): V {
 
 async function unlessHidden<T>(read: Promise<T>, absent: T): Promise<T | Hidden> {
   try {
-    return await read;
+    return await unlessForbidden(read, "hidden");
   } catch (error) {
     if (error instanceof NotInstalled) return absent;
-    if (isRefusal(error, "forbidden")) return "hidden";
     throw error;
   }
 }
@@ -66,11 +66,7 @@ export function createSurvey({ cluster, clock }: Session, breadth?: Breadth): Su
     const index = remembered(
       remembered(indexes, listed, () => new Map()),
       key,
-      () => {
-        const groups = new Map<string | undefined, KubeObject[]>();
-        for (const object of listed) remembered(groups, key(object), () => []).push(object);
-        return groups;
-      },
+      () => groupBy(listed, key),
     );
     return index.get(value) ?? [];
   };

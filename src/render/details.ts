@@ -83,3 +83,8 @@ async function renderBox({ headers, rows }: DetailTable, surface: Surface): Prom
 function withColon(label: string): string {
   return label === "" || /[:.?]$/.test(label) ? label : `${label}:`;
 }
+
+/** Leaves out the fields that have nothing to say. */
+export function filled(fields: [string, Cell | undefined][]): [string, Cell][] {
+  return fields.filter((field): field is [string, Cell] => Boolean(field[1]));
+}

@@ -1,22 +1,15 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
-import { Failure, UsageError } from "../../base/errors.ts";
-import { listOf } from "../../base/words.ts";
+import { UsageError } from "../../base/errors.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import { annotationOf } from "../../k8s/objects.ts";
 import { type Adoptee, lostServiceOf } from "../../lifecycle/adopt.ts";
 import { attempt } from "../../lifecycle/in-parallel.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
-import {
-  findResource,
-  installedOperators,
-  NotFound,
-  noneInstalled,
-  sourcesOf,
-} from "../../lifecycle/locate.ts";
+import { findResource, NotFound, requireInstalled, sourcesOf } from "../../lifecycle/locate.ts";
 import { type AdoptionRequest, adoptedKey } from "../../operators/keeping.ts";
 import type { Context } from "../shared/context.ts";
 import { ledgerFor, openRecords, requireOrphan } from "../shared/ledger.ts";
-import { chosenOperators } from "../shared/targets.ts";
+import { chosenOperators, whichOperator } from "../shared/targets.ts";
 
 export interface Wanted {
   fromNamespace?: string;
@@ -117,33 +110,10 @@ async function byHand(
       advice: [{ say: "Name the class and the plan that the broker has the service on." }],
     });
   }
-  const session = await context.session();
-  const allowed = chosenOperators(context);
-  const installed = await installedOperators(session, allowed);
+  const installed = await requireInstalled(await context.session(), chosenOperators(context));
   const [source] = sourcesOf(installed, ({ role }) => role === "instance");
-  if (source === undefined)
-    throw noneInstalled(
-      session,
-      sourcesOf(allowed, () => true),
-    );
-  if (installed.length > 1) {
-    throw new Failure(
-      `this could be adopted by ${listOf(
-        installed.map(({ title }) => title),
-        "or",
-      )}`,
-      {
-        advice: [
-          {
-            say: `Choose one with ${listOf(
-              installed.map(({ id }) => `--operator ${id}`),
-              "or",
-            )}.`,
-          },
-        ],
-      },
-    );
-  }
+  if (source === undefined || installed.length > 1)
+    throw whichOperator("this could be adopted by", installed);
   return {
     operator: source.operator,
     request: { address: { kind: source.kind, ...place }, ...given },

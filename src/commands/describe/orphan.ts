@@ -4,7 +4,7 @@ import { formatCosts } from "../../catalog/costs.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { labelOfRecord } from "../../lifecycle/ledger/record.ts";
 import { isUnsupported } from "../../operators/operator.ts";
-import { renderDetails, type Section } from "../../render/details.ts";
+import { filled, renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";
 import type { Context } from "../shared/context.ts";
@@ -60,7 +60,7 @@ function bindingsLeftBy({ record: instance, source }: Orphan, open: Orphan[]): O
 
 function fieldsOf({ record, presence }: Orphan): [string, Cell][] {
   const { object, cluster, broker } = record;
-  const fields: [string, string | undefined][] = [
+  return filled([
     ["Name", object.name],
     ["Namespace", object.namespace],
     ["Kind", `${object.kind} (${record.operator})`],
@@ -80,8 +80,7 @@ function fieldsOf({ record, presence }: Orphan): [string, Cell][] {
     ["Last error", record.lastError],
     ["Cluster", [cluster.context, cluster.server].filter(Boolean).join(" at ")],
     ["Record", record.uid],
-  ];
-  return fields.flatMap(([label, value]) => (value ? [[label, value] as [string, Cell]] : []));
+  ]);
 }
 
 function nextSteps(io: Io, { record, source }: Orphan, open: Orphan[]): string[] {

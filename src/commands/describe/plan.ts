@@ -3,7 +3,8 @@ import type { JsonObject } from "../../base/values.ts";
 import { type PlanEntry, priceOf } from "../../catalog/entries.ts";
 import { mostRows, parameterRows } from "../../catalog/parameters/schema-table.ts";
 import { classesToSearch } from "../../catalog/selection.ts";
-import { isTerminating, nameOf, namespaceOf } from "../../k8s/objects.ts";
+import { nameOf, namespaceOf } from "../../k8s/objects.ts";
+import { summarize } from "../../lifecycle/summaries.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import { type CatalogAccess, withCatalog } from "../shared/catalog/access.ts";
@@ -21,6 +22,7 @@ import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption, booleanOption } from "../shared/flags.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
+import { statusCell } from "../shared/status-cell.ts";
 
 interface Flags extends NameFlags, OutputFlags {
   showSchemas: boolean;
@@ -83,9 +85,7 @@ async function instancesSections(access: CatalogAccess, plan: PlanEntry): Promis
   const rows = instances.map(({ kind, object }): Cell[] => [
     nameOf(object),
     namespaceOf(object) ?? "",
-    isTerminating(object)
-      ? { text: "SCHEDULED FOR DELETION", tone: "alarm" }
-      : operator.status({ operator, kind, object }).reason,
+    statusCell(summarize({ operator, kind, object }, false), session.clock.now()),
   ]);
   const title = everywhere === "hidden" ? `Instances in namespace ${namespace}` : "Instances";
   return [{ title, table: { headers: ["NAME", "NAMESPACE", "STATUS"], rows } }];

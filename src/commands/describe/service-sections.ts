@@ -21,6 +21,7 @@ import { labelFrom } from "../../operators/naming.ts";
 import type { Resource, Role } from "../../operators/operator.ts";
 import { createSurvey, type Survey } from "../../operators/survey.ts";
 import type { Section } from "../../render/details.ts";
+import { filled } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Context } from "../shared/context.ts";
 import { readCredentials } from "../shared/credentials.ts";
@@ -66,7 +67,7 @@ export async function sectionsFor(
 function fieldsOf(resource: Resource, summary: Summary, now: number): [string, Cell][] {
   const { operator, kind } = resource;
   const { facts, offering, createdAt } = summary;
-  const fields: [string, Cell | undefined][] = [
+  return filled([
     ["Name", summary.name],
     ["Namespace", summary.namespace],
     ["URL", facts.url],
@@ -84,8 +85,7 @@ function fieldsOf(resource: Resource, summary: Summary, now: number): [string, C
     ["Kind", `${kind.kind} (${operator.title})`],
     ["Age", createdAt === undefined ? undefined : formatAge(now - createdAt)],
     ["Other finalizers", foreignFinalizers(resource).join(", ")],
-  ];
-  return fields.flatMap(([label, value]) => (value ? [[label, value] as [string, Cell]] : []));
+  ]);
 }
 
 function parameterSections({ kind, object }: Resource): Section[] {

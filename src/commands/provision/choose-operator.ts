@@ -1,14 +1,13 @@
 import { Failure } from "../../base/errors.ts";
-import { listOf } from "../../base/words.ts";
 import { UnknownName } from "../../catalog/lookup.ts";
 import { attempt } from "../../lifecycle/in-parallel.ts";
-import { installedOperators, noneInstalled, sourcesOf } from "../../lifecycle/locate.ts";
+import { requireInstalled } from "../../lifecycle/locate.ts";
 import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
 import type { InstanceRequest } from "../../operators/provisioning.ts";
 import { type Survey, visible } from "../../operators/survey.ts";
 import type { Context } from "../shared/context.ts";
 import { flagsOf, refuseForeignFlags, takesFlag } from "../shared/operator-flags.ts";
-import { chosenOperators } from "../shared/targets.ts";
+import { chosenOperators, whichOperator } from "../shared/targets.ts";
 
 export interface Chosen {
   operator: Operator;
@@ -32,14 +31,9 @@ export async function chooseOperator(
   };
   // The survey remembers, so the likeliest operator's answer is there by the time that discovery ends.
   const [installed] = await Promise.all([
-    installedOperators(session, allowed),
+    requireInstalled(session, allowed),
     attempt(() => hasInstance(allowed[0] as Operator)),
   ]);
-  if (installed.length === 0)
-    throw noneInstalled(
-      session,
-      sourcesOf(allowed, () => true),
-    );
 
   const given = Object.keys(request.flags);
   const wantsCatalog = request.byKubeName || (request.type ?? request.broker ?? request.scope) !== undefined;
@@ -56,13 +50,14 @@ export async function chooseOperator(
     const holders = answered
       .filter(({ outcome }) => "value" in outcome && outcome.value)
       .map(({ operator }) => operator);
-    if (holders.length > 1) throw undecided(`"${request.name}" is the name of an instance under`, holders);
+    if (holders.length > 1)
+      throw whichOperator(`"${request.name}" is the name of an instance under`, holders);
     possible = holders.length > 0 ? holders : narrow(candidates, (operator) => hasKindFor(operator, request));
     candidates = narrow(possible, (operator) => hasWhatItNeeds(operator, given));
   }
 
   const [operator, ...tied] = narrow(candidates, hasCatalog) as [Operator, ...Operator[]];
-  if (tied.length > 0) throw undecided("this could be provisioned by", [operator, ...tied]);
+  if (tied.length > 0) throw whichOperator("this could be provisioned by", [operator, ...tied]);
   refuseForeignFlags(operator, "provisioning", request.flags);
   if (wantsCatalog) supported(operator.catalog);
 
@@ -99,17 +94,4 @@ function hasKindFor({ provisioning }: Operator, request: InstanceRequest): boole
 function hasWhatItNeeds(operator: Operator, given: string[]): boolean {
   const needed = flagsOf(operator, "provisioning").filter((flag) => flag.needed);
   return needed.length === 0 || needed.some(({ name }) => given.includes(name));
-}
-
-function undecided(start: string, operators: Operator[]): Failure {
-  return new Failure(`${start} ${listOf(operators.map(({ title }) => title))}`, {
-    advice: [
-      {
-        say: `Choose one with ${listOf(
-          operators.map(({ id }) => `--operator ${id}`),
-          "or",
-        )}.`,
-      },
-    ],
-  });
 }

@@ -1,20 +1,20 @@
 import { type Command, Option } from "commander";
-import { mebibyte, readTextFile } from "../../base/text-file.ts";
-import { type ClassDefaults, readDefaults } from "../../catalog/defaults-file.ts";
+import { mebibyte } from "../../base/text-file.ts";
+import { readDefaults } from "../../catalog/defaults-file.ts";
 import { parseDocument } from "../../catalog/documents.ts";
 import { editsFor, readCatalogFor } from "../../lifecycle/catalog/defaults.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
-import { validateOption } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { dryRunOption } from "../shared/flags.ts";
+import { readInput, validateOption } from "../shared/parameters.ts";
 
 interface Flags extends EditFlags {
   filename: string;
 }
 
-const expectation = { what: "defaults file", limit: 4 * mebibyte };
+const fileLimit = 4 * mebibyte;
 
 export function addSetDefaults(parent: Command, context: Context): void {
   const command = parent
@@ -36,14 +36,9 @@ export function addSetDefaults(parent: Command, context: Context): void {
   ]);
 }
 
-async function readFile({ io }: Context, path: string): Promise<ClassDefaults[]> {
-  const text = path === "-" ? await io.readStdin(expectation) : await readTextFile(path, expectation);
-  const source = { name: `the defaults file${path === "-" ? "" : ` ${path}`}`, limit: expectation.limit };
-  return readDefaults(await parseDocument(text, source), source);
-}
-
 async function run(context: Context, flags: Flags): Promise<void> {
-  const file = await readFile(context, flags.filename);
+  const { text, source } = await readInput(context, flags.filename, "defaults file", fileLimit);
+  const file = readDefaults(await parseDocument(text, source), source);
   await withCatalog(context, flags, async (access) => {
     if (file.length === 0) context.io.notice("The file lists no classes, so there is nothing to set.");
     const catalog = await readCatalogFor(access, file);

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
 import { readTextFile } from "../../base/text-file.ts";
+import type { JsonObject } from "../../base/values.ts";
 import {
   documentLimit,
   parseJson,
@@ -11,6 +12,7 @@ import {
 } from "../../catalog/documents.ts";
 import { type ParameterInput, parseAssignments, parseSecretKeys } from "../../catalog/parameters/input.ts";
 import type { Layer } from "../../catalog/parameters/merge.ts";
+import { parseSecretTransforms } from "../../catalog/secret-transforms.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import type { Context } from "./context.ts";
 import { booleanOption, listOption } from "./flags.ts";
@@ -53,7 +55,7 @@ export function secretOption(): Option {
 }
 
 export function validateOption(): Option {
-  return booleanOption("--validate", "Check the parameters against the plan's schema", true);
+  return booleanOption("--validate", "Check parameters against the plan's schema; =false skips that", true);
 }
 
 /** A file, or standard input for `-`. `what` has no article: "parameters file". */
@@ -99,4 +101,14 @@ export async function readParameters(flags: ParameterFlags, context: Context): P
     documents.push({ from: source.name, values: requireObject(parseJson(flags.paramsJson, source), source) });
   }
   return { documents, assignments, secrets, validate: flags.validate };
+}
+
+/** Undefined when the flag was not given. */
+export async function readTransforms(values: string[], context: Context): Promise<JsonObject[] | undefined> {
+  const transforms: JsonObject[] = [];
+  for (const value of values) {
+    const { text, source } = await readArgument(context, "--secret-transform", value);
+    transforms.push(...(await parseSecretTransforms(text, source)));
+  }
+  return values.length > 0 ? transforms : undefined;
 }

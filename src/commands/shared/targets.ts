@@ -1,4 +1,5 @@
-import { UsageError } from "../../base/errors.ts";
+import { Failure, UsageError } from "../../base/errors.ts";
+import { listOf } from "../../base/words.ts";
 import { nounFor, requireResource, type Target } from "../../lifecycle/locate.ts";
 import { operators } from "../../operators/all.ts";
 import type { Operator, Resource, ServiceKind } from "../../operators/operator.ts";
@@ -68,4 +69,12 @@ export function refuseNameEverywhere(names: string[], flags: { allNamespaces?: b
       advice: [{ say: "Name its namespace with -n." }],
     });
   }
+}
+
+/** `start` is followed by their titles. */
+export function whichOperator(start: string, candidates: Operator[]): Failure {
+  const flags = candidates.map(({ id }) => `--operator ${id}`);
+  return new Failure(`${start} ${listOf(candidates.map(({ title }) => title))}`, {
+    advice: [{ say: `Choose one with ${listOf(flags, "or")}.` }],
+  });
 }

@@ -16,7 +16,7 @@ import type { Session } from "../../operators/session.ts";
 import { createSurvey, type Survey, visible } from "../../operators/survey.ts";
 import { type Diagnosis, diagnose } from "../diagnose.ts";
 import { attempt, inParallel } from "../in-parallel.ts";
-import { installedOperators, noneInstalled, sourcesOf } from "../locate.ts";
+import { requireInstalled, sourcesOf } from "../locate.ts";
 import { webhookOutage } from "../webhook.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
 
@@ -43,12 +43,7 @@ export async function examineAll(
   namespace: string | undefined,
   patience: number,
 ): Promise<Examination> {
-  const operators = await installedOperators(session, chosen);
-  if (operators.length === 0)
-    throw noneInstalled(
-      session,
-      sourcesOf(chosen, () => true),
-    );
+  const operators = await requireInstalled(session, chosen);
   const survey = createSurvey(session, { namespace });
   const [resources, remarks] = await Promise.all([
     everythingIn(session, operators, namespace, survey),

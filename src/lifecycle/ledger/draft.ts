@@ -1,6 +1,14 @@
 import { withoutCredentials } from "../../base/url.ts";
 import { objectAt } from "../../base/values.ts";
-import { apiVersionOf, coreKinds, type KubeObject, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import {
+  apiVersionOf,
+  coreKinds,
+  type KubeObject,
+  manifestOf,
+  nameOf,
+  namespaceOf,
+  uidOf,
+} from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { createSurvey, type Survey } from "../../operators/survey.ts";
@@ -65,15 +73,11 @@ function manifestToKeep({ kind, object }: Resource): KubeObject {
     objectAt(object, "metadata.annotations") ?? {};
   const spec = { ...objectAt(object, "spec") };
   if (typeof spec.url === "string") spec.url = withoutCredentials(spec.url);
-  return {
-    apiVersion: apiVersionOf(kind),
-    kind: kind.kind,
-    metadata: {
-      name: nameOf(object),
-      namespace: namespaceOf(object),
-      labels: objectAt(object, "metadata.labels"),
-      annotations: Object.keys(annotations).length > 0 ? annotations : undefined,
-    },
-    spec,
+  const metadata = {
+    name: nameOf(object),
+    namespace: namespaceOf(object),
+    labels: objectAt(object, "metadata.labels"),
+    annotations: Object.keys(annotations).length > 0 ? annotations : undefined,
   };
+  return manifestOf(kind, metadata, spec);
 }

@@ -1,6 +1,6 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure, messageOf } from "../../base/errors.ts";
-import { isRefusal, mayHaveLanded } from "../../k8s/errors.ts";
+import { mayHaveLanded, unlessForbidden } from "../../k8s/errors.ts";
 import type { Session } from "../../operators/session.ts";
 import { attempt } from "../in-parallel.ts";
 import { clusterShelf } from "./cluster-shelf.ts";
@@ -166,13 +166,4 @@ export function createLedger(session: Session, places: { namespace: string; dire
   };
 
   return { open, close, read };
-}
-
-async function unlessForbidden<T, U>(read: Promise<T>, otherwise: U): Promise<T | U> {
-  try {
-    return await read;
-  } catch (error) {
-    if (isRefusal(error, "forbidden")) return otherwise;
-    throw error;
-  }
 }

@@ -1,9 +1,9 @@
-import { type Advice, svcat } from "../../base/advice.ts";
+import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { TimedOut } from "../../base/errors.ts";
 import { addressOf, isTerminating, type KubeObject, uidOf } from "../../k8s/objects.ts";
-import { argumentsFor, labelFor } from "../../operators/naming.ts";
+import { argumentsFor, labelFor, retryAdvice } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
@@ -69,10 +69,6 @@ export function lastErrorOf({ lastError }: Effort): string[] {
   return lastError === undefined ? [] : [`last error: ${lastError}`];
 }
 
-export function againLater(resource: Resource): Advice {
-  return { say: "Once the cause is mended, try again:", run: svcat("retry", ...argumentsFor(resource)) };
-}
-
 /** `how` is followed by the timeout. */
 export function timedOut(effort: Effort, how = "timed out after"): TimedOut {
   const { resource, spare, options } = effort;
@@ -80,6 +76,6 @@ export function timedOut(effort: Effort, how = "timed out after"): TimedOut {
   const pending = spare ? ["It is still being deleted; the next retry creates it anew."] : [];
   return new TimedOut(`${labelFor(resource)} is not ${goal} yet: ${how} ${formatDuration(options.timeout)}`, {
     details: [...lastErrorOf(effort), ...pending],
-    advice: [{ say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) }, againLater(resource)],
+    advice: [{ say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) }, retryAdvice(resource)],
   });
 }

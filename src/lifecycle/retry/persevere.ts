@@ -1,6 +1,6 @@
 import { count } from "../../base/words.ts";
 import { addressOf, annotationOf, isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { labelFor } from "../../operators/naming.ts";
+import { labelFor, retryAdvice } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Prospect, RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
@@ -12,7 +12,6 @@ import { assess, forgetAttempts, ledgerLookUp, makeAttempt, policyFor } from "./
 import { nextDue } from "./backoff.ts";
 import { describeAttempt, roughly } from "./describe.ts";
 import {
-  againLater,
   type Effort,
   type EffortOptions,
   lastErrorOf,
@@ -109,7 +108,7 @@ async function tryWhenDue(effort: Effort, prospect: Retriable): Promise<void> {
   if (isSpent(policy, effort.state)) {
     if (!hasStopped && attempt.by === "patching" && !options.dryRun) return watch(effort);
     const message = `the ${operation} of ${labelFor(resource)} still fails after ${count(attempts, "retry")}, which is the limit`;
-    throw new OperationFailed(message, { details: lastErrorOf(effort), advice: [againLater(resource)] });
+    throw new OperationFailed(message, { details: lastErrorOf(effort), advice: [retryAdvice(resource)] });
   }
 
   const left = next - clock.now();

@@ -1,7 +1,7 @@
 import { kubectl, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { isObject, objectAt, textAt, tryParseJson } from "../../base/values.ts";
-import { isRefusal } from "../../k8s/errors.ts";
+import { isRefusal, unlessForbidden } from "../../k8s/errors.ts";
 import {
   type Address,
   addressOf,
@@ -61,13 +61,8 @@ export async function findSpares(
   operators: Operator[],
   namespace: string | undefined,
 ): Promise<Spare[]> {
-  let configMaps: KubeObject[];
-  try {
-    configMaps = await cluster.list(coreKinds.configMap, { namespace, labelSelector: spareLabel });
-  } catch (error) {
-    if (isRefusal(error, "forbidden")) return [];
-    throw error;
-  }
+  const query = { namespace, labelSelector: spareLabel };
+  const configMaps = await unlessForbidden(cluster.list(coreKinds.configMap, query), []);
   return configMaps.flatMap((configMap) => {
     const spare = readSpare(configMap, operators);
     if (spare !== undefined) return [spare];

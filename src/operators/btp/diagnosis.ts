@@ -9,10 +9,10 @@ import {
   namespaceOf,
 } from "../../k8s/objects.ts";
 import { addFinalizer } from "../../k8s/patch.ts";
-import { argumentsFor, labelFor } from "../naming.ts";
+import { argumentsFor, labelFor, removalOf, retryAdvice } from "../naming.ts";
 import type { Cause, Operator, Resource, Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
-import { deletionUnderWay, missingParameters, retryAdvice, waitsForInstance } from "../shared/causes.ts";
+import { deletionUnderWay, mendAsReported, missingParameters, waitsForInstance } from "../shared/causes.ts";
 import { kubectlOn } from "../shared/objects.ts";
 import { type Hidden, type Survey, visible } from "../survey.ts";
 import { bindingKind, instanceKind, instanceOf, isDeletionPrevented, preventDeletion } from "./kinds.ts";
@@ -103,7 +103,7 @@ function failure(subject: Subject): Cause {
     return {
       code: "operation-failing",
       summary: "the operation fails, and the operator keeps trying at growing intervals",
-      advice: [{ say: "Mend what the message names; the operator then carries on." }],
+      advice: [mendAsReported],
     };
   }
   if (reason === "UpdateFailed") {
@@ -123,7 +123,7 @@ function failure(subject: Subject): Cause {
 function deletion(subject: Subject, say: string): Advice {
   return {
     say,
-    run: svcat(subject.kind === bindingKind ? "unbind" : "deprovision", ...argumentsFor(subject)),
+    run: svcat(...removalOf(subject)),
   };
 }
 
@@ -177,7 +177,7 @@ async function troubleDeleting(resource: Resource, survey: Survey): Promise<Caus
   }
   const bindings = visible(await dependents(operator, addressOf(kind, object), survey)) ?? [];
   if (bindings.length === 0) {
-    const advice = [{ say: "Mend what the message names; the operator then carries on." }];
+    const advice = [mendAsReported];
     return {
       code: "deletion-failing",
       summary: "the deletion fails, and the operator keeps trying",

@@ -2,15 +2,15 @@ import { svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
 import { type Address, addressOf, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
-import { argumentsFor, labelFor } from "../naming.ts";
+import { labelFor, removalOf, retryAdvice } from "../naming.ts";
 import type { Cause, Operator, Resource, ServiceKind } from "../operator.ts";
 import {
   deletionUnderWay,
+  mendAsReported,
   missingParameters,
   missingSecret,
   refusalFor,
   refuseToDeleteOthersSecret,
-  retryAdvice,
   waitsForInstance,
 } from "../shared/causes.ts";
 import { kubectlOn } from "../shared/objects.ts";
@@ -120,7 +120,7 @@ async function heldByDependents(
     summary: `the operator waits until its ${isInstance ? "bindings" : "instances"} are gone`,
     advice: live.slice(0, 5).map((user) => ({
       say: `Delete ${labelFor(user)}:`,
-      run: svcat(isInstance ? "unbind" : "deprovision", ...argumentsFor(user)),
+      run: svcat(...removalOf(user)),
     })),
     transient: live.length === 0,
     blockedBy: users,
@@ -146,7 +146,7 @@ function ownTrouble(resource: Resource): Cause | undefined {
       code: isTerminating(object) ? "deletion-failing" : "operation-failing",
       summary: `${isTerminating(object) ? "the deletion" : "the operation"} fails, and the operator keeps trying`,
       words: message,
-      advice: [isCounted ? lookUp : { say: "Mend what the message names; the operator then carries on." }],
+      advice: [isCounted ? lookUp : mendAsReported],
     };
   }
   if (isDeletionAccepted(resource)) return deletionUnderWay("Cloud Foundry");
@@ -178,7 +178,7 @@ function interruptedAbandon(resource: Resource): Cause {
     { op: "test", path, value: hold },
     { op: "remove", path },
   ]);
-  const verb = resource.kind === bindingKind ? "unbind" : "deprovision";
+
   const effect = isTerminating(resource.object) ? "; the operator then deletes the service" : "";
   return {
     code: "abandon-interrupted",
@@ -186,7 +186,7 @@ function interruptedAbandon(resource: Resource): Cause {
     advice: [
       {
         say: "Finish it, which keeps the service:",
-        run: svcat(verb, ...argumentsFor(resource), "--abandon"),
+        run: svcat(...removalOf(resource), "--abandon"),
       },
       { say: `Or call it off${effect}:`, run: kubectlOn(resource, "patch", "--type=json", "-p", patch) },
     ],

@@ -1,10 +1,10 @@
 import { Failure, UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { type JsonObject, textAt } from "../../base/values.ts";
-import { type KubeObject, nameOf } from "../../k8s/objects.ts";
+import { type KubeObject, manifestOf, nameOf } from "../../k8s/objects.ts";
 import { changeParameters, settleParameters } from "../parameters.ts";
 import type { InstanceRequest, Provisioning } from "../provisioning.ts";
-import { manifestOf, noTouch, offeringFields, updating } from "../shared/drafting.ts";
+import { noTouch, offeringFields, updating } from "../shared/drafting.ts";
 import { createSurvey, type Survey, visible } from "../survey.ts";
 import { clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
 

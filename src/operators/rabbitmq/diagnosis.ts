@@ -1,8 +1,8 @@
 import { isTrueAt, textAt } from "../../base/values.ts";
 import { coreKinds, isTerminating, type KubeObject, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { retryAdvice } from "../naming.ts";
 import type { Cause, Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
-import { retryAdvice } from "../shared/causes.ts";
 import type { Survey } from "../survey.ts";
 import { brokerOf, brokerTrouble } from "./broker.ts";
 import { clusterKind } from "./kinds.ts";

@@ -13,6 +13,7 @@ import { deleteUnchanged, done, patchStep, type Step, type Write } from "../step
 import { type Survey, visible } from "../survey.ts";
 import { clusterScope, finalizer, group, instanceKind } from "./kinds.ts";
 import { classOf } from "./references.ts";
+import { hasFinalizer, isMitigating } from "./state.ts";
 import { statusOf } from "./status.ts";
 
 const classRef = "spec.clusterServiceClassRef";
@@ -24,8 +25,7 @@ const orphaning = "orphan";
 export async function nextAbandonStep(resource: Resource, survey: Survey): Promise<Step> {
   const { kind, object } = resource;
   if (kind === clusterScope.broker) return releaseClusterBroker(resource, survey);
-  if (!finalizersOf(object).includes(finalizer))
-    return isTerminating(object) ? done : deleteUnchanged(resource);
+  if (!hasFinalizer(object)) return isTerminating(object) ? done : deleteUnchanged(resource);
 
   const plain = release(resource);
   if (kind !== instanceKind || textAt(object, `${classRef}.name`) === undefined) return plain;
@@ -43,7 +43,7 @@ export function cautionsFor(resource: Resource): string[] {
   const { kind, object } = resource;
   const wasAsked =
     (textAt(object, "status.currentOperation") === "Deprovision" && statusOf(resource).phase === "working") ||
-    (isTrueAt(object, "status.orphanMitigationInProgress") && finalizersOf(object).includes(finalizer));
+    (isMitigating(object) && hasFinalizer(object));
   if (kind !== instanceKind || !wasAsked) return [];
   return [
     `The broker was already asked to delete ${labelFor(resource)} and may still do so: abandoning does not call that off.`,

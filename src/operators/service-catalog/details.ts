@@ -16,7 +16,7 @@ export async function detailsOf({ kind, object }: Resource, survey: Survey): Pro
       : kind.role === "instance"
         ? await instanceDetails(object, survey)
         : [];
-  return details.flatMap(([label, value]) => (value ? [[label, value] as [string, string]] : []));
+  return details.filter((detail): detail is [string, string] => Boolean(detail[1]));
 }
 
 function brokerDetails(broker: KubeObject): Detail[] {

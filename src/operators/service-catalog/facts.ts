@@ -1,10 +1,9 @@
 import { withoutCredentials } from "../../base/url.ts";
 import { textAt } from "../../base/values.ts";
-import { annotationOf, finalizersOf, isTerminating, type KubeObject } from "../../k8s/objects.ts";
+import { annotationOf, isTerminating, type KubeObject } from "../../k8s/objects.ts";
 import { deletionPolicyKey } from "../keeping.ts";
 import type { Facts, Resource } from "../operator.ts";
 import { storedKeys } from "./catalog/stored.ts";
-import { finalizer } from "./kinds.ts";
 import {
   instanceAddressOf,
   offeringRefOf,
@@ -12,12 +11,13 @@ import {
   secretNameOf,
   sentPlanProperty,
 } from "./references.ts";
+import { externalIdOf, hasFinalizer } from "./state.ts";
 import { hasNoService } from "./status.ts";
 
 export function factsOf({ kind, object }: Resource): Facts {
   if (kind.role === "broker") return { url: withoutCredentials(textAt(object, "spec.url") ?? "") };
   const common = {
-    externalId: textAt(object, "spec.externalID"),
+    externalId: externalIdOf(object),
     serviceType: annotationOf(object, storedKeys.type),
   };
   if (kind.role === "binding")
@@ -46,6 +46,6 @@ export function factsOf({ kind, object }: Resource): Facts {
 export function deletionPolicyOf(instance: KubeObject): Facts["deletionPolicy"] {
   // The controller also removes it, after a deprovision, and another finalizer may then keep the object around.
   if (isTerminating(instance) && hasNoService(instance)) return "delete";
-  if (!finalizersOf(instance).includes(finalizer)) return "retain";
+  if (!hasFinalizer(instance)) return "retain";
   return annotationOf(instance, deletionPolicyKey) === "retain" ? "retain requested, NOT in force" : "delete";
 }

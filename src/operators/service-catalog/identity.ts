@@ -1,5 +1,5 @@
 import { urlSegment, withoutCredentials } from "../../base/url.ts";
-import { textAt } from "../../base/values.ts";
+import { textAt, withoutBlanks } from "../../base/values.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
 import type { Identity, Resource } from "../operator.ts";
@@ -21,7 +21,7 @@ export async function identify(resource: Resource, survey: Survey): Promise<Iden
   // It is the instance that costs money.
   return {
     ...owner,
-    ids: known({ binding_id: textAt(object, "spec.externalID"), ...owner?.ids }),
+    ids: withoutBlanks({ binding_id: textAt(object, "spec.externalID"), ...owner?.ids }),
     costs: [],
   };
 }
@@ -41,7 +41,7 @@ async function identifyInstance(resource: Resource, survey: Survey): Promise<Ide
     textAt(classObject, "spec.externalID") ?? textAt(object, `spec.${scope.classField}ExternalID`);
   return {
     broker: brokerName === undefined ? undefined : { ...brokerOf(visible(lineage.broker)), name: brokerName },
-    ids: known({
+    ids: withoutBlanks({
       instance_id: facts.externalId,
       service_id: serviceId,
       // With the class gone, its Kubernetes name is the only trace of its ID.
@@ -52,12 +52,6 @@ async function identifyInstance(resource: Resource, survey: Survey): Promise<Ide
     planName: offering.planName ?? facts.planName,
     costs: offering.costs,
   };
-}
-
-function known(ids: Record<string, string | undefined>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(ids).filter((entry): entry is [string, string] => entry[1] !== undefined),
-  );
 }
 
 /** The Open Service Broker requests that the controller would have sent. */

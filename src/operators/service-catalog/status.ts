@@ -1,6 +1,7 @@
 import { isTrueAt, numberAt, textAt } from "../../base/values.ts";
 import { type Condition, conditionOf, isTerminating, type KubeObject } from "../../k8s/objects.ts";
 import type { Phase, Resource, Status } from "../operator.ts";
+import { isMitigating } from "./state.ts";
 
 const creating = [
   "ProvisionRequestInFlight",
@@ -46,7 +47,7 @@ export function statusOf({ kind, object }: Resource): Status {
     ) ?? 0;
   const isCurrent = seen >= (numberAt(object, "metadata.generation") ?? 0);
   const operation = textAt(object, "status.currentOperation");
-  const mitigating = isTrueAt(object, "status.orphanMitigationInProgress");
+  const mitigating = isMitigating(object);
   // A binding's generation is recorded only at the end of an operation; an instance's as soon as it is taken up.
   const errorIsOld =
     kind.role === "instance" &&

@@ -1,13 +1,7 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
-import {
-  type Address,
-  annotationOf,
-  apiVersionOf,
-  isTerminating,
-  type KubeObject,
-} from "../../k8s/objects.ts";
+import { type Address, annotationOf, isTerminating, type KubeObject, manifestOf } from "../../k8s/objects.ts";
 import { type AdoptionRequest, adoptedKey } from "../keeping.ts";
 import { argumentsFor } from "../naming.ts";
 import type { ServiceKind, Status, Subject, Unsupported } from "../operator.ts";
@@ -44,17 +38,13 @@ export function adoptedManifest(
   const carried = Object.entries(objectAt(former, "metadata.annotations") ?? {}).filter(
     ([key]) => !bygoneAnnotation.test(key),
   );
-  return {
-    apiVersion: apiVersionOf(kind),
-    kind: kind.kind,
-    metadata: {
-      name,
-      namespace,
-      labels: objectAt(former, "metadata.labels"),
-      annotations: { ...Object.fromEntries(carried), ...annotations, [adoptedKey]: "true" },
-    },
-    spec,
+  const metadata = {
+    name,
+    namespace,
+    labels: objectAt(former, "metadata.labels"),
+    annotations: { ...Object.fromEntries(carried), ...annotations, [adoptedKey]: "true" },
   };
+  return manifestOf(kind, metadata, spec);
 }
 
 interface Readoption {

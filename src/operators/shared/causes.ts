@@ -13,9 +13,7 @@ import { argumentsFor, labelFor } from "../naming.ts";
 import type { Cause, Resource, Subject } from "../operator.ts";
 import { type Survey, visible } from "../survey.ts";
 
-export function retryAdvice(resource: Subject, say: string): Advice {
-  return { say, run: svcat("retry", ...argumentsFor(resource)) };
-}
+export const mendAsReported: Advice = { say: "Mend what the message names; the operator then carries on." };
 
 export async function missingSecret(
   name: string | undefined,

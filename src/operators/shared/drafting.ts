@@ -1,6 +1,6 @@
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
-import { type Address, apiVersionOf, isTerminating, type Kind, type KubeObject } from "../../k8s/objects.ts";
+import { isTerminating, type Kind, type KubeObject, manifestOf } from "../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
 import type { ServiceKind, Unsupported } from "../operator.ts";
 import { settleParameters } from "../parameters.ts";
@@ -24,14 +24,6 @@ export function offeringFields(
     });
   }
   return { serviceOfferingName: owner, servicePlanName: planName };
-}
-
-export function manifestOf(
-  kind: Kind,
-  { name, namespace }: Omit<Address, "kind">,
-  spec: JsonObject,
-): KubeObject {
-  return { apiVersion: apiVersionOf(kind), kind: kind.kind, metadata: { name, namespace }, spec };
 }
 
 export function bindingOf(kind: ServiceKind): Binding {

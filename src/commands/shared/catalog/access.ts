@@ -28,13 +28,17 @@ export async function withCatalog(
   } catch (error) {
     // RBAC refuses even kinds that do not exist.
     if (error instanceof NotInstalled || error instanceof CatalogHidden || isRefusal(error, "forbidden")) {
-      await requireInstalled(session, operator, operators);
+      await refuseIfNotInstalled(session, operator, operators);
     }
     throw error;
   }
 }
 
-async function requireInstalled(session: Session, wanted: Operator, operators: Operator[]): Promise<void> {
+async function refuseIfNotInstalled(
+  session: Session,
+  wanted: Operator,
+  operators: Operator[],
+): Promise<void> {
   const installed = await installedOperators(session, operators);
   if (installed.includes(wanted)) return;
   const refusals = installed.map(({ catalog }) => catalog).filter(isUnsupported);

@@ -1,6 +1,7 @@
 import { settingLabels } from "../../../catalog/edits.ts";
 import { type Entry, scopeOf } from "../../../catalog/entries.ts";
 import type { Section } from "../../../render/details.ts";
+import { filled } from "../../../render/details.ts";
 import type { Cell } from "../../../render/surface.ts";
 import { availabilityCell, originCell, typeCell } from "./cells.ts";
 
@@ -28,7 +29,7 @@ export function summarySection(entry: Entry, own: Field[]): Section {
     ["External ID", entry.externalId],
     ...entry.damage.map(({ problem }): Field => ["Damaged", { text: problem, tone: "bad" }]),
   ];
-  return { fields: fields.filter(([, value]) => value !== "") };
+  return { fields: filled(fields) };
 }
 
 /** The stored defaults of each entry, in the order in which they apply. */

@@ -7,10 +7,9 @@ import { parseObject } from "../../../catalog/documents.ts";
 import { type Edit, noSettings } from "../../../catalog/edits.ts";
 import type { Entry, Settings } from "../../../catalog/entries.ts";
 import { flawOfAlias, flawOfType } from "../../../catalog/names.ts";
-import { parseSecretTransforms } from "../../../catalog/secret-transforms.ts";
 import type { Context } from "../context.ts";
 import { booleanOption, dryRunOption, listOption, repeatedOption } from "../flags.ts";
-import { readArgument } from "../parameters.ts";
+import { readArgument, readTransforms, validateOption } from "../parameters.ts";
 import type { EditFlags } from "./editing.ts";
 
 export interface SettingFlags extends EditFlags {
@@ -32,14 +31,6 @@ const clearable = new Map<string, keyof Settings>([
   ["bind-params", "bindParameters"],
   ["secret-transform", "secretTransforms"],
 ]);
-
-export function validateOption(): Option {
-  return booleanOption(
-    "--validate",
-    "Check parameters against the broker's schemas; =false skips that",
-    true,
-  );
-}
 
 export function addSettingFlags(command: Command, noun: Entry["noun"]): Command {
   const document = "as JSON, YAML or @FILE";
@@ -73,10 +64,7 @@ export function requireValid(flaw: string | undefined, advice = "Choose another 
 export async function readSettings(context: Context, flags: SettingFlags): Promise<Settings> {
   const change: Settings = Object.assign({}, ...flags.clear.map(cleared));
   const parameters = async (flag: string, value: string): Promise<JsonObject> => {
-    requireValid(
-      value.trim() === "" ? `--${flag} is empty` : undefined,
-      `To remove them, use --clear ${flag}.`,
-    );
+    requireFilled(flag, value);
     const { text, source } = await readArgument(context, `--${flag}`, value);
     return parseObject(text, source);
   };
@@ -93,15 +81,18 @@ export async function readSettings(context: Context, flags: SettingFlags): Promi
   }
   if (flags.bindParams !== undefined)
     change.bindParameters = await parameters("bind-params", flags.bindParams);
-  if (flags.secretTransform.length > 0) change.secretTransforms = [];
-  for (const value of flags.secretTransform) {
-    const flaw = value.trim() === "" ? "--secret-transform is empty" : undefined;
-    requireValid(flaw, "To remove them, use --clear secret-transform.");
-    const { text, source } = await readArgument(context, "--secret-transform", value);
-    change.secretTransforms?.push(...(await parseSecretTransforms(text, source)));
-  }
+  for (const value of flags.secretTransform) requireFilled("secret-transform", value);
+  const transforms = await readTransforms(flags.secretTransform, context);
+  if (transforms !== undefined) change.secretTransforms = transforms;
   if (flags.suggested !== undefined) change.suggested = flags.suggested || undefined;
   return change;
+}
+
+function requireFilled(flag: string, value: string): void {
+  requireValid(
+    value.trim() === "" ? `--${flag} is empty` : undefined,
+    `To remove them, use --clear ${flag}.`,
+  );
 }
 
 function cleared(word: string): Settings {

@@ -1,6 +1,7 @@
 import { textAt } from "../../../base/values.ts";
 import type { PlanEntry } from "../../../catalog/entries.ts";
-import { isRefusal } from "../../../k8s/errors.ts";
+import { unlessForbidden } from "../../../k8s/errors.ts";
+import type { KubeObject } from "../../../k8s/objects.ts";
 import type { Subject } from "../../operator.ts";
 import type { Session } from "../../session.ts";
 import type { Hidden } from "../../survey.ts";
@@ -15,15 +16,10 @@ export async function instancesOf(
 ): Promise<Subject[] | Hidden> {
   const field = `${scopeOfEntry(plan).planField}Ref.name`;
   const query = { namespace: plan.namespace ?? namespace, displayOnly: true };
-  const found = await listByLabel(field, [plan.kubeName], async (labelSelector) => {
-    try {
-      return await cluster.collect(instanceKind, { ...query, labelSelector }, (instance) =>
-        textAt(instance, `spec.${field}`) === plan.kubeName ? instance : undefined,
-      );
-    } catch (error) {
-      if (isRefusal(error, "forbidden")) return "hidden";
-      throw error;
-    }
-  });
+  const ifOnPlan = (instance: KubeObject): KubeObject | undefined =>
+    textAt(instance, `spec.${field}`) === plan.kubeName ? instance : undefined;
+  const found = await listByLabel(field, [plan.kubeName], (labelSelector) =>
+    unlessForbidden(cluster.collect(instanceKind, { ...query, labelSelector }, ifOnPlan), "hidden"),
+  );
   return found === "hidden" ? found : found.map((object) => ({ kind: instanceKind, object }));
 }

@@ -1,7 +1,7 @@
 import { objectAt } from "../../../base/values.ts";
 import { type Catalog, type ClassEntry, compareEntries, type Gap, keyOf } from "../../../catalog/entries.ts";
 import type { Query } from "../../../k8s/cluster.ts";
-import { isRefusal, NotInstalled } from "../../../k8s/errors.ts";
+import { NotInstalled, unlessForbidden } from "../../../k8s/errors.ts";
 import { type Kind, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
 import type { CatalogQuery } from "../../catalog.ts";
 import type { Session } from "../../session.ts";
@@ -95,9 +95,11 @@ async function list(
     displayOnly,
   };
   try {
-    return await cluster.collect(kind, query, brief ? withoutBulk : (object) => object);
+    return await unlessForbidden(
+      cluster.collect(kind, query, brief ? withoutBulk : (object) => object),
+      "hidden",
+    );
   } catch (error) {
-    if (isRefusal(error, "forbidden")) return "hidden";
     // Namespaced brokers were once behind a feature gate.
     if (error instanceof NotInstalled && kind.namespaced && scope !== "namespace") return [];
     throw error;

@@ -1,7 +1,7 @@
 import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import { argumentsFor } from "../../naming.ts";
+import { argumentsFor, removalOf, retryAdvice } from "../../naming.ts";
 import type { Cause, Resource, Status } from "../../operator.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { clusterScope, instanceKind } from "../kinds.ts";
@@ -42,8 +42,8 @@ export async function diagnoseBinding(resource: Resource, survey: Survey): Promi
   );
 }
 
-function unbindIt({ object }: Resource, say: string): Advice {
-  return { say, run: svcat("unbind", "--name", nameOf(object), ...inNamespace(namespaceOf(object))) };
+function unbindIt(binding: Resource, say: string): Advice {
+  return { say, run: svcat(...removalOf(binding)) };
 }
 
 function instanceGone(resource: Resource, name: string): Cause | undefined {
@@ -91,7 +91,7 @@ function failed(resource: Resource, status: Status, instance: KubeObject | undef
     advice: [
       holdsInstance
         ? unbindIt(resource, "Remove the failed binding, and the deletion of its instance goes ahead:")
-        : { say: "Once the cause is mended, try again:", run: svcat("retry", ...argumentsFor(resource)) },
+        : retryAdvice(resource),
     ],
   };
 }

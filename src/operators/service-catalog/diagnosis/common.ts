@@ -1,6 +1,6 @@
-import { inNamespace, kubectl, svcat } from "../../../base/advice.ts";
+import { inNamespace, kubectl } from "../../../base/advice.ts";
 import { namespaceOf } from "../../../k8s/objects.ts";
-import { argumentsFor } from "../../naming.ts";
+import { retryAdvice } from "../../naming.ts";
 import type { Cause, Resource, Status } from "../../operator.ts";
 
 export function givenUp(resource: Resource, status: Status): Cause {
@@ -8,9 +8,7 @@ export function givenUp(resource: Resource, status: Status): Cause {
     code: "deletion-given-up",
     summary: "the controller has given up on the deletion",
     words: status.message,
-    advice: [
-      { say: "Once the cause is mended, start it again:", run: svcat("retry", ...argumentsFor(resource)) },
-    ],
+    advice: [retryAdvice(resource, "Once the cause is mended, start it again:")],
   };
 }
 

@@ -1,14 +1,14 @@
 import { inNamespace, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
-import { addressOf, finalizersOf, isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import { argumentsFor, labelsFor } from "../../naming.ts";
+import { addressOf, isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { argumentsFor, labelsFor, retryAdvice } from "../../naming.ts";
 import type { Cause, Resource, Status } from "../../operator.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { dependentsOf } from "../dependents.ts";
 import { factsOf } from "../facts.ts";
-import { isHeld } from "../keeping/hold.ts";
-import { finalizer } from "../kinds.ts";
+import { heldFor } from "../keeping/hold.ts";
 import { lineageOf } from "../references.ts";
+import { hasFinalizer, isMitigating, isProvisioned } from "../state.ts";
 import { statusOf } from "../status.ts";
 import { brokerInTheWay, deregistered } from "./broker.ts";
 import { givenUp, unreadableParameters } from "./common.ts";
@@ -45,19 +45,18 @@ function retentionNotInForce(resource: Resource): Cause | undefined {
 }
 
 function failed(resource: Resource, status: Status): Cause {
-  const operation =
-    textAt(resource.object, "status.provisionStatus") === "Provisioned" ? "update" : "provision";
+  const operation = isProvisioned(resource.object) ? "update" : "provision";
   return {
     code: `${operation}-failed`,
     summary: `the ${operation} failed, and the controller has stopped trying`,
     words: status.message,
-    advice: [{ say: "Once the cause is mended, try again:", run: svcat("retry", ...argumentsFor(resource)) }],
+    advice: [retryAdvice(resource)],
   };
 }
 
 /** Its status asks for a Secret. Creating that Secret would release a provision that can delete the service. */
 function heldBack({ object }: Resource): Cause | undefined {
-  const purpose = (["adopt", "purge"] as const).find((candidate) => isHeld(object, candidate));
+  const purpose = heldFor(object);
   if (purpose === undefined || isTerminating(object)) return undefined;
   const command = purpose === "adopt" ? ["adopt"] : ["purge", "orphan"];
   return {
@@ -74,8 +73,7 @@ function heldBack({ object }: Resource): Cause | undefined {
 
 /** Where a failed adoption stops. The missing finalizer is all that keeps the clean-up from the real service. */
 function stalledMitigation({ object }: Resource, status: Status): Cause | undefined {
-  if (!isTrueAt(object, "status.orphanMitigationInProgress") || finalizersOf(object).includes(finalizer))
-    return undefined;
+  if (!isMitigating(object) || hasFinalizer(object)) return undefined;
   return {
     code: "adoption-stalled",
     summary: "the broker failed while it was adopted; putting its finalizer back would DELETE the service",

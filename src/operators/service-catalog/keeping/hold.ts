@@ -1,7 +1,8 @@
 import { second } from "../../../base/duration.ts";
 import { type JsonObject, objectsAt, textAt } from "../../../base/values.ts";
-import { conditionOf, type KubeObject, resourceVersionOf } from "../../../k8s/objects.ts";
+import { conditionOf, type KubeObject, nameOf, resourceVersionOf } from "../../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
+import type { RefuseStep } from "../../steps.ts";
 import { patchStep, type Step } from "../../steps.ts";
 import { instanceKind } from "../kinds.ts";
 import { isProvisioned, readyReason } from "../state.ts";
@@ -26,9 +27,24 @@ export function isHeld(instance: KubeObject, purpose: Purpose): boolean {
   );
 }
 
+export function heldFor(instance: KubeObject): Purpose | undefined {
+  return (["adopt", "purge"] as const).find((purpose) => isHeld(instance, purpose));
+}
+
+/** Only the command that placed a hold may change the instance. */
+export function objectionToChange(instance: KubeObject): Omit<RefuseStep, "action"> | undefined {
+  const purpose = heldFor(instance);
+  return (
+    purpose && {
+      reason: `instance/${nameOf(instance)} belongs to an unfinished ${purpose}`,
+      advice: [{ say: `Run the same ${purpose} command again.` }],
+    }
+  );
+}
+
 export function ownParametersFrom(instance: KubeObject): JsonObject[] {
   const sources = objectsAt(instance, "spec.parametersFrom");
-  return isHeld(instance, "adopt") || isHeld(instance, "purge") ? sources.slice(1) : sources;
+  return heldFor(instance) ? sources.slice(1) : sources;
 }
 
 export function removeHold(instance: KubeObject): PatchOperation {

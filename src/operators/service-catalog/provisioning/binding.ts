@@ -22,7 +22,7 @@ import {
   markDefaulted,
   schemaRules,
 } from "./defaults.ts";
-import { manifestOf } from "./manifest.ts";
+import { checkedManifest } from "./manifest.ts";
 import { currentIn, readCatalogAround } from "./naming.ts";
 
 export interface Completion {
@@ -46,7 +46,7 @@ export async function draftBinding(
     ...(externalID && { externalID }),
     ...fields,
   };
-  return { object: manifestOf(bindingKind, request, annotations, spec), origins };
+  return { object: checkedManifest(bindingKind, request, annotations, spec), origins };
 }
 
 /** The parameters and transforms of a binding, with the plan's defaults, or the ones that it already got. */

@@ -14,7 +14,7 @@ import { selectPlan } from "../catalog/select.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { clusterScope, instanceKind, namespaceScope } from "../kinds.ts";
 import { defaultedKey, defaultsOf, earlierDefaults, markDefaulted, schemaRules } from "./defaults.ts";
-import { manifestOf } from "./manifest.ts";
+import { checkedManifest } from "./manifest.ts";
 import {
   type Current,
   currentIn,
@@ -66,7 +66,7 @@ async function draftNew(request: InstanceRequest, session: Session): Promise<Dra
     [adoptedKey]: externalID && "true",
   };
   const spec = { ...fieldsFor(names), externalID, ...fields };
-  return { object: manifestOf(instanceKind, request, annotations, spec), origins };
+  return { object: checkedManifest(instanceKind, request, annotations, spec), origins };
 }
 
 export function announceChoice({ plan, reason, portable }: Selection, { reporter }: Session): Chosen {
@@ -110,7 +110,7 @@ async function draftAgain(request: InstanceRequest, existing: KubeObject, sessio
   );
   const externalID = request.flags["external-id"];
   return {
-    object: manifestOf(instanceKind, request, {}, { ...(externalID && { externalID }), ...fields }),
+    object: checkedManifest(instanceKind, request, {}, { ...(externalID && { externalID }), ...fields }),
     differences: unmetWishes(request, existing, current, catalog),
   };
 }

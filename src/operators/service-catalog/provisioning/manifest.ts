@@ -1,7 +1,7 @@
 import { Failure } from "../../../base/errors.ts";
 import type { Json, JsonObject } from "../../../base/values.ts";
 import { entriesOf } from "../../../catalog/parameters/merge.ts";
-import { apiVersionOf, type Kind, type KubeObject } from "../../../k8s/objects.ts";
+import { type Kind, type KubeObject, manifestOf } from "../../../k8s/objects.ts";
 
 /** The controller reads inline parameters with a YAML parser, which folds U+0085 and rejects the others. */
 const mangled = /[\u007f-\u009f\ufffe\uffff]/;
@@ -21,13 +21,12 @@ export function unlessEmpty(object: JsonObject): JsonObject | undefined {
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-export function manifestOf(
+export function checkedManifest(
   kind: Kind,
-  { name, namespace }: { name: string; namespace: string },
+  place: { name: string; namespace: string },
   annotations: JsonObject,
   spec: JsonObject,
 ): KubeObject {
   checkCarried(spec.parameters);
-  const metadata = { name, namespace, annotations: unlessEmpty(annotations) };
-  return { apiVersion: apiVersionOf(kind), kind: kind.kind, metadata, spec };
+  return manifestOf(kind, { ...place, annotations: unlessEmpty(annotations) }, spec);
 }

@@ -5,6 +5,7 @@ import { deletionPolicyKey } from "../../keeping.ts";
 import type { Session } from "../../session.ts";
 import { deletionPolicyOf } from "../facts.ts";
 import { finalizer } from "../kinds.ts";
+import { hasFinalizer } from "../state.ts";
 
 /** Says whether the instance is retained, and sees to it that applying the manifest leaves it so. */
 export function keepRetention(
@@ -25,7 +26,7 @@ export function keepRetention(
     return manifest;
   }
   reporter.notice(`${label} is retained: deleting it keeps the service.`);
-  if (!finalizersOf(manifest).includes(finalizer)) return manifest;
+  if (!hasFinalizer(manifest)) return manifest;
   // A list is applied whole, so it must also hold whatever other controllers have added.
   const finalizers = [...new Set([...finalizersOf(live), ...finalizersOf(manifest)])].filter(
     (name) => name !== finalizer,

@@ -13,7 +13,7 @@ import { changeParameters } from "../../parameters.ts";
 import type { UpdateRequest } from "../../provisioning.ts";
 import type { Session } from "../../session.ts";
 import { done, type Procedure, patchStep, type Step } from "../../steps.ts";
-import { isHeld } from "../keeping/hold.ts";
+import { objectionToChange } from "../keeping/hold.ts";
 import { instanceKind, namespaceScope } from "../kinds.ts";
 import { hasFinalizer, isProvisioned } from "../state.ts";
 import { schemaRules } from "./defaults.ts";
@@ -32,11 +32,8 @@ function changeStep(
 ): Step {
   if (patch.length === 0) return done;
   const label = `instance/${nameOf(instance)}`;
-  const unfinished = (["adopt", "purge"] as const).find((purpose) => isHeld(instance, purpose));
-  if (unfinished !== undefined) {
-    const advice = [{ say: `Run the same ${unfinished} command again.` }];
-    return { action: "refuse", reason: `${label} belongs to an unfinished ${unfinished}`, advice };
-  }
+  const objection = objectionToChange(instance);
+  if (objection) return { action: "refuse", ...objection };
   const operation = textAt(instance, "status.currentOperation");
   if (operation !== undefined)
     return { action: "wait", for: `the ${operation.toLowerCase()} in progress to end` };

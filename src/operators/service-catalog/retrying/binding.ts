@@ -13,6 +13,7 @@ import type { Resource } from "../../operator.ts";
 import type { Circumstances, Prospect } from "../../retrying.ts";
 import type { Survey } from "../../survey.ts";
 import { instanceKind } from "../kinds.ts";
+import { instanceNameOf } from "../references.ts";
 import { isIdle, isProvisioned } from "../state.ts";
 import { copyOf } from "./copy.ts";
 
@@ -38,7 +39,7 @@ export async function assessBinding(
 }
 
 async function instanceObstacle({ object }: Resource, survey: Survey): Promise<string | undefined> {
-  const name = textAt(object, "spec.instanceRef.name") ?? "";
+  const name = instanceNameOf(object) ?? "";
   const instance = await survey.find({ kind: instanceKind, namespace: namespaceOf(object), name });
   if (instance === "hidden")
     return `you may not read its instance ${name}, which may be waiting for it to go`;

@@ -4,7 +4,7 @@ import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
 import type { Circumstances, Prospect } from "../../retrying.ts";
-import { isHeld } from "../keeping/hold.ts";
+import { objectionToChange } from "../keeping/hold.ts";
 import { hasFailed, hasFinalizer, isAtRest, isMitigating, isProvisioned, isTurnedAway } from "../state.ts";
 import { copyOf } from "./copy.ts";
 import { whyItMayHoldData } from "./provenance.ts";
@@ -12,14 +12,8 @@ import { whyItMayHoldData } from "./provenance.ts";
 export async function assessInstance(resource: Resource, circumstances: Circumstances): Promise<Prospect> {
   const { object } = resource;
   if (isAtRest(object)) return { outlook: "well" };
-  const unfinished = (["adopt", "purge"] as const).find((purpose) => isHeld(object, purpose));
-  if (unfinished !== undefined) {
-    return {
-      outlook: "refused",
-      reason: `${labelFor(resource)} belongs to an unfinished ${unfinished}`,
-      advice: [{ say: `Run the same ${unfinished} command again.` }],
-    };
-  }
+  const objection = objectionToChange(object);
+  if (objection) return { outlook: "refused", ...objection };
   if (isMitigating(object)) return assessMitigation(resource);
   const { recreate } = circumstances;
   if (!hasFailed(object) && !(recreate && isTurnedAway(object))) return { outlook: "busy" };
