@@ -2,8 +2,11 @@ import { Failure } from "../base/errors.ts";
 import { select } from "./jsonpath/evaluate.ts";
 import { parsePath } from "./jsonpath/parse.ts";
 
-/** Missing values first, then numbers, then text. */
+/** Missing values first, then numbers and quantities, then text. */
 type Key = [rank: number, value: number | string];
+
+const quantity = /^([-+]?(?:\d+(?:\.\d*)?|\.\d+))(?:([KMGTPE])i|([numkMGTPE]|[eE][-+]?\d{1,3}))?$/;
+const powersOfTen: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 
 /** Stable, and the same in every locale. */
 export function sortByPath<Row>(rows: Row[], source: string, objectOf: (row: Row) => unknown): Row[] {
@@ -18,7 +21,17 @@ export function sortByPath<Row>(rows: Row[], source: string, objectOf: (row: Row
 function keyOf(value: unknown, source: string): Key {
   if (value === undefined || value === null) return [0, 0];
   if (typeof value === "object") throw cannotSort(source, "it is not a number or text");
-  return typeof value === "string" ? [2, value] : [1, Number(value)];
+  if (typeof value !== "string") return [1, Number(value)];
+  const amount = amountOf(value);
+  return amount === undefined ? [2, value] : [1, amount];
+}
+
+/** The value of a Kubernetes quantity, such as `500m` or `10Gi`. */
+function amountOf(text: string): number | undefined {
+  const [, digits, binary, decimal] = quantity.exec(text) ?? [];
+  if (digits === undefined) return undefined;
+  if (binary) return Number(digits) * 1024 ** ("KMGTPE".indexOf(binary) + 1);
+  return Number(decimal ? `${digits}e${powersOfTen[decimal] ?? decimal.slice(1)}` : digits);
 }
 
 function compareKeys([rankA, a]: Key, [rankB, b]: Key): number {

@@ -10,6 +10,8 @@ import { test } from "../support/world.ts";
 const parameters = {
   sizes: [1, 2, 3, 4, 5],
   ratio: 1.5,
+  disk: "1Gi",
+  cpu: "2",
   on: true,
   "dotted.key/x": "dotted",
   text: "two\nlines",
@@ -50,6 +52,8 @@ const listings = [
   ["-o=custom-columns=NAME:.metadata.name", "--no-headers", "--sort-by=.metadata.name"],
   ["-o=custom-columns=NAME:.metadata.name", "--sort-by={.spec.parameters.ratio}"],
   ["-o=jsonpath={.items[*].metadata.name}", "--sort-by=spec.parameters.zone"],
+  ["-o=jsonpath={.items[*].metadata.name}", "--sort-by=.spec.parameters.disk"],
+  ["-o=jsonpath={.items[*].metadata.name}", "--sort-by=.spec.parameters.cpu"],
   ["-o=custom-columns=NAME:.metadata.name", "--sort-by=.nothing"],
   ["-o=custom-columns=NAME"],
 ];
@@ -58,8 +62,8 @@ test("templates, custom columns and sorting give what the real kubectl gives", a
   await world.registerBroker();
   const given = {
     "db-1": parameters,
-    "db-10": { ratio: 0.5, zone: "b2" },
-    "db-2": { ratio: 10.5, zone: "b10" },
+    "db-10": { ratio: 0.5, zone: "b2", disk: "1050M", cpu: "1e1" },
+    "db-2": { ratio: 10.5, zone: "b10", disk: "900Mi", cpu: "300m" },
   };
   for (const [name, parameters] of Object.entries(given)) await world.givenInstance(name, { parameters });
 
