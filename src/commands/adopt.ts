@@ -4,6 +4,7 @@ import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
 import { adopt } from "../lifecycle/adopt.ts";
+import { quoteForShell } from "../render/escape.ts";
 import { findAdoptee, type Wanted } from "./adopt/adoptee.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
@@ -77,7 +78,9 @@ async function run(name: string, flags: Flags, context: Context): Promise<void> 
       : `${label} is NOT retained: deleting it deletes the service`,
   );
   for (const { record } of adoptee.orphans.filter(({ presence }) => presence === "other-cluster")) {
-    const words = ["forget orphan", record.uid, ...inNamespace(record.object.namespace)].join(" ");
+    const words = ["forget", "orphan", record.uid, ...inNamespace(record.object.namespace)]
+      .map(quoteForShell)
+      .join(" ");
     context.io.warn(
       `the ledger of ${record.cluster.server} still lists this service, and a purge there would delete it`,
       [{ say: `In that cluster, make sure that its object is gone, and run: ${words}` }],

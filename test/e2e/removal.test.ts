@@ -200,6 +200,12 @@ describe("unbind", () => {
       code: 1,
       stderr: expect.stringContaining("does not bind other"),
     });
+    expect(await world.svcat("unbind db --dry-run")).toEqual({
+      code: 0,
+      stdout:
+        "binding/owner scheduled for deletion (dry run)\nbinding/intruder scheduled for deletion (dry run)\n",
+      stderr: "",
+    });
     await broker.expectCalls();
     expect(await world.api.get("secret", "creds")).toBeDefined();
 

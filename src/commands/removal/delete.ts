@@ -6,6 +6,7 @@ import { attempt } from "../../lifecycle/in-parallel.ts";
 import { idsOf } from "../../lifecycle/ledger/record.ts";
 import { labelFrom } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { SecretAtRisk } from "../../operators/secret-at-risk.ts";
 import { createSurvey } from "../../operators/survey.ts";
 import type { Context } from "../shared/context.ts";
 import { ledgerFor } from "../shared/ledger.ts";
@@ -35,8 +36,17 @@ export async function deleteEach(
     if ("error" in (await attempt(() => checkDeletion(session, ledger, resource)))) postponed.push(resource);
     else await tally.try(() => remove(resource));
   }
-  for (const resource of postponed)
-    await tally.try(() => checkDeletion(session, ledger, resource).then(() => remove(resource)));
+  const excuse = (error: unknown): void => {
+    const owner = error instanceof SecretAtRisk ? error.ownerUid : undefined;
+    if (!deletions.some(({ resource }) => uidOf(resource.object) === owner)) throw error;
+  };
+  for (const resource of postponed) {
+    await tally.try(() =>
+      checkDeletion(session, ledger, resource)
+        .catch(excuse)
+        .then(() => remove(resource)),
+    );
+  }
   return deletions;
 }
 

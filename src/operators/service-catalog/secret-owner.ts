@@ -1,6 +1,3 @@
-import { inNamespace, svcat } from "../../base/advice.ts";
-import { Failure } from "../../base/errors.ts";
-import { textAt } from "../../base/values.ts";
 import {
   conditionOf,
   controllerOf,
@@ -11,25 +8,18 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { labelFor } from "../naming.ts";
 import type { Resource } from "../operator.ts";
+import type { ForeignSecret } from "../secret-at-risk.ts";
+import { asForeign, SecretAtRisk } from "../secret-at-risk.ts";
 import { type Survey, visible } from "../survey.ts";
 import { bindingKind } from "./kinds.ts";
 import { secretNameOf } from "./references.ts";
 
-/** A Secret that has the binding's Secret name, but is not the binding's. */
-export interface ForeignSecret {
-  name: string;
-  /** Completes "belongs to …". */
-  owner: string;
-  /** Its owner is a binding that is being deleted itself. */
-  doomed: boolean;
-}
-
+/** `doomed`: its owner is a binding that is being deleted itself. */
 export async function foreignSecretOf(
   binding: KubeObject,
   survey: Survey,
-): Promise<ForeignSecret | undefined> {
+): Promise<(ForeignSecret & { doomed?: boolean }) | undefined> {
   const name = secretNameOf(binding);
   const namespace = namespaceOf(binding);
   if (name === undefined) return undefined;
@@ -44,10 +34,9 @@ export async function foreignSecretOf(
       ? uidOf(other) !== uidOf(binding) && conditionOf(other, "Ready")?.status === "True"
       : uidOf(other) === controller?.uid,
   );
-  if (rival) return { name, owner: `binding/${nameOf(rival)}`, doomed: isTerminating(rival) };
-  if (secret === "hidden") return undefined;
-  const owner = controller ? `${textAt(controller, "kind")} ${textAt(controller, "name")}` : "no binding";
-  return { name, owner, doomed: false };
+  if (rival)
+    return { name, owner: `binding/${nameOf(rival)}`, ownerUid: uidOf(rival), doomed: isTerminating(rival) };
+  return secret === "hidden" ? undefined : asForeign(secret);
 }
 
 /** The controller starts an unbind by deleting the Secret of that name, whoever owns it. */
@@ -55,17 +44,5 @@ export async function checkDeletion(resource: Resource, survey: Survey): Promise
   const { kind, object } = resource;
   if (kind !== bindingKind || isTerminating(object)) return;
   const foreign = await foreignSecretOf(object, survey);
-  if (foreign === undefined || foreign.doomed) return;
-  throw new Failure(
-    `unbinding ${labelFor(resource)} would delete the Secret "${foreign.name}", which belongs to ${foreign.owner}`,
-    {
-      advice: [
-        { say: "Delete that Secret yourself first, if nothing needs it." },
-        {
-          say: "Otherwise an administrator can drop the binding and leave the Secret alone:",
-          run: svcat("unbind", "--name", nameOf(object), ...inNamespace(namespaceOf(object)), "--abandon"),
-        },
-      ],
-    },
-  );
+  if (foreign && !foreign.doomed) throw new SecretAtRisk(resource, foreign);
 }

@@ -1,4 +1,4 @@
-import { type Advice, svcat } from "../../base/advice.ts";
+import type { Advice } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { objectsAt, textAt } from "../../base/values.ts";
 import {
@@ -9,8 +9,9 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { argumentsFor, labelFor } from "../naming.ts";
+import { labelFor } from "../naming.ts";
 import type { Cause, Resource, Subject } from "../operator.ts";
+import { asForeign, SecretAtRisk } from "../secret-at-risk.ts";
 import { type Survey, visible } from "../survey.ts";
 
 export const mendAsReported: Advice = { say: "Mend what the message names; the operator then carries on." };
@@ -65,16 +66,8 @@ export async function refuseToDeleteOthersSecret(binding: Resource, survey: Surv
   const name = operator.facts(binding).secretName;
   if (name === undefined || isTerminating(object)) return;
   const secret = visible(await survey.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name }));
-  if (!secret || controllerOf(secret)?.uid === uidOf(object)) return;
-  throw new Failure(`unbinding ${labelFor(binding)} would delete the Secret ${name}, which is not its own`, {
-    advice: [
-      { say: "Delete that Secret yourself first, if nothing needs it." },
-      {
-        say: "Otherwise an administrator can drop the binding and leave the Secret alone:",
-        run: svcat("unbind", ...argumentsFor(binding), "--abandon"),
-      },
-    ],
-  });
+  if (secret && controllerOf(secret)?.uid !== uidOf(object))
+    throw new SecretAtRisk(binding, asForeign(secret));
 }
 
 export function refusalFor(subject: Subject, { summary, advice }: Cause): Failure {

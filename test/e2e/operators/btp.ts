@@ -56,7 +56,7 @@ describe("SAP BTP", () => {
     const doctor = await svcat(world, "doctor");
     expect(doctor).toMatchObject({
       code: 1,
-      stdout: expect.stringContaining(`unbind binding/far -n ${namespace}`),
+      stdout: expect.stringContaining(`unbind --name far -n ${namespace}`),
     });
     await succeeds(world, "unbind db --wait");
     await world.untilGone(BTP.instance, "db");
@@ -88,7 +88,7 @@ describe("SAP BTP", () => {
   test("unbind spares a Secret that is not the binding's", async ({ world, btp: _ }) => {
     await world.api.create("secret", { metadata: { name: "app" } });
     await given(world, BTP.binding, "app", { serviceInstanceName: "db" }, { wait: false });
-    expect(await refuses(world, "unbind --name app")).toContain("would delete the Secret app");
+    expect(await refuses(world, "unbind --name app")).toContain('would delete the Secret "app"');
   });
 
   test("adopts under the same name and namespace, and notices another service", async ({ world, btp }) => {
