@@ -1,92 +1,286 @@
 import { expect } from "vitest";
+import type { Kind } from "../../sandbox/api/kinds.ts";
+import type { Json } from "../../sandbox/http.ts";
 import { BtpStandIn } from "../../sandbox/operators/btp.ts";
 import { CfStandIn } from "../../sandbox/operators/cf.ts";
 import { BTP, CF, RABBITMQ, RABBITMQ_CLUSTER } from "../../sandbox/operators/crds.ts";
+import type { Platform } from "../../sandbox/operators/platform.ts";
 import { RabbitmqStandIn } from "../../sandbox/operators/rabbitmq.ts";
-import { givenBtp, givenCf, givenSpace, givenTopology, isUp } from "../e2e/operators/fixtures.ts";
-import type { World } from "../support/world.ts";
-import { prepareWith } from "./in-process.ts";
-import { openRecords, type Provider } from "./invariants.ts";
+import {
+  givenBtp,
+  givenCf,
+  given as givenObject,
+  givenSpace,
+  givenTopology,
+  isUp,
+} from "../e2e/operators/fixtures.ts";
+import { conditionOf, eventually, hasReason, type World } from "../support/world.ts";
+import { abandon, after, all, annotated, count, is, records } from "./checks.ts";
 import type { Scenario } from "./trial.ts";
 
-const operators = [
-  {
-    name: "cf",
-    StandIn: CfStandIn,
-    kind: CF.instance,
-    offering: "--class postgres --plan small --space dev",
-    prepare: (world) => givenSpace(world, "dev", { guid: "space-guid" }),
-    instance: (world) => givenCf(world, "db"),
-  },
-  {
-    name: "btp",
-    StandIn: BtpStandIn,
-    kind: BTP.instance,
-    offering: "--class postgres --plan small",
-    prepare: async () => {},
-    instance: (world) => givenBtp(world, "db"),
-  },
-  {
-    name: "rabbitmq",
-    StandIn: RabbitmqStandIn,
-    kind: RABBITMQ.queue,
-    offering: "--class queue --rabbitmq-cluster rabbit",
-    prepare: (world) => world.api.create(RABBITMQ_CLUSTER, { metadata: { name: "rabbit" }, spec: {} }),
-    instance: (world) => givenTopology(world, RABBITMQ.queue, "db"),
-  },
-];
+type Step = (world: World, platform: Platform) => Promise<unknown>;
 
-export const scenarios: Scenario[] = operators.flatMap(
-  ({ name, StandIn, kind, offering, prepare, instance }) => {
-    const given =
-      (...steps: ((world: World) => Promise<unknown>)[]) =>
-      async (world: World): Promise<Provider> => {
-        await prepare(world);
-        const standIn = await new StandIn(world.api).start();
-        world.onCleanUp(() => standIn.stop().then(() => expect(standIn.crashes).toEqual([])));
-        for (const step of steps) await step(world);
-        return {
-          kinds: [kind],
-          settled: () => standIn.pause().then(() => standIn.resume()),
-          services: () => [...standIn.platform.services].map((service) => service.name),
-          deletions: () => standIn.platform.calls.delete.length,
-          standsFor: ({ metadata, object = metadata }, service) => service.endsWith(`/${object.name}`),
-        };
+/** A running stand-in for the operator, then each step. */
+function sceneOf(StandIn, kinds: Kind[], prepare?: (world: World) => Promise<unknown>) {
+  return (...steps: Step[]): Scenario["given"] =>
+    async (world) => {
+      await prepare?.(world);
+      const standIn = await new StandIn(world.api).start();
+      world.onCleanUp(() => standIn.stop().then(() => expect(standIn.crashes).toEqual([])));
+      for (const step of steps) await step(world, standIn.platform);
+      return {
+        kinds,
+        settled: () => standIn.pause().then(() => standIn.resume()),
+        services: () => [...standIn.platform.services].map((service) => service.name),
+        deletions: () => standIn.platform.calls.delete.length,
+        standsFor: ({ metadata, object = metadata }, service) => service.endsWith(`/${object.name}`),
       };
-    const abandon = "deprovision db --abandon -y --ignore-not-found";
-    const abandoned = (world: World) => prepareWith(world, `${abandon} --operator ${name}`);
-    const ends = (states: boolean[], records: number) => async (world: World) =>
-      expect([(await world.api.list(kind)).map(isUp), (await openRecords(world)).length]).toEqual([
-        states,
-        records,
-      ]);
+    };
+}
 
-    return [
-      {
-        name: "provision",
-        command: `provision db ${offering} --wait`,
-        given: given(),
-        finished: ends([true], 0),
-        services: 1,
-      },
-      {
-        name: "deprovision --abandon",
-        command: abandon,
-        given: given(instance),
-        finished: ends([], 1),
-        services: 1,
-      },
-      {
-        name: "adopt",
-        command: "adopt db",
-        given: given(instance, abandoned),
-        finished: ends([true], name === "rabbitmq" ? 1 : 0),
-        services: 1,
-      },
-    ].map((each) => ({
-      ...each,
-      name: `${name} ${each.name}`,
-      command: `${each.command} --operator ${name}`,
-    }));
-  },
+const up = (kind: Kind) => async (world: World) =>
+  expect((await world.api.list(kind)).map(isUp)).toEqual([true]);
+
+/** The platform turns the operation down until the object shows it, and is then mended. */
+const refusing =
+  (operation: "create" | "update", how: "rejected" | "fails", work: Step): Step =>
+  async (world, platform) => {
+    platform.faults[operation] = { how };
+    await work(world, platform);
+    platform.faults[operation] = undefined;
+  };
+
+interface Subject {
+  given: ReturnType<typeof sceneOf>;
+  kind: Kind;
+  /** Makes the instance `db`. */
+  instance: Step;
+}
+
+function instanceScenarios(
+  { given, kind, instance }: Subject,
+  offering: string,
+  change: string,
+  spec: Json,
+): Scenario[] {
+  const stuck: Step = async (world, platform) => {
+    platform.faults.delete = { how: "rejected" };
+    await world.api.delete(kind, "db");
+    await eventually("the deletion to fail", () => platform.calls.delete.length);
+  };
+  return [
+    {
+      name: "provision",
+      command: `provision db ${offering} --wait`,
+      given: given(),
+      finished: all(up(kind), records(0)),
+      services: 1,
+    },
+    {
+      name: "update instance",
+      command: `update instance db -p ${change} --wait`,
+      given: given(instance),
+      finished: all(up(kind), is(kind, "db", { spec })),
+      services: 1,
+    },
+    {
+      name: "deprovision",
+      command: "deprovision db --wait --ignore-not-found",
+      given: given(instance),
+      finished: count(kind, 0),
+      services: 0,
+      deletes: true,
+    },
+    {
+      name: "deprovision --abandon",
+      command: `deprovision db ${abandon}`,
+      given: given(instance),
+      finished: all(count(kind, 0), records(1)),
+      services: 1,
+    },
+    {
+      name: "deprovision --abandon --stuck",
+      command: "deprovision --abandon --stuck --older-than 0s -y",
+      given: given(instance, stuck),
+      finished: all(count(kind, 0), records(1)),
+      services: 1,
+      // The operator goes on asking, and the platform on refusing.
+      deletes: true,
+    },
+    {
+      name: "adopt",
+      command: "adopt db",
+      given: given(instance, after(`deprovision db ${abandon}`)),
+      // Only a queue can come back retained.
+      finished: all(up(kind), records(kind === RABBITMQ.queue ? 1 : 0)),
+      services: 1,
+    },
+  ];
+}
+
+function bindingScenarios({ given, instance }: Subject, kind: Kind): Scenario[] {
+  const binding: Step = (world) => givenObject(world, kind, "app", { serviceInstanceName: "db" });
+  return [
+    {
+      name: "bind",
+      command: "bind db --name app --wait",
+      given: given(instance),
+      finished: up(kind),
+      services: 2,
+    },
+    {
+      name: "unbind",
+      command: "unbind db --wait --ignore-not-found",
+      given: given(instance, binding),
+      finished: count(kind, 0),
+      services: 1,
+      deletes: true,
+    },
+    {
+      name: "unbind --abandon",
+      command: `unbind db ${abandon}`,
+      given: given(instance, binding),
+      finished: all(count(kind, 0), records(1)),
+      services: 2,
+    },
+  ];
+}
+
+function cloudFoundry(): Scenario[] {
+  const kind = CF.instance;
+  const given = sceneOf(CfStandIn, [kind, CF.binding], (world) =>
+    givenSpace(world, "dev", { guid: "space-guid" }),
+  );
+  const instance: Step = (world) => givenCf(world, "db");
+  const subject = { given, kind, instance };
+  const limit = "service-operator.cf.cs.sap.com/max-retries";
+  const outOfRetries = refusing("create", "rejected", async (world) => {
+    await givenCf(world, "db", { wait: false, annotations: { [limit]: "1" } });
+    await world.until(kind, "db", hasReason("MaximumRetriesExceeded"));
+  });
+  const setPolicy = "set retry-policy instance/db --max-retries 3";
+  return [
+    ...instanceScenarios(subject, "--class postgres --plan small --space dev", "size=3", {
+      parameters: { size: "3" },
+    }),
+    ...bindingScenarios(subject, CF.binding),
+    {
+      name: "retry",
+      command: "retry instance/db --backoff 10ms",
+      given: given(outOfRetries),
+      finished: up(kind),
+      services: 1,
+    },
+    {
+      name: "set retry-policy",
+      command: setPolicy,
+      given: given(instance),
+      finished: all(annotated(kind, "db", limit), is(kind, "db", { status: { maxRetries: 3 } })),
+      services: 1,
+    },
+    {
+      name: "unset retry-policy",
+      command: "unset retry-policy instance/db",
+      given: given(instance, after(setPolicy)),
+      finished: all(
+        annotated(kind, "db", limit, false),
+        is(kind, "db", { status: { maxRetries: 2 ** 31 - 1 } }),
+      ),
+      services: 1,
+    },
+  ];
+}
+
+function btp(): Scenario[] {
+  const kind = BTP.instance;
+  const given = sceneOf(BtpStandIn, [kind, BTP.binding]);
+  const instance: Step = (world) => givenBtp(world, "db");
+  const subject = { given, kind, instance };
+  const lastOperation = (object: Json) => conditionOf(object, "Succeeded").reason;
+  const failedUpdate = refusing("update", "fails", async (world) => {
+    await world.api.patch(kind, "db", { spec: { servicePlanName: "large" } });
+    await world.until(kind, "db", (object) => lastOperation(object) === "UpdateFailed");
+  });
+  return [
+    ...instanceScenarios(subject, "--class postgres --plan small", "size=3", { parameters: { size: "3" } }),
+    ...bindingScenarios(subject, BTP.binding),
+    {
+      name: "retry",
+      command: "retry instance/db --backoff 10ms",
+      given: given(instance, failedUpdate),
+      finished: async (world) => expect(lastOperation(await world.api.get(kind, "db"))).toBe("Updated"),
+      services: 1,
+    },
+  ];
+}
+
+function rabbitmq(): Scenario[] {
+  const { queue: kind, exchange } = RABBITMQ;
+  const given = sceneOf(RabbitmqStandIn, [kind, exchange], (world) =>
+    world.api.create(RABBITMQ_CLUSTER, { metadata: { name: "rabbit" }, spec: {} }),
+  );
+  const instance: Step = (world) => givenTopology(world, kind, "db");
+  const undeclared = refusing("create", "rejected", async (world, platform) => {
+    await givenTopology(world, kind, "db", { name: "db" }, { wait: false });
+    await world.until(kind, "db", hasReason("FailedCreateOrUpdate"));
+    // Its own write of the status sets off one more pass.
+    await eventually("the second pass", () => platform.calls.create.length > 1);
+  });
+  const retain = "set deletion-policy queue/db retain";
+  const policyIs = (deletionPolicy: string) => is(kind, "db", { spec: { deletionPolicy } });
+  return [
+    ...instanceScenarios(
+      { given, kind, instance },
+      "--class queue --rabbitmq-cluster rabbit",
+      "deleteIfEmpty=true",
+      { deleteIfEmpty: true },
+    ),
+    {
+      name: "deprovision --abandon, an exchange",
+      command: `deprovision exchange/events ${abandon}`,
+      given: given((world) => givenTopology(world, exchange, "events")),
+      finished: all(count(exchange, 0), records(1)),
+      services: 1,
+    },
+    {
+      name: "set deletion-policy retain",
+      command: retain,
+      given: given(instance),
+      finished: all(policyIs("retain"), records(1)),
+      services: 1,
+    },
+    {
+      name: "set deletion-policy delete",
+      command: "set deletion-policy queue/db delete",
+      given: given(instance, after(retain)),
+      finished: all(policyIs("delete"), records(0)),
+      services: 1,
+    },
+    {
+      name: "deprovision, retained",
+      command: "deprovision db --wait --ignore-not-found",
+      given: given(instance, after(retain)),
+      finished: all(count(kind, 0), records(1)),
+      services: 1,
+    },
+    {
+      name: "retry",
+      command: "retry queue/db --backoff 10ms",
+      given: given(undeclared),
+      finished: up(kind),
+      services: 1,
+    },
+  ];
+}
+
+export const scenarios: Scenario[] = Object.entries({
+  cf: cloudFoundry(),
+  btp: btp(),
+  rabbitmq: rabbitmq(),
+}).flatMap(([operator, own]) =>
+  own.map((each) => ({
+    ...each,
+    name: `${operator} ${each.name}`,
+    command: `${each.command} --operator ${operator}`,
+  })),
 );

@@ -2,10 +2,12 @@ import { expect } from "vitest";
 import { FINALIZER } from "../../sandbox/api/kinds.ts";
 import { MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
 import type { Json } from "../../sandbox/http.ts";
+import { deleteUntilGivenUp } from "../e2e/keeping/support.ts";
 import type { TestBroker } from "../support/broker.ts";
 import { hasReason, isFailed, isReady, REAL_CONTROLLER, type World } from "../support/world.ts";
+import { abandon, after, all, annotated, count, is, records } from "./checks.ts";
 import { prepareWith } from "./in-process.ts";
-import { FOREIGN, openRecords, type Provider } from "./invariants.ts";
+import { FOREIGN, type Provider } from "./invariants.ts";
 import type { Scenario } from "./trial.ts";
 
 type Step = (world: World, broker: TestBroker) => Promise<unknown>;
@@ -61,10 +63,6 @@ const backedUp: Step = (world) =>
   world.api.patch("instance", "db", [{ op: "add", path: "/metadata/finalizers/0", value: FOREIGN }]);
 const basicIsDefault: Step = (world) =>
   world.api.patch("clusterPlan", MYSQL_BASIC_ID, { metadata: { annotations: { [DEFAULT]: "true" } } });
-const after =
-  (command: string): Step =>
-  (world) =>
-    prepareWith(world, command);
 const abandoned = after("deprovision db --abandon -y");
 const retained = after("set deletion-policy instance/db retain");
 
@@ -98,30 +96,24 @@ const failed =
     broker.answer({});
   };
 
-const all =
-  (...checks: Scenario["finished"][]) =>
-  (world: World) =>
-    Promise.all(checks.map((check) => check(world)));
-const is = (kind: string, name: string, wanted: object) => async (world: World) =>
-  expect(await world.api.get(kind, name)).toMatchObject(wanted);
+const refusingOnce: Step = async (_world, broker) => {
+  let calls = 0;
+  broker.answer({ provision: () => (calls++ === 0 ? 400 : "ok") });
+};
+
+const givenUp: Step = async (world, broker) => {
+  broker.answer({ deprovision: 500 });
+  await deleteUntilGivenUp(world, "instance", "db");
+  broker.answer({});
+};
+
 const ready = (kind: string, name: string) => async (world: World) =>
   expect(await world.api.get(kind, name)).toSatisfy((object) => object && isReady(object));
-const count = (kind: string, length: number) => async (world: World) =>
-  expect(await world.api.list(kind), kind).toHaveLength(length);
-const records = (length: number) => async (world: World) =>
-  expect(await openRecords(world), "open records").toHaveLength(length);
-const annotated =
-  (kind: string, name: string, key: string, isSet = true) =>
-  async (world: World) =>
-    expect(key in ((await world.api.get(kind, name)).metadata.annotations ?? {}), `${key} on ${name}`).toBe(
-      isSet,
-    );
 const finalizers =
   (...names: string[]) =>
   async (world: World) =>
     expect((await world.api.get("instance", "db")).metadata.finalizers ?? []).toEqual(names);
 
-const abandon = "--abandon -y --ignore-not-found";
 const noOrphan = /no orphan|not found/;
 
 export const scenarios: Scenario[] = [
@@ -230,6 +222,13 @@ export const scenarios: Scenario[] = [
     command: "provision db --class acme-mysql --plan basic --deletion-policy retain",
     given: given(),
     finished: all(ready("instance", "db"), finalizers(), records(1)),
+    services: 1,
+  },
+  {
+    name: "provision --max-retries",
+    command: "provision db --class acme-mysql --plan basic --wait --max-retries 2 --backoff 10ms",
+    given: given(refusingOnce),
+    finished: ready("instance", "db"),
     services: 1,
   },
   {
@@ -382,6 +381,22 @@ export const scenarios: Scenario[] = [
     finished: ready("binding", "app"),
     services: 1,
     deletes: true,
+  },
+  {
+    name: "retry a deletion",
+    command: "retry instance/db --backoff 10ms",
+    given: given(instance, givenUp),
+    finished: count("instance", 0),
+    services: 0,
+    deletes: true,
+    nothingLeft: /"db" not found/,
+  },
+  {
+    name: "retry --all",
+    command: "retry --all",
+    given: given(failed("instance")),
+    finished: is("instance", "db", { spec: { updateRequests: 1 } }),
+    services: 1,
   },
   {
     name: "set retry-policy",

@@ -1,7 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { expect } from "vitest";
 import { hasReason, isFailed, isReady, test } from "../../support/world.ts";
-import { developer, givenFailed, givenOrphan, killAfter, recorded, succeed } from "./support.ts";
+import {
+  deleteUntilGivenUp,
+  developer,
+  givenFailed,
+  givenOrphan,
+  killAfter,
+  recorded,
+  succeed,
+} from "./support.ts";
 
 const quickly = "--backoff 50ms";
 
@@ -254,27 +262,10 @@ test("a deletion that the controller gave up on runs again", async ({ world }) =
   await world.givenBinding("app", "kept");
   broker.allow("deprovision", "unbind");
   broker.answer({ deprovision: 500, unbind: 500 });
-  await Promise.all(
-    [
-      ["instance", "db", "deprovisionStatus"],
-      ["binding", "app", "unbindStatus"],
-    ].map(async ([kind, name, field]) => {
-      await world.api.delete(kind, name);
-      await world.until(kind, name, ({ status }) => status.operationStartTime);
-      // This stands in for seven days, and is repeated because the controller may write over it.
-      await expect
-        .poll(
-          async () => {
-            const { status } = await world.api.get(kind, name);
-            if (status.operationStartTime > "2021")
-              await world.api.patchStatus(kind, name, { operationStartTime: "2020-01-01T00:00:00Z" });
-            return status[field];
-          },
-          { timeout: 30_000, interval: 300 },
-        )
-        .toBe("Failed");
-    }),
-  );
+  await Promise.all([
+    deleteUntilGivenUp(world, "instance", "db"),
+    deleteUntilGivenUp(world, "binding", "app"),
+  ]);
   broker.answer({});
 
   const swept = await succeed(world, "retry --all");

@@ -91,3 +91,17 @@ export async function givenFailed(world, name, options = {}) {
   await world.givenInstance(name, { ...options, wait: false });
   return world.until("instance", name, (object) => isFailed(object) && !object.status.currentOperation);
 }
+
+/** The broker must be refusing the deletion. */
+export async function deleteUntilGivenUp(world, kind: "instance" | "binding", name: string) {
+  await world.api.delete(kind, name);
+  await world.until(kind, name, ({ status }) => status.operationStartTime);
+  // This stands in for seven days, and is repeated because the controller may write over it.
+  const outcome = async () => {
+    const { status } = await world.api.get(kind, name);
+    if (status.operationStartTime > "2021")
+      await world.api.patchStatus(kind, name, { operationStartTime: "2020-01-01T00:00:00Z" });
+    return status[kind === "instance" ? "deprovisionStatus" : "unbindStatus"];
+  };
+  await expect.poll(outcome, { timeout: 30_000, interval: 300 }).toBe("Failed");
+}

@@ -107,6 +107,15 @@ describe("SAP BTP", () => {
     expect(await succeeds(world, "get orphans")).toContain("db");
   });
 
+  test("adopts by an ID given by hand", async ({ world, btp }) => {
+    const { id } = btp.platform.create("instance/db", {}, world.namespace);
+    const adopt = `adopt db --external-id ${id} --class postgres --plan small`;
+    expect(await refuses(world, adopt)).toContain("--operator btp");
+    expect(await succeeds(world, `${adopt} --operator btp`)).toBe("instance/db adopted\n");
+    expect((await world.api.get(BTP.instance, "db")).status.instanceID).toBe(id);
+    expect(btp.platform.calls.create).toEqual(["instance/db"]);
+  });
+
   test("explains its own retries, and sends a failed update again", async ({ world, btp }) => {
     btp.platform.faults.create = { how: "rejected", message: "no quota" };
     await givenBtp(world, "db", { wait: false });

@@ -1,7 +1,9 @@
 import { describe, expect } from "vitest";
+import { CF_PREFIX } from "../../../sandbox/operators/cf.ts";
 import { BTP, CF, RABBITMQ, RABBITMQ_CLUSTER } from "../../../sandbox/operators/crds.ts";
 import { blocksOf, paste, readersEnvironment } from "../../support/manual.ts";
-import { given, givenBtp, givenCf, givenTopology, refuses, succeeds, test } from "./fixtures.ts";
+import { conditionOf, hasReason } from "../../support/world.ts";
+import { given, givenBtp, givenCf, givenTopology, isUp, refuses, succeeds, test } from "./fixtures.ts";
 
 describe("several operators", () => {
   test("the manual's examples run", async ({ world, cf: _a, btp: _b, rabbitmq: _c }) => {
@@ -36,6 +38,34 @@ describe("several operators", () => {
     await succeeds(world, "bind db --operator cf --name other --wait");
     expect(await world.api.get(CF.binding, "other")).toBeDefined();
     expect(await succeeds(world, "doctor")).not.toContain("db");
+  });
+
+  test("retry --all makes the attempts that are due, and leaves Cloud Foundry to its own policy", async ({
+    world,
+    cf,
+    btp,
+    rabbitmq,
+  }) => {
+    await givenBtp(world, "db");
+    btp.platform.faults.update = { how: "fails" };
+    for (const { platform } of [cf, rabbitmq]) platform.faults.create = { how: "rejected" };
+    await world.api.patch(BTP.instance, "db", { spec: { servicePlanName: "large" } });
+    await givenCf(world, "cache", { wait: false, annotations: { [`${CF_PREFIX}/max-retries`]: "1" } });
+    await givenTopology(world, RABBITMQ.queue, "orders", { name: "orders" }, { wait: false });
+    const lastOperationIs = (reason) => (object) => conditionOf(object, "Succeeded").reason === reason;
+    await world.until(BTP.instance, "db", lastOperationIs("UpdateFailed"));
+    await world.until(CF.instance, "cache", hasReason("MaximumRetriesExceeded"));
+    await world.until(RABBITMQ.queue, "orders", hasReason("FailedCreateOrUpdate"));
+    await Promise.all([btp.pause(), rabbitmq.pause()]);
+
+    expect(await succeeds(world, "retry --all")).toBe(
+      "instance/db retried (attempt 1)\nqueue/orders retried (attempt 1)\n",
+    );
+    btp.platform.faults.update = rabbitmq.platform.faults.create = undefined;
+    for (const standIn of [btp, rabbitmq]) standIn.resume();
+    await world.until(BTP.instance, "db", lastOperationIs("Updated"));
+    await world.until(RABBITMQ.queue, "orders", isUp);
+    expect(await refuses(world, "retry --all --operator cf")).toContain("applies its retry policies itself");
   });
 
   test("provision asks only where there is doubt", async ({ world, cf: _a, rabbitmq: _b }) => {
