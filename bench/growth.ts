@@ -12,6 +12,7 @@ const GROWTH = 10;
 
 interface Item {
   labels: Json;
+  cells: string[];
   json: Buffer;
 }
 
@@ -62,7 +63,8 @@ async function raceSizes(
       times(count, (position) => {
         const object = make(position);
         object.metadata.resourceVersion = "1";
-        return { labels: object.metadata.labels, json: Buffer.from(JSON.stringify(object)) };
+        const { labels, name } = object.metadata;
+        return { labels, cells: [name, object.spec.externalName], json: Buffer.from(JSON.stringify(object)) };
       });
     const path = (kind: string): string => sandbox.api.path(kind, "", { allNamespaces: true });
     const hook = serveLists({
@@ -92,15 +94,19 @@ function serveLists(lists: Record<string, Item[]>): Hook {
   return (request, _forward, response) => {
     const items = lists[request.path];
     if (!items) return undefined;
-    sendPage(items, request, response);
+    const tests = (request.query.get("labelSelector")?.split(/,(?![^()]*\))/) ?? []).map(parseTerm);
+    const selected = items.filter(({ labels }) => tests.every((passes) => passes(labels)));
+    if (request.headers.accept?.includes("as=Table")) {
+      const columnDefinitions = [{ name: "Name" }, { name: "External-Name" }];
+      return { status: 200, body: { columnDefinitions, rows: selected.map(({ cells }) => ({ cells })) } };
+    }
+    sendPage(selected, request, response);
     return "hang";
   };
 }
 
 /** Pages as an API server does: a list from its cache ignores the limit. */
-function sendPage(all: Item[], { query }: ProxiedRequest, response: ServerResponse): void {
-  const tests = (query.get("labelSelector")?.split(/,(?![^()]*\))/) ?? []).map(parseTerm);
-  const items = all.filter(({ labels }) => tests.every((passes) => passes(labels)));
+function sendPage(items: Item[], { query }: ProxiedRequest, response: ServerResponse): void {
   const start = Number(query.get("continue"));
   const end = start + ((query.get("resourceVersion") !== "0" && Number(query.get("limit"))) || items.length);
   const more = end < items.length && { continue: String(end), remainingItemCount: items.length - end };

@@ -4,8 +4,8 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { Script } from "node:vm";
 
 export interface CodeCache {
-  /** Like `require`, for the files of the bundle. */
-  load(path: string): unknown;
+  /** Like `require`, for the files of the bundle. An entry holds only what its run compiled, so each `use` has one. */
+  load(path: string, use?: string): unknown;
   /** Stores what had to be compiled. It is best done last, when the most functions have been. */
   save(): void;
 }
@@ -26,11 +26,11 @@ export function openCodeCache(directory: string | undefined, runtime: string): C
   const loaded = new Map<string, { exports: unknown }>();
   const unsaved: (() => void)[] = [];
 
-  function load(path: string): unknown {
+  function load(path: string, use = "any"): unknown {
     const known = loaded.get(path);
     if (known !== undefined) return known.exports;
     const source = readFileSync(path);
-    const entry = directory && join(directory, `${basename(path, ".cjs")}-${runtime}`);
+    const entry = directory && join(directory, `${basename(path, ".cjs")}-${use}-${runtime}`);
     const cachedData = entry ? readEntry(entry, source) : undefined;
     const script = new Script(`(function(module,exports,require){${source}\n})`, {
       filename: path,

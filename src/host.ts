@@ -45,7 +45,8 @@ export async function run(
 
   const dist = join(binDirectory, "..", "dist");
   const cache = openCodeCache(cacheDirectoryFor(dist, process.env), `${process.version}-${process.arch}`);
-  const { main } = cache.load(join(dist, "main.cjs")) as typeof import("./main.ts");
+  const verb = /^[a-z_]{1,12}$/.exec(argv[0] ?? "")?.[0];
+  const { main } = cache.load(join(dist, "main.cjs"), verb) as typeof import("./main.ts");
 
   // Should the event loop run dry before `main` returns, that is not success.
   process.exitCode = exitCodes.failed;
@@ -63,7 +64,8 @@ export async function run(
     stdoutClosed: stdoutClosed.signal,
   });
   process.exitCode = exitCode === exitCodes.done && outputLost ? exitCodes.failed : exitCode;
-  cache.save();
+  // A mistyped verb gets no entry.
+  if (exitCode !== exitCodes.usage) cache.save();
 }
 
 function fail(message: string): void {

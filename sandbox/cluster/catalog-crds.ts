@@ -17,10 +17,15 @@ const progress = [
 ];
 const offering = ["description", "externalID", "externalName"];
 
+const columns = [{ name: "External-Name", type: "string", jsonPath: ".spec.externalName" }];
+
 const SCHEMAS = {
   ServiceBroker: { spec: openObject({}, ["url"]) },
-  ServiceClass: { spec: openObject({}, [...offering, "bindable", "bindingRetrievable", "planUpdatable"]) },
-  ServicePlan: { spec: openObject({}, [...offering, "free"]) },
+  ServiceClass: {
+    spec: openObject({}, [...offering, "bindable", "bindingRetrievable", "planUpdatable"]),
+    columns,
+  },
+  ServicePlan: { spec: openObject({}, [...offering, "free"]), columns },
   ServiceInstance: {
     status: openObject({ externalProperties: properties, inProgressProperties: properties }, [
       ...progress,

@@ -14,7 +14,7 @@ export const REFERENCE =
 /** One operator's CRDs: upstream's, from `crds/<folder>` of the reference material, or else made from `kinds`. */
 export interface CrdSet {
   folder: string;
-  kinds: (Kind & { spec?: Json; status?: Json })[];
+  kinds: (Kind & { spec?: Json; status?: Json; columns?: Json[] })[];
 }
 
 /** The schema of an object that keeps whatever else it is given. */
@@ -58,7 +58,16 @@ function minimalDefinition(entry: CrdSet["kinds"][number]): Json {
       group,
       scope: namespaced ? "Namespaced" : "Cluster",
       names: { kind, plural },
-      versions: [{ name: version, served: true, storage: true, subresources: { status: {} }, schema }],
+      versions: [
+        {
+          name: version,
+          served: true,
+          storage: true,
+          subresources: { status: {} },
+          schema,
+          additionalPrinterColumns: entry.columns,
+        },
+      ],
     },
   };
 }

@@ -83,6 +83,11 @@ export interface Cluster {
    * A list that starts again shows `pick` some objects twice; the result has each once.
    */
   collect<T>(kind: Kind, query: Query, pick: (object: KubeObject) => T | undefined): Promise<T[]>;
+  /**
+   * One of the columns that `kubectl get` shows, by object name, from the server's cache and without the objects.
+   * Undefined when the server has no such column.
+   */
+  column(kind: Kind, query: Query, header: string): Promise<Map<string, string> | undefined>;
   /** Lists, then watches, across dropped streams and expired versions. Ends quietly when `stop` aborts. */
   follow(kind: Kind, query: Query, stop: AbortSignal): AsyncIterable<Change>;
 

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { textAt } from "../base/values.ts";
 import { openClient, readObject } from "./client.ts";
 import type { Cluster, ConnectionFlags } from "./cluster.ts";
+import { readColumn } from "./column.ts";
 import { follow } from "./follow.ts";
 import { isAllowed, nameFromCredentials, nameFromServer } from "./identity.ts";
 import { chooseProfile } from "./profile.ts";
@@ -32,6 +33,7 @@ export async function connect(flags: ConnectionFlags, outside: Surroundings): Pr
     get: (address, options) => getObject(client, address, options),
     list: async (kind, query = {}) => (await listObjects(client, kind, query, (object) => object)).items,
     collect: async (kind, query, pick) => (await listObjects(client, kind, query, pick)).items,
+    column: (kind, query, header) => readColumn(client, kind, query, header),
     follow: (kind, query, stop) => follow(client, kind, query, stop),
 
     create: (kind, object, options) => createObject(client, kind, object, options),

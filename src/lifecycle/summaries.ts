@@ -1,6 +1,6 @@
 import { groupBy } from "../base/group-by.ts";
 import { createdAt, deletionRequestedAt, type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
-import type { Facts, Offering, Resource, Status } from "../operators/operator.ts";
+import type { Facts, Offering, OfferingExtent, Resource, Status } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import type { Source } from "./locate.ts";
 
@@ -34,11 +34,15 @@ export function summarize(resource: Resource, keepObject: boolean): Summary {
   };
 }
 
-export async function addOfferings(session: Session, summaries: Summary[]): Promise<void> {
+export async function addOfferings(
+  session: Session,
+  summaries: Summary[],
+  extent: OfferingExtent,
+): Promise<void> {
   await Promise.all(
     [...groupBy(summaries, ({ operator }) => operator)].map(async ([operator, group]) => {
       const refs = group.flatMap(({ facts }) => facts.offering ?? []);
-      const lookUp = refs.length > 0 ? await operator.offerings?.(refs, session) : undefined;
+      const lookUp = refs.length > 0 ? await operator.offerings?.(refs, session, extent) : undefined;
       for (const summary of group)
         summary.offering = summary.facts.offering && lookUp?.(summary.facts.offering);
     }),

@@ -82,6 +82,9 @@ export interface Offering {
   costs: Cost[];
 }
 
+/** With "names", the rest of an offering may be left out. */
+export type OfferingExtent = "names" | "whole";
+
 export interface Cause {
   /** Stable, for scripts: `broker-unreachable`. */
   code: string;
@@ -136,7 +139,11 @@ export interface Operator {
   /** Further lines of `describe`, as label and value. */
   details?(resource: Resource, survey: Survey): Promise<[string, string][]>;
   /** Today's catalog entries for a listing, in as few requests as their number allows. */
-  offerings?(refs: OfferingRef[], session: Session): Promise<(ref: OfferingRef) => Offering>;
+  offerings?(
+    refs: OfferingRef[],
+    session: Session,
+    extent: OfferingExtent,
+  ): Promise<(ref: OfferingRef) => Offering>;
 
   /** What uses this object: an instance's bindings, a broker's instances. The instance may be gone. */
   dependents(address: Address & { kind: ServiceKind }, survey: Survey): Promise<Resource[] | Hidden>;

@@ -50,7 +50,10 @@ test("a damaged or stale code cache is replaced, never run", async ({ world }) =
   const version = () => world.run("bin/svcat.cjs", "version -c");
   const expected = await version();
   const cache = join(world.directory, "dist/cache");
-  const entry = join(cache, readdirSync(cache)[0]);
+  await world.run("bin/svcat.cjs", "vresion");
+  const [name, ...others] = readdirSync(cache);
+  expect(others, "entries for a mistyped verb").toEqual([]);
+  const entry = join(cache, name);
 
   const damaged = readFileSync(entry).fill(0xff, 100, 50_000);
   writeFileSync(entry, damaged);

@@ -43,7 +43,7 @@ export async function sectionsFor(
     diagnose(resource, survey),
     dependentsSection(context, resource, summary, survey),
     secretSection(context, resource, showSecrets),
-    addOfferings(session, [summary]),
+    addOfferings(session, [summary], "whole"),
   ]);
   const findings = findingsOf([diagnosis], defaultPatience);
   const lines = findings.flatMap((finding) =>

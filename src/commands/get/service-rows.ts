@@ -11,6 +11,8 @@ import {
 import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { createSurvey } from "../../operators/survey.ts";
+import type { OutputFlags } from "../shared/output-flags.ts";
+import { isForPeople } from "../shared/output-flags.ts";
 import type { Row } from "./service-columns.ts";
 
 export interface RowFilters {
@@ -31,10 +33,11 @@ export function pickRow(resource: Resource, filters: RowFilters, keepObject: boo
 export async function finishRows(
   session: Session,
   rows: Row[],
-  filters: RowFilters,
+  filters: RowFilters & OutputFlags,
   { namespace }: Query,
 ): Promise<Row[]> {
-  await addOfferings(session, rows);
+  if (filters.output === "wide" || filters.type) await addOfferings(session, rows, "whole");
+  else if (isForPeople(filters) || filters.class || filters.plan) await addOfferings(session, rows, "names");
   const isCalled = (wanted: string | undefined, ...names: (string | undefined)[]): boolean =>
     !wanted || names.includes(wanted);
   const matching = rows.filter(

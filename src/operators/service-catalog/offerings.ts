@@ -3,7 +3,7 @@ import { declaredType } from "../../catalog/service-types.ts";
 import type { Query } from "../../k8s/cluster.ts";
 import { isRefusal, NotInstalled } from "../../k8s/errors.ts";
 import { type Address, addressOf, type Kind, type KubeObject } from "../../k8s/objects.ts";
-import type { Offering, OfferingRef } from "../operator.ts";
+import type { Offering, OfferingExtent, OfferingRef } from "../operator.ts";
 import type { Session } from "../session.ts";
 import { readClass, readPlan } from "./catalog/entries.ts";
 import { withoutBulk } from "./catalog/read.ts";
@@ -39,6 +39,7 @@ export function readOffering(
 export async function lookUpOfferings(
   refs: OfferingRef[],
   session: Session,
+  extent: OfferingExtent,
 ): Promise<(ref: OfferingRef) => Offering> {
   const wanted = new Map<string, Wanted>();
   for (const ref of refs) {
@@ -48,7 +49,7 @@ export async function lookUpOfferings(
   const found = new Map<string, KubeObject>();
   await Promise.all(
     [...groupBy(wanted.values(), ({ address }) => address.kind)].map(async ([kind, entries]) => {
-      for (const object of await fetchEntries(session, kind, entries))
+      for (const object of await fetchEntries(session, kind, entries, extent))
         found.set(keyOf(addressOf(kind, object)), object);
     }),
   );
@@ -73,11 +74,21 @@ async function fetchEntries(
   { cluster, reporter }: Session,
   kind: Kind,
   wanted: Wanted[],
+  extent: OfferingExtent,
 ): Promise<KubeObject[]> {
   const namespaces = new Set(wanted.map(({ address }) => address.namespace));
-  const query: Query = { namespace: namespaces.size === 1 ? [...namespaces][0] : undefined, cached: true };
-  const list = (labelSelector?: string): Promise<KubeObject[]> =>
-    cluster.collect(kind, { ...query, labelSelector }, withoutBulk);
+  const namespace = namespaces.size === 1 ? [...namespaces][0] : undefined;
+  const list = async (labelSelector?: string): Promise<KubeObject[]> => {
+    const query: Query = { namespace, labelSelector, cached: true };
+    // A table's rows do not say which namespace they are of.
+    const byTable = extent === "names" && namespaces.size === 1;
+    const names = byTable ? await cluster.column(kind, query, "External-Name") : undefined;
+    if (names === undefined) return cluster.collect(kind, query, withoutBulk);
+    return [...names].map(([name, externalName]) => ({
+      metadata: { name, namespace },
+      spec: { externalName },
+    }));
+  };
   const getEach = async (few: Wanted[]): Promise<KubeObject[]> =>
     (await Promise.all(few.map(({ address }) => cluster.get(address)))).filter(
       (object) => object !== undefined,
