@@ -59,7 +59,7 @@ export async function fill(sandbox: Sandbox, scale: number, rounds: number): Pro
     home,
     launch,
     peer,
-    ours: [process.execPath, SVCAT],
+    ours: [SVCAT],
     kubectl: [programs.kubectl],
   };
 }

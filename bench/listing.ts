@@ -86,7 +86,7 @@ export function startUp(args: string): Scenario {
     const bare = "bare Node";
     const contenders = {
       [OURS]: run([...ours, ...args.split(" ")]),
-      [bare]: run([process.execPath, "-e", "0"]),
+      [bare]: run(["node", "-e", "0"]),
     };
     const results = await race(contenders, rounds * 8);
     return { title: `\`${args}\``, results, goals: [timeWithin(results, bare, 2)] };

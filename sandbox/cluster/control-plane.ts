@@ -96,7 +96,7 @@ export function startGarbageCollector(workspace: Workspace, program: string, api
   workspace.run(program, flags, GO_TUNING);
 }
 
-function makeCertificate(): Tls {
+export function makeCertificate(): Tls {
   const altNames = [
     { type: 7, ip: LOOPBACK },
     { type: 2, value: "localhost" },

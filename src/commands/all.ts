@@ -42,80 +42,90 @@ import { addUpdateInstance } from "./update/instance.ts";
 import { addVersion } from "./version.ts";
 import { addWait } from "./wait.ts";
 
-type Adder = (parent: Command, context: Context) => void;
+/** `word` is the one that follows on the command line, where that is known. */
+type Adder = (parent: Command, context: Context, word?: string) => void;
 
-/**
- * Every command, grouped and ordered as the help shows them. Defining them all would be a third of our
- * start-up, so a verb gets its subcommands only if `isWanted` accepts one of its names.
- */
-export function addCommands(program: Command, context: Context, isWanted: (word: string) => boolean): void {
-  const verb = (names: string, summary: string, adders: Adder[]): Adder => {
-    const [name = "", ...aliases] = names.split("|");
-    return () => {
-      const command = program.command(name).aliases(aliases).summary(summary);
-      if ([name, ...aliases].some(isWanted)) for (const add of adders) add(command, context);
-    };
-  };
-  const group = (heading: string, adders: Adder[]): void => {
+/** A command of its own, or one that only leads to subcommands. */
+type Verb = Adder | { summary: string; aliases?: string[]; subcommands: Adder[] };
+
+/** Every command, grouped and ordered as the help shows them. */
+const groups: Record<string, Record<string, Verb>> = {
+  "Find and inspect": {
+    marketplace: addMarketplace,
+    get: {
+      summary: "List brokers, classes, plans, types, instances, bindings or orphans",
+      subcommands: [addGetServices, addGetClasses, addGetPlans, addGetTypes, addGetDefaults, addGetOrphans],
+    },
+    describe: {
+      summary: "Show a broker, class, plan, instance, binding or orphan in detail",
+      subcommands: [addDescribeServices, addDescribeClass, addDescribePlan, addDescribeOrphan],
+    },
+  },
+  "Use a service": {
+    provision: addProvision,
+    bind: addBind,
+    update: { summary: "Change an instance's plan or parameters", subcommands: [addUpdateInstance] },
+    resolve: addResolve,
+    wait: addWait,
+    unbind: addUnbind,
+    deprovision: addDeprovision,
+    adopt: addAdopt,
+  },
+  "When something is stuck": {
+    doctor: addDoctor,
+    retry: addRetry,
+    touch: { summary: "Make the controller look at an instance again", subcommands: [addTouchInstance] },
+    purge: { summary: "Delete an abandoned service at its broker", subcommands: [addPurgeOrphan] },
+    forget: { summary: "Close the record of an abandoned service", subcommands: [addForgetOrphan] },
+  },
+  "Run the catalog": {
+    register: addRegister,
+    deregister: addDeregister,
+    sync: { summary: "Fetch a broker's catalog again", aliases: ["relist"], subcommands: [addSyncBroker] },
+    create: { summary: "Copy a class or a plan", subcommands: [addCreateClass, addCreatePlan] },
+    set: {
+      summary: "Set a default or a policy",
+      subcommands: [
+        addSetDefaultPlan,
+        addSetClass,
+        addSetPlan,
+        addSetDefaults,
+        addSetDeletionPolicy,
+        addSetRetryPolicy,
+      ],
+    },
+    unset: {
+      summary: "Remove a default or a policy",
+      subcommands: [addUnsetDefaultPlan, addUnsetRetryPolicy],
+    },
+    manifests: { summary: "Print roles and an admission policy to apply", subcommands: [addManifests] },
+  },
+  "This program": {
+    version: addVersion,
+    install: { summary: "Install this program as a kubectl plugin", subcommands: [addInstallPlugin] },
+    completion: addCompletion,
+    options: addOptions,
+    help: addHelp,
+  },
+};
+
+/** Defining every command would be a third of our start-up, so those that `argv` cannot reach are left out. */
+export function addCommands(program: Command, context: Context, argv?: readonly string[]): void {
+  const [first = "", second] = argv ?? [];
+  const startsWithVerb =
+    first !== "help" && Object.values(groups).some((verbs) => Object.hasOwn(verbs, first));
+  for (const [heading, verbs] of Object.entries(groups)) {
     program.commandsGroup(heading);
-    for (const add of adders) add(program, context);
-  };
-
-  group("Find and inspect", [
-    addMarketplace,
-    verb("get", "List brokers, classes, plans, types, instances, bindings or orphans", [
-      addGetServices,
-      addGetClasses,
-      addGetPlans,
-      addGetTypes,
-      addGetDefaults,
-      addGetOrphans,
-    ]),
-    verb("describe", "Show a broker, class, plan, instance, binding or orphan in detail", [
-      addDescribeServices,
-      addDescribeClass,
-      addDescribePlan,
-      addDescribeOrphan,
-    ]),
-  ]);
-  group("Use a service", [
-    addProvision,
-    addBind,
-    verb("update", "Change an instance's plan or parameters", [addUpdateInstance]),
-    addResolve,
-    addWait,
-    addUnbind,
-    addDeprovision,
-    addAdopt,
-  ]);
-  group("When something is stuck", [
-    addDoctor,
-    addRetry,
-    verb("touch", "Make the controller look at an instance again", [addTouchInstance]),
-    verb("purge", "Delete an abandoned service at its broker", [addPurgeOrphan]),
-    verb("forget", "Close the record of an abandoned service", [addForgetOrphan]),
-  ]);
-  group("Run the catalog", [
-    addRegister,
-    addDeregister,
-    verb("sync|relist", "Fetch a broker's catalog again", [addSyncBroker]),
-    verb("create", "Copy a class or a plan", [addCreateClass, addCreatePlan]),
-    verb("set", "Set a default or a policy", [
-      addSetDefaultPlan,
-      addSetClass,
-      addSetPlan,
-      addSetDefaults,
-      addSetDeletionPolicy,
-      addSetRetryPolicy,
-    ]),
-    verb("unset", "Remove a default or a policy", [addUnsetDefaultPlan, addUnsetRetryPolicy]),
-    verb("manifests", "Print roles and an admission policy to apply", [addManifests]),
-  ]);
-  group("This program", [
-    addVersion,
-    verb("install", "Install this program as a kubectl plugin", [addInstallPlugin]),
-    addCompletion,
-    addOptions,
-    addHelp,
-  ]);
+    for (const [name, verb] of Object.entries(verbs)) {
+      if (startsWithVerb && name !== first) continue;
+      if (typeof verb === "function") {
+        verb(program, context);
+        continue;
+      }
+      const { summary, aliases = [], subcommands } = verb;
+      const command = program.command(name).aliases(aliases).summary(summary);
+      if (argv && ![name, ...aliases].some((word) => argv.includes(word))) continue;
+      for (const add of subcommands) add(command, context, startsWithVerb ? second : undefined);
+    }
+  }
 }

@@ -10,7 +10,7 @@ import { settleDryRun } from "./shared/flags.ts";
 import { addGlobalFlags } from "./shared/global-flags.ts";
 import { listedSubcommandsOf, wordsOf } from "./shared/tree.ts";
 
-/** Given a command line, it leaves out subcommands that the line cannot reach. */
+/** Given a command line, it leaves out commands that the line cannot reach. */
 export function createProgram(name: string, context: Context, argv?: readonly string[]): Command {
   const program = new Command(name)
     .description("Find, provision, bind, diagnose and let go of brokered services on Kubernetes.")
@@ -18,7 +18,7 @@ export function createProgram(name: string, context: Context, argv?: readonly st
     .exitOverride()
     .configureOutput({ outputError() {} });
   addGlobalFlags(program);
-  addCommands(program, context, (word) => argv?.includes(word) ?? true);
+  addCommands(program, context, argv);
   return withExamples(program, [
     ["See what is on offer", "marketplace"],
     ["Get a database with the default plan", "provision db --type mysql --wait"],

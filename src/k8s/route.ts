@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { type AgentOptions, type ClientRequest, Agent as HttpAgent, request as httpRequest } from "node:http";
 import { Agent as HttpsAgent, request as httpsRequest, type RequestOptions } from "node:https";
 import { isIP } from "node:net";
-import { type ConnectionOptions, checkServerIdentity, createSecureContext } from "node:tls";
+import { type ConnectionOptions, checkServerIdentity, createSecureContext, rootCertificates } from "node:tls";
 import { second } from "../base/duration.ts";
 import { Failure, messageOf } from "../base/errors.ts";
 import type { KeyPair } from "./credential.ts";
@@ -44,12 +44,14 @@ const systemBundles = [
 export async function openRoute(destination: Destination, env: Environment): Promise<Route> {
   const { url, role } = destination;
   const secure = url.protocol === "https:";
-  const tls = secure ? await tlsOptions(destination, env) : {};
   const proxy = chooseProxy(url, destination.proxyUrl, env);
+  // As in kubectl, an https proxy is held to the same authorities as the server.
+  const trust = secure || proxy?.protocol === "https:" ? await trustFor(destination, env) : {};
+  const tls = secure ? { ...trust, ...expecting(destination.serverName ?? hostOf(url)) } : {};
   const closed = new AbortController();
   setMaxListeners(0, closed.signal);
   const agent = proxy
-    ? await proxyAgent(proxy, url, pooling, closed.signal)
+    ? await proxyAgent(proxy, url, { ...pooling, ...trust }, closed.signal)
     : new (secure ? HttpsAgent : HttpAgent)(pooling);
   const target = { ...tls, agent, host: hostOf(url), port: url.port || (secure ? 443 : 80) };
   return {
@@ -63,16 +65,20 @@ export async function openRoute(destination: Destination, env: Environment): Pro
   };
 }
 
-async function tlsOptions(destination: Destination, env: Environment): Promise<ConnectionOptions> {
-  const name = destination.serverName ?? hostOf(destination.url);
+function expecting(name: string): ConnectionOptions {
+  return {
+    servername: isIP(name) ? "" : name,
+    checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+  };
+}
+
+async function trustFor(destination: Destination, env: Environment): Promise<ConnectionOptions> {
   const ca = await trustedAuthorities(destination, env);
   try {
     return {
       // Go trusts any certificate that it is given, not only a root.
       secureContext: createSecureContext({ ca, ...destination.keyPair, allowPartialTrustChain: true }),
       rejectUnauthorized: !destination.insecure,
-      servername: isIP(name) ? "" : name,
-      checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
     };
   } catch (cause) {
     throw new Failure(
@@ -85,16 +91,14 @@ async function tlsOptions(destination: Destination, env: Environment): Promise<C
   }
 }
 
-/** With no authority named, kubectl trusts the system's, where Node would trust only its own list. */
-async function trustedAuthorities(
-  { authority, insecure }: Destination,
-  env: Environment,
-): Promise<string[] | undefined> {
+/** With no authority named, kubectl trusts the system's. Node's own list serves where there is none. */
+async function trustedAuthorities({ authority, insecure }: Destination, env: Environment): Promise<string[]> {
   if (insecure) return [];
   if (authority) return [await readPem(authority, "certificate authority")];
   const existing = (path: string | undefined): path is string => path !== undefined && existsSync(path);
   const bundle = [env.SSL_CERT_FILE, ...systemBundles].find(existing);
-  if (bundle === undefined) return undefined;
+
   const paths = new Set([bundle, env.NODE_EXTRA_CA_CERTS].filter(existing));
-  return Promise.all([...paths].map((path) => readPem({ path }, "certificate bundle")));
+  const bundles = await Promise.all([...paths].map((path) => readPem({ path }, "certificate bundle")));
+  return bundle === undefined ? [...rootCertificates, ...bundles] : bundles;
 }

@@ -3,6 +3,7 @@
 import { chmodSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { parse, stringify } from "yaml";
+import { makeCertificate } from "../../sandbox/cluster/control-plane.ts";
 import { kubernetesVersion } from "../../sandbox/cluster/programs.ts";
 import { startProgram } from "../support/cli.ts";
 import { test } from "../support/world.ts";
@@ -176,7 +177,7 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
       const [http, socks, locked] = await Promise.all([
         httpTunnel(port),
         socksTunnel(port),
-        httpTunnel(port, "wrong"),
+        httpTunnel(port, { password: "wrong" }),
       ]);
       await same("proxy-url", "admin", withCluster({ ...hidden, "proxy-url": http.url }), {
         env: { NO_PROXY: "*" },
@@ -185,6 +186,16 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
         env: { HTTPS_PROXY: http.url, NO_PROXY: "other.test" },
       });
       await same("SOCKS", "admin", withCluster({ ...hidden, "proxy-url": socks.url }));
+      const [trusted, stranger] = await Promise.all(
+        [world.sandbox.tls, makeCertificate()].map((tls) => httpTunnel(port, { tls })),
+      );
+      await same("an https proxy", "admin", withCluster({ ...hidden, "proxy-url": trusted.url }));
+      await same(
+        "an https proxy of another authority",
+        refused,
+        withCluster({ ...hidden, "proxy-url": stranger.url }),
+      );
+      expect(stranger.asked).toEqual([]);
       await same("loopback is never proxied", "admin", withCluster(cluster), {
         env: { HTTPS_PROXY: locked.url },
       });

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
+import { createServer as createHttpsServer } from "node:https";
 import { connect, createServer } from "node:net";
 import { listen } from "./support.ts";
 
@@ -13,16 +14,22 @@ function join(client, port) {
     .on("close", () => server.destroy());
 }
 
-export async function httpTunnel(port, password = "p@ss") {
+export async function httpTunnel(port, { password = "p@ss", tls = undefined } = {}) {
   const asked = [];
-  const server = createHttpServer().on("connect", ({ url, headers }, client) => {
-    if (headers["proxy-authorization"] !== `Basic ${btoa("me:p@ss")}`)
-      return client.end("HTTP/1.1 407 No\r\n\r\n");
-    asked.push(url);
-    client.write("HTTP/1.1 200 OK\r\n\r\n");
-    join(client, port);
-  });
-  return { asked, url: `http://me:${encodeURIComponent(password)}@127.0.0.1:${await listen(server)}` };
+  const server = (tls ? createHttpsServer(tls) : createHttpServer()).on(
+    "connect",
+    ({ url, headers }, client) => {
+      if (headers["proxy-authorization"] !== `Basic ${btoa("me:p@ss")}`)
+        return client.end("HTTP/1.1 407 No\r\n\r\n");
+      asked.push(url);
+      client.write("HTTP/1.1 200 OK\r\n\r\n");
+      join(client, port);
+    },
+  );
+  return {
+    asked,
+    url: `${tls ? "https" : "http"}://me:${encodeURIComponent(password)}@127.0.0.1:${await listen(server)}`,
+  };
 }
 
 export async function socksTunnel(port) {

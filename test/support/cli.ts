@@ -56,11 +56,11 @@ export function runSvcat(args: Args, options?: RunOptions): Promise<Result> {
 }
 
 export function startSvcat(args: Args, options?: RunOptions): Running {
-  return startProgram(process.execPath, [SVCAT, ...words(args)], options);
+  return startProgram(SVCAT, args, options);
 }
 
 export function svcatInTerminal(args: Args, options?: RunOptions & { columns?: number }): Terminal {
-  return startInTerminal(process.execPath, [SVCAT, ...words(args)], options);
+  return startInTerminal(SVCAT, args, options);
 }
 
 export function startProgram(program: string, args: Args, options: RunOptions = {}): Running {

@@ -5,7 +5,7 @@ import { renderDetails } from "../../render/details.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { booleanOption, type ScopeFlag, scopeOption } from "../shared/flags.ts";
-import { allNouns, type Noun } from "../shared/nouns.ts";
+import { type Noun, nounsReachedBy } from "../shared/nouns.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
 import { inScope, requireTarget } from "../shared/targets.ts";
 import { sectionsFor } from "./service-sections.ts";
@@ -15,8 +15,8 @@ interface Flags extends OutputFlags {
   showSecrets?: boolean;
 }
 
-export function addDescribeServices(describe: Command, context: Context): void {
-  for (const noun of allNouns()) {
+export function addDescribeServices(describe: Command, context: Context, word?: string): void {
+  for (const noun of nounsReachedBy(word)) {
     const { singular, plural, role } = noun;
     const command = describe
       .command(singular, { hidden: !noun.common })

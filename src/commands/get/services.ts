@@ -20,7 +20,7 @@ import {
   scopeOption,
   selectorOption,
 } from "../shared/flags.ts";
-import { allNouns, type Noun } from "../shared/nouns.ts";
+import { type Noun, nounsReachedBy } from "../shared/nouns.ts";
 import {
   addOutputFlags,
   needsObjects,
@@ -54,8 +54,8 @@ const examples: Record<string, Example[]> = {
   broker: [["Only the cluster-wide brokers", "get brokers --scope cluster"]],
 };
 
-export function addGetServices(get: Command, context: Context): void {
-  for (const noun of allNouns()) {
+export function addGetServices(get: Command, context: Context, word?: string): void {
+  for (const noun of nounsReachedBy(word)) {
     const { singular, plural, role } = noun;
     const hasSecrets = role === "binding" || role === "accessory";
     const command = get

@@ -22,3 +22,12 @@ export function allNouns(): Noun[] {
     common: singular === role,
   }));
 }
+
+/** The one that the word spells, or else all of them. */
+export function nounsReachedBy(word = ""): Noun[] {
+  const nouns = allNouns();
+  const spelled = nouns.filter(({ singular, plural, shortForms }) =>
+    [singular, plural, ...shortForms].includes(word),
+  );
+  return spelled.length > 0 ? spelled : nouns;
+}
