@@ -155,6 +155,8 @@ export interface Operator {
   cautions?(resource: Resource, survey: Survey): Promise<string[]>;
   /** Asked before an ordinary deletion. It may warn through the session, or throw to refuse. */
   checkDeletion?(resource: Resource, survey: Survey, session: Session, recorded: Recorded): Promise<void>;
+  /** Before many are identified: gives the survey, in few requests, what it would fetch one by one. */
+  prefetch?(resources: Resource[], survey: Survey, session: Session): Promise<void>;
   identify(resource: Resource, survey: Survey): Promise<Identity>;
   /** The next step of dropping the object while the service stays. Done once nothing of ours holds it. */
   abandon(resource: Resource, survey: Survey): Step | Promise<Step>;

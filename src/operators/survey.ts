@@ -1,6 +1,14 @@
 import { groupBy } from "../base/group-by.ts";
 import { NotInstalled, unlessForbidden } from "../k8s/errors.ts";
-import { type Address, coreKinds, type Kind, type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
+import {
+  type Address,
+  addressOf,
+  coreKinds,
+  type Kind,
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+} from "../k8s/objects.ts";
 import type { Session } from "./session.ts";
 
 /** The user may not read it, so nothing is known: neither that it exists nor that it does not. */
@@ -16,6 +24,8 @@ export interface Survey {
   all(kind: Kind, namespace: string | undefined, fieldSelector?: string): Promise<KubeObject[] | Hidden>;
   /** `key` is indexed by identity: pass a named function, not a fresh closure. */
   where(kind: Kind, namespace: string | undefined, key: Key, value: string): Promise<KubeObject[] | Hidden>;
+  /** `find` then answers with this object. */
+  remember(kind: Kind, object: KubeObject): void;
 }
 
 /** A wide survey lists each kind once for its namespace (undefined: all), however many objects ask. */
@@ -28,6 +38,10 @@ export interface Breadth {
 function remembered<K, V>(memory: Map<K, V>, key: K, compute: () => V): V {
   if (!memory.has(key)) memory.set(key, compute());
   return memory.get(key) as V;
+}
+
+function keyOf({ kind, namespace, name }: Address): string {
+  return JSON.stringify([kind.group, kind.plural, kind.namespaced && namespace, name]);
 }
 
 async function unlessHidden<T>(read: Promise<T>, absent: T): Promise<T | Hidden> {
@@ -53,14 +67,10 @@ export function createSurvey({ cluster, clock }: Session, breadth?: Breadth): Su
       ),
     );
 
-  const get = (address: Address): Promise<KubeObject | undefined | Hidden> => {
-    const { kind, namespace, name } = address;
-    return remembered(
-      objects,
-      JSON.stringify([kind.group, kind.plural, kind.namespaced && namespace, name]),
-      () => unlessHidden(cluster.get(address, { metadataOnly: kind === coreKinds.secret }), undefined),
+  const get = (address: Address): Promise<KubeObject | undefined | Hidden> =>
+    remembered(objects, keyOf(address), () =>
+      unlessHidden(cluster.get(address, { metadataOnly: address.kind === coreKinds.secret }), undefined),
     );
-  };
 
   const lookUp = (listed: KubeObject[], key: Key, value: string | undefined): KubeObject[] => {
     const index = remembered(
@@ -87,9 +97,10 @@ export function createSurvey({ cluster, clock }: Session, breadth?: Breadth): Su
     return listed === "hidden" ? listed : lookUp(listed, key, value);
   };
 
-  const readsSingly = ({ kind, namespace, name }: Address): boolean => {
-    const names = remembered(singles, kind, () => new Set());
-    const key = `${kind.namespaced && namespace}/${name}`;
+  const readsSingly = (address: Address): boolean => {
+    const key = keyOf(address);
+    if (objects.has(key)) return true;
+    const names = remembered(singles, address.kind, () => new Set());
     if (names.size < (breadth?.singleReads ?? 0)) names.add(key);
     return names.has(key);
   };
@@ -103,7 +114,11 @@ export function createSurvey({ cluster, clock }: Session, breadth?: Breadth): Su
     return named === "hidden" ? named : named[0];
   };
 
-  return { now: clock.now(), find, all, where };
+  const remember: Survey["remember"] = (kind, object) => {
+    objects.set(keyOf(addressOf(kind, object)), Promise.resolve(object));
+  };
+
+  return { now: clock.now(), find, all, where, remember };
 }
 
 /** The object if it exists and may be read. */

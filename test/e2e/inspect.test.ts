@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { cells, stick } from "../support/trouble.ts";
+import { cells, ledgerRecords, stick } from "../support/trouble.ts";
 import { test } from "../support/world.ts";
 
 describe("get and describe", () => {
@@ -59,7 +59,14 @@ describe("get and describe", () => {
       name: `sql${n}`,
       description: "A database",
       bindable: true,
-      plans: [{ id: `Plan/${n}`, name: `size${n}`, description: "A size" }],
+      plans: [
+        {
+          id: `Plan/${n}`,
+          name: `size${n}`,
+          description: "A size",
+          metadata: { costs: [{ amount: { usd: n }, unit: "MONTHLY" }] },
+        },
+      ],
     }));
     const broker = await world.registerBroker({ catalog: { services } });
     await Promise.all(
@@ -71,12 +78,43 @@ describe("get and describe", () => {
     await world.relist();
     const proxy = await world.proxy();
 
-    const { stdout } = await world.svcat("get instances --no-headers", proxy);
-    expect(cells(stdout).map((row) => row.slice(2, 4))).toEqual(
-      services.map((_, n) => [`sql${n}-new`, `size${n}`]),
+    const catalogReads = () =>
+      proxy.requests
+        .splice(0)
+        .filter(({ path }) => /clusterservice(classes|plans)$/.test(path))
+        .map(({ query, headers }) =>
+          !query.has("labelSelector")
+            ? "unselected"
+            : headers.accept.includes("as=Table")
+              ? "names"
+              : "objects",
+        );
+    const listed = async (flags = "") =>
+      cells((await world.svcat(`get instances --no-headers ${flags}`, proxy)).stdout);
+    const names = services.map((_, n) => [`sql${n}-new`, `size${n}`]);
+
+    expect((await listed()).map((row) => row.slice(2, 4))).toEqual(names);
+    expect(catalogReads()).toEqual(["names", "names"]);
+    expect((await listed("-o wide")).map((row) => row.at(-1))).toEqual(
+      services.map((_, n) => `${n} USD/month`),
     );
-    const lists = proxy.requests.filter(({ path }) => /clusterservice(classes|plans)$/.test(path));
-    expect(lists.map(({ query }) => query.has("labelSelector"))).toEqual([true, true]);
+    expect(catalogReads()).toEqual(["objects", "objects"]);
+    expect(await listed("-o name")).toHaveLength(8);
+    expect(catalogReads()).toEqual([]);
+
+    const noColumn = { columnDefinitions: [{ name: "Name" }, { name: "Age" }], rows: [] };
+    for (const answer of [{ status: 406 }, { status: 200, body: noColumn }]) {
+      proxy.intercept(({ headers }) => (headers.accept.includes("as=Table") ? answer : undefined));
+      expect((await listed()).map((row) => row.slice(2, 4))).toEqual(names);
+    }
+
+    proxy.requests.length = 0;
+    const all = services.map((_, n) => `db${n}`).join(" ");
+    expect((await world.svcat(`deprovision ${all} --abandon -y`, proxy)).code).toBe(0);
+    expect((await ledgerRecords(world)).map(({ planName, costs }) => [planName, costs[0].amount])).toEqual(
+      services.map((_, n) => [`size${n}`, n]),
+    );
+    expect(proxy.requests.filter(({ path }) => path.includes("clusterserviceplans"))).toHaveLength(1);
   });
 
   test("cover a namespaced broker, and make a pending deletion impossible to miss", async ({ world }) => {

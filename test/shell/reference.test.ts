@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commandReference, describedProgram, referencePath } from "../../scripts/reference.ts";
+import { createProgram } from "../../src/commands/program.ts";
 import { readArguments, runInvocation } from "../../src/commands/shared/arguments.ts";
 import { manualOf } from "../../src/commands/shared/manual.ts";
 import { descendantsOf, optionsOf, wordsOf } from "../../src/commands/shared/tree.ts";
@@ -19,6 +20,16 @@ test("every command has a summary and examples, and each of its flags one meanin
     expect.soft(command.summary(), name).not.toBe("");
     expect.soft(manualOf(command).examples, name).not.toEqual([]);
     expect.soft(flags, name).toEqual([...new Set(flags.filter(Boolean))]);
+  }
+});
+
+test("a command is the same when only its own line is defined", () => {
+  for (const command of commands) {
+    for (const name of [command.name(), ...command.aliases()]) {
+      const argv = [...wordsOf(command).slice(0, -1), name];
+      const reached = readArguments(createProgram("svcat", {}, argv), argv).command;
+      expect.soft(manualOf(reached), argv.join(" ")).toEqual(manualOf(command));
+    }
   }
 });
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/group-by.ts";
 import { isTerminating, uidOf } from "../../k8s/objects.ts";
 import { labelFor, labelsFor } from "../../operators/naming.ts";
 import type { Resource, Role } from "../../operators/operator.ts";
@@ -51,6 +52,8 @@ export async function planAbandon(
   let records: Promise<LedgerRecord[]> | undefined;
   const earlierRecords = (): Promise<LedgerRecord[]> => (records ??= ledger.read());
 
+  for (const [operator, own] of groupBy(resources, (resource) => resource.operator))
+    await operator.prefetch?.(own, survey, session);
   const unique = new Map(resources.map((resource) => [uidOf(resource.object), resource]));
   const drafted = await inParallel([...unique.values()], async (resource): Promise<Candidate> => {
     const [diagnosis, record] = await Promise.all([

@@ -1,14 +1,16 @@
 import { groupBy } from "../../base/group-by.ts";
 import { declaredType } from "../../catalog/service-types.ts";
-import type { Query } from "../../k8s/cluster.ts";
+import type { Cluster, Query } from "../../k8s/cluster.ts";
 import { isRefusal, NotInstalled } from "../../k8s/errors.ts";
 import { type Address, addressOf, type Kind, type KubeObject } from "../../k8s/objects.ts";
-import type { Offering, OfferingExtent, OfferingRef } from "../operator.ts";
+import type { Offering, OfferingExtent, OfferingRef, Resource } from "../operator.ts";
 import type { Session } from "../session.ts";
+import type { Survey } from "../survey.ts";
 import { readClass, readPlan } from "./catalog/entries.ts";
 import { withoutBulk } from "./catalog/read.ts";
 import { clusterScope, namespaceScope, type Scope } from "./kinds.ts";
 import { specLabel } from "./labels.ts";
+import { offeringRefOf } from "./references.ts";
 
 /** A class or plan that a listing refers to. `id` is only a hint for finding it. */
 interface Wanted {
@@ -19,6 +21,7 @@ interface Wanted {
 const mostSingleReads = 4;
 /** Keeps a selector well inside what proxies accept of a URL. */
 const mostSelected = 100;
+const mostSelectors = 4;
 
 export function readOffering(
   scope: Scope,
@@ -41,18 +44,13 @@ export async function lookUpOfferings(
   session: Session,
   extent: OfferingExtent,
 ): Promise<(ref: OfferingRef) => Offering> {
-  const wanted = new Map<string, Wanted>();
-  for (const ref of refs) {
-    wanted.set(keyOf(ref.class), { address: ref.class, id: ref.class.name });
-    if (ref.plan) wanted.set(keyOf(ref.plan), { address: ref.plan, id: ref.planId ?? ref.plan.name });
-  }
-  const found = new Map<string, KubeObject>();
-  await Promise.all(
-    [...groupBy(wanted.values(), ({ address }) => address.kind)].map(async ([kind, entries]) => {
-      for (const object of await fetchEntries(session, kind, entries, extent))
-        found.set(keyOf(addressOf(kind, object)), object);
-    }),
+  const wanted = [...refs.map((ref) => ({ address: ref.class, id: ref.class.name })), ...plansIn(refs)];
+  const entries = await fetchEntries(session, wanted, extent, () =>
+    session.reporter.warn(
+      "you may not read the catalog, so classes and plans are named as each instance recorded them",
+    ),
   );
+  const found = new Map(entries.map(({ kind, object }) => [keyOf(addressOf(kind, object)), object]));
 
   const offerings = new Map<string, Offering>();
   return (ref) => {
@@ -65,23 +63,57 @@ export async function lookUpOfferings(
   };
 }
 
+/** A plan gives a record its name and cost, and decides no step. So many of them may come from the server's cache. */
+export async function prefetchPlans(resources: Resource[], survey: Survey, session: Session): Promise<void> {
+  const refs = resources.flatMap(({ object }) => offeringRefOf(object) ?? []);
+  if (refs.length <= mostSingleReads) return;
+  for (const { kind, object } of await fetchEntries(session, plansIn(refs), "whole"))
+    survey.remember(kind, object);
+}
+
+function plansIn(refs: OfferingRef[]): Wanted[] {
+  return refs.flatMap(({ plan, planId }) => (plan ? [{ address: plan, id: planId ?? plan.name }] : []));
+}
+
 function keyOf({ kind, namespace, name }: Address): string {
   return `${kind.plural}/${namespace ?? ""}/${name}`;
 }
 
-/** Plans carry their schemas, so the whole list is fetched only when nothing narrower will do. */
+/** Those that exist and may be read. */
 async function fetchEntries(
-  { cluster, reporter }: Session,
+  { cluster }: Session,
+  wanted: Wanted[],
+  extent: OfferingExtent,
+  onHidden?: () => void,
+): Promise<{ kind: Kind; object: KubeObject }[]> {
+  const distinct = new Map(wanted.map((each) => [keyOf(each.address), each])).values();
+  const lists = await Promise.all(
+    [...groupBy(distinct, ({ address }) => address.kind)].map(async ([kind, ofKind]) => {
+      try {
+        return (await fetchKind(cluster, kind, ofKind, extent)).map((object) => ({ kind, object }));
+      } catch (error) {
+        if (!isRefusal(error, "forbidden") && !(error instanceof NotInstalled)) throw error;
+        onHidden?.();
+        return [];
+      }
+    }),
+  );
+  return lists.flat();
+}
+
+/** Plans carry their schemas, so the whole list is fetched only when nothing narrower will do. */
+async function fetchKind(
+  cluster: Cluster,
   kind: Kind,
   wanted: Wanted[],
   extent: OfferingExtent,
 ): Promise<KubeObject[]> {
   const namespaces = new Set(wanted.map(({ address }) => address.namespace));
   const namespace = namespaces.size === 1 ? [...namespaces][0] : undefined;
+  // A table's rows do not say which namespace they are of.
+  const byTable = extent === "names" && namespaces.size === 1;
   const list = async (labelSelector?: string): Promise<KubeObject[]> => {
     const query: Query = { namespace, labelSelector, cached: true };
-    // A table's rows do not say which namespace they are of.
-    const byTable = extent === "names" && namespaces.size === 1;
     const names = byTable ? await cluster.column(kind, query, "External-Name") : undefined;
     if (names === undefined) return cluster.collect(kind, query, withoutBulk);
     return [...names].map(([name, externalName]) => ({
@@ -89,23 +121,20 @@ async function fetchEntries(
       spec: { externalName },
     }));
   };
+  const select = async (some: Wanted[]): Promise<KubeObject[]> =>
+    list(await specLabel("externalID", ...some.map(({ id }) => id)));
   const getEach = async (few: Wanted[]): Promise<KubeObject[]> =>
     (await Promise.all(few.map(({ address }) => cluster.get(address)))).filter(
       (object) => object !== undefined,
     );
 
-  try {
-    if (wanted.length <= mostSingleReads) return await getEach(wanted);
-    if (wanted.length > mostSelected) return await list();
-    const selected = await list(await specLabel("externalID", ...wanted.map(({ id }) => id)));
-    const keys = new Set(selected.map((object) => keyOf(addressOf(kind, object))));
-    const missed = wanted.filter(({ address }) => !keys.has(keyOf(address)));
-    return missed.length > mostSingleReads ? await list() : [...selected, ...(await getEach(missed))];
-  } catch (error) {
-    if (!isRefusal(error, "forbidden") && !(error instanceof NotInstalled)) throw error;
-    reporter.warn(
-      "you may not read the catalog, so classes and plans are named as each instance recorded them",
-    );
-    return [];
-  }
+  if (wanted.length <= mostSingleReads) return getEach(wanted);
+  if (wanted.length > mostSelectors * mostSelected) return list();
+  const batches = Array.from({ length: Math.ceil(wanted.length / mostSelected) }, (_, index) =>
+    wanted.slice(index * mostSelected, (index + 1) * mostSelected),
+  );
+  const selected = (await Promise.all(batches.map(select))).flat();
+  const keys = new Set(selected.map((object) => keyOf(addressOf(kind, object))));
+  const missed = wanted.filter(({ address }) => !keys.has(keyOf(address)));
+  return missed.length > mostSingleReads ? list() : [...selected, ...(await getEach(missed))];
 }
