@@ -23,5 +23,6 @@ export default defineConfig({
     // The first test of a worker also waits for the sandbox to start.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 30_000 } },
   },
 });

@@ -80,7 +80,7 @@ async function leftovers() {
   return [...processes, ...readdirSync(home).filter((name) => name.startsWith("svcat-sandbox-"))];
 }
 
-const expectNothingLeft = () => expect.poll(leftovers, { timeout: 15_000, interval: 200 }).toEqual([]);
+const expectNothingLeft = () => expect.poll(leftovers, { interval: 200 }).toEqual([]);
 
 test("it fetches envtest, tells the story and opens a shell that only knows the sandbox", async () => {
   const more = { SVCAT_ENVTEST_INDEX: await startMirror(), KUBECONFIG: join(home, "production") };

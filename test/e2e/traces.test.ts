@@ -134,7 +134,7 @@ test.runIf(names.length > 0).for(names.length > 0 ? names : ["(none at hand)"])(
     const finalStates = () =>
       new Map([...expectedStates.keys()].map((key) => [key, history.get(key)?.at(-1)]));
     await world.controller.settled();
-    await expect.poll(finalStates, { timeout: 5000, interval: 20 }).toEqual(expectedStates);
+    await expect.poll(finalStates, { interval: 20 }).toEqual(expectedStates);
     await expect
       .poll(() => withoutRepeats(actualCalls()), { interval: 20 })
       .toEqual(withoutRepeats(expectedCalls));

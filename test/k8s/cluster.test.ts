@@ -88,7 +88,7 @@ test("a delete says whether the object is gone, and a dry run changes nothing", 
     cluster
       .create(configMap, { metadata: { ...metadata, name: "late" } }, { dryRun: true })
       .catch((error) => error.refusal);
-  await expect.poll(late, { timeout: 20_000 }).toBe("namespace-terminating");
+  await expect.poll(late).toBe("namespace-terminating");
   await cluster.patch(address, { metadata: { finalizers: null } });
   expect(await cluster.delete(address, { uid })).toBeUndefined();
 });

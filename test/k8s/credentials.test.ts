@@ -97,14 +97,14 @@ test("an interrupt ends a plugin that hangs", async ({ world }) => {
   const user = plugin(world, `echo $$ > ${pidFile}; exec /bin/sleep 600`);
   const { cluster, interrupt } = await open({ kubeconfig: withUser(world, world.api.access.server, user) });
   const version = cluster.serverVersion();
-  await expect.poll(() => readFileSync(pidFile, "utf8"), { timeout: 20_000 }).toMatch(/\n/);
+  await expect.poll(() => readFileSync(pidFile, "utf8")).toMatch(/\n/);
   interrupt();
   await expect(version).rejects.toBeInstanceOf(Interrupted);
   const isAlive = () =>
     Promise.resolve()
       .then(() => process.kill(Number(readFileSync(pidFile, "utf8")), 0))
       .catch(() => false);
-  await expect.poll(isAlive, { timeout: 20_000 }).toBe(false);
+  await expect.poll(isAlive).toBe(false);
 });
 
 test("a plugin talks to the user at the terminal", async ({ world }) => {

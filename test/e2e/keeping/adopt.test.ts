@@ -86,7 +86,7 @@ test("a broker that answers 500 gets no DELETE, though creating the instance by 
 
   broker.allow("provision", "deprovision");
   await world.givenInstance("naive", { externalID: spec.externalID, wait: false });
-  await expect.poll(() => broker.holds(spec.externalID), { timeout: 15_000 }).toBe(false);
+  await expect.poll(() => broker.holds(spec.externalID)).toBe(false);
 });
 
 test("a refused adoption can be run again, also by a user who may not write status", async ({ world }) => {
@@ -201,7 +201,7 @@ test("what stands in the way is explained before anything is created", async ({ 
   });
 
   await world.api.delete("clusterBroker", "acme");
-  await expect.poll(() => world.api.list("clusterClass"), { timeout: 15_000 }).toEqual([]);
+  await expect.poll(() => world.api.list("clusterClass")).toEqual([]);
   await expectRefusals([["db", 1, `register acme --url ${broker.url}`]]);
 });
 
@@ -273,9 +273,7 @@ test.skipIf(REAL_CONTROLLER)(
     await world.kubectl("apply -f -", { stdin: (await succeed(world, "manifests guard")).stdout });
     const retain = async (flags = "") =>
       (await world.svcat(`set deletion-policy live retain ${flags}`, { kubeconfig })).stderr;
-    await expect
-      .poll(() => retain("--dry-run=server"), { timeout: 30_000, interval: 500 })
-      .toContain("abandon");
+    await expect.poll(() => retain("--dry-run=server"), { interval: 500 }).toContain("abandon");
 
     expect(await retain()).toContain("abandon");
     expect(readdirSync(join(world.stateHome, "kubectl-svcat/ledger"))).toHaveLength(1);

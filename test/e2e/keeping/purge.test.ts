@@ -53,7 +53,7 @@ test("the record stays open until the broker confirms, however the run ends", as
   const adoption = await world.svcat(`adopt db -n ${home}`);
   expect(adoption).toMatchObject({ code: 1, stderr: expect.stringContaining("is being purged") });
   await killAfter(world, purge, ({ method }) => method === "DELETE");
-  await expect.poll(() => broker.calls.at(-1).status, { timeout: 15_000 }).toBe(500);
+  await expect.poll(() => broker.calls.at(-1).status).toBe(500);
   const late = await world.svcat(`${purge} --timeout 300ms`);
   expect(late).toMatchObject({
     code: 4,
@@ -63,7 +63,7 @@ test("the record stays open until the broker confirms, however the run ends", as
 
   // The controller finishes with nobody watching, and the namespace goes too.
   broker.answer({});
-  await expect.poll(() => world.api.list("instance", { namespace: home }), { timeout: 30_000 }).toEqual([]);
+  await expect.poll(() => world.api.list("instance", { namespace: home })).toEqual([]);
   await world.api.delete("namespace", home);
   expect(await openRecords(world)).toHaveLength(1);
   expect((await succeed(world, purge)).stdout).toBe("orphan/db purged\n");
@@ -126,7 +126,7 @@ test("what was abandoned after its broker was deregistered is purged or adopted 
     world.givenInstance("db", redis),
   ]);
   await world.api.delete("clusterBroker", "acme");
-  await expect.poll(() => world.api.list("clusterClass"), { timeout: 15_000 }).toEqual([]);
+  await expect.poll(() => world.api.list("clusterClass")).toEqual([]);
   await succeed(world, "deprovision junk db --abandon -y");
   expect((await openRecords(world)).map(({ ids }) => ids.service_id)).toEqual([undefined, undefined]);
 

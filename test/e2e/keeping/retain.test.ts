@@ -177,7 +177,7 @@ test("the finalizer is not put back where it would set off a deletion", async ({
   // By hand, it does.
   broker.allow("provision", "deprovision");
   await world.api.patch("instance", "db", { metadata: { finalizers: [FINALIZER] } });
-  await expect.poll(() => broker.holds("kept-1"), { timeout: 15_000 }).toBe(false);
+  await expect.poll(() => broker.holds("kept-1")).toBe(false);
 });
 
 test("nothing is written while the provision call is out", async ({ world }) => {

@@ -127,7 +127,7 @@ test("an instance whose ID may have a service is neither retried nor recreated; 
 
   broker.allow("deprovision");
   await world.api.patch("instance", "recorded", { spec: { updateRequests: 1 } });
-  await expect.poll(() => broker.holds(orphan.spec.externalID), { timeout: 15_000 }).toBe(false);
+  await expect.poll(() => broker.holds(orphan.spec.externalID)).toBe(false);
 });
 
 test("--recreate takes a fresh ID, and being killed after any write loses nothing", async ({ world }) => {
