@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { expect } from "vitest";
 import { FINALIZER } from "../../sandbox/api/kinds.ts";
 import { MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
@@ -41,8 +42,15 @@ async function registerBroker(world: World): Promise<TestBroker> {
     return broker;
   }
   const broker = await world.startBroker();
-  registered[0].spec.url = broker.url;
-  await world.sandbox.etcd.put(registered);
+  // Under an old UID, the garbage collector might take a copy for what the last trial left.
+  const copies = structuredClone(registered);
+  const [owner] = copies;
+  for (const { metadata } of copies) {
+    metadata.uid = randomUUID();
+    for (const reference of metadata.ownerReferences ?? []) reference.uid = owner.metadata.uid;
+  }
+  owner.spec.url = broker.url;
+  await world.sandbox.etcd.put(copies);
   return broker;
 }
 
