@@ -59,7 +59,10 @@ async function assemble(workspace: Workspace, programs: Programs, moreCrds: CrdS
     ...[SERVICE_CATALOG_CRDS, ...moreCrds].map((set) => installCrds(api, set)),
     grant(api, CONTROLLER_USER, CONTROLLER_RIGHTS),
   ]);
-  if (programs.controllerManager) startGarbageCollector(workspace, programs.controllerManager, api);
+  if (programs.controllerManager) {
+    const { gitVersion } = await api.request("GET", "/version");
+    startGarbageCollector(workspace, programs.controllerManager, api, gitVersion.slice(1));
+  }
 
   const binary = process.env.SVCAT_CONTROLLER;
   const controller = binary

@@ -84,7 +84,12 @@ export async function startControlPlane(workspace: Workspace, programs: Programs
 }
 
 /** Start this after the CRDs are in: the garbage collector looks for new kinds only every 30 seconds. */
-export function startGarbageCollector(workspace: Workspace, program: string, api: Api): void {
+export function startGarbageCollector(
+  workspace: Workspace,
+  program: string,
+  api: Api,
+  version: string,
+): void {
   const flags = [
     `--kubeconfig=${writeKubeconfig(workspace.path("controller-manager.yaml"), api.access)}`,
     "--controllers=garbagecollector,namespace",
@@ -93,6 +98,8 @@ export function startGarbageCollector(workspace: Workspace, program: string, api
     "--kube-api-qps=500",
     "--kube-api-burst=500",
   ];
+  // Until 1.22 it also opens a fixed, insecure port on every interface.
+  if (/^1\.(1\d|2[01])\b/.test(version)) flags.push("--port=0");
   workspace.run(program, flags, GO_TUNING);
 }
 
