@@ -1,10 +1,12 @@
+import { svcat } from "../../base/advice.ts";
 import { count } from "../../base/words.ts";
 import { addressOf, annotationOf, isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { labelFor, retryAdvice } from "../../operators/naming.ts";
+import { argumentsFor, labelFor, retryAdvice } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Prospect, RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
 import { createSurvey } from "../../operators/survey.ts";
+import { isRetained } from "../delete.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Refused } from "../run-steps.ts";
 import { OperationFailed } from "../wait.ts";
@@ -57,6 +59,7 @@ export async function persevere(
     switch (prospect.outlook) {
       case "well":
         if (!dryRun) await forgetAttempts(session, effort.resource);
+        warnIfUnprotected(session, resource, effort.resource);
         return ended("ready");
       case "refused":
         throw new Refused(prospect.reason, { details: lastErrorOf(effort), advice: prospect.advice });
@@ -73,6 +76,14 @@ export async function persevere(
         await watch(effort);
     }
   }
+}
+
+/** A controller that is still deleting the old object may take the finalizer off its replacement. */
+function warnIfUnprotected({ reporter }: Session, before: Resource, after: Resource): void {
+  if (uidOf(before.object) === uidOf(after.object) || !isRetained(after)) return;
+  reporter.warn(`the new ${labelFor(after)} has lost its finalizer, so deleting it would leave the service`, [
+    { say: "To restore it:", run: svcat("set", "deletion-policy", ...argumentsFor(after), "delete") },
+  ]);
 }
 
 /** Moves on to the object that takes the place of the deleted one, whichever run replaced it. False if none does. */

@@ -276,3 +276,36 @@ test("a deletion that the controller gave up on runs again", async ({ world }) =
   expect((await succeed(world, "retry instance/db")).stdout).toBe("instance/db deleted\n");
   expect(broker.holds(spec.externalID)).toBe(false);
 });
+
+test("--recreate copes with a controller that finishes the old deletion on the new object", async ({
+  world,
+}) => {
+  const broker = await world.registerBroker();
+  broker.allow("provision");
+  broker.answer({ provision: 400 });
+  const { status } = await givenFailed(world, "db");
+  await givenFailed(world, "cache");
+  broker.answer({});
+  const proxy = await world.proxy();
+  const damages = { db: { ...status, observedGeneration: status.observedGeneration + 1 }, cache: {} };
+  proxy.intercept(async ({ method, path, body }, forward) => {
+    const name = method === "POST" && path.endsWith("/serviceinstances") ? body.metadata.name : undefined;
+    if (!damages[name]) return;
+    await world.controller.pause();
+    await forward();
+    if (name === "db") await world.api.patchStatus("instance", name, damages[name]);
+    await world.api.patch("instance", name, { metadata: { finalizers: null } });
+    await world.controller.settled();
+    delete damages[name];
+    world.controller.resume();
+  });
+
+  const again = await succeed(world, "retry instance/db --recreate --backoff 10ms", proxy);
+  expect(again.stderr).toContain("as a new object (attempt 2)");
+  expect(again.stderr).not.toContain("warning");
+  expect((await world.api.get("instance", "db")).metadata.finalizers).toHaveLength(1);
+
+  const { stderr } = await succeed(world, "retry instance/cache --recreate", proxy);
+  expect(stderr).toMatch(/lost its finalizer.*set deletion-policy instance\/cache -n \S+ delete/s);
+  expect(broker.services.byId.size).toBe(2);
+});

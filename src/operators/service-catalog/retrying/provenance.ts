@@ -1,4 +1,4 @@
-import { objectsAt, textAt, tryParseJson, valueAt } from "../../../base/values.ts";
+import { numberAt, objectsAt, textAt, tryParseJson, valueAt } from "../../../base/values.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { adoptedKey } from "../../keeping.ts";
 import type { Circumstances } from "../../retrying.ts";
@@ -21,6 +21,15 @@ function wasGivenItsId(instance: KubeObject): boolean {
 }
 
 /**
+ * A slow controller finishes a deletion on whichever object has the name by then: it writes the old status over
+ * the new object's and removes its finalizer. With that status the new one is never sent to the broker.
+ */
+function hasPredecessorsStatus(instance: KubeObject): boolean {
+  const observed = numberAt(instance, "status.observedGeneration") ?? 0;
+  return observed > (numberAt(instance, "metadata.generation") ?? observed);
+}
+
+/**
  * Why the service of this ID may hold data, or undefined. The status cannot say that it holds none: a failed
  * adoption looks just like a fresh failure.
  */
@@ -30,7 +39,7 @@ export async function whyItMayHoldData(
 ): Promise<string | undefined> {
   if (isProvisioned(instance) || lastSuccess(instance) > 0) return "it was provisioned";
   if (annotationOf(instance, adoptedKey) !== undefined) return "it was adopted, or its ID was given by hand";
-  if (!hasFinalizer(instance)) return "it is retained";
+  if (!hasFinalizer(instance) && !hasPredecessorsStatus(instance)) return "it is retained";
   if (wasGivenItsId(instance)) return "its ID was given by hand";
   return (await isRecorded(externalIdOf(instance) ?? "")) ? "its ID is in the ledger" : undefined;
 }
