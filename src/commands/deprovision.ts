@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { inNamespace, svcat } from "../base/advice.ts";
 import { UsageError } from "../base/errors.ts";
-import { inParallel } from "../lifecycle/in-parallel.ts";
+import { inParallel } from "../base/in-parallel.ts";
 import { findResource, sourcesFor } from "../lifecycle/locate.ts";
 import { strandedBindings } from "../lifecycle/relatives.ts";
 import type { Resource } from "../operators/operator.ts";

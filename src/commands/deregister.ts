@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { attempt } from "../base/in-parallel.ts";
 import { count } from "../base/words.ts";
 import { isTerminating, nameOf, namespaceOf } from "../k8s/objects.ts";
-import { attempt } from "../lifecycle/in-parallel.ts";
 import { findResource, type Target } from "../lifecycle/locate.ts";
 import { dependentsOf } from "../lifecycle/relatives.ts";
 import { labelFor } from "../operators/naming.ts";

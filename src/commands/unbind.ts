@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { Failure, UsageError } from "../base/errors.ts";
-import { inParallel } from "../lifecycle/in-parallel.ts";
+import { inParallel } from "../base/in-parallel.ts";
 import { findResource, nounFor } from "../lifecycle/locate.ts";
 import { bindingsOf, strandedBindings } from "../lifecycle/relatives.ts";
 import { labelFor } from "../operators/naming.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { Failure, UsageError } from "../base/errors.ts";
-import { inParallel } from "../lifecycle/in-parallel.ts";
+import { inParallel } from "../base/in-parallel.ts";
 import {
   collectResources,
   findResource,

@@ -1,5 +1,6 @@
 import { inNamespace, svcat } from "../base/advice.ts";
 import { Failure, UsageError } from "../base/errors.ts";
+import { attempt } from "../base/in-parallel.ts";
 import { didYouMean, nearMatches } from "../base/suggest.ts";
 import { listOf } from "../base/words.ts";
 import type { Query } from "../k8s/cluster.ts";
@@ -7,7 +8,6 @@ import { isRefusal, NotInstalled } from "../k8s/errors.ts";
 import { apiVersionOf, nameOf } from "../k8s/objects.ts";
 import type { Operator, Resource, ServiceKind } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
-import { attempt } from "./in-parallel.ts";
 
 /** A kind, with the operator that serves it. */
 export type Source = Omit<Resource, "object">;

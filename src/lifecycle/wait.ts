@@ -2,6 +2,7 @@ import { type Advice, svcat } from "../base/advice.ts";
 import { formatDuration } from "../base/duration.ts";
 import { Failure, Interrupted, TimedOut } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
+import { attempt } from "../base/in-parallel.ts";
 import { count, listOf } from "../base/words.ts";
 import type { Change } from "../k8s/cluster.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
@@ -11,7 +12,6 @@ import { holdsOwnFinalizer } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import { createSurvey } from "../operators/survey.ts";
 import { diagnose, foreignFinalizers, isTrouble, rootOf, type Trouble } from "./diagnose.ts";
-import { attempt } from "./in-parallel.ts";
 import { selectByName, watchUntil } from "./watch.ts";
 
 export type Goal = "ready" | "deleted";

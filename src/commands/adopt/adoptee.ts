@@ -1,9 +1,9 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import { annotationOf } from "../../k8s/objects.ts";
 import { type Adoptee, lostServiceOf } from "../../lifecycle/adopt.ts";
-import { attempt } from "../../lifecycle/in-parallel.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { findResource, NotFound, requireInstalled, sourcesOf } from "../../lifecycle/locate.ts";
 import { type AdoptionRequest, adoptedKey } from "../../operators/keeping.ts";

@@ -1,12 +1,12 @@
 import { formatAge } from "../../base/duration.ts";
 import { Failure } from "../../base/errors.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import { objectAt, objectsAt, textAt } from "../../base/values.ts";
 import { count } from "../../base/words.ts";
 import { formatCosts } from "../../catalog/costs.ts";
 import { ConnectionError } from "../../k8s/errors.ts";
 import { defaultPatience, diagnose, foreignFinalizers } from "../../lifecycle/diagnose.ts";
 import { findingsOf } from "../../lifecycle/doctor/findings.ts";
-import { attempt } from "../../lifecycle/in-parallel.ts";
 import { dependentsOf } from "../../lifecycle/relatives.ts";
 import { describeRetries } from "../../lifecycle/retry/describe.ts";
 import {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { inParallel } from "../../lifecycle/in-parallel.ts";
+import { inParallel } from "../../base/in-parallel.ts";
 import { labelFor } from "../../operators/naming.ts";
 import { renderDetails } from "../../render/details.ts";
 import type { Context } from "../shared/context.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
+import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { formatCosts } from "../../catalog/costs.ts";
-import { attempt, inParallel } from "../../lifecycle/in-parallel.ts";
 import { idsOf, type LedgerRecord, labelOfRecord } from "../../lifecycle/ledger/record.ts";
 import { NotFound } from "../../lifecycle/locate.ts";
 import { confirm, requireAnswerable } from "../shared/confirm.ts";

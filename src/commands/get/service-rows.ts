@@ -1,6 +1,6 @@
+import { inParallel } from "../../base/in-parallel.ts";
 import type { Query } from "../../k8s/cluster.ts";
 import { diagnose, isStuck, isTrouble, rootOf } from "../../lifecycle/diagnose.ts";
-import { inParallel } from "../../lifecycle/in-parallel.ts";
 import {
   addOfferings,
   classNameOf,

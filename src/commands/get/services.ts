@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { UsageError } from "../../base/errors.ts";
+import { inParallel } from "../../base/in-parallel.ts";
 import type { Query } from "../../k8s/cluster.ts";
 import { nameOf } from "../../k8s/objects.ts";
 import { defaultPatience } from "../../lifecycle/diagnose.ts";
-import { inParallel } from "../../lifecycle/in-parallel.ts";
 import { collectResources, findResource, notFound, type Source, sourcesFor } from "../../lifecycle/locate.ts";
 import { selectByName } from "../../lifecycle/watch.ts";
 import type { Resource } from "../../operators/operator.ts";

@@ -1,6 +1,6 @@
 import { Failure } from "../../base/errors.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import { UnknownName } from "../../catalog/lookup.ts";
-import { attempt } from "../../lifecycle/in-parallel.ts";
 import { requireInstalled } from "../../lifecycle/locate.ts";
 import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
 import type { InstanceRequest } from "../../operators/provisioning.ts";

@@ -1,8 +1,8 @@
 import { dryRunSuffix } from "../../base/dry-run.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import { uidOf } from "../../k8s/objects.ts";
 import { checkDeletion, type Deletion, requestDeletion } from "../../lifecycle/delete.ts";
 import { diagnose } from "../../lifecycle/diagnose.ts";
-import { attempt } from "../../lifecycle/in-parallel.ts";
 import { idsOf } from "../../lifecycle/ledger/record.ts";
 import { labelFrom } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/errors.ts";
-import { attempt } from "../../lifecycle/in-parallel.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import type { Io } from "../../terminal/io.ts";
 import { AlreadyReported } from "../shared/failures.ts";
 

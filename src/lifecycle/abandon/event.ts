@@ -1,7 +1,7 @@
+import { attempt } from "../../base/in-parallel.ts";
 import { isRefusal } from "../../k8s/errors.ts";
 import { coreKinds } from "../../k8s/objects.ts";
 import type { Session } from "../../operators/session.ts";
-import { attempt } from "../in-parallel.ts";
 import { idsOf, type LedgerRecord } from "../ledger/record.ts";
 
 export type Announce = (record: LedgerRecord) => Promise<void>;

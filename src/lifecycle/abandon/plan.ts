@@ -1,4 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
+import { inParallel } from "../../base/in-parallel.ts";
 import { isTerminating, uidOf } from "../../k8s/objects.ts";
 import { labelFor, labelsFor } from "../../operators/naming.ts";
 import type { Resource, Role } from "../../operators/operator.ts";
@@ -6,7 +7,6 @@ import { holdsOwnFinalizer } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { type Survey, visible } from "../../operators/survey.ts";
 import { type Diagnosis, diagnose } from "../diagnose.ts";
-import { inParallel } from "../in-parallel.ts";
 import { draftRecord } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { isSameCluster, type LedgerRecord } from "../ledger/record.ts";
@@ -52,8 +52,9 @@ export async function planAbandon(
   let records: Promise<LedgerRecord[]> | undefined;
   const earlierRecords = (): Promise<LedgerRecord[]> => (records ??= ledger.read());
 
-  for (const [operator, own] of groupBy(resources, (resource) => resource.operator))
-    await operator.prefetch?.(own, survey, session);
+  const byOperator = [...groupBy(resources, ({ operator }) => operator)];
+  await Promise.all(byOperator.map(([operator, own]) => operator.prefetch?.(own, survey, session)));
+
   const unique = new Map(resources.map((resource) => [uidOf(resource.object), resource]));
   const drafted = await inParallel([...unique.values()], async (resource): Promise<Candidate> => {
     const [diagnosis, record] = await Promise.all([

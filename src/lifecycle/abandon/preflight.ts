@@ -1,6 +1,7 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
+import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { isRefusal } from "../../k8s/errors.ts";
 import {
   type Address,
@@ -14,7 +15,6 @@ import {
 import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import type { Survey } from "../../operators/survey.ts";
-import { attempt, inParallel } from "../in-parallel.ts";
 import { pinned, runSteps } from "../run-steps.ts";
 import { explainWebhook } from "../webhook.ts";
 import { abandoning } from "./release.ts";

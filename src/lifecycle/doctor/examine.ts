@@ -1,6 +1,7 @@
 import { kubectl } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
+import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { objectsAt, textAt } from "../../base/values.ts";
 import { isRefusal } from "../../k8s/errors.ts";
 import {
@@ -15,7 +16,6 @@ import type { Operator, Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { createSurvey, type Survey, visible } from "../../operators/survey.ts";
 import { type Diagnosis, diagnose } from "../diagnose.ts";
-import { attempt, inParallel } from "../in-parallel.ts";
 import { requireInstalled, sourcesOf } from "../locate.ts";
 import { webhookOutage } from "../webhook.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";

@@ -21,10 +21,10 @@ export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
   const addressFor = (uid: string): Address => ({ kind: coreKinds.configMap, namespace, name: prefix + uid });
   let namespaceCreation: Promise<unknown> | undefined;
 
-  const copyOf = (configMap: KubeObject): Copy => {
+  const copyOf = (configMap: KubeObject, written?: LedgerRecord): Copy => {
     const text = objectAt(configMap, "data")?.[dataKey];
     return {
-      ...readRecord(typeof text === "string" ? text : ""),
+      ...(written ? { record: written } : readRecord(typeof text === "string" ? text : "")),
       place: `ConfigMap ${namespace}/${nameOf(configMap)}`,
       uid: nameOf(configMap).slice(prefix.length),
       stamp: `${uidOf(configMap)} ${resourceVersionOf(configMap)}`,
@@ -64,9 +64,9 @@ export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
     }
   };
 
-  const unlessRaced = async (write: Promise<KubeObject>): Promise<Copy | undefined> => {
+  const unlessRaced = async (write: Promise<KubeObject>, record: LedgerRecord): Promise<Copy | undefined> => {
     try {
-      return copyOf(await write);
+      return copyOf(await write, record);
     } catch (error) {
       if (isRefusal(error, "already-exists", "conflict", "not-found")) return undefined;
       throw error;
@@ -80,11 +80,11 @@ export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
       const configMap = await cluster.get(addressFor(uid));
       return configMap && copyOf(configMap);
     },
-    add: (record) => unlessRaced(createWithNamespace(record)),
+    add: (record) => unlessRaced(createWithNamespace(record), record),
     replace: (old, record) => {
       const [, resourceVersion] = old.stamp.split(" ");
       const patch = { metadata: { resourceVersion }, data: { [dataKey]: writeRecord(record) } };
-      return unlessRaced(cluster.patch(addressFor(old.uid), patch));
+      return unlessRaced(cluster.patch(addressFor(old.uid), patch), record);
     },
     remove: async (copy) => {
       const [uid = "", resourceVersion] = copy.stamp.split(" ");

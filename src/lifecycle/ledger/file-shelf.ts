@@ -11,8 +11,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
+import { inParallel } from "../../base/in-parallel.ts";
 import { readTextFile } from "../../base/text-file.ts";
-import { inParallel } from "../in-parallel.ts";
 import { type LedgerRecord, readRecord, writeRecord } from "./record.ts";
 import type { Copy, Shelf } from "./shelf.ts";
 

@@ -1,8 +1,8 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure, messageOf } from "../../base/errors.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import { mayHaveLanded, unlessForbidden } from "../../k8s/errors.ts";
 import type { Session } from "../../operators/session.ts";
-import { attempt } from "../in-parallel.ts";
 import { clusterShelf } from "./cluster-shelf.ts";
 import { fileShelf } from "./file-shelf.ts";
 import { isPlainUid, type LedgerRecord, labelOfRecord, later, reopened } from "./record.ts";

@@ -1,9 +1,9 @@
+import { inParallel } from "../../base/in-parallel.ts";
 import { withoutCredentials } from "../../base/url.ts";
 import { apiVersionOf, uidOf } from "../../k8s/objects.ts";
 import type { Operator } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { createSurvey, type Survey } from "../../operators/survey.ts";
-import { inParallel } from "../in-parallel.ts";
 import { type Source, sourcesOf } from "../locate.ts";
 import { clusterIdOf } from "./draft.ts";
 import type { Ledger } from "./ledger.ts";

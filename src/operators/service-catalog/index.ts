@@ -11,7 +11,7 @@ import { factsOf } from "./facts.ts";
 import { cleanUp, identify } from "./identity.ts";
 import { adoption, retention } from "./keeping/index.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
-import { lookUpOfferings, prefetchPlans } from "./offerings.ts";
+import { lookUpOfferings, prefetchOfferings } from "./offerings.ts";
 import { binding, provisioning } from "./provisioning/index.ts";
 import { retrying } from "./retrying/index.ts";
 import { checkDeletion } from "./secret-owner.ts";
@@ -26,7 +26,7 @@ export const serviceCatalog: Operator = {
   facts: factsOf,
   details: detailsOf,
   offerings: lookUpOfferings,
-  prefetch: prefetchPlans,
+  prefetch: prefetchOfferings,
 
   dependents: (address, survey) => dependentsOf(serviceCatalog, address, survey),
   diagnose(resource, survey) {

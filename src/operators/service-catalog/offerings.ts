@@ -1,4 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
+import { inParallel } from "../../base/in-parallel.ts";
 import { declaredType } from "../../catalog/service-types.ts";
 import type { Cluster, Query } from "../../k8s/cluster.ts";
 import { isRefusal, NotInstalled } from "../../k8s/errors.ts";
@@ -63,12 +64,20 @@ export async function lookUpOfferings(
   };
 }
 
-/** A plan gives a record its name and cost, and decides no step. So many of them may come from the server's cache. */
-export async function prefetchPlans(resources: Resource[], survey: Survey, session: Session): Promise<void> {
+/** A class decides steps, and is read consistently. A plan only gives a record its name and cost, so the cache will do. */
+export async function prefetchOfferings(
+  resources: Resource[],
+  survey: Survey,
+  session: Session,
+): Promise<void> {
   const refs = resources.flatMap(({ object }) => offeringRefOf(object) ?? []);
   if (refs.length <= mostSingleReads) return;
-  for (const { kind, object } of await fetchEntries(session, plansIn(refs), "whole"))
-    survey.remember(kind, object);
+  const classes = new Map(refs.map((ref) => [keyOf(ref.class), ref.class]));
+  const [plans] = await Promise.all([
+    fetchEntries(session, plansIn(refs), "whole"),
+    inParallel([...classes.values()], survey.find),
+  ]);
+  for (const { kind, object } of plans) survey.remember(kind, object);
 }
 
 function plansIn(refs: OfferingRef[]): Wanted[] {

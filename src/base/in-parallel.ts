@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { Interrupted } from "../base/errors.ts";
+import { Interrupted } from "./errors.ts";
 
 /** Enough to keep an API server busy, and little enough for one that is struggling. */
 const concurrency = 16;
