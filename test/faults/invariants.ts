@@ -57,6 +57,8 @@ export async function expectPromisesKept(
   mayDelete: boolean,
 ) {
   await provider.settled();
+  // The operator works on, so only a service that exists both before and after the census can be held to it.
+  const earlier = provider.services();
   const now = await takeCensus(world, provider);
   const records = await openRecords(world);
   if (!mayDelete) expect(now.deletions, "deletions that reached the broker").toBe(before.deletions);
@@ -76,7 +78,7 @@ export async function expectPromisesKept(
   const witnesses = [...now.objects.filter(isGuarded), ...records];
   const forgotten = provider
     .services()
-    .filter((id) => !witnesses.some((each) => provider.standsFor(each, id)));
+    .filter((id) => earlier.includes(id) && !witnesses.some((each) => provider.standsFor(each, id)));
   return { forgotten, present: now.objects };
 }
 
