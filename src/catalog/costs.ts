@@ -8,6 +8,29 @@ export interface Cost extends JsonObject {
   unit: string;
 }
 
+/** A plan, or a service on one. */
+export interface Priced {
+  costs: Cost[];
+  /** Undefined when the plan is not known. */
+  free?: boolean;
+}
+
+interface Period {
+  name: string;
+  pattern: RegExp;
+  hours: number;
+}
+
+export const hoursInMonth = 730;
+
+const periods: Period[] = [
+  { name: "hour", pattern: /^(hourly|hour|hr)$/, hours: 1 },
+  { name: "day", pattern: /^(daily|day)$/, hours: 24 },
+  { name: "week", pattern: /^(weekly|week)$/, hours: 7 * 24 },
+  { name: "month", pattern: /^(monthly|month)$/, hours: hoursInMonth },
+  { name: "year", pattern: /^(yearly|year|annually|annual|annum)$/, hours: 12 * hoursInMonth },
+];
+
 /** From a plan's OSB metadata. An entry that names several currencies is one price, stated in each. */
 export function readCosts(metadata: unknown): Cost[] {
   return objectsAt(metadata, "costs").flatMap((entry) =>
@@ -19,24 +42,53 @@ export function readCosts(metadata: unknown): Cost[] {
   );
 }
 
-export function isMonthly(cost: Cost): boolean {
-  return /^(monthly|(per |\/)?month)$/i.test(cost.unit.trim());
+/** Undefined for a price by usage, or a single fee. */
+export function periodOf({ unit }: Cost): Period | undefined {
+  const word = unit.toLowerCase().replace(/^\s*(per[ _-]|\/)/, "");
+  return periods.find(({ pattern }) => pattern.test(word.trim()));
+}
+
+/**
+ * Each charge, as the currencies that it can be paid in. Records store costs as one flat list,
+ * so neighbours with the same unit and different currencies are taken for one charge.
+ */
+export function chargesOf(costs: Cost[]): Cost[][] {
+  const charges: Cost[][] = [];
+  const currencies = new Set<string>();
+  for (const cost of costs) {
+    const last = charges.at(-1);
+    if (last?.[0]?.unit === cost.unit && !currencies.has(cost.currency)) last.push(cost);
+    else {
+      charges.push([cost]);
+      currencies.clear();
+    }
+    currencies.add(cost.currency);
+  }
+  return charges;
 }
 
 function formatCost(cost: Cost): string {
   const price = `${Number(cost.amount.toPrecision(12))} ${cost.currency}`;
-  if (isMonthly(cost)) return `${price}/month`;
+  const period = periodOf(cost);
+  if (period) return `${price}/${period.name}`;
   return cost.unit === "" ? price : `${price} (${cost.unit})`;
 }
 
 export function formatCosts(costs: Cost[]): string {
-  return costs.map(formatCost).join(", ");
+  return chargesOf(costs)
+    .map((charge) => charge.map(formatCost).join(" or "))
+    .join(", ");
+}
+
+/** "paid" where the broker charges and names no price. Empty for what is free or not known. */
+export function formatPrice({ costs, free }: Priced): string {
+  return formatCosts(costs) || (free === false ? "paid" : "");
 }
 
 /** One total for each currency. Costs by usage or in other units cannot be added up, and are left out. */
 export function monthlyTotals(costs: Cost[]): Cost[] {
   const totals = new Map<string, number>();
-  for (const { currency, amount } of costs.filter(isMonthly)) {
+  for (const { currency, amount } of costs.filter((cost) => periodOf(cost)?.name === "month")) {
     totals.set(currency, (totals.get(currency) ?? 0) + amount);
   }
   return [...totals.keys()].sort().map((currency) => ({

@@ -2,7 +2,7 @@ import { inNamespace } from "../base/advice.ts";
 import type { JsonObject } from "../base/values.ts";
 import { compareText } from "../base/words.ts";
 import type { Kind, KubeObject } from "../k8s/objects.ts";
-import { type Cost, formatCosts } from "./costs.ts";
+import { type Cost, formatCosts, formatPrice } from "./costs.ts";
 
 export type ScopeName = "cluster" | "namespace";
 
@@ -102,9 +102,14 @@ export function placeOf(entry: Entry): string {
   return entry.namespace === undefined ? "cluster-wide" : `in namespace ${entry.namespace}`;
 }
 
-/** Empty when the broker does not say. */
 export function priceOf(plan: PlanEntry): string {
-  return formatCosts(plan.costs) || (plan.free ? "free" : "");
+  return formatPrice(plan) || "free";
+}
+
+/** For whoever is about to pay. Undefined for a free plan. */
+export function priceNotice(plan: PlanEntry): string | undefined {
+  if (plan.costs.length > 0) return `Plan ${pathOf(plan)} costs ${formatCosts(plan.costs)}.`;
+  return plan.free ? undefined : `Plan ${pathOf(plan)} is paid, and its broker states no price.`;
 }
 
 /** One line of a list to choose from, with all that could tell two entries apart. */

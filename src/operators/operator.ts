@@ -1,6 +1,6 @@
 import type { Advice } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
-import type { Cost } from "../catalog/costs.ts";
+import type { Priced } from "../catalog/costs.ts";
 import { type Address, finalizersOf, type Kind, type KubeObject } from "../k8s/objects.ts";
 import type { Cataloguing } from "./catalog.ts";
 import type { Adoption, Retention } from "./keeping.ts";
@@ -74,12 +74,11 @@ export interface OfferingRef {
   planId?: string;
 }
 
-export interface Offering {
+export interface Offering extends Priced {
   className?: string;
   planName?: string;
   brokerName?: string;
   serviceType?: string;
-  costs: Cost[];
 }
 
 /** With "names", the rest of an offering may be left out. */
@@ -109,14 +108,13 @@ export interface Remark {
 }
 
 /** All that is needed to find the service again once its object is gone. */
-export interface Identity {
+export interface Identity extends Priced {
   /** The URL holds no credentials. */
   broker?: { name?: string; url?: string };
   /** By the names that the other side uses: `instance_id`, `plan_id`, `vhost`. */
   ids: Record<string, string>;
   className?: string;
   planName?: string;
-  costs: Cost[];
 }
 
 /** The manifests that the ledger holds of this cluster's retained and abandoned objects of a kind. */

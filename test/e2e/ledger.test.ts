@@ -45,7 +45,7 @@ describe("the ledger", () => {
       admin,
       "vendor gone",
     ]);
-    expect(stdout).toMatch(/\nTotal: 198 USD\/month\n$/);
+    expect(stdout).toMatch(/\nTotal: an estimated 198 USD\/month\n$/);
     const file = join(directoryOf(world), `${db.metadata.uid}.json`);
     expect([statSync(file).mode & 0o777, statSync(directoryOf(world)).mode & 0o777]).toEqual([0o600, 0o700]);
     const records = await ledgerRecords(world);

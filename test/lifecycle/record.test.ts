@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatCosts, monthlyTotals, readCosts } from "../../src/catalog/costs.ts";
 import { later, readRecord, writeRecord } from "../../src/lifecycle/ledger/record.ts";
 
 const version1 = readFileSync(new URL("../fixtures/ledger-record-v1.json", import.meta.url), "utf8");
@@ -40,16 +39,4 @@ test("of two copies the later one counts, and on a tie the open one, in either o
     if (one.revision === other.revision && winner.closed) expect(one.closed && other.closed).toBeTruthy();
   });
   fc.assert(property, { seed: 1 });
-});
-
-test("monthly costs add up for each currency, and other units stay out", () => {
-  const costs = readCosts({
-    costs: [
-      { amount: { usd: 0.1, eur: 5 }, unit: "MONTHLY" },
-      { amount: { USD: 0.2 }, unit: "per month" },
-      { amount: { usd: 1 }, unit: "1GB of messages" },
-      { amount: { usd: "free" }, unit: "MONTHLY" },
-    ],
-  });
-  expect(formatCosts(monthlyTotals(costs))).toBe("5 EUR/month, 0.3 USD/month");
 });

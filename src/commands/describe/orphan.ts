@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { inNamespace, svcat } from "../../base/advice.ts";
-import { formatCosts } from "../../catalog/costs.ts";
+import { formatPrice } from "../../catalog/costs.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { labelOfRecord } from "../../lifecycle/ledger/record.ts";
 import { isUnsupported } from "../../operators/operator.ts";
@@ -75,7 +75,7 @@ function fieldsOf({ record, presence }: Orphan): [string, Cell][] {
     ["Reason", record.reason],
     ["Class", record.className],
     ["Plan", record.planName],
-    ["Cost", formatCosts(record.costs)],
+    ["Cost", formatPrice(record)],
     ["Broker", [broker?.name, broker?.url].filter(Boolean).join(" at ")],
     ["Last error", record.lastError],
     ["Cluster", [cluster.context, cluster.server].filter(Boolean).join(" at ")],

@@ -3,7 +3,7 @@ import { Failure } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import { objectAt, objectsAt, textAt } from "../../base/values.ts";
 import { count } from "../../base/words.ts";
-import { formatCosts } from "../../catalog/costs.ts";
+import { formatPrice } from "../../catalog/costs.ts";
 import { ConnectionError } from "../../k8s/errors.ts";
 import { defaultPatience, diagnose, foreignFinalizers } from "../../lifecycle/diagnose.ts";
 import { findingsOf } from "../../lifecycle/doctor/findings.ts";
@@ -79,7 +79,7 @@ function fieldsOf(resource: Resource, summary: Summary, now: number): [string, C
     ["Instance", facts.instance?.name],
     ["Type", serviceTypeOf(summary)],
     ["Broker", offering?.brokerName],
-    ["Cost", formatCosts(offering?.costs ?? [])],
+    ["Cost", offering ? formatPrice(offering) : ""],
     ["Deletion policy", facts.deletionPolicy],
     ["External ID", facts.externalId],
     ["Kind", `${kind.kind} (${operator.title})`],

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
-import { formatCosts } from "../../catalog/costs.ts";
+import { formatPrice } from "../../catalog/costs.ts";
 import { idsOf, type LedgerRecord, labelOfRecord } from "../../lifecycle/ledger/record.ts";
 import { NotFound } from "../../lifecycle/locate.ts";
 import { confirm, requireAnswerable } from "../shared/confirm.ts";
@@ -45,7 +45,7 @@ async function run(context: Context, names: string[], { yes, ignoreNotFound, dry
   if (records.length === 0) return;
 
   for (const record of records) {
-    const cost = formatCosts(record.costs);
+    const cost = formatPrice(record);
     io.notice(
       `${labelOfRecord(record)}, ${record.action} at ${record.at} by ${record.by}${cost && `, ${cost}`}: ${idsOf(record)}`,
     );

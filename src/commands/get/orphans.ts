@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { svcat } from "../../base/advice.ts";
 import { formatAge } from "../../base/duration.ts";
 import { count } from "../../base/words.ts";
-import { formatCosts, isMonthly, monthlyTotals } from "../../catalog/costs.ts";
+import { formatPrice, type Priced } from "../../catalog/costs.ts";
+import { estimateMonthly, formatTotal } from "../../catalog/estimate.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { idsOf } from "../../lifecycle/ledger/record.ts";
 import type { Io } from "../../terminal/io.ts";
@@ -47,7 +48,7 @@ function columns(now: number): Column<Orphan>[] {
     { header: "KIND", cell: ({ record }) => record.object.noun },
     { header: "CLASS", cell: ({ record }) => record.className ?? "" },
     { header: "PLAN", cell: ({ record }) => record.planName ?? "" },
-    { header: "COST", cell: ({ record }) => formatCosts(record.costs) },
+    { header: "COST", cell: ({ record }) => formatPrice(record) },
     {
       header: "STATUS",
       cell: ({ record, presence }) =>
@@ -74,16 +75,18 @@ async function run(context: Context, name: string | undefined, flags: Flags): Pr
     ({ record }) => namespace === undefined || (record.object.namespace ?? namespace) === namespace,
   );
 
+  const services = servicesOf(rows);
+  const { totals, ...leftOut } = estimateMonthly(services);
   await printListing(context, flags, {
     columns: columns(context.clock.now()),
     rows,
     objectOf: orphanAsData,
     nameOf: ({ record }) => `orphan/${record.object.name}`,
     shape: name === undefined ? "items" : "single",
-    extra: { monthlyTotals: monthlyTotals(rows.flatMap(({ record }) => record.costs)) },
+    extra: { monthlyTotals: totals, ...leftOut },
     empty: `No orphans found${namespace === undefined ? "" : ` from namespace ${namespace}`}.`,
   });
-  if (isForPeople(flags) && flags.headers !== false) printTotals(io, rows);
+  if (isForPeople(flags) && flags.headers !== false) printTotal(io, services);
 
   if (orphans.length > rows.length)
     io.notice(`Other namespaces left ${count(orphans.length - rows.length, "orphan")}.`, [
@@ -96,14 +99,16 @@ async function run(context: Context, name: string | undefined, flags: Flags): Pr
     );
 }
 
-function printTotals(io: Io, orphans: Orphan[]): void {
-  const services = orphans.filter(({ source }) => source === undefined || source.kind.role === "instance");
-  const totals = formatCosts(monthlyTotals(services.flatMap(({ record }) => record.costs)));
-  if (totals === "") return;
-  const unpriced = services.filter(({ record }) => !record.costs.some(isMonthly)).length;
+/** It is the instance that costs money. */
+function servicesOf(orphans: Orphan[]): Priced[] {
+  return orphans
+    .filter(({ source }) => source === undefined || source.kind.role === "instance")
+    .map(({ record }) => record);
+}
+
+function printTotal(io: Io, services: Priced[]): void {
+  const total = formatTotal(services);
+  if (total === "") return;
   io.print("");
-  io.print(
-    `Total: ${totals}${unpriced > 0 ? `, and ${count(unpriced, "instance")} with no monthly cost stated` : ""}`,
-    "strong",
-  );
+  io.print(`Total: ${total}`, "strong");
 }

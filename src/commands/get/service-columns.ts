@@ -1,5 +1,5 @@
 import { formatAge } from "../../base/duration.ts";
-import { formatCosts } from "../../catalog/costs.ts";
+import { formatPrice } from "../../catalog/costs.ts";
 import { classNameOf, planNameOf, type Summary, serviceTypeOf } from "../../lifecycle/summaries.ts";
 import type { Role } from "../../operators/operator.ts";
 import type { Column } from "../shared/output.ts";
@@ -39,7 +39,7 @@ const trailing: Partial<Record<Role, Column<Row>[]>> = {
     externalId,
     deletionPolicy,
     { header: "TYPE", cell: serviceTypeOf, wide: true },
-    { header: "COST", cell: ({ offering }) => formatCosts(offering?.costs ?? []), wide: true },
+    { header: "COST", cell: ({ offering }) => (offering ? formatPrice(offering) : ""), wide: true },
   ],
   binding: [externalId, { header: "SECRET", cell: ({ facts }) => facts.secretName ?? "", wide: true }],
   accessory: [externalId, deletionPolicy],

@@ -5,8 +5,15 @@ import { svcat } from "../../base/advice.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { Failure, messageOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
-import { formatCosts } from "../../catalog/costs.ts";
-import { isActive, keyOf, type PlanEntry, pathOf, scopeOf } from "../../catalog/entries.ts";
+import {
+  isActive,
+  keyOf,
+  type PlanEntry,
+  pathOf,
+  priceNotice,
+  priceOf,
+  scopeOf,
+} from "../../catalog/entries.ts";
 import { lookUp } from "../../catalog/lookup.ts";
 import type { Assignment } from "../../catalog/parameters/input.ts";
 import { entryAt, mergeLayers } from "../../catalog/parameters/merge.ts";
@@ -17,6 +24,7 @@ import { CatalogHidden, type Wish, within } from "../../catalog/selection.ts";
 import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
 import { readSupplied } from "../../operators/parameter-secrets.ts";
 import type { InstanceRequest } from "../../operators/provisioning.ts";
+import { confirm } from "../shared/confirm.ts";
 import type { Context } from "../shared/context.ts";
 
 const choosingFlags = ["class", "plan", "type", "broker", "scope", "kubeName"];
@@ -50,6 +58,8 @@ export async function guide(
       value,
     })),
   );
+  const price = !command.opts().dryRun && priceNotice(plan);
+  if (price) await confirm(context, { yes: false, question: `${price} Go on?` });
   const answers = await askRequired(plan, request, context);
   const wish = wishFor(plan, catalog.plans);
   const words = [
@@ -71,7 +81,7 @@ export async function guide(
 
 function labelOf(plan: PlanEntry): string {
   const marks = [
-    formatCosts(plan.costs) || (plan.free ? "free" : "cost not stated"),
+    priceOf(plan),
     plan.isDefault ? "default" : plan.isSuggested && "suggested",
     `broker ${plan.broker}`,
     plan.namespace !== undefined && "this namespace",

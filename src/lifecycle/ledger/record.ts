@@ -119,6 +119,7 @@ export function reopened(stored: LedgerRecord, fresh: LedgerRecord): LedgerRecor
     broker: fresh.broker?.url === undefined ? (stored.broker ?? fresh.broker) : fresh.broker,
     ids: { ...stored.ids, ...fresh.ids },
     costs: keepsCosts ? stored.costs : fresh.costs,
+    free: keepsCosts ? (fresh.free ?? stored.free) : fresh.free,
   };
 }
 

@@ -23,6 +23,7 @@ export async function identify(resource: Resource, survey: Survey): Promise<Iden
     ...owner,
     ids: withoutBlanks({ binding_id: textAt(object, "spec.externalID"), ...owner?.ids }),
     costs: [],
+    free: undefined,
   };
 }
 
@@ -51,6 +52,7 @@ async function identifyInstance(resource: Resource, survey: Survey): Promise<Ide
     className: offering.className ?? facts.className,
     planName: offering.planName ?? facts.planName,
     costs: offering.costs,
+    free: offering.free,
   };
 }
 

@@ -37,6 +37,7 @@ export function readOffering(
     brokerName: (plan?.broker ?? owner.broker) || undefined,
     serviceType: declaredType(plan ?? owner),
     costs: plan?.costs ?? [],
+    free: plan?.free,
   };
 }
 

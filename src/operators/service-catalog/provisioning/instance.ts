@@ -1,7 +1,7 @@
 import { svcat } from "../../../base/advice.ts";
 import { UsageError } from "../../../base/errors.ts";
-import { formatCosts } from "../../../catalog/costs.ts";
-import { type Catalog, type PlanEntry, titleOf } from "../../../catalog/entries.ts";
+import { formatPrice } from "../../../catalog/costs.ts";
+import { type Catalog, type PlanEntry, priceNotice, titleOf } from "../../../catalog/entries.ts";
 import type { Difference } from "../../../catalog/parameters/compare.ts";
 import { CatalogHidden, type Selection, type Wish } from "../../../catalog/selection.ts";
 import { answersTo, declaredType, normalType } from "../../../catalog/service-types.ts";
@@ -47,7 +47,12 @@ export function draftInstance(
 
 async function draftNew(request: InstanceRequest, session: Session): Promise<Draft> {
   const { names, plan } = await selectPlan(session, request.namespace, request).then(
-    (selection) => announceChoice(selection, session),
+    (selection) => {
+      // A plan that was chosen for the user is announced with its price.
+      const price = selection.reason === undefined && priceNotice(selection.plan);
+      if (price) session.reporter.notice(price);
+      return announceChoice(selection, session);
+    },
     (error: unknown) => takeOnTrust(error, request, session),
   );
   const defaults = defaultsOf(plan, "provisionParameters");
@@ -71,7 +76,7 @@ async function draftNew(request: InstanceRequest, session: Session): Promise<Dra
 
 export function announceChoice({ plan, reason, portable }: Selection, { reporter }: Session): Chosen {
   if (reason !== undefined) {
-    const facts = [`broker ${plan.broker}`, formatCosts(plan.costs)].filter(Boolean).join(", ");
+    const facts = [`broker ${plan.broker}`, formatPrice(plan)].filter(Boolean).join(", ");
     reporter.notice(`Using ${titleOf(plan)} (${facts}): it is ${reason}.`);
   }
   return { names: namesOf(plan, portable ? "ExternalName" : "Name"), plan };

@@ -1,7 +1,14 @@
 import { svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
 import { type JsonObject, numberAt, textAt } from "../../../base/values.ts";
-import { type Catalog, type ClassEntry, type PlanEntry, plansOf, titleOf } from "../../../catalog/entries.ts";
+import {
+  type Catalog,
+  type ClassEntry,
+  type PlanEntry,
+  plansOf,
+  priceNotice,
+  titleOf,
+} from "../../../catalog/entries.ts";
 import { findPlans, onlyOne } from "../../../catalog/lookup.ts";
 import { hasParameters } from "../../../catalog/parameters/input.ts";
 import { withdrawn } from "../../../catalog/selection.ts";
@@ -65,6 +72,8 @@ export async function updateInstance(
   const target =
     request.plan === undefined ? undefined : targetPlan(request.plan, object, current, catalog, session);
   const plan = typeof target === "object" ? target : current.plan;
+  const price = plan !== undefined && plan !== current.plan && priceNotice(plan);
+  if (price) session.reporter.notice(price);
   if (plan === undefined && hasParameters(request.parameters)) {
     session.reporter.warn(
       `the plan of instance/${nameOf(object)} cannot be read, so each --param is sent as text`,
