@@ -153,6 +153,10 @@ export interface Operator {
   cautions?(resource: Resource, survey: Survey): Promise<string[]>;
   /** Asked before an ordinary deletion. It may warn through the session, or throw to refuse. */
   checkDeletion?(resource: Resource, survey: Survey, session: Session, recorded: Recorded): Promise<void>;
+  /** What else its deletion destroys. Each completes "also deletes …", as "every queue in it" does. */
+  deletedWith?(resource: Resource, survey: Survey, recorded: Recorded): Promise<string[]>;
+  /** Only where this state of the object proves it. That an object has vanished proves nothing. */
+  serviceState?(resource: Resource): "deleted" | "never-created" | undefined;
   /** Before many are identified: gives the survey, in few requests, what it would fetch one by one. */
   prefetch?(resources: Resource[], survey: Survey, session: Session): Promise<void>;
   identify(resource: Resource, survey: Survey): Promise<Identity>;
