@@ -6,7 +6,7 @@ import { type Operator, type Resource, supported } from "../operators/operator.t
 import type { Session } from "../operators/session.ts";
 import type { Write } from "../operators/steps.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import type { Orphan } from "./ledger/orphans.ts";
+import { asLostService, type Orphan } from "./ledger/orphans.ts";
 import { labelOfRecord } from "./ledger/record.ts";
 import { recordRetention } from "./retain.ts";
 import { type RunOptions, runSteps } from "./run-steps.ts";
@@ -35,9 +35,7 @@ export function lostServiceOf({ record, source }: Orphan): { operator: Operator;
       },
     );
   }
-  const { uid, object, manifest } = record;
-  const address = { kind: source.kind, namespace: object.namespace, name: object.name };
-  return { operator: source.operator, lost: { uid, address, identity: record, manifest } };
+  return { operator: source.operator, lost: asLostService(record, source) };
 }
 
 /** The old records are closed last, so that the orphan stays listed if the adoption fails or is killed. */

@@ -3,6 +3,7 @@ import { Failure } from "../base/errors.ts";
 import type { Priced } from "../catalog/costs.ts";
 import { type Address, finalizersOf, type Kind, type KubeObject } from "../k8s/objects.ts";
 import type { Cataloguing } from "./catalog.ts";
+import type { Holding } from "./holding.ts";
 import type { Adoption, Retention } from "./keeping.ts";
 import type { Binding, Provisioning } from "./provisioning.ts";
 import type { Retrying } from "./retrying.ts";
@@ -164,6 +165,7 @@ export interface Operator {
   abandon(resource: Resource, survey: Survey): Step | Promise<Step>;
   /** How to delete an abandoned service by hand, as lines. `kind` is the Kubernetes kind that it had. */
   cleanUp(kind: string, identity: Identity): string[];
+  holding: Holding;
 
   catalog: Cataloguing | Unsupported;
   provisioning: Provisioning | Unsupported;

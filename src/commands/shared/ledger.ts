@@ -3,6 +3,7 @@ import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { checkNamespaceName } from "../../k8s/names.ts";
+import { createHolderIndex, type HolderIndex } from "../../lifecycle/holders.ts";
 import { createLedger, defaultLedgerNamespace, type Ledger } from "../../lifecycle/ledger/ledger.ts";
 import { findOrphans, type Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { type LedgerRecord, labelOfRecord } from "../../lifecycle/ledger/record.ts";
@@ -28,6 +29,11 @@ export async function ledgerFor(context: Context): Promise<Ledger> {
     namespace,
     directory: join(state, "kubectl-svcat", "ledger"),
   });
+}
+
+/** Ask it who else holds a service. Make one for a command, and another after the command's own writes. */
+export async function holderIndexFor(context: Context): Promise<HolderIndex> {
+  return createHolderIndex(await context.session(), await ledgerFor(context), operators);
 }
 
 /** The open records of a namespace (undefined: all), with those of cluster-wide objects. */

@@ -23,6 +23,8 @@ export interface Ledger {
   close(uid: string, how: string): Promise<boolean>;
   /** The latest of each record, closed ones and other clusters' included. Unreadable ones are reported. */
   read(): Promise<LedgerRecord[]>;
+  /** The same records with no warning. `unread` completes "you may not read …", and is empty when that is all. */
+  scan(): Promise<{ records: LedgerRecord[]; unread: string[] }>;
 }
 
 /** What a copy should become; undefined leaves it as it is. */
@@ -144,26 +146,32 @@ export function createLedger(session: Session, places: { namespace: string; dire
     return current.closed === undefined;
   };
 
-  const read: Ledger["read"] = async () => {
+  const load = async (warn: (line: string) => void): ReturnType<Ledger["scan"]> => {
     const [inCluster, onDisk] = await Promise.all([
       unlessForbidden(shared.all(), undefined),
       attempt(() => local.all()),
     ]);
     if (inCluster === undefined) {
-      reporter.warn(
-        `you may not read the ledger in ${shared.place}, so only this machine's records are shown`,
-      );
+      warn(`you may not read the ledger in ${shared.place}, so only this machine's records are shown`);
     }
-    if ("error" in onDisk) reporter.warn(`cannot read this machine's records: ${messageOf(onDisk.error)}`);
+    if ("error" in onDisk) warn(`cannot read this machine's records: ${messageOf(onDisk.error)}`);
     const records = new Map<string, LedgerRecord>();
     for (const copy of [...(inCluster ?? []), ...("value" in onDisk ? onDisk.value : [])]) {
-      if ("problem" in copy) reporter.warn(`skipped ${copy.place}: ${copy.problem}`);
+      if ("problem" in copy) warn(`skipped ${copy.place}: ${copy.problem}`);
       else if (copy.uid !== copy.record.uid)
-        reporter.warn(`skipped ${copy.place}: it must be named after its field "uid", ${copy.record.uid}`);
+        warn(`skipped ${copy.place}: it must be named after its field "uid", ${copy.record.uid}`);
       else records.set(copy.record.uid, later(records.get(copy.record.uid) ?? copy.record, copy.record));
     }
-    return [...records.values()].sort((one, other) => one.at.localeCompare(other.at));
+    return {
+      records: [...records.values()].sort((one, other) => one.at.localeCompare(other.at)),
+      unread: inCluster === undefined ? [`the ledger in ${shared.place}`] : [],
+    };
   };
 
-  return { open, close, read };
+  return {
+    open,
+    close,
+    read: async () => (await load((line) => reporter.warn(line))).records,
+    scan: () => load(() => {}),
+  };
 }

@@ -1,6 +1,7 @@
 import { inParallel } from "../../base/in-parallel.ts";
 import { withoutCredentials } from "../../base/url.ts";
 import { apiVersionOf, uidOf } from "../../k8s/objects.ts";
+import type { LostService } from "../../operators/keeping.ts";
 import type { Operator } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { createSurvey, type Survey } from "../../operators/survey.ts";
@@ -17,25 +18,41 @@ export interface Orphan {
   source: Source | undefined;
 }
 
-/** Every open record that `wanted` accepts, oldest first, those whose object is still there included. */
-export async function findOrphans(
-  session: Session,
-  ledger: Ledger,
-  operators: Operator[],
-  wanted: (record: LedgerRecord) => boolean = () => true,
-): Promise<Orphan[]> {
-  const [records, clusterId] = await Promise.all([ledger.read(), clusterIdOf(session)]);
+export function asLostService(record: LedgerRecord, { kind }: Source): LostService {
+  const { uid, object, manifest } = record;
+  return {
+    uid,
+    address: { kind, namespace: object.namespace, name: object.name },
+    identity: record,
+    manifest,
+  };
+}
+
+export function serviceOfRecord(
+  record: LedgerRecord,
+  source: Source | undefined,
+): (Source & { id: string }) | undefined {
+  const id = source?.operator.holding.idOf(asLostService(record, source));
+  return source && id ? { operator: source.operator, kind: source.kind, id } : undefined;
+}
+
+interface OrphanReader {
+  sourceOf(record: LedgerRecord): Source | undefined;
+  /** Looks for the objects: a few one by one, many by listing their kind. */
+  withPresence(records: LedgerRecord[]): Promise<Orphan[]>;
+}
+
+export function orphanReader(session: Session, operators: Operator[]): OrphanReader {
   const server = withoutCredentials(session.cluster.server);
   const wide = createSurvey(session, { namespace: undefined, singleReads: 50 });
   const narrow = createSurvey(session);
-  const open = records.filter((record) => record.closed === undefined && wanted(record));
-  return inParallel(open, async (record): Promise<Orphan> => {
-    const { cluster, object } = record;
-    const [source] = sourcesOf(
-      operators,
-      (kind) => kind.kind === object.kind && apiVersionOf(kind) === object.apiVersion,
-    );
-    if (!isSameCluster(cluster, { server, id: clusterId }))
+  const sources = sourcesOf(operators, () => true);
+  const sourceOf: OrphanReader["sourceOf"] = ({ object }) =>
+    sources.find(({ kind }) => kind.kind === object.kind && apiVersionOf(kind) === object.apiVersion);
+
+  const read = async (record: LedgerRecord): Promise<Orphan> => {
+    const source = sourceOf(record);
+    if (!isSameCluster(record.cluster, { server, id: await clusterIdOf(session) }))
       return { record, source, presence: "other-cluster" };
     const presence = await presenceOf(record, source, wide);
     return {
@@ -43,7 +60,20 @@ export async function findOrphans(
       source,
       presence: presence === "unknown" ? await presenceOf(record, source, narrow) : presence,
     };
-  });
+  };
+  return { sourceOf, withPresence: (records) => inParallel(records, read) };
+}
+
+/** Every open record that `wanted` accepts, oldest first, those whose object is still there included. */
+export async function findOrphans(
+  session: Session,
+  ledger: Ledger,
+  operators: Operator[],
+  wanted: (record: LedgerRecord) => boolean = () => true,
+): Promise<Orphan[]> {
+  const [records] = await Promise.all([ledger.read(), clusterIdOf(session)]);
+  const open = records.filter((record) => record.closed === undefined && wanted(record));
+  return orphanReader(session, operators).withPresence(open);
 }
 
 async function presenceOf(

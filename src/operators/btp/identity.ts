@@ -5,7 +5,7 @@ import type { Identity, Subject } from "../operator.ts";
 import { bindingKind, instanceKind, isDeletionPrevented, preventDeletion } from "./kinds.ts";
 import { facts } from "./status.ts";
 
-function externalName({ object }: Subject): string {
+export function externalName({ object }: Subject): string {
   return textAt(object, "spec.externalName") ?? nameOf(object);
 }
 

@@ -3,6 +3,7 @@ import { bindingOf, noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions, checkDeletion } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
 import { dependents, diagnose } from "./diagnosis.ts";
+import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
 import { bindingKind, instanceKind, preventDeletion } from "./kinds.ts";
 import { provisioning, whereListed } from "./provisioning.ts";
@@ -24,6 +25,7 @@ export const btp: Operator = {
   abandon,
   cautions: async (resource) => cautions(resource),
   cleanUp,
+  holding,
 
   catalog: noCatalog("the BTP operator", whereListed),
   provisioning,

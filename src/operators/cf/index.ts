@@ -3,6 +3,7 @@ import { bindingOf, noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
 import { checkDeletion, dependents, diagnose } from "./diagnosis.ts";
+import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
 import { bindingKind, clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
 import { provisioning, whereListed } from "./provisioning.ts";
@@ -24,6 +25,7 @@ export const cloudFoundry: Operator = {
   abandon,
   cautions,
   cleanUp,
+  holding,
 
   catalog: noCatalog("the Cloud Foundry operator", whereListed),
   provisioning,

@@ -3,6 +3,7 @@ import { noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
 import { diagnose } from "./diagnosis.ts";
+import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
 import { kinds } from "./kinds.ts";
 import { provisioning } from "./provisioning.ts";
@@ -26,6 +27,7 @@ export const rabbitmq: Operator = {
   abandon,
   cautions: async (resource) => cautions(resource),
   cleanUp,
+  holding,
 
   catalog: noCatalog(
     "the RabbitMQ topology operator",

@@ -8,6 +8,7 @@ import { diagnoseBinding } from "./diagnosis/binding.ts";
 import { diagnoseBroker } from "./diagnosis/broker.ts";
 import { diagnoseInstance } from "./diagnosis/instance.ts";
 import { factsOf } from "./facts.ts";
+import { holding } from "./holding.ts";
 import { cleanUp, identify } from "./identity.ts";
 import { adoption, retention } from "./keeping/index.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
@@ -42,6 +43,7 @@ export const serviceCatalog: Operator = {
   identify,
   abandon: nextAbandonStep,
   cleanUp,
+  holding,
 
   catalog,
   provisioning,

@@ -1,0 +1,16 @@
+import { nameOf, namespaceOf } from "../../k8s/objects.ts";
+import type { Holding } from "../holding.ts";
+import { externalName } from "./identity.ts";
+import { bindingKind } from "./kinds.ts";
+
+export const holding: Holding = {
+  idOf: ({ address, identity: { ids } }) => (address.kind === bindingKind ? ids.binding_id : ids.instance_id),
+  instanceIdOf: ({ identity }) => identity.ids.instance_id,
+  // Before it creates anything the operator looks for these three names, whatever the plan or the instance.
+  collision: (draft, { address, identity }) =>
+    address.namespace === namespaceOf(draft.object) &&
+    address.name === nameOf(draft.object) &&
+    identity.ids.name === externalName(draft)
+      ? "takes-over"
+      : undefined,
+};

@@ -1,0 +1,13 @@
+import type { Holding } from "../holding.ts";
+import { externalIdOf } from "./identity.ts";
+import { userKind } from "./kinds.ts";
+
+export const holding: Holding = {
+  // A user's name is in the status, which a record's manifest lacks.
+  idOf: ({ address: { kind }, identity, manifest }) =>
+    externalIdOf({
+      kind,
+      object: kind === userKind ? { ...manifest, status: { username: identity.ids.user } } : manifest,
+    }),
+  isShareable: true,
+};
