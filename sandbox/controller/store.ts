@@ -1,7 +1,8 @@
 import type { Api } from "../api/client.ts";
 import { CATALOG_KINDS, kindOf } from "../api/kinds.ts";
+import { startReflector } from "../api/reflector.ts";
 import type { Json } from "../http.ts";
-import { eventually, sleep } from "../waiting.ts";
+import { eventually } from "../waiting.ts";
 
 export function keyOf(kind: string, namespace: string | undefined, name: string): string {
   return `${kind}/${kindOf(kind).namespaced ? namespace : ""}/${name}`;
@@ -21,9 +22,7 @@ export class Store {
   ) {}
 
   async start(): Promise<void> {
-    await Promise.all(
-      CATALOG_KINDS.map(({ kind }) => new Promise<void>((listed) => this.follow(kind, listed))),
-    );
+    await Promise.all(CATALOG_KINDS.map(({ kind }) => this.follow(kind)));
   }
 
   stop(): void {
@@ -60,12 +59,10 @@ export class Store {
     await Promise.all(kinds.map((kind) => eventually(`the watch on ${kind}`, () => isCurrent(kind))));
   }
 
-  private async follow(kind: string, onListed: () => void): Promise<void> {
-    const { signal } = this.watching;
+  private follow(kind: string): Promise<void> {
     const listed = (objects: Json[]): void => {
       for (const object of this.list(kind)) this.objects.delete(keyOfObject(object));
       for (const object of objects) this.put(object);
-      onListed();
     };
     const changed = (type: string, object: Json): void => {
       if (type === "DELETED") {
@@ -73,11 +70,7 @@ export class Store {
         this.onChange(keyOfObject(object), object);
       } else if (!(versionOf(object) <= versionOf(this.latest(object)))) this.put(object);
     };
-    while (!signal.aborted) {
-      // A broken watch is mended by listing again.
-      await this.api.follow(kind, signal, { listed, changed }).catch(() => {});
-      await sleep(100, undefined, { ref: false });
-    }
+    return startReflector(this.api, kind, this.watching.signal, { listed, changed });
   }
 
   private put(object: Json): void {

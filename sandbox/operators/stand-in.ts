@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, hasStatus, ignore } from "../api/client.ts";
 import type { Kind } from "../api/kinds.ts";
+import { startReflector } from "../api/reflector.ts";
 import { Queue } from "../controller/queue.ts";
 import type { Json } from "../http.ts";
 import { eventually } from "../waiting.ts";
@@ -108,13 +109,12 @@ export abstract class OperatorStandIn {
       this.cache.set(key, object);
       if (!before || this.noticesChange(before, object)) this.queue.add(key);
     };
-    return new Promise((resolve, reject) => {
-      const listed = (objects: Json[]): void => {
-        for (const object of objects) changed("ADDED", object);
-        resolve();
-      };
-      this.api.follow(kind, this.stopping.signal, { listed, changed }).catch(reject);
-    });
+    const listed = (objects: Json[]): void => {
+      const present = new Set(objects.map(keyOf));
+      for (const known of this.allCached(kind)) if (!present.has(keyOf(known))) changed("DELETED", known);
+      for (const object of objects) changed("ADDED", object);
+    };
+    return startReflector(this.api, kind, this.stopping.signal, { listed, changed });
   }
 
   private async work(key: string): Promise<void> {

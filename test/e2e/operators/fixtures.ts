@@ -15,12 +15,8 @@ import { conditionOf } from "../../support/world.ts";
 
 export const FOREIGN = "example.com/backup";
 
-// A sandbox of their own, so that every other test sees a cluster with Service Catalog alone.
+// A sandbox of their own, so that every other test sees a cluster with Service Catalog alone. It ends with the worker.
 let sandbox: ReturnType<typeof startSandbox> | undefined;
-
-export async function stopSandbox() {
-  await (await sandbox)?.stop();
-}
 
 /**
  * A deletion that the test did not take with `deletions` fails it, as does a crash. The world does the checking:

@@ -1,5 +1,6 @@
 import { describe, expect } from "vitest";
-import { CF_PREFIX } from "../../../sandbox/operators/cf.ts";
+import { Api } from "../../../sandbox/api/client.ts";
+import { CF_PREFIX, CfStandIn } from "../../../sandbox/operators/cf.ts";
 import { CF } from "../../../sandbox/operators/crds.ts";
 import { hasReason } from "../../support/world.ts";
 import {
@@ -206,4 +207,18 @@ describe("Cloud Foundry", () => {
     const abandon = await svcat(world, "deprovision db --abandon -y", LATER);
     expect(abandon).toMatchObject({ code: 0, stderr: expect.stringContaining("may yet carry it out") });
   });
+});
+
+test("the stand-in goes on working when its first watches are refused", async ({ world }) => {
+  const proxy = await world.proxy();
+  const refused = new Set();
+  proxy.intercept(({ isWatch, path }) =>
+    isWatch && refused.size < refused.add(path).size ? { status: 429 } : undefined,
+  );
+  const cf = await new CfStandIn(new Api({ ...world.api.access, server: proxy.url })).start();
+  world.onCleanUp(() => cf.stop());
+  await expect.poll(() => refused.size).toBe(Object.keys(CF).length);
+  await givenSpace(world, "dev", { guid: "space-guid" });
+  await givenCf(world, "db");
+  expect(cf.platform.calls.create).toEqual(["instance/db"]);
 });
