@@ -73,9 +73,10 @@ async function recordStates(world) {
   return history;
 }
 
-test.runIf(names.length > 0).for(names.length > 0 ? names : ["(none at hand)"])(
+test.for(names.length > 0 ? names : ["(none at hand)"])(
   "the sandbox follows the trace %s",
-  async (name, { world }) => {
+  async (name, { world, skip }) => {
+    skip(names.length === 0, `there are no recordings in ${directory}`);
     const broker = await world.startBroker({ catalog });
     broker.allow("provision", "update", "deprovision", "bind", "unbind");
     if (name.startsWith("adopt") || name === "purge-orphan") broker.seed("kept-1");

@@ -3,7 +3,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import type { KindName } from "../../sandbox/api/kinds.ts";
+import type { Api } from "../../sandbox/api/client.ts";
+import { defineKind, type KindName } from "../../sandbox/api/kinds.ts";
 import type { Json } from "../../sandbox/http.ts";
 import type { ProxiedRequest } from "../support/proxy.ts";
 import type { World } from "../support/world.ts";
@@ -82,15 +83,34 @@ export async function expectPromisesKept(
   return { forgotten, present: now.objects };
 }
 
-/** A change to an object that exists must test its UID or version, so that a namesake is never hit. */
-export function unguardedWrites(requests: ProxiedRequest[]): string[] {
-  const tests = ({ op, path }: Json) => op === "test" && /^\/metadata\/(uid|resourceVersion)$/.test(path);
-  const isTested = (body: Json = {}) =>
-    Array.isArray(body)
-      ? body.some(tests)
-      : Boolean(body.preconditions?.uid ?? body.metadata?.resourceVersion);
+/** The UID and the version that a write is conditional on. */
+function preconditionsOf(body: Json = {}): { uid?: unknown; resourceVersion?: unknown } {
+  if (!Array.isArray(body)) return body.preconditions ?? body.metadata ?? {};
+  const tested = (path: string) => body.find((each) => each.op === "test" && each.path === path)?.value;
+  return { uid: tested("/metadata/uid"), resourceVersion: tested("/metadata/resourceVersion") };
+}
+
+/**
+ * A change to an object must be conditional on its UID or version, so that a namesake is never hit. For an object
+ * that was there `before` the run, and that the run has not created anew, the UID must be that object's.
+ */
+export function unguardedWrites(requests: ProxiedRequest[], before: Json[], api: Api): string[] {
+  const pathOf = ({ apiVersion, kind, metadata: { name, namespace } }: Json) =>
+    api.path(defineKind(apiVersion, kind, Boolean(namespace)), name, { namespace });
+  const uids = new Map(before.map((object) => [pathOf(object), object.metadata.uid]));
+  const isGuardedWrite = ({ method, path, body }: ProxiedRequest): boolean => {
+    if (method === "POST") {
+      uids.delete(`${path}/${body?.metadata?.name}`);
+      return true;
+    }
+    const { uid, resourceVersion } = preconditionsOf(body);
+    if (resourceVersion !== undefined && !/^[1-9]\d*$/.test(`${resourceVersion}`)) return false;
+    if (uid === undefined) return resourceVersion !== undefined;
+    const shown = uids.get(path.replace(/\/status$/, ""));
+    return shown === undefined ? /^[\da-f-]{36}$/.test(`${uid}`) : uid === shown;
+  };
   return requests
-    .filter(({ method, isWrite, body }) => isWrite && method !== "POST" && !isTested(body))
+    .filter((request) => request.isWrite && !isGuardedWrite(request))
     .map(({ method, path }) => `${method} ${path}`);
 }
 

@@ -66,10 +66,11 @@ async function judge(world: World, scenario: Scenario, blow: Blow | undefined, s
   const provider = await scenario.given(world);
   const command = scenario.command.replace("BROKER", provider.url).replace("HOME", world.directory);
   const before = await takeCensus(world, provider);
+  let atStart = before.objects;
   const check = async (run: string, result: Result, requests: ProxiedRequest[]) => {
     story.push(`${run} run, exit code ${result.code}:`, result.stdout + result.stderr);
     expect(result.stderr).not.toMatch(/unexpected failure|^\s+at .*:\d+|\bundefined\b/m);
-    expect(unguardedWrites(requests), "writes that test nothing").toEqual([]);
+    expect(unguardedWrites(requests, atStart, world.api), "writes that could hit a namesake").toEqual([]);
     if (result.code === 0) await scenario.finished(world);
     const { forgotten, present } = await expectPromisesKept(
       world,
@@ -79,6 +80,7 @@ async function judge(world: World, scenario: Scenario, blow: Blow | undefined, s
     );
     if (!scenario.forgets) expect(forgotten, "services with no finalizer and no record").toEqual([]);
     expect(falselyDeleted(result.stdout, present)).toEqual([]);
+    atStart = present;
   };
 
   const first = await runThroughProxy(world, command, blow);

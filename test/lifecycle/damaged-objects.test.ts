@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { isObject } from "../../src/base/values.ts";
 import { columnsFor } from "../../src/commands/get/service-columns.ts";
 import { findingLines } from "../../src/commands/shared/findings-view.ts";
+import { finalizersOf, isTerminating } from "../../src/k8s/objects.ts";
 import { diagnose } from "../../src/lifecycle/diagnose.ts";
 import { findingsOf } from "../../src/lifecycle/doctor/findings.ts";
 import { summarize } from "../../src/lifecycle/summaries.ts";
@@ -10,6 +11,7 @@ import { judge } from "../../src/lifecycle/wait.ts";
 import { serviceCatalog as operator } from "../../src/operators/service-catalog/index.ts";
 import { renderDetails } from "../../src/render/details.ts";
 import { renderTable } from "../../src/render/table.ts";
+import { simulateAbandon } from "../support/abandon-model.ts";
 import { damaged } from "../support/damaged.ts";
 
 const OURS = "kubernetes-incubator/service-catalog";
@@ -103,17 +105,18 @@ test("an object is ready only with Ready=True, and never while it is being delet
   fc.assert(property, { seed: 3, numRuns: 1000 });
 });
 
-test("abandoning never starts a deletion under the finalizer, and removes no other finalizer", async () => {
+test("abandoning ends with the object let go, never deletes under the finalizer, and removes no other", async () => {
+  const endings = [];
   const property = fc.asyncProperty(situations, async ({ resource, survey }) => {
-    const { finalizers, deletionTimestamp } = resource.object.metadata ?? {};
-    const step = await operator.abandon(resource, survey);
-    if (step.action === "delete" && !deletionTimestamp) expect([finalizers].flat()).not.toContain(OURS);
-    if (step.action !== "patch") return;
-    expect(step.patch[0]).toMatchObject({ op: "test", path: "/metadata/uid" });
-    step.patch.forEach(({ op, path }, index) => {
-      if (op !== "remove" || !path.startsWith("/metadata")) return;
-      expect(step.patch[index - 1]).toEqual({ op: "test", path, value: OURS });
-    });
+    const { ending, writes } = await simulateAbandon(resource, survey);
+    endings.push(ending);
+    for (const { step, object } of writes) {
+      if (step.action === "delete" && !isTerminating(object))
+        expect(finalizersOf(object)).not.toContain(OURS);
+    }
+    // Only the garbage collector is ever waited for, and nothing is refused.
+    if (ending !== "let go") expect([ending, resource.kind.kind]).toEqual(["wait", "ClusterServiceBroker"]);
   });
   await fc.assert(property, { seed: 3, numRuns: 1000 });
+  expect(endings).toContain("wait");
 });

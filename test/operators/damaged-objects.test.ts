@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { btp } from "../../src/operators/btp/index.ts";
 import { cloudFoundry } from "../../src/operators/cf/index.ts";
 import { rabbitmq } from "../../src/operators/rabbitmq/index.ts";
+import { simulateAbandon } from "../support/abandon-model.ts";
 import { damaged } from "../support/damaged.ts";
 
 const one = fc.constantFrom;
@@ -62,6 +63,7 @@ const objects = damaged({
 
 test.each([cloudFoundry, btp, rabbitmq])("$id reads any object, however damaged", async (operator) => {
   const neighbours = fc.oneof(objects, fc.constantFrom(undefined, "hidden"));
+  const endings = [];
   const property = fc.asyncProperty(
     one(...operator.kinds),
     objects,
@@ -98,17 +100,16 @@ test.each([cloudFoundry, btp, rabbitmq])("$id reads any object, however damaged"
       for (const line of shown) expect(line).toEqual(expect.not.stringMatching(/undefined|\[object/));
       await operator.retrying.assess(resource, { survey, recreate: false });
 
-      // Whatever it writes is tied to the version that it read, and leaves other finalizers alone.
-      const step = await operator.abandon(resource, survey);
-      if (step.action === "delete") expect(step.options).toHaveProperty("resourceVersion");
-      if (step.action === "patch") {
-        expect(step.patch.slice(0, 2).map(({ path }) => path)).toEqual([
-          "/metadata/uid",
-          "/metadata/resourceVersion",
-        ]);
-        expect(step.patch.map(({ value }) => value)).not.toContain(FOREIGN);
+      const { ending, writes } = await simulateAbandon(resource, survey);
+      endings.push(ending);
+      // These operators restore their finalizers, so each write is tied to the version that was read.
+      for (const { step, object } of writes) {
+        const version = object.metadata?.resourceVersion;
+        if (step.action === "delete") expect(step.options.resourceVersion).toBe(version);
+        else expect(step.patch[1]).toEqual({ op: "test", path: "/metadata/resourceVersion", value: version });
       }
     },
   );
   await fc.assert(property, { seed: 6, numRuns: 500 });
+  expect(endings.filter((ending) => ending === "let go").length).toBeGreaterThan(endings.length / 3);
 });
