@@ -71,13 +71,20 @@ export interface Facts {
 
 export interface OfferingRef {
   class: Address;
+  /** The plan that the object asks for. */
   plan?: Address;
+  /** The plan that the broker last heard of. */
   planId?: string;
+  /** Set while an update has not succeeded, so that `plan` may not be in force. The names are the object's own. */
+  unsettled?: { inForce?: string; requested?: string };
 }
 
 export interface Offering extends Priced {
   className?: string;
+  /** The plan in force, which the costs are of. */
   planName?: string;
+  /** Another plan that was asked for, and is not in force. */
+  requestedPlanName?: string;
   brokerName?: string;
   serviceType?: string;
 }
@@ -92,6 +99,8 @@ export interface Cause {
   summary: string;
   /** The broker's or the operator's own message. */
   words?: string;
+  /** The broker whose answer `words` may hold. */
+  speaker?: string;
   /** Gentlest first. Abandoning is added by `lifecycle`, last, and never here. */
   advice: Advice[];
   /** It is likely to end by itself; it becomes a problem only with age. */
@@ -100,6 +109,10 @@ export interface Cause {
   blockedBy?: Resource[];
   /** What many objects may suffer from at once, such as `broker acme`. They make one finding. */
   culprit?: string;
+  /** The instance whose service is deleted if the advice is followed. */
+  destroys?: Resource;
+  /** Better advice, from what the ledger has recorded of any service. */
+  recall?(recorded: Identity[]): Advice[] | undefined;
 }
 
 /** Trouble that belongs to no instance or binding, such as two default plans. */

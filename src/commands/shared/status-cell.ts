@@ -3,14 +3,16 @@ import type { Summary } from "../../lifecycle/summaries.ts";
 import type { Cell } from "../../render/surface.ts";
 
 /** Starts with Go svcat's word for the same state, except that a pending deletion outranks everything. */
-export function statusCell({ status, facts, deletionRequestedAt }: Summary, now: number): Cell {
+export function statusCell({ status, facts, offering, deletionRequestedAt }: Summary, now: number): Cell {
   if (deletionRequestedAt !== undefined) {
     return {
       text: `SCHEDULED FOR DELETION (${formatAge(now - deletionRequestedAt)}, ${status.reason})`,
       tone: "alarm",
     };
   }
-  const word = status.phase === "failed" ? `Failed (${status.reason})` : status.reason;
+  const state = status.phase === "failed" ? `Failed (${status.reason})` : status.reason;
+  const requested = offering?.requestedPlanName;
+  const word = requested === undefined ? state : `${state}, plan ${requested} requested`;
   const policy = facts.deletionPolicy ?? "delete";
   if (policy !== "delete" && policy !== "retain") return { text: `${word} (${policy})`, tone: "bad" };
   const tone = ({ ready: "good", working: "pending", retrying: "bad", failed: "bad" } as const)[status.phase];

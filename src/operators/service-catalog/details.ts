@@ -45,7 +45,7 @@ async function instanceDetails(instance: KubeObject, survey: Survey): Promise<De
   };
   return [
     ["Class was called", formerly(scope.classField, owner?.name)],
-    ["Plan in the spec", formerly(scope.planField, plan?.name)],
+    ["Plan in the spec", lineage.requestedPlanName ? undefined : formerly(scope.planField, plan?.name)],
     ["Scope", scope.name],
     ["Origin", plan && (plan.userDefined ? "user-defined" : "broker")],
     ["Withdrawn", plan?.withdrawn ? "the broker no longer offers this plan" : undefined],

@@ -6,12 +6,12 @@ import { isRefusal, NotInstalled } from "../../k8s/errors.ts";
 import { type Address, addressOf, type Kind, type KubeObject } from "../../k8s/objects.ts";
 import type { Offering, OfferingExtent, OfferingRef, Resource } from "../operator.ts";
 import type { Session } from "../session.ts";
-import type { Survey } from "../survey.ts";
+import { createSurvey, type Survey, visible } from "../survey.ts";
 import { readClass, readPlan } from "./catalog/entries.ts";
 import { withoutBulk } from "./catalog/read.ts";
 import { clusterScope, namespaceScope, type Scope } from "./kinds.ts";
 import { specLabel } from "./labels.ts";
-import { offeringRefOf } from "./references.ts";
+import { offeringRefOf, type Plans, plansOf } from "./references.ts";
 
 /** A class or plan that a listing refers to. `id` is only a hint for finding it. */
 interface Wanted {
@@ -54,10 +54,24 @@ export async function lookUpOfferings(
   );
   const found = new Map(entries.map(({ kind, object }) => [keyOf(addressOf(kind, object)), object]));
 
+  const survey = createSurvey(session);
+  for (const { kind, object } of extent === "whole" ? entries : []) survey.remember(kind, object);
+  const unsettled = new Map(
+    await inParallel(
+      refs.filter((ref) => ref.unsettled),
+      async (ref): Promise<[OfferingRef, Plans]> => [ref, await plansOf(ref, survey)],
+    ),
+  );
+
   const offerings = new Map<string, Offering>();
   return (ref) => {
     const key = keyOf(ref.plan ?? ref.class);
     const scope = ref.class.kind.namespaced ? namespaceScope : clusterScope;
+    const plans = unsettled.get(ref);
+    if (plans) {
+      const inForce = readOffering(scope, found.get(keyOf(ref.class)), visible(plans.inForce));
+      return { ...inForce, requestedPlanName: plans.requested };
+    }
     const offering =
       offerings.get(key) ?? readOffering(scope, found.get(keyOf(ref.class)), ref.plan && found.get(key));
     offerings.set(key, offering);

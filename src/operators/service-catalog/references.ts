@@ -1,8 +1,9 @@
-import { objectAt, textAt } from "../../base/values.ts";
+import { numberAt, objectAt, textAt } from "../../base/values.ts";
 import { type Address, coreKinds, type KubeObject, namespaceOf } from "../../k8s/objects.ts";
 import type { OfferingRef } from "../operator.ts";
 import { type Hidden, type Survey, visible } from "../survey.ts";
 import { clusterScope, instanceKind, namespaceScope, type Scope } from "./kinds.ts";
+import { externalIdOf, lastSuccess } from "./state.ts";
 
 type Found = KubeObject | undefined | Hidden;
 
@@ -22,11 +23,45 @@ export function offeringRefOf(instance: KubeObject): OfferingRef | undefined {
   const planName =
     textAt(instance, `spec.${scope.planField}Ref.name`) ?? textAt(instance, `spec.${scope.planField}Name`);
   if (className === undefined) return undefined;
+  const inForce = (property: string): string | undefined =>
+    textAt(instance, `status.externalProperties.${scope.planField}${property}`);
+  const isSettled =
+    [undefined, planName].includes(inForce("ExternalID")) ||
+    lastSuccess(instance) >= (numberAt(instance, "metadata.generation") ?? 0);
+  const requested = ["ExternalName", "ExternalID", "Name"]
+    .map((way) => textAt(instance, `spec.${scope.planField}${way}`))
+    .find(Boolean);
   return {
     class: { kind: scope.class, namespace, name: className },
     plan: planName === undefined ? undefined : { kind: scope.plan, namespace, name: planName },
     planId: sentPlanProperty(instance, "ExternalID"),
+    unsettled: isSettled ? undefined : { inForce: inForce("ExternalName"), requested },
   };
+}
+
+export interface Plans {
+  inForce: Found;
+  /** The name of another plan that the spec asks for. */
+  requested?: string;
+}
+
+/** A refused plan change stays in the spec. Only the status knows the plan in force, and only by its ID. */
+export async function plansOf(ref: OfferingRef, survey: Survey): Promise<Plans> {
+  const asked = ref.plan && (await survey.find(ref.plan));
+  const { unsettled, planId = "" } = ref;
+  if (unsettled === undefined || externalIdOf(visible(asked) ?? {}) === planId) return { inForce: asked };
+
+  const scope = ref.class.kind.namespaced ? namespaceScope : clusterScope;
+  const sameId = await survey.where(scope.plan, ref.class.namespace, externalIdOf, planId);
+  const ofClass = (visible(sameId) ?? []).filter(
+    (plan) => textAt(plan, `spec.${scope.classField}Ref.name`) === ref.class.name,
+  );
+  const nameOfPlan = (plan: Found): string | undefined => textAt(visible(plan), "spec.externalName");
+  // A user-defined copy has the ID of its original.
+  const inForce = ofClass.find((plan) => nameOfPlan(plan) === unsettled.inForce) ?? ofClass[0];
+  const requested = nameOfPlan(asked) ?? unsettled.requested;
+  const isSame = visible(asked) === undefined && [unsettled.inForce, planId].includes(requested);
+  return { inForce: sameId === "hidden" ? sameId : inForce, requested: isSame ? undefined : requested };
 }
 
 /** The plan as the broker last heard of it. */
@@ -62,7 +97,9 @@ export async function classOf(instance: KubeObject, survey: Survey): Promise<Fou
 export interface Lineage {
   scope: Scope;
   class: Found;
+  /** The one in force. */
   plan: Found;
+  requestedPlanName?: string;
   /** Known as long as the class is, even when the broker is gone. */
   brokerName: string | undefined;
   broker: Found;
@@ -72,10 +109,7 @@ export interface Lineage {
 export async function lineageOf(instance: KubeObject, survey: Survey): Promise<Lineage> {
   const scope = scopeOfInstance(instance);
   const ref = offeringRefOf(instance);
-  const [serviceClass, plan] = await Promise.all([
-    classOf(instance, survey),
-    ref?.plan && survey.find(ref.plan),
-  ]);
+  const [serviceClass, plans] = await Promise.all([classOf(instance, survey), ref && plansOf(ref, survey)]);
   const brokerName = textAt(visible(serviceClass), `spec.${scope.brokerField}Name`);
   const broker =
     brokerName === undefined
@@ -84,7 +118,8 @@ export async function lineageOf(instance: KubeObject, survey: Survey): Promise<L
   return {
     scope,
     class: serviceClass,
-    plan,
+    plan: plans?.inForce,
+    requestedPlanName: plans?.requested,
     brokerName,
     broker: serviceClass === "hidden" ? "hidden" : broker,
   };
