@@ -82,9 +82,11 @@ function replaceFile(path, contents) {
 }
 
 const libraries = new Set();
+// A Node that is too old must get far enough to say so.
+const host = await build({ ...settings, entryPoints: { svcat: "src/host.ts" }, target: "node12" });
 const program = await build({
   ...settings,
-  entryPoints: { svcat: "src/host.ts", main: "src/main.ts" },
+  entryPoints: { main: "src/main.ts" },
   plugins: [deferChildProcess, setLibrariesAside(libraries)],
 });
 const chunks = await build({
@@ -94,7 +96,10 @@ const chunks = await build({
 const inputs = Object.keys({ ...program.metafile.inputs, ...chunks.metafile.inputs });
 const files = [
   ...chunks.outputFiles,
-  ...program.outputFiles.map(({ path, text }) => ({ path, contents: asAscii(text) })),
+  ...[...host.outputFiles, ...program.outputFiles].map(({ path, text }) => ({
+    path,
+    contents: asAscii(text),
+  })),
   { path: join(root, "dist/THIRD-PARTY-LICENSES.txt"), contents: Buffer.from(licencesOf(inputs, root)) },
 ];
 for (const { path, contents } of files) replaceFile(path, contents);

@@ -38,7 +38,7 @@ function krewManifest() {
       version: `v${version}`,
       shortDescription: "Provision, bind and diagnose brokered services",
       description: `${description}.\n`,
-      caveats: "Needs Node.js 20.19 or later on PATH.\nFor completion, run: kubectl svcat install plugin\n",
+      caveats: "Needs Node.js 20.19+ or 22.13+ on PATH.\nFor completion, run: kubectl svcat install plugin\n",
       platforms: [
         {
           selector: { matchExpressions: [{ key: "os", operator: "In", values: ["darwin", "linux"] }] },
@@ -54,7 +54,7 @@ function krewManifest() {
 mkdirSync(out, { recursive: true });
 run(process.execPath, "scripts/build.js");
 run("npm", "pack", "--loglevel=error", "--pack-destination", out);
-run("tar", "-czf", join(out, archive), "--exclude=dist/cache", "LICENSE", "bin", "dist", "helm-plugin");
+run("tar", "-czf", join(out, archive), "LICENSE", "bin", "dist", "helm-plugin");
 writeFileSync(join(out, manifest), stringify(krewManifest()));
 
 const files = [tarball, archive, manifest];

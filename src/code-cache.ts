@@ -1,5 +1,16 @@
 // Compiling the bundle is most of our start-up, and Node 20 has no compile cache of its own.
-import { accessSync, constants, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { Script } from "node:vm";
 
@@ -10,19 +21,24 @@ export interface CodeCache {
   save(): void;
 }
 
-/** Beside the bundle, unless that belongs to someone else. Undefined when there is nowhere to write. */
-export function cacheDirectoryFor(dist: string, env: Record<string, string | undefined>): string | undefined {
-  try {
-    accessSync(dist, constants.W_OK);
-    return join(dist, "cache");
-  } catch {
-    const home = env.XDG_CACHE_HOME || join(env.HOME ?? "", ".cache");
-    return isAbsolute(home) ? join(home, "kubectl-svcat", "code") : undefined;
-  }
+/** An entry is code that we run, so each user has a directory that nobody else may write. */
+export interface CacheDirectory {
+  path: string;
+  uid: number;
+}
+
+/** Undefined when there is no home, or no user ID to check an entry against, as on Windows. */
+export function cacheDirectoryFor(
+  env: Record<string, string | undefined>,
+  uid: number | undefined,
+): CacheDirectory | undefined {
+  const home = env.XDG_CACHE_HOME || join(env.HOME ?? "", ".cache");
+  if (uid === undefined || !isAbsolute(home)) return undefined;
+  return { path: join(home, `kubectl-svcat-code-${uid}`), uid };
 }
 
 /** `runtime` names the build of Node. A cache that is missing, stale or damaged only costs time. */
-export function openCodeCache(directory: string | undefined, runtime: string): CodeCache {
+export function openCodeCache(directory: CacheDirectory | undefined, runtime: string): CodeCache {
   const loaded = new Map<string, { exports: unknown }>();
   const unsaved: (() => void)[] = [];
 
@@ -30,14 +46,14 @@ export function openCodeCache(directory: string | undefined, runtime: string): C
     const known = loaded.get(path);
     if (known !== undefined) return known.exports;
     const source = readFileSync(path);
-    const entry = directory && join(directory, `${basename(path, ".cjs")}-${use}-${runtime}`);
-    const cachedData = entry ? readEntry(entry, source) : undefined;
+    const entry = `${basename(path, ".cjs")}-${use}-${runtime}`;
+    const cachedData = directory && readEntry(directory, entry, source);
     const script = new Script(`(function(module,exports,require){${source}\n})`, {
       filename: path,
       cachedData,
     });
-    if (entry && (cachedData === undefined || script.cachedDataRejected)) {
-      unsaved.push(() => writeEntry(entry, source, script));
+    if (directory && (cachedData === undefined || script.cachedDataRejected)) {
+      unsaved.push(() => writeEntry(directory, entry, source, script));
     }
     const module = { exports: {} };
     loaded.set(path, module);
@@ -64,9 +80,9 @@ export function openCodeCache(directory: string | undefined, runtime: string): C
 // V8 checks only the length of the source, and crashes on damaged code. So an entry holds the source and two
 // copies of the code: comparing them is quicker than loading a module that can hash.
 
-function readEntry(path: string, source: Buffer): Buffer | undefined {
+function readEntry(directory: CacheDirectory, name: string, source: Buffer): Buffer | undefined {
   try {
-    const entry = readFileSync(path);
+    const entry = readPrivateFile(directory, name);
     const size = (entry.length - source.length) / 2;
     const code = entry.subarray(0, size);
     const isWhole =
@@ -77,14 +93,32 @@ function readEntry(path: string, source: Buffer): Buffer | undefined {
   }
 }
 
-function writeEntry(path: string, source: Buffer, script: Script): void {
-  mkdirSync(dirname(path), { recursive: true });
+function writeEntry(directory: CacheDirectory, name: string, source: Buffer, script: Script): void {
+  mkdirSync(directory.path, { recursive: true, mode: 0o700 });
+  checkPrivate(lstatSync(directory.path), directory.uid);
+  const path = join(directory.path, name);
   const code = script.createCachedData();
   const draft = `${path}.${Math.random().toString(36).slice(2)}`;
   try {
-    writeFileSync(draft, Buffer.concat([code, code, source]));
+    writeFileSync(draft, Buffer.concat([code, code, source]), { flag: "wx", mode: 0o600 });
     renameSync(draft, path);
   } finally {
     rmSync(draft, { force: true });
   }
+}
+
+function readPrivateFile({ path, uid }: CacheDirectory, name: string): Buffer {
+  checkPrivate(lstatSync(path), uid);
+  const descriptor = openSync(join(path, name), "r");
+  try {
+    // The open file is checked too, since the directory may have been swapped meanwhile.
+    checkPrivate(fstatSync(descriptor), uid);
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function checkPrivate(stats: Stats, uid: number): void {
+  if (stats.uid !== uid || stats.mode & 0o022) throw new Error("another user may have written it");
 }

@@ -22,6 +22,10 @@ export async function run(
   binDirectory: string,
   argv = process.argv.slice(2),
 ): Promise<void> {
+  // Of all that we use, Node gained this last.
+  if (typeof URL.parse !== "function") {
+    return fail(`svcat cannot run on Node.js ${process.versions.node}. Install Node.js 20.19+ or 22.13+.`);
+  }
   const interrupt = new AbortController();
   process.on("SIGINT", () => {
     if (interrupt.signal.aborted) process.exit(exitCodes.interrupted);
@@ -44,7 +48,10 @@ export async function run(
   };
 
   const dist = join(binDirectory, "..", "dist");
-  const cache = openCodeCache(cacheDirectoryFor(dist, process.env), `${process.version}-${process.arch}`);
+  const cache = openCodeCache(
+    cacheDirectoryFor(process.env, process.geteuid?.()),
+    `${process.version}-${process.arch}`,
+  );
   const verb = /^[a-z_]{1,12}$/.exec(argv[0] ?? "")?.[0];
   const { main } = cache.load(join(dist, "main.cjs"), verb) as typeof import("./main.ts");
 

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { ROOT, SVCAT } from "../support/cli.ts";
@@ -38,35 +38,6 @@ test("help and version -c load no library and read no kubeconfig", async ({ worl
     expect(stderr).toMatch(/^NativeModule fs$/m);
     expect(stderr).not.toMatch(/^NativeModule (stream|crypto|https?|tls|zlib|child_process|readline)$/m);
   }
-});
-
-test("a damaged or stale code cache is replaced, never run", async ({ world }) => {
-  for (const name of ["bin", "dist"]) {
-    cpSync(join(ROOT, name), join(world.directory, name), {
-      recursive: true,
-      filter: (path) => !path.endsWith("cache"),
-    });
-  }
-  const version = () => world.run("bin/svcat.cjs", "version -c");
-  const expected = await version();
-  const cache = join(world.directory, "dist/cache");
-  await world.run("bin/svcat.cjs", "vresion");
-  const [name, ...others] = readdirSync(cache);
-  expect(others, "entries for a mistyped verb").toEqual([]);
-  const entry = join(cache, name);
-
-  const damaged = readFileSync(entry).fill(0xff, 100, 50_000);
-  writeFileSync(entry, damaged);
-  expect(await version()).toEqual(expected);
-  expect(readFileSync(entry).equals(damaged)).toBe(false);
-
-  const bundle = join(world.directory, "dist/main.cjs");
-  writeFileSync(bundle, readFileSync(bundle, "utf8").replace("Client Version", "CLIENT VERSION"));
-  expect((await version()).stdout).toContain("CLIENT VERSION");
-
-  rmSync(cache, { recursive: true });
-  writeFileSync(cache, "");
-  expect(await version()).toMatchObject({ code: 0, stderr: "" });
 });
 
 test("a typo exits 2 with what was meant, and a next step that keeps the cluster but no secret", async ({

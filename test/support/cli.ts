@@ -125,6 +125,8 @@ function environment({ env, kubeconfig }: RunOptions): Record<string, string> {
   const variables = {
     PATH: [dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter),
     HOME: join(tmpdir(), "svcat-test-no-home"),
+    // Tests share compiled code, though each has a home of its own.
+    XDG_CACHE_HOME: join(ROOT, "node_modules/.cache"),
     LANG: "C.UTF-8",
     KUBECONFIG: kubeconfig,
     ...env,
