@@ -6,8 +6,9 @@ import type { JsonObject } from "../base/values.ts";
 import { excerpt } from "../base/words.ts";
 import { documentLimit } from "../catalog/documents.ts";
 import type { Layer, Origin } from "../catalog/parameters/merge.ts";
-import { propertyNames, shapeOf } from "../catalog/parameters/schema.ts";
-import { type Problem, validate } from "../catalog/parameters/validate.ts";
+import { guessFor, type Problem } from "../catalog/parameters/problems.ts";
+import { jsonTypesOf, propertyNames, propertyOf, shapeOf } from "../catalog/parameters/schema.ts";
+import { validate } from "../catalog/parameters/validate.ts";
 import type { SecretOptions, Supplied } from "./parameter-secrets.ts";
 import type { Session } from "./session.ts";
 
@@ -59,6 +60,13 @@ export async function problemsWith(
     );
     return [];
   }
+  for (const { path, reason } of verdict.unchecked.slice(0, mostShown)) {
+    // The names inside a Secret's value are part of that value.
+    const name = excerpt((supplied.sources.has(path[0] ?? "") ? path.slice(0, 1) : path).join("."));
+    reporter.warn(
+      `${name ? `the parameter ${name} is` : "the parameters are"} left for the broker to check, since ${reason}`,
+    );
+  }
   // A Secret that could not be read may hold whatever seems to be missing.
   const isSure = ({ path, isMissing }: Problem): boolean => path.length > (isMissing ? 1 : 0);
   return verdict.problems
@@ -71,13 +79,16 @@ export async function problemsWith(
     });
 }
 
-export function describeProblem({ path, says }: Problem, origins: Origin[]): string {
+export function describeProblem(problem: Problem, origins: Origin[]): string {
+  const { path, says, isUnknown } = problem;
   if (path.length === 0) return `the parameters ${says}`;
   const name = excerpt(path.join("."));
   const origin = origins.find((candidate) => candidate.path.every((key, index) => key === path[index]));
   if (origin === undefined) return `${name} ${says}`;
-  const isShown = origin.value !== undefined && origin.path.length === path.length;
-  return `${name} ${says} (${isShown ? `${excerpt(JSON.stringify(origin.value))} ` : ""}from ${origin.from})`;
+  // An unknown name may be that of a password, misspelled.
+  const isShown = origin.value !== undefined && origin.path.length === path.length && !isUnknown;
+  const guess = origin.value === undefined ? "" : guessFor(problem);
+  return `${name} ${says} (${isShown ? `${excerpt(JSON.stringify(origin.value))} ` : ""}from ${origin.from})${guess}`;
 }
 
 export function refuseProblems(
@@ -106,5 +117,23 @@ export function warnOfTypos(
   for (const name of unknown.slice(0, mostShown)) {
     const guesses = didYouMean(name, known);
     if (guesses.length > 0) reporter.warn(`${owner} does not list the parameter ${excerpt(name)}`, guesses);
+  }
+}
+
+/** Only a schema turns a `-p` value into a list or an object. */
+export function warnOfJsonAsText(
+  given: Layer[],
+  { schema, typesFrom }: ParameterRules,
+  { reporter }: Session,
+): void {
+  for (const { from, values } of given) {
+    for (const [name, value] of from === "--param" ? Object.entries(values) : []) {
+      if (typeof value !== "string" || !/^(?:\{\s*"|\[\s*[{"\d])/.test(value)) continue;
+      if ([schema, typesFrom].some((each) => jsonTypesOf(propertyOf(shapeOf(each), name)).length > 0))
+        continue;
+      reporter.warn(`the parameter ${excerpt(name)} is sent as text, since no schema gives it a type`, [
+        { say: "To send it as JSON, use --params-json." },
+      ]);
+    }
   }
 }

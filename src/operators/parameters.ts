@@ -3,16 +3,9 @@
 import { type JsonObject, objectAt } from "../base/values.ts";
 import { differences } from "../catalog/parameters/compare.ts";
 import type { ParameterInput } from "../catalog/parameters/input.ts";
-import {
-  entriesOf,
-  entryAt,
-  type Layer,
-  mergeLayers,
-  type Origin,
-  withoutPath,
-} from "../catalog/parameters/merge.ts";
-import { typeAssignments } from "../catalog/parameters/typing.ts";
-import type { Problem } from "../catalog/parameters/validate.ts";
+import { entriesOf, entryAt, mergeLayers, type Origin, withoutPath } from "../catalog/parameters/merge.ts";
+import type { Problem } from "../catalog/parameters/problems.ts";
+import { givenLayers } from "../catalog/parameters/typing.ts";
 import { type KubeObject, namespaceOf } from "../k8s/objects.ts";
 import { type PatchOperation, pointer } from "../k8s/patch.ts";
 import {
@@ -22,6 +15,7 @@ import {
   problemsWith,
   refuseOverlap,
   refuseProblems,
+  warnOfJsonAsText,
   warnOfTypos,
 } from "./parameter-checks.ts";
 import { readSupplied, secretKeysOf } from "./parameter-secrets.ts";
@@ -41,7 +35,7 @@ export async function settleParameters(
   session: Session,
   rules: ParameterRules = {},
 ): Promise<Settled> {
-  const given = layersOf(input, rules);
+  const given = givenLayers(input, rules.schema, rules.typesFrom);
   const supplied = await readSupplied(input.secrets, namespace, session, {
     mustExist: input.validate && rules.pendingSecrets === undefined,
     pending: rules.pendingSecrets,
@@ -56,6 +50,7 @@ export async function settleParameters(
   checkTotalSize(values);
   if (input.validate) {
     warnOfTypos(given, rules, session);
+    warnOfJsonAsText(given, rules, session);
     refuseProblems(await problemsWith(values, supplied, rules, session), [...origins, ...hidden], rules);
   }
   const parametersFrom = input.secrets.map(({ name, key }) => ({ secretKeyRef: { name, key } }));
@@ -76,7 +71,7 @@ export async function changeParameters(
   rules: ParameterRules = {},
 ): Promise<PatchOperation[]> {
   const present = objectAt(object, "spec.parameters");
-  const given = layersOf(input, rules);
+  const given = givenLayers(input, rules.schema, rules.typesFrom);
   const removed = unset.map((name) => (entryAt(present, [name]) === undefined ? name.split(".") : [name]));
   const kept = removed.reduce(withoutPath, present ?? {});
   const { values, origins } = mergeLayers([{ from: "the instance", values: kept }, ...given]);
@@ -90,6 +85,7 @@ export async function changeParameters(
   refuseOverlap(given, supplied);
   if (input.validate) {
     warnOfTypos(given, rules, session);
+    warnOfJsonAsText(given, rules, session);
     const changed = new Set(changes.map(({ path }) => path[0]));
     const problems = await problemsWith(values, supplied, rules, session);
     const isOurs = ({ path }: Problem): boolean => path.length === 0 || changed.has(path[0]);
@@ -105,11 +101,4 @@ export async function changeParameters(
     const at = pointer("spec", "parameters", ...path);
     return wanted === undefined ? { op: "remove", path: at } : { op: "add", path: at, value: wanted };
   });
-}
-
-function layersOf(
-  { documents, assignments }: ParameterInput,
-  { schema, typesFrom }: ParameterRules,
-): Layer[] {
-  return [...documents, ...typeAssignments(assignments, schema, typesFrom)];
 }

@@ -34,13 +34,19 @@ export interface Choice<T> {
   value: T;
 }
 
+export interface InputOptions {
+  /** Says what is wrong with an answer. */
+  check?(answer: string): string | undefined | Promise<string | undefined>;
+  /** The answer is masked as it is typed. */
+  isSecret?: boolean;
+}
+
 /** Questions go to stderr. Ctrl-C rejects with `Interrupted`, and the end of input with `Declined`. */
 export interface Prompter {
   /** False unless a person is there to answer. */
   readonly available: boolean;
   /** Defaults to no. */
   confirm(question: string): Promise<boolean>;
-  /** `check` returns what is wrong with an answer. */
-  input(question: string, options?: { check?: (answer: string) => string | undefined }): Promise<string>;
+  input(question: string, options?: InputOptions): Promise<string>;
   search<T>(question: string, choices: Choice<T>[]): Promise<T>;
 }

@@ -35,10 +35,11 @@ export function createPrompter(streams: Streams, signal: AbortSignal): Prompter 
       return streams.stdin.isTTY === true && streams.stderr.isTTY === true;
     },
     confirm: (question) => ask("confirm", question, { default: false }),
-    input: (question, { check } = {}) =>
-      ask("input", question, {
-        validate(answer: string) {
-          const problem = check?.(answer);
+    input: (question, { check, isSecret } = {}) =>
+      ask(isSecret ? "password" : "input", question, {
+        mask: isSecret,
+        async validate(answer: string) {
+          const problem = await check?.(answer);
           return problem === undefined ? true : escapeText(problem);
         },
       }),

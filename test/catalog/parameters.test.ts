@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { splitCsv } from "../../src/base/csv.ts";
 import { isObject } from "../../src/base/values.ts";
 import { differences, isEqual } from "../../src/catalog/parameters/compare.ts";
-import { parseAssignments } from "../../src/catalog/parameters/input.ts";
+import { parseAssignments, readAssignments } from "../../src/catalog/parameters/input.ts";
 import { entryAt, mergeLayers, nest } from "../../src/catalog/parameters/merge.ts";
-import { typeAssignments } from "../../src/catalog/parameters/typing.ts";
+import { givenLayers, typeAssignments } from "../../src/catalog/parameters/typing.ts";
 import { checkerFor, validate } from "../../src/catalog/parameters/validate.ts";
 
 const seeded = { seed: 7, numRuns: 300 };
@@ -101,8 +102,66 @@ describe("a -p value", () => {
       { backup: { days: 7 }, quota: { cpu: 0.5 }, "max.size": 1 },
     ],
     [["log.level=1", "pin.code=1", "constructor=1"], { "log.level": "1", "pin.code": "1", constructor: "1" }],
+    [
+      ['ports=[1, 2],backup={"days": 1, "at": "],\\""},size=3'],
+      { ports: [1, 2], backup: { days: 1, at: '],"' }, size: 3 },
+    ],
+    [["ports=1, 2,pin=hello, world,size=3"], { ports: [1, 2], pin: "hello, world", size: 3 }],
   ])("takes the schema's type: %j", (items, expected) => {
     expect(mergeLayers(typeAssignments(parseAssignments(items), schema)).values).toEqual(expected);
+  });
+
+  test.each([
+    "other=a,b",
+    "either=a,b",
+    "size=1,000",
+    "pin=a,shared",
+    "pin=a,",
+    'pin="a,b"',
+    "ports=[1,2",
+    '"pin=a",b',
+  ])("is refused where a comma has several readings: %s", (line) => {
+    expect(() => typeAssignments(parseAssignments([line]), schema)).toThrow(
+      /^the text after the parameter \w+ is not of the form NAME=VALUE$/,
+    );
+  });
+
+  test("means what it means to a CSV reader, whenever that finds only assignments", () => {
+    const noise = fc.string({ unit: fc.constantFrom(...'a=,"[]{} \\:', ",b=", ',"c=', '""'), maxLength: 10 });
+    fc.assert(
+      fc.property(fc.constantFrom("a=", "a=[", '"a='), noise, (start, rest) => {
+        const pairs = splitCsv(start + rest)?.map((item) => /^\s*([^=\s][^=]*)=(.*)$/.exec(item));
+        fc.pre(pairs?.every(Boolean) === true);
+        const expected = new Map();
+        for (const [, name, value] of pairs) {
+          expected.set(name.trim(), [...(expected.get(name.trim()) ?? []), value.trim()]);
+        }
+        expect(parseAssignments([start + rest])).toEqual(
+          [...expected].map(([name, texts]) => ({ name, texts })),
+        );
+      }),
+      { ...seeded, numRuns: 2000 },
+    );
+  });
+
+  test("is cut at a comma that two readings allow, unless the schema needs the JSON whole", () => {
+    const read = (name) =>
+      mergeLayers(givenLayers({ documents: [], ...readAssignments([`${name}=["a=1,b=2"]`]) }, schema)).values;
+    expect(read("ports")).toEqual({ ports: ["a=1,b=2"] });
+    expect(read("other")).toEqual({ other: '["a=1', b: '2"]' });
+  });
+
+  test("may be any JSON list, beside other parameters", () => {
+    const words = fc.string({ unit: fc.constantFrom(...'a,"[]{}\\ ='), maxLength: 5 });
+    const item = fc.oneof(words, fc.nat(), fc.dictionary(words, fc.array(words), { noNullPrototype: true }));
+    fc.assert(
+      fc.property(fc.array(item, { maxLength: 3 }), fc.constantFrom(0, 2), (ports, indent) => {
+        const line = `size=1,ports=${JSON.stringify(ports, undefined, indent)},"pin=a,b"`;
+        const { values } = mergeLayers(givenLayers({ documents: [], ...readAssignments([line]) }, schema));
+        expect(values).toEqual({ size: 1, ports, pin: "a,b" });
+      }),
+      seeded,
+    );
   });
 
   test("is text under a schema of any shape that does not say otherwise", () => {
@@ -152,6 +211,7 @@ describe("validation", () => {
   test("names the parameter and what it may be", async () => {
     const properties = {
       zone: { enum: ["a", "b"] },
+      constructor: {},
       price: { multipleOf: 0.01 },
       limit: { anyOf: [{ type: "integer" }, { type: "null" }] },
       disks: { items: { properties: { size: { type: "integer" } } } },
@@ -165,7 +225,7 @@ describe("validation", () => {
     expect(await said({ zoen: "a", price: 0.07, limit: "x", disks: [{ size: "1" }] }, schema)).toEqual([
       'zone is required: one of "a", "b"',
       "constructor is required",
-      "zoen is unknown; the known ones are zone, price, limit, disks",
+      "zoen is unknown; the known ones are zone, constructor, price, limit, disks",
       "limit must fit one of the forms that the schema lists",
       "disks.0.size must be an integer",
     ]);
@@ -178,13 +238,80 @@ describe("validation", () => {
     ]),
   );
   test.each([
-    ["backtracks", { properties: { a: { pattern: "^(a+)+$" } } }, "took more than"],
     ["multiplies", { definitions: doubling, $ref: "#/definitions/0" }, "took more than"],
     ["loops", { allOf: [{ $ref: "#" }] }, "without end"],
-    ["is malformed", { properties: { a: { type: "text" } } }, "text"],
-    ["has a broken pattern", { properties: { a: { pattern: "(" } } }, "regular expression"],
+    ["is malformed", { properties: { a: { multipleOf: "two" } } }, "multipleOf"],
+    ["nests without bound", JSON.parse(`${'{"items":'.repeat(9000)}{}${"}".repeat(9000)}`), "without end"],
   ])("gives up on a schema that %s", async (_, schema, reason) => {
-    const check = await checkerFor(schema, reason === "took more than" ? 200 : undefined);
-    expect(check({ a: `${"a".repeat(60)}!` }).unusable).toContain(reason);
+    const check = checkerFor(schema, reason === "took more than" ? 200 : undefined);
+    expect((await check({ a: "a" })).unusable).toContain(reason);
+  });
+
+  const remote = { $ref: "https://schemas.invalid/a.json" };
+  const text = { $ref: "#/definitions/text" };
+  /** The rule for `a`, beside a neighbour whose own rule must go on holding. */
+  const beside = (a) => ({
+    definitions: { text: { type: "string" } },
+    properties: { a, b: { pattern: "^[\\w-.]+$" } },
+  });
+
+  test.each([
+    [{ type: "integer", enum: ["0", "1"] }, 1, 'itself: it must be an integer, and also one of "0", "1"'],
+    [{ type: "string", oneOf: [{ const: 1 }, { enum: [2] }] }, "1", "contradicts itself"],
+    [{ allOf: [text, { type: "integer" }] }, 1, "contradicts itself"],
+    [{ minimum: 5, maximum: 1 }, 3, "a minimum of 5 and a maximum of 1"],
+    [{ enum: [] }, "abc", "contradicts itself"],
+    [{ required: ["x"], additionalProperties: false }, { x: 1 }, "must have x, and may not"],
+    ...[
+      ...["^[[:alnum:]]+$", "\\A[a-z]+\\z", "^\\p{Alnum}+$", "(?i)^ABC$", "^(?P<n>abc)$", "^[a-z]++$"],
+      ...["^\\Qabc\\E$", "^[a-z&&[^x]]+$", "^[a-z]{,5}$", "^[a[bc]]+$", "^\\h+$", "^\\x{61}bc$", "("],
+    ].map((pattern) => [{ pattern }, "abc", "another engine"]),
+    [{ patternProperties: { "\\Ax": {} }, additionalProperties: false }, { x: 1 }, "another engine"],
+    [remote, "abc", "is not followed"],
+    [{ $ref: "#/definitions/nothing" }, "abc", "is not followed"],
+    [{ oneOf: [remote, { type: "string" }] }, "abc", "is not followed"],
+    [{ type: "text" }, "abc", '"type" is malformed'],
+    [{ type: "string", required: true }, "abc", '"required" is malformed'],
+    [{ pattern: "^(a+)+$" }, `${"a".repeat(60)}!`, "takes too long"],
+  ])("leaves %j to the broker, and still checks its neighbour", async (a, value, reason) => {
+    const check = checkerFor(beside(a), reason === "takes too long" ? 1000 : undefined);
+    expect(await check({ a: value, b: "!" })).toEqual({
+      problems: [{ path: ["b"], says: expect.stringContaining("must match") }],
+      unchecked: [{ path: ["a"], reason: expect.stringContaining(reason) }],
+    });
+    expect(await check({ b: "a-b" })).toEqual({ problems: [], unchecked: [] });
+  });
+
+  test("never refuses because a rule was left out under a negation", async () => {
+    for (const a of [{ not: remote }, JSON.parse('{"if": {"pattern": "\\\\Ax"}, "then": false}')]) {
+      expect(await said({ a: "abc" }, beside(a))).toEqual([]);
+    }
+  });
+
+  test("applies keywords beside $ref only in the drafts that do", async () => {
+    const schema = beside({ ...text, maxLength: 2 });
+    const under = (draft, a) =>
+      said({ a }, { ...schema, $schema: `http://json-schema.org/${draft}/schema#` });
+    for (const draft of ["draft-04", "draft-06", "draft-07"]) {
+      expect(await under(draft, "abc")).toEqual([]);
+      expect(await under(draft, 1)).toEqual(["a must be a string"]);
+    }
+    expect(await under("draft/2019-09", "abc")).toEqual(["a must not have more than 2 characters"]);
+  });
+
+  test("names the values of a choice, and the one that is near", async () => {
+    const definitions = { north: { const: "north" } };
+    const regions = [{ enum: ["east"], title: "East" }, { enum: ["east2"] }, { $ref: "#/definitions/north" }];
+    const check = async (a, value) =>
+      (await validate({ a: value }, { definitions, properties: { a } })).problems;
+    for (const keyword of ["oneOf", "anyOf"]) {
+      expect(await check({ [keyword]: regions }, "East")).toEqual([
+        { path: ["a"], says: 'must be one of "east", "east2", "north"', near: ["east"] },
+      ]);
+      expect(await check({ [keyword]: [...regions, { type: "integer" }] }, "nort")).toEqual([
+        { path: ["a"], says: expect.stringMatching(/"east2", "north", or an integer$/), near: ["north"] },
+      ]);
+      expect(await check({ [keyword]: [...regions, ...regions] }, "east")).toEqual([]);
+    }
   });
 });

@@ -1,11 +1,14 @@
 import { UsageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/words.ts";
 import type { Layer } from "./merge.ts";
+import { isAssignment, splitItems, splitOutsideBrackets } from "./split.ts";
 
 /** One name of `-p`, with every value that it was given. */
 export interface Assignment {
   name: string;
   texts: string[];
+  /** As in `zones=a,b`. */
+  hasBareComma?: boolean;
 }
 
 /** One key of a Secret, which holds a JSON object of parameters. */
@@ -19,6 +22,8 @@ export interface ParameterInput {
   /** From `--params-file`, then `--params-json`. */
   documents: Layer[];
   assignments: Assignment[];
+  /** The same, with every comma in brackets left to its value: for when a schema needs the JSON whole. */
+  uncut?(): Assignment[];
   secrets: SecretKey[];
   validate: boolean;
 }
@@ -27,23 +32,54 @@ export function hasParameters({ documents, assignments, secrets }: ParameterInpu
   return documents.length + assignments.length + secrets.length > 0;
 }
 
-/** `NAME=VALUE` items, already split at commas. As in Go svcat, both are trimmed and a name may repeat. */
-export function parseAssignments(items: string[]): Assignment[] {
-  const texts = new Map<string, string[]>();
-  for (const item of items) {
-    const equals = item.indexOf("=");
-    const name = item.slice(0, Math.max(0, equals)).trim();
-    if (name === "") {
-      throw new UsageError(`the parameter "${excerpt(item)}" is not of the form NAME=VALUE`, {
-        advice: [{ say: `A comma starts a new parameter. To keep one in a value, write -p '"zones=a,b"'.` }],
-      });
+/** The values of `-p`. */
+export function readAssignments(lines: string[]): Pick<ParameterInput, "assignments" | "uncut"> {
+  const uncut = (): Assignment[] =>
+    parseAssignments(lines, (line) => (line ? splitOutsideBrackets(line) : []));
+  return { assignments: parseAssignments(lines), uncut };
+}
+
+/** As in Go svcat, names and values are trimmed and a name may repeat. */
+export function parseAssignments(lines: string[], split = splitItems): Assignment[] {
+  const assignments = new Map<string, Assignment>();
+  for (const line of lines) {
+    let previous: string | undefined;
+    for (const { text, hasBareComma } of split(line) ?? refuseQuote()) {
+      if (!isAssignment(text)) throw previous === undefined ? notAnAssignment(text) : unclearComma(previous);
+      const equals = text.indexOf("=");
+      const name = text.slice(0, equals).trim();
+      if (name === "__proto__") throw new UsageError('the parameter name "__proto__" is not accepted');
+      const assignment = assignments.get(name) ?? { name, texts: [] };
+      assignment.texts.push(text.slice(equals + 1).trim());
+      if (hasBareComma) assignment.hasBareComma = true;
+      assignments.set(name, assignment);
+      previous = name;
     }
-    if (name === "__proto__") throw new UsageError('the parameter name "__proto__" is not accepted');
-    const values = texts.get(name) ?? [];
-    values.push(item.slice(equals + 1).trim());
-    texts.set(name, values);
   }
-  return [...texts].map(([name, values]) => ({ name, texts: values }));
+  return [...assignments.values()];
+}
+
+function notAnAssignment(text: string): UsageError {
+  return new UsageError(`the parameter "${excerpt(text)}" is not of the form NAME=VALUE`, {
+    advice: [{ say: "Give a name and a value, such as -p size=20." }],
+  });
+}
+
+// These two leave the value out: it may be a password.
+
+function refuseQuote(): never {
+  throw new UsageError("a value of --param has a misplaced double quote", {
+    advice: [{ say: 'Quote a whole item, and double each quote inside it: "a=1,2","b=""x"""' }],
+  });
+}
+
+export function unclearComma(name: string): UsageError {
+  return new UsageError(`the text after the parameter ${excerpt(name)} is not of the form NAME=VALUE`, {
+    advice: [
+      { say: `A comma starts a new parameter. To keep one in a value, write -p '"zones=a,b"'.` },
+      { say: "For a list, repeat the name: -p zones=a,zones=b. In JSON, close each bracket and quote." },
+    ],
+  });
 }
 
 /** `SECRET[KEY]` items. A Secret may give several keys; the same one twice counts once. */

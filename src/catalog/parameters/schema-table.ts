@@ -1,4 +1,5 @@
 import { type Json, type JsonObject, numberAt, textAt, textsAt } from "../../base/values.ts";
+import { contradictionIn } from "./contradictions.ts";
 import {
   allowedValues,
   descriptionOf,
@@ -51,12 +52,14 @@ function rowFor(name: string, shape: Shape, required: boolean): ParameterRow {
   );
   const byDefault = shape.parts.find((part) => part.default !== undefined)?.default;
   const values = [...allowedValues(shape), ...allowedValues(item)].map(show);
+  const contradiction = shape.parts[0] && contradictionIn(shape.root, shape.parts[0]);
+  const notes = contradiction ? ["not checked: the schema contradicts itself"] : [];
   return {
     name,
     type: types.join(" or ") || "any",
     required,
     default: byDefault === undefined ? "" : show(byDefault),
-    allowed: [...new Set([...values, ...shape.parts.flatMap(limitsOf)])].join(", "),
+    allowed: [...new Set([...values, ...shape.parts.flatMap(limitsOf), ...notes])].join(", "),
     description: descriptionOf(shape) ?? "",
   };
 }

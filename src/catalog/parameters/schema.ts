@@ -1,6 +1,15 @@
 // Reads what a JSON Schema says of single properties. The schema is a broker's, so nothing is expected of it.
 
-import { isObject, type Json, type JsonObject, objectsAt, textAt, textsAt } from "../../base/values.ts";
+import { unescape as unescapeUrl } from "node:querystring";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  objectAt,
+  objectsAt,
+  textAt,
+  textsAt,
+} from "../../base/values.ts";
 import { entryAt, keysOf } from "./merge.ts";
 
 /** The parts of a schema that speak of one value. */
@@ -9,13 +18,17 @@ export interface Shape {
   parts: JsonObject[];
 }
 
-function referent(root: JsonObject, reference: string): Json | undefined {
+/** Undefined for a reference that leads nowhere, or out of this schema. */
+export function referent(root: JsonObject, reference: string): Json | undefined {
   if (reference !== "#" && !reference.startsWith("#/")) return undefined;
-  return entryAt(root, keysOf(reference));
+  return keysOf(unescapeUrl(reference)).reduce<Json | undefined>(
+    (value, key) => (Array.isArray(value) ? value[Number(key)] : entryAt(value, [key])),
+    root,
+  );
 }
 
 /** Each part once, however the references loop. */
-function expand(root: JsonObject, starts: (Json | undefined)[], combiners: string[]): JsonObject[] {
+export function expand(root: JsonObject, starts: (Json | undefined)[], combiners: string[]): JsonObject[] {
   const parts = new Set(starts.filter(isObject));
   for (const part of parts) {
     const target = referent(root, textAt(part, "$ref") ?? "");
@@ -72,11 +85,12 @@ export function allowedValues({ parts }: Shape): Json[] {
 /** The types that it names, or else those of the values that it lists. Empty when it says neither. */
 export function jsonTypesOf(shape: Shape): string[] {
   const named = shape.parts.flatMap((part) => textAt(part, "type") ?? textsAt(part, "type"));
-  const implied = allowedValues(shape).map((value) => {
-    if (value === null) return "null";
-    return Array.isArray(value) ? "array" : typeof value;
-  });
-  return [...new Set(named.length > 0 ? named : implied)];
+  return [...new Set(named.length > 0 ? named : allowedValues(shape).map(jsonTypeOf))];
+}
+
+export function jsonTypeOf(value: Json): string {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "array" : typeof value;
 }
 
 export function descriptionOf({ parts }: Shape): string | undefined {
@@ -86,4 +100,32 @@ export function descriptionOf({ parts }: Shape): string | undefined {
 /** The names that are required whatever else is given. */
 export function requiredNames(schema: JsonObject): string[] {
   return [...new Set(expand(schema, [schema], ["allOf"]).flatMap((part) => textsAt(part, "required")))];
+}
+
+const holdsSchemas = [
+  ...["allOf", "anyOf", "oneOf", "not", "if", "then", "else"],
+  ...["items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"],
+  ...["additionalProperties", "unevaluatedProperties", "propertyNames"],
+];
+const namesSchemas = ["properties", "patternProperties", "dependencies", "dependentSchemas"];
+
+/** These, and every schema that they hold or refer to, at any depth. Each once. */
+export function reachableFrom(root: JsonObject, starts: JsonObject[]): Set<JsonObject> {
+  const found = new Set(starts);
+  for (const part of found) {
+    const inner = [
+      referent(root, textAt(part, "$ref") ?? ""),
+      ...holdsSchemas.flatMap((keyword) => part[keyword]),
+      ...namesSchemas.flatMap((keyword) => Object.values(objectAt(part, keyword) ?? {})),
+    ];
+    for (const each of inner) if (isObject(each)) found.add(each);
+  }
+  return found;
+}
+
+/** Whether a keyword only describes a value, and asks nothing of it. */
+export function isAnnotation(keyword: string): boolean {
+  return /^(?:title|description|default|examples|deprecated|format|readOnly|writeOnly|\$comment|x-.*)$/.test(
+    keyword,
+  );
 }

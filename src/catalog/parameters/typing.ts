@@ -1,6 +1,7 @@
+import { UsageError } from "../../base/errors.ts";
 import type { Json, JsonObject } from "../../base/values.ts";
 import { depthLimit, parseJson } from "../documents.ts";
-import type { Assignment } from "./input.ts";
+import { type Assignment, type ParameterInput, unclearComma } from "./input.ts";
 import { type Layer, nest } from "./merge.ts";
 import { allowedValues, declares, itemOf, jsonTypesOf, propertyOf, type Shape, shapeOf } from "./schema.ts";
 
@@ -33,6 +34,24 @@ function typedValue({ name, texts }: Assignment, shape: Shape): Json {
   return texts.map((text) => typedText(text, itemOf(shape), name));
 }
 
+/** `zones=a,b` is a list or one text where the schema takes just one of those, and `b` is not a name of its own. */
+function settleComma(assignment: Assignment, shape: Shape, tops: Shape[]): Assignment {
+  const { name, texts, hasBareComma } = assignment;
+  if (!hasBareComma) return assignment;
+  const [text = "", ...more] = texts;
+  const pieces = text.split(",").map((piece) => piece.trim());
+  const isPlain =
+    more.length === 0 &&
+    !/^["[{]/.test(text) &&
+    pieces.slice(1).every((piece) => piece !== "" && !tops.some((top) => declares(top, piece)));
+  const type = jsonTypesOf(shape)
+    .filter((each) => each !== "null")
+    .join();
+  if (isPlain && type === "string") return assignment;
+  if (isPlain && type === "array") return { name, texts: pieces };
+  throw unclearComma(name);
+}
+
 /** A dot is part of the name, as in Go svcat, unless the schema has objects for it to lead through. */
 function locate(name: string, top: Shape): { path: string[]; shape: Shape } {
   const literal = { path: [name], shape: propertyOf(top, name) };
@@ -55,6 +74,19 @@ export function typeAssignments(assignments: Assignment[], ...schemas: (JsonObje
     const places = tops.map((top) => locate(assignment.name, top));
     const { path, shape } =
       places.find((place) => place.shape.parts.length > 0) ?? locate(assignment.name, shapeOf(undefined));
-    return { from: "--param", values: nest(path, typedValue(assignment, shape)) };
+    return { from: "--param", values: nest(path, typedValue(settleComma(assignment, shape, tops), shape)) };
   });
+}
+
+/** All that the user gave inline, lowest first. */
+export function givenLayers(
+  { documents, assignments, uncut }: Pick<ParameterInput, "documents" | "assignments" | "uncut">,
+  ...schemas: (JsonObject | undefined)[]
+): Layer[] {
+  try {
+    return [...documents, ...typeAssignments(assignments, ...schemas)];
+  } catch (error) {
+    if (!(error instanceof UsageError) || uncut === undefined) throw error;
+    return [...documents, ...typeAssignments(uncut(), ...schemas)];
+  }
 }

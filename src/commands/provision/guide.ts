@@ -19,7 +19,8 @@ import type { Assignment } from "../../catalog/parameters/input.ts";
 import { entryAt, mergeLayers } from "../../catalog/parameters/merge.ts";
 import { descriptionOf, propertyOf, requiredNames, shapeOf } from "../../catalog/parameters/schema.ts";
 import { typeAssignments } from "../../catalog/parameters/typing.ts";
-import { checkerFor, expectation, type Verdict } from "../../catalog/parameters/validate.ts";
+import { type Checker, checkerFor } from "../../catalog/parameters/validate.ts";
+import { expectation } from "../../catalog/parameters/wording.ts";
 import { CatalogHidden, type Wish, within } from "../../catalog/selection.ts";
 import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
 import { readSupplied } from "../../operators/parameter-secrets.ts";
@@ -137,7 +138,7 @@ async function askRequired(
     ...parameters.documents,
     ...typeAssignments(parameters.assignments, schema),
   ]).values;
-  const check = parameters.validate ? await checkerFor(schema) : undefined;
+  const check = parameters.validate ? checkerFor(schema) : undefined;
   const answers: Assignment[] = [];
   for (const name of requiredNames(schema)) {
     if (entryAt(known, [name]) !== undefined || supplied.sources.has(name)) continue;
@@ -152,15 +153,11 @@ async function askRequired(
   return answers;
 }
 
-function flawOf(
-  answer: Assignment,
-  schema: JsonObject,
-  check?: (values: JsonObject) => Verdict,
-): string | undefined {
+async function flawOf(answer: Assignment, schema: JsonObject, check?: Checker): Promise<string | undefined> {
   if (answer.texts[0] === "") return `${answer.name} is required`;
   try {
     const { values } = mergeLayers(typeAssignments([answer], schema));
-    const verdict = check?.(values) ?? { problems: [] };
+    const verdict = (await check?.(values)) ?? { problems: [] };
     const problem =
       "problems" in verdict ? verdict.problems.find(({ path }) => path[0] === answer.name) : undefined;
     return problem && `${problem.path.join(".")} ${problem.says}`;
@@ -179,7 +176,8 @@ function givenFlags(command: Command): string[] {
     const key = option.attributeName();
     if (command.getOptionValueSource(key) !== "cli" || choosingFlags.includes(key)) return [];
     const value: unknown = command.getOptionValue(key);
-    if (Array.isArray(value)) return value.map((item) => `${option.long}=${csvItem(item)}`);
+    if (Array.isArray(value))
+      return value.map((item) => `${option.long}=${key === "param" ? item : csvItem(item)}`);
     if (value === true) return [`${option.long}`];
     return value === undefined ? [] : [`${option.long}=${spellFlagValue(option, value)}`];
   });

@@ -10,12 +10,12 @@ import {
   requireObject,
   type Source,
 } from "../../catalog/documents.ts";
-import { type ParameterInput, parseAssignments, parseSecretKeys } from "../../catalog/parameters/input.ts";
+import { type ParameterInput, parseSecretKeys, readAssignments } from "../../catalog/parameters/input.ts";
 import type { Layer } from "../../catalog/parameters/merge.ts";
 import { parseSecretTransforms } from "../../catalog/secret-transforms.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import type { Context } from "./context.ts";
-import { booleanOption, listOption } from "./flags.ts";
+import { booleanOption, listOption, repeatedOption } from "./flags.ts";
 
 export interface ParameterFlags {
   param: string[];
@@ -41,7 +41,7 @@ export function onceOption(flags: string, description: string): Option {
 
 export function addParameterFlags(command: Command): Command {
   return command
-    .addOption(listOption("-p, --param <name=value>", "A parameter; repeat a name to make a list"))
+    .addOption(repeatedOption("-p, --param <name=value>", "A parameter; repeat a name to make a list"))
     .addOption(onceOption("--params-json <json>", "Parameters as a JSON object"))
     .addOption(onceOption("--params-file <file>", "Parameters from a JSON or YAML file; - for stdin"))
     .addOption(validateOption());
@@ -84,7 +84,7 @@ export async function readArgument(context: Context, flag: string, value: string
 }
 
 export async function readParameters(flags: ParameterFlags, context: Context): Promise<ParameterInput> {
-  const assignments = parseAssignments(flags.param);
+  const assignments = readAssignments(flags.param);
   const secrets = parseSecretKeys(flags.secret ?? []);
   for (const { name } of secrets) checkObjectName(name, "Secret");
   const documents: Layer[] = [];
@@ -100,7 +100,7 @@ export async function readParameters(flags: ParameterFlags, context: Context): P
     const source = { name: "--params-json", onCommandLine: true };
     documents.push({ from: source.name, values: requireObject(parseJson(flags.paramsJson, source), source) });
   }
-  return { documents, assignments, secrets, validate: flags.validate };
+  return { documents, ...assignments, secrets, validate: flags.validate };
 }
 
 /** Undefined when the flag was not given. */

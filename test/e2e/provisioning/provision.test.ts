@@ -161,11 +161,11 @@ test("a schema that refers elsewhere gives a warning, and is not fetched", async
     properties: { size: { type: "integer" }, more: { $ref: `${elsewhere.url}/schema.json` } },
   };
   const broker = await world.registerBroker({ catalog: catalogWith({ create }) });
-  const { stderr } = await succeeds(world, `${basic} -p size=3`, {
+  const { stderr } = await succeeds(world, `${basic} -p size=3,more=x`, {
     env: { NODE_TLS_REJECT_UNAUTHORIZED: "0" },
   });
-  expect(stderr).toContain("the schema of plan acme-mysql/basic is unusable");
-  expect((await broker.expectCalls("provision"))[0].body.parameters).toEqual({ size: 3 });
+  expect(stderr).toContain("the parameter more is left for the broker to check, since the schema refers to");
+  expect((await broker.expectCalls("provision"))[0].body.parameters).toEqual({ size: 3, more: "x" });
   expect(elsewhere.requests).toEqual([]);
 });
 
