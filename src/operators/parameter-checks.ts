@@ -20,7 +20,7 @@ export interface ParameterRules {
   schema?: JsonObject;
   /** Types the `-p` values that `schema` says nothing of. */
   typesFrom?: JsonObject;
-  /** The Secrets that are applied along with the object. Any other may then be missing too. */
+  /** The Secrets that are applied along with the object. */
   pendingSecrets?: SecretOptions["pending"];
   /** Whose schema it is: "plan mysql/small". */
   owner?: string;

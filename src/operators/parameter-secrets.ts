@@ -18,8 +18,6 @@ export interface Supplied {
 }
 
 export interface SecretOptions {
-  /** Otherwise a missing Secret is only a warning: the operator waits for it. */
-  mustExist: boolean;
   /** Secrets that are about to be applied, by name. They count instead of the cluster's. */
   pending?: Map<string, KubeObject>;
 }
@@ -36,7 +34,7 @@ export async function readSupplied(
   secrets: SecretKey[],
   namespace: string,
   session: Session,
-  options: SecretOptions,
+  options: SecretOptions = {},
 ): Promise<Supplied> {
   const supplied: Supplied = { values: {}, sources: new Map(), isComplete: true };
   for (const secret of secrets) {
@@ -65,7 +63,7 @@ async function readKey(
   { name, key }: SecretKey,
   namespace: string,
   { cluster, reporter }: Session,
-  { mustExist, pending }: SecretOptions,
+  { pending }: SecretOptions,
 ): Promise<string | undefined> {
   const unknown = "so its parameters are not checked, and do not replace defaults";
   const address = { kind: coreKinds.secret, namespace, name };
@@ -82,18 +80,13 @@ async function readKey(
   const cause = secret
     ? `the Secret ${name} has no key ${key}`
     : `namespace ${namespace} has no Secret ${name}`;
-  if (!mustExist) {
-    reporter.warn(`${cause}, ${unknown}`);
-    return undefined;
-  }
-  throw new Failure(cause, {
-    advice: [
-      secret
-        ? { say: "See its keys:", run: kubectl("describe", "secret", name, "-n", namespace) }
-        : { say: "See which there are:", run: kubectl("get", "secrets", "-n", namespace) },
-      { say: "If it comes later, add --validate=false; the operator waits for it." },
-    ],
-  });
+  reporter.warn(`${cause}, ${unknown}`, [
+    { say: "The operator waits until it is there." },
+    secret
+      ? { say: "See its keys:", run: kubectl("describe", "secret", name, "-n", namespace) }
+      : { say: "See which there are:", run: kubectl("get", "secrets", "-n", namespace) },
+  ]);
+  return undefined;
 }
 
 /** The refusals say less than the reader could, since its words would quote the Secret. */

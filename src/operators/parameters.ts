@@ -37,7 +37,6 @@ export async function settleParameters(
 ): Promise<Settled> {
   const given = givenLayers(input, rules.schema, rules.typesFrom);
   const supplied = await readSupplied(input.secrets, namespace, session, {
-    mustExist: input.validate && rules.pendingSecrets === undefined,
     pending: rules.pendingSecrets,
   });
   refuseOverlap(given, supplied);
@@ -79,9 +78,7 @@ export async function changeParameters(
   if (changes.length === 0) return [];
 
   checkTotalSize(values);
-  const supplied = await readSupplied(secretKeysOf(object), namespaceOf(object) ?? "", session, {
-    mustExist: false,
-  });
+  const supplied = await readSupplied(secretKeysOf(object), namespaceOf(object) ?? "", session);
   refuseOverlap(given, supplied);
   if (input.validate) {
     warnOfTypos(given, rules, session);

@@ -127,9 +127,7 @@ async function askRequired(
 ): Promise<Assignment[]> {
   const schema = plan.schemas.create;
   if (schema === undefined) return [];
-  const supplied = await readSupplied(parameters.secrets, namespace, await context.session(), {
-    mustExist: parameters.validate,
-  });
+  const supplied = await readSupplied(parameters.secrets, namespace, await context.session());
   const known = mergeLayers([
     ...[plan.class, plan].map(({ name, settings }) => ({
       from: name,

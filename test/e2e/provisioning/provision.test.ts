@@ -136,7 +136,6 @@ test("bad parameters are refused with their cause, and nothing is created", asyn
     ["-s admin[bad] -p location=eastus", 1, "given by both --param and Secret admin[bad]"],
     ["-p storageGB=1,locaton=eastus", 1, ["does not list the parameter locaton", 'Did you mean "location"?']],
     ["--params-file -", 1, "the standard input is empty"],
-    ["-s nobody[key]", 1, "has no Secret nobody"],
   ] as const;
   for (const [flags, code, said] of cases) {
     expect((await fails(world, `${basic} ${flags}`, code, said)).stderr).not.toContain("hunter2");
@@ -153,6 +152,15 @@ test("bad parameters are refused with their cause, and nothing is created", asyn
 
   await setDefaults(world, { ofClass: JSON.parse(`${'{"a":'.repeat(65)}1${"}".repeat(65)}`) });
   await fails(world, "provision deep --plan acme-mysql/basic", 1, "deeper than the limit of 64 levels");
+});
+
+test("a Secret that comes later gives a warning, and the broker gets its parameters then", async ({
+  world,
+}) => {
+  const broker = await world.registerBroker();
+  expect((await succeeds(world, `${basic} -s later[key]`)).stderr).toMatch(/warning: .* has no Secret later/);
+  await givenSecret(world, "later", { key: '{"location": "westus"}' });
+  expect((await broker.expectCalls("provision"))[0].body.parameters).toEqual({ location: "westus" });
 });
 
 test("a schema that refers elsewhere gives a warning, and is not fetched", async ({ world }) => {
