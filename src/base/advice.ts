@@ -1,6 +1,6 @@
 /** Kept as words until it is printed, so that each word is quoted and the user's `--context` carries over. */
 export interface CommandLine {
-  program: "svcat" | "kubectl";
+  program: "svcat" | "kubectl" | "cf";
   args: string[];
 }
 
@@ -16,6 +16,11 @@ export function svcat(...args: string[]): CommandLine {
 
 export function kubectl(...args: string[]): CommandLine {
   return { program: "kubectl", args };
+}
+
+/** Cloud Foundry's own CLI. */
+export function cf(...args: string[]): CommandLine {
+  return { program: "cf", args };
 }
 
 /** The `-n` flag of a printed command; nothing for a cluster-scoped object. */

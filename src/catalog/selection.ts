@@ -4,6 +4,7 @@ import { didYouMean } from "../base/suggest.ts";
 import { shortList } from "../base/words.ts";
 import { type Choice, choosePlan, obstacleOf } from "./choice.ts";
 import {
+  argumentsOf,
   type Catalog,
   type ClassEntry,
   isActive,
@@ -189,12 +190,16 @@ export function undecided(
     const facts = [`broker ${plan.broker}`, placeOf(plan), priceOf(plan)].filter(Boolean);
     return `${pathOf(plan)} (${facts.join(", ")})`;
   });
+  const [first] = plans;
   const advice: Advice[] =
-    choice.outcome === "none"
+    first === undefined
       ? [{ say: "See what is on offer:", run: svcat("marketplace") }]
       : [
           { say: "Name one with --plan." },
-          { say: "An admin can choose for everyone:", run: svcat("set", "default-plan", "CLASS/PLAN") },
+          {
+            say: "An admin can choose for everyone, for example:",
+            run: svcat("set", "default-plan", ...argumentsOf(first)),
+          },
         ];
   return new Failure(`${subject} has ${obstacleOf(choice)}`, {
     details: [...shortList(lines), ...(more.details ?? [])],

@@ -5,7 +5,7 @@ import { isRefusal } from "../k8s/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { isTerminating, type KubeObject } from "../k8s/objects.ts";
 import { ensureCreated } from "../lifecycle/create.ts";
-import { installedOperators, sourcesFor } from "../lifecycle/locate.ts";
+import { installedOperators, NotFound, nounFor, sourcesFor } from "../lifecycle/locate.ts";
 import { requireFreeSecretName } from "../lifecycle/secret-name.ts";
 import { operators } from "../operators/all.ts";
 import { isUnsupported, type Operator, supported } from "../operators/operator.ts";
@@ -132,7 +132,7 @@ async function bind(operand: string, flags: Flags, ownFlags: OwnFlags, context: 
   });
 }
 
-/** A user who may bind but not read instances can go on, as long as only one operator could be meant. */
+/** The binding can be made without its instance, which may come later, or be hidden from a user who may only bind. */
 async function findInstance(
   target: Named,
   context: Context,
@@ -140,10 +140,15 @@ async function findInstance(
   try {
     return await requireTarget(context, target);
   } catch (error) {
-    if (!isRefusal(error, "forbidden")) throw error;
+    const isMissing = error instanceof NotFound && nounFor(operators, target.word) === "instance";
+    if (!isMissing && !isRefusal(error, "forbidden")) throw error;
     const installed = await installedOperators(await context.session(), chosenOperators(context));
-    const [operator, ...others] = installed.filter(({ binding }) => !isUnsupported(binding));
-    if (operator === undefined || others.length > 0) throw error;
+    const able = installed.filter(({ binding }) => !isUnsupported(binding));
+    // As in provision, the operator with a catalog is the one meant when nothing else tells.
+    const preferred = isMissing ? able.find(({ catalog }) => !isUnsupported(catalog)) : undefined;
+    const operator = preferred ?? (able.length === 1 ? able[0] : undefined);
+    if (operator === undefined) throw error;
+    if (isMissing) context.io.warn(`${error.message}; the binding waits until it exists`, error.advice);
     return { operator };
   }
 }

@@ -8,6 +8,7 @@ import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
 import { settleDryRun } from "./shared/flags.ts";
 import { addGlobalFlags } from "./shared/global-flags.ts";
+import { withPlainNames } from "./shared/printed-names.ts";
 import { listedSubcommandsOf, wordsOf } from "./shared/tree.ts";
 
 /** Given a command line, it leaves out commands that the line cannot reach. */
@@ -34,7 +35,7 @@ export async function runProgram(program: Command, invocation: Invocation, conte
   if (command.commands.length > 0 && operands.length === 0) throw missingSubcommand(command);
   command.hook("preAction", settleDryRun);
   try {
-    await runInvocation(program, invocation);
+    await runInvocation(program, withPlainNames(invocation));
   } catch (cause) {
     if (!(cause instanceof CommanderError)) throw cause;
     throw new UsageError(cause.message.replace(/^error: /, ""), { advice: [seeHelp(command)], cause });

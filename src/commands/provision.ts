@@ -117,8 +117,9 @@ async function provision(
 function ifDifferent({ name, namespace }: InstanceRequest): Advice[] {
   return [
     {
-      say: "Choose another name, or change its plan and parameters with `update instance`. See it first:",
+      say: "Choose another name, or look at the one that is there:",
       run: svcat("describe", "instance", name, ...inNamespace(namespace)),
     },
+    { say: "To change its plan or parameters, see:", run: svcat("update", "instance", "--help") },
   ];
 }

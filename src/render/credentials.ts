@@ -6,6 +6,9 @@ import { variableNames } from "./variable-names.ts";
 export const credentialFormats = ["env", "dotenv", "json"] as const;
 export type CredentialFormat = (typeof credentialFormats)[number];
 
+/** A value that none of the formats can carry. */
+export class BinaryValue extends Failure {}
+
 /** A Secret's values, exactly, or a refusal that names the key and never the value. */
 export function renderCredentials(data: Record<string, Uint8Array>, format: CredentialFormat): string {
   const entries = Object.entries(data).sort(([a], [b]) => (a < b ? -1 : 1));
@@ -70,7 +73,8 @@ function cannotCarry(
   format: string,
   instead: "env" | "kubectl" = "env",
 ): Failure {
-  const say =
-    instead === "env" ? "-o env can carry it." : "Read it in base64 with kubectl get secret -o json.";
-  return new Failure(`-o ${format} cannot carry the value of "${key}": it ${problem}`, { advice: [{ say }] });
+  const message = `-o ${format} cannot carry the value of "${key}": it ${problem}`;
+  return instead === "env"
+    ? new Failure(message, { advice: [{ say: "-o env can carry it." }] })
+    : new BinaryValue(message);
 }

@@ -12,15 +12,26 @@ export interface GlobalFlags extends ConnectionFlags {
 
 type Flag = [name: string, value: string | boolean | undefined];
 
-/** A command that, pasted, reaches the same cluster as this run. Tokens and passwords are never part of it. */
+/** A command that, pasted, reaches the same cluster and namespace as this run. Tokens and passwords are never part of it. */
 export function spell({ program, args }: CommandLine, name: ProgramName, flags: GlobalFlags): string {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
   const own = args.slice(0, end);
-  const carried = [...connectionFlags(flags), ...(program === "svcat" ? pluginFlags(flags) : [])]
+  const carried = [
+    ...(program === "svcat" ? namespaceFlag(own, flags) : []),
+    ...(program === "cf" ? [] : connectionFlags(flags)),
+    ...(program === "svcat" ? pluginFlags(flags) : []),
+  ]
     .filter(([flag]) => !own.some((word) => word === flag || word.startsWith(`${flag}=`)))
     .flatMap(([flag, value]) => (!value ? [] : value === true ? [flag] : [flag, value]));
   const words = [...own, ...carried, ...args.slice(end)].map(quoteForShell);
   return [program === "svcat" ? name : program, ...words].join(" ");
+}
+
+/** Unless the command says where it acts, or acts nowhere. */
+function namespaceFlag(words: string[], { namespace }: GlobalFlags): Flag[] {
+  const isClusterWide = words.some((word, index) => word === "--scope" && words[index + 1] === "cluster");
+  const isPlaced = words[0] === "manifests" || words.includes("-A") || words.includes("--help");
+  return isClusterWide || isPlaced ? [] : [["-n", namespace]];
 }
 
 function connectionFlags(flags: GlobalFlags): Flag[] {

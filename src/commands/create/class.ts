@@ -35,7 +35,7 @@ async function run(context: Context, name: string, flags: CopyFlags): Promise<vo
     const catalog = await readWhole(access, {}, { needs: "plans" });
     const original = findOriginal(flags, (place) => namedClass(catalog, flags.from, place));
     const [edit, ...plans] = await copyClass(access.cataloguing, catalog, original, name, change);
-    const chosen = flags.default ? chosenPlanOf(original, plansOf(catalog.plans, original)) : undefined;
+    const chosen = flags.default ? chosenPlanOf(original, plansOf(catalog.plans, original), name) : undefined;
     const marked = plans.map((plan) =>
       plan.entry.name === chosen?.name ? { ...plan, isDefault: true } : plan,
     );

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { JsonObject } from "../../base/values.ts";
-import { type PlanEntry, priceOf } from "../../catalog/entries.ts";
+import { type Catalog, type PlanEntry, priceOf, scopeOf } from "../../catalog/entries.ts";
+import { findPlans, onlyOne } from "../../catalog/lookup.ts";
 import { mostRows, parameterRows } from "../../catalog/parameters/schema-table.ts";
 import { classesToSearch } from "../../catalog/selection.ts";
 import { nameOf, namespaceOf } from "../../k8s/objects.ts";
@@ -13,7 +14,6 @@ import {
   classOption,
   labelOfEntry,
   type NameFlags,
-  namedPlan,
   planName,
 } from "../shared/catalog/naming.ts";
 import { readPart } from "../shared/catalog/reading.ts";
@@ -54,7 +54,7 @@ function run(context: Context, name: string, flags: Flags): Promise<void> {
       needs: "plans",
       plansOf: (classes) => classesToSearch(classes, { ...planName(name, flags), broker: flags.broker }),
     });
-    const plan = namedPlan(catalog, name, flags);
+    const plan = nearestPlan(context, catalog, name, flags);
     if (await printData(context, flags, plan.object, [labelOfEntry(plan)])) return;
     const sections = [
       summarySection(plan, [
@@ -69,6 +69,15 @@ function run(context: Context, name: string, flags: Flags): Promise<void> {
     ];
     context.io.printRendered(await renderDetails(sections, context.io.stdout));
   });
+}
+
+/** Where both scopes have the name, Go svcat means the namespace's plan. */
+function nearestPlan({ io }: Context, catalog: Catalog, name: string, flags: Flags): PlanEntry {
+  const found = findPlans(catalog, planName(name, flags));
+  const [local, ...otherLocal] = found.filter((plan) => scopeOf(plan) === "namespace");
+  if (local === undefined || otherLocal.length > 0 || flags.allNamespaces) return onlyOne(found, name);
+  if (found.length > 1) io.notice(`This is the namespace's plan. For the cluster's, add --scope cluster.`);
+  return local;
 }
 
 /** In every namespace if the user may look there, else in this one. */

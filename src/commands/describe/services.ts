@@ -7,7 +7,7 @@ import { withExamples } from "../shared/examples.ts";
 import { booleanOption, type ScopeFlag, scopeOption } from "../shared/flags.ts";
 import { type Noun, nounsReachedBy } from "../shared/nouns.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
-import { inScope, requireTarget } from "../shared/targets.ts";
+import { inScope, parseTargets, requireTarget } from "../shared/targets.ts";
 import { sectionsFor } from "./service-sections.ts";
 
 interface Flags extends OutputFlags {
@@ -41,8 +41,9 @@ export function addDescribeServices(describe: Command, context: Context, word?: 
 
 async function run(context: Context, noun: Noun, names: string[], flags: Flags): Promise<void> {
   const { io } = context;
-  const resources = await inParallel(names, (name) =>
-    requireTarget(context, { word: noun.singular, name, accepts: inScope(flags.scope) }),
+  const resources = await inParallel(
+    names.flatMap((name) => parseTargets([name], noun.singular)),
+    (target) => requireTarget(context, { ...target, accepts: inScope(flags.scope) }),
   );
   const objects = resources.map(({ object }) => object);
   if (

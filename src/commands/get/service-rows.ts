@@ -43,7 +43,12 @@ export async function finishRows(
   const matching = rows.filter(
     (row) =>
       isCalled(filters.class, classNameOf(row), row.facts.className, row.facts.offering?.class.name) &&
-      isCalled(filters.plan, planNameOf(row), row.facts.offering?.plan?.name) &&
+      isCalled(
+        filters.plan,
+        planNameOf(row),
+        `${classNameOf(row)}/${planNameOf(row)}`,
+        row.facts.offering?.plan?.name,
+      ) &&
       isCalled(filters.type?.toLowerCase(), serviceTypeOf(row).toLowerCase()),
   );
   if (!filters.stuck) return matching;

@@ -1,15 +1,17 @@
 import type { Command } from "commander";
+import { type CommandLine, svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
+import { listOf } from "../../base/words.ts";
 import type { Query } from "../../k8s/cluster.ts";
 import { nameOf } from "../../k8s/objects.ts";
 import { defaultPatience } from "../../lifecycle/diagnose.ts";
 import { collectResources, findResource, notFound, type Source, sourcesFor } from "../../lifecycle/locate.ts";
 import { selectByName } from "../../lifecycle/watch.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { type CredentialFormat, credentialFormats, renderCredentials } from "../../render/credentials.ts";
+import { type CredentialFormat, credentialFormats } from "../../render/credentials.ts";
 import type { Context } from "../shared/context.ts";
-import { readCredentials } from "../shared/credentials.ts";
+import { formatCredentials } from "../shared/credentials.ts";
 import { type Example, withExamples } from "../shared/examples.ts";
 import {
   allNamespacesOption,
@@ -29,7 +31,14 @@ import {
   rowPrinter,
   type View,
 } from "../shared/output.ts";
-import { chosenOperators, inScope, refuseNameEverywhere, requireTarget } from "../shared/targets.ts";
+import {
+  chosenOperators,
+  inScope,
+  type Named,
+  parseNameOf,
+  refuseNameEverywhere,
+  requireTarget,
+} from "../shared/targets.ts";
 import { columnsFor, type Row } from "./service-columns.ts";
 import { finishRows, pickRow, type RowFilters } from "./service-rows.ts";
 import { watchSources } from "./service-watch.ts";
@@ -117,7 +126,9 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
   return flags.watch ? watch(context, request) : list(context, request);
 }
 
-async function readRequest(context: Context, noun: Noun, names: string[], flags: Flags): Promise<Request> {
+async function readRequest(context: Context, noun: Noun, words: string[], flags: Flags): Promise<Request> {
+  const targets = words.map((word) => parseNameOf(noun.singular, word));
+  const names = targets.map(({ name }) => name);
   // Go svcat looks a broker up in every namespace, and old scripts may count on it.
   if (noun.role !== "broker") refuseNameEverywhere(names, flags);
   if (names.length > 0 && flags.selector !== undefined)
@@ -134,8 +145,7 @@ async function readRequest(context: Context, noun: Noun, names: string[], flags:
       inScope(flags.scope)(kind),
     ),
     query: { namespace, labelSelector: flags.selector, displayOnly: true },
-    named:
-      names.length > 0 && !flags.allNamespaces ? await findNamed(context, noun, names, flags) : undefined,
+    named: names.length > 0 && !flags.allNamespaces ? await findNamed(context, targets, flags) : undefined,
     pick: (resource) => (isWanted(resource) ? pickRow(resource, flags, needsObjects(flags)) : undefined),
   };
 }
@@ -167,7 +177,7 @@ async function watch(context: Context, request: Request): Promise<void> {
   const { noun, names, flags, sources, query, named, pick } = request;
   const session = await context.session();
   const watchable = named?.length
-    ? sources.filter(({ kind }) => named.some((found) => found.kind === kind))
+    ? [...new Map(named.map(({ operator, kind }) => [kind, { operator, kind }])).values()]
     : (await collectResources(session, sources, { ...query, metadataOnly: true }, () => undefined)).sources;
   const { namespace, labelSelector } = query;
   const fieldSelector = names.length === 1 ? selectByName(names[0] ?? "") : undefined;
@@ -181,13 +191,12 @@ async function watch(context: Context, request: Request): Promise<void> {
   });
 }
 
-async function findNamed(context: Context, noun: Noun, names: string[], flags: Flags): Promise<Resource[]> {
+async function findNamed(context: Context, targets: Named[], flags: Flags): Promise<Resource[]> {
   const session = await context.session();
   const operators = chosenOperators(context);
-  const found = await inParallel(names, async (name) => {
+  const found = await inParallel(targets, async (named) => {
     const target = {
-      word: noun.singular,
-      name,
+      ...named,
       namespace: session.cluster.namespace,
       accepts: inScope(flags.scope),
     };
@@ -219,11 +228,18 @@ async function printCredentials(context: Context, noun: Noun, names: string[], f
     flags.allNamespaces
   ) {
     throw new UsageError("credentials are printed for one object, with both --show-secrets and a format", {
-      advice: [{ say: `Write: get ${noun.singular} NAME --show-secrets -o env|dotenv|json` }],
+      details: [`The formats are ${listOf(credentialFormats)}.`],
+      advice: [
+        name === undefined
+          ? { say: "Name one of these:", run: svcat("get", noun.plural) }
+          : { say: "For example:", run: printing(noun, name, format ?? "env") },
+      ],
     });
   }
-  const resource = await requireTarget(context, { word: noun.singular, name });
-  context.io.printRendered(
-    renderCredentials(await readCredentials(await context.session(), resource), format),
-  );
+  const resource = await requireTarget(context, parseNameOf(noun.singular, name));
+  context.io.printRendered(await formatCredentials(await context.session(), resource, format));
+}
+
+function printing(noun: Noun, name: string, format: CredentialFormat): CommandLine {
+  return svcat("get", noun.singular, name, "--show-secrets", "-o", format);
 }

@@ -36,7 +36,12 @@ export function addGetTypes(parent: Command, context: Context): void {
 
 function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
-    const { plans } = await readPart(access, flags, { needs: "plans", displayOnly: true, brief: true });
+    const { plans } = await readPart(access, flags, {
+      needs: "plans",
+      isListing: name === undefined,
+      displayOnly: true,
+      brief: true,
+    });
     const summaries = summarizeTypes(name === undefined ? plans : plansOfType(plans.filter(isActive), name));
     await printListing<TypeSummary>(context, flags, {
       columns: [

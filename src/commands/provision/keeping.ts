@@ -48,7 +48,10 @@ export function checkKeepingFlags(flags: KeepingFlags): void {
   if (flags.maxRetries !== undefined && !flags.wait && flags.deletionPolicy !== "retain") {
     throw new UsageError("--max-retries needs --wait", {
       advice: [
-        { say: "Add --wait. For retries with nobody waiting, see `set retry-policy` and `retry --all`." },
+        {
+          say: "Add --wait. For retries with nobody waiting, see:",
+          run: svcat("set", "retry-policy", "--help"),
+        },
       ],
     });
   }

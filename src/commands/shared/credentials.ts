@@ -1,10 +1,11 @@
-import { svcat } from "../../base/advice.ts";
+import { inNamespace, kubectl, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { objectAt, textAt } from "../../base/values.ts";
 import { controllerOf, coreKinds, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
+import { BinaryValue, type CredentialFormat, renderCredentials } from "../../render/credentials.ts";
 
 /** The values in the object's own Secret. A Secret of that name with another owner holds someone else's. */
 export async function readCredentials(
@@ -29,4 +30,27 @@ export async function readCredentials(
       Buffer.from(String(value ?? ""), "base64"),
     ]),
   );
+}
+
+export async function formatCredentials(
+  session: Session,
+  resource: Resource,
+  format: CredentialFormat,
+): Promise<string> {
+  const values = await readCredentials(session, resource);
+  try {
+    return renderCredentials(values, format);
+  } catch (error) {
+    if (error instanceof BinaryValue) {
+      const secret = [
+        resource.operator.facts(resource).secretName ?? "",
+        ...inNamespace(namespaceOf(resource.object)),
+      ];
+      error.advice.push({
+        say: "Read it in base64:",
+        run: kubectl("get", "secret", ...secret, "-o", "json"),
+      });
+    }
+    throw error;
+  }
 }

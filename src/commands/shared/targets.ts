@@ -1,6 +1,6 @@
 import { Failure, UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
-import { nounFor, requireResource, type Target } from "../../lifecycle/locate.ts";
+import { nounFor, requireResource, sourcesFor, type Target } from "../../lifecycle/locate.ts";
 import { operators } from "../../operators/all.ts";
 import type { Operator, Resource, ServiceKind } from "../../operators/operator.ts";
 import type { Context } from "./context.ts";
@@ -38,6 +38,14 @@ export function parseOneTarget(args: string[], defaultWord?: string): Named {
   throw new UsageError(`this command takes one object, and ${others.length + 1} were named`, {
     advice: [{ say: "Write KIND/NAME, such as instance/db, and run it once for each." }],
   });
+}
+
+/** A name after a command's own noun. It may be written as printed, with any kind of that role: `queue/orders`. */
+export function parseNameOf(noun: string, arg: string): Named {
+  const [target] = parseTargets([arg], noun) as [Named];
+  const roleOf = (word: string): string | undefined => sourcesFor(operators, word)[0]?.kind.role;
+  if (roleOf(target.word) === roleOf(noun)) return target;
+  throw new UsageError(`${arg} is no ${noun}`, { advice: [{ say: "Run the command once for each kind." }] });
 }
 
 function parseTarget(arg: string, defaultWord: string | undefined): Named {

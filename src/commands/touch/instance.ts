@@ -6,7 +6,7 @@ import { withExamples } from "../shared/examples.ts";
 import { addWaitFlags, dryRunOption } from "../shared/flags.ts";
 import { finish, type OutcomeFlags } from "../shared/outcome.ts";
 import { outputOption } from "../shared/output.ts";
-import { requireTarget } from "../shared/targets.ts";
+import { parseNameOf, requireTarget } from "../shared/targets.ts";
 
 export function addTouchInstance(parent: Command, context: Context): void {
   const command = parent
@@ -27,7 +27,7 @@ export function addTouchInstance(parent: Command, context: Context): void {
 
 async function touch(name: string, flags: OutcomeFlags, context: Context): Promise<void> {
   const session = await context.session();
-  const resource = await requireTarget(context, { word: "instance", name });
+  const resource = await requireTarget(context, parseNameOf("instance", name));
   const procedure = supported(supported(resource.operator.provisioning).touch)(resource, session);
   const { object } = await change(session, resource, procedure, flags);
   await finish(context, flags, { resource: { ...resource, object }, result: "touched" });

@@ -13,7 +13,7 @@ import { allNouns, type Noun } from "../shared/nouns.ts";
 import { finish, type OutcomeFlags } from "../shared/outcome.ts";
 import { outputOption } from "../shared/output.ts";
 import { addParameterFlags, type ParameterFlags, readParameters } from "../shared/parameters.ts";
-import { type Named, requireTarget } from "../shared/targets.ts";
+import { type Named, parseNameOf, requireTarget } from "../shared/targets.ts";
 
 interface Flags extends ParameterFlags, OutcomeFlags {
   plan?: string;
@@ -39,7 +39,7 @@ function addUpdate(parent: Command, { singular, plural, shortForms, common }: No
   addWaitFlags(command)
     .addOption(dryRunOption())
     .addOption(outputOption())
-    .action((name: string, flags: Flags) => update({ word: singular, name }, flags, context));
+    .action((name: string, flags: Flags) => update(parseNameOf(singular, name), flags, context));
   withExamples(command, [
     [
       "Move to a larger plan, and wait until the broker has done it",

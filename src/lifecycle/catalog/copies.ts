@@ -1,3 +1,4 @@
+import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { describeChange, type Edit } from "../../catalog/edits.ts";
 import {
@@ -74,6 +75,11 @@ function creating(copy: Entry, siblings: Entry[], asked: Settings): Edit {
   if (details.length === 0) return { entry: existing, settings: {} };
   throw new Failure(`${titleOf(existing)} already exists, with other settings`, {
     details,
-    advice: [{ say: `Change it with "set ${existing.noun}", or choose another name.` }],
+    advice: [
+      {
+        say: "Choose another name, or change that one. To see how:",
+        run: svcat("set", existing.noun, "--help"),
+      },
+    ],
   });
 }

@@ -1,4 +1,4 @@
-import { type Advice, inNamespace, kubectl } from "../../base/advice.ts";
+import { type CommandLine, inNamespace, kubectl } from "../../base/advice.ts";
 import { numberAt } from "../../base/values.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf, qualifiedPlural } from "../../k8s/objects.ts";
 import type { ServiceKind, Status, Subject } from "../operator.ts";
@@ -31,6 +31,6 @@ export function notSeenYet(object: KubeObject): Status {
 }
 
 /** `kubectl VERB` on this very object, whichever other groups have a kind of the same name. */
-export function kubectlOn({ kind, object }: Subject, verb: string, ...rest: string[]): Advice["run"] {
+export function kubectlOn({ kind, object }: Subject, verb: string, ...rest: string[]): CommandLine {
   return kubectl(verb, qualifiedPlural(kind), nameOf(object), ...inNamespace(namespaceOf(object)), ...rest);
 }

@@ -3,6 +3,7 @@ import { type DryRun, dryRunSuffix } from "../../../base/dry-run.ts";
 import { choosePlan } from "../../../catalog/choice.ts";
 import type { Edit } from "../../../catalog/edits.ts";
 import {
+  argumentsOf,
   type Catalog,
   type ClassEntry,
   type Entry,
@@ -21,18 +22,16 @@ export interface EditFlags {
   validate?: boolean;
 }
 
-/** The plan that `--default` on a class stands for. */
-export function chosenPlanOf(entry: ClassEntry, plans: PlanEntry[]): PlanEntry {
+/** The plan that `--default` on a class stands for. `name` is that of its copy, when one is being made. */
+export function chosenPlanOf(entry: ClassEntry, plans: PlanEntry[], name = entry.name): PlanEntry {
   const choice = choosePlan(plans);
   if (choice.outcome === "chosen") return choice.plan;
-  throw undecided(titleOf(entry), choice, {
-    advice: [
-      {
-        say: "Leave out --default, then name the plan:",
-        run: svcat("set", "default-plan", `${entry.name}/PLAN`),
-      },
-    ],
-  });
+  if (choice.outcome === "none") throw undecided(titleOf(entry), choice, {});
+  const advice = choice.plans.slice(0, 1).map((plan) => ({
+    say: "Leave out --default, then name the plan, for example:",
+    run: svcat("set", "default-plan", ...argumentsOf({ ...plan, class: { ...entry, name } })),
+  }));
+  throw undecided(titleOf(entry), choice, { advice });
 }
 
 function printOutcome({ io }: Context, { entry, result, changes }: EditOutcome, dryRun?: DryRun): void {

@@ -1,5 +1,6 @@
 import { listOf } from "../../../base/words.ts";
 import type { Catalog, Gap } from "../../../catalog/entries.ts";
+import { UnknownName } from "../../../catalog/lookup.ts";
 import { CatalogHidden, requireBroker, within } from "../../../catalog/selection.ts";
 import type { Editor } from "../../../lifecycle/catalog/editor.ts";
 import type { CatalogQuery } from "../../../operators/catalog.ts";
@@ -16,13 +17,30 @@ export interface PlaceFlags {
 export interface Reading extends Omit<CatalogQuery, "namespace" | "scope"> {
   /** What the command cannot do without. */
   needs: Gap["of"];
+  /** The flags only filter, so one that matches nothing leaves an empty list. */
+  isListing?: boolean;
 }
 
 /** What the user may see of the chosen part, with a warning about the rest. */
 export async function readPart(editor: Editor, flags: PlaceFlags, reading: Reading): Promise<Catalog> {
   const catalog = await read(editor, flags, flags.scope, reading);
-  if (reading.selector?.classes === undefined) requireBroker(catalog, flags);
+  const check = (): void => requireBroker(catalog, flags);
+  if (reading.selector?.classes === undefined) {
+    if (reading.isListing) warnIfUnknown(editor.session, check);
+    else check();
+  }
   return within(catalog, flags);
+}
+
+/** Undefined, with a warning, when the search finds nothing of that name. */
+export function warnIfUnknown<T>({ reporter }: Session, search: () => T): T | undefined {
+  try {
+    return search();
+  } catch (error) {
+    if (!(error instanceof UnknownName)) throw error;
+    reporter.warn(error.message, error.advice);
+    return undefined;
+  }
 }
 
 /** More than the chosen part: a change must reckon with other brokers, and a namespace with the cluster. */
@@ -34,7 +52,7 @@ async function read(
   { session, cataloguing }: Editor,
   flags: PlaceFlags,
   scope: ScopeFlag | undefined,
-  { needs, ...query }: Reading,
+  { needs, isListing: _, ...query }: Reading,
 ): Promise<Catalog> {
   const namespace = flags.allNamespaces ? undefined : session.cluster.namespace;
   const catalog = await cataloguing.read(session, { ...query, namespace, scope });

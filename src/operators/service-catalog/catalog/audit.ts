@@ -1,6 +1,7 @@
-import { inNamespace, kubectl, svcat } from "../../../base/advice.ts";
+import { svcat } from "../../../base/advice.ts";
 import { groupBy } from "../../../base/group-by.ts";
 import { listOf } from "../../../base/words.ts";
+import { clearSetting } from "../../../catalog/clearing.ts";
 import { aliasClashes } from "../../../catalog/conflicts.ts";
 import {
   argumentsOf,
@@ -13,7 +14,6 @@ import {
   titleOf,
 } from "../../../catalog/entries.ts";
 import { contestOf, rivalsOf, winnersAmong } from "../../../catalog/rivals.ts";
-import { qualifiedPlural } from "../../../k8s/objects.ts";
 import type { Remark } from "../../operator.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { instanceKind, scopes } from "../kinds.ts";
@@ -68,7 +68,7 @@ function withdrawnDefault(plan: PlanEntry): Remark {
       summary: "it is marked as the default, but was withdrawn and is skipped",
       advice: [
         {
-          say: 'Choose another with "set default-plan", or unmark it:',
+          say: "Make another plan the default, or unmark it:",
           run: svcat("unset", "default-plan", ...argumentsOf(plan)),
         },
       ],
@@ -106,13 +106,12 @@ function keptAliases(entry: Entry, removed: string): string[] {
 }
 
 function damagedSettings(entry: Entry): Remark[] {
-  const edit = kubectl("edit", qualifiedPlural(entry.kind), entry.kubeName, ...inNamespace(entry.namespace));
-  return entry.damage.map(({ problem }) => ({
+  return entry.damage.map((damage) => ({
     subject: locatedTitle(entry),
     cause: {
       code: "damaged-setting",
-      summary: problem,
-      advice: [{ say: `Store it again with "set ${entry.noun}", or mend it by hand:`, run: edit }],
+      summary: damage.problem,
+      advice: [clearSetting(entry, damage.setting)],
     },
   }));
 }

@@ -1,3 +1,4 @@
+import { svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
 import { type JsonObject, objectAt, textsAt } from "../../../base/values.ts";
 import {
@@ -48,7 +49,12 @@ function withoutSuggestions(tags: string[]): string[] {
 function manifest(original: Entry, name: string, spec: JsonObject, settings: Settings): KubeObject {
   if (original.kind.namespaced) {
     throw new Failure(`${titleOf(original)} cannot be copied: the controller deletes a copy in a namespace`, {
-      advice: [{ say: `Only a cluster broker's can be. Store defaults on it with "set ${original.noun}".` }],
+      advice: [
+        {
+          say: "Only a cluster broker's can be. To store defaults on the original instead, see:",
+          run: svcat("set", original.noun, "--help"),
+        },
+      ],
     });
   }
   return {

@@ -72,7 +72,7 @@ function withdrawal(entry: Entry, instances: KubeObject[]): Remark[] {
     entry.noun === "plan" && entry.class.planUpdatable
       ? [
           {
-            say: 'To move on, use "update instance --plan" with one of:',
+            say: "To move on, update each instance to one of these plans:",
             run: svcat("get", "plans", "--class", ...argumentsOf(entry.class)),
           },
         ]

@@ -3,6 +3,7 @@
 import { svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
 import { type JsonObject, objectAt, objectsAt, textsAt, tryParseJson } from "../../../base/values.ts";
+import { clearSetting } from "../../../catalog/clearing.ts";
 import { depthLimit } from "../../../catalog/documents.ts";
 import { argumentsOf, type Entry, type PlanEntry, type Settings, titleOf } from "../../../catalog/entries.ts";
 import { entryAt, keysOf, type Layer, nest, type Origin } from "../../../catalog/parameters/merge.ts";
@@ -29,7 +30,7 @@ function settingOf<K extends keyof Settings>(entry: Entry, setting: K): Settings
     : entry.damage.find((each) => each.setting === setting)?.problem;
   if (problem === undefined) return value;
   throw new Failure(`the defaults of ${titleOf(entry)} cannot be read: ${problem}`, {
-    advice: [{ say: "An admin can set them again:", run: svcat("set", entry.noun, "--help") }],
+    advice: [clearSetting(entry, setting)],
   });
 }
 
