@@ -21,13 +21,21 @@ export function declaredType(entry: Entry): string | undefined {
 /** With no declared type, plain tags stand in, because that is all that most brokers publish. */
 export function typesOf(entry: Entry): string[] {
   const declared = declaredType(entry);
-  if (declared !== undefined) return [declared];
+  return declared === undefined ? plainTagsOf(entry) : [declared];
+}
+
+function plainTagsOf(entry: Entry): string[] {
   const plain = classOf(entry).tags.filter((tag) => !tag.includes("="));
   return [...new Set(plain.map(normalType))].filter(Boolean);
 }
 
 export function answersTo(entry: Entry, type: string): boolean {
   return typesOf(entry).includes(normalType(type));
+}
+
+/** A listing is more generous than a provision: a tag counts beside a declared type too. */
+export function isListedUnder(entry: Entry, type: string): boolean {
+  return answersTo(entry, type) || plainTagsOf(entry).includes(normalType(type));
 }
 
 function classOf(entry: Entry): ClassEntry {

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Surface } from "../render/surface.ts";
-import { indent, wrap } from "../render/text.ts";
+import { indent } from "../render/text.ts";
+import { wrap } from "../render/wrap.ts";
 import { unknownCommand } from "./shared/arguments.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { groupBy } from "../base/group-by.ts";
 import { type ClassEntry, isActive, keyOf, type PlanEntry, priceOf } from "../catalog/entries.ts";
-import { answersTo } from "../catalog/service-types.ts";
+import { search, searchableOf } from "../catalog/search.ts";
+import { isListedUnder } from "../catalog/service-types.ts";
 import { withCatalog } from "./shared/catalog/access.ts";
 import { markCell, typeCell } from "./shared/catalog/cells.ts";
 import { brokerOption, labelOfEntry, typeFilterOption } from "./shared/catalog/naming.ts";
@@ -39,6 +40,10 @@ export function addMarketplace(parent: Command, context: Context): void {
   const command = parent
     .command("marketplace")
     .alias("mp")
+    .argument(
+      "[words...]",
+      "Only what has all these words in its names, aliases, types, tags or descriptions",
+    )
     .summary("List the services that can be provisioned")
     .description(
       "List each class with its plans, their costs and the default. What a broker has withdrawn is left out.",
@@ -48,20 +53,22 @@ export function addMarketplace(parent: Command, context: Context): void {
     .addOption(scopeOption("all"))
     .addOption(selectorOption())
     .addOption(allNamespacesOption())
-    .action((flags: Flags) => run(context, flags));
+    .action((words: string[], flags: Flags) => run(context, words.join(" ").trim(), flags));
   withExamples(addOutputFlags(command), [
     ["See everything that this namespace can provision", "marketplace"],
+    ["Search it", "marketplace postgres small"],
     ["Compare the MySQL plans", "marketplace --type mysql -o wide"],
   ]);
 }
 
-function run(context: Context, flags: Flags): Promise<void> {
+function run(context: Context, words: string, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
     const { type, selector } = flags;
     const query = { displayOnly: true, brief: !needsObjects(flags), selector: { classes: selector } };
     const { classes, plans, gaps } = await readPart(access, flags, { ...query, needs: "classes" });
+    const found = new Set(search([...classes, ...plans], words, searchableOf));
     const isWanted = (entry: ClassEntry | PlanEntry): boolean =>
-      isActive(entry) && (type === undefined || answersTo(entry, type));
+      found.has(entry) && isActive(entry) && (type === undefined || isListedUnder(entry, type));
     const plansByClass = groupBy(plans.filter(isWanted), (plan) => keyOf(plan.class));
     const arePlansHidden = gaps.some((gap) => gap.of === "plans");
     const offers = classes
@@ -77,7 +84,7 @@ function run(context: Context, flags: Flags): Promise<void> {
       objectOf: ({ offer }) => ({ ...offer.class.object, plans: offer.plans.map((plan) => plan.object) }),
       nameOf: ({ offer }) => labelOfEntry(offer.class),
       shape: "array",
-      empty: type === undefined ? "No services are on offer." : `No services of type ${type} are on offer.`,
+      empty: `No services${type === undefined ? "" : ` of type ${type}`} ${words === "" ? "are on offer" : `match ${JSON.stringify(words)}`}.`,
     });
   });
 }
@@ -85,16 +92,22 @@ function run(context: Context, flags: Flags): Promise<void> {
 function columnsFor(offers: Offer[]): Column<Row>[] {
   const isFirst = ({ offer, plan }: Row): boolean => plan === offer.plans[0];
   return [
-    { header: "CLASS", cell: ({ offer }) => offer.class.name },
+    { header: "CLASS", cell: ({ offer }) => offer.class.name, group: "title" },
     { header: "PLANS", cell: ({ plan }) => plan?.name ?? "" },
-    { header: "DESCRIPTION", cell: (row) => (isFirst(row) ? row.offer.class.description : "") },
-    { header: "TYPE", cell: ({ offer, plan }) => typeCell(plan ?? offer.class) },
+    {
+      header: "DESCRIPTION",
+      cell: (row) => (isFirst(row) ? row.offer.class.description : ""),
+      group: "detail",
+      groupCell: ({ offer }) => offer.class.description,
+    },
+    { header: "TYPE", cell: ({ offer, plan }) => typeCell(plan ?? offer.class), group: "detail" },
     { header: "COST", cell: ({ plan }) => (plan ? priceOf(plan) : "") },
     { header: "DEFAULT", cell: ({ plan }) => (plan ? markCell(plan) : "") },
-    { header: "BROKER", cell: ({ offer }) => offer.class.broker },
+    { header: "BROKER", cell: ({ offer }) => offer.class.broker, group: "detail" },
     {
       header: "NAMESPACE",
       cell: ({ offer }) => offer.class.namespace ?? "",
+      group: "detail",
       wide: offers.every((offer) => offer.class.namespace === undefined),
     },
     { header: "PLAN-DESCRIPTION", cell: ({ plan }) => plan?.description ?? "", wide: true },

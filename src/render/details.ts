@@ -3,7 +3,8 @@ import { renderYaml } from "./data.ts";
 import { escapeText } from "./escape.ts";
 import type { Cell, Surface } from "./surface.ts";
 import { renderTable } from "./table.ts";
-import { indent, measureFor, painted, safeCell, wrap } from "./text.ts";
+import { indent, measureFor, painted, safeCell } from "./text.ts";
+import { wrap, wrapLine } from "./wrap.ts";
 
 export interface DetailTable {
   headers: string[];
@@ -41,21 +42,47 @@ async function renderParts({ fields, table, data, lines = [] }: Section, surface
     fields === undefined ? "" : await renderFields(fields, surface),
     table === undefined || table.rows.length === 0 ? "" : await renderDetailTable(table, surface),
     data === undefined ? "" : await renderYaml(data),
-    ...lines.map(safeCell).map(({ text, tone }) => `${painted(text, tone, surface)}\n`),
+    await renderLines(lines, surface),
   ].join("");
+}
+
+function isVerbatim(cell: Cell | undefined): boolean {
+  return typeof cell === "object" && cell.verbatim === true;
+}
+
+async function renderLines(cells: Cell[], surface: Surface): Promise<string> {
+  const { width } = surface;
+  const lines = cells.map(safeCell);
+  const measure = await measureFor(width === undefined ? [] : [lines]);
+  return lines
+    .flatMap(({ text, tone }, index) =>
+      (width === undefined || isVerbatim(cells[index]) ? [text] : wrapLine(text, width, measure)).map(
+        (line) => `${painted(line, tone, surface)}\n`,
+      ),
+    )
+    .join("");
 }
 
 async function renderFields(fields: [string, Cell][], surface: Surface): Promise<string> {
   const rows = fields.map(([label, value]) => ({
     label: safeCell(withColon(label)),
     value: safeCell(value),
+    verbatim: isVerbatim(value),
   }));
   const measure = await measureFor(rows.map(({ label, value }) => [label, value]));
   const margin = rows.reduce((most, { label }) => Math.max(most, measure(label.text)), 0) + 2;
-  const room = Math.max(narrowestValue, (surface.width ?? Number.POSITIVE_INFINITY) - margin);
+  const width = surface.width ?? Number.POSITIVE_INFINITY;
   return rows
-    .map(({ label, value }) => {
-      const lines = wrap(value.text, room, measure).map((line) => painted(line, value.tone, surface));
+    .map(({ label, value, verbatim }) => {
+      const wrapped = (room: number): string[] => (verbatim ? [value.text] : wrap(value.text, room, measure));
+      const room = width - margin;
+      const beside = wrapped(room);
+      const isCramped = beside.length > 1 && room < narrowestValue;
+      if (isCramped || beside.some((line) => measure(line) > room)) {
+        const below = wrapped(width - 2).map((line) => `  ${painted(line, value.tone, surface)}\n`);
+        return `${label.text}\n${below.join("")}`;
+      }
+      const lines = beside.map((line) => painted(line, value.tone, surface));
       const start = label.text + " ".repeat(margin - measure(label.text));
       return `${(start + lines.join(`\n${" ".repeat(margin)}`)).trimEnd()}\n`;
     })

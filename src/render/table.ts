@@ -1,102 +1,174 @@
+import { type Fact, factLines } from "./facts.ts";
 import type { Cell, Surface } from "./surface.ts";
-import { type Measure, measureFor, painted, type SafeCell, safeCell, wrap } from "./text.ts";
+import {
+  type Extent,
+  fits,
+  type Layout,
+  leastWidth,
+  sideBySide,
+  stacked,
+  unwrapped,
+} from "./table-layout.ts";
+import { indent, type Measure, measureFor, painted, type SafeCell, safeCell } from "./text.ts";
+import { wrap } from "./wrap.ts";
 
 export interface Column<Row> {
   header: string;
   cell(row: Row): Cell;
   /** Shown only by `-o wide`. */
   wide?: boolean;
+  /**
+   * Runs of rows share its value, as plans share their class, so a cramped table states it once above them.
+   * The run is named by the `title` column.
+   */
+  group?: "title" | "detail";
+  /** The value for the run, where `cell` gives it only in the run's first row. */
+  groupCell?(row: Row): Cell;
+}
+
+/** What `--watch` has printed so far, so that later rows line up with it. Start with an empty object. */
+export interface Printed {
+  extents?: Extent[];
+  /** The columns under the last header. */
+  shown?: string;
 }
 
 export interface TableOptions {
   headers?: boolean;
-  /** The width of each column so far. It is updated, so that rows printed later line up with these. */
-  widths?: number[];
+  printed?: Printed;
 }
 
-interface Layout {
-  widths: number[];
-  gap: number;
+/** All that drawing a row takes. */
+interface Frame {
+  head: SafeCell[];
+  layout: Layout;
+  room: number;
+  measure: Measure;
+  surface: Surface;
 }
 
-const usualGap = 3;
-const narrowestGap = 2;
-const narrowestProse = 12;
+const blank = safeCell("");
+const beneathMargin = "    ";
+/** With more lines than this beneath a row, blank lines part the rows. */
+const mostLinesUnspaced = 2;
 
-/** On a terminal, prose wraps to fit. Nothing is ever cut, and in a pipe each row is one line. */
+/**
+ * In a pipe each row is one line. A table that is too wide for its terminal drops its empty columns and wraps
+ * its prose; if it is still cramped, it groups its rows and moves its widest columns beneath them. Nothing is cut.
+ */
 export async function renderTable<Row>(
   columns: Column<Row>[],
   rows: Row[],
   surface: Surface,
-  { headers = true, widths = [] }: TableOptions = {},
+  { headers = true, printed }: TableOptions = {},
 ): Promise<string> {
-  const grid = rows.map((row) => columns.map((column) => safeCell(column.cell(row))));
-  if (headers) grid.unshift(columns.map(({ header }) => safeCell({ text: header, tone: "strong" })));
-  const measure = await measureFor(grid);
-  const natural = widest(grid, widths, measure);
-  const layout = layOut(natural, surface.width ?? Number.POSITIVE_INFINITY, () => leastWidths(grid, measure));
-  widths.splice(0, widths.length, ...layout.widths);
+  const head = columns.map(({ header }) => safeCell({ text: header, tone: "strong" }));
+  const body = rows.map((row) => columns.map((column) => safeCell(column.cell(row))));
+  const all = headers ? [head, ...body] : body;
+  const measure = await measureFor([head, ...body]);
+  const room = surface.width ?? Number.POSITIVE_INFINITY;
+  const extents = extentsOf(all, measure, surface.width !== undefined, printed?.extents);
+  const frame: Frame = { head, layout: unwrapped(extents), room, measure, surface };
 
-  const lines =
-    layout.widths === natural ? grid : grid.flatMap((row) => wrapRow(row, layout.widths, measure));
-  return lines.map((line) => renderLine(line, layout, measure, surface)).join("");
+  if (!fits(frame.layout, room)) {
+    // A column that is empty now may fill later in a watch.
+    const filled = extents.filter(({ index }) => printed || body.some((row) => row[index]?.text));
+    const layout = sideBySide(filled, room);
+    if (layout === undefined && !printed && columns.some(({ group }) => group === "title")) {
+      const plain = filled.filter(({ index }) => !columns[index]?.group);
+      const inner = {
+        ...frame,
+        room: room - 2,
+        layout: sideBySide(plain, room - 2) ?? stacked(plain, room - 2),
+      };
+      return renderGroups(columns, rows, body, inner, headers);
+    }
+    frame.layout = layout ?? stacked(filled, room);
+  }
+
+  const shown = frame.layout.grid.map(({ index }) => index).join();
+  const needsHeader = headers && shown !== printed?.shown;
+  if (printed) Object.assign(printed, { extents, shown });
+  return renderRows(body, frame, needsHeader);
 }
 
-function widest(grid: SafeCell[][], atLeast: number[], measure: Measure): number[] {
-  const widths = [...atLeast];
-  for (const row of grid) {
+function extentsOf(rows: SafeCell[][], measure: Measure, mayWrap: boolean, earlier: Extent[] = []): Extent[] {
+  const extents = earlier.map((extent) => ({ ...extent }));
+  for (const row of rows) {
     row.forEach(({ text }, index) => {
-      widths[index] = Math.max(widths[index] ?? 0, measure(text));
+      extents[index] ??= { index, width: 0, least: 0 };
+      const extent = extents[index];
+      const width = measure(text);
+      extent.width = Math.max(extent.width, width);
+      if (mayWrap && width > extent.least) extent.least = Math.max(extent.least, leastWidth(text, measure));
     });
   }
-  return widths;
+  return extents;
 }
 
-/** A column is never narrower than its longest word. */
-function leastWidths(grid: SafeCell[][], measure: Measure): number[] {
-  return widest(grid, [], (text) =>
-    text
-      .split(" ")
-      .reduce((most, word) => Math.max(most, measure(word)), Math.min(measure(text), narrowestProse)),
-  );
-}
-
-/** Takes from the widest columns first, then from the gaps. A table that cannot fit is left as it is. */
-function layOut(natural: number[], room: number, findLeast: () => number[]): Layout {
-  const fits = ({ widths, gap }: Layout): boolean => sum(widths) + gap * (widths.length - 1) <= room;
-  const untouched = { widths: natural, gap: usualGap };
-  if (fits(untouched)) return untouched;
-  const least = findLeast();
-  for (const gap of [usualGap, narrowestGap]) {
-    for (let cap = room; cap > 0; cap--) {
-      const widths = natural.map((width, index) => Math.max(least[index] ?? 0, Math.min(width, cap)));
-      if (fits({ widths, gap })) return { widths, gap };
-    }
-  }
-  return untouched;
-}
-
-function wrapRow(row: SafeCell[], widths: number[], measure: Measure): SafeCell[][] {
-  const cells = row.map(({ text }, index) => wrap(text, widths[index] ?? 0, measure));
-  const height = Math.max(1, ...cells.map((lines) => lines.length));
-  return Array.from({ length: height }, (_, line) =>
-    row.map(({ tone }, index) => ({ text: cells[index]?.[line] ?? "", tone })),
-  );
-}
-
-function renderLine(cells: SafeCell[], { widths, gap }: Layout, measure: Measure, surface: Surface): string {
-  let line = "";
-  let padding = 0;
-  cells.forEach(({ text, tone }, index) => {
-    if (text !== "") {
-      line += " ".repeat(padding) + painted(text, tone, surface);
-      padding = 0;
-    }
-    padding += Math.max(0, (widths[index] ?? 0) - measure(text)) + gap;
+function renderGroups<Row>(
+  columns: Column<Row>[],
+  rows: Row[],
+  body: SafeCell[][],
+  frame: Frame,
+  headers: boolean,
+): string {
+  const { head, room, measure, surface } = frame;
+  const runs: { heading: string; rows: SafeCell[][] }[] = [];
+  rows.forEach((row, position) => {
+    const cells = body[position] ?? [];
+    const factsOf = (group: Column<Row>["group"]): Fact[] =>
+      columns.flatMap((column, index) => {
+        if (column.group !== group) return [];
+        const value = column.groupCell ? safeCell(column.groupCell(row)) : (cells[index] ?? blank);
+        return [{ header: head[index]?.text ?? "", value }];
+      });
+    const title = factsOf("title").map(({ value }) => painted(value.text, "strong", surface));
+    const details = factLines(factsOf("detail"), room, measure, surface).map((line) => `  ${line}`);
+    const heading = `${[...title, ...details].join("\n")}\n`;
+    if (runs.at(-1)?.heading !== heading) runs.push({ heading, rows: [] });
+    runs.at(-1)?.rows.push(cells);
   });
-  return `${line}\n`;
+  return runs.map((run) => run.heading + indent(renderRows(run.rows, frame, headers))).join("\n");
 }
 
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
+function renderRows(rows: SafeCell[][], frame: Frame, withHeader: boolean): string {
+  const { head, layout, room, measure, surface } = frame;
+  if (layout.grid.length === 0) return "";
+  let tallest = 0;
+  const blocks = rows.map((row) => {
+    if (layout.beneath.length === 0) return renderGridRow(row, frame);
+    const facts = layout.beneath.map((index) => ({
+      header: head[index]?.text ?? "",
+      value: row[index] ?? blank,
+    }));
+    const lines = factLines(facts, room - beneathMargin.length, measure, surface);
+    tallest = Math.max(tallest, lines.length);
+    return renderGridRow(row, frame) + lines.map((line) => `${beneathMargin}${line}\n`).join("");
+  });
+  return (
+    (withHeader ? renderGridRow(head, frame) : "") + blocks.join(tallest > mostLinesUnspaced ? "\n" : "")
+  );
+}
+
+function renderGridRow(row: SafeCell[], { layout, measure, surface }: Frame): string {
+  const cells = layout.grid.map(({ index, width }) => {
+    const { text, tone } = row[index] ?? blank;
+    return { lines: wrap(text, width, measure), tone, width };
+  });
+  const height = cells.reduce((most, { lines }) => Math.max(most, lines.length), 1);
+  let rendered = "";
+  for (let line = 0; line < height; line++) {
+    let padding = 0;
+    for (const { lines, tone, width } of cells) {
+      const text = lines[line] ?? "";
+      if (text !== "") {
+        rendered += " ".repeat(padding) + painted(text, tone, surface);
+        padding = 0;
+      }
+      padding += Math.max(0, width - measure(text)) + layout.gap;
+    }
+    rendered += "\n";
+  }
+  return rendered;
 }

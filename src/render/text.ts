@@ -30,24 +30,6 @@ export async function measureFor(rows: SafeCell[][]): Promise<Measure> {
   return (text) => (narrow.test(text) ? text.length : stringWidth(text));
 }
 
-/** Breaks at spaces. A word longer than the width has a line to itself, whole, so that it can be copied. */
-export function wrap(text: string, width: number, measure: Measure): string[] {
-  if (measure(text) <= width) return [text];
-  const lines: string[] = [];
-  let used = Number.POSITIVE_INFINITY;
-  for (const word of text.split(" ")) {
-    const size = measure(word);
-    if (used + 1 + size <= width) {
-      lines[lines.length - 1] += ` ${word}`;
-      used += 1 + size;
-    } else if (word !== "") {
-      lines.push(word);
-      used = size;
-    }
-  }
-  return lines;
-}
-
 export function indent(rendered: string): string {
   return rendered.replace(/^(?=.)/gm, "  ");
 }

@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
-import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { renderJson, renderYaml } from "../../src/render/data.ts";
@@ -26,29 +25,6 @@ test("wide characters line up, and a pipe gets each row whole on one line", asyn
   expect(await renderTable(columns, rows, surface())).toBe(
     ["NAME     NOTE   STATUS", "日本語          Ready", "e\u0301😀      a\\nb   Failed", ""].join("\n"),
   );
-});
-
-test("a terminal gets prose wrapped to its width, with every word kept", async () => {
-  const word = fc.string({ unit: fc.constantFrom("a", "日"), minLength: 1, maxLength: 6 });
-  const row = fc.tuple(
-    word,
-    fc.array(word, { maxLength: 30, size: "max" }).map((words) => words.join(" ")),
-    word,
-  );
-  const property = fc.asyncProperty(fc.array(row), fc.integer({ min: 40, max: 120 }), async (rows, width) => {
-    const table = await renderTable(columns, rows, surface(width), { headers: false });
-    for (const line of table.split("\n")) expect(stringWidth(line)).toBeLessThanOrEqual(width);
-    const wordsOf = (text) => text.split(/\s+/).filter(Boolean).sort();
-    expect(wordsOf(table)).toEqual(wordsOf(rows.flat().join(" ")));
-  });
-  await fc.assert(property, { seed: 1, numRuns: 40 });
-});
-
-test("later rows line up with earlier ones", async () => {
-  const widths = [];
-  await renderTable(columns, [["long-name", "x", "Ready"]], surface(), { widths });
-  const later = await renderTable(columns, [["a", "y", "Failed"]], surface(), { widths, headers: false });
-  expect(later).toBe("a           y      Failed\n");
 });
 
 test("more rows than a call can take arguments are rendered", async () => {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type Catalog, type ClassEntry, isActive, keyOf } from "../../catalog/entries.ts";
-import { answersTo } from "../../catalog/service-types.ts";
+import { isListedUnder } from "../../catalog/service-types.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { identityColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
 import {
@@ -79,6 +79,6 @@ function run(context: Context, name: string | undefined, flags: Flags): Promise<
 }
 
 function classesOfType({ classes, plans }: Catalog, type: string): ClassEntry[] {
-  const owners = new Set(plans.filter((plan) => answersTo(plan, type)).map((plan) => keyOf(plan.class)));
-  return classes.filter((entry) => answersTo(entry, type) || owners.has(keyOf(entry)));
+  const owners = new Set(plans.filter((plan) => isListedUnder(plan, type)).map((plan) => keyOf(plan.class)));
+  return classes.filter((entry) => isListedUnder(entry, type) || owners.has(keyOf(entry)));
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type Catalog, isActive, type PlanEntry, plansOf } from "../../catalog/entries.ts";
 import { classesNamedBy, findClasses } from "../../catalog/lookup.ts";
-import { answersTo } from "../../catalog/service-types.ts";
+import { isListedUnder } from "../../catalog/service-types.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { identityColumns, offerColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
 import {
@@ -62,13 +62,13 @@ function run(context: Context, name: string | undefined, flags: Flags): Promise<
     await printListing<PlanEntry>(context, flags, {
       columns: [
         { header: "NAME", cell: (plan) => plan.name },
-        { header: "NAMESPACE", cell: (plan) => plan.namespace ?? "" },
-        { header: "CLASS", cell: (plan) => plan.class.name },
+        { header: "NAMESPACE", cell: (plan) => plan.namespace ?? "", group: "detail" },
+        { header: "CLASS", cell: (plan) => plan.class.name, group: "title" },
         { header: "DESCRIPTION", cell: (plan) => plan.description },
-        ...traitColumns,
+        ...traitColumns.map((column) => ({ ...column, group: "detail" as const })),
         ...offerColumns,
         statusColumn(flags.showInactive || !rows.every(isActive)),
-        { header: "BROKER", cell: (plan) => plan.broker, wide: true },
+        { header: "BROKER", cell: (plan) => plan.broker, wide: true, group: "detail" },
         ...identityColumns(context.clock.now()),
       ],
       rows,
@@ -82,7 +82,8 @@ function run(context: Context, name: string | undefined, flags: Flags): Promise<
 
 function rowsFor(catalog: Catalog, name: string | undefined, flags: Flags): PlanEntry[] {
   const plans = catalog.plans.filter(
-    (plan) => (flags.type === undefined || answersTo(plan, flags.type)) && (!flags.default || plan.isDefault),
+    (plan) =>
+      (flags.type === undefined || isListedUnder(plan, flags.type)) && (!flags.default || plan.isDefault),
   );
   if (name !== undefined) return [namedPlan({ ...catalog, plans }, name, flags)];
   const shown = plans.filter((plan) => flags.showInactive || isActive(plan));

@@ -6,7 +6,7 @@ import { escapeText } from "../../render/escape.ts";
 import { parseTemplate } from "../../render/jsonpath/parse.ts";
 import { renderTemplate } from "../../render/jsonpath/render.ts";
 import { sortByPath } from "../../render/sort.ts";
-import { type Column, renderTable } from "../../render/table.ts";
+import { type Column, type Printed, renderTable } from "../../render/table.ts";
 import type { Context } from "./context.ts";
 import { formatOf, isForPeople, type OutputFlags } from "./output-flags.ts";
 
@@ -59,14 +59,13 @@ export function rowPrinter<Row>(
 ): (rows: Row[]) => Promise<void> {
   const { io } = context;
   const columns = columnsOf(view, flags);
-  const widths: number[] = [];
+  const printed: Printed = {};
   let started = false;
   return async (unsorted) => {
     const rows = started ? unsorted : sorted(unsorted, flags, view);
     if (rows.length === 0) return;
     if (columns !== undefined) {
-      const headers = !started && flags.headers !== false;
-      io.printRendered(await renderTable(columns, rows, io.stdout, { headers, widths }));
+      io.printRendered(await renderTable(columns, rows, io.stdout, { headers: flags.headers, printed }));
     } else if (flags.output === "name") {
       printNames(context, rows.map(view.nameOf));
     } else {

@@ -20,8 +20,8 @@ test("lists the catalog of both scopes, with Go svcat's columns first and its JS
       "CLASS        PLANS     DESCRIPTION          TYPE      COST           DEFAULT   BROKER",
       "acme-mysql   basic     MySQL, run for you   mysql     free                     acme",
       "acme-mysql   premium                        mysql     99 USD/month   default   acme",
-      "acme-redis   basic     An in-memory cache   (redis)                            acme",
-      "acme-redis   nobind                         (redis)                            acme",
+      "acme-redis   basic     An in-memory cache   (redis)   paid                     acme",
+      "acme-redis   nobind                         (redis)   paid                     acme",
       "",
     ].join("\n"),
   );

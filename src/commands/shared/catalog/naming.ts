@@ -29,7 +29,7 @@ export function addNameFlags(command: Command, scope: ScopeFlag = "all"): Comman
 }
 
 export function typeFilterOption(): Option {
-  return new Option("--type <type>", "Only this type of service, such as mysql");
+  return new Option("--type <type>", "Only what has this type or tag, such as mysql");
 }
 
 export function showInactiveOption(): Option {
