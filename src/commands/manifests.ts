@@ -24,7 +24,7 @@ export function addManifests(manifests: Command, context: Context): void {
     .command("rbac")
     .summary("Least-privilege roles")
     .description(
-      "Print roles for a developer, a catalog operator and a break-glass admin, and the ledger's namespace.",
+      "Print roles for a developer, a catalog operator and a break-glass admin, with the ledger's namespace and the resource through which developers submit records.",
     )
     .addOption(outputOption())
     .action((flags: OutputFlags) =>

@@ -4,14 +4,22 @@ const label = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?";
 const objectName = new RegExp(`^${label}(?:\\.${label})*$`);
 const namespaceName = new RegExp(`^${label}$`);
 
+export function isObjectName(name: string): boolean {
+  return name.length <= 253 && objectName.test(name);
+}
+
+export function isNamespaceName(name: string): boolean {
+  return name.length <= 63 && namespaceName.test(name);
+}
+
 /** Refuses a name that the API server would refuse. `what` has no article: "instance", "Secret". */
 export function checkObjectName(name: string, what: string): void {
-  if (name.length <= 253 && objectName.test(name)) return;
+  if (isObjectName(name)) return;
   throw invalidName(name, what, 'up to 253 lower-case letters, digits, "-" and "."');
 }
 
 export function checkNamespaceName(name: string): void {
-  if (name.length <= 63 && namespaceName.test(name)) return;
+  if (isNamespaceName(name)) return;
   throw invalidName(name, "namespace", 'up to 63 lower-case letters, digits and "-"');
 }
 

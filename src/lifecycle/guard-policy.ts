@@ -7,7 +7,7 @@ const name = "svcat-abandon-guard";
 
 /**
  * Under this policy an operator's finalizer is removed only by someone with the verb `abandon`, or by the
- * operator, which is told apart by its right to update the status. It needs Kubernetes 1.30.
+ * operator, which is told apart by a role that names the status. It needs Kubernetes 1.30.
  */
 export function guardPolicy(operators: Operator[]): KubeObject[] {
   const kinds = operators
@@ -36,12 +36,15 @@ export function guardPolicy(operators: Operator[]): KubeObject[] {
         expression: `${JSON.stringify(finalizers, undefined, 2)}[request.resource.resource + "." + request.resource.group]`,
       },
       { name: "removed", expression: `${holds("oldObject")} && !(${holds("object")})` },
+      {
+        // Only `resources: ["*"]` covers a subresource that does not exist, and it covers the status by accident.
+        name: "isOperator",
+        expression: `${may("update", '.subresource("status")')} &&\n!${may("update", '.subresource("no-such-subresource")')}`,
+      },
     ],
     validations: [
       {
-        expression: ["!variables.removed", may("update", '.subresource("status")'), may(abandonVerb)].join(
-          " ||\n",
-        ),
+        expression: ["!variables.removed", "variables.isOperator", may(abandonVerb)].join(" ||\n"),
         reason: "Forbidden",
         message: `removing this finalizer leaves the service behind, and needs the RBAC verb "${abandonVerb}"`,
       },

@@ -3,6 +3,7 @@ import type { JsonObject } from "../base/values.ts";
 import { coreKinds, type Kind, type KubeObject } from "../k8s/objects.ts";
 import { isUnsupported, type Operator, type Role } from "../operators/operator.ts";
 import { abandonVerb } from "./guard-policy.ts";
+import { submissionDefinition, submissionKind } from "./ledger/submissions.ts";
 import { webhookConfigurationKinds } from "./webhook.ts";
 
 const apiVersion = "rbac.authorization.k8s.io/v1";
@@ -46,11 +47,13 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
     ),
     clusterRole(
       "svcat-catalog-reader",
-      "See the cluster-wide catalog.",
+      "See the cluster-wide catalog, and submit records to the ledger.",
       allow(
         read,
         catalog.filter(({ namespaced }) => !namespaced),
       ),
+      // It is the one role that a developer has cluster-wide, and a record must outlive its namespace.
+      allow(["create"], [submissionKind]),
     ),
     clusterRole(
       "svcat-catalog-operator",
@@ -70,6 +73,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       allow(["list", "create"], [event]),
       allow(["get", "list"], [namespace]),
       allow(["list"], webhookConfigurationKinds),
+      allow(["get", "list", "create", "delete"], [submissionKind]),
     ),
     { apiVersion: "v1", kind: "Namespace", metadata: { name: ledgerNamespace } },
     {
@@ -78,5 +82,6 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       metadata: ledger,
       rules: allow(["get", "list", "create", "patch", "delete"], [configMap]),
     },
+    submissionDefinition,
   ];
 }

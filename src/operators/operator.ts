@@ -124,7 +124,13 @@ export interface Remark {
 /** All that is needed to find the service again once its object is gone. */
 export interface Identity extends Priced {
   /** The URL holds no credentials. */
-  broker?: { name?: string; url?: string };
+  broker?: {
+    name?: string;
+    url?: string;
+    /** How it was registered to be called. Absent when that is not known. */
+    auth?: "basic" | "bearer" | "none";
+    tls?: "own-ca" | "unverified";
+  };
   /** By the names that the other side uses: `instance_id`, `plan_id`, `vhost`. */
   ids: Record<string, string>;
   className?: string;

@@ -1,43 +1,15 @@
 import { describe, expect } from "vitest";
+import { applyRoles, BREAK_GLASS, developerIn, userIn } from "../support/roles.ts";
 import { FINALIZER, ledgerRecords, stick } from "../support/trouble.ts";
-import { eventually, test, type World } from "../support/world.ts";
-
-async function apply(world: World, what: string) {
-  return world.kubectl("apply -f -", { stdin: (await world.svcat(`manifests ${what}`)).stdout });
-}
-
-/** Binds the printed roles as docs/access.md says, and returns a way to run commands as that user. */
-async function userIn(
-  world: World,
-  name: string,
-  roles: { role: string; namespace?: string; kind?: string }[],
-) {
-  for (const { role, namespace, kind = "ClusterRole" } of roles) {
-    const binding = {
-      metadata: { name: `${name}-${role}`, namespace },
-      roleRef: { kind, name: role },
-      subjects: [{ kind: "User", name }],
-    };
-    await world.api.create(namespace ? "RoleBinding" : "ClusterRoleBinding", binding);
-  }
-  return (line: string) => world.svcat(`--as ${name} ${line}`);
-}
-
-const breakGlass = [
-  { role: "svcat-break-glass" },
-  { role: "svcat-ledger-writer", kind: "Role", namespace: "svcat-ledger" },
-];
+import { eventually, test } from "../support/world.ts";
 
 describe("manifests", () => {
   test("rbac gives each role its job, with no warning, and not the others'", async ({ world }) => {
-    expect((await apply(world, "rbac")).code).toBe(0);
+    await applyRoles(world);
     const broker = await world.startBroker();
     const operator = await userIn(world, "olga", [{ role: "svcat-catalog-operator" }]);
-    const developer = await userIn(world, "dev", [
-      { role: "svcat-developer", namespace: world.namespace },
-      { role: "svcat-catalog-reader" },
-    ]);
-    const admin = await userIn(world, "ada", breakGlass);
+    const developer = await userIn(world, "dev", developerIn(world.namespace));
+    const admin = await userIn(world, "ada", BREAK_GLASS);
     const succeeds = async (user, line) => {
       const { code, stderr } = await user(line);
       expect([
@@ -84,12 +56,13 @@ describe("manifests", () => {
   }) => {
     const { minor } = await world.api.request("GET", "/version");
     skip(Number.parseInt(minor, 10) < 30, "admission policies need Kubernetes 1.30");
-    await apply(world, "rbac");
-    expect((await apply(world, "guard")).code).toBe(0);
+    await applyRoles(world);
+    const guard = { stdin: (await world.svcat("manifests guard")).stdout };
+    expect((await world.kubectl("apply -f -", guard)).code).toBe(0);
     const broker = await world.registerBroker();
     for (const name of ["db", "ordinary"]) await world.givenInstance(name);
     const developer = await userIn(world, "dev", [{ role: "svcat-developer", namespace: world.namespace }]);
-    const admin = await userIn(world, "ada", breakGlass);
+    const admin = await userIn(world, "ada", BREAK_GLASS);
     const patch = (body, ...flags) =>
       world.kubectl([
         "--as",
@@ -116,9 +89,24 @@ describe("manifests", () => {
     expect((await patch({ metadata: { labels: { still: "editable" } } })).code).toBe(0);
     expect((await world.api.get("instance", "db"))?.metadata.finalizers).toEqual([FINALIZER]);
 
+    // A wildcard covers the status too. The second role is that of Service Catalog's own pre-delete job.
+    const ordinary = ["get", "list", "create", "update", "patch", "delete"];
+    const replace = async (resources, verbs, ...flags) =>
+      world.kubectl(["replace", "-f", "-", ...flags], {
+        kubeconfig: await world.userWith([{ resources, verbs }]),
+        stdin: JSON.stringify(await world.api.get("instance", "db"), (key, value) =>
+          key === "finalizers" ? [] : value,
+        ),
+      });
+    const uninstall = () => replace(["serviceinstances"], ["get", "list", "update"]);
+    expect((await replace(["*"], ordinary)).stderr).toContain('needs the RBAC verb "abandon"');
+    expect((await uninstall()).stderr).toContain('needs the RBAC verb "abandon"');
+    expect(await replace(["*"], ["*"], "--dry-run=server")).toMatchObject({ code: 0 });
+
     expect((await developer("deprovision ordinary --wait")).code).toBe(0);
     await broker.expectCalls("deprovision");
     expect((await admin("deprovision db --abandon -y")).code).toBe(0);
     expect((await admin("deregister acme --scope cluster --abandon -y")).code).toBe(0);
+    expect((await world.kubectl("delete -f -", guard)).code).toBe(0);
   });
 });

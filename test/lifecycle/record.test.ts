@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { later, readRecord, writeRecord } from "../../src/lifecycle/ledger/record.ts";
+import { readRecord, writeRecord } from "../../src/lifecycle/ledger/format.ts";
+import { later } from "../../src/lifecycle/ledger/record.ts";
 
 const version1 = readFileSync(new URL("../fixtures/ledger-record-v1.json", import.meta.url), "utf8");
 const record = JSON.parse(version1);

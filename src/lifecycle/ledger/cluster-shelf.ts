@@ -9,10 +9,12 @@ import {
   resourceVersionOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { type LedgerRecord, readRecord, writeRecord } from "./record.ts";
+import { readRecord, writeRecord } from "./format.ts";
+import type { LedgerRecord } from "./record.ts";
 import type { Copy, Shelf } from "./shelf.ts";
 
 const recordLabel = "kubectl-svcat/ledger";
+const labels = { [recordLabel]: "record" };
 const dataKey = "record.json";
 const prefix = "record-";
 
@@ -25,8 +27,10 @@ export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
     const text = objectAt(configMap, "data")?.[dataKey];
     return {
       ...(written ? { record: written } : readRecord(typeof text === "string" ? text : "")),
+      origin: "ConfigMap",
       place: `ConfigMap ${namespace}/${nameOf(configMap)}`,
-      uid: nameOf(configMap).slice(prefix.length),
+      name: nameOf(configMap),
+      uid: nameOf(configMap).startsWith(prefix) ? nameOf(configMap).slice(prefix.length) : "",
       stamp: `${uidOf(configMap)} ${resourceVersionOf(configMap)}`,
     };
   };
@@ -35,7 +39,7 @@ export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
     cluster.create(coreKinds.configMap, {
       apiVersion: "v1",
       kind: "ConfigMap",
-      metadata: { name: prefix + record.uid, namespace, labels: { [recordLabel]: "record" } },
+      metadata: { name: prefix + record.uid, namespace, labels },
       data: { [dataKey]: writeRecord(record) },
     });
 
@@ -83,7 +87,7 @@ export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
     add: (record) => unlessRaced(createWithNamespace(record), record),
     replace: (old, record) => {
       const [, resourceVersion] = old.stamp.split(" ");
-      const patch = { metadata: { resourceVersion }, data: { [dataKey]: writeRecord(record) } };
+      const patch = { metadata: { resourceVersion, labels }, data: { [dataKey]: writeRecord(record) } };
       return unlessRaced(cluster.patch(addressFor(old.uid), patch), record);
     },
     remove: async (copy) => {
@@ -95,6 +99,13 @@ export function clusterShelf(cluster: Cluster, namespace: string): Shelf {
         if (isRefusal(error, "conflict")) return false;
         throw error;
       }
+    },
+    setAside: async ({ name, stamp }) => {
+      const [, resourceVersion] = stamp.split(" ");
+      await cluster.patch(
+        { kind: coreKinds.configMap, namespace, name },
+        { metadata: { resourceVersion, labels: { [recordLabel]: null } } },
+      );
     },
   };
 }

@@ -13,10 +13,9 @@ import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { readTextFile } from "../../base/text-file.ts";
-import { type LedgerRecord, readRecord, writeRecord } from "./record.ts";
+import { largestRecord, readRecord, writeRecord } from "./format.ts";
+import type { LedgerRecord } from "./record.ts";
 import type { Copy, Shelf } from "./shelf.ts";
-
-const largestRecord = 8 * 1024 * 1024;
 
 export interface FileShelf extends Shelf {
   /** Forces a copy onto the disk. It is slow, so it is for a copy that is the only one. */
@@ -26,15 +25,21 @@ export interface FileShelf extends Shelf {
 /** One private file for each record. A file appears whole or not at all, whenever the run is killed. */
 export function fileShelf(directory: string): FileShelf {
   const pathFor = (uid: string): string => join(directory, `${uid}.json`);
+  const whereIs = (uid: string): Pick<Copy, "origin" | "place" | "name" | "uid"> => ({
+    origin: "file",
+    place: pathFor(uid),
+    name: `${uid}.json`,
+    uid,
+  });
 
   const read = async (uid: string): Promise<Copy | undefined> => {
     const place = pathFor(uid);
     if (!existsSync(place)) return undefined;
     try {
       const text = await readTextFile(place, { what: "ledger record", limit: largestRecord });
-      return { ...readRecord(text), place, uid, stamp: text };
+      return { ...readRecord(text), ...whereIs(uid), stamp: text };
     } catch (error) {
-      return { problem: messageOf(error), place, uid, stamp: "" };
+      return { problem: messageOf(error), ...whereIs(uid), stamp: "" };
     }
   };
 
@@ -45,7 +50,7 @@ export function fileShelf(directory: string): FileShelf {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     writeFileSync(draft, text, { mode: 0o600, flag: "wx" });
     renameSync(draft, place);
-    return { record, place, uid: record.uid, stamp: text };
+    return { record, ...whereIs(record.uid), stamp: text };
   };
 
   const isCurrent = async (copy: Copy): Promise<boolean> => (await read(copy.uid))?.stamp === copy.stamp;
@@ -67,6 +72,7 @@ export function fileShelf(directory: string): FileShelf {
       rmSync(copy.place, { force: true });
       return true;
     },
+    setAside: async ({ place }) => renameSync(place, `${place}.forgotten`),
     flush: (copy) => {
       for (const path of [copy.place, directory]) {
         const descriptor = openSync(path, "r");

@@ -1,12 +1,19 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure, messageOf } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
-import { mayHaveLanded, unlessForbidden } from "../../k8s/errors.ts";
+import { withoutCredentials } from "../../base/url.ts";
+import { excerpt } from "../../base/words.ts";
+import { isRefusal, mayHaveLanded, unlessForbidden } from "../../k8s/errors.ts";
+import type { Kind } from "../../k8s/objects.ts";
 import type { Session } from "../../operators/session.ts";
 import { clusterShelf } from "./cluster-shelf.ts";
+import { clusterIdOf } from "./draft.ts";
 import { fileShelf } from "./file-shelf.ts";
-import { isPlainUid, type LedgerRecord, labelOfRecord, later, reopened } from "./record.ts";
+import { isPlainUid, whyUnreadable } from "./format.ts";
+import { type DamagedCopy, type Merged, mergeCopies } from "./merge.ts";
+import { type LedgerRecord, labelOfRecord, later, reopened } from "./record.ts";
 import type { Copy, Shelf } from "./shelf.ts";
+import { type Submission, submissionsIn } from "./submissions.ts";
 
 export const defaultLedgerNamespace = "svcat-ledger";
 
@@ -16,15 +23,33 @@ export interface Receipt {
   withdraw(): Promise<boolean>;
 }
 
+export interface Scan {
+  /** The latest of each record, oldest first, closed ones and other clusters' included. */
+  records: LedgerRecord[];
+  /** Completes "you may not read …". Empty when nothing is hidden. */
+  unread: string[];
+  /** What `setAside` takes. A record of a newer format is not damaged. */
+  damaged: DamagedCopy[];
+}
+
 export interface Ledger {
   /** Resolves once at least one copy is stored. Opening twice keeps the first who, when and why. */
   open(record: LedgerRecord): Promise<Receipt>;
   /** `how` is a word such as "adopted". False when that UID had no open record. */
   close(uid: string, how: string): Promise<boolean>;
-  /** The latest of each record, closed ones and other clusters' included. Unreadable ones are reported. */
+  /** The records of a scan that warns. */
   read(): Promise<LedgerRecord[]>;
-  /** The same records with no warning. `unread` completes "you may not read …", and is empty when that is all. */
-  scan(): Promise<{ records: LedgerRecord[]; unread: string[] }>;
+  /** With `warn`, whatever is skipped or hidden is reported. */
+  scan(options?: { warn?: boolean }): Promise<Scan>;
+  /** Stops a damaged copy from being reported. A file or ConfigMap keeps its text. */
+  setAside(copy: DamagedCopy): Promise<void>;
+}
+
+export interface LedgerOptions {
+  namespace: string;
+  directory: string;
+  /** A record of one of these is damaged if it has a namespace and should not, or the reverse. */
+  kinds?: Kind[];
 }
 
 /** What a copy should become; undefined leaves it as it is. */
@@ -37,11 +62,40 @@ interface Stored {
 }
 
 const mostAttempts = 6;
+/** A broker's message can be as long as the broker likes. */
+const longestError = 2000;
 
-export function createLedger(session: Session, places: { namespace: string; directory: string }): Ledger {
+/** Nothing may be let go on a record that could not be read back. */
+export function checkStorable(record: LedgerRecord): void {
+  const unreadable = whyUnreadable(record);
+  if (unreadable === undefined) return;
+  throw new Failure(
+    `${labelOfRecord(record)} was not let go, because its record could not be read back: ${unreadable.problem}`,
+    { advice: [{ say: "A record holds the object's spec. Simplify its parameters, and run this again." }] },
+  );
+}
+
+export function createLedger(session: Session, options: LedgerOptions): Ledger {
   const { cluster, clock, reporter } = session;
-  const shared = clusterShelf(cluster, places.namespace);
-  const local = fileShelf(places.directory);
+  const shared = clusterShelf(cluster, options.namespace);
+  const local = fileShelf(options.directory);
+  const submissions = submissionsIn(cluster);
+  let lastMerged: Merged | undefined;
+  const alreadySubmitted = new Set<string>();
+
+  /** `work` answers undefined when it lost a race, and is then run again, as after a lost answer. */
+  const repeating = async <T>(place: string, work: (tries: number) => Promise<T | undefined>): Promise<T> => {
+    for (let tries = 1; ; tries++) {
+      try {
+        const result = await work(tries);
+        if (result !== undefined) return result;
+        if (tries >= mostAttempts) throw new Failure(`the record in ${place} keeps changing`);
+      } catch (error) {
+        if (!mayHaveLanded(error) || tries >= mostAttempts) throw error;
+        await clock.sleep(50 * tries, session.signal);
+      }
+    }
+  };
 
   /** `blind` tries to add before it looks, which saves bulk work a request for each record. */
   const store = async (
@@ -50,44 +104,55 @@ export function createLedger(session: Session, places: { namespace: string; dire
     revise: Revise,
     blind = false,
   ): Promise<Stored | undefined> => {
-    for (let tries = 1; ; tries++) {
-      try {
-        const old = blind && tries === 1 ? undefined : await shelf.read(uid);
-        if (old && "problem" in old)
-          throw new Failure(`${old.place} is left as it is, because ${old.problem}`);
-        const record = revise(old?.record);
-        if (record === undefined) return old && { copy: old, record: old.record, added: false };
-        const copy = await (old ? shelf.replace(old, record) : shelf.add(record));
-        if (copy) return { copy, record, added: old === undefined };
-        if (tries >= mostAttempts) throw new Failure(`the record in ${shelf.place} keeps changing`);
-      } catch (error) {
-        if (!mayHaveLanded(error) || tries >= mostAttempts) throw error;
-        await clock.sleep(50 * tries, session.signal);
-      }
-    }
+    const { stored } = await repeating<{ stored?: Stored }>(shelf.place, async (tries) => {
+      const old = blind && tries === 1 ? undefined : await shelf.read(uid);
+      if (old && "problem" in old) throw new Failure(`${old.place} is left as it is, because ${old.problem}`);
+      const record = revise(old?.record);
+      if (record === undefined) return { stored: old && { copy: old, record: old.record, added: false } };
+      const copy = await (old ? shelf.replace(old, record) : shelf.add(record));
+      return copy && { stored: { copy, record, added: old === undefined } };
+    });
+    return stored;
+  };
+
+  /** Undefined where the cluster takes no submissions. One that lands twice is still one record. */
+  const submit = async (record: LedgerRecord): Promise<LedgerRecord | undefined> => {
+    if (!(await submissions.areAccepted())) return undefined;
+    const key = `${record.uid} ${record.action}`;
+    if (!alreadySubmitted.has(key))
+      await repeating("the cluster", () => submissions.add(record).then(() => true));
+    alreadySubmitted.add(key);
+    return record;
   };
 
   const open: Ledger["open"] = async (fresh) => {
-    if (!isPlainUid(fresh.uid))
-      throw new Failure(`${labelOfRecord(fresh)} has no usable UID to file its record under`);
+    checkStorable(fresh);
     const known = await local.read(fresh.uid);
     const ownCopy = known && "record" in known ? known.record : undefined;
-    // Even an unchanged record gets a new revision, so that whoever added it can no longer withdraw it.
-    const reopen: Revise = (stored = ownCopy) => ({
-      ...(stored ? reopened(stored, fresh) : fresh),
-      revision: Math.max(ownCopy?.revision ?? 0, stored?.revision ?? 0) + 1,
-    });
+    const reopen = (stored = ownCopy): LedgerRecord => {
+      const record = stored ? reopened(stored, fresh) : fresh;
+      return {
+        ...record,
+        lastError: record.lastError && excerpt(record.lastError, longestError),
+        // Even an unchanged record gets a new revision, so that whoever added it can no longer withdraw it.
+        revision: Math.max(ownCopy?.revision ?? 0, stored?.revision ?? 0) + 1,
+      };
+    };
     const inCluster = await attempt(() => store(shared, fresh.uid, reopen, true));
     const sharedCopy = "value" in inCluster ? inCluster.value : undefined;
+    const isForbidden = "error" in inCluster && isRefusal(inCluster.error, "forbidden");
+    const submission = await attempt(async () => (isForbidden ? submit(reopen()) : undefined));
+    const submitted = "value" in submission ? submission.value : undefined;
+    const published = sharedCopy?.record ?? submitted;
     const onDisk = await attempt(async () => {
-      const stored = await store(local, fresh.uid, sharedCopy ? () => sharedCopy.record : reopen);
-      if (stored && !sharedCopy) local.flush(stored.copy);
+      const stored = await store(local, fresh.uid, published ? () => published : reopen);
+      if (stored && !published) local.flush(stored.copy);
       return stored;
     });
     const localCopy = "value" in onDisk ? onDisk.value : undefined;
 
-    const record = (sharedCopy ?? localCopy)?.record;
-    const problems = [inCluster, onDisk].flatMap((outcome) =>
+    const record = published ?? localCopy?.record;
+    const problems = [submission, inCluster, onDisk].flatMap((outcome) =>
       "error" in outcome ? [messageOf(outcome.error)] : [],
     );
     if (record === undefined) {
@@ -103,13 +168,15 @@ export function createLedger(session: Session, places: { namespace: string; dire
         },
       );
     }
-    if (!sharedCopy) {
+    if (!published) {
       reporter.warn(
         `recorded only on this machine, in ${local.place}, where other admins will not see it: ${problems[0]}`,
-        [{ say: "The rights that the ledger needs are in:", run: svcat("manifests", "rbac") }],
+        isForbidden
+          ? [{ say: "The rights that the ledger needs are in:", run: svcat("manifests", "rbac") }]
+          : [],
       );
     }
-    if (!localCopy) reporter.warn(`recorded in ${shared.place}, but no copy could be kept in ${local.place}`);
+    if (!localCopy) reporter.warn(`recorded in the cluster, but no copy could be kept in ${local.place}`);
 
     const withdraw = async (): Promise<boolean> => {
       const takeBack = async (shelf: Shelf, stored: Stored | undefined): Promise<boolean> => {
@@ -118,16 +185,30 @@ export function createLedger(session: Session, places: { namespace: string; dire
         );
         return "value" in outcome && outcome.value;
       };
-      return (await takeBack(shared, sharedCopy)) && takeBack(local, localCopy);
+      return !submitted && (await takeBack(shared, sharedCopy)) && takeBack(local, localCopy);
     };
     return { record, withdraw };
   };
 
+  /** Only what was shown is closed, so the last scan is used where there is one. */
+  const submittedAs = async (uid: string): Promise<{ record?: LedgerRecord; group: Submission[] }> => {
+    if (lastMerged === undefined && (await submissions.all())?.length) await scan();
+    const group = lastMerged?.submitted.get(uid) ?? [];
+    return { record: group.length > 0 ? lastMerged?.records.get(uid) : undefined, group };
+  };
+
   const close: Ledger["close"] = async (uid, how) => {
     if (!isPlainUid(uid)) return false;
-    const copies = await Promise.all([unlessForbidden(shared.read(uid), undefined), local.read(uid)]);
-    const [inCluster, onDisk] = copies.map((copy) => (copy && "record" in copy ? copy.record : undefined));
-    const current = inCluster && onDisk ? later(inCluster, onDisk) : (inCluster ?? onDisk);
+    const [sharedCopy, localCopy, submitted] = await Promise.all([
+      unlessForbidden(shared.read(uid), "hidden" as const),
+      local.read(uid),
+      submittedAs(uid),
+    ]);
+    const [inCluster, onDisk] = [sharedCopy, localCopy].map((copy) =>
+      typeof copy === "object" && "record" in copy ? copy.record : undefined,
+    );
+    const stored = inCluster && onDisk ? later(inCluster, onDisk) : (inCluster ?? onDisk);
+    const current = stored && !stored.closed ? stored : (submitted.record ?? stored);
     if (current === undefined) return false;
     const closed: LedgerRecord = current.closed
       ? current
@@ -136,42 +217,77 @@ export function createLedger(session: Session, places: { namespace: string; dire
           revision: current.revision + 1,
           closed: { at: new Date(clock.now()).toISOString(), by: await cluster.whoAmI(), how },
         };
-    const closeIfOpen: Revise = (stored) =>
-      stored && !stored.closed
-        ? { ...closed, revision: Math.max(closed.revision, stored.revision + 1) }
-        : undefined;
-    // The shared copy goes first: were only the local one closed, this user alone would stop seeing the orphan.
-    if (inCluster) await store(shared, uid, closeIfOpen);
+    const replacing = (old: LedgerRecord | undefined): LedgerRecord => ({
+      ...closed,
+      revision: Math.max(closed.revision, (old?.revision ?? 0) + 1),
+    });
+    const closeIfOpen: Revise = (old) => (old && !old.closed ? replacing(old) : undefined);
+
+    // The cluster's copy goes first: were only the local one closed, this user alone would stop seeing the orphan.
+    if (sharedCopy === "hidden" && onDisk) {
+      if (!current.closed && (await submissions.areAccepted())) {
+        reporter.warn(
+          "you may not write the ledger, so records are closed on this machine only; administrators see them until they forget them",
+        );
+      }
+    } else if (submitted.record) {
+      await store(shared, uid, replacing);
+      for (const submission of submitted.group) await submissions.remove(submission);
+      lastMerged?.submitted.delete(uid);
+    } else if (inCluster) await store(shared, uid, closeIfOpen);
     if (onDisk) await store(local, uid, closeIfOpen);
     return current.closed === undefined;
   };
 
-  const load = async (warn: (line: string) => void): ReturnType<Ledger["scan"]> => {
-    const [inCluster, onDisk] = await Promise.all([
+  const scan: Ledger["scan"] = async ({ warn = false } = {}) => {
+    const [inCluster, submitted, onDisk] = await Promise.all([
       unlessForbidden(shared.all(), undefined),
+      submissions.all(),
       attempt(() => local.all()),
     ]);
-    if (inCluster === undefined) {
-      warn(`you may not read the ledger in ${shared.place}, so only this machine's records are shown`);
-    }
-    if ("error" in onDisk) warn(`cannot read this machine's records: ${messageOf(onDisk.error)}`);
-    const records = new Map<string, LedgerRecord>();
-    for (const copy of [...(inCluster ?? []), ...("value" in onDisk ? onDisk.value : [])]) {
-      if ("problem" in copy) warn(`skipped ${copy.place}: ${copy.problem}`);
-      else if (copy.uid !== copy.record.uid)
-        warn(`skipped ${copy.place}: it must be named after its field "uid", ${copy.record.uid}`);
-      else records.set(copy.record.uid, later(records.get(copy.record.uid) ?? copy.record, copy.record));
+    const merged = mergeCopies({
+      copies: [...(inCluster ?? []), ...("value" in onDisk ? onDisk.value : [])],
+      submissions: submitted ?? [],
+      cluster: {
+        server: withoutCredentials(cluster.server),
+        id: submitted?.length ? await clusterIdOf(session) : undefined,
+      },
+      kinds: options.kinds ?? [],
+    });
+    lastMerged = merged;
+    const hidden = [
+      inCluster === undefined && `the ledger in ${shared.place}`,
+      inCluster !== undefined && submitted === undefined && "the records that developers submitted",
+    ];
+    const unread = hidden.filter((part) => part !== false);
+    if (warn) {
+      const isAllHidden = inCluster === undefined && !submitted?.length;
+      for (const part of unread) {
+        reporter.warn(
+          `you may not read ${part}, so ${isAllHidden ? "only this machine's records are shown" : "some records may be missing"}`,
+        );
+      }
+      if ("error" in onDisk) reporter.warn(`cannot read this machine's records: ${messageOf(onDisk.error)}`);
+      for (const { place, name, problem, isNewer } of merged.damaged) {
+        const advice = { say: "Repair it, or stop this warning with:", run: svcat("forget", "orphan", name) };
+        reporter.warn(`skipped ${place}: ${problem}`, isNewer ? [] : [advice]);
+      }
     }
     return {
-      records: [...records.values()].sort((one, other) => one.at.localeCompare(other.at)),
-      unread: inCluster === undefined ? [`the ledger in ${shared.place}`] : [],
+      records: [...merged.records.values()].sort((one, other) => one.at.localeCompare(other.at)),
+      unread,
+      damaged: merged.damaged.filter(({ isNewer }) => !isNewer),
     };
   };
 
   return {
     open,
     close,
-    read: async () => (await load((line) => reporter.warn(line))).records,
-    scan: () => load(() => {}),
+    scan,
+    read: async () => (await scan({ warn: true })).records,
+    setAside: (copy) =>
+      copy.origin === "submission"
+        ? submissions.remove(copy)
+        : (copy.origin === "file" ? local : shared).setAside(copy),
   };
 }

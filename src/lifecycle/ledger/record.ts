@@ -1,4 +1,3 @@
-import { isObject, numberAt, objectAt, objectsAt, textAt, tryParseJson, valueAt } from "../../base/values.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import type { Identity } from "../../operators/operator.ts";
 
@@ -24,77 +23,8 @@ export interface LedgerRecord extends Identity {
   manifest: KubeObject;
   /** Absent while the service may still exist with no object to stand for it. */
   closed?: { at: string; by: string; how: string };
-}
-
-export type Reading = { record: LedgerRecord } | { problem: string };
-
-const requiredTexts = [
-  "uid",
-  "at",
-  "by",
-  "operator",
-  "cluster.server",
-  "object.apiVersion",
-  "object.kind",
-  "object.noun",
-  "object.name",
-];
-const optionalTexts = [
-  "reason",
-  "lastError",
-  "className",
-  "planName",
-  "cluster.context",
-  "cluster.id",
-  "object.namespace",
-  "broker.name",
-  "broker.url",
-];
-
-/** Fields that this release does not know are kept, so that closing a record loses nothing. */
-export function readRecord(text: string): Reading {
-  const stored = tryParseJson(text);
-  if (!isObject(stored)) return { problem: "it is not a JSON object" };
-  const version = numberAt(stored, "version") ?? 0;
-  if (version > formatVersion) {
-    return { problem: `it has format version ${version}; upgrade kubectl svcat to read it` };
-  }
-  const ids = objectAt(stored, "ids");
-  const isCost = (cost: unknown): boolean =>
-    numberAt(cost, "amount") !== undefined &&
-    ["currency", "unit"].every((key) => typeof valueAt(cost, key) === "string");
-  const checks: [string, boolean][] = [
-    ["version", version === formatVersion],
-    ...requiredTexts.map((path): [string, boolean] => [path, textAt(stored, path) !== undefined]),
-    ...optionalTexts.map((path): [string, boolean] => [
-      path,
-      ["string", "undefined"].includes(typeof valueAt(stored, path)),
-    ]),
-    ["uid", isPlainUid(textAt(stored, "uid") ?? "")],
-    ["revision", Number.isInteger(stored.revision)],
-    ["action", stored.action === "abandoned" || stored.action === "retained"],
-    ["ids", ids !== undefined && Object.values(ids).every((id) => typeof id === "string")],
-    [
-      "costs",
-      Array.isArray(stored.costs) && objectsAt(stored, "costs").filter(isCost).length === stored.costs.length,
-    ],
-    ["broker", stored.broker === undefined || isObject(stored.broker)],
-    ["manifest", isObject(stored.manifest)],
-    ["closed", stored.closed === undefined || ["at", "by", "how"].every((key) => textAt(stored.closed, key))],
-  ];
-  const wrong = checks.find(([, passes]) => !passes);
-  return wrong
-    ? { problem: `its field "${wrong[0]}" is missing or damaged` }
-    : { record: stored as unknown as LedgerRecord };
-}
-
-/** A UID becomes a file name and an object name, so it may hold nothing else. */
-export function isPlainUid(uid: string): boolean {
-  return /^[a-z0-9][a-z0-9-]{0,99}$/.test(uid);
-}
-
-export function writeRecord(record: LedgerRecord): string {
-  return `${JSON.stringify(record, undefined, 2)}\n`;
+  /** Submitted by someone who may not write the ledger, so every field is that person's claim. */
+  unverified?: boolean;
 }
 
 /** Of two copies, the one that counts. On a tie the open one does, so that nothing drops out of sight. */

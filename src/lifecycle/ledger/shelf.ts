@@ -1,9 +1,13 @@
-import type { LedgerRecord, Reading } from "./record.ts";
+import type { Reading } from "./format.ts";
+import type { LedgerRecord } from "./record.ts";
 
 /** One stored copy of a record, readable or not. */
 export type Copy = Reading & {
+  origin: "ConfigMap" | "file" | "submission";
   /** Where a person finds it. */
   place: string;
+  /** Of its file or object. */
+  name: string;
   /** The UID that it is filed under. */
   uid: string;
   /** Tells this state of the copy from any later one. */
@@ -19,4 +23,6 @@ export interface Shelf {
   replace(old: Copy, record: LedgerRecord): Promise<Copy | undefined>;
   /** False, and nothing is removed, if the copy has changed since. */
   remove(copy: Copy): Promise<boolean>;
+  /** Takes a copy out of `all`, and keeps its text. */
+  setAside(copy: Copy): Promise<void>;
 }

@@ -1,13 +1,14 @@
-import { urlSegment, withoutCredentials } from "../../base/url.ts";
-import { textAt, withoutBlanks } from "../../base/values.ts";
+import { withoutCredentials } from "../../base/url.ts";
+import { isTrueAt, objectAt, textAt, withoutBlanks } from "../../base/values.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
-import { quoteForShell } from "../../render/escape.ts";
 import type { Identity, Resource } from "../operator.ts";
 import { type Survey, visible } from "../survey.ts";
 import { factsOf } from "./facts.ts";
-import { bindingKind, instanceKind } from "./kinds.ts";
+import { instanceKind } from "./kinds.ts";
 import { readOffering } from "./offerings.ts";
 import { instanceAddressOf, lineageOf, offeringRefOf, sentPlanProperty } from "./references.ts";
+
+export { cleanUp } from "./clean-up.ts";
 
 export async function identify(resource: Resource, survey: Survey): Promise<Identity> {
   const { kind, object } = resource;
@@ -29,7 +30,16 @@ export async function identify(resource: Resource, survey: Survey): Promise<Iden
 
 function brokerOf(broker: KubeObject | undefined): NonNullable<Identity["broker"]> {
   const url = textAt(broker, "spec.url");
-  return { name: textAt(broker, "metadata.name"), url: url && withoutCredentials(url) };
+  const name = textAt(broker, "metadata.name");
+  if (url === undefined) return { name };
+  const hasLogin = objectAt(broker, "spec.authInfo.basic") !== undefined || url !== withoutCredentials(url);
+  const ownCa = textAt(broker, "spec.caBundle") === undefined ? undefined : "own-ca";
+  return {
+    name,
+    url: withoutCredentials(url),
+    auth: objectAt(broker, "spec.authInfo.bearer") ? "bearer" : hasLogin ? "basic" : "none",
+    tls: isTrueAt(broker, "spec.insecureSkipTLSVerify") ? "unverified" : ownCa,
+  };
 }
 
 async function identifyInstance(resource: Resource, survey: Survey): Promise<Identity> {
@@ -54,37 +64,4 @@ async function identifyInstance(resource: Resource, survey: Survey): Promise<Ide
     costs: offering.costs,
     free: offering.free,
   };
-}
-
-/** The Open Service Broker requests that the controller would have sent. */
-export function cleanUp(kind: string, { broker, ids }: Identity): string[] {
-  if (kind !== instanceKind.kind && kind !== bindingKind.kind)
-    return ["A broker's registration leaves nothing to delete."];
-  const unknown: string[] = [];
-  const placeholder = (name: string): string => {
-    unknown.push(name);
-    return name;
-  };
-  const id = (name: string, value = ids[name]): string =>
-    value === undefined ? placeholder(name.toUpperCase()) : urlSegment(value);
-
-  const base = /^https?:\/\//i.test(broker?.url ?? "")
-    ? broker?.url?.replace(/\/+$/, "")
-    : placeholder("BROKER_URL");
-  const binding = kind === bindingKind.kind ? `/service_bindings/${id("binding_id")}` : "";
-  const url = `${base}/v2/service_instances/${id("instance_id")}${binding}`;
-  const query = `service_id=${id("service_id", ids.service_id ?? ids.class_kube_name)}&plan_id=${id("plan_id")}`;
-  const curl = (method: string, target: string): string =>
-    `curl -g -X ${method} -u "$BROKER_USER:$BROKER_PASSWORD" -H 'X-Broker-API-Version: 2.17' ${quoteForShell(target)}`;
-  return [
-    curl("DELETE", `${url}?${query}&accepts_incomplete=true`),
-    "200 or 410 means that it is gone. After a 202, ask until the state is succeeded, adding &operation=… if the 202 gave one:",
-    curl("GET", `${url}/last_operation?${query}`),
-    ...(unknown.length > 0 ? [`Fill in ${unknown.join(", ")}: the cluster no longer knew.`] : []),
-    ...(ids.service_id === undefined && ids.class_kube_name !== undefined
-      ? [
-          "The class was gone, so service_id is its Kubernetes name. Check it against the broker's /v2/catalog.",
-        ]
-      : []),
-  ];
 }

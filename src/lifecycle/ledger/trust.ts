@@ -1,0 +1,71 @@
+import { inNamespace, svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
+import { excerpt } from "../../base/words.ts";
+import { nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+import { describeHolder, describeUnchecked, type HolderIndex, serviceOf } from "../holders.ts";
+import type { Orphan } from "./orphans.ts";
+import { labelOfRecord } from "./record.ts";
+
+/** Controllers put an ID into a URL as it is, where `./ID`, `ID#` or upper case may reach the service `id`. */
+const plainId = /^[a-z0-9][a-z0-9._~:-]*$/;
+
+/**
+ * Purge and adopt act on a record's word with an administrator's rights. An unverified record is believed only
+ * while nothing else that we can see puts its service elsewhere.
+ */
+export async function requireBelievable(session: Session, index: HolderIndex, orphan: Orphan): Promise<void> {
+  const { record } = orphan;
+  const service = serviceOf(orphan);
+  if (!record.unverified || record.closed || service === undefined) return;
+  const { namespace } = record.object;
+  const refusal = (reason: string): Failure =>
+    new Failure(`the record of ${labelOfRecord(record)} is unverified, and ${reason}; nothing was changed`, {
+      details: ["Any developer can submit a record, and can write anything in it."],
+      advice: [
+        {
+          say: "If the record is false, close it:",
+          run: svcat("forget", "orphan", record.uid, ...inNamespace(namespace)),
+        },
+      ],
+    });
+
+  const { instance_id: id } = record.ids;
+  if (id !== undefined && !plainId.test(id))
+    throw refusal(`its ID "${excerpt(id)}" may be another spelling of someone else's`);
+
+  // Not `othersOf`: that leaves out whatever has the record's UID, which a submitter chooses.
+  const [holders, records] = await Promise.all([
+    index.holdersOf(service, [namespace]),
+    index.recordsOf(service),
+  ]);
+  // An earlier run of the same command may have left its object where this one would put it.
+  const isOurs = ({ object }: Resource): boolean =>
+    nameOf(object) === `purge-${record.uid}` ||
+    namespaceOf(object) === namespace ||
+    (namespaceOf(object) === session.cluster.namespace && uidOf(object) !== record.uid);
+  const stranger = holders.objects.find((holder) => !isOurs(holder));
+  if (stranger) throw refusal(`its service is held by ${describeHolder(stranger)}`);
+  const ours = new Set(holders.objects.map(({ object }) => uidOf(object)));
+  // A forgotten service may well exist still.
+  const rival = records.find(
+    ({ uid, object, closed }) =>
+      object.namespace !== namespace &&
+      !ours.has(uid) &&
+      (closed === undefined || closed.how === "forgotten"),
+  );
+  if (rival) {
+    const where = `${labelOfRecord(rival)} in namespace ${rival.object.namespace}`;
+    throw refusal(`another record gives its service to ${where}`);
+  }
+  const unchecked = describeUnchecked(holders);
+  if (unchecked !== undefined) {
+    throw new Failure(`the record of ${labelOfRecord(record)} is unverified, and ${unchecked}`, {
+      advice: [{ say: "Ask someone who has the roles svcat-break-glass and svcat-ledger-writer." }],
+    });
+  }
+  session.reporter.warn(
+    `the record of ${labelOfRecord(record)} is unverified: only its submitter says that this service belonged to namespace ${namespace}`,
+  );
+}
