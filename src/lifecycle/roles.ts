@@ -40,7 +40,8 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
         read,
         catalog.filter(({ namespaced }) => namespaced),
       ),
-      allow(["get"], [secret]),
+      // The guided provision stores passwords in a Secret.
+      allow(["get", "create"], [secret]),
       allow(["list"], [event]),
       // A retry keeps a binding's manifest in one while it replaces the binding.
       allow(["get", "list", "create", "delete"], [configMap]),
