@@ -6,6 +6,7 @@ import { checkObjectName } from "../k8s/names.ts";
 import { registerBroker } from "../lifecycle/catalog/brokers.ts";
 import type { BrokerRequest } from "../operators/catalog.ts";
 import { withCatalog } from "./shared/catalog/access.ts";
+import { noteClusterBroker } from "./shared/catalog/cluster-wide.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
 import {
@@ -91,6 +92,7 @@ async function run(context: Context, name: string, flags: Flags): Promise<void> 
     const { namespace } = access.session.cluster;
     const { object, created } = await registerBroker(access, { ...request, namespace });
     const resource = { operator: access.operator, kind: access.cataloguing.brokerKind(flags.scope), object };
+    if (created && flags.scope === "cluster") noteClusterBroker(context, name);
     await finish(context, flags, { resource, result: created ? "registered" : "unchanged" });
   });
 }

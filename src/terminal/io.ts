@@ -48,5 +48,6 @@ export interface Prompter {
   /** Defaults to no. */
   confirm(question: string): Promise<boolean>;
   input(question: string, options?: InputOptions): Promise<string>;
-  search<T>(question: string, choices: Choice<T>[]): Promise<T>;
+  /** `find` gives the choices for what has been typed so far. */
+  search<T>(question: string, find: (typed: string) => Choice<T>[]): Promise<T>;
 }

@@ -43,18 +43,15 @@ export function createPrompter(streams: Streams, signal: AbortSignal): Prompter 
           return problem === undefined ? true : escapeText(problem);
         },
       }),
-    search: (question, choices) =>
-      ask("search", question, { source: (term = "") => matching(choices, term) }),
+    search: (question, find) =>
+      ask("search", question, { source: (term = "") => find(term).map(escapeChoice) }),
   };
 }
 
-function matching<T>(choices: Choice<T>[], term: string): { name: string; description?: string; value: T }[] {
-  const wanted = term.toLowerCase();
-  const byLabel = choices.filter(({ label }) => label.toLowerCase().includes(wanted));
-  const byDescription = choices.filter(({ description }) => description?.toLowerCase().includes(wanted));
-  return [...new Set([...byLabel, ...byDescription])].map(({ label, description, value }) => ({
-    name: escapeText(label),
-    description: description && escapeText(description),
-    value,
-  }));
+function escapeChoice<T>({ label, description, value }: Choice<T>): {
+  name: string;
+  description?: string;
+  value: T;
+} {
+  return { name: escapeText(label), description: description && escapeText(description), value };
 }

@@ -21,6 +21,7 @@ import { descriptionOf, propertyOf, requiredNames, shapeOf } from "../../catalog
 import { typeAssignments } from "../../catalog/parameters/typing.ts";
 import { type Checker, checkerFor } from "../../catalog/parameters/validate.ts";
 import { expectation } from "../../catalog/parameters/wording.ts";
+import { search, searchableOf } from "../../catalog/search.ts";
 import { CatalogHidden, type Wish, within } from "../../catalog/selection.ts";
 import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
 import { readSupplied } from "../../operators/parameter-secrets.ts";
@@ -51,9 +52,8 @@ export async function guide(
       advice: [{ say: "See the brokers:", run: svcat("get", "brokers") }],
     });
   }
-  const plan = await prompter.search(
-    "Which plan? Type to search:",
-    plans.map((value) => ({
+  const plan = await prompter.search("Which plan? Type to search:", (typed) =>
+    search(plans, typed, searchableOf).map((value) => ({
       label: labelOf(value),
       description: [value.class.description, value.description].filter(Boolean).join(": "),
       value,

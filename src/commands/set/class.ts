@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Edit } from "../../catalog/edits.ts";
 import { type Catalog, type ClassEntry, plansOf } from "../../catalog/entries.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
-import { chosenPlanOf, commitEdits } from "../shared/catalog/editing.ts";
+import { chosenPlanOf, commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
 import { addNameFlags, type NameFlags, namedClass } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
 import {
@@ -14,8 +14,9 @@ import {
 } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
+import { yesOption } from "../shared/flags.ts";
 
-type Flags = NameFlags & SettingFlags;
+type Flags = NameFlags & SettingFlags & EditFlags;
 
 export function addSetClass(parent: Command, context: Context): void {
   const command = parent
@@ -25,7 +26,9 @@ export function addSetClass(parent: Command, context: Context): void {
       "Store settings that hold for every plan of a class. Existing instances and bindings stay as they are.",
     )
     .argument("<name>", "The class, by its name or an alias");
-  addSettingFlags(command, "class").action((name: string, flags: Flags) => run(context, name, flags));
+  addSettingFlags(command, "class")
+    .addOption(yesOption())
+    .action((name: string, flags: Flags) => run(context, name, flags));
   withExamples(addNameFlags(command), [
     ["Give a class a type and a short name", "set class acme-mysql --type mysql --alias mysql"],
     ["Put new instances in one region", `set class acme-mysql --provision-params '{"location": "eastus"}'`],

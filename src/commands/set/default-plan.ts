@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { dryRunSuffix } from "../../base/dry-run.ts";
-import { keyOf, titleOf } from "../../catalog/entries.ts";
+import { keyOf, placeOf, titleOf } from "../../catalog/entries.ts";
 import { flawOfType } from "../../catalog/names.ts";
 import { rivalsOf } from "../../catalog/rivals.ts";
 import { declaredType, normalType } from "../../catalog/service-types.ts";
@@ -17,7 +17,7 @@ import { readWhole } from "../shared/catalog/reading.ts";
 import { requireValid } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
-import { dryRunOption } from "../shared/flags.ts";
+import { dryRunOption, yesOption } from "../shared/flags.ts";
 
 interface Flags extends NameFlags, EditFlags {
   type?: string;
@@ -34,6 +34,7 @@ export function addSetDefaultPlan(parent: Command, context: Context): void {
     .addOption(new Option("--type <type>", "Also give the plan this type"))
     .addOption(classOption())
     .addOption(dryRunOption())
+    .addOption(yesOption())
     .action((name: string, flags: Flags) => run(context, name, flags));
   withExamples(addNameFlags(command), [
     ["Choose a class's default plan", "set default-plan acme-mysql/basic"],
@@ -53,9 +54,8 @@ async function run(context: Context, name: string, flags: Flags): Promise<void> 
       if (keyOf(entry) !== keyOf(plan)) return printUnmarked(context, entry, flags.dryRun);
       const tense = result === "unchanged" && rivalsOf(plan, catalog.plans).length === 0 ? "already" : "now";
       const of = `${titleOf(plan.class)}${type === undefined ? "" : ` and of type ${type}`}`;
-      const place = plan.namespace === undefined ? "" : ` in namespace ${plan.namespace}`;
       context.io.print(
-        `${labelOfEntry(plan)} is ${tense} the default of ${of}${place}${dryRunSuffix(flags.dryRun)}`,
+        `${labelOfEntry(plan)} is ${tense} the default of ${of} ${placeOf(plan)}${dryRunSuffix(flags.dryRun)}`,
       );
     });
     if (declared !== undefined && declared !== type) {

@@ -7,7 +7,7 @@ import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
-import { dryRunOption } from "../shared/flags.ts";
+import { dryRunOption, yesOption } from "../shared/flags.ts";
 import { readInput, validateOption } from "../shared/parameters.ts";
 
 interface Flags extends EditFlags {
@@ -26,6 +26,7 @@ export function addSetDefaults(parent: Command, context: Context): void {
     .addOption(new Option("-f, --filename <file>", "The file, or - for standard input").makeOptionMandatory())
     .addOption(validateOption())
     .addOption(dryRunOption())
+    .addOption(yesOption())
     .action((flags: Flags) => run(context, flags));
   withExamples(command, [
     ["See what would change", "set defaults -f defaults.yaml --dry-run"],

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { withCatalog } from "../shared/catalog/access.ts";
-import { commitEdits } from "../shared/catalog/editing.ts";
+import { commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
 import { addNameFlags, classOption, type NameFlags, namedPlan } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
 import {
@@ -12,8 +12,9 @@ import {
 } from "../shared/catalog/setting-flags.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
+import { yesOption } from "../shared/flags.ts";
 
-type Flags = NameFlags & SettingFlags;
+type Flags = NameFlags & SettingFlags & EditFlags;
 
 export function addSetPlan(parent: Command, context: Context): void {
   const command = parent
@@ -24,6 +25,7 @@ export function addSetPlan(parent: Command, context: Context): void {
     )
     .argument("<name>", "The plan, as CLASS/PLAN or PLAN");
   addSettingFlags(command, "plan")
+    .addOption(yesOption())
     .addOption(classOption())
     .action((name: string, flags: Flags) => run(context, name, flags));
   withExamples(addNameFlags(command), [

@@ -20,7 +20,7 @@ import { addNameFlags, type NameFlags, namedClass, namedPlan } from "../shared/c
 import { readWhole } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
-import { dryRunOption } from "../shared/flags.ts";
+import { dryRunOption, yesOption } from "../shared/flags.ts";
 
 interface Flags extends NameFlags, EditFlags {
   type?: string;
@@ -34,6 +34,7 @@ export function addUnsetDefaultPlan(parent: Command, context: Context): void {
     .argument("[class]", "The class, or one plan as CLASS/PLAN")
     .addOption(new Option("--type <type>", "The type, in place of a class"))
     .addOption(dryRunOption())
+    .addOption(yesOption())
     .action((name: string | undefined, flags: Flags) => run(context, name, flags));
   withExamples(addNameFlags(command), [
     ["Make people name a plan of this class", "unset default-plan acme-mysql"],

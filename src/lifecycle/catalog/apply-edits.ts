@@ -25,6 +25,12 @@ export interface EditOutcome {
   changes: string[];
 }
 
+export interface EditListener {
+  /** Hears what would change, before the first write. It throws to stop. */
+  approve(entries: Entry[]): Promise<void>;
+  report(outcome: EditOutcome): void;
+}
+
 /**
  * Checks all the edits, then makes them one by one. Each outcome is reported once it is true, so that a run
  * which fails half-way has said what it did; a new default is true only once it has beaten its rivals.
@@ -33,7 +39,7 @@ export async function applyEdits(
   editor: Editor,
   catalog: Catalog,
   edits: Edit[],
-  report: (outcome: EditOutcome) => void,
+  { approve, report }: EditListener,
 ): Promise<void> {
   checkEdits(catalog, edits);
   const after = project(catalog, edits);
@@ -49,10 +55,10 @@ export async function applyEdits(
   };
 
   const ordered = edits.toSorted((a, b) => turnOf(a) - turnOf(b));
-  if (
-    editor.dryRun === undefined &&
-    edits.filter((edit) => outcomeOf(edit).result !== "unchanged").length > 1
-  ) {
+  const changed = edits.filter((edit) => outcomeOf(edit).result !== "unchanged").map(({ entry }) => entry);
+  const rivals = [...claims.values()].flatMap((plan) => rivalsOf(plan, after.plans));
+  await approve([...changed, ...rivals]);
+  if (editor.dryRun === undefined && changed.length > 1) {
     // A missing right or a policy shows up here, while nothing is changed yet.
     for (const edit of ordered) await write({ ...editor, dryRun: "server" }, edit, rankFor(edit));
   }

@@ -13,7 +13,7 @@ test("a new default replaces those of its class and type, in its own scope only"
   });
 
   expect(await quietly(world, "set default-plan acme-mysql/basic")).toBe(
-    "plan/acme-mysql/basic is now the default of class acme-mysql and of type mysql\n",
+    "plan/acme-mysql/basic is now the default of class acme-mysql and of type mysql cluster-wide\n",
   );
   const before = await versions(world);
   expect(await refused(world, "set default-plan acme-mysql")).toMatch(/is a class.*acme-mysql\/premium/s);
@@ -25,7 +25,7 @@ test("a new default replaces those of its class and type, in its own scope only"
     ["--dry-run=server", "(server dry run)"],
   ]) {
     expect(await quietly(world, `set default-plan other-mysql/basic ${flag}`)).toContain(
-      `plan/acme-mysql/basic is no longer a default ${suffix}\n`,
+      `plan/acme-mysql/basic is no longer a default cluster-wide ${suffix}\n`,
     );
   }
   expect(await versions(world)).toEqual(before);
@@ -41,7 +41,7 @@ test("a new default replaces those of its class and type, in its own scope only"
 
   expect(await refused(world, "unset default-plan --type mysql")).toContain("--scope");
   expect(await quietly(world, "unset default-plan --type mysql --scope namespace")).toBe(
-    "plan/my-mysql/basic is no longer a default\n",
+    `plan/my-mysql/basic is no longer a default in namespace ${world.namespace}\n`,
   );
   expect(await world.svcat("unset default-plan other-mysql")).toMatchObject({
     code: 0,

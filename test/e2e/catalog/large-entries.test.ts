@@ -99,4 +99,11 @@ test("a search finds plans by parts of their names, aliases, types, tags and des
     stdout: "",
     stderr: 'No services match "post .*".\n',
   });
+
+  const guided = world.terminal("provision db --dry-run");
+  await guided.waitFor("queue/fifo");
+  guided.type("post sm");
+  await guided.waitFor(/post sm\n.*primary\/small.*\n\s*\n/);
+  guided.type("\r");
+  expect((await guided.result).output).toContain(`provision db --class ${longName} --plan small`);
 });

@@ -9,7 +9,7 @@ test("set stores each setting under its published key, and --clear removes it", 
   const args = `set class acme-mysql --type sql --alias acme-mysql,db --provision-params '{"location": "eastus"}' --bind-params 'role: reader' --secret-transform @${transforms}`;
   expect(await quietly(world, args)).toBe(
     [
-      "class/acme-mysql configured",
+      "class/acme-mysql configured cluster-wide",
       "  type: (not set) -> sql",
       "  aliases: (not set) -> acme-mysql, db",
       '  provision parameters: (not set) -> {"location":"eastus"}',
@@ -41,7 +41,7 @@ test("set stores each setting under its published key, and --clear removes it", 
   );
   await quietly(world, "set plan sql/basic --suggested --alias small");
   expect(await quietly(world, "set class sql --default")).toContain(
-    "plan/acme-mysql8/basic configured\n  default: false -> true",
+    "plan/acme-mysql8/basic configured cluster-wide\n  default: false -> true",
   );
   await quietly(world, "set plan sql/small --clear all");
   await quietly(world, "set class sql --clear all");
@@ -76,7 +76,7 @@ test("a setting that cannot be right changes nothing", async ({ world }) => {
       world,
       "set plan acme-mysql/basic --provision-params 'location: mars' --validate=false --dry-run",
     ),
-  ).toContain("configured (dry run)");
+  ).toContain("configured cluster-wide (dry run)");
   expect(await versions(world)).toEqual(before);
 });
 
@@ -96,7 +96,9 @@ test("copies can be provisioned, and outlive a relist", async ({ world }) => {
   const broker = await world.registerBroker();
   const createPlan =
     "create plan safe --from acme-mysql/basic --scope cluster --provision-params 'backup: true'";
-  expect(await quietly(world, `${createPlan} --default`)).toContain("plan/acme-mysql/safe created\n");
+  expect(await quietly(world, `${createPlan} --default`)).toContain(
+    "plan/acme-mysql/safe created cluster-wide\n",
+  );
   expect(await quietly(world, createPlan)).toBe("plan/acme-mysql/safe unchanged\n");
   expect(await refused(world, createPlan.replace("true", "false"))).toContain(
     '{"backup":true} -> {"backup":false}',
@@ -143,7 +145,7 @@ test("a copy that the controller would delete, or that would clash, is refused",
   );
   expect(
     await quietly(world, "create class copy --from acme-mysql --scope cluster --dry-run=server"),
-  ).toContain("class/copy created (server dry run)");
+  ).toContain("class/copy created cluster-wide (server dry run)");
   expect(await versions(world)).toEqual(before);
 });
 

@@ -1,5 +1,6 @@
 import { svcat } from "../../../base/advice.ts";
 import { type DryRun, dryRunSuffix } from "../../../base/dry-run.ts";
+import { count } from "../../../base/words.ts";
 import { choosePlan } from "../../../catalog/choice.ts";
 import type { Edit } from "../../../catalog/edits.ts";
 import {
@@ -8,6 +9,8 @@ import {
   type ClassEntry,
   type Entry,
   type PlanEntry,
+  placeOf,
+  scopeOf,
   titleOf,
 } from "../../../catalog/entries.ts";
 import { undecided } from "../../../catalog/selection.ts";
@@ -15,10 +18,10 @@ import { applyEdits, type EditOutcome } from "../../../lifecycle/catalog/apply-e
 import { checkParameters } from "../../../lifecycle/catalog/check-parameters.ts";
 import type { Editor } from "../../../lifecycle/catalog/editor.ts";
 import type { Context } from "../context.ts";
+import { confirmClusterWide, type ReachFlags } from "./cluster-wide.ts";
 import { labelOfEntry } from "./naming.ts";
 
-export interface EditFlags {
-  dryRun?: DryRun;
+export interface EditFlags extends ReachFlags {
   validate?: boolean;
 }
 
@@ -35,7 +38,7 @@ export function chosenPlanOf(entry: ClassEntry, plans: PlanEntry[], name = entry
 }
 
 function printOutcome({ io }: Context, { entry, result, changes }: EditOutcome, dryRun?: DryRun): void {
-  const place = entry.namespace === undefined ? "" : ` in namespace ${entry.namespace}`;
+  const place = result === "unchanged" && scopeOf(entry) === "cluster" ? "" : ` ${placeOf(entry)}`;
   io.print(`${labelOfEntry(entry)} ${result}${place}${dryRunSuffix(dryRun)}`);
   for (const change of changes) io.print(`  ${change}`);
 }
@@ -46,13 +49,19 @@ export async function commitEdits(
   editor: Editor,
   catalog: Catalog,
   edits: Edit[],
-  { validate }: EditFlags,
+  flags: EditFlags,
   report = (outcome: EditOutcome): void => printOutcome(context, outcome, editor.dryRun),
 ): Promise<void> {
-  if (validate) await checkParameters(catalog, edits, context.io);
-  await applyEdits(editor, catalog, edits, report);
+  if (flags.validate) await checkParameters(catalog, edits, context.io);
+  const approve = async (entries: Entry[]): Promise<void> => {
+    const [first, ...others] = new Set(entries.filter((entry) => scopeOf(entry) === "cluster").map(titleOf));
+    if (first === undefined) return;
+    const more = others.length > 0 ? ` and ${count(others.length, "other catalog entry")}` : "";
+    await confirmClusterWide(context, first + more, flags);
+  };
+  await applyEdits(editor, catalog, edits, { approve, report });
 }
 
 export function printUnmarked({ io }: Context, plan: Entry, dryRun: DryRun | undefined): void {
-  io.print(`${labelOfEntry(plan)} is no longer a default${dryRunSuffix(dryRun)}`);
+  io.print(`${labelOfEntry(plan)} is no longer a default ${placeOf(plan)}${dryRunSuffix(dryRun)}`);
 }
