@@ -4,6 +4,7 @@ import { UsageError } from "../base/errors.ts";
 import { count } from "../base/words.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
 import { type Diagnosis, defaultPatience, foreignFinalizers } from "../lifecycle/diagnose.ts";
+import { consultLedger } from "../lifecycle/doctor/consult-ledger.ts";
 import { type Examination, examineAll, examineObject } from "../lifecycle/doctor/examine.ts";
 import type { Finding } from "../lifecycle/doctor/findings.ts";
 import { labelFor } from "../operators/naming.ts";
@@ -14,6 +15,7 @@ import { withExamples } from "./shared/examples.ts";
 import { AlreadyReported } from "./shared/failures.ts";
 import { findingLines } from "./shared/findings-view.ts";
 import { allNamespacesOption, durationOption, type ScopeFlag, scopeOption } from "./shared/flags.ts";
+import { holderIndexFor } from "./shared/ledger.ts";
 import { type OutputFlags, outputOption, printData } from "./shared/output.ts";
 import {
   chosenOperators,
@@ -57,7 +59,8 @@ export function addDoctor(program: Command, context: Context): void {
 
 async function run(context: Context, args: string[], flags: Flags): Promise<void> {
   const { io } = context;
-  const { examined, findings, terminatingNamespaces } = await examine(context, args, flags);
+  const { examined, terminatingNamespaces, findings: found } = await examine(context, args, flags);
+  const findings = await consultLedger(found, await holderIndexFor(context));
   const problems = findings.filter(({ severity }) => severity === "problem");
   const names = problems.flatMap(({ affected }) => affected.map(({ resource }) => labelFor(resource)));
   if (
@@ -99,7 +102,7 @@ async function examine(context: Context, args: string[], flags: Flags): Promise<
 /** The shape that scripts read; docs/runbook.md describes it. */
 function asData(
   io: Io,
-  { severity, code, summary, words, advice, lastResort, age, affected }: Finding,
+  { severity, code, summary, words, advice, lastResort, moreLastResorts, age, affected }: Finding,
 ): object {
   const step = ({ say, run }: Advice): object => ({ say, command: run && io.spell(run) });
   return {
@@ -110,6 +113,7 @@ function asData(
     messages: words,
     advice: advice.map(step),
     lastResort: lastResort && step(lastResort),
+    moreLastResorts: moreLastResorts?.map(step),
     objects: affected.map(linkAsData),
   };
 }

@@ -13,6 +13,7 @@ import {
   qualifiedPlural,
   uidOf,
 } from "../k8s/objects.ts";
+import { missingOwnSecret } from "../operators/missing-secret.ts";
 import { argumentsFor } from "../operators/naming.ts";
 import type { Cause, Resource, Status } from "../operators/operator.ts";
 import { holdsOwnFinalizer } from "../operators/operator.ts";
@@ -63,6 +64,7 @@ export async function diagnose(
   const cause =
     heldByOthersAlone(resource) ??
     (await operator.diagnose(resource, survey)) ??
+    (await missingOwnSecret(resource, survey)) ??
     plainCause(resource, status, age > Math.min(patience, controllerPatience));
 
   const followed = [...path, uidOf(object)];

@@ -1,13 +1,15 @@
 import { type Advice, svcat } from "../base/advice.ts";
-import { formatDuration } from "../base/duration.ts";
+import { formatDuration, second } from "../base/duration.ts";
 import { Failure, Interrupted, TimedOut } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { attempt } from "../base/in-parallel.ts";
 import { count, listOf } from "../base/words.ts";
 import type { Change } from "../k8s/cluster.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
+import { readableMessage } from "../operators/messages.ts";
+import { missingOwnSecret } from "../operators/missing-secret.ts";
 import { argumentsFor, labelFor } from "../operators/naming.ts";
-import type { Resource, Status } from "../operators/operator.ts";
+import type { Cause, Resource, Status } from "../operators/operator.ts";
 import { holdsOwnFinalizer } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import { createSurvey } from "../operators/survey.ts";
@@ -18,6 +20,8 @@ export type Goal = "ready" | "deleted";
 
 export interface WaitOptions {
   timeout: number;
+  /** The wait is for one attempt: an error ends it, although the operator will try again. */
+  oneAttempt?: boolean;
   onProgress?(message: string, resource: Resource): void;
   onDone?(resource: Resource): void;
 }
@@ -32,9 +36,13 @@ interface Awaited {
   gone: boolean;
   /** Orphan mitigation wipes the broker's error from the status, so the first one is kept here. */
   firstError?: string;
+  /** Why it is of no use, although it is ready. */
+  defect?: Cause;
 }
 
 const mostExplained = 5;
+/** An attempt that fails just as the last one did changes nothing in the status. Silence is its only sign. */
+const repeatedErrorPatience = 10 * second;
 
 /** `resource` is undefined once the object is gone. */
 export function judge(resource: Resource | undefined, goal: Goal): Awaited["verdict"] {
@@ -84,7 +92,7 @@ async function followGroup(
   session: Session,
   group: [Awaited, ...Awaited[]],
   goal: Goal,
-  { timeout, onProgress, onDone }: WaitOptions,
+  { timeout, oneAttempt, onProgress, onDone }: WaitOptions,
   cancel: AbortSignal,
 ): Promise<void> {
   const { kind, object } = group[0].resource;
@@ -94,6 +102,27 @@ async function followGroup(
   };
   const pending = new Map(group.map((awaited) => [uidOf(awaited.resource.object), awaited]));
   let failed = false;
+  const oldErrors = new Map(group.map((awaited) => [awaited, errorOf(awaited.resource)]));
+  const awaitsSilence =
+    oneAttempt && [...oldErrors.values()].some(Boolean) && timeout > repeatedErrorPatience;
+  const defective = new AbortController();
+  let reported: Promise<unknown> = Promise.resolve();
+
+  // Secrets are looked for side by side, and the objects reported in the order in which they got there.
+  const confirm = (awaited: Awaited): void => {
+    const check = attempt(async () =>
+      goal === "ready" ? missingOwnSecret(awaited.resource, createSurvey(session)) : undefined,
+    );
+    reported = reported.then(async (earlierError) => {
+      const outcome = await check;
+      if ("error" in outcome || outcome.value) defective.abort();
+      if ("error" in outcome) return earlierError ?? outcome.error;
+      awaited.defect = outcome.value;
+      if (awaited.defect) awaited.verdict = "failed";
+      else onDone?.(awaited.resource);
+      return earlierError;
+    });
+  };
 
   const see = (uid: string, present: KubeObject | undefined): void => {
     const awaited = pending.get(uid);
@@ -101,18 +130,25 @@ async function followGroup(
     awaited.gone = present === undefined;
     if (present) awaited.resource = { ...awaited.resource, object: present };
     awaited.verdict = judge(present && awaited.resource, goal);
+    const error = errorOf(awaited.resource);
+    if (oneAttempt && error !== undefined && error !== oldErrors.get(awaited)) awaited.verdict = "failed";
     if (awaited.verdict === "pending") {
       const status = awaited.resource.operator.status(awaited.resource);
+      if (oneAttempt && error !== undefined) return;
       if (status.phase === "retrying") awaited.firstError ??= status.message;
       onProgress?.(progressOf(awaited, status), awaited.resource);
       return;
     }
     pending.delete(uid);
-    if (awaited.verdict === "done") onDone?.(awaited.resource);
+    if (awaited.verdict === "done") confirm(awaited);
     else failed = true;
   };
 
-  await watchUntil(session, { kind, query, timeout, cancel }, (change: Change) => {
+  const limits = {
+    timeout: awaitsSilence ? repeatedErrorPatience : timeout,
+    cancel: AbortSignal.any([cancel, defective.signal]),
+  };
+  await watchUntil(session, { kind, query, ...limits }, (change: Change) => {
     if (change.type === "listed") {
       const listed = new Map(change.objects.map((present) => [uidOf(present), present]));
       for (const uid of [...pending.keys()]) see(uid, listed.get(uid));
@@ -121,6 +157,15 @@ async function followGroup(
     }
     return failed || pending.size === 0;
   });
+  const error = await reported;
+  if (error !== undefined) throw error;
+  if (awaitsSilence) for (const awaited of pending.values()) awaited.verdict = "failed";
+}
+
+/** The error after which the operator is trying again, if it is. */
+function errorOf(resource: Resource): string | undefined {
+  const { phase, reason, message } = resource.operator.status(resource);
+  return phase === "retrying" ? (message ?? reason) : undefined;
 }
 
 function progressOf({ resource, firstError }: Awaited, status: Status): string {
@@ -128,8 +173,10 @@ function progressOf({ resource, firstError }: Awaited, status: Status): string {
   if (isTerminating(resource.object) && !holdsOwnFinalizer(resource) && holders.length > 0) {
     return `held by another controller's finalizer: ${listOf(holders)}`;
   }
-  const now = status.message ?? status.reason;
-  return firstError === undefined || status.phase === "retrying" ? now : `${now} (after: ${firstError})`;
+  const now = readableMessage(status.message ?? status.reason);
+  return firstError === undefined || status.phase === "retrying"
+    ? now
+    : `${now} (after: ${readableMessage(firstError)})`;
 }
 
 function goOnWaiting({ resource }: Awaited, goal: Goal): Advice {
@@ -146,19 +193,23 @@ async function rootCause(session: Session, { resource }: Awaited): Promise<Troub
 }
 
 async function failureOf(session: Session, awaited: Awaited, goal: Goal): Promise<OperationFailed> {
-  const { resource, gone } = awaited;
+  const { resource, gone, defect } = awaited;
   const label = labelFor(resource);
+  if (defect)
+    return new OperationFailed(`${label} is not usable: ${defect.summary}`, { advice: defect.advice });
   if (gone) return new OperationFailed(`${label} was deleted before it became ready`);
   if (goal === "ready" && isTerminating(resource.object)) {
     return new OperationFailed(`${label} is scheduled for deletion, and will not become ready`, {
       advice: [{ say: "See what the deletion waits for:", run: svcat("doctor", ...argumentsFor(resource)) }],
     });
   }
-  const { reason, message } = resource.operator.status(resource);
+  const { phase, reason, message } = resource.operator.status(resource);
+  const cause = (await rootCause(session, awaited))?.cause;
   const what = goal === "deleted" ? `the deletion of ${label}` : label;
   return new OperationFailed(`${what} failed (${reason})`, {
-    details: message === undefined ? [] : [message],
-    advice: (await rootCause(session, awaited))?.cause.advice,
+    details: message === undefined ? [] : [readableMessage(message, cause?.speaker)],
+    // After one attempt of many, only the remedy is news: the rest of the advice is to make that attempt.
+    advice: phase === "failed" ? cause?.advice : cause?.advice.slice(0, 1),
   });
 }
 
@@ -184,10 +235,12 @@ async function timeoutOf(
 function lastSeen({ resource, firstError }: Awaited, root: Trouble | undefined): string[] {
   const status = resource.operator.status(resource);
   const through = root && root.resource !== resource ? `waits for ${labelFor(root.resource)}: ` : "";
-  const words = root?.cause.words ?? status.message;
+  const [words, first] = [root?.cause.words ?? status.message, firstError].map(
+    (message) => message && readableMessage(message, root?.cause.speaker),
+  );
   return [
     `${labelFor(resource)}: ${through}${root?.cause.summary ?? status.reason}`,
     ...(words === undefined ? [] : [`last message: ${words}`]),
-    ...(firstError === undefined || firstError === words ? [] : [`first error: ${firstError}`]),
+    ...(first === undefined || first === words ? [] : [`first error: ${first}`]),
   ];
 }

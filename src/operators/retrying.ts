@@ -19,8 +19,8 @@ export interface RetryPolicy {
 export type Attempt =
   /** `statusPatch` is written first. With neither, storing the count is what sets off a new pass. */
   | { by: "patching"; patch?: PatchOperation[]; statusPatch?: PatchOperation[] }
-  /** The object is deleted and this one created. `lifecycle` keeps it safe in between. */
-  | { by: "replacing"; manifest: KubeObject };
+  /** The object is deleted and this one created. `lifecycle` keeps it safe in between. `revokes`: it has credentials that work. */
+  | { by: "replacing"; manifest: KubeObject; revokes?: boolean };
 
 export type Prospect =
   /** Nothing has failed. */
@@ -41,6 +41,8 @@ export interface Circumstances {
 
 export interface Retrying {
   assess(resource: Resource, circumstances: Circumstances): Prospect | Promise<Prospect>;
+  /** How to get back the Secret of a ready object, where a new pass does not write it. */
+  restoreSecret?(resource: Resource): Advice[];
   /** Changes whenever an operation succeeds, so that a count from before that success is dropped. */
   lastSuccess?(resource: Resource): string;
   /** True while even an annotation would disturb the operator. */

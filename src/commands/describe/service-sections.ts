@@ -6,6 +6,7 @@ import { count } from "../../base/words.ts";
 import { formatPrice } from "../../catalog/costs.ts";
 import { ConnectionError } from "../../k8s/errors.ts";
 import { defaultPatience, diagnose, foreignFinalizers } from "../../lifecycle/diagnose.ts";
+import { consultLedger } from "../../lifecycle/doctor/consult-ledger.ts";
 import { findingsOf } from "../../lifecycle/doctor/findings.ts";
 import { dependentsOf } from "../../lifecycle/relatives.ts";
 import { describeRetries } from "../../lifecycle/retry/describe.ts";
@@ -17,6 +18,7 @@ import {
   serviceTypeOf,
   summarize,
 } from "../../lifecycle/summaries.ts";
+import { readableMessage } from "../../operators/messages.ts";
 import { labelFrom } from "../../operators/naming.ts";
 import type { Resource, Role } from "../../operators/operator.ts";
 import { createSurvey, type Survey } from "../../operators/survey.ts";
@@ -26,6 +28,7 @@ import type { Cell } from "../../render/surface.ts";
 import type { Context } from "../shared/context.ts";
 import { readCredentials } from "../shared/credentials.ts";
 import { findingLines } from "../shared/findings-view.ts";
+import { holderIndexFor } from "../shared/ledger.ts";
 import { statusCell } from "../shared/status-cell.ts";
 
 const dependentTitles: Partial<Record<Role, string>> = { instance: "Bindings", environment: "Instances" };
@@ -45,14 +48,19 @@ export async function sectionsFor(
     secretSection(context, resource, showSecrets),
     addOfferings(session, [summary], "whole"),
   ]);
-  const findings = findingsOf([diagnosis], defaultPatience);
+  const findings = await consultLedger(
+    findingsOf([diagnosis], defaultPatience),
+    await holderIndexFor(context),
+  );
+  const { message } = diagnosis.status;
+  const isReported = message === undefined || findings.some(({ words }) => words.includes(message));
   const lines = findings.flatMap((finding) =>
     findingLines(context.io, finding, { chains: diagnosis.waitsFor.length > 0 }),
   );
   return [
     {
       fields: [
-        ...fieldsOf(resource, summary, survey.now),
+        ...fieldsOf(resource, summary, isReported ? undefined : readableMessage(message), survey.now),
         ...details,
         ...describeRetries(resource, survey.now),
       ],
@@ -64,7 +72,12 @@ export async function sectionsFor(
   ];
 }
 
-function fieldsOf(resource: Resource, summary: Summary, now: number): [string, Cell][] {
+function fieldsOf(
+  resource: Resource,
+  summary: Summary,
+  message: string | undefined,
+  now: number,
+): [string, Cell][] {
   const { operator, kind } = resource;
   const { facts, offering, createdAt } = summary;
   return filled([
@@ -72,9 +85,10 @@ function fieldsOf(resource: Resource, summary: Summary, now: number): [string, C
     ["Namespace", summary.namespace],
     ["URL", facts.url],
     ["Status", statusCell(summary, now)],
-    ["Message", operator.status(resource).message],
+    ["Message", message],
     ["Class", classNameOf(summary)],
     ["Plan", planNameOf(summary)],
+    ["Requested plan", offering?.requestedPlanName && `${offering.requestedPlanName} (not in force)`],
     ["Secret", facts.secretName],
     ["Instance", facts.instance?.name],
     ["Type", serviceTypeOf(summary)],

@@ -5,6 +5,7 @@ import { count, listOf } from "../../base/words.ts";
 import { isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import { type Diagnosis, foreignFinalizers } from "../../lifecycle/diagnose.ts";
 import { chainsOf, type Finding } from "../../lifecycle/doctor/findings.ts";
+import { readableMessage } from "../../operators/messages.ts";
 import { labelFor } from "../../operators/naming.ts";
 import type { Cell } from "../../render/surface.ts";
 import { type Branch, treeLines } from "../../render/tree.ts";
@@ -27,10 +28,10 @@ export function findingLines(io: Io, finding: Finding, view: FindingView = {}): 
     affected.length > 1
       ? ` (${count(affected.length, "object")}, the oldest for ${formatAge(finding.age ?? 0)})`
       : "";
-  const advice = [...finding.advice, ...(lastResort && finding.lastResort ? [finding.lastResort] : [])];
+  const advice = [...finding.advice, ...(lastResort ? lastResortsOf(finding) : [])];
   const body = [
     ...(chains ? treeLines(namespaceBranches(finding, terminatingNamespaces)) : []),
-    ...words.map((said) => `Reported: ${said}`),
+    ...words.map((said) => `Reported: ${readableMessage(said, finding.speaker)}`),
     ...advice.flatMap((step) => adviceLines(io, step)),
   ];
   return [
@@ -40,6 +41,13 @@ export function findingLines(io: Io, finding: Finding, view: FindingView = {}): 
     },
     ...body.map((line) => `  ${line}`),
   ];
+}
+
+function lastResortsOf({ lastResort, moreLastResorts = [] }: Finding): Advice[] {
+  const all = lastResort ? [lastResort, ...moreLastResorts] : [];
+  const rest = all.length - mostBranches;
+  if (rest <= 0) return all;
+  return [...all.slice(0, mostBranches), { say: `and ${count(rest, "more command")}, which -o json lists.` }];
 }
 
 function adviceLines(io: Io, { say, run }: Advice): string[] {

@@ -29,7 +29,10 @@ export interface Outcome {
 export async function finish(context: Context, flags: OutcomeFlags, outcome: Outcome): Promise<void> {
   await announce(context, flags, outcome);
   const waits = flags.wait && !flags.dryRun;
-  const options = isForPeople(flags) ? {} : { outcome: () => undefined };
+  const options = {
+    oneAttempt: outcome.result === "sync requested",
+    outcome: isForPeople(flags) ? undefined : () => undefined,
+  };
   const [resource = outcome.resource] = waits
     ? await awaitAll(context, [outcome.resource], "ready", flags.timeout, options)
     : [];

@@ -7,6 +7,7 @@ import type { Context } from "./context.ts";
 export interface AwaitOptions {
   /** The line printed as each object gets there. Undefined prints nothing, as when stdout is for `-o`. */
   outcome?(resource: Resource): string | undefined;
+  oneAttempt?: boolean;
 }
 
 /** Waits with the controller's messages on show, and returns the objects as they were last seen. */
@@ -17,6 +18,7 @@ export async function awaitAll(
   timeout: number,
   {
     outcome = (resource) => `${labelFor(resource)} ${goal === "ready" ? "is ready" : "deleted"}`,
+    oneAttempt,
   }: AwaitOptions = {},
 ): Promise<Resource[]> {
   const { io } = context;
@@ -27,6 +29,7 @@ export async function awaitAll(
   try {
     return await waitFor(await context.session(), resources, goal, {
       timeout,
+      oneAttempt,
       onProgress: (message, resource) => progress.update(`${labelFor(resource)}: ${message}`),
       onDone: (resource) => {
         const line = outcome(resource);

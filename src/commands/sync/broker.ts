@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { DryRun } from "../../base/dry-run.ts";
+import { unlessForbidden } from "../../k8s/errors.ts";
 import { requestRelist } from "../../lifecycle/catalog/brokers.ts";
-import { requireResource } from "../../lifecycle/locate.ts";
+import { findResource, requireResource, type Target } from "../../lifecycle/locate.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
@@ -31,12 +32,21 @@ export function addSyncBroker(parent: Command, context: Context): void {
 function run(context: Context, name: string, flags: Flags): Promise<void> {
   return withCatalog(context, flags, async (access) => {
     const { namespace } = access.session.cluster;
-    const broker = await requireResource(access.session, [access.operator], {
+    const { session, operator } = access;
+    const inScopeOf = (scope: ScopeFlag): Target => ({
       word: "broker",
       name,
       namespace,
-      accepts: inScope(flags.scope),
+      accepts: inScope(scope),
     });
+    // As in Go svcat, a name that both scopes have means the namespace's own broker.
+    const own =
+      flags.scope === "all"
+        ? await unlessForbidden(findResource(session, [operator], inScopeOf("namespace")), undefined)
+        : undefined;
+    if (own && (await unlessForbidden(findResource(session, [operator], inScopeOf("cluster")), undefined)))
+      session.reporter.notice(`A cluster broker is named ${name} too; --scope cluster syncs that one.`);
+    const broker = own ?? (await requireResource(session, [operator], inScopeOf(flags.scope)));
     const object = await requestRelist(access, broker);
     await finish(context, flags, { resource: { ...broker, object }, result: "sync requested" });
   });

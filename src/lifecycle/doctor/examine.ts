@@ -1,14 +1,12 @@
-import { kubectl } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
-import { objectsAt, textAt } from "../../base/values.ts";
 import { isRefusal } from "../../k8s/errors.ts";
 import {
   addressOf,
   coreKinds,
   deletionRequestedAt,
-  type KubeObject,
+  isTerminating,
   namespaceOf,
   qualifiedPlural,
 } from "../../k8s/objects.ts";
@@ -19,6 +17,7 @@ import { type Diagnosis, diagnose } from "../diagnose.ts";
 import { requireInstalled, sourcesOf } from "../locate.ts";
 import { webhookOutage } from "../webhook.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
+import { emptyNamespace, unsweptNamespaces } from "./namespaces.ts";
 
 export interface Examination {
   examined: number;
@@ -45,23 +44,39 @@ export async function examineAll(
 ): Promise<Examination> {
   const operators = await requireInstalled(session, chosen);
   const survey = createSurvey(session, { namespace });
-  const [resources, remarks] = await Promise.all([
+  const [resources, remarks, shared] = await Promise.all([
     everythingIn(session, operators, namespace, survey),
     Promise.all(operators.map((operator) => operator.audit?.(survey, namespace) ?? [])),
+    namespace === undefined ? [] : brokenClusterWide(operators, survey, patience),
   ]);
   const diagnoses = await inParallel(resources, (resource) => diagnose(resource, survey, patience));
-  const examination = await conclude(session, diagnoses, survey, patience);
+  const examination = await conclude(session, [...diagnoses, ...shared], survey, patience);
   const { findings } = examination;
   if (namespace !== undefined && resources.length === 0)
     findings.push(...(await emptyNamespace(namespace, survey, patience)));
   findings.push(
+    ...(await unsweptNamespaces(resources, survey)),
     ...remarks.flat().map(({ subject, cause }) => findingFor(cause, `${subject}: ${cause.summary}`)),
   );
   findings.sort((one, other) => Number(one.severity === "note") - Number(other.severity === "note"));
   return examination;
 }
 
-/** In a namespace, cluster-wide objects appear only as links of its chains. */
+/** What every namespace provisions from. Most users may not read it, which is no news. */
+async function brokenClusterWide(
+  operators: Operator[],
+  survey: Survey,
+  patience: number,
+): Promise<Diagnosis[]> {
+  const sources = sourcesOf(operators, (kind) => !kind.namespaced);
+  const lists = await inParallel(sources, async (source) =>
+    (visible(await survey.all(source.kind, undefined)) ?? []).map((object) => ({ ...source, object })),
+  );
+  const live = lists.flat().filter(({ object }) => !isTerminating(object));
+  const diagnoses = await inParallel(live, (resource) => diagnose(resource, survey, patience));
+  return diagnoses.filter(({ young }) => !young);
+}
+
 async function everythingIn(
   session: Session,
   operators: Operator[],
@@ -125,32 +140,4 @@ async function probeWebhook(session: Session, { kind, object }: Resource): Promi
   return [
     { severity: "problem", code: "webhook-down", summary: message, words: details, advice, affected: [] },
   ];
-}
-
-async function emptyNamespace(name: string, survey: Survey, patience: number): Promise<Finding[]> {
-  const found = await survey.find({ kind: coreKinds.namespace, name });
-  if (found === undefined) {
-    throw new Failure(`the namespace "${name}" does not exist`, {
-      advice: [{ say: "See which do:", run: kubectl("get", "namespaces") }],
-    });
-  }
-  const since = found === "hidden" ? undefined : deletionRequestedAt(found);
-  if (found === "hidden" || since === undefined) return [];
-  return [
-    {
-      severity: survey.now - since < patience ? "note" : "problem",
-      code: "namespace-held-by-others",
-      summary: `namespace/${name} is terminating, and no service holds it`,
-      words: complaintsOf(found),
-      advice: [{ say: "See what it still waits for:", run: kubectl("describe", "namespace", name) }],
-      age: survey.now - since,
-      affected: [],
-    },
-  ];
-}
-
-function complaintsOf(namespace: KubeObject): string[] {
-  return objectsAt(namespace, "status.conditions")
-    .filter(({ status }) => status === "True")
-    .flatMap((condition) => textAt(condition, "message") ?? []);
 }

@@ -1,12 +1,13 @@
-import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
-import { formatAge, formatDuration } from "../../base/duration.ts";
+import type { Advice } from "../../base/advice.ts";
+import { formatAge } from "../../base/duration.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { count } from "../../base/words.ts";
-import { isTerminating, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { labelFor, removalOf } from "../../operators/naming.ts";
+import { isTerminating, uidOf } from "../../k8s/objects.ts";
+import { readableMessage } from "../../operators/messages.ts";
+import { labelFor } from "../../operators/naming.ts";
 import type { Cause } from "../../operators/operator.ts";
-import { holdsOwnFinalizer } from "../../operators/operator.ts";
-import { type Diagnosis, defaultPatience, isTrouble, rootOf, type Trouble } from "../diagnose.ts";
+import { type Diagnosis, isTrouble, rootOf, type Trouble } from "../diagnose.ts";
+import { lastResortsFor } from "./last-resort.ts";
 
 /** One root cause, with every object that suffers from it. */
 export interface Finding {
@@ -16,9 +17,13 @@ export interface Finding {
   summary: string;
   /** What the broker or the operator said; a few different ones at most. */
   words: string[];
+  /** The broker whose answers they may hold. */
+  speaker?: string;
   /** Gentlest first. */
   advice: Advice[];
   lastResort?: Advice;
+  /** One command reaches one namespace. These are for the objects that the first leaves. */
+  moreLastResorts?: Advice[];
   /** Of the oldest object. */
   age?: number;
   /** Every object with this root cause. */
@@ -84,13 +89,21 @@ function problemOf(group: [Trouble, ...Trouble[]], patience: number): Finding {
   const subject = cause.culprit === undefined ? `${labelFor(resource)}: ` : "";
   const overdue = cause.transient ? `, for more than ${formatAge(patience)}` : "";
   const said = group.flatMap((trouble) => [trouble.cause.words, rootOf(trouble).cause.words]);
+  // A controller wraps one answer in other words for each object.
+  const distinct = groupBy(
+    said.filter((words) => words !== undefined),
+    (words) => readableMessage(words, cause.speaker),
+  );
+  const [lastResort, ...more] = lastResortsFor(group);
   return {
     severity: "problem",
     code: cause.code,
     summary: `${subject}${cause.summary}${overdue}`,
-    words: [...new Set(said.filter((words) => words !== undefined))].slice(0, mostWords),
+    words: [...distinct.values()].slice(0, mostWords).map(([words]) => words),
+    speaker: cause.speaker,
     advice: cause.advice,
-    lastResort: lastResortFor(group, patience),
+    lastResort,
+    moreLastResorts: more.length > 0 ? more : undefined,
     age: oldest(group),
     affected: group,
   };
@@ -107,33 +120,4 @@ function noteOf(group: [Trouble, ...Trouble[]], deleting: boolean): Finding {
     age: oldest(group),
     affected: group,
   };
-}
-
-/** The narrowest one. Never offered for a deletion that only waits for a binding which can simply be removed. */
-function lastResortFor(group: [Trouble, ...Trouble[]], patience: number): Advice | undefined {
-  const say = "Last resort, for administrators; the broker may go on charging:";
-  const isHeld = ({ resource }: Diagnosis): boolean =>
-    isTerminating(resource.object) && holdsOwnFinalizer(resource);
-  const stuckEnds = (link: Diagnosis): Diagnosis[] => {
-    const bindings = link.waitsFor.filter(({ resource }) => resource.kind.role === "binding");
-    return bindings.length > 0 ? bindings.flatMap(stuckEnds) : isHeld(link) ? [link] : [];
-  };
-  const [first, ...others] = new Map(
-    group.flatMap(stuckEnds).map((link) => [uidOf(link.resource.object), link]),
-  ).values();
-  if (first === undefined) return undefined;
-  if (others.length === 0) return { say, run: svcat(...removalOf(first.resource), "--abandon") };
-
-  const namespace = namespaceOf(first.resource.object);
-  const together = others.every(({ resource }) => namespaceOf(resource.object) === namespace);
-  const broker = first.waitsFor.find(({ resource }) => resource.kind.role === "broker");
-  const verb = [first, ...others].every(({ resource }) => resource.kind.role === "binding")
-    ? "unbind"
-    : "deprovision";
-  const where = [
-    ...(together ? inNamespace(namespace) : ["-A"]),
-    ...(broker ? ["--broker", nameOf(broker.resource.object)] : []),
-    ...(patience === defaultPatience ? [] : ["--older-than", formatDuration(patience)]),
-  ];
-  return { say, run: svcat(verb, "--abandon", "--stuck", ...where) };
 }

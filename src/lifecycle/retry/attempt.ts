@@ -1,5 +1,7 @@
 import { annotationOf, type KubeObject, resourceVersionOf, withAnnotations } from "../../k8s/objects.ts";
 import { type PatchOperation, setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { missingOwnSecret } from "../../operators/missing-secret.ts";
+import { labelFor } from "../../operators/naming.ts";
 import { type Resource, supported } from "../../operators/operator.ts";
 import type { Attempt, Circumstances, Prospect, RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
@@ -36,7 +38,13 @@ export async function assess(
   const retrying = supported(resource.operator.retrying);
   const recreate = policyFor(resource, flags).recreate === true;
   const prospect = await retrying.assess(resource, { ...circumstances, recreate });
-  if (prospect.outlook !== "refused" || !recreate || flags.recreate) return prospect;
+  // Any change to the object sets off a pass, which writes the Secret.
+  if (prospect.outlook === "well" && (await missingOwnSecret(resource, circumstances.survey)))
+    return { outlook: "retriable", operation: "writing of its Secret", attempt: { by: "patching" } };
+  const needsFlag =
+    prospect.outlook === "refused" ||
+    (prospect.outlook === "retriable" && prospect.attempt.by === "replacing" && prospect.attempt.revokes);
+  if (!needsFlag || !recreate || flags.recreate) return prospect;
   return retrying.assess(resource, { ...circumstances, recreate: false });
 }
 
@@ -58,6 +66,10 @@ export async function makeAttempt(
   const state = { attempts: number, last: clock.now(), next: nextDue(number, policy, clock) };
   const text = stateText(resource, state);
   if (attempt.by === "replacing") {
+    if (attempt.revokes)
+      session.reporter.warn(
+        `this revokes the credentials of ${labelFor(resource)}, which running pods may still use`,
+      );
     return {
       ...(await beginReplacing(
         session,

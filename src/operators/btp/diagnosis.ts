@@ -3,20 +3,24 @@ import { textAt } from "../../base/values.ts";
 import {
   type Address,
   addressOf,
+  conditionOf,
   coreKinds,
   isTerminating,
   type KubeObject,
   namespaceOf,
 } from "../../k8s/objects.ts";
 import { addFinalizer } from "../../k8s/patch.ts";
-import { argumentsFor, labelFor, removalOf, retryAdvice } from "../naming.ts";
+import { letGoAdvice, unbindAndDestroy } from "../deletion-advice.ts";
+import { argumentsFor, removalOf, retryAdvice } from "../naming.ts";
 import type { Cause, Operator, Resource, Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
 import { deletionUnderWay, mendAsReported, missingParameters, waitsForInstance } from "../shared/causes.ts";
+import { refined } from "../shared/known-errors.ts";
 import { kubectlOn } from "../shared/objects.ts";
 import { type Hidden, type Survey, visible } from "../survey.ts";
+import { knownErrors } from "./errors.ts";
 import { bindingKind, instanceKind, instanceOf, isDeletionPrevented, preventDeletion } from "./kinds.ts";
-import { runningOperation, status } from "./status.ts";
+import { isUpdateDropped, runningOperation, status } from "./status.ts";
 
 function instanceKeyOf(binding: KubeObject): string | undefined {
   const instance = instanceOf(binding);
@@ -55,8 +59,43 @@ export async function diagnose(resource: Resource, survey: Survey): Promise<Caus
   const { phase, reason, message } = status(resource);
   if (hasLostFinalizer(resource)) return lostFinalizer(resource);
   if (reason === "Blocked") return whatBlocks(resource, survey);
-  if (phase === "ready" || phase === "working") return undefined;
-  return (await missingParameters(resource.object, survey)) ?? { ...failure(resource), words: message };
+  if (phase === "ready") return troubleWhileReady(resource.object);
+  if (phase === "working") return isUpdateDropped(resource) ? updateDropped(resource) : undefined;
+  return (
+    (await missingParameters(resource.object, survey)) ??
+    refined({ ...failure(resource), words: message }, knownErrors)
+  );
+}
+
+/** Sharing and rotation have conditions of their own, and leave the object ready when they fail. */
+function troubleWhileReady(object: KubeObject): Cause | undefined {
+  const sharing = conditionOf(object, "Shared");
+  if (["ShareFailed", "ShareNotSupported", "UnShareFailed"].includes(sharing?.reason ?? "")) {
+    const isUndoing = sharing?.reason === "UnShareFailed";
+    const say = isUndoing
+      ? "Delete the instances that refer to it, or set spec.shared back to true."
+      : "Only some plans can be shared. If this one cannot, remove spec.shared.";
+    return {
+      code: "sharing-failed",
+      summary: `Service Manager refuses to ${isUndoing ? "stop sharing" : "share"} it`,
+      words: sharing?.message,
+      advice: [{ say }],
+    };
+  }
+  const rotation = conditionOf(object, "CredRotationInProgress");
+  // With no error, the message repeats the reason.
+  if (rotation?.status !== "True" || [undefined, rotation.reason].includes(rotation.message))
+    return undefined;
+  const summary = "the rotation of its credentials fails, and the old ones stay in use";
+  return { code: "rotation-failing", summary, words: rotation.message, advice: [mendAsReported] };
+}
+
+function updateDropped(subject: Subject): Cause {
+  return {
+    code: "update-dropped",
+    summary: "Service Manager was too busy to take the update, and the operator does not repeat it",
+    advice: [retryAdvice(subject, "Send it again:")],
+  };
 }
 
 /** The operator restores its finalizer on anything but a ready instance. */
@@ -90,15 +129,18 @@ async function holdsUpNamespace({ kind, object }: Subject, survey: Survey): Prom
   return namespace !== undefined && isTerminating(namespace);
 }
 
-const noAccess: Cause = {
-  code: "no-access",
-  summary: "the operator cannot get at Service Manager",
-  advice: [{ say: "Check the Secret sap-btp-service-operator that applies to this namespace." }],
-};
+function noAccess({ object }: Subject): Cause {
+  const own = textAt(object, "spec.btpAccessCredentialsSecret");
+  const say =
+    own === undefined
+      ? "Check the Secret sap-btp-service-operator that applies to this namespace."
+      : `Check the Secret ${own} in the operator's management namespace.`;
+  return { code: "no-access", summary: "the operator cannot get at Service Manager", advice: [{ say }] };
+}
 
-function failure(subject: Subject): Cause {
+function failure(subject: Resource): Cause {
   const { phase, reason } = status(subject);
-  if (reason === "Failed") return noAccess;
+  if (reason === "Failed") return noAccess(subject);
   if (phase === "retrying") {
     return {
       code: "operation-failing",
@@ -109,14 +151,21 @@ function failure(subject: Subject): Cause {
   if (reason === "UpdateFailed") {
     return {
       code: "update-failed",
-      summary: "the last update failed, and the operator does not repeat it",
+      summary:
+        "the last update failed, and the operator does not repeat it, so its plan and parameters may not be in force",
       advice: [retryAdvice(subject, "Once the cause is mended, send it again:")],
     };
   }
   return {
     code: reason === "NotFound" ? "service-gone" : "service-failed",
     summary: `it ${reason === "NotFound" ? "is gone from" : "has failed in"} Service Manager, and the operator does not create it again`,
-    advice: [deletion(subject, "Delete the object, then create it anew:")],
+    advice: [
+      deletion(
+        subject,
+        `Delete the object${reason === "NotFound" ? "" : " and whatever it holds"}, then create it anew:`,
+      ),
+    ],
+    destroys: subject.kind === instanceKind ? subject : undefined,
   };
 }
 
@@ -142,27 +191,29 @@ async function whatBlocks(resource: Resource, survey: Survey): Promise<Cause | u
   if (object !== "hidden") {
     // The instance's deletion fails for as long as it has bindings, so this one is the root.
     if (isTerminating(object)) {
-      const advice = [deletion(resource, "Delete the binding:")];
-      return { code: "instance-terminating", summary: "its instance is being deleted", advice };
+      const instance = { operator: resource.operator, kind: instanceKind, object };
+      const advice = [letGoAdvice(instance), unbindAndDestroy(resource)];
+      return {
+        code: "instance-terminating",
+        summary: "its instance is being deleted",
+        advice,
+        destroys: instance,
+      };
     }
     if (textAt(object, "status.ready") !== "True") {
       return waitsForInstance({ operator: resource.operator, kind: instanceKind, object });
     }
   }
-  return {
-    code: "binding-blocked",
-    summary: "the operator holds it back",
-    words,
-    advice: [
-      { say: "If its Secret's name is taken, delete that Secret or bind with another --secret-name." },
-    ],
-  };
+  const say = /is already taken|belongs to another binding/.test(words ?? "")
+    ? "Its Secret's name is taken: delete that Secret, or bind with another --secret-name."
+    : "If what the message names has passed, the operator has missed that. Any change to the binding's spec wakes it.";
+  return { code: "binding-blocked", summary: "the operator holds it back", words, advice: [{ say }] };
 }
 
 async function troubleDeleting(resource: Resource, survey: Survey): Promise<Cause | undefined> {
   const { operator, kind, object } = resource;
   const { phase, reason, message: words } = status(resource);
-  if (reason === "Failed") return { ...noAccess, words };
+  if (reason === "Failed") return { ...noAccess(resource), words };
   if (reason === "CreateFailed") {
     return {
       code: "operator-backing-off",
@@ -175,22 +226,44 @@ async function troubleDeleting(resource: Resource, survey: Survey): Promise<Caus
   if (phase !== "retrying") {
     return runningOperation(object) === "delete" ? deletionUnderWay("Service Manager") : undefined;
   }
-  const bindings = visible(await dependents(operator, addressOf(kind, object), survey)) ?? [];
+  const found = await dependents(operator, addressOf(kind, object), survey);
+  const bindings = visible(found) ?? [];
   if (bindings.length === 0) {
-    const advice = [mendAsReported];
-    return {
+    const failing = {
       code: "deletion-failing",
       summary: "the deletion fails, and the operator keeps trying",
       words,
-      advice,
+      advice: [mendAsReported],
     };
+    const isBound = kind === instanceKind && /binding/i.test(words ?? "");
+    if (!isBound) return refined(failing, knownErrors);
+    const seesAll = (await survey.all(bindingKind, undefined)) !== "hidden";
+    return { ...failing, ...boundElsewhere(object, seesAll), destroys: resource };
   }
   const live = bindings.filter((binding) => !isTerminating(binding.object));
   return {
     code: "bindings-remain",
     summary: "the deletion fails, and it still has bindings",
     words,
-    advice: live.slice(0, 5).map((binding) => deletion(binding, `Delete ${labelFor(binding)}:`)),
+    advice: live.length === 0 ? [] : [letGoAdvice(resource), ...live.slice(0, 5).map(unbindAndDestroy)],
     blockedBy: bindings,
+    destroys: resource,
+  };
+}
+
+/** Made in the cockpit or by another cluster, or abandoned here. */
+function boundElsewhere(instance: KubeObject, seesAll: boolean): Pick<Cause, "summary" | "advice"> {
+  const id = textAt(instance, "status.instanceID") ?? "with this name";
+  const where = seesAll ? "only in Service Manager" : "only in Service Manager, or where you may not look";
+  return {
+    summary: `it has a binding that exists ${where}`,
+    advice: [
+      {
+        say: `Find the bindings of instance ${id} in the BTP cockpit, or with \`btp list services/binding\`, and see who uses them.`,
+      },
+      {
+        say: "Delete them there, or with `btp delete services/binding`. The operator then deletes the service and all its data.",
+      },
+    ],
   };
 }

@@ -5,7 +5,7 @@ import { argumentsFor } from "../naming.ts";
 import type { Subject } from "../operator.ts";
 import type { Circumstances, Prospect, Retrying } from "../retrying.ts";
 import { instanceKind } from "./kinds.ts";
-import { isUpdateForced, status } from "./status.ts";
+import { isUpdateDropped, isUpdateForced, status } from "./status.ts";
 
 const ownRetries = "the BTP operator retries by itself, without limit, at intervals that grow from 10s to 3h";
 
@@ -18,8 +18,8 @@ function assess(subject: Subject, { recreate }: Circumstances): Prospect {
   }
   const { phase, reason } = status(subject);
   if (phase === "ready") return { outlook: "well" };
-  if (phase === "working") return { outlook: "busy" };
-  if (restsAfterFailure(subject, reason)) {
+  if (phase === "working" && !isUpdateDropped(subject)) return { outlook: "busy" };
+  if (isUpdateDropped(subject) || restsAfterFailure(subject, reason)) {
     const statusPatch = [{ op: "add", path: "/status/forceReconcile", value: true } as const];
     return { outlook: "retriable", operation: "update", attempt: { by: "patching", statusPatch } };
   }

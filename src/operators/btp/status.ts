@@ -50,6 +50,13 @@ function phaseAfterFailure(resource: Subject, reason: string): Phase {
   return triesAgain ? "retrying" : "failed";
 }
 
+/** After a 429 the operator reports progress, and then takes the instance for finished. */
+export function isUpdateDropped(subject: Subject): boolean {
+  const { kind, object } = subject;
+  const isIdle = runningOperation(object) === undefined && !isUpdateForced(object) && !isTerminating(object);
+  return kind === instanceKind && isIdle && status(subject).reason === "UpdateInProgress";
+}
+
 export function isUpdateForced(object: KubeObject): boolean {
   return isTrueAt(object, "status.forceReconcile");
 }

@@ -1,8 +1,18 @@
-import { svcat } from "../../base/advice.ts";
+import { type Advice, svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
-import { type Address, addressOf, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { listOf } from "../../base/words.ts";
+import {
+  type Address,
+  addressOf,
+  annotationOf,
+  finalizersOf,
+  isTerminating,
+  namespaceOf,
+} from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
-import { labelFor, removalOf, retryAdvice } from "../naming.ts";
+import { letGoAdvice, unbindAndDestroy } from "../deletion-advice.ts";
+import { adoptedKey } from "../keeping.ts";
+import { argumentsFor, labelFor, removalOf, retryAdvice } from "../naming.ts";
 import type { Cause, Operator, Resource, ServiceKind } from "../operator.ts";
 import {
   deletionUnderWay,
@@ -13,8 +23,10 @@ import {
   refuseToDeleteOthersSecret,
   waitsForInstance,
 } from "../shared/causes.ts";
+import { refined } from "../shared/known-errors.ts";
 import { kubectlOn } from "../shared/objects.ts";
 import { type Hidden, type Survey, visible } from "../survey.ts";
+import { knownErrors } from "./errors.ts";
 import {
   annotations,
   bindingKind,
@@ -107,10 +119,8 @@ async function troubleUpstream(resource: Resource, survey: Survey): Promise<Caus
   return { code: "space-not-ready", summary, advice: [], transient: true, blockedBy: [parent] };
 }
 
-async function heldByDependents(
-  { operator, kind, object }: Resource,
-  survey: Survey,
-): Promise<Cause | undefined> {
+async function heldByDependents(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+  const { operator, kind, object } = resource;
   const users = visible(await dependents(operator, { ...addressOf(kind, object), kind }, survey)) ?? [];
   if (users.length === 0) return undefined;
   const live = users.filter((user) => !isTerminating(user.object));
@@ -118,10 +128,17 @@ async function heldByDependents(
   return {
     code: isInstance ? "bindings-remain" : "instances-remain",
     summary: `the operator waits until its ${isInstance ? "bindings" : "instances"} are gone`,
-    advice: live.slice(0, 5).map((user) => ({
-      say: `Delete ${labelFor(user)}:`,
-      run: svcat(...removalOf(user)),
-    })),
+    advice: [
+      ...(isInstance && live.length > 0 ? [letGoAdvice(resource)] : []),
+      ...live
+        .slice(0, 5)
+        .map((user) =>
+          isInstance
+            ? unbindAndDestroy(user)
+            : { say: `Delete ${labelFor(user)}, and all its data:`, run: svcat(...removalOf(user)) },
+        ),
+    ],
+    destroys: isInstance ? resource : undefined,
     transient: live.length === 0,
     blockedBy: users,
   };
@@ -137,18 +154,24 @@ function ownTrouble(resource: Resource): Cause | undefined {
     return {
       code: "retries-exhausted",
       summary: "the operator has reached its retry limit",
-      advice: [lookUp, retryAdvice(resource, "Once the cause is mended, grant a new budget:")],
+      advice: [
+        lookUp,
+        ...recreation(resource),
+        retryAdvice(resource, "Once the cause is mended, grant a new budget:"),
+      ],
     };
   }
   if (phase === "retrying") {
     const isCounted = message === undefined && failuresCounted(object) > 0;
-    return {
+    const failing = {
       code: isTerminating(object) ? "deletion-failing" : "operation-failing",
       summary: `${isTerminating(object) ? "the deletion" : "the operation"} fails, and the operator keeps trying`,
       words: message,
-      advice: [isCounted ? lookUp : mendAsReported],
+      advice: isCounted ? [lookUp, ...recreation(resource)] : [mendAsReported],
     };
+    return refined(failing, knownErrors);
   }
+  if (reason === "DeletionBlocked") return deletionBlocked(resource, message);
   if (isDeletionAccepted(resource)) return deletionUnderWay("Cloud Foundry");
   if (isAdopting(object) && reason === "FirstSeen") {
     return {
@@ -160,6 +183,45 @@ function ownTrouble(resource: Resource): Cause | undefined {
     };
   }
   return undefined;
+}
+
+/** The operator answers a failed creation with updates, which cannot mend it. */
+function recreation(resource: Resource): Advice[] {
+  const { object } = resource;
+  const exists = textAt(object, "status.serviceInstanceGuid") !== undefined && !isTerminating(object);
+  const isSettled = [annotations.recreate, adoptedKey].some((key) => annotationOf(object, key) === "true");
+  if (!exists || isSettled) return [];
+  return [
+    {
+      say: 'If it says "create failed", only a new service helps. To have the operator delete it and start again:',
+      run: svcat("set", "retry-policy", ...argumentsFor(resource), "--recreate"),
+    },
+  ];
+}
+
+/** Unlike the others, this operator calls the platform only once its finalizer is the last. */
+function deletionBlocked({ kind, object }: Resource, words: string | undefined): Cause | undefined {
+  const others = finalizersOf(object).filter((finalizer) => finalizer !== kind.finalizer);
+  if (others.length > 0) {
+    return {
+      code: "foreign-finalizer",
+      summary: `the operator waits for another controller's finalizer: ${listOf(others)}`,
+      advice: [
+        {
+          say: "Only the controller that added a finalizer should remove it. Find it, and see why it does not.",
+        },
+      ],
+      transient: true,
+    };
+  }
+  if (kind !== bindingKind) return undefined;
+  return {
+    code: "secret-undeletable",
+    summary: "the operator waits for its Secret to go",
+    words,
+    advice: [{ say: "A finalizer on the Secret holds it. See why its controller does not remove it." }],
+    transient: true,
+  };
 }
 
 function leftoverAdoption(resource: Resource): Cause {

@@ -2,6 +2,7 @@ import { kubectl } from "../../base/advice.ts";
 import { numberAt, textAt } from "../../base/values.ts";
 import { type Address, annotationOf, coreKinds, type KubeObject, namespaceOf } from "../../k8s/objects.ts";
 import type { Cause } from "../operator.ts";
+import { missingSecret } from "../shared/causes.ts";
 import type { Survey } from "../survey.ts";
 import { clusterKind } from "./kinds.ts";
 
@@ -48,5 +49,8 @@ export async function brokerTrouble(object: KubeObject, survey: Survey): Promise
     const advice = [{ say: `Scale up the ${culprit}.` }];
     return { code: "broker-stopped", summary: `the ${culprit} is scaled to zero`, advice, culprit };
   }
-  return undefined;
+  // The operator takes a cluster without its login for one that does not exist, and reports nothing.
+  const login = textAt(broker, "status.binding.name");
+  const missing = await missingSecret(login, address.namespace, "credentials", survey);
+  return missing && { ...missing, summary: `the ${culprit} is unusable: ${missing.summary}` };
 }

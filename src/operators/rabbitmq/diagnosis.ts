@@ -3,8 +3,11 @@ import { coreKinds, isTerminating, type KubeObject, namespaceOf, uidOf } from ".
 import { retryAdvice } from "../naming.ts";
 import type { Cause, Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
+import { mendAsReported } from "../shared/causes.ts";
+import { refined } from "../shared/known-errors.ts";
 import type { Survey } from "../survey.ts";
 import { brokerOf, brokerTrouble } from "./broker.ts";
+import { knownErrors } from "./errors.ts";
 import { clusterKind } from "./kinds.ts";
 import { status } from "./status.ts";
 
@@ -15,12 +18,13 @@ export async function diagnose(subject: Subject, survey: Survey): Promise<Cause 
   const trouble = await brokerTrouble(subject.object, survey);
   if (trouble) return trouble;
   if (phase !== "retrying") return undefined;
-  return {
+  const failing = {
     code: "declare-failing",
     summary: "the operator fails to declare it in RabbitMQ",
     words: message,
     advice: [retryAdvice(subject, "Once the cause is mended, ask for a new pass:")],
   };
+  return refined(failing, knownErrors);
 }
 
 async function troubleDeleting(subject: Subject, survey: Survey): Promise<Cause | undefined> {
@@ -32,7 +36,7 @@ async function troubleDeleting(subject: Subject, survey: Survey): Promise<Cause 
     return trouble;
 
   const event = await failedDeletion(object, survey);
-  if (!event) return undefined;
+  if (!event) return failedBeforeDeleting(subject);
   const conditions = [
     ...(isTrueAt(object, "spec.deleteIfEmpty") ? ["messages"] : []),
     ...(isTrueAt(object, "spec.deleteIfUnused") ? ["consumers"] : []),
@@ -52,6 +56,19 @@ async function troubleDeleting(subject: Subject, survey: Survey): Promise<Cause 
         words,
         advice: [{ say: `See to it that the queue has no ${conditions}.` }, again],
       };
+}
+
+/** A pass that fails before it calls the broker leaves no Event of the deletion, only its condition. */
+function failedBeforeDeleting(subject: Subject): Cause | undefined {
+  const words = status(subject).message;
+  if (words === undefined) return undefined;
+  const failing = {
+    code: "deletion-failing",
+    summary: "it is not deleted yet, and the operator's last report on it is an error",
+    words,
+    advice: [mendAsReported, retryAdvice(subject, "Then ask for a new pass:")],
+  };
+  return refined(failing, knownErrors);
 }
 
 const eventsByUid = new WeakMap<KubeObject[], Map<string | undefined, KubeObject>>();

@@ -7,9 +7,14 @@ import { externalIdOf } from "./identity.ts";
 import { queueKind, retainableKinds, userKind } from "./kinds.ts";
 
 export function status({ object }: Subject): Status {
-  // A deletion leaves the conditions as they were, whether it goes well or not.
-  if (isTerminating(object)) return { phase: "working", reason: "Deleting" };
   const ready = conditionOf(object, "Ready");
+  // A deletion writes a condition only when it cannot reach the broker. Otherwise the old one stays.
+  if (isTerminating(object))
+    return {
+      phase: "working",
+      reason: "Deleting",
+      message: ready?.status === "False" ? ready.message : undefined,
+    };
   // Only success advances the observed generation, so a failure counts whichever generation it is of.
   if (ready?.status === "False") {
     return {

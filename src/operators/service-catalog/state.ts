@@ -1,5 +1,6 @@
 import { isTrueAt, numberAt, textAt } from "../../base/values.ts";
 import { conditionOf, finalizersOf, type KubeObject } from "../../k8s/objects.ts";
+import { readableMessage } from "../messages.ts";
 import { finalizer } from "./kinds.ts";
 
 // The controller's own tests of an instance, on which it is decided whether a write is safe.
@@ -78,5 +79,14 @@ function lastWords(object: KubeObject): string | undefined {
 /** The text, and then those words if they are about the latest request. */
 export function withLastWords(text: string, instance: KubeObject): string {
   const words = isObserved(instance) ? lastWords(instance) : undefined;
-  return words === undefined ? text : `${text}: ${words}`;
+  return words === undefined ? text : `${text}: ${readableMessage(words)}`;
+}
+
+/** The broker has turned an update down, and the controller will repeat it, perhaps for ever. */
+export function isRepeatingUpdate(instance: KubeObject): boolean {
+  return (
+    textAt(instance, "status.currentOperation") === "Update" &&
+    !isTrueAt(instance, "status.asyncOpInProgress") &&
+    ["UpdateInstanceCallFailed", "ErrorCallingUpdateInstance"].includes(readyReason(instance) ?? "")
+  );
 }

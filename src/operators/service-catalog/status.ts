@@ -26,6 +26,7 @@ const queued = [
   "ErrorInstanceNotReady",
   "ErrorAsyncOperationInProgress",
   "DeprovisionBlockedByExistingCredentials",
+  "ServiceBindingsDeletion",
 ];
 const underWay = new Set([...creating, ...deleting, ...queued]);
 
@@ -71,6 +72,13 @@ export function statusOf({ kind, object }: Resource): Status {
 
   // A failed binding or instance is cleaned up at the broker first, but the failure is final already.
   if (failed && (isCurrent || kind.role === "binding") && (operation === undefined || mitigating)) {
+    // That the controller stopped trying says nothing of what went wrong.
+    const timedOut = failed.reason === "ErrorReconciliationRetryTimeout" && ready?.status !== "True";
+    if (timedOut && ready)
+      return from(
+        "failed",
+        ready.reason === "OrphanMitigationFailed" ? ready : { ...failed, message: ready.message },
+      );
     return {
       ...from("failed", failed),
       reason: ready?.reason === "BindCallFailed" ? ready.reason : (failed.reason ?? "Failed"),

@@ -1,6 +1,7 @@
 import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
-import { isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { letGoAdvice } from "../../deletion-advice.ts";
 import { argumentsFor, removalOf, retryAdvice } from "../../naming.ts";
 import type { Cause, Resource, Status } from "../../operator.ts";
 import { type Survey, visible } from "../../survey.ts";
@@ -9,7 +10,8 @@ import { instanceAddressOf, type Lineage, lineageOf } from "../references.ts";
 import { foreignSecretOf } from "../secret-owner.ts";
 import { statusOf } from "../status.ts";
 import { brokerInTheWay, deregistered } from "./broker.ts";
-import { givenUp, unreadableParameters } from "./common.ts";
+import { givenUp, unresolved } from "./common.ts";
+import { explainReason } from "./reasons.ts";
 
 const hiddenLineage: Lineage = {
   scope: clusterScope,
@@ -30,16 +32,20 @@ export async function diagnoseBinding(resource: Resource, survey: Survey): Promi
     if (taken || status.phase === "ready") return taken;
   }
 
-  const instance = visible(found);
-  if (status.phase === "failed")
-    return isTerminating(object) ? givenUp(resource, status) : failed(resource, status, instance);
-  const lineage = instance ? await lineageOf(instance, survey) : hiddenLineage;
-  return (
-    (instance && deregistered(instance, lineage)) ??
-    (await brokerInTheWay(operator, lineage, status, survey)) ??
-    unreadableParameters(resource, status) ??
-    (instance && waitsForInstance(resource, status, { operator, kind: instanceKind, object: instance }))
-  );
+  const visibleInstance = visible(found);
+  const instance = visibleInstance && { operator, kind: instanceKind, object: visibleInstance };
+  const lineage = instance ? await lineageOf(instance.object, survey) : hiddenLineage;
+  // The deletion of an instance goes ahead as soon as its last binding is gone.
+  const waiting = instance && isTerminating(instance.object) ? instance : undefined;
+  const cause =
+    status.phase === "failed"
+      ? stopped(resource, status, waiting)
+      : ((instance && deregistered(instance.object, lineage)) ??
+        (await brokerInTheWay(operator, lineage, status, survey)) ??
+        explainReason(status) ??
+        unresolved(resource, status) ??
+        (instance && waitsForInstance(resource, status, instance)));
+  return cause && { speaker: lineage.brokerName, destroys: waiting, ...cause };
 }
 
 function unbindIt(binding: Resource, say: string): Advice {
@@ -82,18 +88,21 @@ async function secretTaken({ object }: Resource, survey: Survey): Promise<Cause 
   };
 }
 
-function failed(resource: Resource, status: Status, instance: KubeObject | undefined): Cause {
-  const holdsInstance = instance !== undefined && isTerminating(instance);
-  return {
-    code: "bind-failed",
+function stopped(resource: Resource, status: Status, waiting: Resource | undefined): Cause {
+  if (isTerminating(resource.object)) return { ...givenUp(resource, status), destroys: waiting };
+  const known = explainReason(status);
+  const cause: Cause = {
     summary: "the bind failed, and the controller has stopped trying",
     words: status.message,
-    advice: [
-      holdsInstance
-        ? unbindIt(resource, "Remove the failed binding, and the deletion of its instance goes ahead:")
-        : retryAdvice(resource),
-    ],
+    ...known,
+    code: "bind-failed",
+    advice: known
+      ? [...known.advice, unbindIt(resource, "To remove the failed binding:")]
+      : [retryAdvice(resource)],
   };
+  if (waiting === undefined) return cause;
+  const say = "Remove the failed binding, and the broker deletes its instance's service and all its data:";
+  return { ...cause, advice: [letGoAdvice(waiting), unbindIt(resource, say)] };
 }
 
 function waitsForInstance({ object }: Resource, status: Status, instance: Resource): Cause | undefined {

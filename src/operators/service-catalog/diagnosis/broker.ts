@@ -2,10 +2,12 @@ import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.t
 import { withoutCredentials } from "../../../base/url.ts";
 import { textAt } from "../../../base/values.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import type { Cause, Operator, Resource, Status } from "../../operator.ts";
+import type { Cause, Identity, Operator, Resource, Status } from "../../operator.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { authSecretOf, type Lineage, offeringRefOf } from "../references.ts";
+import { externalIdOf } from "../state.ts";
 import { statusOf } from "../status.ts";
+import { explainReason, remedyForCall } from "./reasons.ts";
 
 /** Reasons under which the controller reports a call to the broker that it will repeat. */
 const failedCalls = new Set([
@@ -20,14 +22,17 @@ const failedCalls = new Set([
   "OrphanMitigationFailed",
   "OrphanMitigationSuccessful",
   "ServiceBindingNeedsOrphanMitigation",
+  "StartingInstanceOrphanMitigation",
 ]);
 
 export async function diagnoseBroker(resource: Resource, survey: Survey): Promise<Cause | undefined> {
   const status = statusOf(resource);
-  if (isTerminating(resource.object)) return undefined;
+  if (isTerminating(resource.object)) return explainReason(status);
   const isFailing = status.phase === "retrying" || status.phase === "failed";
   return (
-    (await authSecretGone(resource, survey)) ?? (isFailing ? failing(resource, status.message) : undefined)
+    (await authSecretGone(resource, survey)) ??
+    explainReason(status) ??
+    (isFailing ? failing(resource, status.message) : undefined)
   );
 }
 
@@ -42,16 +47,35 @@ export function deregistered(
   const className = textAt(instance, `spec.${scope.classField}ExternalName`) ?? ref.class.name;
   const what = brokerName === undefined ? `the broker of class ${className}` : `broker ${brokerName}`;
   const where = ref.class.namespace === undefined ? ["--scope", "cluster"] : inNamespace(ref.class.namespace);
+  const register = (say: string, name: string, url: string): Advice[] => [
+    { say, run: svcat("register", name, "--url", url, ...where) },
+  ];
+  const effect = isTerminating(instance)
+    ? "the deletion of its data goes ahead"
+    : "the controller carries on";
+  const isOurs = ({ broker, ids }: Identity): boolean =>
+    brokerName === undefined
+      ? [ids.service_id, ids.class_kube_name].includes(ref.class.name) ||
+        (ids.instance_id !== undefined && ids.instance_id === externalIdOf(instance))
+      : broker?.name === brokerName;
   return {
     code: "broker-deregistered",
     summary: `${what} is no longer registered`,
     culprit: `${what} ${ref.class.namespace ?? ""}`,
-    advice: [
-      {
-        say: "Register it again, and the controller carries on:",
-        run: svcat("register", brokerName ?? "NAME", "--url", "URL", ...where),
-      },
-    ],
+    advice: register(`Register it again, and ${effect}:`, brokerName ?? "NAME", "URL"),
+    recall(recorded) {
+      const known = recorded
+        .filter(isOurs)
+        .flatMap(({ broker }) => (broker?.name && broker.url ? [broker] : []));
+      const [{ name, url } = {}] = known;
+      // Where the records disagree, a guess could send the cluster's requests to a stranger.
+      if (!name || !url || known.some((other) => other.name !== name || other.url !== url)) return undefined;
+      return register(
+        `Register it again, and ${effect}. Check this address from the ledger, and add its login:`,
+        name,
+        url,
+      );
+    },
   };
 }
 
@@ -67,13 +91,16 @@ export async function brokerInTheWay(
   const words = status.reason === "OrphanMitigationSuccessful" ? undefined : status.message;
   if (broker === undefined) {
     if (!failedCalls.has(status.reason)) return undefined;
-    const advice = [{ say: "Ask whoever runs the broker to mend it; the controller keeps trying." }];
+    const say = remedyForCall(words) ?? "Ask whoever runs the broker to fix it; the controller keeps trying.";
+    const advice = [{ say }];
     return { code: "broker-failing", summary: "the broker refuses or is down", words, advice };
   }
   const secretGone = await authSecretGone(broker, survey);
   if (secretGone) return { ...secretGone, blockedBy: [broker] };
   // A controller that cannot log in to the broker writes nothing on the instance.
-  const isSilent = status.unseen === true && statusOf(broker).phase === "retrying";
+  const isSilent =
+    (status.unseen === true || status.reason === "ReferencesNonexistentBroker") &&
+    statusOf(broker).phase === "retrying";
   if (!failedCalls.has(status.reason) && !isSilent) return undefined;
   return { ...failing(broker, isSilent ? undefined : words), blockedBy: [broker], transient: isSilent };
 }
@@ -93,16 +120,21 @@ function brokerArguments({ kind, object }: Resource): string[] {
 
 function failing(broker: Resource, words: string | undefined): Cause {
   const { object } = broker;
-  const check: Advice = {
-    say: `Mend the broker at ${withoutCredentials(textAt(object, "spec.url") ?? "its address")}; the controller keeps trying. To see whether it answers:`,
-    run: svcat("sync", "broker", ...brokerArguments(broker), "--wait"),
-  };
+  const url = withoutCredentials(textAt(object, "spec.url") ?? "its address");
+  const remedy = remedyForCall(words);
   return {
     code: "broker-failing",
     summary: `broker ${nameOf(object)} refuses or is down`,
-    culprit: culpritFor(object),
+    culprit: `${culpritFor(object)}${remedy ?? ""}`,
     words,
-    advice: [check],
+    speaker: nameOf(object),
+    advice: [
+      { say: remedy ?? `Fix the broker at ${url}; the controller keeps trying.` },
+      {
+        say: "To see whether it answers:",
+        run: svcat("sync", "broker", ...brokerArguments(broker), "--wait"),
+      },
+    ],
   };
 }
 

@@ -1,28 +1,30 @@
-import { inNamespace, kubectl } from "../../../base/advice.ts";
+import { inNamespace, svcat } from "../../../base/advice.ts";
 import { namespaceOf } from "../../../k8s/objects.ts";
 import { retryAdvice } from "../../naming.ts";
 import type { Cause, Resource, Status } from "../../operator.ts";
 
 export function givenUp(resource: Resource, status: Status): Cause {
+  const isInstance = resource.kind.role === "instance";
+  const say = `Once the cause is mended, start it again${isInstance ? ", which deletes its data" : ""}:`;
   return {
     code: "deletion-given-up",
     summary: "the controller has given up on the deletion",
     words: status.message,
-    advice: [retryAdvice(resource, "Once the cause is mended, start it again:")],
+    advice: [retryAdvice(resource, say)],
+    destroys: isInstance ? resource : undefined,
   };
 }
 
-export function unreadableParameters({ object }: Resource, status: Status): Cause | undefined {
-  if (status.reason !== "ErrorWithParameters") return undefined;
+export function unresolved({ kind, object }: Resource, status: Status): Cause | undefined {
+  const isUnresolved = /^References(Nonexistent|Deleted)Service(Class|Plan)$/.test(status.reason);
+  if (!isUnresolved || status.phase !== "retrying") return undefined;
+  const whose = kind.role === "binding" ? "its instance's" : "its";
   return {
-    code: "parameters-unreadable",
-    summary: "its parameters cannot be read",
+    code: "unknown-class-or-plan",
+    summary: `${whose} class or plan is unknown, ambiguous or withdrawn`,
     words: status.message,
     advice: [
-      {
-        say: "Create or mend the Secret that it names in parametersFrom:",
-        run: kubectl("get", "secrets", ...inNamespace(namespaceOf(object))),
-      },
+      { say: "See what is on offer:", run: svcat("marketplace", ...inNamespace(namespaceOf(object))) },
     ],
   };
 }

@@ -1,24 +1,29 @@
-import { inNamespace, svcat } from "../../../base/advice.ts";
+import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
 import { addressOf, isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { letGoAdvice } from "../../deletion-advice.ts";
 import { argumentsFor, labelsFor, retryAdvice } from "../../naming.ts";
 import type { Cause, Resource, Status } from "../../operator.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { dependentsOf } from "../dependents.ts";
 import { factsOf } from "../facts.ts";
 import { heldFor } from "../keeping/hold.ts";
-import { lineageOf } from "../references.ts";
-import { hasFinalizer, isMitigating, isProvisioned } from "../state.ts";
+import { type Lineage, lineageOf } from "../references.ts";
+import { externalIdOf, hasFinalizer, isMitigating, isProvisioned } from "../state.ts";
 import { statusOf } from "../status.ts";
 import { brokerInTheWay, deregistered } from "./broker.ts";
-import { givenUp, unreadableParameters } from "./common.ts";
+import { givenUp, unresolved } from "./common.ts";
+import { explainReason } from "./reasons.ts";
 
 export async function diagnoseInstance(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+  const lineage = await lineageOf(resource.object, survey);
+  const cause = deregistered(resource.object, lineage) ?? (await troubleOf(resource, lineage, survey));
+  return cause && withWayBack(resource, lineage, { speaker: lineage.brokerName, ...cause });
+}
+
+async function troubleOf(resource: Resource, lineage: Lineage, survey: Survey): Promise<Cause | undefined> {
   const { operator, object } = resource;
   const status = statusOf(resource);
-  const lineage = await lineageOf(object, survey);
-  const stranded = deregistered(object, lineage);
-  if (stranded) return stranded;
   if (status.phase === "ready") return retentionNotInForce(resource);
   if (status.phase === "failed")
     return isTerminating(object) ? givenUp(resource, status) : failed(resource, status);
@@ -26,11 +31,26 @@ export async function diagnoseInstance(resource: Resource, survey: Survey): Prom
     heldBack(resource) ??
     stalledMitigation(resource, status) ??
     (await brokerInTheWay(operator, lineage, status, survey)) ??
-    unreadableParameters(resource, status) ??
+    explainReason(status) ??
     (isTerminating(object)
       ? (queued(resource, status) ?? (await bindingsRemain(resource, status, survey)))
-      : unresolved(resource, status))
+      : undefined) ??
+    unresolved(resource, status)
   );
+}
+
+/** A failed plan change stays in the spec, and the instance takes no new binding until it is undone. */
+function withWayBack(resource: Resource, { requestedPlanName }: Lineage, cause: Cause): Cause {
+  const { object } = resource;
+  const inForce = factsOf(resource).planName;
+  if (!requestedPlanName || !inForce || cause.transient || isTerminating(object)) return cause;
+  if (cause.code === "broker-deregistered") return cause;
+  const back: Advice = {
+    say: `Plan ${inForce} is still in force, not ${requestedPlanName}. To go back to it:`,
+    run: svcat("update", "instance", nameOf(object), "--plan", inForce, ...inNamespace(namespaceOf(object))),
+  };
+  // The advice is this object's own, so it cannot share a finding with others.
+  return { ...cause, culprit: undefined, advice: [...cause.advice, back] };
 }
 
 function retentionNotInForce(resource: Resource): Cause | undefined {
@@ -46,26 +66,32 @@ function retentionNotInForce(resource: Resource): Cause | undefined {
 
 function failed(resource: Resource, status: Status): Cause {
   const operation = isProvisioned(resource.object) ? "update" : "provision";
-  return {
-    code: `${operation}-failed`,
-    summary: `the ${operation} failed, and the controller has stopped trying`,
-    words: status.message,
-    advice: [retryAdvice(resource)],
-  };
+  return (
+    explainReason(status) ?? {
+      code: `${operation}-failed`,
+      summary: `the ${operation} failed, and the controller has stopped trying`,
+      words: status.message,
+      advice: [retryAdvice(resource)],
+    }
+  );
 }
 
 /** Its status asks for a Secret. Creating that Secret would release a provision that can delete the service. */
 function heldBack({ object }: Resource): Cause | undefined {
   const purpose = heldFor(object);
   if (purpose === undefined || isTerminating(object)) return undefined;
-  const command = purpose === "adopt" ? ["adopt"] : ["purge", "orphan"];
+  const id = externalIdOf(object);
+  const command =
+    purpose === "adopt"
+      ? ["adopt", nameOf(object), ...(id === undefined ? [] : ["--external-id", id])]
+      : ["purge", "orphan", nameOf(object).replace(/^purge-/, "")];
   return {
     code: `${purpose}-unfinished`,
     summary: `an unfinished ${purpose} holds it back on purpose; do NOT create the Secret that it names`,
     advice: [
       {
         say: "Run the same command again:",
-        run: svcat(...command, nameOf(object), ...inNamespace(namespaceOf(object))),
+        run: svcat(...command, ...inNamespace(namespaceOf(object))),
       },
     ],
   };
@@ -105,10 +131,11 @@ function queued(resource: Resource, status: Status): Cause | undefined {
 }
 
 async function bindingsRemain(
-  { operator, kind, object }: Resource,
+  resource: Resource,
   status: Status,
   survey: Survey,
 ): Promise<Cause | undefined> {
+  const { operator, kind, object } = resource;
   const bindings = visible(await dependentsOf(operator, { ...addressOf(kind, object), kind }, survey));
   const isBlocked =
     bindings === undefined
@@ -121,25 +148,15 @@ async function bindingsRemain(
     summary: `the deletion waits for ${bindings ? labelsFor(bindings) : "its bindings"}`,
     blockedBy: bindings,
     transient: allGoing,
+    destroys: resource,
     advice: allGoing
       ? []
       : [
+          letGoAdvice(resource),
           {
-            say: "Unbind, and the deletion goes ahead:",
+            say: "Unbind, and the broker deletes the service and all its data:",
             run: svcat("unbind", nameOf(object), ...inNamespace(namespaceOf(object))),
           },
         ],
-  };
-}
-
-function unresolved({ object }: Resource, status: Status): Cause | undefined {
-  if (!/^References(Nonexistent|Deleted)Service(Class|Plan)$/.test(status.reason)) return undefined;
-  return {
-    code: "unknown-class-or-plan",
-    summary: "its class or plan is unknown, ambiguous or withdrawn",
-    words: status.message,
-    advice: [
-      { say: "See what is on offer:", run: svcat("marketplace", ...inNamespace(namespaceOf(object))) },
-    ],
   };
 }

@@ -2,6 +2,7 @@ import { second } from "../../../base/duration.ts";
 import { type JsonObject, objectsAt, textAt } from "../../../base/values.ts";
 import { conditionOf, type KubeObject, nameOf, resourceVersionOf } from "../../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
+import { readableMessage } from "../../messages.ts";
 import type { RefuseStep } from "../../steps.ts";
 import { patchStep, type Step } from "../../steps.ts";
 import { instanceKind } from "../kinds.ts";
@@ -56,7 +57,10 @@ export function removeHold(instance: KubeObject): PatchOperation {
 export function awaitHold(instance: KubeObject): Step | undefined {
   if (readyReason(instance) === "ErrorWithParameters") return undefined;
   const words = conditionOf(instance, "Ready")?.message;
-  return { action: "wait", for: `the controller to take it up${words === undefined ? "" : `: ${words}`}` };
+  return {
+    action: "wait",
+    for: `the controller to take it up${words === undefined ? "" : `: ${readableMessage(words)}`}`,
+  };
 }
 
 /** Several times as long as the controller takes to write a stale status over ours. */

@@ -14,6 +14,7 @@ import { onlyOne } from "../../../catalog/lookup.ts";
 import { type Selection, selectFrom, within } from "../../../catalog/selection.ts";
 import { conditionOf, type KubeObject } from "../../../k8s/objects.ts";
 import type { LostService } from "../../keeping.ts";
+import { readableMessage } from "../../messages.ts";
 import type { Session } from "../../session.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
@@ -153,7 +154,7 @@ export async function requireWorkingBroker(
   const ready = broker && conditionOf(broker, "Ready");
   if (ready?.status !== "False") return broker;
   throw new Failure(`broker ${name} is not working`, {
-    details: ready.message === undefined ? [] : [ready.message],
+    details: ready.message === undefined ? [] : [readableMessage(ready.message)],
     advice: [{ say: "Mend it first:", run: svcat("doctor", `broker/${name}`, ...inNamespace(namespace)) }],
   });
 }

@@ -22,7 +22,7 @@ import type { Session } from "../../session.ts";
 import { done, type Procedure, patchStep, type Step } from "../../steps.ts";
 import { objectionToChange } from "../keeping/hold.ts";
 import { instanceKind, namespaceScope } from "../kinds.ts";
-import { hasFinalizer, isProvisioned } from "../state.ts";
+import { hasFinalizer, isProvisioned, isRepeatingUpdate } from "../state.ts";
 import { schemaRules } from "./defaults.ts";
 import { checkCarried } from "./manifest.ts";
 import { type Current, currentIn, nameBy, namesIn, readCatalogAround } from "./naming.ts";
@@ -50,6 +50,19 @@ function changeStep(
     );
   }
   return patchStep(instanceKind, instance, does, [...unchanged(instance), ...patch]);
+}
+
+/** The webhook locks the spec while an update is recorded. No failed update makes the controller delete anything. */
+function callOffUpdate(instance: KubeObject): Step {
+  const fields = ["currentOperation", "operationStartTime", "inProgressProperties"];
+  const patch = [
+    ...unchanged(instance),
+    ...removeFields(instance, ...fields.map((field) => `status.${field}`)),
+  ];
+  return {
+    ...patchStep(instanceKind, instance, "call off the failing update", patch),
+    subresource: "status",
+  };
 }
 
 export function touchInstance({ object }: Resource, session: Session): Procedure {
@@ -85,6 +98,7 @@ export async function updateInstance(
     const planChange = target === undefined ? [] : changePlan(instance, target);
     const parameterChanges = await changeParameters(instance, request, session, rules);
     checkCarried(parameterChanges.map((operation) => Object.values(operation)));
+    if (planChange.length > 0 && isRepeatingUpdate(instance)) return callOffUpdate(instance);
     return changeStep(instance, "change the spec", [...planChange, ...parameterChanges], session);
   };
 }

@@ -1,4 +1,4 @@
-import { svcat } from "../../../base/advice.ts";
+import { type Advice, svcat } from "../../../base/advice.ts";
 import { textAt } from "../../../base/values.ts";
 import {
   conditionOf,
@@ -8,6 +8,7 @@ import {
   namespaceOf,
   uidOf,
 } from "../../../k8s/objects.ts";
+import { missingOwnSecret } from "../../missing-secret.ts";
 import { argumentsFor, labelFor } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
 import type { Circumstances, Prospect } from "../../retrying.ts";
@@ -23,8 +24,13 @@ export async function assessBinding(
   { survey, recreate }: Circumstances,
 ): Promise<Prospect> {
   const { object } = resource;
-  if (conditionOf(object, "Ready")?.status === "True") return { outlook: "well" };
-  if (conditionOf(object, "Failed")?.status !== "True" || !isIdle(object)) return { outlook: "busy" };
+  const isBound = conditionOf(object, "Ready")?.status === "True";
+  if (isBound) {
+    const missing = await missingOwnSecret(resource, survey);
+    if (missing === undefined) return { outlook: "well" };
+    const { summary, advice } = missing;
+    if (!recreate) return { outlook: "refused", reason: `${labelFor(resource)}: ${summary}`, advice };
+  } else if (conditionOf(object, "Failed")?.status !== "True" || !isIdle(object)) return { outlook: "busy" };
   const obstacles = await Promise.all([instanceObstacle(resource, survey), secretObstacle(resource, survey)]);
   const obstacle = obstacles.find((found) => found !== undefined);
   if (obstacle !== undefined) {
@@ -35,7 +41,11 @@ export async function assessBinding(
     };
   }
   const manifest = copyOf(object, { keepId: !recreate });
-  return { outlook: "retriable", operation: "bind", attempt: { by: "replacing", manifest } };
+  return {
+    outlook: "retriable",
+    operation: "bind",
+    attempt: { by: "replacing", manifest, revokes: isBound },
+  };
 }
 
 async function instanceObstacle({ object }: Resource, survey: Survey): Promise<string | undefined> {
@@ -58,4 +68,14 @@ async function secretObstacle({ object }: Resource, survey: Survey): Promise<str
     return `that deletes any Secret named ${name}, and you may not see whether there is one`;
   if (secret === undefined || controllerOf(secret)?.uid === uidOf(object)) return undefined;
   return `that would delete the Secret ${name}, which is not its own`;
+}
+
+/** The controller writes a Secret only once, right after the bind. */
+export function restoreSecret(binding: Resource): Advice[] {
+  return [
+    {
+      say: "Bind again for a new one. This revokes the old credentials, so restart the pods that still use them:",
+      run: svcat("retry", ...argumentsFor(binding), "--recreate"),
+    },
+  ];
 }

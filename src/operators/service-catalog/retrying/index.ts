@@ -2,7 +2,7 @@ import { isTerminating } from "../../../k8s/objects.ts";
 import { labelFor } from "../../naming.ts";
 import type { Retrying } from "../../retrying.ts";
 import { isProvisionCallOut, lastSuccess } from "../state.ts";
-import { assessBinding } from "./binding.ts";
+import { assessBinding, restoreSecret } from "./binding.ts";
 import { assessDeletion } from "./deletion.ts";
 import { assessInstance } from "./instance.ts";
 
@@ -18,6 +18,8 @@ export const retrying: Retrying = {
     if (isTerminating(object)) return assessDeletion(resource);
     return (kind.role === "instance" ? assessInstance : assessBinding)(resource, circumstances);
   },
+
+  restoreSecret,
 
   lastSuccess({ kind, object }) {
     // A deletion gets a count of its own. A binding that has worked once is never tried again.
