@@ -36,20 +36,18 @@ describe("doctor", () => {
     const proxy = await world.proxy();
 
     const few = await world.svcat("doctor -A", proxy);
-    expect([
-      few.code,
-      few.stdout.replace(/\d+s\b/g, "Ns").replace(/Error unbinding.*(disk on fire).*/, "$1"),
-    ]).toEqual([
+    expect([few.code, few.stdout.replace(/\d+s\b/g, "Ns")]).toEqual([
       1,
       `PROBLEM: broker acme refuses or is down (2 objects, the oldest for Ns)
   namespace/${world.namespace}
   └─ instance/db: scheduled for deletion Ns ago (DeprovisionBlockedByExistingCredentials)
      └─ binding/app: scheduled for deletion Ns ago (UnbindCallFailed)
         └─ broker/acme: ${broker.url}
-  Reported: disk on fire
-  Mend the broker at ${broker.url}; the controller keeps trying. To see whether it answers:
+  Reported: acme answered 500: disk on fire
+  Fix the broker at ${broker.url}; the controller keeps trying.
+  To see whether it answers:
     svcat sync broker acme --scope cluster --wait
-  Last resort, for administrators; the broker may go on charging:
+  Last resort, for administrators; the broker is then asked to delete instance/db, data and all:
     svcat unbind --name app -n ${world.namespace} --abandon
 
 1 problem found in 3 objects.
@@ -69,7 +67,7 @@ describe("doctor", () => {
       }),
     );
     expect((await world.svcat("doctor -A", proxy)).stdout).toMatch(
-      /^PROBLEM: broker acme refuses or is down \(14 objects.*and 7 more objects.*--stuck -A --broker acme\n\n1 problem/s,
+      /^PROBLEM: broker acme refuses or is down \(14 objects.*and 7 more objects.*svcat deprovision (instance\/db\d+ ){12}-n other-\w+ --abandon\n/s,
     );
     expect(proxy.requests).toHaveLength(requests.length);
   });
@@ -92,7 +90,13 @@ describe("doctor", () => {
           severity: "problem",
           code: "bind-failed",
           messages: [expect.stringContaining("too many users")],
-          advice: [{ command: `svcat unbind --name app -n ${world.namespace}` }],
+          advice: [
+            { command: `svcat deprovision db -n ${world.namespace} --abandon --cascade --keep-secret` },
+            {
+              say: expect.stringContaining("all its data"),
+              command: `svcat unbind --name app -n ${world.namespace}`,
+            },
+          ],
           objects: [{ name: "db", code: "bindings-remain", terminating: true, waitsFor: [{ name: "app" }] }],
         },
       ],

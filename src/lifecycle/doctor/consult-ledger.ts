@@ -17,7 +17,9 @@ async function recall(finding: Finding, index: HolderIndex): Promise<Finding> {
   const cause = first && rootOf(first).cause;
   if (cause?.recall === undefined) return finding;
   const { records } = await index.scan();
-  return { ...finding, advice: cause.recall(records) ?? finding.advice };
+  // Anyone may submit a record, and so name a broker of their own.
+  const trusted = records.filter(({ unverified }) => !unverified);
+  return { ...finding, advice: cause.recall(trusted) ?? finding.advice };
 }
 
 /** Whatever helps a deletion along also deletes the service for everyone else who holds it. */

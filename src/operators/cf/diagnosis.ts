@@ -1,4 +1,4 @@
-import { type Advice, svcat } from "../../base/advice.ts";
+import { type Advice, cf, svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
 import { listOf } from "../../base/words.ts";
 import {
@@ -9,7 +9,6 @@ import {
   isTerminating,
   namespaceOf,
 } from "../../k8s/objects.ts";
-import { quoteForShell } from "../../render/escape.ts";
 import { letGoAdvice, unbindAndDestroy } from "../deletion-advice.ts";
 import { adoptedKey } from "../keeping.ts";
 import { argumentsFor, labelFor, removalOf, retryAdvice } from "../naming.ts";
@@ -148,7 +147,8 @@ function ownTrouble(resource: Resource): Cause | undefined {
   const { object } = resource;
   const { phase, reason, message } = status(resource);
   const lookUp = {
-    say: `The operator drops the message. \`cf service ${quoteForShell(cloudFoundryName(object))}\` has it, unless the request was rejected outright.`,
+    say: "The operator drops the message. Cloud Foundry has it, unless the request was rejected outright:",
+    run: cf("service", cloudFoundryName(object)),
   };
   if (reason === outOfRetries) {
     return {
