@@ -67,6 +67,7 @@ export async function run(
     stdout: outputTo(1, () => process.stdout, onStdoutError),
     stderr,
     env: process.env,
+    parentPid: process.ppid,
     signal: interrupt.signal,
     stdoutClosed: stdoutClosed.signal,
   });

@@ -8,6 +8,7 @@ import { readArguments } from "./commands/shared/arguments.ts";
 import type { Context } from "./commands/shared/context.ts";
 import { AlreadyReported } from "./commands/shared/failures.ts";
 import { descendantsOf } from "./commands/shared/tree.ts";
+import type { Cluster, ConnectionFlags } from "./k8s/cluster.ts";
 import type { Environment } from "./k8s/surroundings.ts";
 import type { Session } from "./operators/session.ts";
 import type { Io } from "./terminal/io.ts";
@@ -22,6 +23,7 @@ export interface Host extends Streams {
   /** Where the executables are. */
   binDirectory: string;
   env: Environment;
+  parentPid?: number;
   clock?: Clock;
   /** Aborts on Ctrl-C. */
   signal: AbortSignal;
@@ -65,7 +67,10 @@ async function withContext(
     env,
     binDirectory,
     globals,
-    session: () => (session ??= openSession(context, host)),
+    callers: async () => (await import("./base/ancestors.ts")).commandLinesFrom(host.parentPid ?? 0),
+    connect: (flags) => connect(flags, context, host),
+    session: () =>
+      (session ??= context.connect(globals()).then((cluster) => ({ cluster, clock, signal, reporter: io }))),
   };
   const program = createProgram(programName, context, argv);
 
@@ -104,9 +109,12 @@ function givenFlags(program: Command): GlobalFlags {
   return Object.fromEntries(given);
 }
 
-async function openSession({ io, globals, env, signal, clock }: Context, host: Host): Promise<Session> {
-  const { connect } = await import("./k8s/connect.ts");
-  const cluster = await connect(globals(), {
+async function connect(
+  flags: ConnectionFlags,
+  { io, env, signal, clock }: Context,
+  host: Host,
+): Promise<Cluster> {
+  return (await import("./k8s/connect.ts")).connect(flags, {
     env,
     signal,
     clock,
@@ -117,7 +125,6 @@ async function openSession({ io, globals, env, signal, clock }: Context, host: H
     },
     userAgent: `kubectl-svcat/${version}`,
   });
-  return { cluster, clock, signal, reporter: io };
 }
 
 function whenAborted(signal: AbortSignal | undefined, act: () => void): void {

@@ -2,6 +2,7 @@
 
 import { groupBy } from "../base/group-by.ts";
 import { didYouMean } from "../base/suggest.ts";
+import { formatSize, kibibyte } from "../base/text-file.ts";
 import { isObject, type Json, type JsonObject } from "../base/values.ts";
 import { refusal, type Source } from "./documents.ts";
 import { settingNames } from "./edits.ts";
@@ -126,7 +127,21 @@ function readEntry(fields: Fields, source: Source): Omit<PlanDefaults, "isDefaul
         : checkSecretTransforms(transforms, { name: `secretTransforms of ${source.name}` }),
     suggested: fields.mark("suggested") || undefined,
   };
+  checkStorable(settings, source);
   return { name, copyOf: fields.text("copyOf"), settings };
+}
+
+/** Kubernetes stores 1.5 MiB of one object, and 256 KiB of its annotations, which hold all the other settings. */
+function checkStorable({ provisionParameters, ...others }: Settings, source: Source): void {
+  const parts = [
+    ["provisionParameters", provisionParameters, 1536 * kibibyte],
+    ["bindParameters, secretTransforms and aliases", others, 256 * kibibyte],
+  ] as const;
+  for (const [names, value, limit] of parts) {
+    if (Buffer.byteLength(JSON.stringify(value ?? null)) <= limit) continue;
+    const problem = `has more than ${formatSize(limit)} of ${names}, which the API server would not store`;
+    throw refusal(source, problem, "Keep large values out of the defaults.");
+  }
 }
 
 /** A field with no value counts as absent. */

@@ -3,12 +3,11 @@ import { svcat } from "../base/advice.ts";
 import { Failure, UsageError } from "../base/errors.ts";
 import { formatSize, mebibyte } from "../base/text-file.ts";
 import { textAt } from "../base/values.ts";
-import { listOf } from "../base/words.ts";
 import { isEqual } from "../catalog/parameters/compare.ts";
-import type { Cluster, ConnectionFlags } from "../k8s/cluster.ts";
-import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
+import { type KubeObject, nameOf } from "../k8s/objects.ts";
 import { bindingKind, instanceKind } from "../operators/service-catalog/kinds.ts";
 import { createResolver, isOfKind } from "../operators/service-catalog/provisioning/resolve.ts";
+import { checkHelmTarget } from "./resolve/helm.ts";
 import { objectsIn, readDocuments, writeDocuments } from "./resolve/manifests.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
@@ -20,8 +19,6 @@ interface Flags {
 }
 
 const streamLimit = 32 * mebibyte;
-/** What Helm 3 and Helm 4 leave in the manifests that they hand to a post-renderer. */
-const helmMark = /^# Source: |postrenderer\.helm\.sh\/postrender-filename/m;
 
 export function addResolve(parent: Command, context: Context): void {
   const command = parent
@@ -56,7 +53,7 @@ async function resolve(flags: Flags, context: Context): Promise<void> {
 
   const session = await context.session();
   const { cluster } = session;
-  if (helmMark.test(text)) requireToldWhere([...instances, ...bindings], context.globals(), cluster);
+  await checkHelmTarget(context, text, [...instances, ...bindings]);
   const where =
     cluster.contextName === undefined ? `server ${cluster.server}` : `context ${cluster.contextName}`;
   context.io.notice(`Resolving for ${where}, namespace ${cluster.namespace}.`);
@@ -80,24 +77,4 @@ async function resolve(flags: Flags, context: Context): Promise<void> {
   }
   // Written last and whole, so that a failure leaves nothing for `kubectl apply` to act on.
   context.io.printRendered(await writeDocuments(documents, replaced));
-}
-
-/** Looking in the wrong place, we would take a live instance for a new one, and give it today's defaults. */
-function requireToldWhere(manifests: KubeObject[], flags: ConnectionFlags, cluster: Cluster): void {
-  const knowsCluster = flags.context || flags.kubeconfig || flags.server || cluster.contextName === undefined;
-  const missing = [
-    ...(manifests.length === 0 || knowsCluster ? [] : ["--context"]),
-    ...(flags.namespace || manifests.every(namespaceOf) ? [] : ["--namespace"]),
-  ];
-  if (missing.length === 0) return;
-  throw new UsageError(
-    `these manifests come from Helm, which does not say where they go: give ${listOf(missing)}`,
-    {
-      advice: [
-        {
-          say: `For a post-renderer, add ${missing.map((flag) => `--post-renderer-args=${flag}=NAME`).join(" ")}.`,
-        },
-      ],
-    },
-  );
 }

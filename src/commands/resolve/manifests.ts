@@ -46,21 +46,15 @@ export async function readDocuments(text: string, { name }: Source): Promise<Doc
   };
   for (const document of documents) if (mayHold(document, resolvedKinds)) await read(document);
 
-  const secrets = [
-    ...new Set(
-      documents
-        .flatMap(objectsIn)
-        .flatMap(secretKeysOf)
-        .map((secret) => secret.name),
-    ),
-  ];
+  const secrets = new Set(
+    documents
+      .flatMap(objectsIn)
+      .flatMap(secretKeysOf)
+      .map(({ name }) => name),
+  );
+  const namesOne = ({ body }: Piece): boolean => body.split(/[^\w.-]+/).some((word) => secrets.has(word));
   for (const document of documents) {
-    if (
-      document.root ||
-      !mayHold(document, [coreKinds.secret]) ||
-      !secrets.some((each) => document.body.includes(each))
-    )
-      continue;
+    if (document.root || !mayHold(document, [coreKinds.secret]) || !namesOne(document)) continue;
     // The reader's words could quote a Secret's value. One that it cannot read counts as absent, with a warning.
     await read(document).catch((error: unknown) => {
       if (!(error instanceof Failure)) throw error;

@@ -38,7 +38,7 @@ test("the file round-trips, under another broker's name and IDs too", async ({ w
   expect(await versions(world)).toEqual(before);
   const applied = await quietly(world, `set defaults -f ${path}`);
   expect(applied).toBe(preview.replaceAll(" (dry run)", ""));
-  expect(applied).toContain("plan/acme-mysql/basic configured\n  default: true -> false\n");
+  expect(applied).toContain("plan/acme-mysql/basic configured cluster-wide\n  default: true -> false\n");
   expect(await defaults(world)).toEqual([expect.stringMatching(/^copy-/), MYSQL_PREMIUM_ID]);
   expect(await quietly(world, "get defaults -o yaml")).toBe(file);
 
@@ -66,7 +66,10 @@ test("a broker and a namespace are named only where they must be", async ({ worl
   await world.registerBroker({ name: "other", catalog: rivalCatalog("other") });
   await world.registerBroker({ name: "local", scope: "namespace", catalog: rivalCatalog("local") });
   const stdin = `${header}- name: acme-mysql\n  broker: other\n  type: a\n- name: acme-mysql\n  namespace: ${world.namespace}\n  type: b\n`;
-  await quietly(world, "set defaults -f - -n default", { stdin });
+  expect(await world.svcat("set defaults -f - -n default", { stdin })).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("this changes class acme-mysql cluster-wide"),
+  });
   expect(await quietly(world, "get defaults")).toBe(stdin);
   expect(await quietly(world, "get defaults --broker other")).toContain("broker: other");
   expect(await refused(world, "set defaults -f -", 1, { stdin: file })).toContain(
@@ -96,6 +99,11 @@ test("the whole file is checked before the first write", async ({ world }) => {
       "storageGB",
     ],
     [`${good}# ${"x".repeat(4 << 20)}`, "limit of 4 MiB"],
+    [
+      `${good}  provisionParameters: {a: [${"1234567,".repeat(250_000)}1]}\n`,
+      "1536 KiB of provisionParameters",
+    ],
+    [`${good}  bindParameters: {a: ${"x".repeat(1 << 18)}}\n`, "256 KiB of bindParameters"],
   ];
   await Promise.all(
     cases.map(async ([text, words], at) => {

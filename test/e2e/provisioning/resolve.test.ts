@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { loadAll } from "js-yaml";
 import { expect } from "vitest";
-import { parseAllDocuments } from "yaml";
 import { MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
 import { condaTool } from "../../../sandbox/tools.ts";
 import { ROOT, SVCAT } from "../../support/cli.ts";
@@ -10,7 +10,7 @@ import { isReady, test } from "../../support/world.ts";
 
 const manifest = (kind, name, spec, metadata = "") =>
   `apiVersion: servicecatalog.k8s.io/v1beta1\nkind: Service${kind}\nmetadata: {name: ${name}${metadata}}\nspec: ${spec}\n`;
-const objectsOf = (text) => parseAllDocuments(text).map((document) => document.toJS());
+const objectsOf = (text) => loadAll(text);
 
 test("manifests are completed, and everything else passes through byte for byte", async ({ world }) => {
   const broker = await world.registerBroker();
@@ -121,6 +121,64 @@ test("retained is told from requested, and a retained instance does not get its 
   expect((await world.api.get("instance", "db")).metadata.finalizers).toEqual(["example.com/other"]);
 });
 
+test("a change to a binding, which the cluster would ignore, draws a warning", async ({ world }) => {
+  const broker = await world.registerBroker();
+  await world.givenInstance("db");
+  const binding = (spec) =>
+    manifest(
+      "Binding",
+      "app",
+      `{instanceRef: {name: db}, secretTransforms: [{addKey: {key: a, stringValue: b}}], ${spec}}`,
+    );
+  const { stdout } = await succeeds(world, "resolve", { stdin: binding("parameters: {role: reader}") });
+  expect((await world.kubectl("apply -f -", { stdin: stdout })).code).toBe(0);
+  await world.until("binding", "app", isReady);
+  await broker.expectCalls("bind");
+
+  const warningsOf = async (spec) => (await succeeds(world, "resolve", { stdin: binding(spec) })).stderr;
+  expect(await warningsOf("parameters: {role: reader}")).not.toContain("warning");
+  expect(await warningsOf("parameters: {role: admin}, secretName: other")).toContain(
+    "warning: binding/app keeps its secretName and parameters: a binding cannot be changed",
+  );
+});
+
+test("a long stream takes a few lists, and works for a user who may only get", async ({ world }) => {
+  await world.registerBroker();
+  await markDefault(world);
+  await world.givenInstance("db-1499", { plan: "premium" });
+  await world.api.create("secret", { metadata: { name: "admin" }, stringData: { json: '{"a": 1}' } });
+  const pair = (_, index) => [
+    manifest(
+      "Instance",
+      `db-${index}`,
+      "{serviceType: mysql, parametersFrom: [{secretKeyRef: {name: admin, key: json}}]}",
+    ),
+    manifest("Binding", `app-${index}`, `{instanceRef: {name: db-${index}}}`),
+  ];
+  const documents = Array.from({ length: 1500 }, pair).flat();
+  const proxy = await world.proxy();
+  const all = await succeeds(world, "resolve", {
+    stdin: documents.join("---\n"),
+    kubeconfig: proxy.kubeconfig,
+  });
+  const premium = ({ stdout }) =>
+    objectsOf(stdout).flatMap(({ metadata, spec }) =>
+      spec.clusterServicePlanExternalName === "premium" ? metadata.name : [],
+    );
+  expect(premium(all)).toEqual(["db-1499"]);
+  expect(proxy.requests.length).toBeLessThan(70);
+
+  const kubeconfig = await world.userWith([
+    { resources: ["serviceinstances", "servicebindings"], verbs: ["get"] },
+    {
+      resources: ["clusterserviceclasses", "clusterserviceplans", "serviceclasses", "serviceplans"],
+      verbs: ["list"],
+    },
+  ]);
+  const stdin = documents.slice(-60).join("---\n");
+  expect(premium(await succeeds(world, "resolve", { stdin, kubeconfig }))).toEqual(["db-1499"]);
+});
+
 for (const version of ["3.19.0", "4.2.0"]) {
   test(`Helm ${version}: one chart installs against two brokers, and an upgrade changes nothing`, async ({
     world,
@@ -134,8 +192,9 @@ for (const version of ["3.19.0", "4.2.0"]) {
     chmodSync(executable, 0o755);
     // Through a real pipe, as in CI: Node would give Helm a socket, which the plugin cannot reopen.
     const piped = '"$@" 2>&1 | cat >&2; exit $PIPESTATUS';
-    const env = { PATH: `${dirname(executable)}:/usr/bin:/bin` };
-    const helm = (args) => world.run("bash", ["-c", piped, "bash", program, ...args], { env });
+    const env = { PATH: `${dirname(executable)}:/usr/bin:/bin`, HELM_PLUGINS: isHelm4 ? ROOT : undefined };
+    const helm = (args, more = {}) =>
+      world.run("bash", ["-c", piped, "bash", program, ...args], { env: { ...env, ...more } });
     const context = (await world.kubectl("config current-context")).stdout.trim();
     const chart = dirname(world.file("shop/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n"));
     world.file("shop/values.yaml", "size: 10\n");
@@ -144,7 +203,6 @@ for (const version of ["3.19.0", "4.2.0"]) {
       manifest("Instance", "db", "\n  serviceType: mysql\n  parameters:\n    storageGB: {{ .Values.size }}"),
     );
     world.file("shop/templates/app.yaml", manifest("Binding", "app", "{instanceRef: {name: db}}"));
-    if (isHelm4) expect((await helm(["plugin", "install", join(ROOT, "helm-plugin")])).code).toBe(0);
     const renderer = isHelm4
       ? ["--post-renderer=svcat"]
       : ["--post-renderer=kubectl-svcat", "--post-renderer-args=resolve"];
@@ -189,6 +247,32 @@ for (const version of ["3.19.0", "4.2.0"]) {
     });
     await world.relist();
     await upgrades(world.namespace);
+
+    // Resolved for any other place, the instance would move to that place's default plan.
+    const told = (...flags) => flags.map((flag) => `--post-renderer-args=${flag}`);
+    const elsewhere = (await world.proxy()).kubeconfig;
+    const mismatches = [
+      [
+        ["-n", world.namespace, ...told(`--context=${context}`, `-n=${other}`)],
+        {},
+        `namespace ${world.namespace}, not ${other}`,
+      ],
+      [told(`--context=${context}`, `-n=${other}`), {}, `namespace ${world.namespace}, not ${other}`],
+      [
+        told(`--context=${context}`, `-n=${world.namespace}`),
+        { HELM_NAMESPACE: other },
+        `namespace ${other}, not`,
+      ],
+      [
+        told(`--kubeconfig=${elsewhere}`, `-n=${world.namespace}`),
+        {},
+        `cluster ${world.api.access.server}, not`,
+      ],
+    ];
+    for (const [flags, variables, said] of mismatches) {
+      const { code, stderr } = await helm(["upgrade", "shop", chart, ...renderer, ...flags], variables);
+      expect([code, stderr]).toEqual([1, expect.stringContaining(`Helm is installing into the ${said}`)]);
+    }
     await acme.expectCalls();
     const { metadata, spec } = await world.api.get("instance", "db");
     expect([spec, metadata.generation, metadata.annotations]).toEqual([
@@ -215,3 +299,22 @@ for (const version of ["3.19.0", "4.2.0"]) {
     await upgrades(world.namespace, "--set", "size=30");
   });
 }
+
+test("Helm 4 finds the plugin with nothing installed, so Helm 3's plugins go on loading", async ({
+  world,
+}) => {
+  const [helm3, helm4] = await Promise.all(
+    ["3.19.0", "4.2.0"].map((version) => condaTool("helm", `kubernetes-helm=${version}`)),
+  );
+  const shared = dirname(
+    dirname(
+      world.file(
+        ".local/share/helm/plugins/hello/plugin.yaml",
+        "name: hello\nversion: 1.0.0\ncommand: echo hello\n",
+      ),
+    ),
+  );
+  const listed = await world.run(helm4, "plugin list", { env: { HELM_PLUGINS: `${ROOT}:${shared}` } });
+  expect(listed).toMatchObject({ code: 0, stdout: expect.stringMatching(/svcat.*hello/s) });
+  expect(await world.run(helm3, "hello")).toEqual({ code: 0, stdout: "hello\n", stderr: "" });
+});

@@ -1,13 +1,27 @@
 // Completes portable manifests for this cluster. What an existing object was given once, it keeps.
 
 import { Failure } from "../../../base/errors.ts";
-import { isObject, type Json, type JsonObject, objectAt, textAt, valueAt } from "../../../base/values.ts";
+import { groupBy } from "../../../base/group-by.ts";
+import { inParallel } from "../../../base/in-parallel.ts";
+import { memoize } from "../../../base/memoize.ts";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  objectAt,
+  objectsAt,
+  textAt,
+  valueAt,
+} from "../../../base/values.ts";
+import { listOf } from "../../../base/words.ts";
 import type { Catalog, PlanEntry } from "../../../catalog/entries.ts";
-import { isEqual } from "../../../catalog/parameters/compare.ts";
+import { differences, isEqual } from "../../../catalog/parameters/compare.ts";
 import type { ParameterInput } from "../../../catalog/parameters/input.ts";
 import { checkSecretTransforms } from "../../../catalog/secret-transforms.ts";
 import { classesToSearch } from "../../../catalog/selection.ts";
+import { unlessForbidden } from "../../../k8s/errors.ts";
 import {
+  type Address,
   annotationOf,
   coreKinds,
   type Kind,
@@ -18,7 +32,7 @@ import {
 import { secretKeysOf } from "../../parameter-secrets.ts";
 import { settleParameters } from "../../parameters.ts";
 import type { Session } from "../../session.ts";
-import { createSurvey, visible } from "../../survey.ts";
+import { createSurvey, type Survey } from "../../survey.ts";
 import { readCatalog } from "../catalog/read.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind, instanceKind, scopes } from "../kinds.ts";
@@ -48,16 +62,23 @@ export function isOfKind(object: KubeObject, kind: Kind): boolean {
 
 /** `manifests` are all that is applied together: those of `resolvedKinds`, and the Secrets that they name. */
 export function createResolver(manifests: KubeObject[], validate: boolean, session: Session): Resolver {
-  const survey = createSurvey(session);
   const placeOf = (manifest: KubeObject): string => namespaceOf(manifest) ?? session.cluster.namespace;
+  const byNamespace = groupBy(manifests, placeOf);
   const beside = (kind: Kind, namespace: string): KubeObject[] =>
-    manifests.filter((other) => isOfKind(other, kind) && placeOf(other) === namespace);
+    (byNamespace.get(namespace) ?? []).filter((other) => isOfKind(other, kind));
   const bringsBroker = manifests.some((other) => scopes.some(({ broker }) => isOfKind(other, broker)));
-  const catalogs = new Map<string, Promise<Catalog>>();
   const completed = new Map<string, { manifest: KubeObject; plan: PlanEntry | undefined }>();
 
+  const narrow = createSurvey(session);
+  const wide = memoize((namespace: string) => createSurvey(session, { namespace, singleReads: 20 }));
+  // A long stream is answered from lists, unless the user may only get.
+  const find = async (address: Address & { namespace: string }): ReturnType<Survey["find"]> => {
+    const found = await wide(address.namespace).find(address);
+    return found === "hidden" ? narrow.find(address) : found;
+  };
+
   const findLive = async (kind: Kind, namespace: string, name: string): Promise<KubeObject | undefined> => {
-    const found = await survey.find({ kind, namespace, name });
+    const found = await find({ kind, namespace, name });
     if (found !== "hidden") return found;
     throw new Failure(`you may not read ${kind.plural} in namespace ${namespace}`, {
       advice: [{ say: "Ask for that right: without it, a live object could be given other defaults." }],
@@ -65,17 +86,14 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
   };
 
   /** Read once for each namespace, with the plans of every class that its manifests could mean. */
-  const readFor = async (namespace: string): Promise<Catalog> => {
+  const catalogFor = memoize(async (namespace: string): Promise<Catalog> => {
     const instances = beside(instanceKind, namespace);
     const names = [
       ...instances.map(nameOf),
       ...beside(bindingKind, namespace).flatMap((each) => instanceNameOf(each) ?? []),
     ];
-    const live: KubeObject[] = [];
-    for (const name of names) {
-      const found = visible(await survey.find({ kind: instanceKind, namespace, name }));
-      if (found !== undefined) live.push(found);
-    }
+    const found = await inParallel(names, (name) => find({ kind: instanceKind, namespace, name }));
+    const live = found.filter(isObject);
     return readCatalog(session, {
       namespace,
       plansOf: (classes) => {
@@ -85,16 +103,24 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
         return [...new Set([...wanted.flat(), ...inUse])].filter((entry) => entry !== undefined);
       },
     });
-  };
+  });
 
-  const catalogFor = (namespace: string): Promise<Catalog> => {
-    const catalog = catalogs.get(namespace) ?? readFor(namespace);
-    catalogs.set(namespace, catalog);
-    return catalog;
-  };
-
-  const secretsIn = (namespace: string): Map<string, KubeObject> =>
-    new Map(beside(coreKinds.secret, namespace).map((secret) => [nameOf(secret), secret]));
+  /** Those that come with the manifests count before the cluster's. Each is fetched once. */
+  const secretsIn = memoize(async (namespace: string): Promise<Map<string, KubeObject>> => {
+    const secrets = new Map(beside(coreKinds.secret, namespace).map((secret) => [nameOf(secret), secret]));
+    const named = new Set(
+      byNamespace
+        .get(namespace)
+        ?.flatMap(secretKeysOf)
+        .map(({ name }) => name),
+    );
+    await inParallel([...named], async (name) => {
+      const address = { kind: coreKinds.secret, namespace, name };
+      const secret = secrets.get(name) ?? (await unlessForbidden(session.cluster.get(address), undefined));
+      if (secret !== undefined) secrets.set(name, secret);
+    });
+    return secrets;
+  });
 
   const instance = async (manifest: KubeObject): Promise<KubeObject> => {
     const namespace = placeOf(manifest);
@@ -107,7 +133,7 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     const input = parametersIn(manifest, validate);
     const defaults = live ? earlierDefaults(live) : defaultsOf(plan, "provisionParameters");
     const schema = live ? updateSchema(plan) : plan?.schemas.create;
-    const rules = { defaults, pendingSecrets: secretsIn(namespace), ...schemaRules(plan, schema) };
+    const rules = { defaults, pendingSecrets: await secretsIn(namespace), ...schemaRules(plan, schema) };
     const { fields, origins } = await settleParameters(
       { ...input, validate: false },
       namespace,
@@ -148,12 +174,38 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
       parameters: parametersIn(manifest, validate),
       secretTransforms: transforms === undefined ? undefined : ownTransforms(transforms),
     };
-    const { annotations, fields } = await completeBinding(request, plan, live, session, secretsIn(namespace));
+    const { annotations, fields } = await completeBinding(
+      request,
+      plan,
+      live,
+      session,
+      await secretsIn(namespace),
+    );
     const { parameters, secretTransforms } = fields;
-    return withFields(manifest, annotations, { parameters, secretTransforms });
+    const result = withFields(manifest, annotations, { parameters, secretTransforms });
+    if (live) warnOfIgnoredChanges(result, live, session);
+    return result;
   };
 
   return { instance, binding };
+}
+
+/** The webhook accepts any change to a binding's spec, and then discards it. */
+function warnOfIgnoredChanges(manifest: KubeObject, live: KubeObject, { reporter }: Session): void {
+  const specOf = (binding: KubeObject): JsonObject => ({
+    instanceRef: instanceNameOf(binding),
+    secretName: textAt(binding, "spec.secretName") ?? nameOf(binding),
+    parameters: objectAt(binding, "spec.parameters") ?? {},
+    parametersFrom: objectsAt(binding, "spec.parametersFrom"),
+    secretTransforms: objectsAt(binding, "spec.secretTransforms"),
+  });
+  const changed = new Set(
+    differences(specOf(live), specOf(manifest)).flatMap(({ path }) => path.slice(0, 1)),
+  );
+  if (changed.size === 0) return;
+  reporter.warn(`binding/${nameOf(live)} keeps its ${listOf([...changed])}: a binding cannot be changed`, [
+    { say: "For new credentials with these settings, give the binding and its Secret new names." },
+  ]);
 }
 
 function ownTransforms(value: Json): JsonObject[] {
