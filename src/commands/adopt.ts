@@ -9,8 +9,8 @@ import { findAdoptee, type Wanted } from "./adopt/adoptee.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
 import { booleanOption, dryRunOption, timeoutOption } from "./shared/flags.ts";
-import { ledgerFor } from "./shared/ledger.ts";
 import { narrating, report } from "./shared/narrating.ts";
+import { orphanLookup } from "./shared/orphans.ts";
 import { type OutputFlags, outputOption } from "./shared/output.ts";
 
 interface Flags extends OutputFlags, Wanted {
@@ -55,14 +55,15 @@ async function run(name: string, flags: Flags, context: Context): Promise<void> 
   }
   if (flags.fromNamespace !== undefined) checkNamespaceName(flags.fromNamespace);
   if (flags.name !== undefined) checkObjectName(flags.name, "instance");
-  const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
-  const adoptee = await findAdoptee(context, name, flags);
+  const lookup = await orphanLookup(context);
+  const { session, ledger, index } = lookup;
+  const adoptee = await findAdoptee(context, lookup, name, flags);
   const { address } = adoptee.request;
   const label = `${address.kind.noun}/${address.name}`;
-  const { resource, written } = await narrating(context, label, ({ onStep }) =>
-    adopt(session, ledger, adoptee, { dryRun, timeout, onStep }),
+  const { resource, written, settled } = await narrating(context, label, ({ onStep }) =>
+    adopt(session, ledger, index, adoptee, { dryRun, timeout, onStep }),
   );
-  const isNews = written.length > 0 || adoptee.orphans.length > 0;
+  const isNews = written.length > 0 || settled.length > 0;
   await report(
     context,
     flags,
@@ -77,7 +78,7 @@ async function run(name: string, flags: Flags, context: Context): Promise<void> 
       ? `${label} is retained: deleting it leaves the service`
       : `${label} is NOT retained: deleting it deletes the service`,
   );
-  for (const { record } of adoptee.orphans.filter(({ presence }) => presence === "other-cluster")) {
+  for (const { record } of settled.filter(({ presence }) => presence === "other-cluster")) {
     const words = ["forget", "orphan", record.uid, ...inNamespace(record.object.namespace)]
       .map(quoteForShell)
       .join(" ");

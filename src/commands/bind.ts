@@ -6,6 +6,7 @@ import { checkObjectName } from "../k8s/names.ts";
 import { isTerminating, type KubeObject } from "../k8s/objects.ts";
 import { ensureCreated } from "../lifecycle/create.ts";
 import { installedOperators, NotFound, nounFor, sourcesFor } from "../lifecycle/locate.ts";
+import { findNamesakes, requireUnclaimed } from "../lifecycle/namesakes.ts";
 import { requireFreeSecretName } from "../lifecycle/secret-name.ts";
 import { operators } from "../operators/all.ts";
 import { isUnsupported, type Operator, supported } from "../operators/operator.ts";
@@ -14,6 +15,7 @@ import { createSurvey } from "../operators/survey.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
 import { addWaitFlags, dryRunOption, repeatedOption } from "./shared/flags.ts";
+import { holderIndexFor } from "./shared/ledger.ts";
 import { addOperatorFlags, flagOfNoUse, refuseForeignFlags } from "./shared/operator-flags.ts";
 import { finish, type OutcomeFlags } from "./shared/outcome.ts";
 import { outputOption } from "./shared/output.ts";
@@ -114,8 +116,15 @@ async function bind(operand: string, flags: Flags, ownFlags: OwnFlags, context: 
   const { object, draft } = await ensureCreated(session, survey, {
     address: { kind, namespace, name },
     draft: async (existing) => {
-      if (existing === undefined) await requireFreeSecretName(session, survey, operators, request);
-      return binding.draft(request, existing, session);
+      if (existing) return binding.draft(request, existing, session);
+      const index = await holderIndexFor(context);
+      await Promise.all([requireFreeSecretName(session, survey, operators, request), index.scan()]);
+      const drafted = await binding.draft(request, undefined, session);
+      const resource = { operator, kind, object: drafted.object };
+      await requireUnclaimed(session, index, resource, instance);
+      for (const { summary, advice } of await findNamesakes(index, resource))
+        context.io.warn(`binding/${name}: ${summary}`, advice);
+      return drafted;
     },
     dryRun: flags.dryRun,
     ifDifferent: [

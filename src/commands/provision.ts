@@ -14,9 +14,18 @@ import {
   type KeepingFlags,
   withDeletionPolicy,
 } from "./provision/keeping.ts";
+import { checkForOrphans } from "./provision/orphans.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
-import { addWaitFlags, booleanOption, dryRunOption, type ScopeFlag, scopeOption } from "./shared/flags.ts";
+import {
+  addWaitFlags,
+  booleanOption,
+  dryRunOption,
+  type ScopeFlag,
+  scopeOption,
+  yesOption,
+} from "./shared/flags.ts";
+import { holderIndexFor } from "./shared/ledger.ts";
 import { addOperatorFlags } from "./shared/operator-flags.ts";
 import { outputOption } from "./shared/output.ts";
 import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "./shared/parameters.ts";
@@ -28,6 +37,7 @@ interface Flags extends ParameterFlags, KeepingFlags {
   broker?: string;
   scope?: ScopeFlag;
   kubeName: boolean;
+  yes: boolean;
 }
 
 export function addProvision(parent: Command, context: Context): void {
@@ -50,6 +60,7 @@ export function addProvision(parent: Command, context: Context): void {
   addParameterFlags(command).addOption(secretOption());
   const ownFlags = addOperatorFlags(command, "provisioning");
   addWaitFlags(addKeepingFlags(command))
+    .addOption(yesOption())
     .addOption(dryRunOption())
     .addOption(outputOption())
     .action((name: string, flags: Flags) => provision(name, flags, ownFlags(), command, context));
@@ -97,12 +108,15 @@ async function provision(
     ? await guide(given, operator, command, context)
     : given;
   const kind = provisioning.kindFor(request);
+  const index = await holderIndexFor(context);
   const { object, draft } = await ensureCreated(session, survey, {
     address: { kind, namespace, name },
-    draft: (existing) =>
-      provisioning
-        .draft(request, existing, session)
-        .then((drafted) => withDeletionPolicy(drafted, operator, flags), explain),
+    draft: async (existing) => {
+      const drafting = provisioning.draft(request, existing, session).catch(explain);
+      const [drafted] = await Promise.all([drafting, existing ?? index.scan()]);
+      if (!existing) await checkForOrphans(context, index, { operator, kind, object: drafted.object }, flags);
+      return withDeletionPolicy(drafted, operator, flags);
+    },
     dryRun: flags.dryRun,
     ifDifferent: ifDifferent(request),
   });

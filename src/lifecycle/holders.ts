@@ -13,7 +13,13 @@ import type { Operator, Resource, ServiceKind } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import { createSurvey, type Survey } from "../operators/survey.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import { asLostService, type Orphan, orphanReader, serviceOfRecord } from "./ledger/orphans.ts";
+import {
+  asLostService,
+  type Orphan,
+  type OrphanReader,
+  orphanReader,
+  serviceOfRecord,
+} from "./ledger/orphans.ts";
 import { isSameCluster, type LedgerRecord, labelOfRecord } from "./ledger/record.ts";
 import type { Source } from "./locate.ts";
 
@@ -32,7 +38,7 @@ export interface Holders {
 }
 
 /** One look at the cluster and the ledger: each is listed once, on first use, however much is asked. */
-export interface HolderIndex {
+export interface HolderIndex extends OrphanReader {
   /** Who else holds the service of this object, draft or record. One without an ID has no other holder. */
   othersOf(holder: Resource | Orphan): Promise<Holders>;
   /** Every holder. `namespaces` are searched when the user may not list all of them. */
@@ -45,10 +51,13 @@ export interface HolderIndex {
   instanceOf(binding: LedgerRecord): Promise<ServiceRef | undefined>;
   /** The orphans of this cluster that had the kind, namespace and name of this object or draft. */
   namesakesOf(resource: Resource): Promise<Orphan[]>;
+  /** Every record that a name in this namespace could mean. */
+  recordsNamed(address: Omit<Address, "kind">): Promise<LedgerRecord[]>;
   /** The open records that `wanted` accepts, with what is known of their objects. */
   openRecords(wanted: (record: LedgerRecord) => boolean): Promise<Orphan[]>;
+  survey: Survey;
   /** The ledger as it was read, and the parts of it that the user may not read. */
-  scan: Ledger["scan"];
+  scan(): ReturnType<Ledger["scan"]>;
 }
 
 export function serviceOf(holder: Resource | Orphan): ServiceRef | undefined {
@@ -66,6 +75,40 @@ function keyOfAddress({ namespace, name }: Omit<Address, "kind">): string {
   return JSON.stringify([namespace, name]);
 }
 
+export function hasSameAddress(one: Omit<Address, "kind">, other: Omit<Address, "kind">): boolean {
+  return keyOfAddress(one) === keyOfAddress(other);
+}
+
+/** Equal for the holders of one service. A holder without an ID stands alone. */
+export function keyOfHolder(holder: Resource | Orphan): string {
+  const service = serviceOf(holder);
+  if (service) return keyOfService(service);
+  return "record" in holder ? holder.record.uid : uidOf(holder.object);
+}
+
+export function isSameService(one: Resource | Orphan, other: Resource | Orphan): boolean {
+  return keyOfHolder(one) === keyOfHolder(other);
+}
+
+/** The first item of each service, so that a total counts none twice. */
+export function distinctServices<T>(items: T[], holderOf: (item: T) => Resource | Orphan): T[] {
+  return [...groupBy(items, (item) => keyOfHolder(holderOf(item))).values()].map(([first]) => first);
+}
+
+/** Of one service's records, oldest first, the one that speaks for it. */
+export function principalOf(orphans: Orphan[]): Orphan | undefined {
+  const verified = orphans.filter(({ record }) => !record.unverified);
+  const trusted = verified.length > 0 ? verified : orphans;
+  return trusted.findLast(({ record }) => record.action === "retained") ?? trusted.at(-1);
+}
+
+/** The same service under the same name, let go another time. In another cluster, a retained one may be in use. */
+export function isSameHolder(orphan: Orphan, other: Orphan): boolean {
+  const isGone =
+    other.presence === "other-cluster" ? other.record.action === "abandoned" : other.presence === "gone";
+  return isGone && hasSameAddress(orphan.record.object, other.record.object) && isSameService(orphan, other);
+}
+
 export function isOrphan({ presence }: Orphan): boolean {
   return presence === "gone" || presence === "unknown";
 }
@@ -73,11 +116,11 @@ export function isOrphan({ presence }: Orphan): boolean {
 /** `operators` are those whose records matter. A `survey` that the caller has already saves listing again. */
 export function createHolderIndex(
   session: Session,
-  ledger: Ledger,
+  ledger: Pick<Ledger, "scan">,
   operators: Operator[],
   survey: Survey = createSurvey(session),
 ): HolderIndex {
-  const { sourceOf, withPresence } = orphanReader(session, operators);
+  const { sourceOf, withPresence } = orphanReader(session, operators, survey);
   const scan = once(() => ledger.scan());
   const serviceIn = (record: LedgerRecord): ServiceRef | undefined =>
     serviceOfRecord(record, sourceOf(record));
@@ -138,6 +181,13 @@ export function createHolderIndex(
 
   return {
     scan,
+    survey,
+    sourceOf,
+    withPresence,
+    async recordsNamed({ namespace = session.cluster.namespace, name }) {
+      const named = await byAddress();
+      return [{ namespace, name }, { name }].flatMap((address) => named.get(keyOfAddress(address)) ?? []);
+    },
     recordsOf,
     instanceOf,
     bindingsOf: async (service) =>

@@ -2,13 +2,13 @@ import { second } from "../base/duration.ts";
 import { Failure } from "../base/errors.ts";
 import type { KubeObject } from "../k8s/objects.ts";
 import type { Purge } from "../operators/keeping.ts";
-import { supported } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import type { Procedure } from "../operators/steps.ts";
-import { lostServiceOf } from "./adopt.ts";
+import { type HolderIndex, serviceOf } from "./holders.ts";
+import { closeService } from "./ledger/close-service.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import type { Orphan } from "./ledger/orphans.ts";
 import { labelOfRecord } from "./ledger/record.ts";
+import { type PurgeRequest, preparePurge } from "./purge-plan.ts";
 import { type RunOptions, runSteps } from "./run-steps.ts";
 import { selectByName, watchUntil } from "./watch.ts";
 
@@ -19,36 +19,24 @@ const mostRounds = 3;
 /** How far one watch may be behind another. */
 const lag = 2 * second;
 
-const obstacles = {
-  present: "its object still exists, so it is no orphan",
-  unknown: "you may not see whether its object still exists",
-  "other-cluster": "it was let go in another cluster, where it may be in use",
-};
-
-/** Makes every check and writes nothing, so that the user is asked only about a purge that can work. */
-export async function preparePurge(session: Session, orphan: Orphan): Promise<Purge> {
-  const { operator, lost } = lostServiceOf(orphan);
-  if (orphan.presence !== "gone") {
-    throw new Failure(`${labelOfRecord(orphan.record)} is not purged: ${obstacles[orphan.presence]}`);
-  }
-  return supported(supported(operator.adoption).purge).prepare(lost, session);
-}
-
-/** Closes the record only on the broker's confirmation. */
+/** Closes the records of the service and of its bindings, and only on the broker's confirmation. */
 export async function purge(
   session: Session,
   ledger: Ledger,
-  orphan: Orphan,
+  index: HolderIndex,
+  request: PurgeRequest,
   options: PurgeOptions,
 ): Promise<void> {
+  const { orphan } = request;
   for (let round = 1; round <= mostRounds; round++) {
-    const plan = await preparePurge(session, orphan);
+    const plan = await preparePurge(session, index, request);
     if (options.dryRun) {
       await runSteps(session, { address: plan.address }, plan.procedure, options);
       return;
     }
     if (await runToConfirmation(session, plan, options)) {
-      await ledger.close(orphan.record.uid, "purged");
+      const service = serviceOf(orphan);
+      if (service) await closeService(ledger, index, service, "purged");
       return;
     }
   }

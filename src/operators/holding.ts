@@ -16,6 +16,11 @@ export interface Holding {
   instanceIdOf?(lost: LostService): string | undefined;
   /** For an operator that finds services by name. A binding's draft comes with its instance, where that is known. */
   collision?(draft: Subject, lost: LostService, instance: KubeObject | undefined): Collision | undefined;
+  /**
+   * For an operator that unbinds against whichever instance has the name by then: when a binding got the
+   * credentials that it still has to revoke.
+   */
+  boundAt?(binding: Subject): number | undefined;
   /** Several objects may declare one service, and all of them work. */
   isShareable?: boolean;
   /** The object exists only so that the operator deletes an orphan. */

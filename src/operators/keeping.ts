@@ -1,7 +1,8 @@
 import type { Address, KubeObject } from "../k8s/objects.ts";
-import type { Identity, Resource, ServiceKind, Unsupported } from "./operator.ts";
+import type { Identity, Resource, Role, ServiceKind, Unsupported } from "./operator.ts";
 import type { Session } from "./session.ts";
-import type { Procedure, Step } from "./steps.ts";
+import type { Procedure, RefuseStep, Step } from "./steps.ts";
+import type { Survey } from "./survey.ts";
 
 export const deletionPolicies = ["retain", "delete"] as const;
 export type DeletionPolicy = (typeof deletionPolicies)[number];
@@ -50,13 +51,29 @@ export interface Purge {
   confirms(object: KubeObject): boolean;
 }
 
+/**
+ * Refuses if a live object other than the one at `own` has the service's ID. Of two runs for one service, each
+ * asks after it has created its object, so one sees the other.
+ */
+export type RivalCheck = (own: Address, survey: Survey) => Promise<RefuseStep | undefined>;
+
+export interface PurgeRequest {
+  lost: LostService;
+  /** The object that an earlier run left. */
+  unfinished: KubeObject | undefined;
+  checkRivals: RivalCheck;
+}
+
+/** `lifecycle` has made sure that nobody else holds the service. */
 export interface Adoption {
+  /** What can be adopted. */
+  roles: Role[];
   /**
    * Checks all that can be known beforehand, throwing to refuse, and writes nothing. The procedure creates
    * the object, or takes up the one that an earlier run left, and is done once that is ready (and retained,
    * where the operator can retain). It must refuse an object that it did not make.
    */
-  prepare(request: AdoptionRequest, session: Session): Promise<Procedure>;
+  prepare(request: AdoptionRequest, session: Session, checkRivals: RivalCheck): Promise<Procedure>;
   /** Likewise checks first and writes nothing. */
-  purge: { prepare(lost: LostService, session: Session): Promise<Purge> } | Unsupported;
+  purge: { prepare(request: PurgeRequest, session: Session): Promise<Purge> } | Unsupported;
 }

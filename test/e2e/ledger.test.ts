@@ -86,7 +86,7 @@ describe("the ledger", () => {
       code: 1,
       stderr: expect.stringContaining("binding/db"),
     });
-    expect((await world.svcat("forget orphan binding/db -y")).stdout).toBe("orphan/db forgotten\n");
+    expect((await world.svcat("forget orphan binding/db -y")).stdout).toBe("orphan/binding/db forgotten\n");
   });
 
   test("falls back to this machine's copy with a warning, and with neither lets nothing go", async ({
@@ -140,9 +140,12 @@ describe("the ledger", () => {
       ["22222222", "22222222"],
       ["copy", "33333333"],
     ])
-      world.file(`state/kubectl-svcat/ledger/${file}.json`, JSON.stringify({ ...version1, cluster, uid }));
+      world.file(
+        `state/kubectl-svcat/ledger/${file}.json`,
+        JSON.stringify({ ...version1, cluster, uid, ids: { instance_id: uid } }),
+      );
     expect(await world.svcat("describe orphan 22222222 -n shop")).toMatchObject({
-      stdout: expect.stringContaining("svcat forget orphan 22222222 -n shop\n"),
+      stdout: expect.stringContaining("svcat forget orphan orders@22222222 -n shop\n"),
       stderr: expect.stringContaining('copy.json: it must be named after its field "uid"'),
     });
   });

@@ -4,11 +4,13 @@ import { attempt } from "../../base/in-parallel.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import { annotationOf } from "../../k8s/objects.ts";
 import { type Adoptee, lostServiceOf } from "../../lifecycle/adopt.ts";
+import { isOrphan, principalOf } from "../../lifecycle/holders.ts";
+import { answersTo } from "../../lifecycle/ledger/orphan-names.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { findResource, NotFound, requireInstalled, sourcesOf } from "../../lifecycle/locate.ts";
 import { type AdoptionRequest, adoptedKey } from "../../operators/keeping.ts";
 import type { Context } from "../shared/context.ts";
-import { ledgerFor, openRecords, requireOrphan } from "../shared/ledger.ts";
+import type { OrphanLookup } from "../shared/orphans.ts";
 import { chosenOperators, whichOperator } from "../shared/targets.ts";
 
 export interface Wanted {
@@ -21,20 +23,19 @@ export interface Wanted {
 }
 
 /** Which service is meant, and what its new object is called. */
-export async function findAdoptee(context: Context, name: string, wanted: Wanted): Promise<Adoptee> {
-  const { namespace } = (await context.session()).cluster;
+export async function findAdoptee(
+  context: Context,
+  lookup: OrphanLookup,
+  name: string,
+  wanted: Wanted,
+): Promise<Adoptee> {
+  const { namespace } = lookup.session.cluster;
   const { externalId } = wanted;
   const given = { externalId, className: wanted.class, planName: wanted.plan, brokerName: wanted.broker };
   if (externalId !== undefined) checkObjectName(wanted.name ?? name, "instance");
-  const open = await openRecords(context, undefined);
-  const orphans = open.filter(({ presence }) => presence !== "present");
-  const orphan =
-    externalId === undefined
-      ? await named(context, name, wanted, orphans)
-      : open.findLast(
-          ({ source, record }) =>
-            source?.kind.role === "instance" && Object.values(record.ids).includes(externalId),
-        );
+  const orphan = await (externalId === undefined
+    ? named(context, lookup, name, wanted)
+    : withId(context, lookup, externalId));
   if (orphan === undefined) return byHand(context, { namespace, name: wanted.name ?? name }, given);
 
   const { operator, lost } = lostServiceOf(orphan);
@@ -43,28 +44,37 @@ export async function findAdoptee(context: Context, name: string, wanted: Wanted
     namespace,
     name: wanted.name ?? (externalId === undefined ? lost.address.name : name),
   };
-  const { record } = orphan;
-  // A service that was let go more than once may have several records.
-  const isSameService = ({ record: other }: Orphan): boolean =>
-    other.uid === record.uid ||
-    (other.operator === record.operator &&
-      record.ids.instance_id !== undefined &&
-      ["instance_id", "binding_id"].every((key) => other.ids[key] === record.ids[key]));
-  return { operator, request: { address, lost, ...given }, orphans: orphans.filter(isSameService) };
+  return {
+    operator,
+    request: { address, lost, ...given },
+    orphan: orphan.record.closed ? undefined : orphan,
+  };
 }
 
-async function named(context: Context, name: string, wanted: Wanted, everywhere: Orphan[]): Promise<Orphan> {
-  const { namespace: here } = (await context.session()).cluster;
+async function withId(context: Context, { index }: OrphanLookup, id: string): Promise<Orphan | undefined> {
+  const sources = sourcesOf(chosenOperators(context), ({ role }) => role === "instance");
+  const records = (await Promise.all(sources.map((source) => index.recordsOf({ ...source, id })))).flat();
+  const open = await index.withPresence(records.filter(({ closed }) => closed === undefined));
+  return principalOf(open.filter(isOrphan)) ?? open.at(-1);
+}
+
+async function named(context: Context, lookup: OrphanLookup, name: string, wanted: Wanted): Promise<Orphan> {
+  const { session, index } = lookup;
+  const { namespace: here } = session.cluster;
   const namespace = wanted.fromNamespace ?? here;
   const found = await attempt(() =>
-    requireOrphan(context, name, { namespace, presences: ["gone", "unknown", "other-cluster"] }),
+    lookup.require(name, { namespace, presences: ["gone", "unknown", "other-cluster"] }),
   );
   if ("value" in found) return found.value;
-  const namesakes = everywhere.filter(({ record }) => record.object.name === name);
-  const homes = new Set(namesakes.map(({ record }) => record.object.namespace ?? ""));
+  const namesakes = await index.openRecords((record) => answersTo(record, name));
+  const homes = new Set(
+    namesakes
+      .filter(({ presence, source }) => presence !== "present" && source?.kind.role === "instance")
+      .map(({ record }) => record.object.namespace ?? ""),
+  );
   const adopted = homes.has(namespace)
     ? undefined
-    : await adoptedBefore(context, { name, namespace }, wanted.name ?? name);
+    : await adoptedBefore(context, lookup, { name, namespace }, wanted.name);
   if (adopted) return adopted;
   if (found.error instanceof NotFound) {
     found.error.advice.unshift(
@@ -83,17 +93,18 @@ async function named(context: Context, name: string, wanted: Wanted, everywhere:
 /** The record that an earlier run of the same command closed, if what that run made is still there. */
 async function adoptedBefore(
   context: Context,
+  { session, index }: OrphanLookup,
   old: { name: string; namespace: string },
-  newName: string,
+  newName: string | undefined,
 ): Promise<Orphan | undefined> {
-  const session = await context.session();
-  const record = (await (await ledgerFor(context)).read()).findLast(
-    ({ object, closed }) =>
-      closed?.how === "adopted" && object.name === old.name && object.namespace === old.namespace,
+  const record = (await index.scan()).records.findLast(
+    (one) =>
+      one.closed?.how === "adopted" && one.object.namespace === old.namespace && answersTo(one, old.name),
   );
   const operators = chosenOperators(context).filter(({ id }) => id === record?.operator);
   if (record === undefined || operators.length === 0) return undefined;
-  const target = { word: record.object.noun, name: newName, namespace: session.cluster.namespace };
+  const { noun: word, name } = record.object;
+  const target = { word, name: newName ?? name, namespace: session.cluster.namespace };
   const heir = await findResource(session, operators, target);
   return heir && annotationOf(heir.object, adoptedKey) === "true"
     ? { record, source: heir, presence: "gone" }
@@ -117,6 +128,6 @@ async function byHand(
   return {
     operator: source.operator,
     request: { address: { kind: source.kind, ...place }, ...given },
-    orphans: [],
+    orphan: undefined,
   };
 }

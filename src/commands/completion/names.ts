@@ -3,13 +3,14 @@ import type { Option } from "commander";
 import { type Catalog, type ClassEntry, isActive, type PlanEntry, pathOf } from "../../catalog/entries.ts";
 import { typesOf } from "../../catalog/service-types.ts";
 import { coreKinds, type Kind, nameOf } from "../../k8s/objects.ts";
+import { nameOfOrphan } from "../../lifecycle/ledger/orphan-names.ts";
 import { collectResources, nounFor, sourcesFor } from "../../lifecycle/locate.ts";
 import { operators } from "../../operators/all.ts";
 import { supported } from "../../operators/operator.ts";
 import { serviceCatalog } from "../../operators/service-catalog/index.ts";
 import type { Invocation } from "../shared/arguments.ts";
 import type { Context } from "../shared/context.ts";
-import { openRecords } from "../shared/ledger.ts";
+import { orphanLookup } from "../shared/orphans.ts";
 import { chosenOperators } from "../shared/targets.ts";
 import { wordsOf } from "../shared/tree.ts";
 
@@ -126,8 +127,13 @@ function inKubeconfig(section: "contexts" | "clusters" | "users"): Finder {
 }
 
 async function orphans(context: Context): Promise<Candidate[]> {
-  const records = await openRecords(context, (await context.session()).cluster.namespace);
-  return plain(records.filter(({ presence }) => presence === "gone").map(({ record }) => record.object.name));
+  const { index, session } = await orphanLookup(context);
+  const { namespace } = session.cluster;
+  const open = await index.openRecords(({ object }) => (object.namespace ?? namespace) === namespace);
+  const names = open
+    .filter(({ presence }) => presence === "gone")
+    .map((orphan) => nameOfOrphan(index, orphan));
+  return plain([...new Set(await Promise.all(names))]);
 }
 
 async function classes(context: Context): Promise<Candidate[]> {

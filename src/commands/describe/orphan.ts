@@ -1,16 +1,31 @@
 import type { Command } from "commander";
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { formatPrice } from "../../catalog/costs.ts";
+import {
+  describeHolder,
+  describeUnchecked,
+  type HolderIndex,
+  hasSameAddress,
+  isOrphan,
+  isSameHolder,
+  serviceOf,
+} from "../../lifecycle/holders.ts";
+import { type OrphanedService, orphanedService } from "../../lifecycle/ledger/orphan-services.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { labelOfRecord } from "../../lifecycle/ledger/record.ts";
+import { adoptionArguments, canBeAdopted } from "../../lifecycle/namesakes.ts";
+import { readableMessage } from "../../operators/messages.ts";
 import { isUnsupported } from "../../operators/operator.ts";
 import { filled, renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
-import { openRecords, orphanAsData, requireOrphan } from "../shared/ledger.ts";
+import { orphanAsData, orphanLookup } from "../shared/orphans.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
+
+const unverified =
+  "This record is unverified: its address and IDs are its submitter's word. Check them before you send credentials.";
 
 export function addDescribeOrphan(describe: Command, context: Context): void {
   const command = describe
@@ -28,34 +43,37 @@ export function addDescribeOrphan(describe: Command, context: Context): void {
 
 async function run(context: Context, name: string, flags: OutputFlags): Promise<void> {
   const { io } = context;
-  const orphan = await requireOrphan(context, name);
-  if (await printData(context, flags, orphanAsData(orphan), [`orphan/${orphan.record.object.name}`])) return;
-  const open = await openRecords(context, undefined);
-  const bindings = bindingsLeftBy(orphan, open);
+  const lookup = await orphanLookup(context);
+  const orphan = await orphanedService(lookup.index, await lookup.require(name));
+  if (await printData(context, flags, orphanAsData(orphan), [`orphan/${orphan.name}`])) return;
+  const { objects, orphans } = orphan.others;
+  const claims = [...objects, ...orphans.filter((other) => !isSameHolder(orphan, other))];
+  const isShared = claims.length > 0;
   const sections: Section[] = [
     { fields: fieldsOf(orphan) },
     { title: "IDs", fields: Object.entries(orphan.record.ids) },
-    { title: "Next steps", lines: nextSteps(io, orphan, open) },
-    ...[...bindings, orphan].map(({ record, source }) => ({
-      title: `To delete ${labelOfRecord(record)} by hand${record === orphan.record && bindings.length > 0 ? ", after its bindings" : ""}`,
-      lines: source?.operator.cleanUp(record.object.kind, record) ?? [
-        `This release does not know the operator "${record.operator}".`,
-      ],
-    })),
+    ...(isShared ? [{ title: "The same service is held by", lines: claims.map(describeHolder) }] : []),
+    { title: "Next steps", lines: await nextSteps(io, lookup.index, orphan, isShared) },
+    ...(isShared ? [] : await deletionByHand(lookup.index, orphan)),
   ];
   io.printRendered(await renderDetails(sections, io.stdout));
+  const doubt = describeUnchecked(orphan.others);
+  if (doubt !== undefined) io.warn(doubt);
 }
 
-/** A broker may refuse to delete an instance that still has bindings. */
-function bindingsLeftBy({ record: instance, source }: Orphan, open: Orphan[]): Orphan[] {
-  const ids = Object.entries(instance.ids);
-  if (source?.kind.role !== "instance" || ids.length === 0) return [];
-  return open.filter(
-    (other) =>
-      other.presence === "gone" &&
-      other.source?.kind.role === "binding" &&
-      ids.slice(0, 1).every(([key, id]) => other.record.ids[key] === id),
-  );
+/** The bindings come first, as a broker may refuse to delete an instance that still has some. */
+async function deletionByHand(index: HolderIndex, orphan: Orphan): Promise<Section[]> {
+  const service = serviceOf(orphan);
+  const bindings = (service ? await index.bindingsOf(service) : []).filter(isOrphan);
+  return [...bindings, orphan].map(({ record, source }) => ({
+    title: `To delete ${labelOfRecord(record)} by hand${record === orphan.record && bindings.length > 0 ? ", after its bindings" : ""}`,
+    lines: [
+      ...(record.unverified ? [unverified] : []),
+      ...(source?.operator.cleanUp(record.object.kind, record) ?? [
+        `This release does not know the operator "${record.operator}".`,
+      ]),
+    ],
+  }));
 }
 
 function fieldsOf({ record, presence }: Orphan): [string, Cell][] {
@@ -77,33 +95,43 @@ function fieldsOf({ record, presence }: Orphan): [string, Cell][] {
     ["Plan", record.planName],
     ["Cost", formatPrice(record)],
     ["Broker", [broker?.name, broker?.url].filter(Boolean).join(" at ")],
-    ["Last error", record.lastError],
+    ["Last error", record.lastError && readableMessage(record.lastError, broker?.name)],
     ["Cluster", [cluster.context, cluster.server].filter(Boolean).join(" at ")],
-    ["Record", record.uid],
+    ["Record", record.unverified ? `${record.uid} (unverified)` : record.uid],
   ]);
 }
 
-function nextSteps(io: Io, { record, source }: Orphan, open: Orphan[]): string[] {
-  const { name, namespace, noun } = record.object;
-  const hasNamesake = open.some(
-    ({ record: other }) =>
-      other.uid !== record.uid &&
-      other.object.namespace === namespace &&
-      labelOfRecord(other) === labelOfRecord(record),
+async function nextSteps(
+  io: Io,
+  index: HolderIndex,
+  orphan: OrphanedService,
+  isShared: boolean,
+): Promise<string[]> {
+  const { record, source, others, presence } = orphan;
+  const named = [orphan.name, ...inNamespace(record.object.namespace)];
+  const isKeptElsewhere = others.orphans.some(
+    ({ record: other }) => other.action === "retained" && !hasSameAddress(other.object, record.object),
   );
-  const word = hasNamesake ? record.uid : noun === "instance" ? name : labelOfRecord(record);
-  const named = [word, ...inNamespace(namespace)];
   const adoption =
-    source?.kind.role === "instance" && !isUnsupported(source.operator.adoption)
-      ? source.operator.adoption
+    canBeAdopted(orphan) && others.objects.length === 0 && !isKeptElsewhere
+      ? await adoptionArguments(index, orphan)
       : undefined;
-  const steps: [string, string[] | undefined][] = [
-    ["To take it back:", adoption && ["adopt", ...named]],
+  const canPurge =
+    source?.kind.role === "instance" &&
+    !isUnsupported(source.operator.adoption) &&
+    !isUnsupported(source.operator.adoption.purge) &&
+    presence === "gone" &&
+    !isShared &&
+    (others.unchecked.length === 0 || record.action !== "retained");
+  const steps: [string, string[] | false | undefined][] = [
+    ["To take it back:", adoption && ["adopt", ...adoption]],
+    ["To have the broker delete it:", canPurge && ["purge", "orphan", ...named]],
     [
-      "To have the broker delete it:",
-      adoption && !isUnsupported(adoption.purge) ? ["purge", "orphan", ...named] : undefined,
+      isShared
+        ? "To close this record, and leave the service to them:"
+        : "To close the record once it is dealt with:",
+      ["forget", "orphan", ...named],
     ],
-    ["To close the record once it is dealt with:", ["forget", "orphan", ...named]],
   ];
   return steps.flatMap(([say, words]) => (words ? [say, `  ${io.spell(svcat(...words))}`] : []));
 }

@@ -2,13 +2,16 @@ import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { formatPrice } from "../../catalog/costs.ts";
-import { idsOf, type LedgerRecord, labelOfRecord } from "../../lifecycle/ledger/record.ts";
+import { describeHolders, hasSameAddress, isOrphan, serviceOf } from "../../lifecycle/holders.ts";
+import { nameOfOrphan } from "../../lifecycle/ledger/orphan-names.ts";
+import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
+import { idsOf, labelOfRecord } from "../../lifecycle/ledger/record.ts";
 import { NotFound } from "../../lifecycle/locate.ts";
 import { confirm, requireAnswerable } from "../shared/confirm.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { dryRunOption, ignoreNotFoundOption, yesOption } from "../shared/flags.ts";
-import { ledgerFor, requireOrphan } from "../shared/ledger.ts";
+import { type OrphanLookup, orphanLookup } from "../shared/orphans.ts";
 
 interface Flags {
   yes: boolean;
@@ -35,42 +38,74 @@ export function addForgetOrphan(forget: Command, context: Context): void {
 async function run(context: Context, names: string[], { yes, ignoreNotFound, dryRun }: Flags): Promise<void> {
   const { io } = context;
   if (!dryRun) requireAnswerable(context, yes);
-  const found = await inParallel([...new Set(names)], async (name) => {
-    const outcome = await attempt(() => recordNamed(context, name));
-    if ("value" in outcome) return [outcome.value];
-    if (ignoreNotFound && outcome.error instanceof NotFound) return [];
-    throw outcome.error;
-  });
-  const records = found.flat();
-  if (records.length === 0) return;
+  const lookup = await orphanLookup(context);
+  const { damaged } = await lookup.index.scan();
+  const copies = damaged.filter(({ name, uid }) => names.includes(name) || names.includes(uid));
+  const isCopy = (given: string): boolean => copies.some(({ name, uid }) => given === name || given === uid);
+  const found = await inParallel(
+    names.filter((name) => !isCopy(name)),
+    async (name) => {
+      const outcome = await attempt(() => targetNamed(lookup, name));
+      if ("value" in outcome) return [outcome.value];
+      if (ignoreNotFound && outcome.error instanceof NotFound) return [];
+      throw outcome.error;
+    },
+  );
+  const targets = [...new Map(found.flat().map((target) => [target.orphan.record.uid, target])).values()];
+  if (targets.length + copies.length === 0) return;
 
-  for (const record of records) {
+  for (const { place, problem } of copies) io.notice(`${place} is damaged: ${problem}`);
+  for (const { orphan, others } of targets) {
+    const { record } = orphan;
     const cost = formatPrice(record);
     io.notice(
       `${labelOfRecord(record)}, ${record.action} at ${record.at} by ${record.by}${cost && `, ${cost}`}: ${idsOf(record)}`,
     );
+    if (others.length > 0)
+      io.notice(`Its service is also recorded as ${describeHolders({ objects: [], orphans: others })}.`);
   }
-  io.warn(
-    "forgetting deletes nothing: a service that still exists goes on costing money, and is listed nowhere",
-  );
+  if (copies.length > 0 || targets.some(({ others }) => others.length === 0)) {
+    io.warn(
+      "forgetting deletes nothing: a service that still exists goes on costing money, and is listed nowhere",
+    );
+  }
   if (!dryRun) await confirm(context, { yes, question: "Are you sure?" });
-  const ledger = await ledgerFor(context);
-  for (const record of records) {
-    if (!dryRun) await ledger.close(record.uid, "forgotten");
-    io.print(`orphan/${record.object.name} forgotten${dryRunSuffix(dryRun)}`);
+  for (const copy of copies) {
+    if (!dryRun) await lookup.ledger.setAside(copy);
+    io.print(`orphan/${copy.name} forgotten${dryRunSuffix(dryRun)}`);
+  }
+  for (const { name, orphan, earlier } of targets) {
+    if (!dryRun)
+      for (const { record } of [...earlier, orphan]) await lookup.ledger.close(record.uid, "forgotten");
+    io.print(`orphan/${name} forgotten${dryRunSuffix(dryRun)}`);
   }
 }
 
-/** A binding often has its instance's name. Run twice, a script must not go on to forget the binding. */
-async function recordNamed(context: Context, name: string): Promise<LedgerRecord> {
-  const { record, source } = await requireOrphan(context, name);
-  if (source?.kind.role === "instance" || record.object.name !== name) return record;
-  const isNamesake = ({ object }: LedgerRecord): boolean =>
-    object.name === name &&
-    object.namespace === record.object.namespace &&
-    object.kind !== record.object.kind;
-  if (!(await (await ledgerFor(context)).read()).some(isNamesake)) return record;
-  throw new NotFound(`the only orphan still called "${name}" is a ${record.object.noun}`, {
-    advice: [{ say: `To forget that one, name it as ${labelOfRecord(record)}.` }],
-  });
+interface Target {
+  name: string;
+  orphan: Orphan;
+  /** The same service's other records under this name, which are listed as one with it. */
+  earlier: Orphan[];
+  /** Its records under other names, which stay open. */
+  others: Orphan[];
+}
+
+async function targetNamed(lookup: OrphanLookup, given: string): Promise<Target> {
+  const { index } = lookup;
+  const orphan = await lookup.require(given);
+  const { record } = orphan;
+  const name = await nameOfOrphan(index, orphan);
+  // A binding often has its instance's name. Run twice, a script must not go on to forget the binding.
+  if (name === labelOfRecord(record) && given.replace(/^orphans?\//, "") === record.object.name) {
+    throw new NotFound(`the only orphan still called "${record.object.name}" is a ${record.object.noun}`, {
+      advice: [{ say: `To forget that one, name it as ${name}.` }],
+    });
+  }
+  const service = serviceOf(orphan);
+  const records = service ? await index.recordsOf(service) : [];
+  const twins = (
+    await index.withPresence(records.filter(({ uid, closed }) => !closed && uid !== record.uid))
+  ).filter(isOrphan);
+  const isEarlier = (twin: Orphan): boolean => hasSameAddress(twin.record.object, record.object);
+  return { name, orphan, earlier: twins.filter(isEarlier), others: twins.filter((twin) => !isEarlier(twin)) };
 }

@@ -4,13 +4,21 @@ import { formatAge } from "../../base/duration.ts";
 import { count } from "../../base/words.ts";
 import { formatPrice, type Priced } from "../../catalog/costs.ts";
 import { estimateMonthly, formatTotal } from "../../catalog/estimate.ts";
+import {
+  describeHolders,
+  describeUnchecked,
+  distinctServices,
+  isHeld,
+  isOrphan,
+} from "../../lifecycle/holders.ts";
+import { type OrphanedService, orphanedServices } from "../../lifecycle/ledger/orphan-services.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { idsOf } from "../../lifecycle/ledger/record.ts";
 import type { Io } from "../../terminal/io.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption } from "../shared/flags.ts";
-import { openRecords, orphanAsData, requireOrphan } from "../shared/ledger.ts";
+import { orphanAsData, orphanLookup } from "../shared/orphans.ts";
 import {
   addOutputFlags,
   type Column,
@@ -41,19 +49,15 @@ export function addGetOrphans(get: Command, context: Context): void {
   ]);
 }
 
-function columns(now: number): Column<Orphan>[] {
+function columns(now: number): Column<OrphanedService>[] {
   return [
-    { header: "NAME", cell: ({ record }) => record.object.name },
+    { header: "NAME", cell: ({ name }) => name },
     { header: "NAMESPACE", cell: ({ record }) => record.object.namespace ?? "" },
     { header: "KIND", cell: ({ record }) => record.object.noun },
     { header: "CLASS", cell: ({ record }) => record.className ?? "" },
     { header: "PLAN", cell: ({ record }) => record.planName ?? "" },
     { header: "COST", cell: ({ record }) => formatPrice(record) },
-    {
-      header: "STATUS",
-      cell: ({ record, presence }) =>
-        presence === "gone" ? record.action : `${record.action} (object unknown)`,
-    },
+    { header: "STATUS", cell: statusOf },
     { header: "AGE", cell: ({ record }) => formatAge(now - (Date.parse(record.at) || now)) },
     { header: "BY", cell: ({ record }) => record.by },
     { header: "REASON", cell: ({ record }) => record.reason ?? "" },
@@ -64,16 +68,29 @@ function columns(now: number): Column<Orphan>[] {
   ];
 }
 
+function statusOf({ record, presence, others }: OrphanedService): string {
+  const notes = [
+    ...(others.objects.length > 0 ? ["in use"] : []),
+    ...(presence === "gone" ? [] : ["object unknown"]),
+    ...(record.unverified ? ["unverified"] : []),
+  ];
+  return notes.length > 0 ? `${record.action} (${notes.join(", ")})` : record.action;
+}
+
 async function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
   const { io } = context;
   refuseNameEverywhere(name === undefined ? [] : [name], flags);
-  const namespace = flags.allNamespaces ? undefined : (await context.session()).cluster.namespace;
+  const lookup = await orphanLookup(context);
+  const namespace = flags.allNamespaces ? undefined : lookup.session.cluster.namespace;
+  const { operator } = context.globals();
   const open =
-    name === undefined ? await openRecords(context, undefined) : [await requireOrphan(context, name)];
-  const orphans = open.filter(({ presence }) => presence === "gone" || presence === "unknown");
-  const rows = orphans.filter(
-    ({ record }) => namespace === undefined || (record.object.namespace ?? namespace) === namespace,
-  );
+    name === undefined
+      ? await lookup.index.openRecords((record) => record.operator === (operator ?? record.operator))
+      : [await lookup.require(name)];
+  const orphans = open.filter(isOrphan);
+  const isListed = ({ record }: Orphan): boolean =>
+    name !== undefined || namespace === undefined || (record.object.namespace ?? namespace) === namespace;
+  const rows = await orphanedServices(lookup.index, orphans.filter(isListed));
 
   const services = servicesOf(rows);
   const { totals, ...leftOut } = estimateMonthly(services);
@@ -81,15 +98,24 @@ async function run(context: Context, name: string | undefined, flags: Flags): Pr
     columns: columns(context.clock.now()),
     rows,
     objectOf: orphanAsData,
-    nameOf: ({ record }) => `orphan/${record.object.name}`,
+    nameOf: (row) => `orphan/${row.name}`,
     shape: name === undefined ? "items" : "single",
     extra: { monthlyTotals: totals, ...leftOut },
     empty: `No orphans found${namespace === undefined ? "" : ` from namespace ${namespace}`}.`,
   });
   if (isForPeople(flags) && flags.headers !== false) printTotal(io, services);
 
-  if (orphans.length > rows.length)
-    io.notice(`Other namespaces left ${count(orphans.length - rows.length, "orphan")}.`, [
+  for (const { name, others } of rows.filter(({ others }) => isHeld(others))) {
+    const note = others.objects.length > 0 ? " It is in use, so the total leaves it out." : "";
+    io.notice(`orphan/${name} is the same service as ${describeHolders(others)}.${note}`);
+  }
+  const doubt = describeUnchecked({
+    unchecked: [...new Set(rows.flatMap(({ others }) => others.unchecked))],
+  });
+  if (doubt !== undefined) io.warn(doubt);
+  const unlisted = distinctServices(orphans, (orphan) => orphan).length - rows.length;
+  if (unlisted > 0)
+    io.notice(`Other namespaces left ${count(unlisted, "orphan")}.`, [
       { say: "To see them all:", run: svcat("get", "orphans", "-A") },
     ]);
   const elsewhere = open.filter(({ presence }) => presence === "other-cluster").length;
@@ -99,10 +125,11 @@ async function run(context: Context, name: string | undefined, flags: Flags): Pr
     );
 }
 
-/** It is the instance that costs money. */
-function servicesOf(orphans: Orphan[]): Priced[] {
+/** It is the instance that costs money, and one that an object holds again is no orphan's cost. */
+function servicesOf(orphans: OrphanedService[]): Priced[] {
   return orphans
     .filter(({ source }) => source === undefined || source.kind.role === "instance")
+    .filter(({ others }) => others.objects.length === 0)
     .map(({ record }) => record);
 }
 

@@ -1,16 +1,29 @@
 import type { Command } from "commander";
-import { inNamespace, svcat } from "../../base/advice.ts";
+import { svcat } from "../../base/advice.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
-import { idsOf, type LedgerRecord, labelOfRecord } from "../../lifecycle/ledger/record.ts";
+import { count } from "../../base/words.ts";
+import {
+  distinctServices,
+  type HolderIndex,
+  isOrphan,
+  isSameService,
+  serviceOf,
+} from "../../lifecycle/holders.ts";
+import { nameOfOrphan } from "../../lifecycle/ledger/orphan-names.ts";
+import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
+import { idsOf, labelOfRecord } from "../../lifecycle/ledger/record.ts";
 import { NotFound } from "../../lifecycle/locate.ts";
-import { preparePurge, purge } from "../../lifecycle/purge.ts";
-import { renderDetails } from "../../render/details.ts";
+import { adoptionArguments } from "../../lifecycle/namesakes.ts";
+import { purge } from "../../lifecycle/purge.ts";
+import { ownerAmong, preparePurge, wentWithItsService } from "../../lifecycle/purge-plan.ts";
+import { filled, renderDetails } from "../../render/details.ts";
+import { startTally, type Tally } from "../removal/tally.ts";
 import { confirmByTyping, requireAnswerable } from "../shared/confirm.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { dryRunOption, ignoreNotFoundOption, timeoutOption, yesOption } from "../shared/flags.ts";
-import { ledgerFor, requireOrphan } from "../shared/ledger.ts";
 import { narrating } from "../shared/narrating.ts";
+import { type OrphanLookup, orphanLookup } from "../shared/orphans.ts";
 
 interface Flags {
   yes: boolean;
@@ -23,58 +36,152 @@ export function addPurgeOrphan(parent: Command, context: Context): void {
   const command = parent
     .command("orphan")
     .alias("orphans")
-    .argument("<name>")
+    .argument("<names...>")
     .summary("Have the broker delete an orphan, and its data")
     .description(
       "Have the broker delete a service that was retained or abandoned, with all its data. " +
-        "You are asked to type its name. Its record is closed only once the broker has confirmed the deletion.",
+        "You are asked to type its name. It is refused while another object or record holds the same service. " +
+        "Its record, and those of its bindings, are closed only once the broker has confirmed the deletion.",
     )
     .addOption(yesOption())
     .addOption(ignoreNotFoundOption())
     .addOption(timeoutOption())
     .addOption(dryRunOption())
-    .action((name: string, flags: Flags) => run(name, flags, context));
+    .action((names: string[], flags: Flags) => run(names, flags, context));
   withExamples(command, [
     ["Delete a database that nobody needs any more", "purge orphan db -n shop"],
     ["Check that it could be purged", "purge orphan db -n shop --dry-run"],
   ]);
 }
 
-async function run(name: string, flags: Flags, context: Context): Promise<void> {
-  const { yes, dryRun, timeout } = flags;
-  if (!dryRun) requireAnswerable(context, yes);
-  const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
-  const orphan = await requireOrphan(context, name, { presences: ["gone"] }).catch((error) => {
-    if (!(error instanceof NotFound && flags.ignoreNotFound)) throw error;
-  });
-  if (!orphan) return;
-
-  await preparePurge(session, orphan);
-  const expected = orphan.record.object.name;
-  await preview(context, orphan.record);
-  if (!dryRun) await confirmByTyping(context, { yes, expected, question: `Type ${expected} to delete it:` });
-  const label = `orphan/${expected}`;
-  await narrating(context, label, ({ onStep }) =>
-    purge(session, ledger, orphan, { dryRun, timeout, onStep }),
-  );
-  context.io.print(`${label} purged${dryRunSuffix(dryRun)}`);
+interface Target extends Orphan {
+  name: string;
 }
 
-async function preview({ io }: Context, record: LedgerRecord): Promise<void> {
+/** One deletion by the broker, and what else among the names it settles. */
+interface Deletion {
+  target: Target;
+  along: Target[];
+}
+
+async function run(names: string[], flags: Flags, context: Context): Promise<void> {
+  const { yes, dryRun, timeout } = flags;
+  const { io } = context;
+  if (!dryRun) requireAnswerable(context, yes);
+  const lookup = await orphanLookup(context);
+  const { session, ledger } = lookup;
+  const tally = startTally(io);
+  const named = await findTargets(lookup, names, flags, tally);
+  const { deletions, gone } = await plan(lookup, named, tally);
+
+  let { index } = lookup;
+  if (deletions.length > 0) await preview(context, index, deletions);
+  if (deletions.length > 0 && !dryRun && !yes) {
+    await ask(context, deletions);
+    // Someone may have claimed a service while the question was open.
+    ({ index } = await orphanLookup(context));
+  }
+  const report = ({ name }: Target): void => io.print(`orphan/${name} purged${dryRunSuffix(dryRun)}`);
+  for (const { target, along } of deletions) {
+    await tally.try(async () => {
+      await narrating(context, `orphan/${target.name}`, ({ onStep }) =>
+        purge(session, ledger, index, { orphan: target, named }, { dryRun, timeout, onStep }),
+      );
+      [target, ...along].forEach(report);
+    });
+  }
+  for (const binding of gone) {
+    await tally.try(async () => {
+      if (!dryRun) await ledger.close(binding.record.uid, "purged");
+      report(binding);
+    });
+  }
+  tally.settle();
+}
+
+async function findTargets(
+  lookup: OrphanLookup,
+  names: string[],
+  flags: Flags,
+  tally: Tally,
+): Promise<Target[]> {
+  const targets = new Map<string, Target>();
+  for (const name of names) {
+    const orphan = await tally.try(() =>
+      lookup.require(name, { presences: ["gone"] }).catch((error) => {
+        if (!(error instanceof NotFound && flags.ignoreNotFound)) throw error;
+      }),
+    );
+    if (orphan) targets.set(orphan.record.uid, { ...orphan, name: await nameOfOrphan(lookup.index, orphan) });
+  }
+  return [...targets.values()];
+}
+
+/** `gone` are the bindings of services that were purged before. */
+async function plan(
+  { session, index }: OrphanLookup,
+  named: Target[],
+  tally: Tally,
+): Promise<{ deletions: Deletion[]; gone: Target[] }> {
+  const deletions = new Map<Target, Deletion>();
+  const gone: Target[] = [];
+  const add = async (target: Target): Promise<void> => {
+    if (!(await tally.try(() => preparePurge(session, index, { orphan: target, named })))) return;
+    deletions.set(target, {
+      target,
+      along: named.filter((one) => one !== target && isSameService(one, target)),
+    });
+  };
+  const isBinding = ({ source }: Target): boolean => source?.kind.role === "binding";
+  const services = distinctServices(named, (target) => target);
+  for (const target of services.filter((one) => !isBinding(one))) await add(target);
+  const instances = [...deletions.keys()];
+  for (const binding of services.filter(isBinding)) {
+    const owner = await ownerAmong(index, binding, instances);
+    if (owner) deletions.get(owner)?.along.push(binding);
+    else if (await wentWithItsService(index, binding)) gone.push(binding);
+    else await add(binding);
+  }
+  return { deletions: [...deletions.values()], gone };
+}
+
+function ask(context: Context, [first, ...others]: Deletion[]): Promise<void> {
+  const expected = first && others.length === 0 ? first.target.record.object.name : `${others.length + 1}`;
+  const what = others.length === 0 ? "it" : `these ${count(others.length + 1, "orphan")}`;
+  return confirmByTyping(context, { yes: false, expected, question: `Type ${expected} to delete ${what}:` });
+}
+
+async function preview({ io }: Context, index: HolderIndex, deletions: Deletion[]): Promise<void> {
+  const targets = deletions.map(({ target }) => target);
+  const sections = await Promise.all(
+    targets.map(async (target) => ({ fields: await fieldsOf(index, target) })),
+  );
+  io.tellRendered(await renderDetails(sections, io.stderr));
+  const [only] = targets.length === 1 ? targets : [];
+  const what = only ? "THIS SERVICE AND ALL ITS DATA" : "THESE SERVICES AND ALL THEIR DATA";
+  io.tell(`THE BROKER WILL DELETE ${what}. THIS CANNOT BE UNDONE.`, "alarm");
+  const adoption = only && (await adoptionArguments(index, only));
+  io.advise([
+    adoption
+      ? {
+          say: "Make sure that no other cluster has adopted it. To keep it instead:",
+          run: svcat("adopt", ...adoption),
+        }
+      : { say: "Make sure that no other cluster has adopted any of it." },
+  ]);
+}
+
+async function fieldsOf(index: HolderIndex, orphan: Orphan): Promise<ReturnType<typeof filled>> {
+  const { record } = orphan;
   const { object, broker, reason } = record;
-  const fields: [string, string][] = [
+  const service = serviceOf(orphan);
+  const bindings = (service ? await index.bindingsOf(service) : []).filter(isOrphan);
+  return filled([
     ["Was", `${labelOfRecord(record)} in namespace ${object.namespace}`],
     ["Plan", `${record.className ?? "?"}/${record.planName ?? "?"}`],
     ["Broker", [broker?.name, broker?.url].filter(Boolean).join(", ")],
     ["IDs", idsOf(record)],
     ["Let go", `${record.action} at ${record.at} by ${record.by}${reason ? `: ${reason}` : ""}`],
-  ];
-  io.tellRendered(await renderDetails([{ fields }], io.stderr));
-  io.tell("THE BROKER WILL DELETE THIS SERVICE AND ALL ITS DATA. THIS CANNOT BE UNDONE.", "alarm");
-  io.advise([
-    {
-      say: "Make sure that no other cluster has adopted it. To keep it instead:",
-      run: svcat("adopt", object.name, ...inNamespace(object.namespace)),
-    },
+    ["Also ends", bindings.map(({ record }) => `the credentials of ${labelOfRecord(record)}`).join(", ")],
   ]);
 }

@@ -1,13 +1,9 @@
 import { isAbsolute, join } from "node:path";
-import { svcat } from "../../base/advice.ts";
-import { Failure } from "../../base/errors.ts";
-import { didYouMean } from "../../base/suggest.ts";
 import { checkNamespaceName } from "../../k8s/names.ts";
 import { createHolderIndex, type HolderIndex } from "../../lifecycle/holders.ts";
 import { createLedger, defaultLedgerNamespace, type Ledger } from "../../lifecycle/ledger/ledger.ts";
 import { findOrphans, type Orphan } from "../../lifecycle/ledger/orphans.ts";
-import { type LedgerRecord, labelOfRecord } from "../../lifecycle/ledger/record.ts";
-import { NotFound } from "../../lifecycle/locate.ts";
+import type { LedgerRecord } from "../../lifecycle/ledger/record.ts";
 import { operators } from "../../operators/all.ts";
 import type { Context } from "./context.ts";
 
@@ -28,6 +24,7 @@ export async function ledgerFor(context: Context): Promise<Ledger> {
   return createLedger(await context.session(), {
     namespace,
     directory: join(state, "kubectl-svcat", "ledger"),
+    kinds: operators.flatMap(({ kinds }) => kinds),
   });
 }
 
@@ -43,58 +40,4 @@ export async function openRecords(context: Context, namespace: string | undefine
     (namespace === undefined || (record.object.namespace ?? namespace) === namespace) &&
     (operator === undefined || record.operator === operator);
   return findOrphans(await context.session(), await ledgerFor(context), operators, wanted);
-}
-
-export interface OrphanWish {
-  /** Where the object lived; by default the current namespace. */
-  namespace?: string;
-  /** Which states of the object will do; by default gone and unknown. */
-  presences?: Orphan["presence"][];
-}
-
-const shortestUidPrefix = 8;
-
-/** By `NAME`, `KIND/NAME` or the start of the record's UID. A bare name prefers an instance to its binding. */
-export async function requireOrphan(context: Context, name: string, wish: OrphanWish = {}): Promise<Orphan> {
-  const { namespace = (await context.session()).cluster.namespace, presences = ["gone", "unknown"] } = wish;
-  const open = await openRecords(context, namespace);
-  const named = open.filter(
-    ({ record }) =>
-      record.object.name === name ||
-      labelOfRecord(record) === name ||
-      (name.length >= shortestUidPrefix && record.uid.startsWith(name)),
-  );
-  const eligible = named.filter(({ presence }) => presences.includes(presence));
-  const instances = eligible.filter(({ source }) => source?.kind.role === "instance");
-  const [only, ...others] = instances.length > 0 ? instances : eligible;
-  if (only && others.length === 0) return only;
-  if (only) {
-    throw new Failure(`"${name}" is the name of ${others.length + 1} orphans`, {
-      details: [only, ...others].map(
-        ({ record }) =>
-          `${record.uid}  ${labelOfRecord(record)}, ${record.action} at ${record.at} by ${record.by} on ${record.cluster.server}`,
-      ),
-      advice: [{ say: "Give the record's ID, or its first eight characters, in place of the name." }],
-    });
-  }
-  const [other] = named;
-  if (other) throw new Failure(`${labelOfRecord(other.record)} has a record, but ${whyNoOrphan(other)}`);
-  const near = didYouMean(
-    name,
-    open.map(({ record }) => record.object.name),
-  );
-  throw new NotFound(`orphan "${name}" not found in namespace "${namespace}"`, {
-    advice: near.length > 0 ? near : [{ say: "See what there is:", run: svcat("get", "orphans", "-A") }],
-  });
-}
-
-function whyNoOrphan({ presence, record }: Orphan): string {
-  if (presence === "present") return "its object still exists, so it is no orphan";
-  if (presence === "other-cluster") return `it belongs to another cluster, ${record.cluster.server}`;
-  return presence === "unknown" ? "you may not read whether its object still exists" : "its object is gone";
-}
-
-/** The record, with what is known of its object. */
-export function orphanAsData({ record, presence }: Orphan): object {
-  return { ...record, presence };
 }

@@ -36,30 +36,48 @@ export function serviceOfRecord(
   return source && id ? { operator: source.operator, kind: source.kind, id } : undefined;
 }
 
-interface OrphanReader {
+export interface OrphanReader {
   sourceOf(record: LedgerRecord): Source | undefined;
   /** Looks for the objects: a few one by one, many by listing their kind. */
   withPresence(records: LedgerRecord[]): Promise<Orphan[]>;
 }
 
-export function orphanReader(session: Session, operators: Operator[]): OrphanReader {
+/** So many objects are fetched one by one before their kinds are listed. */
+const singleReads = 50;
+
+export function orphanReader(
+  session: Session,
+  operators: Operator[],
+  survey: Survey = createSurvey(session),
+): OrphanReader {
   const server = withoutCredentials(session.cluster.server);
-  const wide = createSurvey(session, { namespace: undefined, singleReads: 50 });
-  const narrow = createSurvey(session);
   const sources = sourcesOf(operators, () => true);
   const sourceOf: OrphanReader["sourceOf"] = ({ object }) =>
     sources.find(({ kind }) => kind.kind === object.kind && apiVersionOf(kind) === object.apiVersion);
+
+  const singles = new Set<string>();
+  const refused = new Set<string>();
+  const objectOf = async ({ uid, object }: LedgerRecord, { kind }: Source): ReturnType<Survey["find"]> => {
+    const address = { kind, namespace: object.namespace, name: object.name };
+    if (singles.size < singleReads) singles.add(uid);
+    if (singles.has(uid)) return survey.find(address);
+    for (const namespace of [undefined, object.namespace]) {
+      const found = await survey.where(kind, namespace, uidOf, uid);
+      if (found !== "hidden") return found[0];
+    }
+    const place = JSON.stringify([kind.group, kind.kind, object.namespace]);
+    const found = refused.has(place) ? "hidden" : await survey.find(address);
+    if (found === "hidden") refused.add(place);
+    return found;
+  };
 
   const read = async (record: LedgerRecord): Promise<Orphan> => {
     const source = sourceOf(record);
     if (!isSameCluster(record.cluster, { server, id: await clusterIdOf(session) }))
       return { record, source, presence: "other-cluster" };
-    const presence = await presenceOf(record, source, wide);
-    return {
-      record,
-      source,
-      presence: presence === "unknown" ? await presenceOf(record, source, narrow) : presence,
-    };
+    const found = source ? await objectOf(record, source) : "hidden";
+    if (found === "hidden") return { record, source, presence: "unknown" };
+    return { record, source, presence: found && uidOf(found) === record.uid ? "present" : "gone" };
   };
   return { sourceOf, withPresence: (records) => inParallel(records, read) };
 }
@@ -74,15 +92,4 @@ export async function findOrphans(
   const [records] = await Promise.all([ledger.read(), clusterIdOf(session)]);
   const open = records.filter((record) => record.closed === undefined && wanted(record));
   return orphanReader(session, operators).withPresence(open);
-}
-
-async function presenceOf(
-  { uid, object }: LedgerRecord,
-  source: Source | undefined,
-  survey: Survey,
-): Promise<Orphan["presence"]> {
-  if (source === undefined) return "unknown";
-  const found = await survey.find({ kind: source.kind, namespace: object.namespace, name: object.name });
-  if (found === "hidden") return "unknown";
-  return found !== undefined && uidOf(found) === uid ? "present" : "gone";
 }

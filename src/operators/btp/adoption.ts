@@ -36,4 +36,8 @@ function specOf({ lost, className, planName }: AdoptionRequest): JsonObject {
   return { serviceOfferingName: className, servicePlanName: planName };
 }
 
-export const adoption: Adoption = { prepare, purge: noPurge("the BTP operator") };
+export const adoption: Adoption = {
+  roles: ["instance", "binding"],
+  prepare,
+  purge: noPurge("the BTP operator"),
+};

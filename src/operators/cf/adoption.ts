@@ -81,4 +81,8 @@ function stopAdopting(subject: Subject): Step | undefined {
   ]);
 }
 
-export const adoption: Adoption = { prepare, purge: noPurge("the Cloud Foundry operator") };
+export const adoption: Adoption = {
+  roles: ["instance", "binding"],
+  prepare,
+  purge: noPurge("the Cloud Foundry operator"),
+};

@@ -76,4 +76,8 @@ async function reclaimParts(subject: Subject, survey: Survey): Promise<Step | un
   return part && unanchor(part);
 }
 
-export const adoption: Adoption = { prepare, purge: noPurge("the RabbitMQ topology operator") };
+export const adoption: Adoption = {
+  roles: ["instance", "accessory"],
+  prepare,
+  purge: noPurge("the RabbitMQ topology operator"),
+};

@@ -1,3 +1,5 @@
+import { textAt } from "../../base/values.ts";
+import { conditionOf, createdAt, isTerminating } from "../../k8s/objects.ts";
 import type { Holding } from "../holding.ts";
 import { isHeld } from "./keeping/hold.ts";
 
@@ -6,5 +8,10 @@ export const holding: Holding = {
   idOf: ({ address, identity: { ids } }) =>
     address.kind.role === "binding" ? ids.binding_id : ids.instance_id,
   instanceIdOf: ({ identity }) => identity.ids.instance_id,
+  boundAt({ object }) {
+    if (!["Required", "Failed"].includes(textAt(object, "status.unbindStatus") ?? "")) return undefined;
+    const ready = conditionOf(object, "Ready");
+    return ready?.status === "True" ? ready.since : isTerminating(object) ? createdAt(object) : undefined;
+  },
   isPurging: ({ object }) => isHeld(object, "purge"),
 };

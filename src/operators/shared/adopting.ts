@@ -9,10 +9,7 @@ import { done, type Procedure, type Step } from "../steps.ts";
 import type { Survey } from "../survey.ts";
 
 export function noPurge(operator: string): Unsupported {
-  return {
-    unsupported: `${operator} cannot purge an orphan`,
-    advice: [{ say: "Adopt it and deprovision it, or delete it by hand as `describe orphan` shows." }],
-  };
+  return { unsupported: `${operator} cannot purge an orphan` };
 }
 
 /** The service is taken as it is, so another plan in the object would only be untrue. */

@@ -2,6 +2,7 @@ import { svcat } from "../../../base/advice.ts";
 import type { JsonObject } from "../../../base/values.ts";
 import { annotationOf, isTerminating, type KubeObject, nameOf } from "../../../k8s/objects.ts";
 import { removeFinalizers, unchanged } from "../../../k8s/patch.ts";
+import { heldByAnother } from "../../held.ts";
 import { adoptedKey } from "../../keeping.ts";
 import { argumentsFor } from "../../naming.ts";
 import {
@@ -14,6 +15,7 @@ import {
   type Step,
 } from "../../steps.ts";
 import type { Survey } from "../../survey.ts";
+import { holding } from "../holding.ts";
 import { finalizer, instanceKind } from "../kinds.ts";
 import {
   externalIdOf,
@@ -25,13 +27,12 @@ import {
   withLastWords,
 } from "../state.ts";
 import { awaitHold, isHeld, marking, removeHold } from "./hold.ts";
-import { heldByAnother } from "./rivals.ts";
 
 export interface AdoptionPlan {
   manifest: KubeObject;
   /** The status to mark it with. Without one, the broker gets a provision. */
   properties: JsonObject | undefined;
-  findRival(survey: Survey): Promise<KubeObject | undefined>;
+  checkRivals(survey: Survey): Promise<RefuseStep | undefined>;
 }
 
 function dropFinalizer(instance: KubeObject): Step {
@@ -56,7 +57,9 @@ function isOurs(instance: KubeObject, manifest: KubeObject): boolean {
 }
 
 function inTheWay(instance: KubeObject, manifest: KubeObject): RefuseStep {
-  if (externalIdOf(instance) === externalIdOf(manifest)) return heldByAnother(instance);
+  const id = externalIdOf(manifest);
+  if (externalIdOf(instance) === id)
+    return heldByAnother({ kind: instanceKind, object: instance }, id, holding);
   return {
     action: "refuse",
     reason: `there is already an instance named ${nameOf(instance)}, for another service`,
@@ -75,7 +78,7 @@ function inTheWay(instance: KubeObject, manifest: KubeObject): RefuseStep {
  * then the status says that there is nothing to deprovision, and from then on the controller cannot. So no state
  * that a killed run leaves behind lets anything delete the service.
  */
-export function adoptionSteps({ manifest, properties, findRival }: AdoptionPlan): Procedure {
+export function adoptionSteps({ manifest, properties, checkRivals }: AdoptionPlan): Procedure {
   const mark = properties === undefined ? awaitHold : marking(properties);
   let isUnderWay = false;
   let isNameWarm = false;
@@ -89,8 +92,8 @@ export function adoptionSteps({ manifest, properties, findRival }: AdoptionPlan)
       isNameWarm = false;
       return { action: "wait", for: "the controller to forget the failed attempt", atMost: coolingOff };
     }
-    const rival = await findRival(survey);
-    if (rival) return heldByAnother(rival);
+    const refusal = await checkRivals(survey);
+    if (refusal) return refusal;
     return {
       action: "create",
       does: "create it, held back from the broker",
@@ -103,15 +106,13 @@ export function adoptionSteps({ manifest, properties, findRival }: AdoptionPlan)
     if (hasFinalizer(instance)) return dropFinalizer(instance);
     const pending = mark(instance, survey.now);
     if (pending !== undefined) return pending;
-    // Of two runs for one service, each looks after it has created its object, so one sees the other.
-    const rival = await findRival(survey);
-    if (rival === undefined) {
+    verdict = await checkRivals(survey);
+    if (verdict === undefined) {
       return patchStep(instanceKind, instance, "release it to the broker", [
         ...unchanged(instance),
         removeHold(instance),
       ]);
     }
-    verdict = heldByAnother(rival);
     return withdraw(instance);
   };
 

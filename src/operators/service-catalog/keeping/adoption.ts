@@ -4,10 +4,10 @@ import { plansOf } from "../../../catalog/entries.ts";
 import { findPlans, onlyOne } from "../../../catalog/lookup.ts";
 import type { Selection } from "../../../catalog/selection.ts";
 import { coreKinds, type KubeObject } from "../../../k8s/objects.ts";
-import { type AdoptionRequest, adoptedKey, deletionPolicyKey } from "../../keeping.ts";
+import { type AdoptionRequest, adoptedKey, deletionPolicyKey, type RivalCheck } from "../../keeping.ts";
 import type { Session } from "../../session.ts";
 import type { Procedure } from "../../steps.ts";
-import { createSurvey, type Survey, visible } from "../../survey.ts";
+import { createSurvey, type Survey } from "../../survey.ts";
 import { selectPlan } from "../catalog/select.ts";
 import { instanceKind } from "../kinds.ts";
 import { adoptionSteps } from "./adoption-steps.ts";
@@ -22,9 +22,12 @@ import {
   requireWorkingBroker,
   selectionOf,
 } from "./offering.ts";
-import { holdersOf, isAt } from "./rivals.ts";
 
-export async function prepareAdoption(request: AdoptionRequest, session: Session): Promise<Procedure> {
+export async function prepareAdoption(
+  request: AdoptionRequest,
+  session: Session,
+  checkRivals: RivalCheck,
+): Promise<Procedure> {
   const { address, lost } = request;
   const externalId = lost?.identity.ids.instance_id ?? request.externalId;
   if (address.kind !== instanceKind || externalId === undefined) {
@@ -65,7 +68,7 @@ export async function prepareAdoption(request: AdoptionRequest, session: Session
       annotations: { [adoptedKey]: "true", [deletionPolicyKey]: "retain" },
     }),
     properties: mayMark ? await knownProperties(request, selection) : undefined,
-    findRival: (present) => findRival(request, externalId, present, session),
+    checkRivals: (present) => checkRivals(address, present),
   });
 }
 
@@ -117,24 +120,4 @@ async function requireParameterSecrets(
       },
     );
   }
-}
-
-async function findRival(
-  { address, lost }: AdoptionRequest,
-  externalId: string,
-  survey: Survey,
-  { reporter }: Session,
-): Promise<KubeObject | undefined> {
-  let holders = await holdersOf(externalId, undefined, survey);
-  if (holders === "hidden") {
-    reporter.warn(
-      "you may not list instances in every namespace, so one elsewhere with the same ID would go unseen",
-    );
-    const namespaces = new Set([address.namespace, (lost?.address ?? address).namespace]);
-    const lists = await Promise.all(
-      [...namespaces].map((namespace) => holdersOf(externalId, namespace, survey)),
-    );
-    holders = lists.flatMap((list) => visible(list) ?? []);
-  }
-  return holders.find((holder) => !isAt(holder, address));
 }

@@ -4,4 +4,8 @@ import { preparePurge } from "./purge.ts";
 
 export { retention } from "./retention.ts";
 
-export const adoption: Adoption = { prepare: prepareAdoption, purge: { prepare: preparePurge } };
+export const adoption: Adoption = {
+  roles: ["instance"],
+  prepare: prepareAdoption,
+  purge: { prepare: preparePurge },
+};

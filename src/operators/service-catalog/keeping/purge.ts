@@ -3,42 +3,32 @@ import { Failure } from "../../../base/errors.ts";
 import { textAt } from "../../../base/values.ts";
 import { isActive, plansOf } from "../../../catalog/entries.ts";
 import { coreKinds, isTerminating, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
-import { adoptedKey, type LostService, type Purge } from "../../keeping.ts";
+import { heldByAnother } from "../../held.ts";
+import { adoptedKey, type LostService, type Purge, type PurgeRequest } from "../../keeping.ts";
 import { argumentsFor } from "../../naming.ts";
 import type { Session } from "../../session.ts";
 import { deleteUnchanged, done, type Procedure, type RefuseStep, type Step } from "../../steps.ts";
 import { createSurvey, type Survey } from "../../survey.ts";
+import { holding } from "../holding.ts";
 import { instanceKind } from "../kinds.ts";
-import { hasFinalizer, readyReason, withLastWords } from "../state.ts";
+import { externalIdOf, hasFinalizer, readyReason, withLastWords } from "../state.ts";
 import { withdraw } from "./adoption-steps.ts";
 import { isHeld, marking } from "./hold.ts";
 import { heldManifest, planProperties } from "./manifest.ts";
 import { activePlanOf, brokerMismatch, findClassOf, requireWorkingBroker, selectionOf } from "./offering.ts";
-import { heldByAnother, holdersOf, isAt } from "./rivals.ts";
 
 // Only the controller has the broker's credentials. It is given a held instance with the old ID, marked as
 // provisioned, to delete.
 
-function byHand({ address }: LostService, reason: string): Failure {
+function byHand({ address, uid }: LostService, reason: string): Failure {
   return new Failure(reason, {
     advice: [
       {
         say: "See the requests that delete it by hand:",
-        run: svcat("describe", "orphan", address.name, ...inNamespace(address.namespace)),
+        run: svcat("describe", "orphan", uid, ...inNamespace(address.namespace)),
       },
     ],
   });
-}
-
-async function holdersEverywhere(id: string, survey: Survey): Promise<KubeObject[]> {
-  const holders = await holdersOf(id, undefined, survey);
-  if (holders !== "hidden") return holders;
-  throw new Failure(
-    "you may not list instances in every namespace, so it is unknown whether one uses this service",
-    {
-      advice: [{ say: "Ask an administrator to purge it." }],
-    },
-  );
 }
 
 /** Where the service was, as long as that namespace takes objects. */
@@ -48,25 +38,18 @@ async function namespaceFor({ address }: LostService, survey: Survey): Promise<s
   return isUsable ? address.namespace : "default";
 }
 
-export async function preparePurge(lost: LostService, session: Session): Promise<Purge> {
+export async function preparePurge(request: PurgeRequest, session: Session): Promise<Purge> {
+  const { lost, unfinished, checkRivals } = request;
   const { instance_id: externalId, plan_id: planId } = lost.identity.ids;
   if (lost.address.kind !== instanceKind || externalId === undefined) {
     throw byHand(lost, `only an instance can be purged, and this was a ${lost.address.kind.noun}`);
   }
   const survey = createSurvey(session);
-  const holders = await holdersEverywhere(externalId, survey);
-  const left = holders.find((holder) => isHeld(holder, "purge"));
-  const rival = holders.find((holder) => holder !== left);
-  if (rival) {
-    const { reason, advice } = heldByAnother(rival);
-    throw new Failure(`the service is in use: ${reason}`, { advice });
-  }
-
-  const namespace = left ? namespaceOf(left) : await namespaceFor(lost, survey);
+  const namespace = unfinished ? namespaceOf(unfinished) : await namespaceFor(lost, survey);
   const address = {
     kind: instanceKind,
     namespace,
-    name: textAt(left, "metadata.name") ?? `purge-${lost.uid}`,
+    name: textAt(unfinished, "metadata.name") ?? `purge-${lost.uid}`,
   };
   const found = await findClassOf(lost, session, { namespace });
   // Another broker would answer that it has no such service, which reads as a confirmation.
@@ -94,11 +77,9 @@ export async function preparePurge(lost: LostService, session: Session): Promise
     annotations: { [adoptedKey]: "true" },
   });
   const mark = marking(planProperties(selection, { id: planId, name: lost.identity.planName }));
-  const findRival = async (present: Survey): Promise<KubeObject | undefined> =>
-    (await holdersEverywhere(externalId, present)).find((holder) => !isAt(holder, address));
   return {
     address,
-    procedure: purgeSteps(manifest, mark, findRival),
+    procedure: purgeSteps(manifest, mark, (present) => checkRivals(address, present)),
     confirms: (instance) =>
       isHeld(instance, "purge") && readyReason(instance) === "DeprovisionedSuccessfully",
   };
@@ -123,7 +104,7 @@ function awaitBroker(instance: KubeObject): Step {
 function purgeSteps(
   manifest: KubeObject,
   mark: ReturnType<typeof marking>,
-  findRival: (survey: Survey) => Promise<KubeObject | undefined>,
+  checkRivals: (survey: Survey) => Promise<RefuseStep | undefined>,
 ): Procedure {
   let wasThere = false;
   /** Said once our object is withdrawn. */
@@ -138,16 +119,15 @@ function purgeSteps(
         object: manifest,
       };
     }
-    if (!isHeld(instance, "purge")) return heldByAnother(instance);
+    if (!isHeld(instance, "purge"))
+      return heldByAnother({ kind: instanceKind, object: instance }, externalIdOf(instance), holding);
     wasThere = true;
     if (verdict !== undefined || !hasFinalizer(instance)) return withdraw(instance);
     if (isTerminating(instance)) return awaitBroker(instance);
     const pending = mark(instance, survey.now);
     if (pending !== undefined) return pending;
     // An adoption may have begun since the first look.
-    const rival = await findRival(survey);
-    if (rival === undefined) return deleteUnchanged({ kind: instanceKind, object: instance });
-    verdict = heldByAnother(rival);
-    return withdraw(instance);
+    verdict = await checkRivals(survey);
+    return verdict ? withdraw(instance) : deleteUnchanged({ kind: instanceKind, object: instance });
   };
 }
