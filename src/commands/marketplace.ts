@@ -65,7 +65,11 @@ function run(context: Context, words: string, flags: Flags): Promise<void> {
   return withCatalog(context, {}, async (access) => {
     const { type, selector } = flags;
     const query = { displayOnly: true, brief: !needsObjects(flags), selector: { classes: selector } };
-    const { classes, plans, gaps } = await readPart(access, flags, { ...query, needs: "classes" });
+    const { classes, plans, gaps } = await readPart(access, flags, {
+      ...query,
+      needs: "classes",
+      isListing: true,
+    });
     const found = new Set(search([...classes, ...plans], words, searchableOf));
     const isWanted = (entry: ClassEntry | PlanEntry): boolean =>
       found.has(entry) && isActive(entry) && (type === undefined || isListedUnder(entry, type));

@@ -2,7 +2,7 @@ import type { DryRun } from "../base/dry-run.ts";
 import { ApiError, mayHaveLanded } from "../k8s/errors.ts";
 import { addressOf, uidOf } from "../k8s/objects.ts";
 import type { DeletionPolicy } from "../operators/keeping.ts";
-import { labelFor } from "../operators/naming.ts";
+import { argumentsFor, labelFor } from "../operators/naming.ts";
 import { type Resource, supported } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import { createSurvey, visible } from "../operators/survey.ts";
@@ -42,7 +42,7 @@ export async function setDeletionPolicy(
   policy: DeletionPolicy,
   options: PolicyOptions = {},
 ): Promise<PolicyOutcome> {
-  const retention = supported(resource.operator.retention);
+  const retention = supported(resource.operator.retention, argumentsFor(resource));
   let present = resource;
   let receipt: Receipt | undefined;
   let hasWritten = false;

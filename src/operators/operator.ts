@@ -143,6 +143,8 @@ export type Recorded = (kind: Kind) => Promise<KubeObject[]>;
 export interface Unsupported {
   unsupported: string;
   advice?: Advice[];
+  /** What to do instead with one object, given the words that name it. Used in place of `advice`. */
+  adviceFor?(object: string[]): Advice[];
 }
 
 /** Nothing here writes: changes are returned as steps, and `lifecycle` takes them. */
@@ -199,9 +201,10 @@ export function isUnsupported(capability: object): capability is Unsupported {
 }
 
 /** The capability, or the operator's own refusal. */
-export function supported<T extends object>(capability: T | Unsupported): T {
-  if (isUnsupported(capability)) throw new Failure(capability.unsupported, { advice: capability.advice });
-  return capability;
+export function supported<T extends object>(capability: T | Unsupported, object?: string[]): T {
+  if (!isUnsupported(capability)) return capability;
+  const advice = (object && capability.adviceFor?.(object)) ?? capability.advice;
+  throw new Failure(capability.unsupported, { advice });
 }
 
 export function holdsOwnFinalizer({ kind, object }: Subject): boolean {

@@ -19,6 +19,8 @@ export interface Circumstances {
   kubeconfig?: string;
   /** Milliseconds by which the CLI's clock is ahead. */
   ahead?: number;
+  /** Every delay takes a hundredth of its time. */
+  hurried?: boolean;
   stdin?: string;
   /** Puts the CLI on a terminal. Each pair is a question to wait for, and the keys that answer it. */
   answers?: [question: string, keys: string][];
@@ -157,7 +159,11 @@ export class Scene {
         TERM: "dumb",
         ...env,
       },
-      clock: { ...systemClock, now: () => Date.now() + ahead },
+      clock: {
+        ...systemClock,
+        now: () => Date.now() + ahead,
+        sleep: (delay, signal) => systemClock.sleep(circumstances.hurried ? delay / 100 : delay, signal),
+      },
       signal: interrupt.signal,
       stdin,
       stdout: stream("stdout"),

@@ -48,6 +48,7 @@ function run(context: Context, name: string | undefined, flags: Flags): Promise<
   return withCatalog(context, {}, async (access) => {
     const catalog = await readPart(access, flags, {
       needs: "classes",
+      isListing: name === undefined,
       // A plan may have a type that its class has not.
       plansOf: flags.type === undefined ? () => [] : undefined,
       selector: { classes: flags.selector },

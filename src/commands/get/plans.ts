@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { type Catalog, isActive, type PlanEntry, plansOf } from "../../catalog/entries.ts";
 import { classesNamedBy, findClasses } from "../../catalog/lookup.ts";
 import { isListedUnder } from "../../catalog/service-types.ts";
+import type { Session } from "../../operators/session.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { identityColumns, offerColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
 import {
@@ -14,7 +15,7 @@ import {
   showInactiveOption,
   typeFilterOption,
 } from "../shared/catalog/naming.ts";
-import { readPart } from "../shared/catalog/reading.ts";
+import { readPart, warnIfUnknown } from "../shared/catalog/reading.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption, booleanOption, selectorOption } from "../shared/flags.ts";
@@ -53,12 +54,13 @@ function run(context: Context, name: string | undefined, flags: Flags): Promise<
     const isNarrow = name !== undefined || flags.class !== undefined;
     const catalog = await readPart(access, flags, {
       needs: "plans",
+      isListing: name === undefined,
       plansOf: isNarrow ? (classes) => classesNamedBy(classes, planName(name ?? "", flags)) : undefined,
       selector: { plans: flags.selector },
       displayOnly: true,
       brief: !needsObjects(flags),
     });
-    const rows = rowsFor(catalog, name, flags);
+    const rows = rowsFor(access.session, catalog, name, flags);
     await printListing<PlanEntry>(context, flags, {
       columns: [
         { header: "NAME", cell: (plan) => plan.name },
@@ -80,13 +82,17 @@ function run(context: Context, name: string | undefined, flags: Flags): Promise<
   });
 }
 
-function rowsFor(catalog: Catalog, name: string | undefined, flags: Flags): PlanEntry[] {
+function rowsFor(session: Session, catalog: Catalog, name: string | undefined, flags: Flags): PlanEntry[] {
   const plans = catalog.plans.filter(
     (plan) =>
       (flags.type === undefined || isListedUnder(plan, flags.type)) && (!flags.default || plan.isDefault),
   );
   if (name !== undefined) return [namedPlan({ ...catalog, plans }, name, flags)];
   const shown = plans.filter((plan) => flags.showInactive || isActive(plan));
-  if (flags.class === undefined) return shown;
-  return plansOf(shown, ...findClasses(catalog.classes, flags.class, { byKubeName: flags.kubeName }));
+  const { class: owner, kubeName: byKubeName } = flags;
+  if (owner === undefined) return shown;
+  return plansOf(
+    shown,
+    ...(warnIfUnknown(session, () => findClasses(catalog.classes, owner, { byKubeName })) ?? []),
+  );
 }

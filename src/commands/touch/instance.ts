@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { change } from "../../lifecycle/change.ts";
+import { argumentsFor } from "../../operators/naming.ts";
 import { supported } from "../../operators/operator.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
@@ -28,7 +29,8 @@ export function addTouchInstance(parent: Command, context: Context): void {
 async function touch(name: string, flags: OutcomeFlags, context: Context): Promise<void> {
   const session = await context.session();
   const resource = await requireTarget(context, parseNameOf("instance", name));
-  const procedure = supported(supported(resource.operator.provisioning).touch)(resource, session);
+  const { touch: touching } = supported(resource.operator.provisioning);
+  const procedure = supported(touching, argumentsFor(resource))(resource, session);
   const { object } = await change(session, resource, procedure, flags);
   await finish(context, flags, { resource: { ...resource, object }, result: "touched" });
 }

@@ -1,3 +1,4 @@
+import { svcat } from "../../base/advice.ts";
 import type { Operator } from "../operator.ts";
 import { bindingOf, noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions } from "./abandon.ts";
@@ -32,7 +33,11 @@ export const cloudFoundry: Operator = {
   binding: bindingOf(bindingKind),
   retention: {
     unsupported: "the Cloud Foundry operator has no way to keep a service when its object is deleted",
-    advice: [{ say: "To move or keep it, use `deprovision --abandon` now and `adopt` later." }],
+    advice: [{ say: "To move or keep a service, abandon its object, and adopt it later." }],
+    adviceFor: (object) => [
+      { say: "To move or keep it, let go of it now:", run: svcat("deprovision", ...object, "--abandon") },
+      { say: "and take it back later:", run: svcat("adopt", ...object) },
+    ],
   },
   adoption,
   retrying,

@@ -17,13 +17,15 @@ import { clusterKind, queueKind, vhostKind } from "./kinds.ts";
 import { queueTypes, rulesFor, settingsOf } from "./parameters.ts";
 
 /** The class may be left out where the rest can only mean a queue. */
-function kindFor({ class: name, plan = "", flags }: InstanceRequest): ServiceKind {
+function kindFor({ class: name, plan = "", flags, namespace }: InstanceRequest): ServiceKind {
   const isQueue = queueTypes.includes(plan) || Object.keys(flags).length > 0;
   const kind =
     name === undefined && isQueue ? queueKind : [queueKind, vhostKind].find(({ noun }) => noun === name);
   if (kind) return kind;
   throw new UsageError("RabbitMQ needs --class queue or --class vhost", {
-    advice: [{ say: "Apply its other kinds from a manifest:", run: kubectl("apply", "-f", "FILE") }],
+    advice: [
+      { say: "Apply its other kinds from a manifest:", run: kubectl("apply", "-f", "FILE", "-n", namespace) },
+    ],
   });
 }
 

@@ -1,3 +1,4 @@
+import { svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { isTerminating, type Kind, type KubeObject, manifestOf } from "../../k8s/objects.ts";
@@ -52,6 +53,9 @@ export function updating(kind: Kind, changes: (object: KubeObject) => Promise<Pa
 export function noTouch(operator: string): Unsupported {
   return {
     unsupported: `${operator} has no counter of update requests to raise`,
-    advice: [{ say: "Use `update instance` to change it, or `retry` after a failure." }],
+    adviceFor: (object) => [
+      { say: "After a failure, try again:", run: svcat("retry", ...object) },
+      { say: "To change it, see:", run: svcat("update", "instance", "--help") },
+    ],
   };
 }

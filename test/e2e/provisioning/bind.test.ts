@@ -82,9 +82,21 @@ test("a Secret name that is taken, a plan without credentials and a wrong transf
   await fails(world, "bind db --secret-name claimed", 1, "is taken by binding/waiting");
   await fails(world, "bind sealed", 1, "plan acme-redis/nobind gives no credentials");
   await fails(world, "bind db --name a --secret-transform transforms.yaml", 2, "@FILE");
-  await fails(world, "bind dbb", 1, 'Did you mean "db"?');
   await fails(world, "bind db --name a --secret-transform 'renameKey: {from: a}'", 2, "needs renameKey.to");
   await fails(world, "bind db --name a --secret-transform 'addKey: {key: a, value: /w==}'", 1, "is not text");
   expect((await world.api.list("binding")).map(({ metadata }) => metadata.name)).toEqual(["waiting"]);
   expect(await secretOf(world, "db")).toEqual({ precious: "yes" });
+});
+
+test("a binding may come before its instance, with a warning", async ({ world }) => {
+  const broker = await world.registerBroker();
+  await world.givenInstance("db1");
+  const { stdout, stderr } = await succeeds(world, "bind db");
+  expect(stdout).toBe("binding/db created\n");
+  expect(stderr).toMatch(
+    /^warning: instance "db" not found .*; the binding waits until it exists\nDid you mean "db1"\?/,
+  );
+  await world.givenInstance("db");
+  await succeeds(world, "wait binding/db");
+  await broker.expectCalls("bind");
 });
