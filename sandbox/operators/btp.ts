@@ -56,7 +56,9 @@ export class BtpStandIn extends OperatorStandIn {
       if (!instance || isDeleted(instance) || instance.status?.ready !== "True") {
         return report(object, "Blocked", "service instance is not ready");
       }
-      if (id) return false;
+      // It does not watch Secrets, but any pass writes a missing one again.
+      if (id)
+        return void (await this.writeSecret(object, spec.secretName ?? metadata.name, { password: id }));
     }
     if (!service)
       return this.call(object, "create", () => this.platform.create(name, spec, metadata.namespace));

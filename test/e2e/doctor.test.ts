@@ -47,8 +47,8 @@ describe("doctor", () => {
   Fix the broker at ${broker.url}; the controller keeps trying.
   To see whether it answers:
     svcat sync broker acme --scope cluster --wait
-  Last resort, for administrators; the broker is then asked to delete instance/db, data and all:
-    svcat unbind --name app -n ${world.namespace} --abandon
+  Last resort, for administrators; the broker may go on charging:
+    svcat deprovision db -n ${world.namespace} --abandon --cascade
 
 1 problem found in 3 objects.
 `,

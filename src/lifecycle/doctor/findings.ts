@@ -94,7 +94,7 @@ function problemOf(group: [Trouble, ...Trouble[]], patience: number): Finding {
     said.filter((words) => words !== undefined),
     (words) => readableMessage(words, cause.speaker),
   );
-  const [lastResort, ...more] = lastResortsFor(group);
+  const [lastResort, ...more] = lastResortsFor(group, cause.culprit !== undefined);
   return {
     severity: "problem",
     code: cause.code,

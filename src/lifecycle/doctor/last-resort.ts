@@ -12,10 +12,30 @@ export function isBeingDeleted(resource: Resource): boolean {
 
 /**
  * Abandons the ends of these chains by name: a selection by age would miss young failures, and take in strangers.
- * Never offered for a deletion that only waits for a binding which can simply be removed.
+ * Never offered for a deletion that only waits for a binding which can simply be removed. Under a `sharedCause`,
+ * such as a dead broker, an instance would be stuck next, so it goes together with its stuck bindings.
  */
-export function lastResortsFor(chains: Diagnosis[]): Advice[] {
+export function lastResortsFor(chains: Diagnosis[], sharedCause: boolean): Advice[] {
   const ends = new Map(chains.flatMap(stuckEnds).map((end) => [uidOf(end.object), end]));
+  const isEnd = ({ resource }: Diagnosis): boolean => ends.has(uidOf(resource.object));
+  const freed = chains.filter(
+    ({ resource, waitsFor }) =>
+      isBeingDeleted(resource) &&
+      waitsFor.length > 0 &&
+      waitsFor.every((link) => isBinding(link) && isEnd(link)),
+  );
+  const instanceOf = new Map<string, Resource>();
+  const cascading = new Set<Resource>();
+  for (const { resource, waitsFor } of freed) {
+    for (const uid of waitsFor.map((binding) => uidOf(binding.resource.object))) {
+      if (sharedCause) ends.delete(uid);
+      else instanceOf.set(uid, resource);
+    }
+    if (!sharedCause) continue;
+    ends.set(uidOf(resource.object), resource);
+    cascading.add(resource);
+  }
+
   const commands = groupBy(ends.values(), ({ operator, kind, object }) =>
     JSON.stringify([
       operator.id,
@@ -23,22 +43,16 @@ export function lastResortsFor(chains: Diagnosis[]): Advice[] {
       kind.role === "broker" ? uidOf(object) : kind.role === "binding",
     ]),
   );
-  const instanceOf = new Map(
-    chains
-      .filter(({ resource }) => isBeingDeleted(resource))
-      .flatMap(({ resource, waitsFor }) =>
-        waitsFor.filter(isBinding).map((binding) => [uidOf(binding.resource.object), resource]),
-      ),
-  );
   return [...commands.values()].map((together) => {
-    const freed = [...new Set(together.flatMap(({ object }) => instanceOf.get(uidOf(object)) ?? []))];
+    const deleted = [...new Set(together.flatMap(({ object }) => instanceOf.get(uidOf(object)) ?? []))];
     const effect =
-      freed.length === 0
+      deleted.length === 0
         ? "the broker may go on charging"
-        : `the broker is then asked to delete ${labelsFor(freed)}, data and all`;
+        : `the broker is then asked to delete ${labelsFor(deleted)}, data and all`;
+    const cascade = together.some((end) => cascading.has(end)) ? ["--cascade"] : [];
     return {
       say: `Last resort, for administrators; ${effect}:`,
-      run: svcat(...removal(together), "--abandon"),
+      run: svcat(...removal(together), "--abandon", ...cascade),
     };
   });
 }
@@ -59,5 +73,5 @@ function removal(together: [Resource, ...Resource[]]): string[] {
   const where = inNamespace(namespaceOf(first.object));
   if (first.kind.role === "binding")
     return ["unbind", "--name", together.map(({ object }) => nameOf(object)).join(","), ...where];
-  return ["deprovision", ...together.map(labelFor), ...where];
+  return ["deprovision", ...together.map(labelFor).sort(), ...where];
 }

@@ -1,10 +1,10 @@
-import { svcat } from "../../base/advice.ts";
+import { type Advice, svcat } from "../../base/advice.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { numberAt, withoutBlanks } from "../../base/values.ts";
 import { annotationOf, conditionOf } from "../../k8s/objects.ts";
 import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import { adoptedKey } from "../keeping.ts";
-import { argumentsFor } from "../naming.ts";
+import { argumentsFor, retryAdvice } from "../naming.ts";
 import type { Subject } from "../operator.ts";
 import type { Circumstances, Prospect, Retrying, RetryPolicy } from "../retrying.ts";
 import { done, patchStep, type Step } from "../steps.ts";
@@ -102,4 +102,18 @@ function describePolicy(subject: Subject): [string, string][] {
   );
 }
 
-export const retrying: Retrying = { assess, ownPolicy: { next: storePolicy, describe: describePolicy } };
+/** The operator drops the error when it cannot write a Secret. */
+function restoreSecret(binding: Subject): Advice[] {
+  return [
+    retryAdvice(binding, "Have the operator write it again:"),
+    {
+      say: "If it stays missing, a key of the credentials may be invalid in a Secret. With spec.secretKey, all go under one key.",
+    },
+  ];
+}
+
+export const retrying: Retrying = {
+  assess,
+  restoreSecret,
+  ownPolicy: { next: storePolicy, describe: describePolicy },
+};

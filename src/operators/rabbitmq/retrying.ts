@@ -1,4 +1,5 @@
 import { isTerminating } from "../../k8s/objects.ts";
+import { retryAdvice } from "../naming.ts";
 import type { Subject } from "../operator.ts";
 import type { Circumstances, Prospect, Retrying } from "../retrying.ts";
 import { diagnose } from "./diagnosis.ts";
@@ -18,4 +19,9 @@ async function assess(subject: Subject, { survey, recreate }: Circumstances): Pr
   return { outlook: "retriable", operation, attempt: { by: "patching" } };
 }
 
-export const retrying: Retrying = { assess };
+export const retrying: Retrying = {
+  assess,
+  restoreSecret: (user) => [
+    retryAdvice(user, "Have the operator write it again, with new credentials; pods then need a restart:"),
+  ],
+};
