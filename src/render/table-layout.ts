@@ -10,6 +10,8 @@ export interface Extent {
   width: number;
   /** Below this, it cannot be wrapped or is hard to read. */
   least: number;
+  /** It says how things stand, which is what the eye runs down a table for. */
+  isStatus: boolean;
 }
 
 export interface Layout {
@@ -21,7 +23,7 @@ export interface Layout {
 }
 
 const usualGap = 3;
-const gaps = [usualGap, 2];
+const narrowestGap = 2;
 const narrowestProse = 30;
 const tallestCell = 6;
 
@@ -41,7 +43,7 @@ export function unwrapped(grid: Layout["grid"]): Layout {
 
 /** Every column side by side, taking from the widest first. Undefined when that is too cramped to read. */
 export function sideBySide(columns: Extent[], room: number): Layout | undefined {
-  for (const gap of gaps) {
+  for (const gap of [usualGap, narrowestGap]) {
     for (let cap = room; cap > 0; cap--) {
       const grid = columns.map(({ index, width, least }, position) => ({
         index,
@@ -55,15 +57,19 @@ export function sideBySide(columns: Extent[], room: number): Layout | undefined 
   return undefined;
 }
 
-/** Moves the widest columns beneath the row until the rest fit. The first always stays. */
+/** Keeps the first column, then statuses, then as many as fit from the narrowest up. The rest go beneath the row. */
 export function stacked(columns: Extent[], room: number): Layout {
-  const widestFirst = columns.slice(1).sort((a, b) => b.width - a.width || b.index - a.index);
-  for (let moved = 0; ; moved++) {
-    const gone = new Set(widestFirst.slice(0, moved));
-    const grid = columns.filter((column) => !gone.has(column));
-    const beneath = columns.filter((column) => gone.has(column)).map(({ index }) => index);
-    const layout = gaps.map((gap) => ({ grid, gap, beneath })).find((each) => fits(each, room));
-    if (layout) return layout;
-    if (grid.length <= 1) return { grid, gap: usualGap, beneath };
+  const kept = new Set(columns.slice(0, 1));
+  const claims = columns
+    .slice(1)
+    .sort((a, b) => Number(b.isStatus) - Number(a.isStatus) || a.width - b.width);
+  for (const column of claims) {
+    if (fits({ grid: [...kept, column], gap: narrowestGap, beneath: [] }, room)) kept.add(column);
   }
+  const layout = {
+    grid: columns.filter((column) => kept.has(column)),
+    gap: usualGap,
+    beneath: columns.filter((column) => !kept.has(column)).map(({ index }) => index),
+  };
+  return fits(layout, room) ? layout : { ...layout, gap: narrowestGap };
 }

@@ -95,10 +95,11 @@ export async function renderTable<Row>(
 function extentsOf(rows: SafeCell[][], measure: Measure, mayWrap: boolean, earlier: Extent[] = []): Extent[] {
   const extents = earlier.map((extent) => ({ ...extent }));
   for (const row of rows) {
-    row.forEach(({ text }, index) => {
-      extents[index] ??= { index, width: 0, least: 0 };
+    row.forEach(({ text, tone }, index) => {
+      extents[index] ??= { index, width: 0, least: 0, isStatus: false };
       const extent = extents[index];
       const width = measure(text);
+      extent.isStatus ||= tone === "good" || tone === "pending" || tone === "bad";
       extent.width = Math.max(extent.width, width);
       if (mayWrap && width > extent.least) extent.least = Math.max(extent.least, leastWidth(text, measure));
     });

@@ -39,6 +39,13 @@ test("as the terminal narrows, empty columns go, prose wraps, and then wide colu
   );
 });
 
+test("a status stays in its column, though it is the widest", async () => {
+  const stuck = ["orders", "acme-mysql", { text: "DeprovisionCallFailed", tone: "bad" }];
+  expect(await renderTable(columnsOf("NAME", "CLASS", "STATUS"), [stuck], surface(32))).toBe(
+    linesOf("NAME     STATUS", "orders   DeprovisionCallFailed", "    class: acme-mysql"),
+  );
+});
+
 test("any table fits, with every word whole, grouped or not", async () => {
   const word = fc.string({ unit: fc.constantFrom("x", "-", "😀", "e\u0301"), minLength: 1, maxLength: 8 });
   const prose = fc.array(word, { maxLength: 40, size: "max" }).map((words) => words.join(" "));
