@@ -1,7 +1,9 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatPrice, readCosts } from "../../src/catalog/costs.ts";
 import { estimateMonthly, formatTotal } from "../../src/catalog/estimate.ts";
+import { readRecord } from "../../src/lifecycle/ledger/format.ts";
 
 const priced = (...charges) => ({
   free: false,
@@ -40,6 +42,19 @@ test("what cannot be converted is counted beside the total, and what is free is 
   );
   expect(formatTotal([priced()])).toBe("unknown, for 1 instance with no monthly price");
   expect(formatTotal([free, unknown])).toBe("");
+});
+
+test("the costs in a record of the first release are converted too", () => {
+  const stored = JSON.parse(
+    readFileSync(new URL("../fixtures/ledger-record-v1.json", import.meta.url), "utf8"),
+  );
+  const costs = [
+    { amount: 11000, currency: "EUR", unit: "YEARLY" },
+    { amount: 12000, currency: "USD", unit: "YEARLY" },
+    { amount: 0.5, currency: "USD", unit: "HOURLY" },
+  ];
+  const { record } = readRecord(JSON.stringify({ ...stored, costs }));
+  expect(formatTotal([record])).toBe("an estimated 1,365 USD/month");
 });
 
 test("each charge is in exactly one total, whatever the order of the services", () => {

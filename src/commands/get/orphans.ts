@@ -14,6 +14,7 @@ import {
 import { type OrphanedService, orphanedServices } from "../../lifecycle/ledger/orphan-services.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { idsOf } from "../../lifecycle/ledger/record.ts";
+import { renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
@@ -103,7 +104,7 @@ async function run(context: Context, name: string | undefined, flags: Flags): Pr
     extra: { monthlyTotals: totals, ...leftOut },
     empty: `No orphans found${namespace === undefined ? "" : ` from namespace ${namespace}`}.`,
   });
-  if (isForPeople(flags) && flags.headers !== false) printTotal(io, services);
+  if (isForPeople(flags) && flags.headers !== false) await printTotal(io, services);
 
   for (const { name, others } of rows.filter(({ others }) => isHeld(others))) {
     const note = others.objects.length > 0 ? " It is in use, so the total leaves it out." : "";
@@ -133,9 +134,11 @@ function servicesOf(orphans: OrphanedService[]): Priced[] {
     .map(({ record }) => record);
 }
 
-function printTotal(io: Io, services: Priced[]): void {
+async function printTotal(io: Io, services: Priced[]): Promise<void> {
   const total = formatTotal(services);
   if (total === "") return;
   io.print("");
-  io.print(`Total: ${total}`, "strong");
+  io.printRendered(
+    await renderDetails([{ lines: [{ text: `Total: ${total}`, tone: "strong" }] }], io.stdout),
+  );
 }

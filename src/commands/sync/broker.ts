@@ -4,9 +4,17 @@ import { unlessForbidden } from "../../k8s/errors.ts";
 import { requestRelist } from "../../lifecycle/catalog/brokers.ts";
 import { findResource, requireResource, type Target } from "../../lifecycle/locate.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
+import { confirmClusterWide, noteClusterBroker } from "../shared/catalog/cluster-wide.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
-import { addWaitFlags, dryRunOption, type ScopeFlag, scopeOption, type WaitFlags } from "../shared/flags.ts";
+import {
+  addWaitFlags,
+  dryRunOption,
+  type ScopeFlag,
+  scopeOption,
+  type WaitFlags,
+  yesOption,
+} from "../shared/flags.ts";
 import { finish } from "../shared/outcome.ts";
 import { type OutputFlags, outputOption } from "../shared/output.ts";
 import { inScope } from "../shared/targets.ts";
@@ -14,6 +22,7 @@ import { inScope } from "../shared/targets.ts";
 interface Flags extends WaitFlags, OutputFlags {
   scope: ScopeFlag;
   dryRun?: DryRun;
+  yes: boolean;
 }
 
 export function addSyncBroker(parent: Command, context: Context): void {
@@ -24,6 +33,7 @@ export function addSyncBroker(parent: Command, context: Context): void {
     .argument("<name>", "The name of the broker")
     .addOption(scopeOption("all"))
     .addOption(dryRunOption())
+    .addOption(yesOption())
     .addOption(outputOption())
     .action((name: string, flags: Flags) => run(context, name, flags));
   withExamples(addWaitFlags(command), [["Pick up a broker's new plans", "sync broker acme --wait"]]);
@@ -47,6 +57,10 @@ function run(context: Context, name: string, flags: Flags): Promise<void> {
     if (own && (await unlessForbidden(findResource(session, [operator], inScopeOf("cluster")), undefined)))
       session.reporter.notice(`A cluster broker is named ${name} too; --scope cluster syncs that one.`);
     const broker = own ?? (await requireResource(session, [operator], inScopeOf(flags.scope)));
+    if (!broker.kind.namespaced) {
+      await confirmClusterWide(context, `the catalog of broker ${name}`, flags);
+      noteClusterBroker(context, name);
+    }
     const object = await requestRelist(access, broker);
     await finish(context, flags, { resource: { ...broker, object }, result: "sync requested" });
   });

@@ -40,6 +40,13 @@ test("a cluster-wide change under -n asks on a terminal, and warns and goes on i
     expect(await versions(world)).not.toEqual(before);
   }
 
+  expect(await answer("sync broker acme", "n")).toBe(3);
+  expect((await world.api.get("clusterBroker", "acme")).spec.relistRequests).toBe(0);
+  for (const args of ["sync broker acme", "register other --url http://127.0.0.1:1", "deregister acme"]) {
+    const { code, stderr } = await world.svcat(`${args} --scope cluster --dry-run`);
+    expect([code, stderr]).toEqual([0, expect.stringContaining("is cluster-wide, so this affects every")]);
+  }
+
   expect(await answer("set class acme-mysql --alias sql", "y")).toBe(0);
   for (const flag of ["--dry-run", "-y"]) {
     const { code, output } = await world.terminal(`set class acme-mysql --alias x ${here} ${flag}`).result;
