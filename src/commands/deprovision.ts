@@ -23,7 +23,13 @@ export function addDeprovision(program: Command, context: Context): void {
     .description(
       "Have the broker delete each instance and its data. A retained instance loses only its object. Other kinds are named as KIND/NAME, such as queue/orders.",
     )
-    .addOption(booleanOption("--cascade", "Its bindings too: unbound, or with --abandon abandoned", false));
+    .addOption(
+      booleanOption(
+        "--cascade",
+        "Its bindings too: unbound, or with --abandon abandoned; --stuck never takes a live one",
+        false,
+      ),
+    );
   addBulkFlags(addRemovalFlags(command)).action((names: string[], flags: RemovalFlags) => {
     checkRemovalFlags(context, command, names);
     return run(context, names, flags);

@@ -1,19 +1,13 @@
 import type { Command } from "commander";
 import { attempt } from "../base/in-parallel.ts";
-import { count } from "../base/words.ts";
-import { isTerminating, nameOf, namespaceOf } from "../k8s/objects.ts";
 import { findResource, type Target } from "../lifecycle/locate.ts";
-import { dependentsOf } from "../lifecycle/relatives.ts";
-import { labelFor } from "../operators/naming.ts";
-import { type Resource, supported } from "../operators/operator.ts";
-import { createSurvey } from "../operators/survey.ts";
-import { renderDetails } from "../render/details.ts";
+import { supported } from "../operators/operator.ts";
 import { abandon } from "./removal/abandon.ts";
-import { awaitDeletions, deleteEach } from "./removal/delete.ts";
+import { deleteAll } from "./removal/delete.ts";
 import { addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./removal/flags.ts";
 import { reportMissing } from "./removal/missing.ts";
 import { startTally } from "./removal/tally.ts";
-import { confirm } from "./shared/confirm.ts";
+import { noteClusterBroker } from "./shared/catalog/cluster-wide.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
 import { type ScopeFlag, scopeOption } from "./shared/flags.ts";
@@ -57,14 +51,9 @@ async function run(context: Context, name: string, flags: Flags): Promise<void> 
   if (broker === undefined) {
     await reportMissing(context, target, flags, tally);
     await pointToOtherScope(context, target, flags.scope);
-  } else if (flags.abandon) {
-    await abandon(context, [broker], flags, tally);
   } else {
-    const strands = !isTerminating(broker.object) && (await warnOfStranding(context, broker));
-    if (strands && context.prompter.available && !flags.dryRun)
-      await confirm(context, { yes: flags.yes, question: "Deregister it anyway?" });
-    const deletions = await deleteEach(context, [broker], flags, tally);
-    if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
+    if (!broker.kind.namespaced) noteClusterBroker(context, name);
+    await (flags.abandon ? abandon : deleteAll)(context, [broker], flags, tally);
   }
   tally.settle();
 }
@@ -77,20 +66,4 @@ async function pointToOtherScope(context: Context, target: Target, scope: ScopeF
   );
   if ("value" in outcome && outcome.value)
     context.io.notice(`There is a broker of that name under --scope ${other}.`);
-}
-
-async function warnOfStranding(context: Context, broker: Resource): Promise<boolean> {
-  const { io } = context;
-  const instances = await dependentsOf(broker, createSurvey(await context.session()));
-  if (instances === "hidden") {
-    io.warn(`you may not list the instances of ${labelFor(broker)}; any that it has will be stranded`);
-    return true;
-  }
-  if (instances.length === 0) return false;
-  io.warn(
-    `this strands ${count(instances.length, "instance")}: without ${labelFor(broker)} nothing can update, bind or deprovision them, and they go on costing money`,
-  );
-  const rows = instances.map(({ object }) => [namespaceOf(object) ?? "", nameOf(object)]);
-  io.tellRendered(await renderDetails([{ table: { headers: ["NAMESPACE", "INSTANCE"], rows } }], io.stderr));
-  return true;
 }

@@ -1,11 +1,13 @@
 import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
+import { foreseeOne } from "../lifecycle/consequences/foresee.ts";
 import { retryByName } from "../lifecycle/retry/by-name.ts";
 import type { Perseverance } from "../lifecycle/retry/persevere.ts";
 import { labelFor } from "../operators/naming.ts";
 import type { RetryPolicy } from "../operators/retrying.ts";
 import { retryAll } from "./retry/all.ts";
+import { confirmConsequences } from "./shared/consequences.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
 import {
@@ -14,6 +16,7 @@ import {
   dryRunOption,
   selectorOption,
   timeoutOption,
+  yesOption,
 } from "./shared/flags.ts";
 import { ledgerFor } from "./shared/ledger.ts";
 import { narrating } from "./shared/narrating.ts";
@@ -26,6 +29,7 @@ interface Flags extends RetryPolicy {
   selector?: string;
   dryRun?: DryRun;
   timeout: number;
+  yes: boolean;
 }
 
 const results: Record<Perseverance["end"], string> = {
@@ -53,6 +57,7 @@ export function addRetry(parent: Command, context: Context): void {
     .addOption(selectorOption());
   addRetryFlags(command)
     .addOption(booleanOption("--wait", "Ignored: a retry by name always waits").hideHelp())
+    .addOption(yesOption())
     .addOption(timeoutOption())
     .addOption(dryRunOption())
     .action((_name: string | undefined, flags: Flags) => run(command.args, flags, context));
@@ -75,13 +80,21 @@ async function run(args: string[], flags: Flags, context: Context): Promise<void
       },
     );
   }
-  if (all) return retryAll(context, { ...options, allNamespaces, selector });
+  if (all) return retryAll(context, { ...options, allNamespaces, selector, yes: flags.yes });
 
   const named = parseOneTarget(args, "instance");
   const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
   const target = { ...named, namespace: session.cluster.namespace };
-  const { resource, end } = await narrating(context, `${named.word}/${named.name}`, ({ onProgress }) =>
-    retryByName(session, ledger, chosenOperators(context), target, { ...options, onProgress }),
+  const { resource, end } = await narrating(context, `${named.word}/${named.name}`, ({ onProgress, pause }) =>
+    retryByName(session, ledger, chosenOperators(context), target, {
+      ...options,
+      onProgress,
+      async approve(change) {
+        const { consequences } = await foreseeOne(session, ledger, change);
+        await pause();
+        await confirmConsequences(context, consequences, flags);
+      },
+    }),
   );
   context.io.print(`${labelFor(resource)} ${results[end]}${dryRunSuffix(dryRun)}`);
 }

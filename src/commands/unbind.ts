@@ -7,7 +7,7 @@ import { labelFor } from "../operators/naming.ts";
 import { type Resource, supported } from "../operators/operator.ts";
 import { createSurvey } from "../operators/survey.ts";
 import { abandon, abandonStuck } from "./removal/abandon.ts";
-import { awaitDeletions, deleteEach } from "./removal/delete.ts";
+import { deleteAll } from "./removal/delete.ts";
 import { addBulkFlags, addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./removal/flags.ts";
 import { reportMissing } from "./removal/missing.ts";
 import { startTally, type Tally } from "./removal/tally.ts";
@@ -55,11 +55,7 @@ async function run(context: Context, args: string[], flags: Flags): Promise<void
     await abandonStuck(context, ({ role }) => role === "binding", flags, tally);
   } else {
     const bindings = await locate(context, parseTargets(args, "instance"), flags, tally);
-    if (flags.abandon) await abandon(context, bindings, flags, tally);
-    else {
-      const deletions = await deleteEach(context, bindings, flags, tally);
-      if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
-    }
+    await (flags.abandon ? abandon : deleteAll)(context, bindings, flags, tally);
   }
   tally.settle();
 }

@@ -2,12 +2,12 @@ import { svcat } from "../base/advice.ts";
 import type { DryRun } from "../base/dry-run.ts";
 import { Failure } from "../base/errors.ts";
 import { withoutCredentials } from "../base/url.ts";
-import { apiVersionOf, isTerminating, type Kind, type KubeObject, uidOf } from "../k8s/objects.ts";
+import { isTerminating, uidOf } from "../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../operators/naming.ts";
 import type { Facts, Resource } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
 import { deleteStep, deleteUnchanged, done, type Procedure } from "../operators/steps.ts";
-import { createSurvey } from "../operators/survey.ts";
+import type { Survey } from "../operators/survey.ts";
 import { clusterIdOf, draftRecord } from "./ledger/draft.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { isSameCluster, type LedgerRecord } from "./ledger/record.ts";
@@ -30,7 +30,7 @@ export function isRetained(resource: Resource): boolean {
 }
 
 /** Throws if an ordinary deletion would destroy something that was not asked for. Writes nothing. */
-export async function checkDeletion(session: Session, ledger: Ledger, resource: Resource): Promise<void> {
+export async function checkDeletion(resource: Resource, survey: Survey): Promise<void> {
   const { operator, object } = resource;
   if (policyOf(resource) === "retain requested, NOT in force" && !isTerminating(object)) {
     const setPolicy = (policy: string): ReturnType<typeof svcat> =>
@@ -45,15 +45,7 @@ export async function checkDeletion(session: Session, ledger: Ledger, resource: 
       },
     );
   }
-  await operator.checkDeletion?.(resource, createSurvey(session), session, (kind) =>
-    recorded(session, ledger, kind),
-  );
-}
-
-async function recorded(session: Session, ledger: Ledger, kind: Kind): Promise<KubeObject[]> {
-  return (await openHere(session, ledger))
-    .filter(({ object }) => object.kind === kind.kind && object.apiVersion === apiVersionOf(kind))
-    .map(({ manifest }) => manifest);
+  await operator.checkDeletion?.(resource, survey);
 }
 
 async function openHere(session: Session, ledger: Ledger): Promise<LedgerRecord[]> {

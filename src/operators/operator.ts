@@ -171,10 +171,10 @@ export interface Operator {
   diagnose(resource: Resource, survey: Survey): Promise<Cause | undefined>;
   audit?(survey: Survey, namespace: string | undefined): Promise<Remark[]>;
 
-  /** What an admin should know before abandoning this object, as sentences. */
+  /** What an admin should know before abandoning this object: sentences in lower case, which name it. */
   cautions?(resource: Resource, survey: Survey): Promise<string[]>;
-  /** Asked before an ordinary deletion. It may warn through the session, or throw to refuse. */
-  checkDeletion?(resource: Resource, survey: Survey, session: Session, recorded: Recorded): Promise<void>;
+  /** Asked before an ordinary deletion. It throws to refuse. */
+  checkDeletion?(resource: Resource, survey: Survey): Promise<void>;
   /** What else its deletion destroys. Each completes "also deletes …", as "every queue in it" does. */
   deletedWith?(resource: Resource, survey: Survey, recorded: Recorded): Promise<string[]>;
   /** Only where this state of the object proves it. That an object has vanished proves nothing. */

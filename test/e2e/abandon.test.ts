@@ -62,7 +62,7 @@ describe("--abandon", () => {
       0,
       expect.stringContaining("still held by another controller's finalizer: example.com/backup"),
     ]);
-    expect(stderr).toMatch(/disk on fire.*Mend the broker.*CANNOT BE UNDONE/s);
+    expect(stderr).toMatch(/disk on fire.*Fix the broker.*CANNOT BE UNDONE/s);
     expect((await world.api.get("instance", "db"))?.metadata.finalizers).toEqual(["example.com/backup"]);
     expect(await ledgerRecords(world)).toMatchObject([
       { reason: "vendor gone", lastError: expect.stringContaining("disk on fire") },
@@ -79,7 +79,7 @@ describe("--abandon", () => {
     await world.givenBinding("kept", "db");
     const stuck = await world.givenBinding("stuck", "db");
     expect((await world.svcat("deprovision db --abandon -y")).stderr).toContain(
-      "leaves binding/kept and binding/stuck behind. Add --cascade",
+      "leaves binding/kept and binding/stuck behind\nTo abandon its bindings too",
     );
     await world.api.delete("binding", "stuck");
     await world.until("binding", "stuck", hasReason("ReferencesNonexistentInstance"));
@@ -362,7 +362,7 @@ describe("--abandon --stuck", () => {
     const diagnosis = await world.svcat(`doctor -n ${namespace} --older-than 0s`);
     expect(diagnosis.stdout).toMatch(
       new RegExp(
-        `namespace/${namespace}: terminating for .*svcat deprovision --abandon --stuck -n ${namespace} --broker acme --older-than 0s\n`,
+        `namespace/${namespace}: terminating for .*svcat deprovision instance/cache instance/db -n ${namespace} --abandon --cascade\n`,
         "s",
       ),
     );

@@ -13,7 +13,7 @@ describe("deprovision", () => {
     expect(await world.svcat("deprovision db")).toEqual({
       code: 0,
       stdout: "instance/db scheduled for deletion; the deletion waits for binding/app\n",
-      stderr: `Unbind, and the deletion goes ahead:\n  svcat unbind db -n ${world.namespace}\n`,
+      stderr: expect.stringContaining(`\n  svcat unbind db -n ${world.namespace}\n`),
     });
     await broker.expectCalls();
     const unbind = await world.svcat("unbind db --wait");
@@ -204,7 +204,12 @@ describe("unbind", () => {
       code: 0,
       stdout:
         "binding/owner scheduled for deletion (dry run)\nbinding/intruder scheduled for deletion (dry run)\n",
-      stderr: "",
+      stderr: ["intruder", "owner"]
+        .map(
+          (name) =>
+            `note: unbinding binding/${name} revokes its credentials, and deletes the Secret "creds"\n`,
+        )
+        .join(""),
     });
     await broker.expectCalls();
     expect(await world.api.get("secret", "creds")).toBeDefined();
@@ -228,7 +233,7 @@ describe("deregister", () => {
     await world.givenInstance("db", { namespace: other });
 
     const terminal = world.terminal("deregister acme --scope cluster");
-    await terminal.waitFor(new RegExp(`strands 1 instance.*${other}.*db.*Deregister it anyway`, "s"));
+    await terminal.waitFor(new RegExp(`strands 1 instance.*instance/db in ${other}.*Go ahead`, "s"));
     terminal.type("\r");
     expect((await terminal.result).code).toBe(3);
     expect(await world.svcat("deregister acme")).toMatchObject({

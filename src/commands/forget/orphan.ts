@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { changeOne } from "../../base/bulk.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { formatPrice } from "../../catalog/costs.ts";
@@ -71,12 +72,13 @@ async function run(context: Context, names: string[], { yes, ignoreNotFound, dry
   }
   if (!dryRun) await confirm(context, { yes, question: "Are you sure?" });
   for (const copy of copies) {
-    if (!dryRun) await lookup.ledger.setAside(copy);
+    if (!dryRun) await changeOne(`orphan/${copy.name}`, () => lookup.ledger.setAside(copy));
     io.print(`orphan/${copy.name} forgotten${dryRunSuffix(dryRun)}`);
   }
   for (const { name, orphan, earlier } of targets) {
     if (!dryRun)
-      for (const { record } of [...earlier, orphan]) await lookup.ledger.close(record.uid, "forgotten");
+      for (const { record } of [...earlier, orphan])
+        await changeOne(`orphan/${name}`, () => lookup.ledger.close(record.uid, "forgotten"));
     io.print(`orphan/${name} forgotten${dryRunSuffix(dryRun)}`);
   }
 }

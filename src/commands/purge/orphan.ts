@@ -1,14 +1,10 @@
 import type { Command } from "commander";
 import { svcat } from "../../base/advice.ts";
+import { changeOne } from "../../base/bulk.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { count } from "../../base/words.ts";
-import {
-  distinctServices,
-  type HolderIndex,
-  isOrphan,
-  isSameService,
-  serviceOf,
-} from "../../lifecycle/holders.ts";
+import { ofPurging } from "../../lifecycle/consequences/purging.ts";
+import { distinctServices, type HolderIndex, isSameService } from "../../lifecycle/holders.ts";
 import { nameOfOrphan } from "../../lifecycle/ledger/orphan-names.ts";
 import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
 import { idsOf, labelOfRecord } from "../../lifecycle/ledger/record.ts";
@@ -19,6 +15,7 @@ import { ownerAmong, preparePurge, wentWithItsService } from "../../lifecycle/pu
 import { filled, renderDetails } from "../../render/details.ts";
 import { startTally, type Tally } from "../removal/tally.ts";
 import { confirmByTyping, requireAnswerable } from "../shared/confirm.ts";
+import { showConsequences } from "../shared/consequences.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { dryRunOption, ignoreNotFoundOption, timeoutOption, yesOption } from "../shared/flags.ts";
@@ -84,15 +81,19 @@ async function run(names: string[], flags: Flags, context: Context): Promise<voi
   const report = ({ name }: Target): void => io.print(`orphan/${name} purged${dryRunSuffix(dryRun)}`);
   for (const { target, along } of deletions) {
     await tally.try(async () => {
-      await narrating(context, `orphan/${target.name}`, ({ onStep }) =>
-        purge(session, ledger, index, { orphan: target, named }, { dryRun, timeout, onStep }),
+      const label = `orphan/${target.name}`;
+      await narrating(context, label, ({ onStep }) =>
+        changeOne(label, () =>
+          purge(session, ledger, index, { orphan: target, named }, { dryRun, timeout, onStep }),
+        ),
       );
       [target, ...along].forEach(report);
     });
   }
   for (const binding of gone) {
     await tally.try(async () => {
-      if (!dryRun) await ledger.close(binding.record.uid, "purged");
+      if (!dryRun)
+        await changeOne(`orphan/${binding.name}`, () => ledger.close(binding.record.uid, "purged"));
       report(binding);
     });
   }
@@ -153,10 +154,9 @@ function ask(context: Context, [first, ...others]: Deletion[]): Promise<void> {
 
 async function preview({ io }: Context, index: HolderIndex, deletions: Deletion[]): Promise<void> {
   const targets = deletions.map(({ target }) => target);
-  const sections = await Promise.all(
-    targets.map(async (target) => ({ fields: await fieldsOf(index, target) })),
-  );
+  const sections = targets.map((target) => ({ fields: fieldsOf(target) }));
   io.tellRendered(await renderDetails(sections, io.stderr));
+  for (const target of targets) showConsequences(io, await ofPurging(target, index));
   const [only] = targets.length === 1 ? targets : [];
   const what = only ? "THIS SERVICE AND ALL ITS DATA" : "THESE SERVICES AND ALL THEIR DATA";
   io.tell(`THE BROKER WILL DELETE ${what}. THIS CANNOT BE UNDONE.`, "alarm");
@@ -171,17 +171,13 @@ async function preview({ io }: Context, index: HolderIndex, deletions: Deletion[
   ]);
 }
 
-async function fieldsOf(index: HolderIndex, orphan: Orphan): Promise<ReturnType<typeof filled>> {
-  const { record } = orphan;
+function fieldsOf({ record }: Orphan): ReturnType<typeof filled> {
   const { object, broker, reason } = record;
-  const service = serviceOf(orphan);
-  const bindings = (service ? await index.bindingsOf(service) : []).filter(isOrphan);
   return filled([
     ["Was", `${labelOfRecord(record)} in namespace ${object.namespace}`],
     ["Plan", `${record.className ?? "?"}/${record.planName ?? "?"}`],
     ["Broker", [broker?.name, broker?.url].filter(Boolean).join(", ")],
     ["IDs", idsOf(record)],
     ["Let go", `${record.action} at ${record.at} by ${record.by}${reason ? `: ${reason}` : ""}`],
-    ["Also ends", bindings.map(({ record }) => `the credentials of ${labelOfRecord(record)}`).join(", ")],
   ]);
 }

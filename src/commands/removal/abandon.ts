@@ -7,6 +7,8 @@ import { type Candidate, planAbandon } from "../../lifecycle/abandon/plan.ts";
 import { preflight } from "../../lifecycle/abandon/preflight.ts";
 import { type Released, releaseAll } from "../../lifecycle/abandon/release.ts";
 import { findTerminating } from "../../lifecycle/abandon/stuck.ts";
+import type { Change } from "../../lifecycle/consequences/consequence.ts";
+import { foresee } from "../../lifecycle/consequences/foresee.ts";
 import { defaultPatience, foreignFinalizers } from "../../lifecycle/diagnose.ts";
 import { idsOf } from "../../lifecycle/ledger/record.ts";
 import { labelFrom, labelsFor } from "../../operators/naming.ts";
@@ -23,6 +25,8 @@ import type { Tally } from "./tally.ts";
 
 /** Up to so many classes or plans are read one by one, which is quicker than listing them with their schemas. */
 const singleReads = 256;
+
+const hasNoOwnSecret = ["secret-has-other-owner", "secret-missing"];
 
 export async function abandonStuck(
   context: Context,
@@ -69,27 +73,40 @@ export async function abandon(
     const others = count(resources.length - planned.length, "stuck object");
     context.io.notice(`Left alone, as not known to be of broker ${broker}: ${others}.`);
   }
-  const candidates = withoutRefused(planned, tally);
+  const keepSecrets = flags.keepSecret === true;
+  const possible = withoutRefused(planned, tally);
+  const changes = possible.map(
+    ({ resource, diagnosis }): Change => ({
+      action: "abandon",
+      resource,
+      keepsSecret: keepSecrets || hasNoOwnSecret.includes(diagnosis.cause?.code ?? ""),
+    }),
+  );
+  const { allowed, consequences, refusals } = await foresee(session, ledger, changes, survey);
+  for (const { error } of refusals) tally.fail(error);
+  const chosen = new Set(allowed.map(({ resource }) => resource));
+  const candidates = possible.filter(({ resource }) => chosen.has(resource));
   if (candidates.length === 0) {
     if (flags.stuck && resources.length === 0) context.io.notice("Nothing is stuck that could be abandoned.");
     return;
   }
 
-  const keepSecrets = flags.keepSecret === true;
-  const chosen = candidates.map(({ resource }) => resource);
-  if (dryRun !== "client") await preflight(session, chosen, { survey, keepSecrets });
-  await showPreview(context.io, session.cluster, candidates, { patience, keepSecrets });
+  if (dryRun !== "client") await preflight(session, [...chosen], { survey, keepSecrets });
+  await showPreview(context.io, session.cluster, candidates, consequences, patience);
   if (!dryRun) await askToAbandon(context, candidates.length, flags);
 
   const report = await startReport(context, candidates.length, flags);
   const held: Resource[] = [];
+  const labelOf = ({ resource }: Candidate): string =>
+    labelFrom(flags.allNamespaces ? undefined : session.cluster.namespace, resource);
   try {
     await releaseAll(session, ledger, candidates, {
       survey,
       dryRun,
       keepSecrets,
-      onOutcome({ resource }, outcome) {
-        const label = labelFrom(flags.allNamespaces ? undefined : session.cluster.namespace, resource);
+      labelOf,
+      onOutcome(candidate, outcome) {
+        const label = labelOf(candidate);
         if ("error" in outcome) tally.fail(naming(label, outcome.error));
         else if (outcome.value.remains && !dryRun) held.push(outcome.value.remains);
         report.add(label, "value" in outcome ? outcome.value : undefined);
@@ -147,7 +164,8 @@ async function startReport({ io }: Context, total: number, { dryRun, stuck }: Re
     end() {
       progress?.stop();
       if (dryRun || abandoned === 0) return;
-      const extent = total > 1 ? `Abandoned ${abandoned} of ${count(total, "object")}. ` : "";
+      const atLeast = seen < total ? "at least " : "";
+      const extent = total > 1 ? `Abandoned ${atLeast}${abandoned} of ${count(total, "object")}. ` : "";
       io.advise([
         { say: `${extent}The ledger lists what may still cost money:`, run: svcat("get", "orphans", "-A") },
       ]);

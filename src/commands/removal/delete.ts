@@ -1,6 +1,10 @@
+import { changeOne } from "../../base/bulk.ts";
 import { dryRunSuffix } from "../../base/dry-run.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import { uidOf } from "../../k8s/objects.ts";
+import { closingRecords } from "../../lifecycle/consequences/close-records.ts";
+import type { Change } from "../../lifecycle/consequences/consequence.ts";
+import { foresee } from "../../lifecycle/consequences/foresee.ts";
 import { checkDeletion, type Deletion, requestDeletion } from "../../lifecycle/delete.ts";
 import { diagnose } from "../../lifecycle/diagnose.ts";
 import { idsOf } from "../../lifecycle/ledger/record.ts";
@@ -8,11 +12,43 @@ import { labelFrom } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { SecretAtRisk } from "../../operators/secret-at-risk.ts";
 import { createSurvey } from "../../operators/survey.ts";
+import { confirmConsequences } from "../shared/consequences.ts";
 import type { Context } from "../shared/context.ts";
 import { ledgerFor } from "../shared/ledger.ts";
 import { awaitAll } from "../shared/waiting.ts";
 import type { RemovalFlags } from "./flags.ts";
 import type { Tally } from "./tally.ts";
+
+/** Says what the changes destroy, asks if that is more than was named, and has `work` make those that are allowed. */
+export async function afterConsequences(
+  context: Context,
+  changes: Change[],
+  flags: RemovalFlags,
+  tally: Tally,
+  work: (allowed: Set<Resource>) => Promise<void>,
+): Promise<void> {
+  const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
+  const forecast = await foresee(session, ledger, changes);
+  for (const { error } of forecast.refusals) tally.fail(error);
+  await confirmConsequences(context, forecast.consequences, flags);
+  const allowed = new Set(forecast.allowed.map(({ resource }) => resource));
+  if (flags.dryRun) return work(allowed);
+  await closingRecords(session, ledger, forecast, { waits: flags.wait }, () => work(allowed));
+}
+
+/** The ordinary deletion of objects that need no order among them. */
+export function deleteAll(
+  context: Context,
+  resources: Resource[],
+  flags: RemovalFlags,
+  tally: Tally,
+): Promise<void> {
+  const changes = resources.map((resource): Change => ({ action: "delete", resource }));
+  return afterConsequences(context, changes, flags, tally, async (allowed) => {
+    const deletions = await deleteEach(context, [...allowed], flags, tally);
+    if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
+  });
+}
 
 /** Requests each deletion and says how it stands. Those that were refused are left out of the result. */
 export async function deleteEach(
@@ -24,16 +60,19 @@ export async function deleteEach(
   const session = await context.session();
   const ledger = await ledgerFor(context);
   const deletions: Deletion[] = [];
-  const remove = async (resource: Resource): Promise<void> => {
-    const deletion = await requestDeletion(session, ledger, resource, flags.dryRun);
-    deletions.push(deletion);
-    await announce(context, deletion, flags);
-  };
+  const check = (resource: Resource): Promise<void> => checkDeletion(resource, createSurvey(session));
+  const remove = (resource: Resource): Promise<void> =>
+    changeOne(labelFrom(session.cluster.namespace, resource), async () => {
+      const deletion = await requestDeletion(session, ledger, resource, flags.dryRun);
+      deletions.push(deletion);
+      await announce(context, deletion, flags);
+    });
 
+  // Each is checked again, as a question may have stood for a while.
   // One deletion can lift the objection to another, as when two bindings name one Secret.
   const postponed: Resource[] = [];
   for (const resource of resources) {
-    if ("error" in (await attempt(() => checkDeletion(session, ledger, resource)))) postponed.push(resource);
+    if ("error" in (await attempt(() => check(resource)))) postponed.push(resource);
     else await tally.try(() => remove(resource));
   }
   const excuse = (error: unknown): void => {
@@ -42,7 +81,7 @@ export async function deleteEach(
   };
   for (const resource of postponed) {
     await tally.try(() =>
-      checkDeletion(session, ledger, resource)
+      check(resource)
         .catch(excuse)
         .then(() => remove(resource)),
     );

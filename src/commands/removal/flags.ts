@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { DryRun } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import { defaultPatience } from "../../lifecycle/diagnose.ts";
+import { seeHelp } from "../shared/arguments.ts";
 import { requireAnswerable } from "../shared/confirm.ts";
 import type { Context } from "../shared/context.ts";
 import {
@@ -80,13 +81,12 @@ export function checkRemovalFlags(context: Context, command: Command, names: str
   refuseNameEverywhere(names, flags);
   needs("--abandon", flags.abandon, ["reason", "keepSecret", "stuck"]);
   needs("--abandon --stuck", flags.stuck, ["olderThan", "allNamespaces", "selector", "broker"]);
-  needs("names: --stuck takes the stuck bindings by itself, and never a live one", !flags.stuck, ["cascade"]);
   // An unset variable in a script must not widen the selection to everything.
   if (flags.selector?.trim() === "" || flags.broker?.trim() === "")
     throw new UsageError("--selector and --broker cannot be empty");
   if (flags.stuck && names.length > 0) throw new UsageError("give names or --stuck, not both");
   if (!flags.stuck && names.length === 0) {
-    throw new UsageError(`${command.name()} needs a name`, { advice: [{ say: "See --help for examples." }] });
+    throw new UsageError(`${command.name()} needs a name`, { advice: [seeHelp(command)] });
   }
   if ((flags.reason?.length ?? 0) > longestReason)
     throw new UsageError(`--reason is longer than ${longestReason} characters`);

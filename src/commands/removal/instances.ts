@@ -1,15 +1,14 @@
 import { svcat } from "../../base/advice.ts";
 import { Declined, Failure } from "../../base/errors.ts";
 import { isTerminating } from "../../k8s/objects.ts";
-import { checkDeletion, type Deletion, isRetained } from "../../lifecycle/delete.ts";
+import type { Change } from "../../lifecycle/consequences/consequence.ts";
+import { type Deletion, isRetained } from "../../lifecycle/delete.ts";
 import { bindingsOf } from "../../lifecycle/relatives.ts";
 import { labelFor, labelsFor, removalOf } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { createSurvey } from "../../operators/survey.ts";
-import { confirm } from "../shared/confirm.ts";
 import type { Context } from "../shared/context.ts";
-import { ledgerFor } from "../shared/ledger.ts";
-import { awaitDeletions, deleteEach } from "./delete.ts";
+import { afterConsequences, awaitDeletions, deleteEach } from "./delete.ts";
 import type { RemovalFlags } from "./flags.ts";
 import type { Tally } from "./tally.ts";
 
@@ -32,12 +31,22 @@ export async function deprovision(
     const removal = await tally.try(() => planRemoval(context, instance, flags));
     if (removal) removals.push(removal);
   }
-  if (!flags.cascade) for (const removal of removals) await askToUnbind(context, removal, flags);
+  if (!flags.cascade) for (const removal of removals) explainUnbinding(context, removal, flags);
 
-  const deletions = await deleteEach(context, strandedBindings, flags, tally);
-  for (const removal of removals)
-    deletions.push(...((await tally.try(() => remove(context, removal, flags, tally))) ?? []));
-  if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
+  const changes = [
+    ...strandedBindings.map((resource): Change => ({ action: "delete", resource })),
+    ...removals.flatMap(({ instance, bindings }): Change[] => [
+      ...bindings.map((resource): Change => ({ action: "delete", resource, partOf: instance })),
+      { action: "delete", resource: instance },
+    ]),
+  ];
+  await afterConsequences(context, changes, flags, tally, async (allowed) => {
+    const stranded = strandedBindings.filter((binding) => allowed.has(binding));
+    const deletions = await deleteEach(context, stranded, flags, tally);
+    for (const removal of removals.filter(({ instance }) => allowed.has(instance)))
+      deletions.push(...((await tally.try(() => remove(context, removal, flags, tally))) ?? []));
+    if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
+  });
 }
 
 export async function requireBindings(context: Context, instance: Resource): Promise<Resource[]> {
@@ -59,27 +68,24 @@ async function planRemoval(
   { cascade }: RemovalFlags,
 ): Promise<Removal> {
   const bindings = cascade || vanishesAtOnce(instance) ? await requireBindings(context, instance) : [];
-  // Nothing is unbound for a deletion that would then be refused.
-  if (bindings.length > 0) await checkDeletion(await context.session(), await ledgerFor(context), instance);
   return { instance, bindings };
 }
 
-async function askToUnbind(
+/** Nobody asked for these to be unbound, so a script has to agree with `-y`. */
+function explainUnbinding(
   context: Context,
   { instance, bindings }: Removal,
   { yes, dryRun }: RemovalFlags,
-): Promise<void> {
+): void {
   const live = bindings.filter(({ object }) => !isTerminating(object));
   if (live.length === 0) return;
   const danger = `${labelFor(instance)} is retained, so it would vanish at once and strand ${labelsFor(live)}`;
-  if (yes || dryRun) return context.io.warn(`${danger}; unbinding first`);
-  if (!context.prompter.available) {
+  if (!yes && !dryRun && !context.prompter.available) {
     throw new Declined(danger, {
       advice: [{ say: "To unbind first:", run: svcat(...removalOf(instance), "--cascade") }],
     });
   }
-  context.io.warn(danger);
-  await confirm(context, { yes, question: "Unbind first?" });
+  context.io.warn(`${danger}; unbinding first`);
 }
 
 /** Returns the deletions that are still to be waited for. */

@@ -1,5 +1,17 @@
+import { inNamespace, svcat } from "../../base/advice.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import { idsOf, labelOfRecord } from "../../lifecycle/ledger/record.ts";
-import { notFound, sourcesFor, type Target } from "../../lifecycle/locate.ts";
+import {
+  findResource,
+  NotFound,
+  notFound,
+  nounFor,
+  sourcesFor,
+  type Target,
+} from "../../lifecycle/locate.ts";
+import { removalOf } from "../../operators/naming.ts";
+import type { Operator } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
 import type { Context } from "../shared/context.ts";
 import { openRecords } from "../shared/ledger.ts";
 import { chosenOperators } from "../shared/targets.ts";
@@ -28,7 +40,12 @@ export async function reportMissing(
       kinds.includes(source.kind) &&
       (target.accepts?.(source.kind) ?? true),
   );
-  if (earlier === undefined) return tally.fail(await notFound(await context.session(), operators, target));
+  if (earlier === undefined) {
+    const session = await context.session();
+    return tally.fail(
+      (await wrongKind(session, operators, target, flags)) ?? (await notFound(session, operators, target)),
+    );
+  }
   const { record } = earlier;
   context.io.print(
     `${labelOfRecord(record)} was already ${record.action} by ${record.by} at ${record.at}: ${idsOf(record)}`.replace(
@@ -36,4 +53,35 @@ export async function reportMissing(
       "",
     ),
   );
+}
+
+/** Bindings are often named after their instance, so the nearest name would remove far more than was meant. */
+async function wrongKind(
+  session: Session,
+  operators: Operator[],
+  target: Target,
+  { abandon, keepSecret, dryRun }: RemovalFlags,
+): Promise<NotFound | undefined> {
+  const noun = nounFor(operators, target.word);
+  if (noun !== "instance" && noun !== "binding") return undefined;
+  const word = noun === "instance" ? "binding" : "instance";
+  const outcome = await attempt(() => findResource(session, operators, { ...target, word }));
+  const other = "value" in outcome ? outcome.value : undefined;
+  if (other === undefined) return undefined;
+  if (word === "instance") {
+    return new NotFound(`${target.name} is an instance, not a binding`, {
+      advice: [
+        { say: "See the bindings' names:", run: svcat("get", "bindings", ...inNamespace(target.namespace)) },
+      ],
+    });
+  }
+  const run = svcat(
+    ...removalOf(other),
+    ...(abandon ? ["--abandon"] : []),
+    ...(keepSecret ? ["--keep-secret"] : []),
+    ...(dryRun ? [`--dry-run=${dryRun}`] : []),
+  );
+  return new NotFound(`${target.name} is a binding, not an instance`, {
+    advice: [{ say: "To remove that one binding:", run }],
+  });
 }

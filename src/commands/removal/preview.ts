@@ -2,16 +2,20 @@ import { svcat } from "../../base/advice.ts";
 import { formatAge } from "../../base/duration.ts";
 import { withoutCredentials } from "../../base/url.ts";
 import { count } from "../../base/words.ts";
-import { formatCosts, monthlyTotals } from "../../catalog/costs.ts";
+import { formatPrice } from "../../catalog/costs.ts";
+import { formatTotal } from "../../catalog/estimate.ts";
 import type { Cluster } from "../../k8s/cluster.ts";
 import { isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import type { Candidate } from "../../lifecycle/abandon/plan.ts";
+import type { Consequence } from "../../lifecycle/consequences/consequence.ts";
 import { defaultPatience } from "../../lifecycle/diagnose.ts";
 import { findingsOf } from "../../lifecycle/doctor/findings.ts";
-import { labelFor, labelsFor, removalOf } from "../../operators/naming.ts";
+import { distinctServices } from "../../lifecycle/holders.ts";
+import { labelFor, removalOf } from "../../operators/naming.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";
+import { showConsequences } from "../shared/consequences.ts";
 import { findingLines } from "../shared/findings-view.ts";
 
 const mostFindings = 5;
@@ -26,15 +30,13 @@ export async function showPreview(
   io: Io,
   cluster: Cluster,
   candidates: Candidate[],
-  { patience = defaultPatience, keepSecrets }: { patience?: number; keepSecrets: boolean },
+  consequences: Consequence[],
+  patience = defaultPatience,
 ): Promise<void> {
   const findings = findingsOf(
     candidates.map(({ diagnosis }) => diagnosis),
     patience,
   );
-  const totals = formatCosts(monthlyTotals(candidates.flatMap(({ record }) => record.costs)));
-  const cautions = [...new Set(candidates.flatMap((candidate) => candidate.cautions))];
-  if (!keepSecrets) cautions.push(...lostSecrets(candidates));
   const sections: Section[] = [
     {
       fields: [
@@ -53,15 +55,15 @@ export async function showPreview(
           : [],
     },
     { lines: gentlerWay(io, candidates) },
-    { lines: cautions.map((text) => ({ text, tone: "pending" })) },
-    {
-      lines: [...warning, ...(totals ? [`THAT IS ${totals.toUpperCase()}.`] : [])].map((text) => ({
-        text,
-        tone: "alarm",
-      })),
-    },
   ];
-  io.tellRendered(await renderDetails(sections, io.stderr));
+  io.tellRendered(`${await renderDetails(sections, io.stderr)}\n`);
+  showConsequences(io, consequences);
+  const instances = candidates.filter(({ resource }) => resource.kind.role === "instance");
+  const total = formatTotal(
+    distinctServices(instances, ({ resource }) => resource).map(({ record }) => record),
+  );
+  for (const line of [...warning, ...(total ? [`THAT IS ${total.toUpperCase()}.`] : [])])
+    io.tell(line, "alarm");
 }
 
 function rowOf({ resource, diagnosis, record }: Candidate): Cell[] {
@@ -74,21 +76,8 @@ function rowOf({ resource, diagnosis, record }: Candidate): Cell[] {
     labelFor(resource),
     state,
     record.broker?.name ?? "",
-    formatCosts(record.costs),
+    formatPrice(record),
   ];
-}
-
-/** Pods may be using the Secret of an object that is not even being deleted. */
-function lostSecrets(candidates: Candidate[]): string[] {
-  const owners = candidates
-    .filter(
-      ({ diagnosis }) =>
-        diagnosis.status.phase === "ready" && diagnosis.cause?.code !== "secret-has-other-owner",
-    )
-    .map(({ resource }) => resource)
-    .filter((resource) => resource.operator.facts(resource).secretName !== undefined);
-  if (owners.length === 0) return [];
-  return [`This also deletes the Secret of ${labelsFor(owners)}. Add --keep-secret if pods still need it.`];
 }
 
 function gentlerWay(io: Io, candidates: Candidate[]): Cell[] {

@@ -1,18 +1,21 @@
 import { svcat } from "../../base/advice.ts";
 import { dryRunSuffix } from "../../base/dry-run.ts";
 import { Failure, messageOf } from "../../base/errors.ts";
+import type { Result } from "../../base/in-parallel.ts";
 import { count } from "../../base/words.ts";
 import { namespaceOf } from "../../k8s/objects.ts";
 import { describeAttempt, roughly } from "../../lifecycle/retry/describe.ts";
 import { type SweepOptions, type Swept, sweep } from "../../lifecycle/retry/sweep.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { confirmConsequences } from "../shared/consequences.ts";
 import type { Context } from "../shared/context.ts";
 import { AlreadyReported } from "../shared/failures.ts";
 import { ledgerFor } from "../shared/ledger.ts";
 import { chosenOperators } from "../shared/targets.ts";
 
-interface Options extends Omit<SweepOptions, "query"> {
+interface Options extends Pick<SweepOptions, "flags" | "dryRun" | "timeout"> {
+  yes: boolean;
   allNamespaces: boolean;
   selector: string | undefined;
 }
@@ -25,10 +28,12 @@ export async function retryAll(context: Context, options: Options): Promise<void
     namespace: options.allNamespaces ? undefined : session.cluster.namespace,
     labelSelector: options.selector,
   };
-  const results = await sweep(session, ledger, chosenOperators(context), { ...options, query });
-
-  for (const [resource, result] of results) {
-    const prefix = options.allNamespaces ? `${namespaceOf(resource.object)}: ` : "";
+  const prefixOf = ({ object }: Resource): string =>
+    options.allNamespaces ? `${namespaceOf(object)}: ` : "";
+  const results: Result<Swept>[] = [];
+  const onOutcome = (resource: Resource, result: Result<Swept>): void => {
+    results.push(result);
+    const prefix = prefixOf(resource);
     if ("value" in result) {
       show(context, resource, result.value, { prefix, suffix: dryRunSuffix(options.dryRun) });
     } else {
@@ -40,9 +45,17 @@ export async function retryAll(context: Context, options: Options): Promise<void
         ),
       );
     }
-  }
+  };
+  await sweep(session, ledger, chosenOperators(context), {
+    ...options,
+    query,
+    approve: (consequences) => confirmConsequences(context, consequences, options),
+    labelOf: (resource) => prefixOf(resource) + labelFor(resource),
+    onOutcome,
+  });
+
   const total = (...outcomes: Swept["outcome"][]): number =>
-    results.filter(([, result]) => "value" in result && outcomes.includes(result.value.outcome)).length;
+    results.filter((result) => "value" in result && outcomes.includes(result.value.outcome)).length;
   const others = Object.entries({ "not due yet": total("not due"), "in progress": total("busy") }).filter(
     ([, amount]) => amount > 0,
   );
@@ -52,7 +65,7 @@ export async function retryAll(context: Context, options: Options): Promise<void
       ...others.map(([state, amount]) => `${amount} ${state}`),
     ].join(", "),
   );
-  if (results.some(([, result]) => "error" in result)) throw new AlreadyReported();
+  if (results.some((result) => "error" in result)) throw new AlreadyReported();
 }
 
 function show(

@@ -3,14 +3,16 @@ import { svcat } from "../../base/advice.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
+import { foreseeOne } from "../../lifecycle/consequences/foresee.ts";
 import { idsOf } from "../../lifecycle/ledger/record.ts";
 import { bindingsAtRisk, type PolicyOutcome, setDeletionPolicy } from "../../lifecycle/retain.ts";
 import { type DeletionPolicy, deletionPolicies } from "../../operators/keeping.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
-import type { Resource } from "../../operators/operator.ts";
+import { type Resource, supported } from "../../operators/operator.ts";
+import { confirmConsequences } from "../shared/consequences.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
-import { dryRunOption, timeoutOption } from "../shared/flags.ts";
+import { dryRunOption, timeoutOption, yesOption } from "../shared/flags.ts";
 import { ledgerFor } from "../shared/ledger.ts";
 import { narrating, report } from "../shared/narrating.ts";
 import { type OutputFlags, outputOption } from "../shared/output.ts";
@@ -19,6 +21,7 @@ import { parseOneTarget, requireTarget } from "../shared/targets.ts";
 interface Flags extends OutputFlags {
   dryRun?: DryRun;
   timeout: number;
+  yes: boolean;
 }
 
 export function addSetDeletionPolicy(parent: Command, context: Context): void {
@@ -32,6 +35,7 @@ export function addSetDeletionPolicy(parent: Command, context: Context): void {
       "With retain, deleting the instance leaves the service and its data at the broker, whichever tool deletes it, " +
         "and the service is listed by `get orphans` until it is adopted or purged. With delete, they go together again.",
     )
+    .addOption(yesOption())
     .addOption(timeoutOption())
     .addOption(dryRunOption())
     .addOption(outputOption())
@@ -51,6 +55,14 @@ async function run(args: string[], flags: Flags, context: Context): Promise<void
     });
   }
   const resource = await requireTarget(context, parseOneTarget(args.slice(0, -1), "instance"));
+  if (
+    policy === "delete" &&
+    supported(resource.operator.retention).next(resource, policy).action !== "refuse"
+  ) {
+    const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
+    const { consequences } = await foreseeOne(session, ledger, { action: "stop-retaining", resource });
+    await confirmConsequences(context, consequences, flags);
+  }
   const outcome = await applyDeletionPolicy(context, resource, policy, flags);
   await report(context, flags, outcome.resource, resultOf(outcome, policy, flags.dryRun));
 }
@@ -67,7 +79,7 @@ export async function applyDeletionPolicy(
   context: Context,
   resource: Resource,
   policy: DeletionPolicy,
-  { dryRun, timeout }: Omit<Flags, "output">,
+  { dryRun, timeout }: Omit<Flags, "output" | "yes">,
 ): Promise<PolicyOutcome> {
   const { io } = context;
   const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);

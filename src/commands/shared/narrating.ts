@@ -5,11 +5,18 @@ import type { Progress } from "../../terminal/io.ts";
 import type { Context } from "./context.ts";
 import { type OutputFlags, printData } from "./output.ts";
 
+interface Narrator {
+  onProgress(message: string): void;
+  onStep(step: Step): void;
+  /** Clears the line, as before a question. The next message shows it again. */
+  pause(): Promise<void>;
+}
+
 /** Gives `work` a way to show what it waits for. Work that never waits shows nothing. */
 export async function narrating<T>(
   { io }: Context,
   label: string,
-  work: (narrator: { onProgress(message: string): void; onStep(step: Step): void }) => Promise<T>,
+  work: (narrator: Narrator) => Promise<T>,
 ): Promise<T> {
   let progress: Promise<Progress> | undefined;
   const onProgress = (message: string): void => {
@@ -22,13 +29,18 @@ export async function narrating<T>(
             return shown;
           });
   };
+  const pause = async (): Promise<void> => {
+    (await progress)?.stop();
+    progress = undefined;
+  };
   try {
     return await work({
+      pause,
       onProgress,
       onStep: (step) => step.action === "wait" && onProgress(`waiting for ${step.for}`),
     });
   } finally {
-    (await progress)?.stop();
+    await pause();
   }
 }
 

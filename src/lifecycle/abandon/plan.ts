@@ -1,17 +1,18 @@
 import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
-import { isTerminating, uidOf } from "../../k8s/objects.ts";
-import { labelFor, labelsFor } from "../../operators/naming.ts";
-import type { Resource, Role } from "../../operators/operator.ts";
-import { holdsOwnFinalizer } from "../../operators/operator.ts";
+import { uidOf } from "../../k8s/objects.ts";
+import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { type Survey, visible } from "../../operators/survey.ts";
 import { type Diagnosis, diagnose } from "../diagnose.ts";
+import { createHolderIndex } from "../holders.ts";
 import { draftRecord } from "../ledger/draft.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { isSameCluster, type LedgerRecord } from "../ledger/record.ts";
 import { dependentsOf, instanceOf } from "../relatives.ts";
 import { Refused } from "../run-steps.ts";
+import { formerInstanceOf, recordedUnder } from "../stranded.ts";
+import { rankOf } from "./order.ts";
 
 /** One object of a preview, with all that is known before anything is written. */
 export interface Candidate {
@@ -20,7 +21,6 @@ export interface Candidate {
   record: LedgerRecord;
   /** What must have been let go before this one may be. */
   parent?: Candidate;
-  cautions: string[];
   /** The operator knows no safe way. */
   refusal?: Refused;
 }
@@ -31,14 +31,6 @@ export interface PlanOptions {
   /** Only the objects of this broker. */
   broker?: string;
   patience?: number;
-}
-
-/** Once its last dependent goes, a terminating object is really deleted. So parents are let go first. */
-const order: Role[] = ["environment", "instance", "accessory", "binding", "broker"];
-
-/** Candidates of one rank are independent of each other. */
-export function rankOf({ operator, kind }: Resource): number {
-  return order.indexOf(kind.role) * 1000 + operator.kinds.indexOf(kind);
 }
 
 /** Reads only. The candidates come in the order in which they must be let go. */
@@ -53,6 +45,12 @@ export async function planAbandon(
   const earlierRecords = (): Promise<LedgerRecord[]> => (records ??= ledger.read());
 
   const byOperator = [...groupBy(resources, ({ operator }) => operator)];
+  const index = createHolderIndex(
+    session,
+    ledger,
+    byOperator.map(([operator]) => operator),
+    survey,
+  );
   await Promise.all(byOperator.map(([operator, own]) => operator.prefetch?.(own, survey, session)));
 
   const unique = new Map(resources.map((resource) => [uidOf(resource.object), resource]));
@@ -61,13 +59,14 @@ export async function planAbandon(
       diagnose(resource, survey, patience),
       draftRecord(session, resource, { action: "abandoned", reason }, survey),
     ]);
-    const lostItsInstance =
-      resource.kind.role === "binding" && (await instanceOf(resource, survey)) === undefined;
+    if (resource.kind.role !== "binding") return { resource, diagnosis, record };
+    const former = await formerInstanceOf(index, resource);
+    if (former) return { resource, diagnosis, record: recordedUnder(former, record) };
+    const lostItsInstance = (await instanceOf(resource, survey)) === undefined;
     return {
       resource,
       diagnosis,
       record: lostItsInstance ? completed(record, resource, await earlierRecords()) : record,
-      cautions: [],
     };
   });
 
@@ -93,51 +92,16 @@ function completed(record: LedgerRecord, binding: Resource, earlier: LedgerRecor
       object.namespace === address.namespace,
   );
   if (instance === undefined) return record;
-  const { broker, className, planName } = instance;
-  return { ...record, broker, className, planName, ids: { ...instance.ids, ...record.ids } };
+  const { broker, className, planName, unverified } = instance;
+  return { ...record, broker, className, planName, unverified, ids: { ...instance.ids, ...record.ids } };
 }
 
 async function relate(candidate: Candidate, batch: Map<string, Candidate>, survey: Survey): Promise<void> {
-  const { resource, cautions } = candidate;
-  const isLeft = ({ object }: Resource): boolean => !batch.has(uidOf(object));
-  if (resource.kind.role === "binding") {
-    cautions.push(...(await deprovisionsThatFollow(resource, isLeft, survey)));
-    return;
-  }
-
-  const dependents = await dependentsOf(resource, survey);
-  if (dependents === "hidden") {
-    cautions.push(`You may not list what depends on ${labelFor(resource)}; whatever does is left behind.`);
-    return;
-  }
-  for (const dependent of dependents) {
+  const { resource } = candidate;
+  for (const dependent of visible(await dependentsOf(resource, survey)) ?? []) {
     const child = batch.get(uidOf(dependent.object));
     if (child && rankOf(child.resource) > rankOf(resource)) child.parent = candidate;
   }
-  const left = dependents.filter(isLeft);
-  if (left.length === 0) return;
-  const remedy = left.every(({ kind }) => kind.role === "binding")
-    ? " Add --cascade to abandon them too."
-    : "";
-  cautions.push(`Abandoning ${labelFor(resource)} leaves ${labelsFor(left)} behind.${remedy}`);
-}
-
-async function deprovisionsThatFollow(
-  binding: Resource,
-  isLeft: (resource: Resource) => boolean,
-  survey: Survey,
-): Promise<string[]> {
-  const outcome = "once its last binding is gone, the broker WILL DELETE it and its data.";
-  const address = binding.operator.facts(binding).instance;
-  if (address && (await survey.find(address)) === "hidden")
-    return [`You may not read instance/${address.name}. If it is scheduled for deletion, then ${outcome}`];
-  const instance = await instanceOf(binding, survey);
-  if (!instance || !isLeft(instance) || !isTerminating(instance.object) || !holdsOwnFinalizer(instance))
-    return [];
-  const staysBound = visible(await dependentsOf(instance, survey))?.some(
-    (other) => isLeft(other) && !isTerminating(other.object),
-  );
-  return staysBound ? [] : [`${labelFor(instance)} is scheduled for deletion: ${outcome}`];
 }
 
 async function consultOperator(candidate: Candidate, survey: Survey): Promise<void> {
@@ -146,5 +110,4 @@ async function consultOperator(candidate: Candidate, survey: Survey): Promise<vo
   // With its parent let go first, the operator may well see it differently.
   if (step.action === "refuse" && parent === undefined)
     candidate.refusal = new Refused(step.reason, { advice: step.advice });
-  candidate.cautions.push(...((await resource.operator.cautions?.(resource, survey)) ?? []));
 }

@@ -1,21 +1,23 @@
+import { type BulkOptions, changeAll } from "../../base/bulk.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { minute } from "../../base/duration.ts";
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { attempt, inParallel, type Result } from "../../base/in-parallel.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import { addressOf } from "../../k8s/objects.ts";
 import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { done, type Procedure } from "../../operators/steps.ts";
 import type { Survey } from "../../operators/survey.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import { checkStorable, type Ledger } from "../ledger/ledger.ts";
 import type { LedgerRecord } from "../ledger/record.ts";
 import { pinned, runSteps } from "../run-steps.ts";
 import { explainWebhook } from "../webhook.ts";
 import { type Announce, eventAnnouncer } from "./event.ts";
 import { keepSecret } from "./keep-secret.ts";
-import { type Candidate, rankOf } from "./plan.ts";
+import { rankOf } from "./order.ts";
+import type { Candidate } from "./plan.ts";
 
 export interface Released {
   /** Undefined when the operator had let go of the object before we touched it. */
@@ -25,12 +27,10 @@ export interface Released {
   keptSecret?: string;
 }
 
-export interface ReleaseOptions {
+export interface ReleaseOptions extends BulkOptions<Candidate, Released> {
   survey: Survey;
   dryRun?: DryRun;
   keepSecrets: boolean;
-  /** Called in the candidates' order, as soon as each outcome and all before it are known. */
-  onOutcome(candidate: Candidate, outcome: Result<Released>): void;
 }
 
 export function abandoning(resource: Resource): Procedure {
@@ -46,13 +46,12 @@ export async function releaseAll(
   options: ReleaseOptions,
 ): Promise<void> {
   const announce = eventAnnouncer(session);
-  const outcomes = new Map<Candidate, Result<Released>>();
-  let reported = 0;
+  const failed = new Set<Candidate>();
 
   const releaseUnlessHeld = async (candidate: Candidate): Promise<Released> => {
     const { parent, refusal, resource } = candidate;
     if (refusal) throw refusal;
-    if (parent && "error" in (outcomes.get(parent) ?? {})) {
+    if (parent && failed.has(parent)) {
       throw new Failure(
         `${labelFor(resource)} was left alone, because ${labelFor(parent.resource)} could not be abandoned first`,
       );
@@ -60,21 +59,14 @@ export async function releaseAll(
     return release(session, ledger, candidate, announce, options);
   };
 
-  try {
-    for (const wave of groupBy(candidates, ({ resource }) => rankOf(resource)).values()) {
-      await inParallel(wave, async (candidate) => {
-        outcomes.set(candidate, await attempt(() => releaseUnlessHeld(candidate)));
-        for (let next = candidates[reported]; next && outcomes.has(next); next = candidates[++reported]) {
-          options.onOutcome(next, outcomes.get(next) as Result<Released>);
-        }
-      });
-    }
-  } finally {
-    // After Ctrl-C, what was done out of turn is still told.
-    for (const candidate of candidates.slice(reported)) {
-      const outcome = outcomes.get(candidate);
-      if (outcome) options.onOutcome(candidate, outcome);
-    }
+  for (const wave of groupBy(candidates, ({ resource }) => rankOf(resource)).values()) {
+    await changeAll(wave, releaseUnlessHeld, {
+      labelOf: options.labelOf,
+      onOutcome(candidate, outcome) {
+        if ("error" in outcome) failed.add(candidate);
+        options.onOutcome(candidate, outcome);
+      },
+    });
   }
 }
 
@@ -85,6 +77,7 @@ async function release(
   announce: Announce,
   { survey, dryRun, keepSecrets }: ReleaseOptions,
 ): Promise<Released> {
+  if (dryRun) checkStorable(record);
   const receipt = dryRun ? undefined : await ledger.open(record);
   let touched = false;
   const outcome = await attempt(async () => {

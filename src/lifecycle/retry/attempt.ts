@@ -1,7 +1,6 @@
 import { annotationOf, type KubeObject, resourceVersionOf, withAnnotations } from "../../k8s/objects.ts";
 import { type PatchOperation, setAnnotations, unchanged } from "../../k8s/patch.ts";
 import { missingOwnSecret } from "../../operators/missing-secret.ts";
-import { labelFor } from "../../operators/naming.ts";
 import { type Resource, supported } from "../../operators/operator.ts";
 import type { Attempt, Circumstances, Prospect, RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
@@ -66,10 +65,6 @@ export async function makeAttempt(
   const state = { attempts: number, last: clock.now(), next: nextDue(number, policy, clock) };
   const text = stateText(resource, state);
   if (attempt.by === "replacing") {
-    if (attempt.revokes)
-      session.reporter.warn(
-        `this revokes the credentials of ${labelFor(resource)}, which running pods may still use`,
-      );
     return {
       ...(await beginReplacing(
         session,

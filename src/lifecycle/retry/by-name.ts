@@ -1,8 +1,11 @@
 import { Failure } from "../../base/errors.ts";
-import { annotationOf, nameOf } from "../../k8s/objects.ts";
+import { annotationOf, isTerminating, nameOf } from "../../k8s/objects.ts";
 import { labelFor } from "../../operators/naming.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
+import { closingRecords } from "../consequences/close-records.ts";
+import { isRetained } from "../delete.ts";
+import { createHolderIndex } from "../holders.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { findResource, notFound, sourcesFor, type Target } from "../locate.ts";
 import type { EffortOptions } from "./effort.ts";
@@ -37,7 +40,12 @@ export async function retryByName(
   }
   if (options.flags.recreate) refuseIfReady(resource);
   const spare = spares.find((each) => !isObsolete(each, object));
-  return persevere(session, ledger, { ...resource, spare }, options);
+  const subject = { ...resource, spare };
+  const doomed = isTerminating(object) && !isRetained(resource) && !options.dryRun ? [resource] : [];
+  const holders = createHolderIndex(session, ledger, [resource.operator]);
+  return closingRecords(session, ledger, { doomed, holders }, { waits: true }, () =>
+    persevere(session, ledger, subject, options),
+  );
 }
 
 /** One that still carries our count is the work of a killed run of the same command. */

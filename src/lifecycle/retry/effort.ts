@@ -7,6 +7,7 @@ import { argumentsFor, labelFor, retryAdvice } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
+import type { Change } from "../consequences/consequence.ts";
 import { nextState } from "../watch.ts";
 import type { Spare } from "./spare.ts";
 import type { RetryState } from "./stored.ts";
@@ -19,6 +20,8 @@ export interface EffortOptions {
   fromTheStart?: boolean;
   /** The operator's latest word, while it works. */
   onProgress?(message: string): void;
+  /** Called before the first attempt that deletes something, and throws to stop it. */
+  approve?(change: Change): Promise<void>;
 }
 
 /** One run of retries over one object. */
@@ -30,6 +33,7 @@ export interface Effort {
   /** As it was last seen. */
   resource: Resource;
   isGone?: boolean;
+  approved?: Change["action"];
   /** What is to be created once the object is gone. */
   spare?: Spare;
   /** This run's count, which starts afresh whatever is stored. */

@@ -1,6 +1,7 @@
 import { svcat } from "../../base/advice.ts";
 import { count } from "../../base/words.ts";
 import { addressOf, annotationOf, isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { readableMessage } from "../../operators/messages.ts";
 import { argumentsFor, labelFor, retryAdvice } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Prospect, RetryPolicy } from "../../operators/retrying.ts";
@@ -12,6 +13,7 @@ import { Refused } from "../run-steps.ts";
 import { OperationFailed } from "../wait.ts";
 import { assess, forgetAttempts, ledgerLookUp, makeAttempt, policyFor } from "./attempt.ts";
 import { nextDue } from "./backoff.ts";
+import { changeOf } from "./change.ts";
 import { describeAttempt, roughly } from "./describe.ts";
 import {
   type Effort,
@@ -54,7 +56,7 @@ export async function persevere(
     }
     const prospect = await assess(effort.resource, flags, { survey: createSurvey(session), isRecorded });
     const { phase, reason, message = reason } = operator.status(effort.resource);
-    if (phase === "failed" || phase === "retrying") effort.lastError = message;
+    if (phase === "failed" || phase === "retrying") effort.lastError = readableMessage(message);
 
     switch (prospect.outlook) {
       case "well":
@@ -72,7 +74,7 @@ export async function persevere(
           sayOnce(effort, prospect.note ?? `${operator.title} is retrying by itself; waiting for that`);
         }
         if (dryRun) return ended("would be waited for");
-        options.onProgress?.(message);
+        options.onProgress?.(readableMessage(message));
         await watch(effort);
     }
   }
@@ -123,7 +125,7 @@ async function tryWhenDue(effort: Effort, prospect: Retriable): Promise<void> {
   }
 
   const left = next - clock.now();
-  const failure = `${attempts === 0 ? `the ${operation}` : `attempt ${attempts}`} failed: ${effort.lastError}`;
+  const failure = `${attempts === 0 ? `the ${operation}` : `attempt ${attempts}`} failed: ${effort.lastError ?? "its Secret does not exist"}`;
   // An operator that never stops may not have seen the attempt yet, so its error is old until the delay is over.
   const isNews = (hasStopped || left <= 0) && sayOnce(effort, failure);
   if (left <= 0) {
@@ -144,7 +146,12 @@ async function tryNow(
   policy: RetryPolicy,
 ): Promise<void> {
   const { session, resource } = effort;
-  const { dryRun } = effort.options;
+  const { dryRun, approve } = effort.options;
+  const change = changeOf(resource, attempt);
+  if (change && change.action !== effort.approved) {
+    await approve?.(change);
+    effort.approved = change.action;
+  }
   const made = await makeAttempt(session, resource, { attempt, number, policy }, { dryRun });
   effort.spare = made.spare ?? effort.spare;
   see(effort, made.object);

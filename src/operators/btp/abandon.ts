@@ -31,9 +31,9 @@ export function abandon(subject: Subject, survey: Survey): Step {
   );
 }
 
-export function cautions({ object }: Subject): string[] {
-  return runningOperation(object) === "delete"
-    ? ["Service Manager has accepted the deletion, and may yet carry it out."]
+export function cautions(subject: Subject): string[] {
+  return runningOperation(subject.object) === "delete"
+    ? [`Service Manager has accepted the deletion of ${labelFor(subject)}, and may yet carry it out`]
     : [];
 }
 

@@ -42,17 +42,19 @@ export async function abandon(subject: Subject, survey: Survey): Promise<Step> {
 
 export async function cautions(subject: Subject, survey: Survey): Promise<string[]> {
   if (isDeletionAccepted(subject)) {
-    return ["Cloud Foundry has accepted the deletion, and may yet carry it out."];
+    return [`Cloud Foundry has accepted the deletion of ${labelFor(subject)}, and may yet carry it out`];
   }
   const address = subject.kind === instanceKind ? spaceOf(subject.object) : undefined;
   if (address && (await survey.find(address)) === "hidden") {
     return [
-      `You may not read ${address.kind.noun}/${address.name}. If that is being deleted, the service may go with it.`,
+      `you may not read ${address.kind.noun}/${address.name}; if that is being deleted, the service may go with it`,
     ];
   }
   const space = await managedSpaceOf(subject, survey);
   return space && !isTerminating(space.object)
-    ? [`Deleting ${labelFor(space)} later would delete its Cloud Foundry space, with this service in it.`]
+    ? [
+        `deleting ${labelFor(space)} later would delete its Cloud Foundry space, with the service of ${labelFor(subject)} in it`,
+      ]
     : [];
 }
 

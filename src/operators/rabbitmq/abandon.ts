@@ -48,8 +48,10 @@ export async function abandon(subject: Subject, survey: Survey): Promise<Step> {
   };
 }
 
-export function cautions({ kind }: Subject): string[] {
-  return kind === superStreamKind ? ["Its queues, exchange and bindings stay, as objects of their own."] : [];
+export function cautions(subject: Subject): string[] {
+  return subject.kind === superStreamKind
+    ? [`the queues, exchange and bindings of ${labelFor(subject)} stay, as objects of their own`]
+    : [];
 }
 
 async function abandonSuperStream(subject: Subject, parts: Subject[], survey: Survey): Promise<Step> {

@@ -2,12 +2,13 @@ import type { Operator } from "../operator.ts";
 import { noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
+import { deletedWith } from "./deleted-with.ts";
 import { diagnose } from "./diagnosis.ts";
 import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
 import { kinds } from "./kinds.ts";
 import { provisioning } from "./provisioning.ts";
-import { retention, warnOfRetainedQueues } from "./retention.ts";
+import { retention } from "./retention.ts";
 import { retrying } from "./retrying.ts";
 import { facts, status } from "./status.ts";
 
@@ -22,7 +23,7 @@ export const rabbitmq: Operator = {
   // No deletion waits for another.
   dependents: async () => [],
   diagnose,
-  checkDeletion: warnOfRetainedQueues,
+  deletedWith,
   identify,
   abandon,
   cautions: async (resource) => cautions(resource),

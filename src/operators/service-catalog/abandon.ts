@@ -46,7 +46,7 @@ export function cautionsFor(resource: Resource): string[] {
     (isMitigating(object) && hasFinalizer(object));
   if (kind !== instanceKind || !wasAsked) return [];
   return [
-    `The broker was already asked to delete ${labelFor(resource)} and may still do so: abandoning does not call that off.`,
+    `the broker was already asked to delete ${labelFor(resource)} and may still do so: abandoning does not call that off`,
   ];
 }
 

@@ -16,6 +16,7 @@ import { lookUpOfferings, prefetchOfferings } from "./offerings.ts";
 import { binding, provisioning } from "./provisioning/index.ts";
 import { retrying } from "./retrying/index.ts";
 import { checkDeletion } from "./secret-owner.ts";
+import { serviceState } from "./service-state.ts";
 import { statusOf } from "./status.ts";
 
 export const serviceCatalog: Operator = {
@@ -40,6 +41,7 @@ export const serviceCatalog: Operator = {
 
   cautions: async (resource) => cautionsFor(resource),
   checkDeletion,
+  serviceState,
   identify,
   abandon: nextAbandonStep,
   cleanUp,

@@ -1,8 +1,9 @@
-import { svcat } from "../../../base/advice.ts";
-import { annotationOf, isTerminating, withAnnotations } from "../../../k8s/objects.ts";
+import { inNamespace, svcat } from "../../../base/advice.ts";
+import { textAt } from "../../../base/values.ts";
+import { annotationOf, isTerminating, nameOf, namespaceOf, withAnnotations } from "../../../k8s/objects.ts";
 import { addFinalizer, removeFinalizers, setAnnotations, unchanged } from "../../../k8s/patch.ts";
-import { deletionPolicyKey, type Retention } from "../../keeping.ts";
-import { argumentsFor, labelFor } from "../../naming.ts";
+import { type DeletionPolicy, deletionPolicyKey, type Retention } from "../../keeping.ts";
+import { argumentsFor, labelFor, removalOf } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
 import { done, patchStep, type Step } from "../../steps.ts";
 import { finalizer, instanceKind } from "../kinds.ts";
@@ -61,6 +62,30 @@ function stopRetaining(resource: Resource): Step {
   ]);
 }
 
+/** Kubernetes cannot take a deletion back, but until the broker has carried it out the service can be saved. */
+function tooLate(resource: Resource, policy: DeletionPolicy): Step {
+  const { object } = resource;
+  const reason = `${labelFor(resource)} is already scheduled for deletion, so it takes no deletion policy`;
+  const isBeingDeleted = textAt(object, "status.currentOperation") === "Deprovision";
+  if (policy === "delete" || !hasFinalizer(object) || !isProvisioned(object)) {
+    const run = svcat("doctor", ...argumentsFor(resource));
+    return { action: "refuse", reason, advice: [{ say: "See how far that has got:", run }] };
+  }
+  return {
+    action: "refuse",
+    reason: isBeingDeleted
+      ? `${reason}; the broker has been asked to delete its service, which can be saved only if that fails`
+      : `${reason}, but its service can still be saved`,
+    advice: [
+      {
+        say: "Do not unbind. Let go of it, keeping the Secrets of its bindings:",
+        run: svcat(...removalOf(resource), "--abandon", "--cascade", "--keep-secret"),
+      },
+      { say: "Then take it back:", run: svcat("adopt", nameOf(object), ...inNamespace(namespaceOf(object))) },
+    ],
+  };
+}
+
 export const retention: Retention = {
   next(resource, policy) {
     if (resource.kind !== instanceKind) {
@@ -69,13 +94,7 @@ export const retention: Retention = {
         reason: `only an instance has a deletion policy, and ${labelFor(resource)} is not one`,
       };
     }
-    if (isTerminating(resource.object)) {
-      return {
-        action: "refuse",
-        reason: `${labelFor(resource)} is already scheduled for deletion, so it is too late for a deletion policy`,
-        advice: [{ say: "See how far that has got:", run: svcat("doctor", ...argumentsFor(resource)) }],
-      };
-    }
+    if (isTerminating(resource.object)) return tooLate(resource, policy);
     return policy === "retain" ? retain(resource) : stopRetaining(resource);
   },
 
