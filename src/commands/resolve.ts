@@ -2,15 +2,18 @@ import type { Command } from "commander";
 import { svcat } from "../base/advice.ts";
 import { Failure, UsageError } from "../base/errors.ts";
 import { formatSize, mebibyte } from "../base/text-file.ts";
-import { textAt } from "../base/values.ts";
+import { objectAt, textAt } from "../base/values.ts";
 import { isEqual } from "../catalog/parameters/compare.ts";
-import { type KubeObject, nameOf } from "../k8s/objects.ts";
+import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
+import { checkNewManifest } from "../lifecycle/new-manifest.ts";
+import { serviceCatalog } from "../operators/service-catalog/index.ts";
 import { bindingKind, instanceKind } from "../operators/service-catalog/kinds.ts";
 import { createResolver, isOfKind } from "../operators/service-catalog/provisioning/resolve.ts";
 import { checkHelmTarget } from "./resolve/helm.ts";
 import { objectsIn, readDocuments, writeDocuments } from "./resolve/manifests.ts";
 import type { Context } from "./shared/context.ts";
 import { withExamples } from "./shared/examples.ts";
+import { holderIndexFor } from "./shared/ledger.ts";
 import { onceOption, readInput, validateOption } from "./shared/parameters.ts";
 
 interface Flags {
@@ -60,9 +63,10 @@ async function resolve(flags: Flags, context: Context): Promise<void> {
 
   const resolver = createResolver(objects, flags.validate, session);
   const replaced = new Map<KubeObject, KubeObject>();
-  for (const [noun, manifests] of [
-    ["instance", instances],
-    ["binding", bindings],
+  const index = await holderIndexFor(context);
+  for (const [noun, kind, manifests] of [
+    ["instance", instanceKind, instances],
+    ["binding", bindingKind, bindings],
   ] as const) {
     for (const manifest of manifests) {
       if (nameOf(manifest) === "" && textAt(manifest, "metadata.generateName") === undefined) {
@@ -72,6 +76,17 @@ async function resolve(flags: Flags, context: Context): Promise<void> {
         if (error instanceof Failure) error.message = `${noun}/${nameOf(manifest)}: ${error.message}`;
         throw error;
       });
+      if (await resolver.isNew(kind, manifest)) {
+        const metadata = {
+          ...objectAt(resolved, "metadata"),
+          namespace: namespaceOf(resolved) ?? cluster.namespace,
+        };
+        await checkNewManifest(session, index, {
+          operator: serviceCatalog,
+          kind,
+          object: { ...resolved, metadata },
+        });
+      }
       if (!isEqual(resolved, manifest)) replaced.set(manifest, resolved);
     }
   }

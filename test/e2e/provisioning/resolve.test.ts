@@ -142,6 +142,31 @@ test("a change to a binding, which the cluster would ignore, draws a warning", a
   );
 });
 
+test("a chart that is installed again is told of the orphan that its last install left", async ({
+  world,
+}) => {
+  const broker = await world.registerBroker();
+  await markDefault(world);
+  const { externalID } = (await world.givenInstance("db")).spec;
+  await world.givenBinding("app", "db");
+  await succeeds(world, "set deletion-policy instance/db retain");
+  await world.api.delete("instance", "db");
+
+  const stdin = manifest("Instance", "db", "{serviceType: mysql}");
+  const { stderr } = await succeeds(world, "resolve", { stdin });
+  expect(stderr).toMatch(
+    /warning: instance\/db: it has the name of an orphan, retained .*\n +svcat adopt db/s,
+  );
+  expect(stderr).toContain("warning: binding/app was made for that orphan");
+  await fails(world, "resolve", 1, "would take over the service of the retained orphan instance/db", {
+    stdin: manifest("Instance", "other", `{serviceType: mysql, externalID: ${externalID}}`),
+  });
+
+  await succeeds(world, "adopt db");
+  await broker.expectCalls("update");
+  expect((await succeeds(world, "resolve", { stdin })).stderr).not.toContain("warning");
+});
+
 test("a long stream takes a few lists, and works for a user who may only get", async ({ world }) => {
   await world.registerBroker();
   await markDefault(world);

@@ -50,6 +50,8 @@ export interface Resolver {
   /** Instances come first, since a binding takes its defaults from its instance's plan. */
   instance(manifest: KubeObject): Promise<KubeObject>;
   binding(manifest: KubeObject): Promise<KubeObject>;
+  /** Whether applying the manifest creates the object. */
+  isNew(kind: Kind, manifest: KubeObject): Promise<boolean>;
 }
 
 /** The kinds that `createResolver` must be shown. */
@@ -187,7 +189,10 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     return result;
   };
 
-  return { instance, binding };
+  const isNew: Resolver["isNew"] = async (kind, manifest) =>
+    (await findLive(kind, placeOf(manifest), nameOf(manifest))) === undefined;
+
+  return { instance, binding, isNew };
 }
 
 /** The webhook accepts any change to a binding's spec, and then discards it. */
