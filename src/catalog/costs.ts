@@ -84,16 +84,3 @@ export function formatCosts(costs: Cost[]): string {
 export function formatPrice({ costs, free }: Priced): string {
   return formatCosts(costs) || (free === false ? "paid" : "");
 }
-
-/** One total for each currency. Costs by usage or in other units cannot be added up, and are left out. */
-export function monthlyTotals(costs: Cost[]): Cost[] {
-  const totals = new Map<string, number>();
-  for (const { currency, amount } of costs.filter((cost) => periodOf(cost)?.name === "month")) {
-    totals.set(currency, (totals.get(currency) ?? 0) + amount);
-  }
-  return [...totals.keys()].sort().map((currency) => ({
-    amount: Number((totals.get(currency) ?? 0).toPrecision(12)),
-    currency,
-    unit: "MONTHLY",
-  }));
-}
