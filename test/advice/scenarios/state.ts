@@ -1,0 +1,90 @@
+import { expect } from "vitest";
+import { BTP, CF } from "../../../sandbox/operators/crds.ts";
+import { hasReason } from "../../support/conditions.ts";
+import type { Scenarios } from "../scene.ts";
+import { givenBroker, givenOrphan, gone, ready, startBtp, startCf } from "../support.ts";
+
+const offering = { serviceOfferingName: "postgres", servicePlanName: "small" };
+
+export const scenarios: Scenarios = {
+  "a plan change was refused, and a Secret was deleted": async ({ world, follow, prepare }) => {
+    const broker = await givenBroker(world);
+    await world.givenInstance("db");
+    await world.givenBinding("app", "db");
+    await world.api.delete("secret", "app");
+    await follow("doctor", "Bind again", async () =>
+      expect(await world.api.get("secret", "app")).toBeDefined(),
+    );
+
+    broker.answer({ update: 400 });
+    await prepare("update instance db --plan premium");
+    await world.until("instance", "db", hasReason("UpdateInstanceCallFailed"));
+    broker.answer({});
+    await follow("doctor", "To go back to it", ready(world, "instance", "db"));
+  },
+
+  "an instance was deleted by mistake": async ({ world, follow, prepare }) => {
+    await givenBroker(world);
+    await world.givenInstance("db");
+    await world.givenBinding("app", "db");
+    await follow("deprovision db", "deleted by mistake", gone(world, "instance", "db"));
+    expect(await world.api.get("secret", "app")).toBeDefined();
+    await prepare("adopt db");
+  },
+
+  "the ledger knows a deregistered broker": async (scene) => {
+    const { world, follow, prepare } = scene;
+    await givenBroker(world);
+    await world.givenInstance("db");
+    await givenOrphan(scene, "old");
+    await world.api.delete("clusterBroker", "acme");
+    await world.untilGone("clusterBroker", "acme");
+    await follow("doctor", "address from the ledger", ready(world, "clusterBroker", "acme"));
+    await prepare("touch instance db --wait");
+  },
+
+  "a namespace is terminating ahead of its objects": async ({ world, follow, kubeconfigFor }) => {
+    await givenBroker(world);
+    await world.givenInstance("db");
+    const namespace = await world.api.get("namespace", world.namespace);
+    namespace.metadata.deletionTimestamp = new Date().toISOString();
+    const proxy = await world.proxy();
+    proxy.intercept(({ path }) =>
+      path === `/api/v1/namespaces/${world.namespace}` ? { status: 200, body: namespace } : undefined,
+    );
+    const kubeconfig = kubeconfigFor({ server: proxy.url });
+    await follow("doctor", "To see which are", /DELETION-POLICY.*\ndb .* delete /, { kubeconfig });
+    await follow("doctor", "See what it still waits for", world.namespace, { kubeconfig });
+  },
+
+  "Cloud Foundry failed to create a service": async ({ world, follow }) => {
+    const cf = await startCf(world);
+    await world.api.create(CF.instance, {
+      metadata: { name: "db" },
+      spec: { ...offering, spaceName: "dev" },
+    });
+    const { status } = await world.until(CF.instance, "db", (object) => object.status?.serviceInstanceGuid);
+    await cf.pause();
+    const failed = { ...status.conditions[0], status: "Unknown", reason: "Error", message: "retry" };
+    await world.api.patchStatus(CF.instance, "db", { status: { retryCounter: 1, conditions: [failed] } });
+
+    await follow("doctor", "drops the message", /^service db$/, {
+      program: (args) => ({ code: 0, stdout: args.join(" "), stderr: "" }),
+    });
+    await follow("doctor", "create failed", async () => {
+      const { annotations } = (await world.api.get(CF.instance, "db")).metadata;
+      expect(annotations).toEqual({ "service-operator.cf.cs.sap.com/recreate-on-creation-failure": "true" });
+    });
+  },
+
+  "a binding holds up the deletion of a BTP instance": async ({ world, follow, prepare }) => {
+    await startBtp(world);
+    await prepare("provision db --operator btp --class postgres --plan small --wait");
+    await prepare("bind db --name app --wait");
+    await world.api.delete(BTP.instance, "db");
+    await world.until(BTP.instance, "db", ({ status }) =>
+      status.conditions.some(({ reason }) => reason === "DeleteFailed"),
+    );
+    await follow("doctor instance/db", "all its data go too", gone(world, BTP.instance, "db"));
+  },
+};
