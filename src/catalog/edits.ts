@@ -1,4 +1,5 @@
 import type { Json } from "../base/values.ts";
+import { maskedSetting } from "./default-secrets.ts";
 import {
   type Catalog,
   type ClassEntry,
@@ -50,11 +51,12 @@ export function pendingPart(entry: Entry, change: Settings): Settings {
   return Object.fromEntries(pending.map((name) => [name, change[name]]));
 }
 
-/** One line for each setting that would change. */
-export function describeChange(entry: Entry, change: Settings): string[] {
+/** One line for each setting that would change. The schemas of `plans` say what is secret. */
+export function describeChange(entry: Entry, change: Settings, plans: PlanEntry[] = []): string[] {
   return settingsIn(pendingPart(entry, change)).map((name) => {
-    const before = isDamaged(entry, name) ? "(damaged)" : showSetting(entry.settings[name]);
-    return `${settingLabels[name]}: ${before} -> ${showSetting(change[name])}`;
+    const show = (settings: Settings): string => showSetting(maskedSetting(entry, name, settings, plans));
+    const before = isDamaged(entry, name) ? "(damaged)" : show(entry.settings);
+    return `${settingLabels[name]}: ${before} -> ${show(change)}`;
   });
 }
 

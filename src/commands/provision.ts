@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { type Advice, inNamespace, svcat } from "../base/advice.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { ensureCreated } from "../lifecycle/create.ts";
+import { createParameterSecret } from "../lifecycle/parameter-secret.ts";
 import { supported } from "../operators/operator.ts";
 import type { InstanceRequest, OwnFlags } from "../operators/provisioning.ts";
 import { createSurvey } from "../operators/survey.ts";
@@ -115,6 +116,8 @@ async function provision(
       const drafting = provisioning.draft(request, existing, session).catch(explain);
       const [drafted] = await Promise.all([drafting, existing ?? index.scan()]);
       if (!existing) await checkForOrphans(context, index, { operator, kind, object: drafted.object }, flags);
+      const { newSecret } = request.parameters;
+      if (!existing && newSecret) await createParameterSecret(session, newSecret, flags.dryRun);
       return withDeletionPolicy(drafted, operator, flags);
     },
     dryRun: flags.dryRun,

@@ -4,6 +4,7 @@ import { addressOf, uidOf } from "../k8s/objects.ts";
 import { heldByAnother } from "../operators/held.ts";
 import type { AdoptionRequest, LostService } from "../operators/keeping.ts";
 import { type Operator, type Resource, supported } from "../operators/operator.ts";
+import { warnOfWithheld } from "../operators/secret-parameters.ts";
 import type { Session } from "../operators/session.ts";
 import type { Write } from "../operators/steps.ts";
 import {
@@ -117,6 +118,7 @@ export async function adopt(
   const settled = await claim(session, index, adoptee, service);
   const checkRivals = rivalCheck(session, service, [lost?.address.namespace]);
   const procedure = await adoption.prepare(request, session, checkRivals);
+  if (lost) warnOfWithheld(lost.manifest, session.reporter);
   const { object, written } = await runSteps(session, { address }, procedure, options);
   const drafted = written.find((write) => write.action === "create")?.object ?? {};
   const resource = { operator, kind: address.kind, object: object ?? drafted };

@@ -5,6 +5,7 @@ import { type Json, objectAt } from "../base/values.ts";
 import { excerpt, shortList } from "../base/words.ts";
 import { type Difference, differences } from "../catalog/parameters/compare.ts";
 import { entryAt } from "../catalog/parameters/merge.ts";
+import { mask, maskDifferences } from "../catalog/parameters/secrets.ts";
 import { isRefusal, mayHaveLanded } from "../k8s/errors.ts";
 import { type Address, isTerminating, type KubeObject } from "../k8s/objects.ts";
 import type { ServiceKind } from "../operators/operator.ts";
@@ -80,7 +81,7 @@ async function requireSame(
   ];
   if (found.length === 0) return existing;
   throw new Failure(`${label} already exists, and differs from what was asked for`, {
-    details: shortList(found.map(differenceLine)),
+    details: shortList(maskDifferences(found, wanted.hiddenPaths ?? []).map(differenceLine)),
     advice: ifDifferent,
   });
 }
@@ -93,6 +94,7 @@ function fieldDifferences(field: string, present: Json | undefined, wanted: Json
 }
 
 export function spellValue(value: Json | undefined): string {
+  if (value === mask) return mask;
   return value === undefined ? "nothing" : excerpt(JSON.stringify(value), 200);
 }
 

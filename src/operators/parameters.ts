@@ -1,12 +1,13 @@
 // `spec.parameters` and `spec.parametersFrom`, which Service Catalog, Cloud Foundry and BTP all shape alike.
 
-import { type JsonObject, objectAt } from "../base/values.ts";
+import { type JsonObject, objectAt, objectsAt } from "../base/values.ts";
 import { differences } from "../catalog/parameters/compare.ts";
-import type { ParameterInput } from "../catalog/parameters/input.ts";
-import { entriesOf, entryAt, mergeLayers, type Origin, withoutPath } from "../catalog/parameters/merge.ts";
+import { type ParameterInput, type SecretKey, spellSecretKey } from "../catalog/parameters/input.ts";
+import { entryAt, mergeLayers, type Origin, withoutNames, withoutPath } from "../catalog/parameters/merge.ts";
 import type { Problem } from "../catalog/parameters/problems.ts";
+import { matcherFor, type SecretPaths, secretPaths } from "../catalog/parameters/secrets.ts";
 import { givenLayers } from "../catalog/parameters/typing.ts";
-import { type KubeObject, namespaceOf } from "../k8s/objects.ts";
+import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
 import { type PatchOperation, pointer } from "../k8s/patch.ts";
 import {
   checkTotalSize,
@@ -20,12 +21,21 @@ import {
 } from "./parameter-checks.ts";
 import { readSupplied, secretKeysOf } from "./parameter-secrets.ts";
 import type { UpdateRequest } from "./provisioning.ts";
+import {
+  markedSecrets,
+  markSecrets,
+  remarkSecrets,
+  secretParametersKey,
+  warnOfInlineSecrets,
+} from "./secret-parameters.ts";
 import type { Session } from "./session.ts";
 
 export interface Settled {
   /** To spread into a spec. Each is undefined where it would be empty. */
   fields: { parameters: JsonObject | undefined; parametersFrom: JsonObject[] | undefined };
   origins: Origin[];
+  /** To spread into the annotations. */
+  annotations: JsonObject;
 }
 
 /** Types, merges and checks the parameters of a new object. */
@@ -35,30 +45,37 @@ export async function settleParameters(
   session: Session,
   rules: ParameterRules = {},
 ): Promise<Settled> {
-  const given = givenLayers(input, rules.schema, rules.typesFrom);
+  const { newSecret } = input;
+  const schemas = [rules.schema, rules.typesFrom];
+  const given = givenLayers(input, ...schemas);
   const supplied = await readSupplied(input.secrets, namespace, session, {
-    pending: rules.pendingSecrets,
+    pending: newSecret ? new Map([[nameOf(newSecret), newSecret]]) : rules.pendingSecrets,
   });
   refuseOverlap(given, supplied);
   const defaults = (rules.defaults ?? []).map(({ from, values }) => ({
     from,
-    values: Object.fromEntries(entriesOf(values).filter(([name]) => !supplied.sources.has(name))),
+    values: withoutNames(values, supplied.sources.keys()),
   }));
-  const { values, origins } = mergeLayers([...defaults, ...given]);
-  const hidden = [...supplied.sources].map(([name, from]) => ({ path: [name], value: undefined, from }));
+  const { values, origins: inline } = mergeLayers([...defaults, ...given]);
   checkTotalSize(values);
+  const secrets = secretPaths(values, schemas);
+  const origins = [
+    ...hideOrigins(inline, secrets, input),
+    ...[...supplied.sources].map(([name, from]) => ({ path: [name], value: undefined, from })),
+  ];
   if (input.validate) {
     warnOfTypos(given, rules, session);
     warnOfJsonAsText(given, rules, session);
-    refuseProblems(await problemsWith(values, supplied, rules, session), [...origins, ...hidden], rules);
+    refuseProblems(await problemsWith(values, supplied, rules, session), origins, rules);
   }
-  const parametersFrom = input.secrets.map(({ name, key }) => ({ secretKeyRef: { name, key } }));
+  warnOfInlineSecrets(given, schemas, session.reporter);
   return {
     fields: {
-      parameters: origins.length > 0 ? values : undefined,
-      parametersFrom: parametersFrom.length > 0 ? parametersFrom : undefined,
+      parameters: inline.length > 0 ? values : undefined,
+      parametersFrom: input.secrets.length > 0 ? input.secrets.map(sourceFor) : undefined,
     },
-    origins: [...origins, ...hidden],
+    origins,
+    annotations: { [secretParametersKey]: markSecrets(secrets) },
   };
 }
 
@@ -69,21 +86,33 @@ export async function changeParameters(
   session: Session,
   rules: ParameterRules = {},
 ): Promise<PatchOperation[]> {
+  const namespace = namespaceOf(object) ?? "";
   const present = objectAt(object, "spec.parameters");
-  const given = givenLayers(input, rules.schema, rules.typesFrom);
+  const schemas = [rules.schema, rules.typesFrom];
+  const given = givenLayers(input, ...schemas);
+  const sources = secretKeysOf(object);
+  const added = input.secrets.filter(
+    (secret) => !sources.map(spellSecretKey).includes(spellSecretKey(secret)),
+  );
+  // What a new Secret supplies replaces the inline value: the operator refuses to have both.
+  const moved = [...(await readSupplied(added, namespace, session)).sources.keys()];
   const removed = unset.map((name) => (entryAt(present, [name]) === undefined ? name.split(".") : [name]));
-  const kept = removed.reduce(withoutPath, present ?? {});
-  const { values, origins } = mergeLayers([{ from: "the instance", values: kept }, ...given]);
+  const kept = withoutNames(removed.reduce(withoutPath, present ?? {}), moved);
+  const merged = mergeLayers([{ from: "the instance", values: kept }, ...given]);
+  const { values } = merged;
   const changes = differences(present ?? {}, values);
-  if (changes.length === 0) return [];
+  if (changes.length === 0 && added.length === 0) return [];
 
   checkTotalSize(values);
-  const supplied = await readSupplied(secretKeysOf(object), namespaceOf(object) ?? "", session);
+  const supplied = await readSupplied([...sources, ...added], namespace, session);
   refuseOverlap(given, supplied);
+  const isGone = matcherFor([...removed, ...moved.map((name) => [name])]);
+  const secrets = [...markedSecrets(object).filter((path) => !isGone(path)), ...secretPaths(values, schemas)];
   if (input.validate) {
     warnOfTypos(given, rules, session);
     warnOfJsonAsText(given, rules, session);
-    const changed = new Set(changes.map(({ path }) => path[0]));
+    const origins = hideOrigins(merged.origins, secrets, input);
+    const changed = new Set([...changes.map(({ path }) => path[0]), ...moved]);
     const problems = await problemsWith(values, supplied, rules, session);
     const isOurs = ({ path }: Problem): boolean => path.length === 0 || changed.has(path[0]);
     refuseProblems(problems.filter(isOurs), origins, rules);
@@ -93,9 +122,29 @@ export async function changeParameters(
       );
     }
   }
-  if (present === undefined) return [{ op: "add", path: "/spec/parameters", value: values }];
-  return changes.map(({ path, wanted }): PatchOperation => {
+  warnOfInlineSecrets(given, schemas, session.reporter);
+  const operations = remarkSecrets(object, secrets);
+  if (added.length > 0) {
+    const value = [...objectsAt(object, "spec.parametersFrom"), ...added.map(sourceFor)];
+    operations.push({ op: "add", path: "/spec/parametersFrom", value });
+  }
+  if (present === undefined && changes.length > 0) {
+    return [...operations, { op: "add", path: "/spec/parameters", value: values }];
+  }
+  for (const { path, wanted } of changes) {
     const at = pointer("spec", "parameters", ...path);
-    return wanted === undefined ? { op: "remove", path: at } : { op: "add", path: at, value: wanted };
-  });
+    operations.push(
+      wanted === undefined ? { op: "remove", path: at } : { op: "add", path: at, value: wanted },
+    );
+  }
+  return operations;
+}
+
+function sourceFor({ name, key }: SecretKey): JsonObject {
+  return { secretKeyRef: { name, key } };
+}
+
+function hideOrigins(origins: Origin[], secrets: SecretPaths, { showSecrets }: ParameterInput): Origin[] {
+  const isSecret = matcherFor(showSecrets ? [] : secrets);
+  return origins.map((origin) => (isSecret(origin.path) ? { ...origin, value: undefined } : origin));
 }

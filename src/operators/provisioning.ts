@@ -2,10 +2,12 @@ import type { JsonObject } from "../base/values.ts";
 import type { Difference } from "../catalog/parameters/compare.ts";
 import type { ParameterInput } from "../catalog/parameters/input.ts";
 import type { Origin } from "../catalog/parameters/merge.ts";
+import type { SecretPaths } from "../catalog/parameters/secrets.ts";
 import type { KubeObject } from "../k8s/objects.ts";
 import type { Resource, ServiceKind, Unsupported } from "./operator.ts";
 import type { Session } from "./session.ts";
 import type { Procedure } from "./steps.ts";
+import type { Survey } from "./survey.ts";
 
 /** A flag that one operator adds to a command. Giving it chooses that operator. */
 export interface OperatorFlag {
@@ -67,6 +69,8 @@ export interface Draft {
   origins?: Origin[];
   /** How the existing object differs in ways that its `spec` does not show. */
   differences?: Difference[];
+  /** The parameters whose values a list of differences must not show. */
+  hiddenPaths?: SecretPaths;
 }
 
 /** Nothing here writes. Each method throws a `Failure` to refuse, and may warn through the session. */
@@ -78,6 +82,8 @@ export interface Provisioning {
   draft(request: InstanceRequest, existing: KubeObject | undefined, session: Session): Promise<Draft>;
   /** Patches only what the request names, and is done once the object says what was asked. */
   update(resource: Resource, request: UpdateRequest, session: Session): Procedure | Promise<Procedure>;
+  /** The schemas that speak of the parameters of an instance or a binding, as far as they can be read. */
+  schemasOf?(resource: Resource, survey: Survey): Promise<(JsonObject | undefined)[]>;
   /** Has the operator look at the instance again. Done once the object shows the request. */
   touch: ((resource: Resource, session: Session) => Procedure) | Unsupported;
 }

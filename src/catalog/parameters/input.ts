@@ -1,4 +1,5 @@
 import { UsageError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/values.ts";
 import { excerpt } from "../../base/words.ts";
 import type { Layer } from "./merge.ts";
 import { isAssignment, splitItems, splitOutsideBrackets } from "./split.ts";
@@ -25,7 +26,10 @@ export interface ParameterInput {
   /** The same, with every comma in brackets left to its value: for when a schema needs the JSON whole. */
   uncut?(): Assignment[];
   secrets: SecretKey[];
+  /** One of `secrets` that is yet to be created, just before the object. */
+  newSecret?: JsonObject;
   validate: boolean;
+  showSecrets?: boolean;
 }
 
 export function hasParameters({ documents, assignments, secrets }: ParameterInput): boolean {

@@ -9,7 +9,7 @@ export interface Layer {
 /** Where one value of a merge came from. An array or an empty object is one value. */
 export interface Origin {
   path: string[];
-  /** Undefined for what a Secret supplies. */
+  /** Undefined for what a Secret supplies, and for a secret that is not to be shown. */
   value: Json | undefined;
   from: string;
 }
@@ -41,6 +41,11 @@ export function entriesOf(object: JsonObject): [string, Json][] {
 /** The object that holds only this value, at this path. */
 export function nest(path: string[], value: Json): JsonObject {
   return path.reduceRight<Json>((inner, key) => Object.fromEntries([[key, inner]]), value) as JsonObject;
+}
+
+export function withoutNames(object: JsonObject, names: Iterable<string>): JsonObject {
+  const dropped = new Set(names);
+  return Object.fromEntries(entriesOf(object).filter(([name]) => !dropped.has(name)));
 }
 
 export function withoutPath(object: JsonObject, [first, ...rest]: string[]): JsonObject {

@@ -11,6 +11,7 @@ import {
   type Shape,
   shapeOf,
 } from "./schema.ts";
+import { isMarkedSecret } from "./secrets.ts";
 
 export interface ParameterRow {
   /** Dotted for a nested one, with `[]` for the items of a list. */
@@ -56,7 +57,7 @@ function rowFor(name: string, shape: Shape, required: boolean): ParameterRow {
   const notes = contradiction ? ["not checked: the schema contradicts itself"] : [];
   return {
     name,
-    type: types.join(" or ") || "any",
+    type: `${types.join(" or ") || "any"}${[...shape.parts, ...item.parts].some(isMarkedSecret) ? " (secret)" : ""}`,
     required,
     default: byDefault === undefined ? "" : show(byDefault),
     allowed: [...new Set([...values, ...shape.parts.flatMap(limitsOf), ...notes])].join(", "),

@@ -12,8 +12,9 @@ import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption } from "../shared/flags.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
+import { showSecretsOption } from "../shared/parameters.ts";
 
-type Flags = NameFlags & OutputFlags;
+type Flags = NameFlags & OutputFlags & { showSecrets: boolean };
 
 export function addDescribeClass(parent: Command, context: Context): void {
   const command = parent
@@ -24,6 +25,7 @@ export function addDescribeClass(parent: Command, context: Context): void {
       "Show a class, its stored defaults, its plans, and which of them it gives when none is named.",
     )
     .argument("<name>", "The class, by its name or an alias")
+    .addOption(showSecretsOption())
     .addOption(allNamespacesOption())
     .addOption(outputOption())
     .action((name: string, flags: Flags) => run(context, name, flags));
@@ -39,18 +41,23 @@ function run(context: Context, name: string, flags: Flags): Promise<void> {
     const entry = namedClass(catalog, name, flags);
     if (await printData(context, flags, entry.object, [labelOfEntry(entry)])) return;
     const arePlansHidden = catalog.gaps.some((gap) => gap.of === "plans" && gap.scope === scopeOf(entry));
-    const sections = sectionsFor(entry, arePlansHidden ? undefined : plansOf(catalog.plans, entry));
+    const sections = sectionsFor(
+      entry,
+      arePlansHidden ? undefined : plansOf(catalog.plans, entry),
+      flags.showSecrets,
+    );
     context.io.printRendered(await renderDetails(sections, context.io.stdout));
   });
 }
 
-function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined): Section[] {
+function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined, showSecrets: boolean): Section[] {
   const summary = summarySection(entry, [
     ["Tags", entry.tags.join(", ")],
     ["Chosen plan", plans === undefined ? "" : choiceText(plans)],
     ["Plan can change", yesOrNo(entry.planUpdatable)],
   ]);
-  if (plans === undefined) return [summary, ...defaultsSections(entry)];
+  const defaults = defaultsSections([entry], plans ?? [], showSecrets);
+  if (plans === undefined) return [summary, ...defaults];
   const table = {
     headers: ["NAME", "DESCRIPTION", "COST", "DEFAULT", "ORIGIN", "STATUS"],
     rows: plans.map((plan) => [
@@ -62,7 +69,7 @@ function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined): Section
       availabilityCell(plan),
     ]),
   };
-  return [summary, ...defaultsSections(entry), { title: "Plans", table }];
+  return [summary, ...defaults, { title: "Plans", table }];
 }
 
 function choiceText(plans: PlanEntry[]): string {

@@ -16,6 +16,7 @@ import { labelOfRecord } from "../../lifecycle/ledger/record.ts";
 import { adoptionArguments, canBeAdopted } from "../../lifecycle/namesakes.ts";
 import { readableMessage } from "../../operators/messages.ts";
 import { isUnsupported } from "../../operators/operator.ts";
+import { describeWithheld } from "../../operators/secret-parameters.ts";
 import { filled, renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";
@@ -95,6 +96,7 @@ function fieldsOf({ record, presence }: Orphan): [string, Cell][] {
     ["Plan", record.planName],
     ["Cost", formatPrice(record)],
     ["Broker", [broker?.name, broker?.url].filter(Boolean).join(" at ")],
+    ["Not recorded", describeWithheld(record.manifest)],
     ["Last error", record.lastError && readableMessage(record.lastError, broker?.name)],
     ["Cluster", [cluster.context, cluster.server].filter(Boolean).join(" at ")],
     ["Record", record.unverified ? `${record.uid} (unverified)` : record.uid],

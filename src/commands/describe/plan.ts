@@ -22,10 +22,12 @@ import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { allNamespacesOption, booleanOption } from "../shared/flags.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
+import { showSecretsOption } from "../shared/parameters.ts";
 import { statusCell } from "../shared/status-cell.ts";
 
 interface Flags extends NameFlags, OutputFlags {
   showSchemas: boolean;
+  showSecrets: boolean;
 }
 
 export function addDescribePlan(parent: Command, context: Context): void {
@@ -39,6 +41,7 @@ export function addDescribePlan(parent: Command, context: Context): void {
     .argument("<name>", "The plan, as CLASS/PLAN or PLAN")
     .addOption(classOption())
     .addOption(booleanOption("--show-schemas", "Show the parameters; =false leaves them out", true))
+    .addOption(showSecretsOption())
     .addOption(allNamespacesOption())
     .addOption(outputOption())
     .action((name: string, flags: Flags) => run(context, name, flags));
@@ -63,7 +66,7 @@ function run(context: Context, name: string, flags: Flags): Promise<void> {
         ["Default", yesOrNo(plan.isDefault)],
         ["Suggested", yesOrNo(plan.isSuggested)],
       ]),
-      ...defaultsSections(plan.class, plan),
+      ...defaultsSections([plan.class, plan], catalog.plans, flags.showSecrets),
       ...(await instancesSections(access, plan)),
       ...(flags.showSchemas ? schemaSections(plan) : []),
     ];

@@ -4,6 +4,7 @@ import { attempt } from "../../base/in-parallel.ts";
 import { objectAt, objectsAt, textAt } from "../../base/values.ts";
 import { count } from "../../base/words.ts";
 import { formatPrice } from "../../catalog/costs.ts";
+import { maskValues, type SecretPaths } from "../../catalog/parameters/secrets.ts";
 import { ConnectionError } from "../../k8s/errors.ts";
 import { defaultPatience, diagnose, foreignFinalizers } from "../../lifecycle/diagnose.ts";
 import { consultLedger } from "../../lifecycle/doctor/consult-ledger.ts";
@@ -21,6 +22,7 @@ import {
 import { readableMessage } from "../../operators/messages.ts";
 import { labelFrom } from "../../operators/naming.ts";
 import type { Resource, Role } from "../../operators/operator.ts";
+import { secretPathsOf } from "../../operators/secret-parameters.ts";
 import { createSurvey, type Survey } from "../../operators/survey.ts";
 import type { Section } from "../../render/details.ts";
 import { filled } from "../../render/details.ts";
@@ -41,11 +43,12 @@ export async function sectionsFor(
   const session = await context.session();
   const survey = createSurvey(session);
   const summary = summarize(resource, false);
-  const [details = [], diagnosis, dependents, secret] = await Promise.all([
+  const [details = [], diagnosis, dependents, secret, hidden] = await Promise.all([
     resource.operator.details?.(resource, survey),
     diagnose(resource, survey),
     dependentsSection(context, resource, summary, survey),
     secretSection(context, resource, showSecrets),
+    showSecrets ? [] : secretPathsOf(resource, survey),
     addOfferings(session, [summary], "whole"),
   ]);
   const findings = await consultLedger(
@@ -66,7 +69,7 @@ export async function sectionsFor(
       ],
     },
     ...(lines.length > 0 ? [{ lines }] : []),
-    ...parameterSections(resource),
+    ...parameterSections(resource, hidden),
     ...dependents,
     ...secret,
   ];
@@ -102,14 +105,14 @@ function fieldsOf(
   ]);
 }
 
-function parameterSections({ kind, object }: Resource): Section[] {
+function parameterSections({ kind, object }: Resource, hidden: SecretPaths): Section[] {
   const parameters = objectAt(object, "spec.parameters");
   const sources = objectsAt(object, "spec.parametersFrom").map(
     (source) => `Secret: ${textAt(source, "secretKeyRef.name")}.${textAt(source, "secretKeyRef.key")}`,
   );
   return [
     ...(parameters || kind.noun === "instance" || kind.role === "binding"
-      ? [{ title: "Parameters", data: parameters }]
+      ? [{ title: "Parameters", data: parameters && maskValues(parameters, hidden) }]
       : []),
     ...(sources.length > 0 ? [{ title: "Parameters From", lines: sources }] : []),
   ];
@@ -147,7 +150,7 @@ async function secretSection(context: Context, resource: Resource, showSecrets: 
   }
   const fields = Object.entries(outcome.value).map(([key, bytes]): [string, Cell] => [
     key,
-    showSecrets ? bytes.toString() : count(bytes.length, "byte"),
+    showSecrets ? { text: bytes.toString(), verbatim: true } : count(bytes.length, "byte"),
   ]);
   return [{ title: "Secret Data", fields }];
 }

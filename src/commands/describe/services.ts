@@ -7,6 +7,7 @@ import { withExamples } from "../shared/examples.ts";
 import { booleanOption, type ScopeFlag, scopeOption } from "../shared/flags.ts";
 import { type Noun, nounsReachedBy } from "../shared/nouns.ts";
 import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
+import { showSecretsOption } from "../shared/parameters.ts";
 import { inScope, parseTargets, requireTarget } from "../shared/targets.ts";
 import { sectionsFor } from "./service-sections.ts";
 
@@ -27,9 +28,9 @@ export function addDescribeServices(describe: Command, context: Context, word?: 
     if (role === "broker") command.addOption(scopeOption("all"));
     if (role === "binding" || role === "accessory") {
       command.addOption(
-        booleanOption("--show-secrets", "Show the Secret's values, not just their sizes", false),
+        booleanOption("--show-secrets", "Show the Secret's values, and secret parameters", false),
       );
-    }
+    } else if (role === "instance") command.addOption(showSecretsOption());
     command
       .addOption(outputOption())
       .action((names: string[], flags: Flags) => run(context, noun, names, flags));

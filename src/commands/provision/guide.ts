@@ -3,8 +3,7 @@
 import type { Command, Option } from "commander";
 import { svcat } from "../../base/advice.ts";
 import { formatDuration } from "../../base/duration.ts";
-import { Failure, messageOf } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/values.ts";
+import { Failure } from "../../base/errors.ts";
 import {
   isActive,
   keyOf,
@@ -15,21 +14,16 @@ import {
   scopeOf,
 } from "../../catalog/entries.ts";
 import { lookUp } from "../../catalog/lookup.ts";
-import type { Assignment } from "../../catalog/parameters/input.ts";
-import { entryAt, mergeLayers } from "../../catalog/parameters/merge.ts";
-import { descriptionOf, propertyOf, requiredNames, shapeOf } from "../../catalog/parameters/schema.ts";
-import { typeAssignments } from "../../catalog/parameters/typing.ts";
-import { type Checker, checkerFor } from "../../catalog/parameters/validate.ts";
-import { expectation } from "../../catalog/parameters/wording.ts";
 import { search, searchableOf } from "../../catalog/search.ts";
 import { CatalogHidden, type Wish, within } from "../../catalog/selection.ts";
 import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
-import { readSupplied } from "../../operators/parameter-secrets.ts";
 import type { InstanceRequest } from "../../operators/provisioning.ts";
 import { confirm } from "../shared/confirm.ts";
 import type { Context } from "../shared/context.ts";
+import { askParameters, csvItem } from "./ask-parameters.ts";
 
 const choosingFlags = ["class", "plan", "type", "broker", "scope", "kubeName"];
+const inlineFlags = ["param", "paramsJson", "paramsFile"];
 
 export function needsGuide(request: InstanceRequest, operator: Operator, { prompter }: Context): boolean {
   const isUnsaid = (request.class ?? request.plan ?? request.type) === undefined;
@@ -43,7 +37,7 @@ export async function guide(
   context: Context,
 ): Promise<InstanceRequest> {
   const { io, prompter } = context;
-  const { namespace, scope, parameters } = request;
+  const { namespace, scope } = request;
   const catalog = await supported(operator.catalog).read(await context.session(), { namespace, scope });
   const plans = within(catalog, request).plans.filter(isActive);
   if (plans.length === 0) {
@@ -61,22 +55,22 @@ export async function guide(
   );
   const price = !command.opts().dryRun && priceNotice(plan);
   if (price) await confirm(context, { yes: false, question: `${price} Go on?` });
-  const answers = await askRequired(plan, request, context);
+  const answered = await askParameters(plan, request, context);
   const wish = wishFor(plan, catalog.plans);
   const words = [
     ...["provision", request.name, "--class", wish.class, "--plan", wish.plan],
     ...(wish.broker ? ["--broker", wish.broker] : []),
     ...(wish.scope ? ["--scope", wish.scope] : []),
     ...(wish.byKubeName ? ["--kube-name"] : []),
-    ...answers.flatMap(({ name, texts }) => ["--param", csvItem(`${name}=${texts[0]}`)]),
-    ...givenFlags(command),
+    ...answered.words,
+    ...givenFlags(command, [...choosingFlags, ...(answered.replacesInline ? inlineFlags : [])]),
     ...["-n", namespace],
   ];
   io.advise([{ say: "To do this without the questions:", run: svcat(...words) }]);
   return {
     ...request,
     ...wish,
-    parameters: { ...parameters, assignments: [...parameters.assignments, ...answers] },
+    parameters: answered.parameters,
   };
 }
 
@@ -119,60 +113,11 @@ function wishFor(
   };
 }
 
-/** Asks for each required parameter that no flag, Secret or default gives. */
-async function askRequired(
-  plan: PlanEntry,
-  { parameters, namespace }: InstanceRequest,
-  context: Context,
-): Promise<Assignment[]> {
-  const schema = plan.schemas.create;
-  if (schema === undefined) return [];
-  const supplied = await readSupplied(parameters.secrets, namespace, await context.session());
-  const known = mergeLayers([
-    ...[plan.class, plan].map(({ name, settings }) => ({
-      from: name,
-      values: settings.provisionParameters ?? {},
-    })),
-    ...parameters.documents,
-    ...typeAssignments(parameters.assignments, schema),
-  ]).values;
-  const check = parameters.validate ? checkerFor(schema) : undefined;
-  const answers: Assignment[] = [];
-  for (const name of requiredNames(schema)) {
-    if (entryAt(known, [name]) !== undefined || supplied.sources.has(name)) continue;
-    const shape = propertyOf(shapeOf(schema), name);
-    const hints = [descriptionOf(shape), expectation(shape)].filter(Boolean).join("; ");
-    const answerOf = (text: string): Assignment => ({ name, texts: [text.trim()] });
-    const text = await context.prompter.input(hints ? `${name} (${hints}):` : `${name}:`, {
-      check: (typed) => flawOf(answerOf(typed), schema, check),
-    });
-    answers.push(answerOf(text));
-  }
-  return answers;
-}
-
-async function flawOf(answer: Assignment, schema: JsonObject, check?: Checker): Promise<string | undefined> {
-  if (answer.texts[0] === "") return `${answer.name} is required`;
-  try {
-    const { values } = mergeLayers(typeAssignments([answer], schema));
-    const verdict = (await check?.(values)) ?? { problems: [] };
-    const problem =
-      "problems" in verdict ? verdict.problems.find(({ path }) => path[0] === answer.name) : undefined;
-    return problem && `${problem.path.join(".")} ${problem.says}`;
-  } catch (error) {
-    return messageOf(error);
-  }
-}
-
-function csvItem(text: string): string {
-  return /[",]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
-
 /** The command's own flags as they were given, apart from those that the answers replace. */
-function givenFlags(command: Command): string[] {
+function givenFlags(command: Command, replaced: string[]): string[] {
   return command.options.flatMap((option) => {
     const key = option.attributeName();
-    if (command.getOptionValueSource(key) !== "cli" || choosingFlags.includes(key)) return [];
+    if (command.getOptionValueSource(key) !== "cli" || replaced.includes(key)) return [];
     const value: unknown = command.getOptionValue(key);
     if (Array.isArray(value))
       return value.map((item) => `${option.long}=${key === "param" ? item : csvItem(item)}`);

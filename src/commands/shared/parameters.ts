@@ -23,6 +23,7 @@ export interface ParameterFlags {
   paramsFile?: string;
   secret?: string[];
   validate: boolean;
+  showSecrets?: boolean;
 }
 
 export interface Text {
@@ -44,7 +45,12 @@ export function addParameterFlags(command: Command): Command {
     .addOption(repeatedOption("-p, --param <name=value>", "A parameter; repeat a name to make a list"))
     .addOption(onceOption("--params-json <json>", "Parameters as a JSON object"))
     .addOption(onceOption("--params-file <file>", "Parameters from a JSON or YAML file; - for stdin"))
-    .addOption(validateOption());
+    .addOption(validateOption())
+    .addOption(showSecretsOption());
+}
+
+export function showSecretsOption(): Option {
+  return booleanOption("--show-secrets", "Show parameters that the plan's schema marks as secret", false);
 }
 
 export function secretOption(): Option {
@@ -100,7 +106,7 @@ export async function readParameters(flags: ParameterFlags, context: Context): P
     const source = { name: "--params-json", onCommandLine: true };
     documents.push({ from: source.name, values: requireObject(parseJson(flags.paramsJson, source), source) });
   }
-  return { documents, ...assignments, secrets, validate: flags.validate };
+  return { documents, ...assignments, secrets, validate: flags.validate, showSecrets: flags.showSecrets };
 }
 
 /** Undefined when the flag was not given. */

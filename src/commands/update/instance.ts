@@ -3,16 +3,24 @@ import { UsageError } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import { type Difference, differences } from "../../catalog/parameters/compare.ts";
 import { hasParameters } from "../../catalog/parameters/input.ts";
+import { maskDifferences } from "../../catalog/parameters/secrets.ts";
 import { change, noteHelmOwner } from "../../lifecycle/change.ts";
 import { labelFor } from "../../operators/naming.ts";
 import { type Resource, supported } from "../../operators/operator.ts";
+import { secretPathsOf } from "../../operators/secret-parameters.ts";
+import { createSurvey } from "../../operators/survey.ts";
 import type { Context } from "../shared/context.ts";
 import { withExamples } from "../shared/examples.ts";
 import { addWaitFlags, dryRunOption, listOption } from "../shared/flags.ts";
 import { allNouns, type Noun } from "../shared/nouns.ts";
 import { finish, type OutcomeFlags } from "../shared/outcome.ts";
 import { outputOption } from "../shared/output.ts";
-import { addParameterFlags, type ParameterFlags, readParameters } from "../shared/parameters.ts";
+import {
+  addParameterFlags,
+  type ParameterFlags,
+  readParameters,
+  secretOption,
+} from "../shared/parameters.ts";
 import { type Named, parseNameOf, requireTarget } from "../shared/targets.ts";
 
 interface Flags extends ParameterFlags, OutcomeFlags {
@@ -35,7 +43,9 @@ function addUpdate(parent: Command, { singular, plural, shortForms, common }: No
         "What you do not name stays as it is, and no default is applied again.",
     )
     .option("--plan <plan>", "Another plan of the same class");
-  addParameterFlags(command).addOption(listOption("--unset-param <name>", "A parameter to remove"));
+  addParameterFlags(command)
+    .addOption(secretOption())
+    .addOption(listOption("--unset-param <name>", "A parameter to remove"));
   addWaitFlags(command)
     .addOption(dryRunOption())
     .addOption(outputOption())
@@ -58,7 +68,7 @@ async function update(target: Named, flags: Flags, context: Context): Promise<vo
   };
   if (request.plan === undefined && request.unset.length === 0 && !hasParameters(parameters)) {
     throw new UsageError("nothing to change was named", {
-      advice: [{ say: "Give --plan, --param, --params-json, --params-file or --unset-param." }],
+      advice: [{ say: "Give --plan, --param, --params-json, --params-file, --secret or --unset-param." }],
     });
   }
   const both = parameters.assignments.find((assignment) => request.unset.includes(assignment.name));
@@ -70,7 +80,10 @@ async function update(target: Named, flags: Flags, context: Context): Promise<vo
   const { object, isChanged } = await change(session, before, procedure, flags);
   const after = { ...before, object };
   const changes = changesBetween(before, after, request.plan);
-  if (changes.some(({ path, wanted }) => path[0] === "parameters" && wanted === undefined)) {
+  if (
+    request.unset.length > 0 &&
+    changes.some(({ path, wanted }) => path[0] === "parameters" && wanted === undefined)
+  ) {
     context.io.notice("A parameter that is removed is no longer sent, but many brokers keep its last value.");
   }
   for (const unset of request.unset) {
@@ -78,7 +91,14 @@ async function update(target: Named, flags: Flags, context: Context): Promise<vo
     if (!isRemoved) context.io.warn(`${labelFor(before)} has no parameter ${unset} to remove`);
   }
   if (isChanged) noteHelmOwner(session, before);
-  await finish(context, flags, { resource: after, result: isChanged ? "updated" : "unchanged", changes });
+  const survey = createSurvey(session);
+  const compared = flags.dryRun && !flags.showSecrets ? [before, after] : [];
+  const hidden = await Promise.all(compared.map((resource) => secretPathsOf(resource, survey)));
+  await finish(context, flags, {
+    resource: after,
+    result: isChanged ? "updated" : "unchanged",
+    changes: maskDifferences(changes, hidden.flat()),
+  });
 }
 
 /** The fields that name a plan may hold IDs, so together they show as the one change that was asked for. */

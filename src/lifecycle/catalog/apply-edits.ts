@@ -55,7 +55,9 @@ export async function applyEdits(
   };
 
   const ordered = edits.toSorted((a, b) => turnOf(a) - turnOf(b));
-  const changed = edits.filter((edit) => outcomeOf(edit).result !== "unchanged").map(({ entry }) => entry);
+  const changed = edits
+    .filter((edit) => outcomeOf(edit, after).result !== "unchanged")
+    .map(({ entry }) => entry);
   const rivals = [...claims.values()].flatMap((plan) => rivalsOf(plan, after.plans));
   await approve([...changed, ...rivals]);
   if (editor.dryRun === undefined && changed.length > 1) {
@@ -64,12 +66,12 @@ export async function applyEdits(
   }
   for (const edit of ordered) {
     await write(editor, edit, rankFor(edit));
-    if (!edit.isDefault) report(outcomeOf(edit));
+    if (!edit.isDefault) report(outcomeOf(edit, after));
   }
 
   const unseated = await unseatRivals(editor, [...claims.values()], after);
-  for (const edit of ordered) if (edit.isDefault) report(outcomeOf(edit));
-  for (const entry of unseated) report(outcomeOf({ entry, settings: {}, isDefault: false }));
+  for (const edit of ordered) if (edit.isDefault) report(outcomeOf(edit, after));
+  for (const entry of unseated) report(outcomeOf({ entry, settings: {}, isDefault: false }, after));
   warnOfUndecidedTypes(catalog, edits, editor.session.reporter);
 }
 
@@ -82,8 +84,8 @@ function turnOf({ entry, isDefault, isNew }: Edit): number {
   return isDefault ? 1 : 2;
 }
 
-function outcomeOf({ entry, settings, isDefault, isNew }: Edit): EditOutcome {
-  const changes = describeChange(entry, settings);
+function outcomeOf({ entry, settings, isDefault, isNew }: Edit, { plans }: Catalog): EditOutcome {
+  const changes = describeChange(entry, settings, plans);
   if (entry.noun === "plan" && isDefault !== undefined) {
     if (isDamaged(entry, "default")) changes.push(`default: (damaged) -> ${isDefault}`);
     else if (isDefault !== entry.isDefault) changes.push(`default: ${entry.isDefault} -> ${isDefault}`);

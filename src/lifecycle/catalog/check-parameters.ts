@@ -1,6 +1,7 @@
 import { Failure } from "../../base/errors.ts";
 import type { Reporter } from "../../base/reporter.ts";
-import { shortList } from "../../base/words.ts";
+import { excerpt, shortList } from "../../base/words.ts";
+import { secretDefaults } from "../../catalog/default-secrets.ts";
 import { type Edit, pendingPart, project, settingLabels } from "../../catalog/edits.ts";
 import { type Catalog, isActive, keyOf, type PlanEntry, pathOf, titleOf } from "../../catalog/entries.ts";
 import { mergeLayers } from "../../catalog/parameters/merge.ts";
@@ -20,6 +21,12 @@ export async function checkParameters(before: Catalog, edits: Edit[], reporter: 
       );
       const problems = await Promise.all(plans.map((plan) => problemsOf(plan, setting)));
       const subject = `the ${settingLabels[setting]} of ${titleOf(entry)}`;
+      for (const path of secretDefaults(entry, setting, settings, plans)) {
+        reporter.warn(
+          `${subject} hold the secret ${excerpt(path.join("."))}, for anyone who may read the catalog to see`,
+          [{ say: "Leave it out, and let each team give its own with --secret." }],
+        );
+      }
       if (plans.length > 0 && problems.every((lines) => lines.length > 0)) {
         throw new Failure(`${subject} do not fit the broker's schema`, {
           details: shortList(problems.flat()),

@@ -31,7 +31,7 @@ export async function copyClass(
 ): Promise<[Edit, ...Edit[]]> {
   if (original.withdrawn) throw withdrawn(original);
   const copy = cataloguing.copyClass(original, name, { ...inherited(original), ...change });
-  const edit = creating(copy, catalog.classes, change);
+  const edit = creating(copy, catalog.classes, change, catalog);
   const plans = plansOf(catalog.plans, original).filter(isActive);
   if (plans.length === 0) throw new Failure(`${titleOf(original)} has no active plan that you may read`);
   return [
@@ -50,11 +50,11 @@ export async function copyPlan(
 ): Promise<Edit> {
   if (into.withdrawn) throw withdrawn(into);
   const copy = await cataloguing.copyPlan(original, name, { ...inherited(original), ...change }, into);
-  return creating(copy, plansOf(catalog.plans, into), change);
+  return creating(copy, plansOf(catalog.plans, into), change, catalog);
 }
 
 /** The same copy may be asked for twice. Anything else of that name is in the way. */
-function creating(copy: Entry, siblings: Entry[], asked: Settings): Edit {
+function creating(copy: Entry, siblings: Entry[], asked: Settings, { plans }: Catalog): Edit {
   const namesakes = siblings.filter(
     (other) =>
       keyOf(other) === keyOf(copy) || (other.name === copy.name && other.namespace === copy.namespace),
@@ -71,7 +71,7 @@ function creating(copy: Entry, siblings: Entry[], asked: Settings): Edit {
       advice: [{ say: "Choose another name." }],
     });
   }
-  const details = describeChange(existing, asked);
+  const details = describeChange(existing, asked, plans);
   if (details.length === 0) return { entry: existing, settings: {} };
   throw new Failure(`${titleOf(existing)} already exists, with other settings`, {
     details,

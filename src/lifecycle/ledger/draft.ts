@@ -10,6 +10,7 @@ import {
   uidOf,
 } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { secretPathsOf, withoutSecrets } from "../../operators/secret-parameters.ts";
 import type { Session } from "../../operators/session.ts";
 import { createSurvey, type Survey } from "../../operators/survey.ts";
 import { formatVersion, type LedgerRecord } from "./record.ts";
@@ -36,8 +37,9 @@ export async function draftRecord(
 ): Promise<LedgerRecord> {
   const { cluster, clock } = session;
   const { operator, kind, object } = resource;
-  const [identity, by, id] = await Promise.all([
+  const [identity, secrets, by, id] = await Promise.all([
     operator.identify(resource, survey),
+    secretPathsOf(resource, survey),
     cluster.whoAmI(),
     clusterIdOf(session),
   ]);
@@ -63,7 +65,7 @@ export async function draftRecord(
     lastError:
       why.lastError ??
       (status.phase === "retrying" || status.phase === "failed" ? status.message : undefined),
-    manifest: manifestToKeep(resource),
+    manifest: withoutSecrets(manifestToKeep(resource), secrets),
   };
 }
 

@@ -3,6 +3,7 @@ import { Failure, UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { type JsonObject, objectAt, textAt } from "../../base/values.ts";
 import { listOf } from "../../base/words.ts";
+import type { ParameterInput } from "../../catalog/parameters/input.ts";
 import { type KubeObject, manifestOf, nameOf } from "../../k8s/objects.ts";
 import type { PatchOperation } from "../../k8s/patch.ts";
 import type { Resource, ServiceKind } from "../operator.ts";
@@ -29,8 +30,12 @@ function kindFor({ class: name, plan = "", flags, namespace }: InstanceRequest):
   });
 }
 
+function refuseSecrets({ noun }: ServiceKind, { secrets }: ParameterInput): void {
+  if (secrets.length > 0) throw new UsageError(`a ${noun} takes no parameters from a Secret`);
+}
+
 function fieldsOf(kind: ServiceKind, { plan, flags, parameters }: InstanceRequest): JsonObject {
-  if (parameters.secrets.length > 0) throw new UsageError(`a ${kind.noun} takes no parameters from a Secret`);
+  refuseSecrets(kind, parameters);
   if (kind === vhostKind) {
     if (plan === undefined && flags.vhost === undefined) return {};
     throw new UsageError("a vhost takes neither --plan nor --vhost", {
@@ -85,6 +90,7 @@ async function draft(
 }
 
 function update({ kind, object }: Resource, request: UpdateRequest, session: Session): Procedure {
+  refuseSecrets(kind, request.parameters);
   if (request.plan !== undefined && request.plan !== textAt(object, "spec.type"))
     throw unchangeable(kind, "plan");
   return updating(kind, (present) => changeSettings(kind, present, request, session));

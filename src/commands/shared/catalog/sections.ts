@@ -1,5 +1,6 @@
+import { maskedSetting } from "../../../catalog/default-secrets.ts";
 import { settingLabels } from "../../../catalog/edits.ts";
-import { type Entry, scopeOf } from "../../../catalog/entries.ts";
+import { type Entry, type PlanEntry, scopeOf } from "../../../catalog/entries.ts";
 import type { Section } from "../../../render/details.ts";
 import { filled } from "../../../render/details.ts";
 import type { Cell } from "../../../render/surface.ts";
@@ -32,12 +33,13 @@ export function summarySection(entry: Entry, own: Field[]): Section {
   return { fields: filled(fields) };
 }
 
-/** The stored defaults of each entry, in the order in which they apply. */
-export function defaultsSections(...entries: Entry[]): Section[] {
+/** The stored defaults of each entry, in the order in which they apply. The schemas of `plans` say what is secret. */
+export function defaultsSections(entries: Entry[], plans: PlanEntry[], showSecrets: boolean): Section[] {
   return (["provisionParameters", "bindParameters", "secretTransforms"] as const).flatMap((name) =>
-    entries.flatMap(({ noun, settings }) => {
+    entries.flatMap((entry) => {
+      const { noun, settings } = entry;
       const owner = entries.length > 1 ? ` of the ${noun}` : "";
-      const data = settings[name];
+      const data = showSecrets ? settings[name] : maskedSetting(entry, name, settings, plans);
       return data === undefined ? [] : [{ title: `Default ${settingLabels[name]}${owner}`, data }];
     }),
   );

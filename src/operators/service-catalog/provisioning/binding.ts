@@ -9,6 +9,7 @@ import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import type { SecretOptions } from "../../parameter-secrets.ts";
 import { settleParameters } from "../../parameters.ts";
 import type { BindingRequest, Draft } from "../../provisioning.ts";
+import { pathsToHide } from "../../secret-parameters.ts";
 import type { Session } from "../../session.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind } from "../kinds.ts";
@@ -46,7 +47,12 @@ export async function draftBinding(
     ...(externalID && { externalID }),
     ...fields,
   };
-  return { object: checkedManifest(bindingKind, request, annotations, spec), origins };
+  const object = checkedManifest(bindingKind, request, annotations, spec);
+  return {
+    object,
+    origins,
+    hiddenPaths: pathsToHide(request.parameters, [plan?.schemas.bind], existing, object),
+  };
 }
 
 /** The parameters and transforms of a binding, with the plan's defaults, or the ones that it already got. */
@@ -65,7 +71,7 @@ export async function completeBinding(
   const defaults = existing ? earlierDefaults(existing) : defaultsOf(plan, "bindParameters");
   const input = { ...request.parameters, validate: request.parameters.validate && existing === undefined };
   const rules = { defaults, pendingSecrets, ...schemaRules(plan, plan?.schemas.bind) };
-  const { fields, origins } = await settleParameters(input, namespace, session, rules);
+  const { fields, origins, annotations } = await settleParameters(input, namespace, session, rules);
 
   const own = request.secretTransforms?.map((each) =>
     storedTransform(each, namespace, { name: "a secret transform" }),
@@ -78,6 +84,7 @@ export async function completeBinding(
   const type = typed && annotationOf(typed, storedKeys.type);
   return {
     annotations: {
+      ...annotations,
       [storedKeys.type]: existing ? type : (type ?? (plan && declaredType(plan))),
       [defaultedKey]: markDefaulted(origins, defaults, inherited !== undefined),
     },

@@ -2,6 +2,7 @@ import type { Binding, OperatorFlag, Provisioning } from "../../provisioning.ts"
 import { bindingKind, instanceKind } from "../kinds.ts";
 import { draftBinding } from "./binding.ts";
 import { draftInstance } from "./instance.ts";
+import { schemasOf } from "./schemas.ts";
 import { touchInstance, updateInstance } from "./update.ts";
 
 const externalId: OperatorFlag = {
@@ -15,6 +16,7 @@ export const provisioning: Provisioning = {
   kindFor: () => instanceKind,
   draft: draftInstance,
   update: updateInstance,
+  schemasOf,
   touch: touchInstance,
 };
 

@@ -9,6 +9,7 @@ import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { adoptedKey } from "../../keeping.ts";
 import { settleParameters } from "../../parameters.ts";
 import type { Draft, InstanceRequest } from "../../provisioning.ts";
+import { pathsToHide } from "../../secret-parameters.ts";
 import type { Session } from "../../session.ts";
 import { selectPlan } from "../catalog/select.ts";
 import { storedKeys } from "../catalog/stored.ts";
@@ -57,7 +58,8 @@ async function draftNew(request: InstanceRequest, session: Session): Promise<Dra
   );
   const defaults = defaultsOf(plan, "provisionParameters");
   const rules = { defaults, ...schemaRules(plan, plan?.schemas.create) };
-  const { fields, origins } = await settleParameters(request.parameters, request.namespace, session, rules);
+  const settled = await settleParameters(request.parameters, request.namespace, session, rules);
+  const { fields, origins } = settled;
   const externalID = request.flags["external-id"];
   if (externalID !== undefined) {
     session.reporter.warn(
@@ -66,6 +68,7 @@ async function draftNew(request: InstanceRequest, session: Session): Promise<Dra
     );
   }
   const annotations = {
+    ...settled.annotations,
     [storedKeys.type]: typeFor(request, plan),
     [defaultedKey]: markDefaulted(origins, defaults),
     [adoptedKey]: externalID && "true",
@@ -114,8 +117,11 @@ async function draftAgain(request: InstanceRequest, existing: KubeObject, sessio
     },
   );
   const externalID = request.flags["external-id"];
+  const object = checkedManifest(instanceKind, request, {}, { ...(externalID && { externalID }), ...fields });
+  const { create, update } = current.plan?.schemas ?? {};
   return {
-    object: checkedManifest(instanceKind, request, {}, { ...(externalID && { externalID }), ...fields }),
+    object,
+    hiddenPaths: pathsToHide(request.parameters, [create, update], existing, object),
     differences: unmetWishes(request, existing, current, catalog),
   };
 }
