@@ -39,9 +39,7 @@ async function discreetly(world, line, code = 0) {
 
 async function guided(world, line, answers) {
   const terminal = world.terminal(line);
-  await terminal.waitFor("acme-mysql/premium");
-  terminal.type("mysql/bas");
-  await terminal.waitFor(/mysql\/bas\n.*acme-mysql\/basic.*\n\s*\n/);
+  await terminal.waitFor(/❯ acme-mysql\/basic/);
   terminal.type("\r");
   for (const [question, keys] of answers) {
     await terminal.waitFor(question);
@@ -204,8 +202,12 @@ test("a secret among the default parameters gives a warning, and is hidden", asy
   const set = `set class acme-mysql --provision-params '{"adminPassword": "hunter2"}'`;
   expect(await discreetly(world, set)).toContain("hold the secret adminPassword");
   await discreetly(world, set.replace("hunter2", "hunter4"));
-  await discreetly(world, "create class copy --from acme-mysql");
-  await discreetly(world, `create class copy --from acme-mysql --provision-params '{"size": 1}'`, 1);
+  await discreetly(world, "create class copy --from acme-mysql --scope cluster");
+  await discreetly(
+    world,
+    `create class copy --from acme-mysql --scope cluster --provision-params '{"size": 1}'`,
+    1,
+  );
   for (const line of ["describe class acme-mysql", "describe plan acme-mysql/basic"]) {
     expect(await discreetly(world, line)).toContain("adminPassword: <secret>");
     expect((await succeeds(world, `${line} --show-secrets`)).stdout).toContain("adminPassword: hunter4");
