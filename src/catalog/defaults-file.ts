@@ -1,5 +1,6 @@
 // The file of `get defaults` and `set defaults`: every setting, keyed by external names.
 
+import { svcat } from "../base/advice.ts";
 import { groupBy } from "../base/group-by.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { formatSize, kibibyte } from "../base/text-file.ts";
@@ -77,7 +78,8 @@ export function readDefaults(document: Json | undefined, source: Source): ClassD
     throw refusal(
       source,
       `does not start with "apiVersion: ${header.apiVersion}" and "kind: ${header.kind}"`,
-      'Start from the output of "get defaults -o yaml".',
+      "Start from the output of:",
+      svcat("get", "defaults", "-o", "yaml"),
     );
   }
   const file = fieldsOf(document, ["apiVersion", "kind", "classes"], source);

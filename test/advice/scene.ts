@@ -40,6 +40,8 @@ export interface Output extends Result {
 export interface Following extends Circumstances {
   /** A value for each placeholder. Only what the CLI cannot know may be one. */
   fill?: Record<string, string>;
+  /** Words that the sentence tells the user to add. */
+  add?: string[];
   /** The exit code; by default 0, or for `doctor` also 1. */
   code?: number;
   /** Stands in for a program that the sandbox lacks, such as `cf`. */
@@ -88,7 +90,7 @@ export class Scene {
     source: Args | Output,
     sentence: string | RegExp,
     effect: Effect,
-    { fill = {}, code, program: standIn, ...given }: Following = {},
+    { fill = {}, add = [], code, program: standIn, ...given }: Following = {},
   ): Promise<Output> => {
     const isOutput = typeof source === "object" && "spelled" in source;
     const output = isOutput ? source : await this.run(source, given);
@@ -100,7 +102,7 @@ export class Scene {
     const [program, ...args] = printed.map((word) =>
       word.replace(placeholders, (name) => fill[name] ?? expect.fail(`${story}has the placeholder ${name}`)),
     );
-    const result = await this.paste(program, args, circumstances, standIn);
+    const result = await this.paste(program, [...args, ...add], circumstances, standIn);
     const outcome = `${story}${result.text}`;
     const findsProblems = args[0] === "doctor" && result.code === 1 && result.stdout !== "";
     if (code !== undefined || !findsProblems) expect(result.code, outcome).toBe(code ?? 0);

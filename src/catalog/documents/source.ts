@@ -1,3 +1,4 @@
+import type { CommandLine } from "../../base/advice.ts";
 import { Failure, UsageError } from "../../base/errors.ts";
 import { formatSize, mebibyte } from "../../base/text-file.ts";
 
@@ -18,9 +19,11 @@ export interface Source {
   isManifest?: boolean;
 }
 
-export function refusal(source: Source, problem: string, nextStep?: string): Failure {
+export function refusal(source: Source, problem: string, nextStep?: string, run?: CommandLine): Failure {
   const Kind = source.onCommandLine ? UsageError : Failure;
-  return new Kind(`${source.name} ${problem}`, { advice: nextStep === undefined ? [] : [{ say: nextStep }] });
+  return new Kind(`${source.name} ${problem}`, {
+    advice: nextStep === undefined ? [] : [{ say: nextStep, run }],
+  });
 }
 
 /** What is wrong at one place in a text. The reader that knows the place turns it into a refusal. */

@@ -18,6 +18,7 @@ import { requireInstalled, sourcesOf } from "../locate.ts";
 import { webhookOutage } from "../webhook.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
 import { emptyNamespace, unsweptNamespaces } from "./namespaces.ts";
+import { sayWhichOperator } from "./which-operator.ts";
 
 export interface Examination {
   examined: number;
@@ -59,7 +60,7 @@ export async function examineAll(
     ...remarks.flat().map(({ subject, cause }) => findingFor(cause, `${subject}: ${cause.summary}`)),
   );
   findings.sort((one, other) => Number(one.severity === "note") - Number(other.severity === "note"));
-  return examination;
+  return { ...examination, findings: sayWhichOperator(findings, resources) };
 }
 
 /** What every namespace provisions from. Most users may not read it, which is no news. */

@@ -94,10 +94,12 @@ export const scenarios: Scenarios = {
       "servicecatalog.kubernetes.io/is-default-plan",
     ]) {
       await annotate(world, "clusterPlan", MYSQL_BASIC_ID, {
-        [key]: key.endsWith("aliases") ? "[1]" : "[damaged",
+        [key]: key.endsWith("aliases") ? "," : "[damaged",
       });
       await follow("doctor", "can remove it", noLonger(scene, key));
     }
+
+    await follow("set defaults -f -", "Start from", "name: acme-mysql", { stdin: "{}" });
 
     await prepare("create plan safe --from acme-mysql/basic --scope cluster");
     await follow(

@@ -3,8 +3,9 @@ import { CF_PREFIX } from "../../../sandbox/operators/cf.ts";
 import { BTP, CF, RABBITMQ } from "../../../sandbox/operators/crds.ts";
 import { given, givenBtp, givenCf, givenSpace, givenTopology, isUp } from "../../e2e/operators/fixtures.ts";
 import { conditionOf, hasReason } from "../../support/conditions.ts";
+import { stick } from "../../support/trouble.ts";
 import type { Scenarios } from "../scene.ts";
-import { annotate, gone, noLonger, startBtp, startCf, startRabbitmq } from "../support.ts";
+import { annotate, givenBroker, gone, noLonger, startBtp, startCf, startRabbitmq } from "../support.ts";
 
 export const scenarios: Scenarios = {
   "Cloud Foundry objects are in each other's way": async ({ world, follow, prepare, run }) => {
@@ -19,7 +20,7 @@ export const scenarios: Scenarios = {
     await follow(retaining, "take it back later", "instance/inner adopted");
     await annotate(world, CF.instance, "db", { [`${CF_PREFIX}/adopt-cf-resources`]: "adopt" });
     await follow("deprovision db", "Remove the annotation", () => prepare("deprovision db"));
-    await follow("doctor instance/db", "binding/app:", gone(world, CF.instance, "db"));
+    await follow("doctor instance/db", "Delete binding/app", gone(world, CF.instance, "db"));
 
     await world.api.delete(CF.space, "own");
     await follow("deprovision inner --abandon -y", "Abandon the space first", () =>
@@ -101,6 +102,15 @@ export const scenarios: Scenarios = {
       (object) => conditionOf(object, "Succeeded")?.reason === "DeleteInProgress",
     );
     await follow("deprovision slow --abandon -y", "Let it finish", "DeleteInProgress");
+  },
+
+  "two operators have an instance of one name": async ({ world, follow }) => {
+    const [broker] = await Promise.all([givenBroker(world), startBtp(world)]);
+    broker.allow("deprovision");
+    await Promise.all([world.givenInstance("db"), givenBtp(world, "db")]);
+    await stick(world, broker, "instance", "db");
+    await follow("doctor", "Last resort", gone(world, "instance", "db"));
+    expect(await world.api.get(BTP.instance, "db")).toBeDefined();
   },
 
   "RabbitMQ cannot do what is asked": async ({ world, follow, prepare }) => {

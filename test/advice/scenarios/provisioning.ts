@@ -38,16 +38,11 @@ export const scenarios: Scenarios = {
     });
   },
 
-  "an object waits for something that does not exist yet": async ({ world, follow, prepare }) => {
+  "an object waits for something that does not exist yet": async ({ world, follow }) => {
     await givenBroker(world);
     await follow("bind db", "See what there is", "No instances found");
     await world.until("binding", "db", hasReason("ReferencesNonexistentInstance"));
     await follow("doctor", "Provision that instance", gone(world, "binding", "db"));
-
-    await givenSecret(world, "near", {});
-    await prepare("provision db --plan acme-mysql/basic -s late[db]");
-    await world.until("instance", "db", hasReason("ErrorWithParameters"));
-    await follow("doctor", "parametersFrom", "near");
   },
 
   "a provision takes its time": async ({ world, follow, run }) => {

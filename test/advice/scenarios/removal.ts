@@ -55,7 +55,7 @@ export const scenarios: Scenarios = {
     await follow("doctor", "Only the controller that added", "example.com/backup", LATER);
   },
 
-  "the broker refuses deletions": async ({ world, follow, run }) => {
+  "the broker refuses deletions": async ({ world, follow }) => {
     const broker = await givenBroker(world);
     broker.allow("deprovision");
     for (const name of ["a", "b", "c"]) await world.givenInstance(name);
@@ -63,9 +63,7 @@ export const scenarios: Scenarios = {
     await follow("doctor", "whether it answers", "broker/acme is ready");
     const abandoned = await follow("doctor instance/a", "Last resort", gone(world, "instance", "a"));
     await follow(abandoned, "The ledger lists", /^a /m);
-    await follow(await run("doctor", LATER), "Last resort", async () =>
-      expect(await world.api.list("instance")).toEqual([]),
-    );
+    await follow("doctor", "Last resort", async () => expect(await world.api.list("instance")).toEqual([]));
     expect(broker.services.byId.size).toBe(3);
   },
 

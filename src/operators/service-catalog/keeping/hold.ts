@@ -1,12 +1,19 @@
+import { type CommandLine, inNamespace, svcat } from "../../../base/advice.ts";
 import { second } from "../../../base/duration.ts";
 import { type JsonObject, objectsAt, textAt } from "../../../base/values.ts";
-import { conditionOf, type KubeObject, nameOf, resourceVersionOf } from "../../../k8s/objects.ts";
+import {
+  conditionOf,
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+  resourceVersionOf,
+} from "../../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
 import { readableMessage } from "../../messages.ts";
 import type { RefuseStep } from "../../steps.ts";
 import { patchStep, type Step } from "../../steps.ts";
 import { instanceKind } from "../kinds.ts";
-import { isProvisioned, readyReason } from "../state.ts";
+import { externalIdOf, isProvisioned, readyReason } from "../state.ts";
 
 // A new instance always gets the finalizer, and with it a provision that fails deletes the service of that ID.
 // So it is created held back: its parameters name a Secret that does not exist, and the controller sends nothing.
@@ -32,13 +39,23 @@ export function heldFor(instance: KubeObject): Purpose | undefined {
   return (["adopt", "purge"] as const).find((purpose) => isHeld(instance, purpose));
 }
 
+/** The command that carries on with this instance. It goes by ID, since the orphan may have had another name. */
+export function resuming(instance: KubeObject, purpose: Purpose): CommandLine {
+  const id = externalIdOf(instance);
+  const words =
+    purpose === "adopt"
+      ? ["adopt", nameOf(instance), ...(id === undefined ? [] : ["--external-id", id])]
+      : ["purge", "orphan", nameOf(instance).replace(/^purge-/, "")];
+  return svcat(...words, ...inNamespace(namespaceOf(instance)));
+}
+
 /** Only the command that placed a hold may change the instance. */
 export function objectionToChange(instance: KubeObject): Omit<RefuseStep, "action"> | undefined {
   const purpose = heldFor(instance);
   return (
     purpose && {
       reason: `instance/${nameOf(instance)} belongs to an unfinished ${purpose}`,
-      advice: [{ say: `Run the same ${purpose} command again.` }],
+      advice: [{ say: `Run the same ${purpose} command again:`, run: resuming(instance, purpose) }],
     }
   );
 }

@@ -56,7 +56,9 @@ export async function findClassOf(
       advice: [{ say: "Ask for the right to list classes and plans." }],
     });
   }
-  const { name = "its-broker", url = "URL" } = identity.broker ?? {};
+  const { name = "NAME", url = "URL" } = identity.broker ?? {};
+  const isLocal = namesIn(manifest).scope.class.namespaced;
+  const where = isLocal ? inNamespace(namespace) : ["--scope", "cluster"];
   throw new Failure(
     `no broker here offers class ${identity.className ?? id ?? kubeName ?? "(not recorded)"}`,
     {
@@ -64,7 +66,7 @@ export async function findClassOf(
       advice: [
         {
           say: "Register the broker, with its credentials, and run this again:",
-          run: svcat("register", name, "--url", url, "--scope", "cluster", "--wait"),
+          run: svcat("register", name, "--url", url, ...where, "--wait"),
         },
       ],
     },
@@ -155,7 +157,12 @@ export async function requireWorkingBroker(
   if (ready?.status !== "False") return broker;
   throw new Failure(`broker ${name} is not working`, {
     details: ready.message === undefined ? [] : [readableMessage(ready.message)],
-    advice: [{ say: "Mend it first:", run: svcat("doctor", `broker/${name}`, ...inNamespace(namespace)) }],
+    advice: [
+      {
+        say: "Fix it first. See what is wrong:",
+        run: svcat("doctor", `broker/${name}`, "--scope", scopeOf(owner), ...inNamespace(namespace)),
+      },
+    ],
   });
 }
 

@@ -4,7 +4,7 @@ import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
 import type { Circumstances, Prospect } from "../../retrying.ts";
-import { objectionToChange } from "../keeping/hold.ts";
+import { objectionToChange, resuming } from "../keeping/hold.ts";
 import { hasFailed, hasFinalizer, isAtRest, isMitigating, isProvisioned, isTurnedAway } from "../state.ts";
 import { copyOf } from "./copy.ts";
 import { whyItMayHoldData } from "./provenance.ts";
@@ -40,7 +40,10 @@ function assessMitigation(resource: Resource): Prospect {
       outlook: "refused",
       reason: `${labelFor(resource)} is what a failed adoption left, and goes no further`,
       advice: [
-        { say: "Run the same adopt command again. Never put the finalizer back: that deletes the service." },
+        {
+          say: "Never put the finalizer back: that deletes the service. Instead, adopt it again:",
+          run: resuming(resource.object, "adopt"),
+        },
       ],
     };
   }
