@@ -10,7 +10,7 @@ import { licencesOf } from "./licences.js";
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 
 /** Small, and needed by nearly every run. */
-const inlined = new Set(["commander", "fastest-levenshtein", "p-map"]);
+const inlined = new Set(["commander", "fastest-levenshtein", "jsonc-parser", "p-map"]);
 
 const settings = {
   absWorkingDir: root,
@@ -20,6 +20,7 @@ const settings = {
   platform: "node",
   target: "node20.19",
   format: "cjs",
+  mainFields: ["module", "main"],
   minify: true,
   // Starting Node's ES module loader would cost more than the rest of our start-up.
   supported: { "dynamic-import": false },
@@ -66,6 +67,22 @@ const deferChildProcess = {
   },
 };
 
+/**
+ * client-node's KubeConfig imports the whole generated API, and libraries for what src/k8s does itself. Left in,
+ * they would more than double the time that it takes to load.
+ */
+const trimClientNode = {
+  name: "trim-client-node",
+  setup(bundler) {
+    const unused =
+      /^(\.\/gen\/index\.js|node:child_process|js-yaml|jsonpath-plus|node-fetch|openid-client|rfc4648|socks-proxy-agent)$/;
+    bundler.onResolve({ filter: unused }, ({ path, importer }) =>
+      /client-node[\\/]dist/.test(importer) ? { path, namespace: "unused" } : undefined,
+    );
+    bundler.onLoad({ filter: /.*/, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
+  },
+};
+
 /** esbuild escapes all but regular expressions, and one character beyond ASCII slows the reading of the file. */
 function asAscii(code) {
   const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -92,6 +109,7 @@ const program = await build({
 const chunks = await build({
   ...settings,
   entryPoints: Object.fromEntries([...libraries].map((library) => [chunkOf(library), library])),
+  plugins: [trimClientNode],
 });
 const inputs = Object.keys({ ...program.metafile.inputs, ...chunks.metafile.inputs });
 const files = [

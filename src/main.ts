@@ -9,7 +9,7 @@ import type { Context } from "./commands/shared/context.ts";
 import { AlreadyReported } from "./commands/shared/failures.ts";
 import { descendantsOf } from "./commands/shared/tree.ts";
 import type { Cluster, ConnectionFlags } from "./k8s/cluster.ts";
-import type { Environment } from "./k8s/surroundings.ts";
+import type { Environment } from "./k8s/options.ts";
 import type { Session } from "./operators/session.ts";
 import type { Io } from "./terminal/io.ts";
 import { openTerminal } from "./terminal/open.ts";
@@ -57,6 +57,7 @@ async function withContext(
   whenAborted(host.signal, () => stop.abort());
 
   let session: Promise<Session> | undefined;
+  let running: Command | undefined;
   const globals = (): GlobalFlags => givenFlags(program);
   const io = await openTerminal(host, { env, signal, spell: (line) => spell(line, programName, globals()) });
   const context: Context = {
@@ -68,11 +69,14 @@ async function withContext(
     binDirectory,
     globals,
     callers: async () => (await import("./base/ancestors.ts")).commandLinesFrom(host.parentPid ?? 0),
-    connect: (flags) => connect(flags, context, host),
+    connect: (flags) => connect(flags, context, host, running),
     session: () =>
       (session ??= context.connect(globals()).then((cluster) => ({ cluster, clock, signal, reporter: io }))),
   };
   const program = createProgram(programName, context, argv);
+  program.hook("preAction", (_, command) => {
+    running = command;
+  });
 
   const isWatching = (): boolean => descendantsOf(program).some((command) => command.getOptionValue("watch"));
   // Only a watch exists for its reader alone. Anything else finishes its work, and its exit code stays true.
@@ -113,6 +117,7 @@ async function connect(
   flags: ConnectionFlags,
   { io, env, signal, clock }: Context,
   host: Host,
+  command: Command | undefined,
 ): Promise<Cluster> {
   return (await import("./k8s/connect.ts")).connect(flags, {
     env,
@@ -120,9 +125,9 @@ async function connect(
     clock,
     reporter: io,
     log: (line: string) => io.tell(line, "quiet"),
-    get stdinIsTerminal() {
-      return host.stdin.isTTY === true;
-    },
+    stdinIsTerminal: () => host.stdin.isTTY === true,
+    timeout: command?.getOptionValue("timeout"),
+    waits: command?.name() === "wait" || command?.getOptionValue("wait"),
     userAgent: `kubectl-svcat/${version}`,
   });
 }

@@ -1,5 +1,5 @@
 import { Failure } from "../base/errors.ts";
-import { readPem } from "./pem.ts";
+import { pemData } from "./config/pem.ts";
 
 const certificate = /-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----/g;
 
@@ -8,7 +8,7 @@ const certificate = /-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----
  * private key that sits beside them never reaches the cluster.
  */
 export async function readCertificates(path: string): Promise<string> {
-  const text = await readPem({ path }, "CA file");
+  const text = Buffer.from((await pemData("CA file", path)) ?? "", "base64").toString();
   const bodies = [...text.matchAll(certificate)].map(([, body = ""]) => Buffer.from(body, "base64"));
   const advice = [{ say: "Give the file of the authority that signed the broker's certificate." }];
   const { X509Certificate } = await import("node:crypto");

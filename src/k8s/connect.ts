@@ -1,34 +1,32 @@
 import { setMaxListeners } from "node:events";
-import { textAt } from "../base/values.ts";
-import { openClient, readObject } from "./client.ts";
+import { credentialSource } from "./auth/credentials.ts";
+import { isAllowed, nameFromCredential, nameFromServer } from "./auth/identity.ts";
+import { impersonatedUser } from "./auth/impersonation.ts";
 import type { Cluster, ConnectionFlags } from "./cluster.ts";
-import { readColumn } from "./column.ts";
-import { follow } from "./follow.ts";
-import { isAllowed, nameFromCredentials, nameFromServer } from "./identity.ts";
-import { chooseProfile } from "./profile.ts";
-import { getObject, listObjects, servedApis } from "./read.ts";
-import { credentialsFor } from "./sign-in.ts";
-import type { Surroundings } from "./surroundings.ts";
+import { loadRestConfig } from "./config/rest-config.ts";
+import { servedApis, serverVersion } from "./discovery.ts";
+import type { ClientOptions } from "./options.ts";
+import { getObject, listObjects, readColumn } from "./read.ts";
+import { openClient } from "./transport/client.ts";
+import { follow } from "./watch.ts";
 import { createObject, deleteObject, patchObject } from "./write.ts";
 
 /** Reads the kubeconfig. Nothing is sent, and no credential plugin runs, until the first request. */
-export async function connect(flags: ConnectionFlags, outside: Surroundings): Promise<Cluster> {
+export async function connect(flags: ConnectionFlags, given: ClientOptions): Promise<Cluster> {
   const closed = new AbortController();
-  const signal = AbortSignal.any([outside.signal, closed.signal]);
+  const options = { ...given, signal: AbortSignal.any([given.signal, closed.signal]) };
   // Every request in flight listens, and Node takes more than ten listeners for a leak.
-  setMaxListeners(0, signal);
-  // Not a copy: reading `stdinIsTerminal` opens standard input, which only a credential plugin needs.
-  const surroundings: Surroundings = Object.create(outside, { signal: { value: signal } });
+  setMaxListeners(0, options.signal);
 
-  const profile = await chooseProfile(flags, surroundings);
-  const credentials = await credentialsFor(profile, surroundings);
-  const client = openClient(profile, credentials, flags, surroundings);
-  const { origin, pathname } = profile.server.url;
+  const config = await loadRestConfig(flags, options);
+  const credentials = await credentialSource(config, options);
+  const client = openClient(config, credentials, flags, options);
+  const { contextName, namespace, url, user } = config;
 
   return {
-    contextName: profile.contextName,
-    server: origin + pathname.replace(/\/+$/, ""),
-    namespace: profile.namespace,
+    contextName,
+    server: url.origin + url.pathname.replace(/\/+$/, ""),
+    namespace,
 
     get: (address, options) => getObject(client, address, options),
     list: async (kind, query = {}) => (await listObjects(client, kind, query, (object) => object)).items,
@@ -42,14 +40,13 @@ export async function connect(flags: ConnectionFlags, outside: Surroundings): Pr
 
     can: (access) => isAllowed(client, access),
     whoAmI: remembered(
-      async () => (await nameFromServer(client)) ?? nameFromCredentials(profile, await credentials.current()),
+      async () =>
+        (await nameFromServer(client)) ??
+        impersonatedUser(flags, user.source) ??
+        nameFromCredential(user, await credentials.current()),
     ),
     servedApis: remembered(() => servedApis(client)),
-    async serverVersion() {
-      return (
-        textAt(await client.send({ method: "GET", path: "/version" }, readObject), "gitVersion") ?? "unknown"
-      );
-    },
+    serverVersion: () => serverVersion(client),
     close() {
       closed.abort();
       client.close();

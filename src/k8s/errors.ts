@@ -1,4 +1,4 @@
-import { type Explanation, Failure } from "../base/errors.ts";
+import { type Explanation, Failure, TimedOut } from "../base/errors.ts";
 import type { Kind } from "./objects.ts";
 
 /** What a refusal means to a caller. It is decided once, here in `k8s`, so that nobody else reads messages. */
@@ -67,8 +67,13 @@ export function isRefusal(error: unknown, ...refusals: Refusal[]): error is ApiE
   return error instanceof ApiError && refusals.includes(error.refusal);
 }
 
+export function ignoreNotFound(error: unknown): undefined {
+  if (!isRefusal(error, "not-found")) throw error;
+}
+
 /** A write that ended this way may have landed all the same: read before trying again. */
 export function mayHaveLanded(error: unknown): boolean {
+  if (error instanceof TimedOut) return mayHaveLanded(error.cause);
   return (error instanceof ConnectionError && error.sent) || isRefusal(error, "server-error");
 }
 

@@ -1,11 +1,10 @@
 import { numberAt, objectsAt, textAt } from "../base/values.ts";
-import { type Call, type Client, readObject, readResource } from "./client.ts";
 import type { Query } from "./cluster.ts";
-import { isRefusal } from "./errors.ts";
-import { Garbled } from "./network-errors.ts";
+import { ApiError, ignoreNotFound, isRefusal } from "./errors.ts";
 import { type Address, apiVersionOf, type Kind, type KubeObject, resourceVersionOf } from "./objects.ts";
 import { collectionPath, objectPath, withQuery } from "./paths.ts";
-import { readList } from "./streams.ts";
+import type { Request, RestClient } from "./transport/client.ts";
+import { readList, readObject, readResource } from "./transport/decode.ts";
 
 export interface Listing<T> {
   items: T[];
@@ -20,7 +19,7 @@ interface Page<T> extends Listing<T> {
   remaining: number | undefined;
 }
 
-type Picker<T> = (object: KubeObject) => T | undefined;
+type ReadOptions = Pick<Request, "stop" | "waits">;
 
 /** Also the most that a list may hold and still count as small. */
 const pageSize = 500;
@@ -28,31 +27,27 @@ const pageSize = 500;
 const probeSize = 25;
 
 export async function getObject(
-  client: Client,
+  client: RestClient,
   address: Address,
-  { metadataOnly, stop }: { metadataOnly?: boolean; stop?: AbortSignal } = {},
+  { metadataOnly, ...options }: ReadOptions & { metadataOnly?: boolean } = {},
 ): Promise<KubeObject | undefined> {
   const path = objectPath(address);
   if (path === undefined) return undefined;
-  const accept = metadataOnly ? acceptOnly("PartialObjectMetadata") : undefined;
-  try {
-    const call: Call = { method: "GET", path, purpose: { verb: "get", ...address }, accept, stop };
-    return withKind(await client.send(call, readResource), address.kind);
-  } catch (error) {
-    if (isRefusal(error, "not-found")) return undefined;
-    throw error;
-  }
+  const headers = metadataOnly ? acceptOnly("PartialObjectMetadata") : undefined;
+  const request: Request = { method: "GET", path, info: { verb: "get", ...address }, headers, ...options };
+  const object = await client.send(request, readResource).catch(ignoreNotFound);
+  return object && withKind(object, address.kind);
 }
 
 export async function listObjects<T>(
-  client: Client,
+  client: RestClient,
   kind: Kind,
   query: Query,
-  pick: Picker<T>,
-  stop?: AbortSignal,
+  pick: (object: KubeObject) => T | undefined,
+  options: ReadOptions = {},
 ): Promise<Listing<T>> {
   const readPage = (parameters: Record<string, string | number | undefined>): Promise<Page<T>> =>
-    client.send({ ...collectionCall("list", kind, query, parameters), stop }, async ({ body }) => {
+    client.send({ ...collectionRequest("list", kind, query, parameters), ...options }, async ({ body }) => {
       const items: T[] = [];
       let size = 0;
       const list = await readList(body, (object) => {
@@ -90,31 +85,45 @@ export async function listObjects<T>(
   return { items: pages.flat(1) as T[], resourceVersion: page.resourceVersion };
 }
 
-export async function servedApis(client: Client): Promise<Set<string>> {
-  const answer = await client.send({ method: "GET", path: "/apis" }, readObject);
-  if (answer.kind !== "APIGroupList") throw new Garbled();
-  const versions = objectsAt(answer, "groups").flatMap((group) => objectsAt(group, "versions"));
-  return new Set(versions.flatMap((version) => textAt(version, "groupVersion") ?? []));
+export async function readColumn(
+  client: RestClient,
+  kind: Kind,
+  query: Query,
+  header: string,
+): Promise<Map<string, string> | undefined> {
+  const request = collectionRequest("list", kind, query, { includeObject: "None", resourceVersion: "0" });
+  const table = await client.send({ ...request, headers: acceptOnly("Table") }, readObject).catch((error) => {
+    if (!(error instanceof ApiError && error.status === 406)) throw error;
+  });
+  const headers = objectsAt(table, "columnDefinitions").map(({ name }) => name);
+  if (headers[0] !== "Name" || !headers.includes(header)) return undefined;
+  const position = headers.indexOf(header);
+  return new Map(
+    objectsAt(table, "rows").flatMap(({ cells }): [string, string][] => {
+      const [name, value] = Array.isArray(cells) ? [cells[0], cells[position]] : [];
+      return typeof name === "string" && typeof value === "string" ? [[name, value]] : [];
+    }),
+  );
 }
 
-export function collectionCall(
+export function collectionRequest(
   verb: "list" | "watch",
   kind: Kind,
   { namespace, labelSelector, fieldSelector, metadataOnly }: Query,
   parameters: Record<string, string | number | boolean | undefined>,
-): Call {
+): Request {
   const shape = verb === "list" ? "PartialObjectMetadataList" : "PartialObjectMetadata";
   return {
     method: "GET",
     path: withQuery(collectionPath(kind, namespace), { labelSelector, fieldSelector, ...parameters }),
-    purpose: { verb, kind, namespace },
-    accept: metadataOnly ? acceptOnly(shape) : undefined,
+    info: { verb, kind, namespace },
+    headers: metadataOnly ? acceptOnly(shape) : undefined,
   };
 }
 
 /** With no fallback to plain JSON, which would bring a Secret's values. */
-function acceptOnly(shape: string): string {
-  return `application/json;as=${shape};g=meta.k8s.io;v=v1`;
+function acceptOnly(shape: string): Request["headers"] {
+  return { Accept: `application/json;as=${shape};g=meta.k8s.io;v=v1` };
 }
 
 /** The items of a built-in list name no kind, and bare metadata names one of its own. */

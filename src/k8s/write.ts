@@ -1,7 +1,6 @@
 import type { V1DeleteOptions } from "@kubernetes/client-node";
-import { type Call, type Client, readResource } from "./client.ts";
 import type { DeleteOptions, WriteOptions } from "./cluster.ts";
-import { ApiError, isRefusal } from "./errors.ts";
+import { ApiError, ignoreNotFound } from "./errors.ts";
 import {
   type Address,
   addressOf,
@@ -14,56 +13,56 @@ import {
 } from "./objects.ts";
 import type { Patch } from "./patch.ts";
 import { collectionPath, objectPath, withQuery } from "./paths.ts";
+import type { Request, RestClient } from "./transport/client.ts";
+import { readResource } from "./transport/decode.ts";
 
-function writing(path: string, { dryRun }: WriteOptions): Pick<Call, "path" | "harmless"> {
+function writing(path: string, { dryRun }: WriteOptions): Pick<Request, "path" | "safe"> {
   return {
     path: withQuery(path, { fieldManager: "kubectl-svcat", dryRun: dryRun && "All" }),
-    harmless: dryRun,
+    safe: dryRun,
   };
 }
 
 export async function createObject(
-  client: Client,
+  client: RestClient,
   kind: Kind,
   object: KubeObject,
   options: WriteOptions = {},
 ): Promise<KubeObject> {
   const address = addressOf(kind, object);
-  const call: Call = {
+  const request: Request = {
     method: "POST",
     ...writing(collectionPath(kind, address.namespace ?? ""), options),
-    purpose: { verb: "create", ...address },
+    info: { verb: "create", ...address },
     body: { apiVersion: apiVersionOf(kind), kind: kind.kind, ...object },
   };
-  return client.send(call, readResource);
+  return client.send(request, readResource);
 }
 
 export async function patchObject(
-  client: Client,
+  client: RestClient,
   address: Address,
   patch: Patch,
   options: WriteOptions & { subresource?: string } = {},
 ): Promise<KubeObject> {
   const path = objectPath(address);
   if (path === undefined) {
-    throw new ApiError(`${qualifiedPlural(address.kind)} "${address.name}" not found`, {
-      status: 404,
-      refusal: "not-found",
-    });
+    const message = `${qualifiedPlural(address.kind)} "${address.name}" not found`;
+    throw new ApiError(message, { status: 404, refusal: "not-found" });
   }
   const jsonPatch = Array.isArray(patch);
-  const call: Call = {
+  const request: Request = {
     method: "PATCH",
     ...writing(options.subresource ? `${path}/${options.subresource}` : path, options),
-    purpose: { verb: "patch", ...address, jsonPatch },
-    contentType: jsonPatch ? "application/json-patch+json" : "application/merge-patch+json",
+    info: { verb: "patch", ...address, jsonPatch },
+    headers: { "Content-Type": `application/${jsonPatch ? "json" : "merge"}-patch+json` },
     body: patch,
   };
-  return client.send(call, readResource);
+  return client.send(request, readResource);
 }
 
 export async function deleteObject(
-  client: Client,
+  client: RestClient,
   address: Address,
   { uid, resourceVersion, propagationPolicy = "Background", dryRun }: DeleteOptions,
 ): Promise<KubeObject | undefined> {
@@ -77,20 +76,15 @@ export async function deleteObject(
     propagationPolicy,
     dryRun: dryRun ? ["All"] : undefined,
   };
-  try {
-    const call: Call = {
-      method: "DELETE",
-      path,
-      purpose: { verb: "delete", ...address },
-      body,
-      harmless: dryRun,
-    };
-    const answer = await client.send(call, readResource);
-    // The answer is a Status or the object's last state. A namespace keeps finalizers in its spec as well.
-    const isHeld = isTerminating(answer) && (finalizersOf(answer).length > 0 || answer.kind === "Namespace");
-    return isHeld ? answer : undefined;
-  } catch (error) {
-    if (isRefusal(error, "not-found")) return undefined;
-    throw error;
-  }
+  const request: Request = {
+    method: "DELETE",
+    path,
+    info: { verb: "delete", ...address },
+    body,
+    safe: dryRun,
+  };
+  const answer = (await client.send(request, readResource).catch(ignoreNotFound)) ?? {};
+  // The answer is a Status or the object's last state. A namespace keeps finalizers in its spec as well.
+  const isHeld = isTerminating(answer) && (finalizersOf(answer).length > 0 || answer.kind === "Namespace");
+  return isHeld ? answer : undefined;
 }

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { type Advice, svcat } from "../base/advice.ts";
 import { formatDuration, second } from "../base/duration.ts";
 import { Failure, Interrupted, TimedOut } from "../base/errors.ts";
@@ -41,6 +42,7 @@ interface Awaited {
 }
 
 const mostExplained = 5;
+const longestDiagnosis = 5 * second;
 /** An attempt that fails just as the last one did changes nothing in the status. Silence is its only sign. */
 const repeatedErrorPatience = 10 * second;
 
@@ -78,6 +80,8 @@ export async function waitFor(
     const pending = all.find(({ verdict }) => verdict === "pending");
     if (error instanceof Interrupted && pending)
       throw new Interrupted({ advice: [goOnWaiting(pending, goal)] });
+    if (error instanceof TimedOut && pending)
+      throw new TimedOut(error.message, { advice: [goOnWaiting(pending, goal)] });
     throw error;
   }
 
@@ -186,10 +190,13 @@ function goOnWaiting({ resource }: Awaited, goal: Goal): Advice {
   };
 }
 
-/** A failed diagnosis must not hide the error that it was meant to explain. */
+/** A diagnosis that fails or hangs must not hide the error that it was meant to explain. */
 async function rootCause(session: Session, { resource }: Awaited): Promise<Trouble | undefined> {
-  const outcome = await attempt(() => diagnose(resource, createSurvey(session)));
-  return "value" in outcome && isTrouble(outcome.value) ? rootOf(outcome.value) : undefined;
+  const outcome = await Promise.race([
+    attempt(() => diagnose(resource, createSurvey(session))),
+    setTimeout(longestDiagnosis, undefined, { ref: false }),
+  ]);
+  return outcome && "value" in outcome && isTrouble(outcome.value) ? rootOf(outcome.value) : undefined;
 }
 
 async function failureOf(session: Session, awaited: Awaited, goal: Goal): Promise<OperationFailed> {

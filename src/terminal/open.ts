@@ -1,7 +1,7 @@
 import type { Advice, CommandLine } from "../base/advice.ts";
 import { Failure, Interrupted, messageOf } from "../base/errors.ts";
 import { readTextStream } from "../base/text-file.ts";
-import type { Environment } from "../k8s/surroundings.ts";
+import type { Environment } from "../k8s/options.ts";
 import { escapeText } from "../render/escape.ts";
 import { painted } from "../render/text.ts";
 import type { Io } from "./io.ts";

@@ -1,4 +1,4 @@
-import type { Environment } from "../k8s/surroundings.ts";
+import type { Environment } from "../k8s/options.ts";
 import { escapeText } from "../render/escape.ts";
 import type { Progress } from "./io.ts";
 import { isInteractive, type OutputStream, wantsColour } from "./streams.ts";

@@ -1,4 +1,4 @@
-import type { Environment } from "../k8s/surroundings.ts";
+import type { Environment } from "../k8s/options.ts";
 import type { Surface } from "../render/surface.ts";
 
 export type InputStream = NodeJS.ReadableStream & { isTTY?: boolean };

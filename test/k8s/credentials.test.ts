@@ -1,7 +1,6 @@
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { dirname } from "node:path";
-import { expect } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { Interrupted } from "../../src/base/errors.ts";
 import { coreKinds } from "../../src/k8s/objects.ts";
 import { test } from "../support/world.ts";
@@ -140,12 +139,17 @@ test("kubectl's flags reach the server", async ({ world }) => {
 
 test("in a pod, the service account stands in for a kubeconfig", async ({ world }) => {
   const { server, token, certificate } = world.api.access;
-  world.file("pod/ca.crt", certificate);
-  world.file("pod/namespace", world.namespace);
-  const serviceAccountDirectory = dirname(world.file("pod/token", token));
+  for (const [name, content] of Object.entries({
+    "ca.crt": certificate,
+    namespace: `${world.namespace}\n`,
+    token,
+  }))
+    world.file(`var/run/secrets/kubernetes.io/serviceaccount/${name}`, content);
   const { hostname, port } = new URL(server);
+  vi.stubEnv("KUBERNETES_SERVICE_HOST", hostname).stubEnv("KUBERNETES_SERVICE_PORT", port);
+  onTestFinished(() => void vi.unstubAllEnvs());
   const env = { KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
-  const inPod = async (flags) => (await open(flags, { env, serviceAccountDirectory })).cluster;
+  const inPod = async (flags) => (await open(flags, { env, podRoot: world.directory })).cluster;
 
   const cluster = await inPod({});
   expect(cluster).toMatchObject({ server, contextName: undefined, namespace: world.namespace });

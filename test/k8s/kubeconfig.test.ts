@@ -1,14 +1,14 @@
 import { mkdirSync } from "node:fs";
+import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
-import { stringify } from "yaml";
-import { kubeconfigNames } from "../../src/k8s/kubeconfig.ts";
-import { chooseProxy } from "../../src/k8s/proxy.ts";
+import { loadKubeconfig } from "../../src/k8s/config/kubeconfig.ts";
+import { chooseProxy } from "../../src/k8s/transport/proxy.ts";
 import { failureOf, kubeconfig, open, scratch } from "./support.ts";
 
 // Nothing here sends a request: connecting only reads files.
 const server = "https://127.0.0.1:6443";
 const good = kubeconfig({ server }, { token: "hunter2" }, { namespace: "shop" });
-const yaml = stringify(good);
+const yaml = dump(good);
 const using = (content, flags = {}) => open({ kubeconfig: scratch().write("config", content), ...flags });
 
 test.each([
@@ -27,7 +27,8 @@ test("finds ~/.kube/config, and names contexts across files", async () => {
   const other = { contexts: [{ name: "away" }, { name: "here" }] };
   const { directory, path, write } = scratch({ good, other });
   const env = { KUBECONFIG: [path("good"), "", path("absent"), path("other")].join(":") };
-  expect(await kubeconfigNames({}, env)).toEqual(["away", "here"]);
+  const { config } = await loadKubeconfig(undefined, env);
+  expect(config.getContexts().map(({ name }) => name)).toEqual(["here", "away"]);
 
   mkdirSync(path(".kube"));
   write(".kube/config", good);

@@ -1,8 +1,8 @@
 // The real kubectl and this program get the same files, flags and environment. The server says who each one is.
 
 import { chmodSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dump, load } from "js-yaml";
 import { describe, expect } from "vitest";
-import { parse, stringify } from "yaml";
 import { makeCertificate } from "../../sandbox/cluster/control-plane.ts";
 import { kubernetesVersion } from "../../sandbox/cluster/programs.ts";
 import { startProgram } from "../support/cli.ts";
@@ -32,7 +32,7 @@ async function setUp(world) {
   const cluster = { server, "certificate-authority-data": btoa(certificate) };
   let count = 0;
   /** In a folder of its own, so that a path relative to the working directory misses. */
-  const file = (content) => world.file(`kube/config-${count++}`, stringify(content));
+  const file = (content) => world.file(`kube/config-${count++}`, dump(content, { skipInvalid: true }));
 
   async function same(what, expected, paths, { flags = {}, env = {}, between = () => {} } = {}) {
     const environment = { KUBECONFIG: [paths].flat().join(":"), PATH: "/usr/bin:/bin", ...env };
@@ -102,6 +102,8 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
       await same("--context", alice, [admin, away], { flags: { context: "away" } });
       await same("--user", alice, [admin, away], { flags: { user: "alice" } });
       await same("an unknown --context", refused, admin, { flags: { context: "away" } });
+      const mistyped = file({ contexts: [{ name: "unused", context: { namespace: 2024 } }] });
+      await same("a mistyped entry that is not used", refused, [admin, mistyped]);
       await same("a context with no user", alice, file(kubeconfig(cluster, {}, { user: "" })), {
         flags: { token: aliceToken },
       });
@@ -159,6 +161,27 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
       await same("the system's authorities", "admin", withCluster({ server }), {
         env: { SSL_CERT_FILE: authority },
       });
+      const stranger = makeCertificate();
+      await same("SSL_CERT_DIR beside SSL_CERT_FILE", "admin", withCluster({ server }), {
+        env: {
+          SSL_CERT_FILE: world.file("other.crt", stranger.cert),
+          SSL_CERT_DIR: `/nonexistent:${world.directory}/kube`,
+        },
+      });
+      const damaged = stranger.cert.replace(/MII.{20}/, "AAA".padEnd(23, "A"));
+      for (const [what, expected, bundle] of [
+        ["a damaged certificate first", "admin", `${damaged}${world.sandbox.tls.cert}`],
+        [
+          "a certificate cut short first",
+          "admin",
+          `${stranger.cert.slice(0, 200)}\n${world.sandbox.tls.cert}`,
+        ],
+        ["a damaged certificate alone", refused, damaged],
+      ]) {
+        await same(what, expected, withCluster({ server, "certificate-authority-data": btoa(bundle) }), {
+          env: { SSL_CERT_FILE: authority },
+        });
+      }
       await same("no verification", "admin", withCluster(cluster), {
         flags: { insecureSkipTlsVerify: true },
       });
@@ -186,16 +209,16 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
         env: { HTTPS_PROXY: http.url, NO_PROXY: "other.test" },
       });
       await same("SOCKS", "admin", withCluster({ ...hidden, "proxy-url": socks.url }));
-      const [trusted, stranger] = await Promise.all(
-        [world.sandbox.tls, makeCertificate()].map((tls) => httpTunnel(port, { tls })),
+      const [trusted, foreign] = await Promise.all(
+        [world.sandbox.tls, stranger].map((tls) => httpTunnel(port, { tls })),
       );
       await same("an https proxy", "admin", withCluster({ ...hidden, "proxy-url": trusted.url }));
       await same(
         "an https proxy of another authority",
         refused,
-        withCluster({ ...hidden, "proxy-url": stranger.url }),
+        withCluster({ ...hidden, "proxy-url": foreign.url }),
       );
-      expect(stranger.asked).toEqual([]);
+      expect(foreign.asked).toEqual([]);
       await same("loopback is never proxied", "admin", withCluster(cluster), {
         env: { HTTPS_PROXY: locked.url },
       });
@@ -206,6 +229,12 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
       );
       expect(barred.message).toMatch(/\(through the proxy 127.0.0.1:\d+\): the proxy answered HTTP 407$/);
       expect(new Set([...http.asked, ...socks.asked])).toEqual(new Set(["api.svcat.test:6443"]));
+      await same(
+        "an IPv6 server",
+        "admin",
+        withCluster({ ...hidden, server: "https://[2001:db8::1]:6443", "proxy-url": http.url }),
+      );
+      expect(http.asked.slice(-2)).toEqual(Array(2).fill("[2001:db8::1]:6443"));
     });
 
     test("through kubectl proxy", async ({ world }) => {
@@ -222,6 +251,31 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
         file(kubeconfig({ server: `http://${server}/` }, { token: aliceToken })),
       );
       await same("flags alone", "bob", "/nonexistent", { flags: { server: `http://${server}`, as: "bob" } });
+    });
+
+    test("through a proxy to a server without TLS", async ({ world }) => {
+      const { same, file } = await setUp(world);
+      const review = ok(
+        {
+          apiVersion: "authentication.k8s.io/v1",
+          kind: reviews.kind,
+          metadata: {},
+          status: { userInfo: { username: "proxied" } },
+        },
+        { "Content-Type": "application/json" },
+      );
+      const proxy = await scriptedServer([review, review]);
+      const cluster = {
+        server: "http://api.svcat.test:8001",
+        "proxy-url": proxy.url.replace("//", "//me:p%40ss@"),
+      };
+      await same("forwarded, with no tunnel", "proxied", file(kubeconfig(cluster)));
+      const [byKubectl, byUs] = proxy.requests.map(({ path, headers }) => [
+        path,
+        headers.host,
+        headers["proxy-authorization"],
+      ]);
+      expect(byUs).toEqual(byKubectl);
     });
 
     test("from credential plugins", async ({ world }) => {
@@ -269,6 +323,12 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
       await same("on the PATH", alice, withUser({ exec: exec(good, { command: "plugin" }) }), {
         env: { PATH: `${world.directory}/kube/bin` },
       });
+      const inYaml = dump({ kind: "ExecCredential", apiVersion: v1, status: good });
+      await same(
+        "YAML",
+        alice,
+        withUser({ exec: exec(good, { env: [{ name: "REPLY_JSON", value: inYaml }] }) }),
+      );
       await same("another version", refused, withUser({ exec: exec(good, {}, `${v1}beta1`) }));
       await same("no credential", refused, withUser({ exec: exec({}) }));
       await same("a failure", refused, withUser({ exec: exec(good, { command: "false" }) }));
@@ -319,7 +379,7 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
       const before = `# mine\n${readFileSync(path)}`;
       let savedByKubectl = [];
       const between = () => {
-        savedByKubectl = parse(readFileSync(path, "utf8")).users;
+        savedByKubectl = load(readFileSync(path, "utf8")).users;
         rmSync(path);
         writeFileSync(path, before, { mode: 0o600 });
       };
@@ -330,7 +390,7 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
       ]);
       expect(sent.slice(3)).toEqual(sent.slice(0, 3));
       const saved = readFileSync(path, "utf8");
-      expect([parse(saved).users, saved.split("\n")[0], statSync(path).mode & 0o777]).toEqual([
+      expect([load(saved).users, saved.split("\n")[0], statSync(path).mode & 0o777]).toEqual([
         savedByKubectl,
         "# mine",
         0o600,

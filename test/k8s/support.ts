@@ -1,8 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { Interrupted } from "../../src/base/errors.ts";
 import { connect } from "../../src/k8s/connect.ts";
@@ -27,6 +27,7 @@ export function scratch(files = {}) {
   onTestFinished(() => rmSync(directory, { recursive: true, force: true }));
   const write = (name, content, mode = 0o600) => {
     const plain = typeof content === "string" || Buffer.isBuffer(content);
+    mkdirSync(dirname(join(directory, name)), { recursive: true });
     writeFileSync(join(directory, name), plain ? content : JSON.stringify(content), { mode });
     return join(directory, name);
   };
@@ -123,7 +124,7 @@ export async function open(flags, extra = {}) {
     clock,
     reporter: { notice() {}, warn: (line) => heard.warnings.push(line) },
     log: (line) => heard.log.push(line),
-    stdinIsTerminal: false,
+    stdinIsTerminal: () => false,
     userAgent: "test",
     ...extra,
   });

@@ -121,8 +121,9 @@ function coreObjects(kind: Kind): Finder {
 
 function inKubeconfig(section: "contexts" | "clusters" | "users"): Finder {
   return async ({ globals, env }) => {
-    const { kubeconfigNames } = await import("../../k8s/kubeconfig.ts");
-    return plain(await kubeconfigNames(globals(), env, section));
+    const { loadKubeconfig } = await import("../../k8s/config/kubeconfig.ts");
+    const { config } = await loadKubeconfig(globals().kubeconfig, env);
+    return plain(config[section].map(({ name }) => name).sort());
   };
 }
 

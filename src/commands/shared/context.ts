@@ -1,6 +1,6 @@
 import type { Clock } from "../../base/clock.ts";
 import type { Cluster, ConnectionFlags } from "../../k8s/cluster.ts";
-import type { Environment } from "../../k8s/surroundings.ts";
+import type { Environment } from "../../k8s/options.ts";
 import type { Session } from "../../operators/session.ts";
 import type { Io, Prompter } from "../../terminal/io.ts";
 import type { GlobalFlags } from "../../terminal/spell.ts";

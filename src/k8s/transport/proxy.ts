@@ -1,9 +1,8 @@
-import type { Agent, AgentOptions } from "node:http";
 import { BlockList, isIP } from "node:net";
-import { Failure } from "../base/errors.ts";
-import type { Environment } from "./surroundings.ts";
+import { Failure } from "../../base/errors.ts";
+import type { Environment } from "../options.ts";
 
-/** The kubeconfig's proxy if it has one, else the environment's, by the rules of Go and so of kubectl. */
+/** The kubeconfig's proxy if it has one, else the environment's, by Go's rules. client-node reads no variable. */
 export function chooseProxy(target: URL, configured: string | undefined, env: Environment): URL | undefined {
   if (configured) return parseProxy(configured, "proxy-url in the kubeconfig");
   const variable = target.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
@@ -13,20 +12,19 @@ export function chooseProxy(target: URL, configured: string | undefined, env: En
 }
 
 function parseProxy(address: string, source: string): URL {
-  const url = URL.parse(address);
-  if (url?.hostname && /^(https?|socks5h?):$/.test(url.protocol) && isDecodable(url)) return url;
+  try {
+    const url = new URL(address);
+    if (url.hostname && /^(https?|socks5h?):$/.test(url.protocol) && loginOf(url)) return url;
+  } catch {
+    // The error would quote the password.
+  }
   throw new Failure(`${source} is not an http, https or socks5 address`, {
     advice: [{ say: "Write it like http://proxy.example:3128, and a % in its password as %25." }],
   });
 }
 
-function isDecodable({ username, password }: URL): boolean {
-  try {
-    decodeURIComponent(`${username}:${password}`);
-    return true;
-  } catch {
-    return false;
-  }
+export function loginOf({ username, password }: URL): [user: string, password: string] {
+  return [decodeURIComponent(username), decodeURIComponent(password)];
 }
 
 /** Without the brackets of an IPv6 address. */
@@ -37,10 +35,8 @@ export function hostOf(url: URL): string {
 function isExempt(target: URL, noProxy: string): boolean {
   const host = hostOf(target);
   const port = target.port || (target.protocol === "https:" ? "443" : "80");
-  if (host === "localhost") return true;
-  return ["127.0.0.0/8", "::1", ...noProxy.toLowerCase().split(",")].some((entry) =>
-    covers(entry.trim(), host, port),
-  );
+  const entries = ["127.0.0.0/8", "::1", ...noProxy.toLowerCase().split(",")];
+  return host === "localhost" || entries.some((entry) => covers(entry.trim(), host, port));
 }
 
 function covers(entry: string, host: string, port: string): boolean {
@@ -62,25 +58,4 @@ function inNetwork(host: string, network: string, bits: number): boolean {
   const list = new BlockList();
   list.addSubnet(network, bits, family);
   return list.check(host, family);
-}
-
-/** `closed` ends a connection that is still waiting for the proxy, which the agent does not yet count as its own. */
-export async function proxyAgent(
-  proxy: URL,
-  target: URL,
-  options: AgentOptions,
-  closed: AbortSignal,
-): Promise<Agent> {
-  if (proxy.protocol.startsWith("socks")) {
-    const { socksAgent } = await import("./socks.ts");
-    const [userId, password] = [decodeURIComponent(proxy.username), decodeURIComponent(proxy.password)];
-    const address = { host: hostOf(proxy), port: Number(proxy.port || 1080), userId, password };
-    return socksAgent(address, target.protocol === "https:", options, closed);
-  }
-  if (target.protocol === "http:") {
-    const { HttpProxyAgent } = await import("http-proxy-agent");
-    return new HttpProxyAgent(proxy, { ...options, signal: closed });
-  }
-  const { HttpsProxyAgent } = await import("https-proxy-agent");
-  return new HttpsProxyAgent(proxy, { ...options, signal: closed });
 }

@@ -1,8 +1,13 @@
-// Lists and watches, parsed as they arrive.
+// Response bodies. Lists and watches are parsed as they arrive.
 
-import { isObject, type Json, type JsonObject, tryParseJson } from "../base/values.ts";
-import { largestObject, oversized } from "./exchange.ts";
-import { Garbled } from "./network-errors.ts";
+import { Failure } from "../../base/errors.ts";
+import { formatSize, mebibyte } from "../../base/text-file.ts";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/values.ts";
+import { MalformedResponse } from "./network-errors.ts";
+import type { Response } from "./round-trip.ts";
+
+/** Far above the 1.5 MiB that etcd stores by default. */
+const largestObject = 32 * mebibyte;
 
 const quote = 0x22;
 const comma = 0x2c;
@@ -13,6 +18,23 @@ const openBrace = 0x7b;
 const closeBrace = 0x7d;
 const newline = 0x0a;
 
+export async function readText({ body }: Response): Promise<string> {
+  const pending = new Pending();
+  for await (const piece of body) pending.add(piece);
+  return pending.take();
+}
+
+export async function readObject(response: Response): Promise<JsonObject> {
+  return objectIn(await readText(response));
+}
+
+/** Anything that stands in front of the server can answer 200 with JSON; an object has metadata. */
+export async function readResource(response: Response): Promise<JsonObject> {
+  const content = await readObject(response);
+  if (!isObject(content.metadata)) throw new MalformedResponse();
+  return content;
+}
+
 /** Bytes that wait for the rest of their value. */
 class Pending {
   #pieces: Buffer[] = [];
@@ -20,8 +42,11 @@ class Pending {
 
   add(piece: Buffer): void {
     this.#size += piece.length;
-    if (this.#size > largestObject) throw oversized();
     this.#pieces.push(piece);
+    if (this.#size <= largestObject) return;
+    throw new Failure(`the server sent an object larger than the limit of ${formatSize(largestObject)}`, {
+      advice: [{ say: "Check that the kubeconfig points at a Kubernetes API server." }],
+    });
   }
 
   take(last: Buffer = Buffer.alloc(0)): string {
@@ -115,7 +140,7 @@ export async function readList(
     pending.add(piece.subarray(start));
   }
   const list = objectIn(envelope.take() + pending.take());
-  if (!(list.items === null || Array.isArray(list.items))) throw new Garbled();
+  if (!(list.items === null || Array.isArray(list.items))) throw new MalformedResponse();
   return list;
 }
 
@@ -141,12 +166,12 @@ export async function* readEvents(body: AsyncIterable<Buffer>): AsyncGenerator<W
 function eventIn(line: string): WatchEvent[] {
   if (line.trim() === "") return [];
   const event = objectIn(line);
-  if (!isObject(event.object)) throw new Garbled();
+  if (!isObject(event.object)) throw new MalformedResponse();
   return [{ type: event.type, object: event.object }];
 }
 
 function objectIn(text: string): JsonObject {
   const value = tryParseJson(text);
-  if (!isObject(value)) throw new Garbled();
+  if (!isObject(value)) throw new MalformedResponse();
   return value;
 }

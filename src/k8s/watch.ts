@@ -1,16 +1,16 @@
 import { second } from "../base/duration.ts";
 import { messageOf } from "../base/errors.ts";
-import { backoff, type Client } from "./client.ts";
 import type { Change, Query } from "./cluster.ts";
 import { ApiError, ConnectionError, isRefusal } from "./errors.ts";
-import { Silence } from "./network-errors.ts";
 import { type Kind, type KubeObject, resourceVersionOf, uidOf } from "./objects.ts";
-import { collectionCall, getObject, listObjects, withKind } from "./read.ts";
-import { refusalInStream } from "./refusals.ts";
-import { readEvents } from "./streams.ts";
+import { collectionRequest, getObject, listObjects, withKind } from "./read.ts";
+import { backoff, type RestClient } from "./transport/client.ts";
+import { readEvents } from "./transport/decode.ts";
+import { RequestTimeout } from "./transport/network-errors.ts";
+import { watchError } from "./transport/status-errors.ts";
 
-interface Followed {
-  client: Client;
+interface ListWatch {
+  client: RestClient;
   kind: Kind;
   query: Query;
   stop: AbortSignal;
@@ -29,12 +29,12 @@ const pollInterval = second;
 const failuresBeforeWarning = 4;
 
 export async function* follow(
-  client: Client,
+  client: RestClient,
   kind: Kind,
   query: Query,
   stop: AbortSignal,
 ): AsyncGenerator<Change> {
-  const { signal } = client.surroundings;
+  const { signal } = client.options;
   try {
     yield* changes({ client, kind, query, stop: AbortSignal.any([signal, stop]) });
   } catch (error) {
@@ -42,12 +42,12 @@ export async function* follow(
   }
 }
 
-async function* changes(followed: Followed): AsyncGenerator<Change> {
-  const { clock } = followed.client.surroundings;
-  let { objects, version } = await snapshot(followed);
+async function* changes(source: ListWatch): AsyncGenerator<Change> {
+  const { clock } = source.client.options;
+  let { objects, version } = await snapshot(source, { waits: true });
   yield { type: "listed", objects };
   /** Attempts in a row that brought nothing, whether or not they failed. */
-  let barren = 0;
+  let emptyAttempts = 0;
   let expired = false;
   /** Whether `objects` is still all that the reader knows. */
   let isCurrent = true;
@@ -57,13 +57,13 @@ async function* changes(followed: Followed): AsyncGenerator<Change> {
     let advanced = false;
     try {
       if (expired) {
-        ({ objects, version } = await snapshot(followed));
+        ({ objects, version } = await snapshot(source));
         expired = false;
         isCurrent = true;
         yield { type: "listed", objects };
         if (version === undefined) break;
       }
-      for await (const { change, reached } of watch(followed, version)) {
+      for await (const { change, reached } of watch(source, version)) {
         advanced ||= reached !== version;
         version = reached || version;
         if (change === undefined) continue;
@@ -73,68 +73,58 @@ async function* changes(followed: Followed): AsyncGenerator<Change> {
     } catch (error) {
       if (mayNotWatch(error)) break;
       if (isRefusal(error, "expired")) expired = true;
-      else if (isPassing(error)) problem = error;
+      else if (isTransient(error)) problem = error;
       else throw error;
     }
     const ranItsCourse = problem === undefined && clock.now() - started >= second / 2;
-    barren = advanced || ranItsCourse ? 0 : barren + 1;
-    if (problem !== undefined) warnIfLasting(followed, problem, barren);
-    if (barren > 1) await clock.sleep(backoff(barren - 1, clock.random()), followed.stop);
+    emptyAttempts = advanced || ranItsCourse ? 0 : emptyAttempts + 1;
+    if (problem !== undefined) warnIfLasting(source, problem, emptyAttempts);
+    if (emptyAttempts > 1) await clock.sleep(backoff(emptyAttempts - 1, clock.random()), source.stop);
   }
   if (!isCurrent) {
-    ({ objects } = await snapshot(followed));
+    ({ objects } = await snapshot(source));
     yield { type: "listed", objects };
   }
-  yield* poll(followed, objects, version === undefined ? getOne : snapshot);
+  yield* poll(source, objects, version === undefined ? getOne : snapshot);
 }
 
 async function* watch(
-  { client, kind, query, stop }: Followed,
+  { client, kind, query, stop }: ListWatch,
   version: string,
 ): AsyncGenerator<{ change?: Change; reached: string }> {
-  const patience = Math.min(client.limits.total || longestWatch, longestWatch);
-  const timeoutSeconds = Math.ceil(patience / second);
-  const call = collectionCall("watch", kind, query, {
-    watch: true,
-    resourceVersion: version,
-    allowWatchBookmarks: true,
-    timeoutSeconds,
-  });
-  const limits = {
-    connect: client.limits.connect ?? client.limits.total,
-    silence: timeoutSeconds * second + Math.min(patience, grace),
-  };
-  const body = await client.send({ ...call, limits, stop }, async (reply) => reply.body);
+  const duration = Math.min(client.limits.total || longestWatch, longestWatch);
+  const timeoutSeconds = Math.ceil(duration / second);
+  const parameters = { watch: true, resourceVersion: version, allowWatchBookmarks: true, timeoutSeconds };
+  const request = collectionRequest("watch", kind, query, parameters);
+  const idle = timeoutSeconds * second + Math.min(duration, grace);
+  const limits = { connect: client.limits.connect ?? client.limits.total, idle };
+  const body = await client.send({ ...request, limits, stop }, async (response) => response.body);
   for await (const { type, object } of readEvents(body)) {
-    if (type === "ERROR") throw refusalInStream(object, { verb: "watch", kind, namespace: query.namespace });
+    if (type === "ERROR") throw watchError(object, { verb: "watch", kind, namespace: query.namespace });
     const reached = resourceVersionOf(object);
-    if (type === "ADDED" || type === "MODIFIED" || type === "DELETED") {
-      yield {
-        change: { type: type === "DELETED" ? "deleted" : "changed", object: withKind(object, kind) },
-        reached,
-      };
-    } else if (type === "BOOKMARK") yield { reached };
+    if (type === "BOOKMARK") yield { reached };
+    if (type !== "ADDED" && type !== "MODIFIED" && type !== "DELETED") continue;
+    yield {
+      reached,
+      change: { type: type === "DELETED" ? "deleted" : "changed", object: withKind(object, kind) },
+    };
   }
 }
 
 /** For a user who may not watch. It reports differences only, as a watch would. */
-async function* poll(
-  followed: Followed,
-  listed: KubeObject[],
-  read: typeof snapshot,
-): AsyncGenerator<Change> {
+async function* poll(source: ListWatch, listed: KubeObject[], read: typeof snapshot): AsyncGenerator<Change> {
   const byUid = (objects: KubeObject[]): Map<string, KubeObject> =>
     new Map(objects.map((each) => [uidOf(each), each]));
   let known = byUid(listed);
   for (let failures = 0; ; ) {
-    await followed.client.surroundings.clock.sleep(pollInterval, followed.stop);
+    await source.client.options.clock.sleep(pollInterval, source.stop);
     let present: Map<string, KubeObject>;
     try {
-      present = byUid((await read(followed)).objects);
+      present = byUid((await read(source)).objects);
       failures = 0;
     } catch (error) {
-      if (!isPassing(error)) throw error;
-      warnIfLasting(followed, error, ++failures);
+      if (!isTransient(error)) throw error;
+      warnIfLasting(source, error, ++failures);
       continue;
     }
     for (const [uid, object] of known) if (!present.has(uid)) yield { type: "deleted", object };
@@ -146,26 +136,29 @@ async function* poll(
   }
 }
 
-async function snapshot(followed: Followed): Promise<Snapshot> {
-  const { client, kind, query, stop } = followed;
+async function snapshot(source: ListWatch, { waits = false } = {}): Promise<Snapshot> {
+  const { client, kind, query, stop } = source;
   try {
-    const { items, resourceVersion } = await listObjects(client, kind, query, (object) => object, stop);
+    const { items, resourceVersion } = await listObjects(client, kind, query, (object) => object, {
+      stop,
+      waits,
+    });
     return { objects: items, version: resourceVersion };
   } catch (error) {
-    if (isRefusal(error, "forbidden") && onlyName(followed) !== undefined) return getOne(followed);
+    if (isRefusal(error, "forbidden") && onlyName(source) !== undefined) return getOne(source);
     throw error;
   }
 }
 
 /** The name, when the query can match no more than one object. */
-function onlyName({ kind, query }: Followed): string | undefined {
+function onlyName({ kind, query }: ListWatch): string | undefined {
   if (query.labelSelector || (kind.namespaced && !query.namespace)) return undefined;
   return /^metadata\.name==?([^,=\\]+)$/.exec(query.fieldSelector ?? "")?.[1];
 }
 
-async function getOne(followed: Followed): Promise<Snapshot> {
-  const { client, kind, query, stop } = followed;
-  const address = { kind, namespace: query.namespace, name: onlyName(followed) ?? "" };
+async function getOne(source: ListWatch): Promise<Snapshot> {
+  const { client, kind, query, stop } = source;
+  const address = { kind, namespace: query.namespace, name: onlyName(source) ?? "" };
   const object = await getObject(client, address, { metadataOnly: query.metadataOnly, stop });
   return { objects: object ? [object] : [], version: undefined };
 }
@@ -174,12 +167,12 @@ function mayNotWatch(error: unknown): boolean {
   return error instanceof ApiError && (error.refusal === "forbidden" || error.status === 405);
 }
 
-function isPassing(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   return error instanceof ConnectionError || isRefusal(error, "server-error", "throttled");
 }
 
-function warnIfLasting({ client }: Followed, error: unknown, failures: number): void {
-  if (failures === failuresBeforeWarning || (error instanceof Silence && failures === 2)) {
-    client.surroundings.reporter.warn(`${messageOf(error)}; still trying`);
+function warnIfLasting({ client }: ListWatch, error: unknown, failures: number): void {
+  if (failures === failuresBeforeWarning || (error instanceof RequestTimeout && failures === 2)) {
+    client.options.reporter.warn(`${messageOf(error)}; still trying`);
   }
 }

@@ -1,6 +1,6 @@
-import type { Clock } from "../base/clock.ts";
-import { messageOf } from "../base/errors.ts";
-import type { Outgoing, Reply } from "./exchange.ts";
+import type { Clock } from "../../base/clock.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { HttpRequest, Response } from "./round-trip.ts";
 
 export interface LogSettings {
   /** As in kubectl: 6 logs requests, 7 adds their headers, 8 adds bodies. */
@@ -14,10 +14,10 @@ const longestBody = 10_000;
 
 export async function logged(
   { level, origin, clock, log }: LogSettings,
-  { method, path, headers, body }: Outgoing,
+  { method, path, headers, body }: HttpRequest,
   holdsSecrets: boolean,
-  send: () => Promise<Reply>,
-): Promise<Reply> {
+  send: () => Promise<Response>,
+): Promise<Response> {
   if (level < 6) return send();
   const shown = (text: string): string => (holdsSecrets ? "<hidden>" : text.slice(0, longestBody).trimEnd());
   const started = clock.now();
@@ -28,20 +28,20 @@ export async function logged(
     }
     if (level >= 8 && body !== undefined) log(`  request body: ${shown(body)}`);
   };
-  const reply = await send().catch((error) => {
+  const response = await send().catch((error) => {
     logRequest(`failed (${messageOf(error)})`);
     throw error;
   });
-  logRequest(String(reply.status));
-  if (level < 8) return reply;
+  logRequest(String(response.status));
+  if (level < 8) return response;
 
   async function* echoed(): AsyncGenerator<Buffer> {
     let size = 0;
-    for await (const piece of reply.body) {
+    for await (const piece of response.body) {
       if (size < longestBody) log(`  response body: ${shown(piece.toString())}`);
       size += piece.length;
       yield piece;
     }
   }
-  return { ...reply, body: echoed() };
+  return { ...response, body: echoed() };
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ConnectionError } from "../../src/k8s/errors.ts";
-import { readEvents, readList } from "../../src/k8s/streams.ts";
+import { readEvents, readList } from "../../src/k8s/transport/decode.ts";
 
 const settings = { seed: 20261225, numRuns: 400 };
 const awkward = fc.string({ unit: fc.constantFrom(...'"\\,[]{}:\n aé日', "😀", '"items":[', "items") });
