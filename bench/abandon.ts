@@ -3,7 +3,7 @@ import { join } from "node:path";
 import pMap from "p-map";
 import { ignore } from "../sandbox/api/client.ts";
 import type { ProxiedRequest } from "../test/support/proxy.ts";
-import { type Bench, behindProxy, CONNECTIONS, type Scenario, untilCached } from "./bench.ts";
+import { type Bench, bareClient, behindProxy, CONNECTIONS, type Scenario, untilCached } from "./bench.ts";
 import { times } from "./fixtures.ts";
 import { checked, race, type Sample, timed } from "./measure.ts";
 import { FLOOR, fasterThanPeer, KUBECTL, OURS, PEER, timeWithin } from "./report.ts";
@@ -29,8 +29,9 @@ export const abandon: Scenario = async (bench) => {
     "-p",
     JSON.stringify(DROP_FINALIZER),
   ];
+  const request = bareClient(sandbox);
   const patchOne = (name: string): Promise<unknown> =>
-    sandbox.api.in(NAMESPACE).patch("instance", name, DROP_FINALIZER);
+    request("PATCH", sandbox.api.in(NAMESPACE).path("instance", name), DROP_FINALIZER);
   const results = await race(
     {
       [OURS]: () => abandonWithRecords(bench, count),
@@ -45,16 +46,14 @@ export const abandon: Scenario = async (bench) => {
 };
 
 export const abandonMany: Scenario = async (bench) => {
-  const { api } = bench.sandbox;
+  const request = bareClient(bench.sandbox);
   const count = Math.ceil(1000 * bench.scale);
   const proxy = await behindProxy(bench.sandbox);
   await abandonWithRecords(bench, count, proxy.env).finally(proxy.stop);
 
   // Our patches test the version of the object that they were made for, so they cannot be sent again.
   const resend = ({ method, url, body }: ProxiedRequest): Promise<unknown> =>
-    api
-      .request(method, url, method === "PATCH" ? DROP_FINALIZER : body)
-      .catch(method === "GET" ? ignore(404) : undefined);
+    request(method, url, method === "PATCH" ? DROP_FINALIZER : body);
   const replay = (): Promise<Sample> =>
     timed(() => pMap(proxy.requests, resend, { concurrency: CONNECTIONS }));
   const results = await race(

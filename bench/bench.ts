@@ -1,9 +1,10 @@
 import { mkdirSync } from "node:fs";
+import { Agent } from "node:https";
 import { resolve } from "node:path";
 import { finished } from "node:stream/promises";
 import pMap from "p-map";
 import { writeKubeconfig } from "../sandbox/api/kubeconfig.ts";
-import { open } from "../sandbox/http.ts";
+import { open, send } from "../sandbox/http.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { eventually } from "../sandbox/waiting.ts";
 import { SVCAT } from "../test/support/cli.ts";
@@ -84,6 +85,20 @@ export async function drain({ api: { access } }: Sandbox, path: string): Promise
   });
   if (response.statusCode !== 200) throw new Error(`GET ${path} answered ${response.statusCode}`);
   await finished(response.resume());
+}
+
+/** Requests with no client library in the way, over connections that stay open. */
+export function bareClient({
+  api: { access },
+}: Sandbox): (method: string, path: string, body?: unknown) => Promise<void> {
+  const agent = new Agent({ ca: access.certificate, keepAlive: true });
+  return async (method, path, body) => {
+    const patch = method === "PATCH" && { "content-type": "application/json-patch+json" };
+    const headers = { authorization: `Bearer ${access.token}`, ...patch };
+    const { status } = await send(access.server + path, { method, body, headers, agent });
+    if (status >= 400 && !(method === "GET" && status === 404))
+      throw new Error(`${method} ${path} answered ${status}`);
+  };
 }
 
 /** A proxy in front of the API server, and the environment that sends a program through it. */

@@ -1,5 +1,13 @@
 import { Agent } from "node:https";
-import { type Json, open, type Request, send } from "../http.ts";
+import {
+  type HttpMethod,
+  KubeConfig,
+  KubernetesObjectApi,
+  type RequestContext,
+  type ResponseContext,
+  Watch,
+} from "@kubernetes/client-node";
+import type { Json } from "../http.ts";
 import { defineKind, type KindName, kindOf } from "./kinds.ts";
 
 export interface Access {
@@ -34,16 +42,56 @@ export function ignore(...statuses: number[]): (error: unknown) => undefined {
   };
 }
 
-/** A small Kubernetes client. It shares no code with the CLI, so that it can witness what the CLI did. */
+/** client-node would open a connection for each request. */
+class KeepAliveConfig extends KubeConfig {
+  private readonly agent: Agent;
+
+  constructor({ server, certificate, token }: Access) {
+    super();
+    const cluster = { name: "sandbox", server, caData: btoa(certificate), skipTLSVerify: false };
+    this.loadFromClusterAndUser(cluster, { name: "witness", token });
+    this.agent = new Agent({ ca: certificate, keepAlive: true });
+  }
+
+  override async applySecurityAuthentication(context: RequestContext): Promise<void> {
+    await super.applySecurityAuthentication(context);
+    context.setAgent(this.agent);
+  }
+}
+
+/** client-node's object client, for any path. Its typed models would drop fields and turn times into dates. */
+class JsonApi extends KubernetesObjectApi {
+  send(method: string, path: string, body: unknown): Promise<Json> {
+    const request = this.configuration.baseServer.makeRequestContext(path, method as HttpMethod);
+    const patch = method === "PATCH" ? `${Array.isArray(body) ? "json" : "merge"}-patch+` : "";
+    request.setHeaderParam("Content-Type", `application/${patch}json`);
+    request.setHeaderParam("Accept-Encoding", "identity");
+    if (body !== undefined) request.setBody(JSON.stringify(body));
+    return this.requestPromise(request);
+  }
+
+  protected override async processResponse<T>({
+    httpStatusCode,
+    headers,
+    body,
+  }: ResponseContext): Promise<T> {
+    const text = await body.text();
+    const content = headers["content-type"]?.includes("json") ? JSON.parse(text) : { message: text };
+    if (httpStatusCode >= 400) throw new ApiError(httpStatusCode, content.message);
+    return content;
+  }
+}
+
+/** client-node's API client and watch, which the CLI does not use, so that this can witness what the CLI did. */
 export class Api {
   constructor(
     readonly access: Access,
     readonly namespace = "default",
-    private readonly agent = new Agent({ ca: access.certificate, keepAlive: true }),
+    private readonly config: KubeConfig = new KeepAliveConfig(access),
   ) {}
 
   in(namespace: string | undefined): Api {
-    return new Api(this.access, namespace, this.agent);
+    return new Api(this.access, namespace, this.config);
   }
 
   path(name: KindName, object = "", where: Where = {}): string {
@@ -54,12 +102,8 @@ export class Api {
   }
 
   /** A PATCH with an array is a JSON Patch, and with an object a merge patch. */
-  async request(method: string, path: string, body?: unknown): Promise<Json> {
-    const patchType = `application/${Array.isArray(body) ? "json" : "merge"}-patch+json`;
-    const headers = method === "PATCH" ? { "content-type": patchType } : {};
-    const answer = await send(this.access.server + path, { ...this.credentials(headers), method, body });
-    if (answer.status >= 400) throw new ApiError(answer.status, answer.body.message);
-    return answer.body;
+  request(method: string, path: string, body?: unknown): Promise<Json> {
+    return this.config.makeApiClient(JsonApi).send(method, path, body);
   }
 
   /** Undefined when there is no such object. */
@@ -115,21 +159,31 @@ export class Api {
     const path = this.path(kind, "", { allNamespaces: true });
     const list = await this.request("GET", path);
     handlers.listed(list.items);
-    const url = `${this.access.server}${path}?watch=1&resourceVersion=${list.metadata.resourceVersion}`;
-    const stream = await open(url, { ...this.credentials(), signal });
-    stream.socket.unref();
-    let unfinished = "";
-    for await (const chunk of stream.setEncoding("utf8")) {
-      const lines = (unfinished + chunk).split("\n");
-      unfinished = lines.pop() ?? "";
-      for (const { type, object } of lines.map((line) => JSON.parse(line))) {
-        if (!object || type === "ERROR") return;
-        handlers.changed(type, object);
-      }
-    }
-  }
-
-  private credentials(headers = {}): Request {
-    return { agent: this.agent, headers: { ...headers, authorization: `Bearer ${this.access.token}` } };
+    if (signal.aborted) return;
+    let watch: Promise<AbortController>;
+    let stop = (): void => {};
+    await new Promise<void>((resolve, reject) => {
+      const onEvent = (type: string, object: Json): void => {
+        // client-node would swallow the handler's error.
+        try {
+          if (!object || type === "ERROR") resolve();
+          else if (!signal.aborted) handlers.changed(type, object);
+        } catch (error) {
+          reject(error);
+        }
+      };
+      const onEnd = (error: unknown): void => (error ? reject(error) : resolve());
+      watch = new Watch(this.config).watch(
+        path,
+        { resourceVersion: list.metadata.resourceVersion },
+        onEvent,
+        onEnd,
+      );
+      stop = () => resolve();
+      signal.addEventListener("abort", stop);
+    }).finally(() => {
+      signal.removeEventListener("abort", stop);
+      watch.then((request) => request.abort());
+    });
   }
 }
