@@ -75,7 +75,12 @@ export async function sweep(
   );
   if (sources.length === 0) {
     throw new Failure(`${operators[0]?.title} applies its retry policies itself, and needs no retry --all`, {
-      advice: [{ say: "Set one with `set retry-policy`, or retry an object by name." }],
+      advice: [
+        {
+          say: "Retry an object by name, or set a policy. To see how:",
+          run: svcat("set", "retry-policy", "--help"),
+        },
+      ],
     });
   }
   const [{ items }, spares] = await Promise.all([

@@ -14,6 +14,7 @@ export const scenarios: Scenarios = {
     await Promise.all([givenCf(world, "db"), givenCf(world, "inner", {}, "own")]);
     await given(world, CF.binding, "app", { serviceInstanceName: "db" });
     await follow("touch instance db", "After a failure", "instance/db is ready");
+    await follow("retry --all --operator cf", "set a policy", "--reconcile-interval");
     await follow("touch instance db", "To change it", "--unset-param");
     const retaining = await run("set deletion-policy instance/inner retain");
     await follow(retaining, "let go of it now", gone(world, CF.instance, "inner"));
@@ -27,6 +28,10 @@ export const scenarios: Scenarios = {
       prepare("deprovision inner --abandon -y"),
     );
     expect(platform.named("instance/inner")).toBeDefined();
+
+    await givenCf(world, "last");
+    await world.api.delete(CF.space, "dev");
+    await follow("doctor space/dev", "Delete instance/last", gone(world, CF.space, "dev"));
   },
 
   "a Cloud Foundry abandon or adoption was left half done": async (scene) => {

@@ -55,7 +55,9 @@ export const scenarios: Scenarios = {
     await givenOrphan(scene, "db");
     const ledger = world.api.in("svcat-ledger");
     const [{ metadata, data }] = (await ledger.list("configMap")).filter(({ data }) => data["record.json"]);
-    const record = { ...JSON.parse(data["record.json"]), operator: "future", revision: 99 };
+    const known = JSON.parse(data["record.json"]);
+    const object = { ...known.object, apiVersion: "future.example.com/v1" };
+    const record = { ...known, object, operator: "future", revision: 99 };
     await ledger.patch("configMap", metadata.name, { data: { "record.json": JSON.stringify(record) } });
     await follow("adopt db", "See its record", "future");
   },
