@@ -4,7 +4,6 @@ import { UsageError } from "../base/errors.ts";
 import { count } from "../base/words.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
 import { type Diagnosis, defaultPatience, foreignFinalizers } from "../lifecycle/diagnose.ts";
-import { consultLedger } from "../lifecycle/doctor/consult-ledger.ts";
 import { type Examination, examineAll, examineObject } from "../lifecycle/doctor/examine.ts";
 import type { Finding } from "../lifecycle/doctor/findings.ts";
 import { labelFor } from "../operators/naming.ts";
@@ -59,8 +58,7 @@ export function addDoctor(program: Command, context: Context): void {
 
 async function run(context: Context, args: string[], flags: Flags): Promise<void> {
   const { io } = context;
-  const { examined, terminatingNamespaces, findings: found } = await examine(context, args, flags);
-  const findings = await consultLedger(found, await holderIndexFor(context));
+  const { examined, findings, terminatingNamespaces } = await examine(context, args, flags);
   const problems = findings.filter(({ severity }) => severity === "problem");
   const names = problems.flatMap(({ affected }) => affected.map(({ resource }) => labelFor(resource)));
   if (
@@ -89,14 +87,16 @@ async function examine(context: Context, args: string[], flags: Flags): Promise<
       advice: [{ say: "Leave out the names to examine the namespace." }],
     });
   const session = await context.session();
+  const index = await holderIndexFor(context);
   if (target)
     return examineObject(
       session,
       await requireTarget(context, { ...target, accepts: inScope(flags.scope) }),
       flags.olderThan,
+      index,
     );
   const namespace = flags.allNamespaces ? undefined : (namedNamespace ?? session.cluster.namespace);
-  return examineAll(session, chosenOperators(context), namespace, flags.olderThan);
+  return examineAll(session, chosenOperators(context), namespace, flags.olderThan, index);
 }
 
 /** The shape that scripts read; docs/runbook.md describes it. */

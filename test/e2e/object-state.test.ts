@@ -62,6 +62,23 @@ describe("the plan in force", () => {
   });
 });
 
+test("a user who may not call off a failing update waits for it, and is told why", async ({ world }) => {
+  const broker = await world.registerBroker();
+  await world.givenInstance("db");
+  broker.allow("update");
+  broker.answer({ update: 422 });
+  await world.svcat("update instance db --plan premium");
+  await world.until("instance", "db", hasReason("UpdateInstanceCallFailed"));
+  const resources = ["serviceinstances", "clusterserviceclasses", "clusterserviceplans"];
+  const kubeconfig = await world.userWith([
+    { apiGroups: ["servicecatalog.k8s.io"], resources, verbs: ["get", "list", "watch", "patch"] },
+  ]);
+  expect(await world.svcat("update instance db --plan basic --timeout 2s", { kubeconfig })).toMatchObject({
+    code: 4,
+    stderr: expect.stringContaining("the right to patch its status"),
+  });
+});
+
 test("a ready binding whose Secret is gone is a problem until it is bound again", async ({ world }) => {
   const broker = await world.registerBroker();
   await world.givenInstance("db");
@@ -211,4 +228,19 @@ test("a huge message is shortened on the screen, and whole in data", async ({ wo
   }
   const [finding] = JSON.parse((await world.svcat("doctor -o json")).stdout).findings;
   expect(finding.messages[0]).toContain(`Description: ${description}; ResponseError: <nil>`);
+});
+
+test("a new instance under an orphan's name is a problem", async ({ world }) => {
+  await world.registerBroker();
+  await world.givenInstance("db");
+  await world.svcat("set deletion-policy instance/db retain");
+  expect(await world.svcat("doctor")).toMatchObject({ code: 0 });
+  await world.api.delete("instance", "db");
+  await world.givenInstance("db");
+
+  const { code, stdout } = await world.svcat("doctor -o json");
+  expect([code, JSON.parse(stdout).findings]).toMatchObject([
+    1,
+    [{ code: "orphan-namesake", objects: [{ name: "db" }] }],
+  ]);
 });

@@ -14,9 +14,12 @@ import type { Operator, Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { createSurvey, type Survey, visible } from "../../operators/survey.ts";
 import { type Diagnosis, diagnose } from "../diagnose.ts";
+import type { HolderIndex } from "../holders.ts";
 import { requireInstalled, sourcesOf } from "../locate.ts";
 import { webhookOutage } from "../webhook.ts";
+import { consultLedger } from "./consult-ledger.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
+import { namesakeFindings } from "./namesakes.ts";
 import { emptyNamespace, unsweptNamespaces } from "./namespaces.ts";
 import { sayWhichOperator } from "./which-operator.ts";
 
@@ -31,9 +34,10 @@ export async function examineObject(
   session: Session,
   resource: Resource,
   patience: number,
+  index: HolderIndex,
 ): Promise<Examination> {
   const survey = createSurvey(session);
-  return conclude(session, [await diagnose(resource, survey, patience)], survey, patience);
+  return conclude(session, [await diagnose(resource, survey, patience)], survey, patience, index);
 }
 
 /** Each kind is listed once, however many objects there are. An undefined namespace means the whole cluster. */
@@ -42,6 +46,7 @@ export async function examineAll(
   chosen: Operator[],
   namespace: string | undefined,
   patience: number,
+  index: HolderIndex,
 ): Promise<Examination> {
   const operators = await requireInstalled(session, chosen);
   const survey = createSurvey(session, { namespace });
@@ -51,7 +56,7 @@ export async function examineAll(
     namespace === undefined ? [] : brokenClusterWide(operators, survey, patience),
   ]);
   const diagnoses = await inParallel(resources, (resource) => diagnose(resource, survey, patience));
-  const examination = await conclude(session, [...diagnoses, ...shared], survey, patience);
+  const examination = await conclude(session, [...diagnoses, ...shared], survey, patience, index);
   const { findings } = examination;
   if (namespace !== undefined && resources.length === 0)
     findings.push(...(await emptyNamespace(namespace, survey, patience)));
@@ -109,8 +114,13 @@ async function conclude(
   diagnoses: Diagnosis[],
   survey: Survey,
   patience: number,
+  index: HolderIndex,
 ): Promise<Examination> {
-  const findings = findingsOf(diagnoses, patience);
+  const findings = await consultLedger(findingsOf(diagnoses, patience), index);
+  const namesakes = await namesakeFindings(
+    diagnoses.map(({ resource }) => resource),
+    index,
+  );
   const affected = findings.flatMap((finding) => finding.affected.map(({ resource }) => resource));
   const namespaces = new Set(affected.flatMap(({ object }) => namespaceOf(object) ?? []));
   const [outages, ages] = await Promise.all([
@@ -128,7 +138,7 @@ async function conclude(
   ]);
   return {
     examined: diagnoses.length,
-    findings: [...outages.flat(), ...findings],
+    findings: [...outages.flat(), ...findings, ...namesakes],
     terminatingNamespaces: new Map(ages.flat()),
   };
 }

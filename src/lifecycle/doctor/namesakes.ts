@@ -1,5 +1,5 @@
 import { inParallel } from "../../base/in-parallel.ts";
-import { isTerminating } from "../../k8s/objects.ts";
+import { createdAt, isTerminating } from "../../k8s/objects.ts";
 import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { HolderIndex } from "../holders.ts";
@@ -15,7 +15,17 @@ export async function namesakeFindings(resources: Resource[], index: HolderIndex
     (await findNamesakes(index, resource)).map(({ summary, advice }): Finding => {
       const cause = { code: "orphan-namesake", summary, advice };
       const status = resource.operator.status(resource);
-      const affected = [{ resource, status, cause, age: 0, young: false, waitsFor: [] }];
+      const now = index.survey.now;
+      const affected = [
+        {
+          resource,
+          status,
+          cause,
+          age: now - (createdAt(resource.object) ?? now),
+          young: false,
+          waitsFor: [],
+        },
+      ];
       return { ...findingFor(cause, `${labelFor(resource)}: ${summary}`), affected };
     }),
   );

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { BTP, CF } from "../../../sandbox/operators/crds.ts";
 import { hasReason } from "../../support/conditions.ts";
 import type { Scenarios } from "../scene.ts";
-import { givenBroker, givenOrphan, gone, ready, startBtp, startCf } from "../support.ts";
+import { givenBroker, givenOrphan, gone, noLonger, ready, startBtp, startCf } from "../support.ts";
 
 const offering = { serviceOfferingName: "postgres", servicePlanName: "small" };
 
@@ -30,6 +30,15 @@ export const scenarios: Scenarios = {
     await follow("deprovision db", "deleted by mistake", gone(world, "instance", "db"));
     expect(await world.api.get("secret", "app")).toBeDefined();
     await prepare("adopt db");
+  },
+
+  "a new instance has the name of an orphan": async (scene) => {
+    const { world, follow } = scene;
+    await givenBroker(world);
+    const { spec } = await givenOrphan(scene, "db");
+    await world.givenInstance("db");
+    await follow("doctor", "See the orphan", spec.externalID);
+    await follow("doctor", "beside the new one", noLonger(scene, "name of an orphan"));
   },
 
   "the ledger knows a deregistered broker": async (scene) => {

@@ -12,7 +12,7 @@ import {
 import { findPlans, onlyOne } from "../../../catalog/lookup.ts";
 import { hasParameters } from "../../../catalog/parameters/input.ts";
 import { withdrawn } from "../../../catalog/selection.ts";
-import { annotationOf, type KubeObject, nameOf } from "../../../k8s/objects.ts";
+import { addressOf, annotationOf, type KubeObject, nameOf } from "../../../k8s/objects.ts";
 import { type PatchOperation, removeFields, unchanged } from "../../../k8s/patch.ts";
 import { adoptedKey } from "../../keeping.ts";
 import type { Resource } from "../../operator.ts";
@@ -98,7 +98,14 @@ export async function updateInstance(
     const planChange = target === undefined ? [] : changePlan(instance, target);
     const parameterChanges = await changeParameters(instance, request, session, rules);
     checkCarried(parameterChanges.map((operation) => Object.values(operation)));
-    if (planChange.length > 0 && isRepeatingUpdate(instance)) return callOffUpdate(instance);
+    if (planChange.length > 0 && isRepeatingUpdate(instance)) {
+      const access = { verb: "patch", ...addressOf(instanceKind, instance), subresource: "status" };
+      if (await session.cluster.can(access)) return callOffUpdate(instance);
+      return {
+        action: "wait",
+        for: "the failing update to end; calling it off takes the right to patch its status",
+      };
+    }
     return changeStep(instance, "change the spec", [...planChange, ...parameterChanges], session);
   };
 }
