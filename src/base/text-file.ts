@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { Failure, messageOf } from "./errors.ts";
 
@@ -19,27 +20,14 @@ export function formatSize(bytes: number): string {
   return bytes % kibibyte === 0 ? `${bytes / kibibyte} KiB` : `${bytes} bytes`;
 }
 
-/** UTF-8 or UTF-16, with or without a byte order mark. A replaced byte could be part of a password, so none is. */
-export function decodeText(bytes: Uint8Array, subject = "the input"): string {
-  try {
-    const text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
-    if (!text.includes("\0")) return text;
-  } catch {
-    // Invalid bytes and NULs get the same answer.
-  }
-  throw new Failure(`${subject} is not UTF-8 or UTF-16 text`, { advice: [{ say: "Save it as UTF-8." }] });
-}
-
-function encodingOf(bytes: Uint8Array): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
-  if (!bytes.includes(0)) return "utf-8";
-  // With no mark, ASCII characters give UTF-16 away: half of each is zero, always the same half.
-  const sample = bytes.subarray(0, 4 * kibibyte);
-  const even = sample.filter((byte, index) => byte === 0 && index % 2 === 0).length;
-  const odd = sample.filter((byte, index) => byte === 0 && index % 2 === 1).length;
-  if (Math.max(even, odd) < sample.length / 8) return "utf-8";
-  return odd >= even ? "utf-16le" : "utf-16be";
+/** UTF-8, or UTF-16 with a byte order mark. A replaced byte could be part of a password, so that is refused. */
+export async function decodeText(bytes: Uint8Array, subject = "the input"): Promise<string> {
+  const { legacyHookDecode } = await import("@exodus/bytes/encoding-lite.js");
+  const text = legacyHookDecode(bytes);
+  if (!text.includes("\0") && (isUtf8(bytes) || !text.includes("\ufffd"))) return text;
+  throw new Failure(`${subject} is not UTF-8 text, or UTF-16 with a byte order mark`, {
+    advice: [{ say: "Save it as UTF-8." }],
+  });
 }
 
 export async function readTextFile(path: string, expectation: Expectation): Promise<string> {

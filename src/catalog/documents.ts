@@ -8,11 +8,9 @@ export { parseJson } from "./documents/json.ts";
 export { depthLimit, documentLimit, refusal, type Source } from "./documents/source.ts";
 
 /** One JSON or YAML document. Undefined when the text holds only comments or empty documents. */
-export async function parseDocument(written: string, source: Source): Promise<Json | undefined> {
-  // YAML counts a lone CR as a line break, and the library does not.
-  const text = written.replace(/\r(?!\n)/g, "\n");
-  if (looksLikeJson(text)) return parseJson(text, source);
+export async function parseDocument(text: string, source: Source): Promise<Json | undefined> {
   checkSize(text, source);
+  if (looksLikeJson(text)) return parseJson(text, source);
   const { parseYaml } = await import("./documents/yaml.ts");
   const documents = parseYaml(text, source);
   if (documents.length > 1) throw refusal(source, `holds ${documents.length} documents`, "Keep one of them.");

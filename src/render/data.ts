@@ -6,18 +6,21 @@ export function renderJson(value: unknown): string {
 
 /** Reads the same in YAML 1.1, which kubectl and Helm use, and in YAML 1.2. */
 export async function renderYaml(value: unknown): Promise<string> {
-  const { Document, visit } = await import("yaml");
-  const document = new Document(value ?? null, { compat: "yaml-1.1", aliasDuplicateObjects: false });
-  visit(document, {
-    Scalar(_, scalar) {
-      if (typeof scalar.value === "string" && needsDoubleQuotes(scalar.value)) scalar.type = "QUOTE_DOUBLE";
-    },
+  const { DEFAULT_SCHEMA, dump, Type } = await import("js-yaml");
+  const quoted = new Type("quoted", {
+    kind: "scalar",
+    resolve: () => false,
+    predicate: (text: unknown) => typeof text === "string" && needsDoubleQuotes(text),
+    represent: (text) => JSON.stringify(text),
   });
-  return escapeQuoted(document.toString({ lineWidth: 0, indentSeq: false, doubleQuotedAsJSON: true }));
+  const schema = DEFAULT_SCHEMA.extend({ implicit: [quoted] });
+  return escapeQuoted(
+    dump(value ?? null, { schema, lineWidth: -1, noArrayIndent: true, noRefs: true, quotingType: '"' }),
+  );
 }
 
-/** Go reads more as a number than either standard does: `0X1F`, `+0o7`, `1_0e3`. */
-const numberInGo = /^[-+]?(?:0[box][\da-f_]+|[\d_.]*\d[\d_.]*e[-+]?[\d_]+)$/i;
+/** Go reads more as a number than the library does: `0X1F`, `+0o7`, `1_0e3`. */
+const numberInGo = /^[-+]?(?:0[box][\da-f_]+|(?=[_.]*\d)[\d_]*(?:\.[\d_]*)?(?:e[-+]?[\d_]+)?)$/i;
 
 function needsDoubleQuotes(text: string): boolean {
   if (text === "<<" || text === "=" || numberInGo.test(text)) return true;

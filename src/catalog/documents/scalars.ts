@@ -1,6 +1,6 @@
 import type { Json } from "../../base/values.ts";
 import { excerpt } from "../../base/words.ts";
-import { Flaw } from "./source.ts";
+import { ParseError } from "./source.ts";
 
 const decimal = /^[-+]?(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([-+]?\d+))?$/;
 const loneSurrogate = /\p{Surrogate}/u;
@@ -24,7 +24,7 @@ function canonical(text: string): string | undefined {
 export function exactNumber(text: string): number {
   const number = Number(text);
   if (Number.isFinite(number) && canonical(String(number)) === canonical(text)) return number + 0;
-  throw new Flaw(
+  throw new ParseError(
     `has the number ${excerpt(text)}, which would not reach the broker exactly`,
     "Give it as a string, or with at most 15 significant digits.",
   );
@@ -32,15 +32,17 @@ export function exactNumber(text: string): number {
 
 /** The API server would put U+FFFD in the place of half a surrogate pair. */
 export function exactText(text: string): string {
-  if (loneSurrogate.test(text)) throw new Flaw("has an escape that is only half of a Unicode character");
+  if (loneSurrogate.test(text))
+    throw new ParseError("has an escape that is only half of a Unicode character");
   return text;
 }
 
 /** Checks a key against those that its object already has. */
-export function checkKey(key: string, earlier: { has(key: string): boolean }): void {
+export function checkKey(key: string, object: object = {}): void {
   exactText(key);
-  if (key === "__proto__") throw new Flaw('has the key "__proto__", which is not accepted');
-  if (earlier.has(key)) throw new Flaw(`has the key "${excerpt(key)}" twice`, "Remove one of them.");
+  if (key === "__proto__") throw new ParseError('has the key "__proto__", which is not accepted');
+  if (Object.hasOwn(object, key))
+    throw new ParseError(`has the key "${excerpt(key)}" twice`, "Remove one of them.");
 }
 
 const nulls = /^(?:|~|null|Null|NULL)$/;
@@ -51,9 +53,12 @@ const oldFalses = /^(?:n|N|no|No|NO|off|Off|OFF)$/;
 const otherBase = /^([-+]?)(0x[\da-fA-F]+|0o[0-7]+|0b[01]+)$/;
 const notFinite = /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
 
-function ambiguous(text: string, readings: string, otherwise: string): Flaw {
+function ambiguous(text: string, readings: string, otherwise: string): ParseError {
   const shown = excerpt(text);
-  return new Flaw(`has ${shown}, which could be ${readings}`, `Write "${shown}" in quotes, or ${otherwise}.`);
+  return new ParseError(
+    `has ${shown}, which could be ${readings}`,
+    `Write "${shown}" in quotes, or ${otherwise}.`,
+  );
 }
 
 function plainNumber(text: string): number | undefined {

@@ -27,7 +27,7 @@ export function refusal(source: Source, problem: string, nextStep?: string, run?
 }
 
 /** What is wrong at one place in a text. The reader that knows the place turns it into a refusal. */
-export class Flaw extends Error {
+export class ParseError extends Error {
   readonly nextStep: string | undefined;
 
   constructor(problem: string, nextStep?: string) {
@@ -36,11 +36,11 @@ export class Flaw extends Error {
   }
 }
 
-/** Turns a flaw into a refusal that names its line; any other error is left as it is. */
-export function located(error: unknown, source: Source, text: string, offset: number): unknown {
-  if (!(error instanceof Flaw)) return error;
-  const line = text.slice(0, offset).split("\n").length + (source.linesBefore ?? 0);
-  const place = source.onCommandLine && !text.includes("\n") ? "" : ` (line ${line})`;
+/** Turns a parse error into a refusal that names its line, counted from 0. Any other error is left as it is. */
+export function located(error: unknown, source: Source, text: string, line: number | undefined): unknown {
+  if (!(error instanceof ParseError)) return error;
+  const hasLine = line !== undefined && (!source.onCommandLine || text.includes("\n"));
+  const place = hasLine ? ` (line ${line + 1 + (source.linesBefore ?? 0)})` : "";
   return refusal(source, `${error.message}${place}`, error.nextStep);
 }
 
@@ -55,5 +55,5 @@ export function checkSize(text: string, source: Source): void {
 }
 
 export function checkDepth(levels: number): void {
-  if (levels > depthLimit) throw new Flaw(`is nested deeper than the limit of ${depthLimit} levels`);
+  if (levels > depthLimit) throw new ParseError(`is nested deeper than the limit of ${depthLimit} levels`);
 }

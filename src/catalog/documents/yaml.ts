@@ -1,152 +1,81 @@
-import { Composer, type CST, isAlias, isMap, isScalar, Lexer, type ParsedNode, Parser } from "yaml";
+import { FAILSAFE_SCHEMA, loadAll, type Schema, type State, Type, YAMLException } from "js-yaml";
 import { formatSize } from "../../base/text-file.ts";
-import { isObject, type Json } from "../../base/values.ts";
+import type { Json } from "../../base/values.ts";
 import { excerpt } from "../../base/words.ts";
 import { checkKey, exactText, plainScalar } from "./scalars.ts";
-import { checkDepth, Flaw, limitOf, located, type Source } from "./source.ts";
+import { checkDepth, limitOf, located, ParseError, type Source } from "./source.ts";
 
-/** A value with its measures, so that an alias is charged for without being walked again. */
-interface Measured {
-  value: Json;
-  size: number;
-  levels: number;
-}
+const standardTag = "tag:yaml.org,2002:";
+const colonAhead = /[ \t]*:/y;
 
-interface Walk {
-  source: Source;
-  anchors: Map<string, Measured>;
-  /** Roughly the bytes read so far, with aliases expanded. */
-  size: number;
-  /** The offset of the node in hand. */
-  at: number;
-}
-
-const standardTag = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)$/;
-
-function invalid(problem: string, offset: number, walk: Walk): Flaw {
-  walk.at = offset;
-  return new Flaw(`is not valid YAML: ${problem}`, "Check its indentation and quotes.");
-}
-
-/** The library gathers every error, and a million take it minutes. It has no option to stop at the first. */
-function composerFor(walk: Walk): Composer {
-  // Scalars, repeated keys and aliases are ours to judge: the library rounds, and is quadratic in the last two.
-  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false });
-  let first: Flaw | undefined;
-  const onError = (
-    place: number | number[] | { offset: number },
-    _code: string,
-    problem: string,
-    isWarning?: boolean,
-  ): void => {
-    if (isWarning) return;
-    const offset = typeof place === "number" ? place : "offset" in place ? place.offset : (place[0] ?? 0);
-    first ??= invalid(problem, offset, walk);
-    throw first;
-  };
-  return Object.defineProperty(composer, "onError", { value: onError });
-}
-
-/** The library recurses once it composes, so depth is bounded while it still only parses. */
-function* tokensOf(text: string, walk: Walk): Generator<CST.Token> {
-  const parser = new Parser();
-  for (const lexeme of new Lexer().lex(text)) {
-    for (const token of parser.next(lexeme)) {
-      if (token.type === "error")
-        throw invalid(`${token.message}: ${excerpt(token.source)}`, token.offset, walk);
-      yield token;
-    }
-    walk.at = parser.offset;
-    // The stack also holds the document and a scalar.
-    checkDepth(parser.stack.length - 2);
-  }
-  yield* parser.end();
-}
-
-function charge(walk: Walk, size: number): void {
-  walk.size += size;
-  const limit = limitOf(walk.source);
-  if (walk.size > limit) throw new Flaw(`expands to more than the limit of ${formatSize(limit)}`);
-}
-
-function measure(node: ParsedNode | null, depth: number, walk: Walk): Omit<Measured, "size"> {
-  if (node === null) return { value: null, levels: 0 };
-  walk.at = node.range[0];
-  if (isAlias(node)) {
-    const target = walk.anchors.get(node.source);
-    if (target === undefined) throw new Flaw(`has the alias *${excerpt(node.source)} before its anchor ends`);
-    charge(walk, target.size);
-    checkDepth(depth + target.levels);
-    return target;
-  }
-  const before = walk.size;
-  if (node.anchor !== undefined) walk.anchors.delete(node.anchor);
-  const result = measureContent(node, depth, walk);
-  if (node.anchor !== undefined) walk.anchors.set(node.anchor, { ...result, size: walk.size - before });
-  return result;
-}
-
-function measureContent(node: ParsedNode, depth: number, walk: Walk): Omit<Measured, "size"> {
-  const tag = node.tag === undefined ? undefined : standardTag.exec(node.tag)?.[1];
-  if (node.tag !== undefined && tag === undefined) {
-    throw new Flaw(
-      `has the tag ${excerpt(node.tag)}, which JSON cannot carry`,
+/** The library's own schemas round numbers and choose between YAML 1.1 and 1.2, so unquoted values come to us. */
+function schemaFor({ isManifest = false }: Source, isAtKey: () => boolean): Schema {
+  const construct = (text: string | null): Json => plainScalar(text ?? "", isManifest);
+  const refuseTag = (_: unknown, tag = ""): never => {
+    throw new ParseError(
+      `has the tag ${excerpt(tag)}, which JSON cannot carry`,
       "Remove it, or quote the value.",
     );
-  }
-  charge(walk, 1);
-  if (isScalar(node)) {
-    const text = node.source;
-    charge(walk, text.length);
-    const isText = tag === undefined ? node.type !== "PLAIN" : tag === "str";
-    return {
-      value: isText ? exactText(text) : plainScalar(text, walk.source.isManifest === true),
-      levels: 0,
-    };
-  }
-  checkDepth(depth + 1);
-  let levels = 1;
-  const child = (item: ParsedNode | null): Json => {
-    const measured = measure(item, depth + 1, walk);
-    levels = Math.max(levels, measured.levels + 1);
-    return measured.value;
   };
-  if (!isMap(node)) {
-    const value = isAlias(node) ? [] : node.items.map(child);
-    return { value, levels };
-  }
-  const own = new Map<string, Json>();
-  const inherited: Json[] = [];
-  for (const { key, value } of node.items) {
-    walk.at = key?.range[0] ?? walk.at;
-    if (!isScalar(key)) throw new Flaw("has a key that is not plain text", "Put quotes around it.");
-    if (key.source === "<<" && key.type === "PLAIN") inherited.push(child(value));
-    else {
-      checkKey(key.source, own);
-      charge(walk, key.source.length);
-      own.set(key.source, child(value));
+  return FAILSAFE_SCHEMA.extend({
+    implicit: [
+      new Type(`${standardTag}merge`, { kind: "scalar", resolve: (text) => text === "<<" }),
+      new Type("plain", { kind: "scalar", resolve: () => !isAtKey(), construct }),
+    ],
+    explicit: [
+      ...["int", "float", "bool", "null"].map(
+        (name) => new Type(standardTag + name, { kind: "scalar", construct }),
+      ),
+      new Type("", { kind: "scalar", multi: true, construct: refuseTag }),
+    ],
+  });
+}
+
+/** Walks the values with their aliases expanded, and stops as soon as that passes a limit. */
+function checkExpanded(documents: unknown[], limit: number): void {
+  let size = 0;
+  const check = (value: unknown, depth: number): void => {
+    size += typeof value === "string" ? exactText(value).length + 1 : 1;
+    if (size > limit) throw new ParseError(`expands to more than the limit of ${formatSize(limit)}`);
+    if (typeof value !== "object" || value === null) return;
+    checkDepth(depth + 1);
+    for (const key of Array.isArray(value) ? [] : Object.keys(value)) {
+      // What the library makes of an unrendered template, such as {{ .Values.size }}.
+      if (key === "[object Object]")
+        throw new ParseError("has a key that is not plain text", "Put quotes around it.");
+      checkKey(key);
+      size += key.length;
     }
-  }
-  for (const parent of inherited.flat()) {
-    if (!isObject(parent)) throw new Flaw("merges (<<) something that is not a mapping");
-    for (const [key, value] of Object.entries(parent)) if (!own.has(key)) own.set(key, value ?? null);
-  }
-  return { value: Object.fromEntries(own), levels };
+    for (const inner of Object.values(value)) check(inner, depth + 1);
+  };
+  for (const document of documents) check(document, 0);
 }
 
 /** The documents of a stream, without the empty ones. Aliases share their anchor's value: change none in place. */
 export function parseYaml(text: string, source: Source): Json[] {
-  const walk: Walk = { source, anchors: new Map(), size: 0, at: 0 };
-  const values: Json[] = [];
+  let state: State | undefined;
+  let depth = 0;
+  const isAtKey = (): boolean => {
+    colonAhead.lastIndex = state?.position ?? 0;
+    return colonAhead.test(state?.input ?? "");
+  };
+  const listener = (event: string, current: State): void => {
+    state = current;
+    depth += event === "open" ? 1 : -1;
+    // The parser also descends into a scalar, and once more to see whether a node is a key.
+    checkDepth(depth - 2);
+  };
   try {
-    for (const { contents, errors } of composerFor(walk).compose(tokensOf(text, walk))) {
-      const [error] = errors;
-      if (error !== undefined) throw invalid(error.message, error.pos[0], walk);
-      walk.anchors.clear();
-      values.push(measure(contents, 0, walk).value);
-    }
+    const documents = loadAll(text, undefined, { schema: schemaFor(source, isAtKey), listener }) as Json[];
+    state = undefined;
+    checkExpanded(documents, limitOf(source));
+    return documents.filter((document) => document !== null);
   } catch (error) {
-    throw located(error, source, text, walk.at);
+    if (!(error instanceof YAMLException)) throw located(error, source, text, state?.line);
+    const invalid = new ParseError(
+      `is not valid YAML: ${excerpt(error.reason, 100)}`,
+      "Check its indentation and quotes.",
+    );
+    throw located(invalid, source, text, error.mark?.line);
   }
-  return values.filter((value) => value !== null);
 }
