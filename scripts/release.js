@@ -5,7 +5,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { name, version, description } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -55,7 +55,7 @@ mkdirSync(out, { recursive: true });
 run(process.execPath, "scripts/build.js");
 run("npm", "pack", "--loglevel=error", "--pack-destination", out);
 run("tar", "-czf", join(out, archive), "LICENSE", "bin", "dist", "helm-plugin");
-writeFileSync(join(out, manifest), stringify(krewManifest()));
+writeFileSync(join(out, manifest), dump(krewManifest()));
 
 const files = [tarball, archive, manifest];
 writeFileSync(join(out, "SHA256SUMS"), files.map((file) => `${checksumOf(file)}  ${file}\n`).join(""));

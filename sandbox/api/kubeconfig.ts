@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import type { Access } from "./client.ts";
 
 /** Writes a kubeconfig whose cluster, user and context are all named "sandbox", and returns its path. */
@@ -14,6 +14,6 @@ export function writeKubeconfig(path: string, access: Access, namespace = "defau
     users: [{ name, user: { token: access.token } }],
     contexts: [{ name, context: { cluster: name, user: name, namespace } }],
   };
-  writeFileSync(path, stringify(config, { lineWidth: 0 }), { mode: 0o600 });
+  writeFileSync(path, dump(config, { lineWidth: -1 }), { mode: 0o600 });
   return path;
 }

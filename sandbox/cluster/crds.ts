@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { type Api, ignore } from "../api/client.ts";
 import type { Kind } from "../api/kinds.ts";
 import type { Json } from "../http.ts";
@@ -40,7 +40,7 @@ export async function installCrds(api: Api, set: CrdSet): Promise<void> {
 function definitions({ folder, kinds }: CrdSet): Json[] {
   const upstream = join(REFERENCE, "crds", folder);
   if (!existsSync(upstream)) return kinds.map(minimalDefinition);
-  return readdirSync(upstream).map((file) => parse(readFileSync(join(upstream, file), "utf8")));
+  return readdirSync(upstream).map((file) => load(readFileSync(join(upstream, file), "utf8")) as Json);
 }
 
 function minimalDefinition(entry: CrdSet["kinds"][number]): Json {

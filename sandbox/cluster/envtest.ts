@@ -3,7 +3,8 @@ import { createHash } from "node:crypto";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { parse } from "yaml";
+import { load } from "js-yaml";
+import type { Json } from "../http.ts";
 import { cached } from "../tools.ts";
 
 const INDEX = "https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml";
@@ -28,7 +29,7 @@ export function installEnvtest(version: string): Promise<string> {
 
 async function findRelease(minor: string): Promise<{ selfLink: string; hash: string }> {
   const index = process.env.SVCAT_ENVTEST_INDEX || INDEX;
-  const releases = parse(`${await download(index)}`)?.releases ?? {};
+  const releases = (load(`${await download(index)}`) as Json | undefined)?.releases ?? {};
   const platform = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
   const [newest] = Object.keys(releases)
     .filter((tag) => tag.startsWith(`v${minor}.`) && !tag.includes("-"))

@@ -10,8 +10,9 @@ export async function renderYaml(value: unknown): Promise<string> {
   const quoted = new Type("quoted", {
     kind: "scalar",
     resolve: () => false,
-    predicate: (text: unknown) => typeof text === "string" && needsDoubleQuotes(text),
-    represent: (text) => JSON.stringify(text),
+    predicate: (text: unknown) =>
+      typeof text === "string" && (needsDoubleQuotes(text) || inlineJson.test(text)),
+    represent: (text) => (needsDoubleQuotes(`${text}`) ? JSON.stringify(text) : `'${text}'`),
   });
   const schema = DEFAULT_SCHEMA.extend({ implicit: [quoted] });
   return escapeQuoted(
@@ -19,8 +20,11 @@ export async function renderYaml(value: unknown): Promise<string> {
   );
 }
 
+/** As annotations hold it. In single quotes it needs no escapes. */
+const inlineJson = /^[[{]+"[^'\n]*$/;
+
 /** Go reads more as a number than the library does: `0X1F`, `+0o7`, `1_0e3`. */
-const numberInGo = /^[-+]?(?:0[box][\da-f_]+|(?=[_.]*\d)[\d_]*(?:\.[\d_]*)?(?:e[-+]?[\d_]+)?)$/i;
+const numberInGo = /^[-+]?(?:0[box][\da-f_]+|(?=[\d_.])[\d_]*(?:\.[\d_]*)?(?:e[-+]?[\d_]+)?)$/i;
 
 function needsDoubleQuotes(text: string): boolean {
   if (text === "<<" || text === "=" || numberInGo.test(text)) return true;

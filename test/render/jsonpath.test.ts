@@ -1,6 +1,6 @@
 import fc from "fast-check";
+import { load } from "js-yaml";
 import { expect, test as unit } from "vitest";
-import { parse } from "yaml";
 import { Failure, UsageError } from "../../src/base/errors.ts";
 import { parseCustomColumns } from "../../src/render/custom-columns.ts";
 import { parsePath, parseTemplate } from "../../src/render/jsonpath/parse.ts";
@@ -84,7 +84,7 @@ test("an object in JSON or YAML is what kubectl prints", async ({ world }) => {
     (await world.kubectl("get serviceinstances.servicecatalog.k8s.io db -o json")).stdout,
   );
   expect(JSON.parse((await world.svcat("get instances -o json")).stdout).items).toEqual([theirs]);
-  expect(parse((await world.svcat("get instance db -o yaml")).stdout)).toEqual(theirs);
+  expect(load((await world.svcat("get instance db -o yaml")).stdout)).toEqual(theirs);
 });
 
 unit.each([

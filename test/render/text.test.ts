@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
+import { load } from "js-yaml";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
+import { parseDocument } from "../../src/catalog/documents.ts";
 import { renderJson, renderYaml } from "../../src/render/data.ts";
 import { renderDetails } from "../../src/render/details.ts";
 import { quoteForShell } from "../../src/render/escape.ts";
@@ -72,6 +73,8 @@ test("JSON and YAML are safe to show, and read back unchanged in YAML 1.1 and 1.
     "1e3",
     "2001-01-01",
     "<<",
+    '{"a":"b"}',
+    `["it's"]`,
     "=",
     "",
   );
@@ -81,7 +84,9 @@ test("JSON and YAML are safe to show, and read back unchanged in YAML 1.1 and 1.
     const [json, yaml] = [renderJson(value), await renderYaml(value)];
     expect(json + yaml).not.toMatch(obeyed);
     expect(JSON.parse(json)).toEqual(value);
-    for (const version of ["1.1", "1.2"] as const) expect(parse(yaml, { version })).toEqual(value);
+    expect(load(yaml)).toEqual(value);
+    // Ours refuses whatever YAML 1.1 and 1.2 would read differently.
+    if (!Object.hasOwn(value, "__proto__")) expect(await parseDocument(yaml, { name: "it" })).toEqual(value);
   });
   await fc.assert(property, { seed: 1, numRuns: 400 });
 });

@@ -14,8 +14,8 @@ import { tmpdir } from "node:os";
 import { basename, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { load } from "js-yaml";
 import { afterAll, beforeAll, expect } from "vitest";
-import { parse } from "yaml";
 import { name, version } from "../../package.json";
 import { tellStory } from "../../sandbox/demo/story.ts";
 import { condaTool, findConda } from "../../sandbox/tools.ts";
@@ -77,7 +77,7 @@ test("installed from a git URL, it runs the story", { timeout }, async ({ world 
 });
 
 test("the krew archive matches its manifest, runs, and carries the licences", async ({ world }) => {
-  const [{ uri, sha256, bin }] = parse(readFileSync(at("release/svcat.yaml"), "utf8")).spec.platforms;
+  const [{ uri, sha256, bin }] = load(readFileSync(at("release/svcat.yaml"), "utf8")).spec.platforms;
   const archive = fileURLToPath(uri);
   expect(createHash("sha256").update(readFileSync(archive)).digest("hex")).toBe(sha256);
   expect(readFileSync(at("release/SHA256SUMS"), "utf8")).toContain(`${sha256}  ${basename(archive)}\n`);

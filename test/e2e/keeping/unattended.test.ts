@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
+import { loadAll } from "js-yaml";
 import { expect } from "vitest";
-import { parseAllDocuments } from "yaml";
 import { isFailed, isReady, test } from "../../support/world.ts";
 import { givenFailed, inStep, recorded, succeed } from "./support.ts";
 
@@ -124,9 +124,7 @@ test("the manual's CronJob has the rights that it needs", async ({ world }) => {
   broker.answer({});
 
   const page = readFileSync(new URL("../../../docs/retries.md", import.meta.url), "utf8");
-  const documents = parseAllDocuments(/```yaml\n([\s\S]*?)```/.exec(page)[1]).map((document) =>
-    document.toJS(),
-  );
+  const documents = loadAll(/```yaml\n([\s\S]*?)```/.exec(page)[1]);
   const { rules } = documents.find(({ kind }) => kind === "Role");
   const job = documents.find(({ kind }) => kind === "CronJob");
   await world.api.request("POST", `/apis/batch/v1/namespaces/${world.namespace}/cronjobs?dryRun=All`, job);
