@@ -3,6 +3,7 @@ import type { DryRun } from "../base/dry-run.ts";
 import { Failure } from "../base/errors.ts";
 import { withoutCredentials } from "../base/url.ts";
 import { isTerminating, uidOf } from "../k8s/objects.ts";
+import { formatDeletionPolicy } from "../operators/keeping.ts";
 import { argumentsFor, labelFor } from "../operators/naming.ts";
 import type { Facts, Resource } from "../operators/operator.ts";
 import type { Session } from "../operators/session.ts";
@@ -32,7 +33,7 @@ export function isRetained(resource: Resource): boolean {
 /** Throws if an ordinary deletion would destroy something that was not asked for. Writes nothing. */
 export async function checkDeletion(resource: Resource, survey: Survey): Promise<void> {
   const { operator, object } = resource;
-  if (policyOf(resource) === "retain requested, NOT in force" && !isTerminating(object)) {
+  if (policyOf(resource) === "retain-requested" && !isTerminating(object)) {
     const setPolicy = (policy: string): ReturnType<typeof svcat> =>
       svcat("set", "deletion-policy", ...argumentsFor(resource), policy);
     throw new Failure(
@@ -86,7 +87,7 @@ export async function requestDeletion(
     if (now !== policy) {
       return {
         action: "refuse",
-        reason: `${labelFor(resource)} was not deleted, because its deletion policy has just become "${now}"`,
+        reason: `${labelFor(resource)} was not deleted, because its deletion policy has just become "${formatDeletionPolicy(now)}"`,
       };
     }
     return deleteUnchanged({ kind: resource.kind, object });

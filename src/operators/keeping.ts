@@ -6,6 +6,12 @@ import type { Survey } from "./survey.ts";
 
 export const deletionPolicies = ["retain", "delete"] as const;
 export type DeletionPolicy = (typeof deletionPolicies)[number];
+/** `retain-requested`: the object asks to be retained, but deleting it would still delete the service. */
+export type DeletionPolicyState = DeletionPolicy | "retain-requested";
+
+export function formatDeletionPolicy(state: DeletionPolicyState | undefined): string {
+  return state === "retain-requested" ? "retain requested, NOT in force" : (state ?? "");
+}
 
 export const deletionPolicyKey = "kubectl-svcat/deletion-policy";
 /** Marks an instance whose service may be older than the object, and so may hold data whatever its status. */

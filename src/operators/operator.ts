@@ -4,7 +4,7 @@ import type { Priced } from "../catalog/costs.ts";
 import { type Address, finalizersOf, type Kind, type KubeObject } from "../k8s/objects.ts";
 import type { Cataloguing } from "./catalog.ts";
 import type { Holding } from "./holding.ts";
-import type { Adoption, Retention } from "./keeping.ts";
+import type { Adoption, DeletionPolicyState, Retention } from "./keeping.ts";
 import type { Binding, Provisioning } from "./provisioning.ts";
 import type { Retrying } from "./retrying.ts";
 import type { Session } from "./session.ts";
@@ -66,7 +66,7 @@ export interface Facts {
   url?: string;
   externalId?: string;
   /** What deleting the object does to the service. Undefined where there is no choice. */
-  deletionPolicy?: "delete" | "retain" | "retain requested, NOT in force";
+  deletionPolicy?: DeletionPolicyState;
 }
 
 export interface OfferingRef {

@@ -98,11 +98,14 @@ describe("a command says what it destroys", () => {
     await world.untilGone("binding", "app");
     await deleteUntilGivenUp(world, "instance", "db");
     await broker.expectCalls("unbind", "deprovision");
+    // A pass that was in flight may have written over the controller's giving up.
+    broker.allow("deprovision");
+    await deleteUntilGivenUp(world, "instance", "db");
 
-    broker.answer({});
     expect(await declined(world, "retry instance/db")).toContain(
       "retrying destroys its service and all its data",
     );
+    broker.answer({});
     expect(await world.terminal("retry instance/db -y").result).toMatchObject({ code: 0 });
     await broker.expectCalls("deprovision");
   }, 120_000);

@@ -19,6 +19,7 @@ import {
   serviceTypeOf,
   summarize,
 } from "../../lifecycle/summaries.ts";
+import { formatDeletionPolicy } from "../../operators/keeping.ts";
 import { readableMessage } from "../../operators/messages.ts";
 import { labelFrom } from "../../operators/naming.ts";
 import type { Resource, Role } from "../../operators/operator.ts";
@@ -97,7 +98,7 @@ function fieldsOf(
     ["Type", serviceTypeOf(summary)],
     ["Broker", offering?.brokerName],
     ["Cost", offering ? formatPrice(offering) : ""],
-    ["Deletion policy", facts.deletionPolicy],
+    ["Deletion policy", formatDeletionPolicy(facts.deletionPolicy)],
     ["External ID", facts.externalId],
     ["Kind", `${kind.kind} (${operator.title})`],
     ["Age", createdAt === undefined ? undefined : formatAge(now - createdAt)],

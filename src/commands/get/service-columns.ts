@@ -1,6 +1,7 @@
 import { formatAge } from "../../base/duration.ts";
 import { formatPrice } from "../../catalog/costs.ts";
 import { classNameOf, planNameOf, type Summary, serviceTypeOf } from "../../lifecycle/summaries.ts";
+import { formatDeletionPolicy } from "../../operators/keeping.ts";
 import type { Role } from "../../operators/operator.ts";
 import type { Column } from "../shared/output.ts";
 import { statusCell } from "../shared/status-cell.ts";
@@ -30,7 +31,7 @@ const leading: Partial<Record<Role, Column<Row>[]>> = {
 
 const deletionPolicy: Column<Row> = {
   header: "DELETION-POLICY",
-  cell: ({ facts }) => facts.deletionPolicy ?? "",
+  cell: ({ facts }) => formatDeletionPolicy(facts.deletionPolicy),
   wide: true,
 };
 

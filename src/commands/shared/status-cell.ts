@@ -1,5 +1,6 @@
 import { formatAge } from "../../base/duration.ts";
 import type { Summary } from "../../lifecycle/summaries.ts";
+import { formatDeletionPolicy } from "../../operators/keeping.ts";
 import type { Cell } from "../../render/surface.ts";
 
 /** Starts with Go svcat's word for the same state, except that a pending deletion outranks everything. */
@@ -14,7 +15,8 @@ export function statusCell({ status, facts, offering, deletionRequestedAt }: Sum
   const requested = offering?.requestedPlanName;
   const word = requested === undefined ? state : `${state}, plan ${requested} requested`;
   const policy = facts.deletionPolicy ?? "delete";
-  if (policy !== "delete" && policy !== "retain") return { text: `${word} (${policy})`, tone: "bad" };
+  if (policy === "retain-requested")
+    return { text: `${word} (${formatDeletionPolicy(policy)})`, tone: "bad" };
   const tone = ({ ready: "good", working: "pending", retrying: "bad", failed: "bad" } as const)[status.phase];
   return { text: policy === "retain" ? `${word} (retained)` : word, tone };
 }

@@ -47,5 +47,5 @@ export function deletionPolicyOf(instance: KubeObject): Facts["deletionPolicy"] 
   // The controller also removes it, after a deprovision, and another finalizer may then keep the object around.
   if (isTerminating(instance) && hasNoService(instance)) return "delete";
   if (!hasFinalizer(instance)) return "retain";
-  return annotationOf(instance, deletionPolicyKey) === "retain" ? "retain requested, NOT in force" : "delete";
+  return annotationOf(instance, deletionPolicyKey) === "retain" ? "retain-requested" : "delete";
 }

@@ -54,7 +54,7 @@ function withWayBack(resource: Resource, { requestedPlanName }: Lineage, cause: 
 }
 
 function retentionNotInForce(resource: Resource): Cause | undefined {
-  if (factsOf(resource).deletionPolicy !== "retain requested, NOT in force") return undefined;
+  if (factsOf(resource).deletionPolicy !== "retain-requested") return undefined;
   return {
     code: "retention-not-in-force",
     summary: "retain requested, NOT in force: deleting it would delete the service",
