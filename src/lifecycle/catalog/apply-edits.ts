@@ -1,3 +1,5 @@
+import { changeOne } from "../../base/bulk.ts";
+import { listOf } from "../../base/words.ts";
 import {
   describeChange,
   type Edit,
@@ -64,12 +66,17 @@ export async function applyEdits(
     // A missing right or a policy shows up here, while nothing is changed yet.
     for (const edit of ordered) await write({ ...editor, dryRun: "server" }, edit, rankFor(edit));
   }
+  const begun: string[] = [];
   for (const edit of ordered) {
-    await write(editor, edit, rankFor(edit));
-    if (!edit.isDefault) report(outcomeOf(edit, after));
+    // A new default is reported only at the end, so Ctrl-C must name it until then.
+    begun.push(titleOf(edit.entry));
+    await changeOne(listOf(begun), () => write(editor, edit, rankFor(edit)));
+    if (edit.isDefault) continue;
+    begun.pop();
+    report(outcomeOf(edit, after));
   }
 
-  const unseated = await unseatRivals(editor, [...claims.values()], after);
+  const unseated = await changeOne(listOf(begun), () => unseatRivals(editor, [...claims.values()], after));
   for (const edit of ordered) if (edit.isDefault) report(outcomeOf(edit, after));
   for (const entry of unseated) report(outcomeOf({ entry, settings: {}, isDefault: false }, after));
   warnOfUndecidedTypes(catalog, edits, editor.session.reporter);
