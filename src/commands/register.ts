@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { DryRun } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
-import { readCertificates } from "../k8s/certificates.ts";
 import { checkObjectName } from "../k8s/names.ts";
+import { readCertificates } from "../lifecycle/catalog/broker-ca.ts";
 import { registerBroker } from "../lifecycle/catalog/brokers.ts";
 import type { BrokerRequest } from "../operators/catalog.ts";
 import { withCatalog } from "./shared/catalog/access.ts";

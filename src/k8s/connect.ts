@@ -9,7 +9,7 @@ import type { ClientOptions } from "./options.ts";
 import { getObject, listObjects, readColumn } from "./read.ts";
 import { openClient } from "./transport/client.ts";
 import { follow } from "./watch.ts";
-import { createObject, deleteObject, patchObject } from "./write.ts";
+import { writer } from "./write.ts";
 
 /** Reads the kubeconfig. Nothing is sent, and no credential plugin runs, until the first request. */
 export async function connect(flags: ConnectionFlags, given: ClientOptions): Promise<Cluster> {
@@ -32,11 +32,9 @@ export async function connect(flags: ConnectionFlags, given: ClientOptions): Pro
     list: async (kind, query = {}) => (await listObjects(client, kind, query, (object) => object)).items,
     collect: async (kind, query, pick) => (await listObjects(client, kind, query, pick)).items,
     column: (kind, query, header) => readColumn(client, kind, query, header),
-    follow: (kind, query, stop) => follow(client, kind, query, stop),
+    follow: (kind, query, stop) => follow({ client, kind, query, stop }),
 
-    create: (kind, object, options) => createObject(client, kind, object, options),
-    patch: (address, patch, options) => patchObject(client, address, patch, options),
-    delete: (address, options) => deleteObject(client, address, options),
+    ...writer(client),
 
     can: (access) => isAllowed(client, access),
     whoAmI: remembered(

@@ -4,9 +4,10 @@ import type { Change, Query } from "./cluster.ts";
 import { ApiError, ConnectionError, isRefusal } from "./errors.ts";
 import { type Kind, type KubeObject, resourceVersionOf, uidOf } from "./objects.ts";
 import { collectionRequest, getObject, listObjects, withKind } from "./read.ts";
-import { backoff, type RestClient } from "./transport/client.ts";
+import type { RestClient } from "./transport/client.ts";
 import { readEvents } from "./transport/decode.ts";
 import { RequestTimeout } from "./transport/network-errors.ts";
+import { backoff } from "./transport/retry.ts";
 import { watchError } from "./transport/status-errors.ts";
 
 interface ListWatch {
@@ -28,17 +29,13 @@ const grace = 5 * second;
 const pollInterval = second;
 const failuresBeforeWarning = 4;
 
-export async function* follow(
-  client: RestClient,
-  kind: Kind,
-  query: Query,
-  stop: AbortSignal,
-): AsyncGenerator<Change> {
-  const { signal } = client.options;
+/** client-node's watch does not resume, and swallows malformed lines and its callback's errors. */
+export async function* follow(source: ListWatch): AsyncGenerator<Change> {
+  const { signal } = source.client.options;
   try {
-    yield* changes({ client, kind, query, stop: AbortSignal.any([signal, stop]) });
+    yield* changes({ ...source, stop: AbortSignal.any([signal, source.stop]) });
   } catch (error) {
-    if (signal.aborted || !stop.aborted) throw error;
+    if (signal.aborted || !source.stop.aborted) throw error;
   }
 }
 
@@ -71,7 +68,7 @@ async function* changes(source: ListWatch): AsyncGenerator<Change> {
         yield change;
       }
     } catch (error) {
-      if (mayNotWatch(error)) break;
+      if (error instanceof ApiError && (error.refusal === "forbidden" || error.status === 405)) break;
       if (isRefusal(error, "expired")) expired = true;
       else if (isTransient(error)) problem = error;
       else throw error;
@@ -104,10 +101,11 @@ async function* watch(
     const reached = resourceVersionOf(object);
     if (type === "BOOKMARK") yield { reached };
     if (type !== "ADDED" && type !== "MODIFIED" && type !== "DELETED") continue;
-    yield {
-      reached,
-      change: { type: type === "DELETED" ? "deleted" : "changed", object: withKind(object, kind) },
+    const change: Change = {
+      type: type === "DELETED" ? "deleted" : "changed",
+      object: withKind(object, kind),
     };
+    yield { reached, change };
   }
 }
 
@@ -139,11 +137,8 @@ async function* poll(source: ListWatch, listed: KubeObject[], read: typeof snaps
 async function snapshot(source: ListWatch, { waits = false } = {}): Promise<Snapshot> {
   const { client, kind, query, stop } = source;
   try {
-    const { items, resourceVersion } = await listObjects(client, kind, query, (object) => object, {
-      stop,
-      waits,
-    });
-    return { objects: items, version: resourceVersion };
+    const list = await listObjects(client, kind, query, (object) => object, { stop, waits });
+    return { objects: list.items, version: list.resourceVersion };
   } catch (error) {
     if (isRefusal(error, "forbidden") && onlyName(source) !== undefined) return getOne(source);
     throw error;
@@ -161,10 +156,6 @@ async function getOne(source: ListWatch): Promise<Snapshot> {
   const address = { kind, namespace: query.namespace, name: onlyName(source) ?? "" };
   const object = await getObject(client, address, { metadataOnly: query.metadataOnly, stop });
   return { objects: object ? [object] : [], version: undefined };
-}
-
-function mayNotWatch(error: unknown): boolean {
-  return error instanceof ApiError && (error.refusal === "forbidden" || error.status === 405);
 }
 
 function isTransient(error: unknown): boolean {

@@ -1,4 +1,4 @@
-// Requests to one API server as one user: credentials, warnings, the log, and what is worth asking again.
+// Requests to one API server as one user: credentials, warnings, the log, retries and the timeout.
 
 import { formatDuration, second } from "../../base/duration.ts";
 import { Interrupted, messageOf, TimedOut } from "../../base/errors.ts";
@@ -7,11 +7,12 @@ import { impersonationHeaders } from "../auth/impersonation.ts";
 import type { Credential } from "../auth/token.ts";
 import type { ConnectionFlags } from "../cluster.ts";
 import type { RestConfig } from "../config/rest-config.ts";
-import { ConnectionError, isRefusal, mayHaveLanded } from "../errors.ts";
+import { isRefusal, mayHaveLanded } from "../errors.ts";
 import type { ClientOptions } from "../options.ts";
 import { readText } from "./decode.ts";
-import { MalformedResponse, RequestTimeout } from "./network-errors.ts";
+import { RequestTimeout } from "./network-errors.ts";
 import { logged } from "./request-log.ts";
+import { retryPolicy } from "./retry.ts";
 import { defaultLimits, type Limits, type Response, roundTrip } from "./round-trip.ts";
 import { type RequestInfo, statusError } from "./status-errors.ts";
 import { openTransport, type Transport } from "./transport.ts";
@@ -40,9 +41,8 @@ export interface RestClient {
   close(): void;
 }
 
-const retriesAfterFailure = 3;
-const retriesWhenThrottled = 8;
-const longestRetryAfter = 30 * second;
+type Bounds = { limits: Limits; signal: AbortSignal };
+
 /** Under a shorter --timeout, a healthy server still gets this long to answer. */
 const shortestTimeout = 2 * second;
 
@@ -67,21 +67,16 @@ export function openClient(
   /** Once one request has used up the timeout, no other starts. */
   let timedOut: TimedOut | undefined;
 
-  async function attempt(
-    request: Request,
-    credential: Credential,
-    limits: Limits,
-    signal: AbortSignal,
-  ): Promise<Response> {
-    const key = `${credential.token} ${credential.certData}`;
-    const opening = transports.get(key) ?? openTransport("API server", config, credential, options);
+  async function attempt(request: Request, user: Credential, bounds: Bounds): Promise<Response> {
+    const key = `${user.token} ${user.certData}`;
+    const opening = transports.get(key) ?? openTransport("API server", config, user, options);
     transports.set(key, opening);
     const transport = await opening;
     const { method, path, info } = request;
     const body = request.body === undefined ? undefined : JSON.stringify(request.body);
     const framing = body && { "Content-Type": "application/json", "Content-Length": Buffer.byteLength(body) };
     const headers = { ...transport.headers, ...commonHeaders, ...framing, ...request.headers };
-    const outgoing = { method, path: prefix + path, headers, body, limits, signal };
+    const outgoing = { method, path: prefix + path, headers, body, ...bounds };
     const holdsSecrets = info?.kind.plural === "secrets";
     const response = await logged(logSettings, outgoing, holdsSecrets, () => roundTrip(transport, outgoing));
     hasAnswered = true;
@@ -89,57 +84,37 @@ export function openClient(
     return response;
   }
 
-  function isWorthRepeating(safe: boolean, error: unknown): boolean {
-    if (!(error instanceof ConnectionError)) return safe && isRefusal(error, "server-error");
-    // A server that was never reached is more likely a wrong address than a restart.
-    return !(error instanceof RequestTimeout) && (error.sent ? safe : hasAnswered);
-  }
-
-  function isOutage(error: unknown): boolean {
-    if (!(error instanceof ConnectionError)) return isRefusal(error, "server-error") && error.status > 500;
-    if (error instanceof RequestTimeout) return (error.sent || hasAnswered) && limits === defaultLimits;
-    return hasAnswered && !(error instanceof MalformedResponse);
-  }
-
   async function send<T>(request: Request, read: (response: Response) => Promise<T>): Promise<T> {
     const signal = request.stop ?? options.signal;
     const safe = request.method === "GET" || request.safe === true;
-    const waits = safe && !request.limits && !!options.timeout && (request.waits || options.waits);
-    const count = { failures: 0, throttles: 0, renewals: 0 };
+    const waits = !request.limits && !!options.timeout && !!(request.waits || options.waits);
+    const nextDelay = retryPolicy({ safe, waits, repeatsTimeouts: limits === defaultLimits }, options);
     let deadline = request.limits && Infinity;
+    let renewals = 0;
     let lastError: unknown;
     while (timedOut === undefined) {
       const credential = await unlessAborted(credentials.current(), signal);
       deadline ??= clock.now() + timeout;
       const left = Math.max(deadline - clock.now(), 1);
       const total = Math.min(limits.total || Infinity, left);
+      const bounds = { limits: request.limits ?? { ...limits, total }, signal };
       let retryAfter = 0;
       try {
-        const response = await attempt(request, credential, request.limits ?? { ...limits, total }, signal);
+        const response = await attempt(request, credential, bounds);
         if (response.status >= 200 && response.status < 300) return await read(response);
         retryAfter = Number(response.headers["retry-after"]) * second || 0;
         throw statusError(response.status, await readText(response), request.info);
       } catch (error) {
-        if (isRefusal(error, "unauthorized") && count.renewals++ === 0 && credentials.invalidate(credential))
+        if (isRefusal(error, "unauthorized") && renewals++ === 0 && credentials.invalidate(credential))
           continue;
-        if (error instanceof RequestTimeout && error.limit === left) {
-          timedOut ??= timeoutError(timeout, lastError ?? error, safe);
-          break;
-        }
-        const throttled = isRefusal(error, "throttled");
-        const tries = throttled ? ++count.throttles : ++count.failures;
-        const again = throttled
-          ? tries <= retriesWhenThrottled
-          : tries <= retriesAfterFailure && isWorthRepeating(safe, error);
-        if (retryAfter > longestRetryAfter || !(again || (waits && isOutage(error)))) throw error;
-        if (!again && tries <= retriesAfterFailure + 1) reporter.warn(`${messageOf(error)}; still trying`);
-        const delay = Math.max(
-          retryAfter,
-          again ? backoff(count.failures + count.throttles, clock.random()) : second,
-        );
-        await clock.sleep(Math.min(delay, Math.max(deadline - clock.now(), 0)), signal);
-        if (clock.now() >= deadline) timedOut ??= timeoutError(timeout, error, safe);
-        lastError = error;
+        const isLate = error instanceof RequestTimeout && error.limit === left;
+        const delay = isLate ? Infinity : nextDelay(error, retryAfter, hasAnswered);
+        if (delay === undefined) throw error;
+        // An attempt that the deadline cut short says less than the one before it.
+        if (!(isLate && safe && lastError)) lastError = error;
+        const remaining = Math.max(deadline - clock.now(), 0);
+        await clock.sleep(Math.min(delay, remaining), signal);
+        if (delay >= remaining) timedOut ??= timeoutError(timeout, lastError, safe);
       }
     }
     throw timedOut;
@@ -156,16 +131,9 @@ function timeoutError(timeout: number, cause: unknown, safe: boolean): TimedOut 
   const problem = cause instanceof RequestTimeout ? cause.problem : messageOf(cause);
   return new TimedOut(`timed out after ${formatDuration(timeout)}: ${problem}`, {
     details: unsure ? ["The last change may have been made all the same."] : [],
-    advice: [
-      { say: "Check that the cluster is up, then run the command again or allow a longer --timeout." },
-    ],
+    advice: [{ say: "Check that the cluster is up, then try again or allow a longer --timeout." }],
     cause,
   });
-}
-
-/** From 100 ms, doubling up to 5 s, with up to half taken off so that clients spread out. */
-export function backoff(failures: number, random: number): number {
-  return Math.min(100 * 2 ** (failures - 1), 5 * second) * (1 - random / 2);
 }
 
 function warningsIn({ headers }: Response): string[] {

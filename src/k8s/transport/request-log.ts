@@ -1,19 +1,12 @@
-import type { Clock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
+import type { ClientOptions } from "../options.ts";
 import type { HttpRequest, Response } from "./round-trip.ts";
-
-export interface LogSettings {
-  /** As in kubectl: 6 logs requests, 7 adds their headers, 8 adds bodies. */
-  level: number;
-  origin: string;
-  clock: Clock;
-  log(line: string): void;
-}
 
 const longestBody = 10_000;
 
+/** As in kubectl, level 6 logs requests, 7 adds their headers, and 8 adds bodies. */
 export async function logged(
-  { level, origin, clock, log }: LogSettings,
+  { level, origin, clock, log }: ClientOptions & { level: number; origin: string },
   { method, path, headers, body }: HttpRequest,
   holdsSecrets: boolean,
   send: () => Promise<Response>,

@@ -1,5 +1,5 @@
-import { Failure } from "../base/errors.ts";
-import { pemData } from "./config/pem.ts";
+import { Failure } from "../../base/errors.ts";
+import { pemData } from "../../k8s/config/pem.ts";
 
 const certificate = /-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----/g;
 
