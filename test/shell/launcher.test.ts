@@ -77,6 +77,15 @@ test.runIf(process.geteuid() === 0)("a code cache that another user owns is igno
   expect(await run()).toEqual(expected);
 });
 
+test("of client-node's dependencies, only those that the manual names are shipped", () => {
+  const { dependencies } = JSON.parse(
+    readFileSync(join(ROOT, "node_modules/@kubernetes/client-node/package.json"), "utf8"),
+  );
+  const licences = readFileSync(join(ROOT, "dist/THIRD-PARTY-LICENSES.txt"), "utf8");
+  const shipped = Object.keys(dependencies).filter((name) => new RegExp(`^${name} \\d`, "m").test(licences));
+  expect(shipped).toEqual(["hpagent", "js-yaml"]);
+});
+
 test("each executable names Node in its shebang, which npm's Windows launcher copies", () => {
   const shebangs = Object.values(bin).map((path) => readFileSync(join(ROOT, path), "utf8").split("\n")[0]);
   expect(shebangs).toEqual(Array(3).fill("#!/usr/bin/env node"));
