@@ -49,3 +49,11 @@ test("questions go into required objects, skip what is known, and end where a sc
     ["next.next.next.next", false],
   ]);
 });
+
+test("a schema that requires itself many times over makes few questions", () => {
+  const required = Array.from({ length: 50 }, (_, n) => `p${n}`);
+  const properties = Object.fromEntries(required.map((name) => [name, { $ref: "#/definitions/a" }]));
+  const schema = { properties: { a: { $ref: "#/definitions/a" } }, required: ["a"] };
+  const questions = questionsFor({ ...schema, definitions: { a: { properties, required } } }, {});
+  expect(questions).toHaveLength(99);
+});

@@ -29,11 +29,13 @@ export interface Question {
   isSecret: boolean;
 }
 
-/** Deeper than this, an object is asked for as JSON. A schema may require itself. */
+// Past these, an object is asked for as JSON. A schema may require itself, many times over.
 const mostLevels = 4;
+const mostNested = 100;
 
 /** The required parameters that `known` lacks. Those of a required object are asked for one by one. */
 export function questionsFor(schema: JsonObject, known: JsonObject): Question[] {
+  let nested = 0;
   const visit = (parent: Shape, path: string[], value: Json | undefined): Question[] => {
     const shape = propertyOf(parent, path.at(-1) ?? "");
     const inner = expand(schema, shape.parts.slice(0, 1), ["allOf"]).flatMap((part) =>
@@ -42,11 +44,13 @@ export function questionsFor(schema: JsonObject, known: JsonObject): Question[] 
     const isSpelledOut =
       inner.length > 0 &&
       path.length < mostLevels &&
+      nested + inner.length <= mostNested &&
       jsonTypesOf(shape).every((type) => type === "object") &&
       declares(parent, path.at(-1) ?? "") &&
       inner.every((key) => declares(shape, key)) &&
       [...path, ...inner].every((key) => /^[^.=\s]+$/.test(key));
     if (isSpelledOut && (value === undefined || isObject(value))) {
+      nested += inner.length;
       return [...new Set(inner)].flatMap((key) => visit(shape, [...path, key], entryAt(value, [key])));
     }
     if (value !== undefined) return [];

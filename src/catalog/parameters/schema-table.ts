@@ -5,6 +5,7 @@ import {
   descriptionOf,
   itemOf,
   jsonTypesOf,
+  mostParts,
   propertyNames,
   propertyOf,
   requiredNames,
@@ -53,16 +54,19 @@ function rowFor(name: string, shape: Shape, required: boolean): ParameterRow {
   );
   const byDefault = shape.parts.find((part) => part.default !== undefined)?.default;
   const values = [...allowedValues(shape), ...allowedValues(item)].map(show);
-  const contradiction = shape.parts[0] && contradictionIn(shape.root, shape.parts[0]);
-  const notes = contradiction ? ["not checked: the schema contradicts itself"] : [];
   return {
     name,
     type: `${types.join(" or ") || "any"}${[...shape.parts, ...item.parts].some(isMarkedSecret) ? " (secret)" : ""}`,
     required,
     default: byDefault === undefined ? "" : show(byDefault),
-    allowed: [...new Set([...values, ...shape.parts.flatMap(limitsOf), ...notes])].join(", "),
+    allowed: [...new Set([...values, ...shape.parts.flatMap(limitsOf), ...notesOn(shape)])].join(", "),
     description: descriptionOf(shape) ?? "",
   };
+}
+
+function notesOn({ root, parts }: Shape): string[] {
+  if (parts.length >= mostParts) return ["and more: -o yaml has the whole schema"];
+  return parts[0] && contradictionIn(root, parts[0]) ? ["not checked: the schema contradicts itself"] : [];
 }
 
 function show(value: Json): string {

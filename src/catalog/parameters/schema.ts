@@ -1,15 +1,7 @@
 // Reads what a JSON Schema says of single properties. The schema is a broker's, so nothing is expected of it.
 
 import { unescape as unescapeUrl } from "node:querystring";
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  objectAt,
-  objectsAt,
-  textAt,
-  textsAt,
-} from "../../base/values.ts";
+import { isObject, type Json, type JsonObject, objectAt, textAt, textsAt } from "../../base/values.ts";
 import { entryAt, keysOf } from "./merge.ts";
 
 /** The parts of a schema that speak of one value. */
@@ -27,13 +19,19 @@ export function referent(root: JsonObject, reference: string): Json | undefined 
   );
 }
 
-/** Each part once, however the references loop. */
+/** Many properties may share one huge definition, and each is read on its own. */
+export const mostParts = 1000;
+
+/** Each part once, however the references loop, and `mostParts` at most. */
 export function expand(root: JsonObject, starts: (Json | undefined)[], combiners: string[]): JsonObject[] {
   const parts = new Set(starts.filter(isObject));
   for (const part of parts) {
+    const branches = combiners.map((keyword) => part[keyword]).filter(Array.isArray);
     const target = referent(root, textAt(part, "$ref") ?? "");
-    if (isObject(target)) parts.add(target);
-    for (const keyword of combiners) for (const branch of objectsAt(part, keyword)) parts.add(branch);
+    for (const next of [target, ...branches.flatMap((list) => list.slice(0, mostParts))]) {
+      if (parts.size >= mostParts) return [...parts];
+      if (isObject(next)) parts.add(next);
+    }
   }
   return [...parts];
 }

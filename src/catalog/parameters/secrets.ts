@@ -21,6 +21,14 @@ function holdsSecret({ root, parts }: Shape): boolean {
   return [...reachableFrom(root, parts)].some(isMarkedSecret);
 }
 
+const schemasSeen = new WeakMap<JsonObject, boolean>();
+
+function marksAny(root: JsonObject): boolean {
+  const marks = schemasSeen.get(root) ?? holdsSecret({ root, parts: [root] });
+  schemasSeen.set(root, marks);
+  return marks;
+}
+
 /** Every part that may apply to the same value as these. In doubt, a value is hidden. */
 function applying(root: JsonObject, starts: (Json | undefined)[]): JsonObject[] {
   const parts = new Set(starts.filter(isObject));
@@ -69,9 +77,7 @@ export function secretPaths(
   schemas: (JsonObject | undefined)[],
 ): SecretPaths {
   return distinctPaths(
-    schemas.flatMap((root) =>
-      root && values && holdsSecret({ root, parts: [root] }) ? pathsUnder(root, [root], values, []) : [],
-    ),
+    schemas.flatMap((root) => (root && values && marksAny(root) ? pathsUnder(root, [root], values, []) : [])),
   );
 }
 

@@ -28,6 +28,10 @@ describe("SAP BTP", () => {
       servicePlanName: "large",
       parameters: { size: "3" },
     });
+    await world.api.create("secret", { metadata: { name: "more" }, stringData: { json: '{"size": 4}' } });
+    await succeeds(world, "update instance db --secret more[json] --wait");
+    const { parameters, parametersFrom } = btp.platform.named("instance/db").spec;
+    expect([parameters, parametersFrom]).toEqual([{}, [{ secretKeyRef: { name: "more", key: "json" } }]]);
     await succeeds(world, "bind db --name app --wait");
     expect(await succeeds(world, "get binding app --show-secrets -o dotenv")).toContain(
       btp.platform.named("binding/app").id,

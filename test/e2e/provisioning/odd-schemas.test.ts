@@ -28,8 +28,8 @@ test("odd rules are left to the broker, their neighbours are checked, and -p tak
   const { stderr } = await succeeds(world, [...basic.split(" "), "-p", given]);
   expect(stderr.match(/^warning: .*/gm)).toEqual([
     expect.stringContaining("free is sent as text"),
-    expect.stringMatching(/replicas is left for the broker .* contradicts itself/),
     expect.stringMatching(/owner is left for the broker .* another engine/),
+    expect.stringMatching(/replicas is left for the broker .* contradicts itself/),
   ]);
   expect((await broker.expectCalls("provision"))[0].body.parameters).toEqual({
     ...{ rules, zones: ["a", "b"], replicas: 1, owner: "abc" },

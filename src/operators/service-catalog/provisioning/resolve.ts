@@ -136,17 +136,17 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     const defaults = live ? earlierDefaults(live) : defaultsOf(plan, "provisionParameters");
     const schema = live ? updateSchema(plan) : plan?.schemas.create;
     const rules = { defaults, pendingSecrets: await secretsIn(namespace), ...schemaRules(plan, schema) };
-    const { fields, origins } = await settleParameters(
-      { ...input, validate: false },
-      namespace,
-      session,
-      rules,
-    );
+    const {
+      fields,
+      origins,
+      annotations: marks,
+    } = await settleParameters({ ...input, validate: false }, namespace, session, rules);
     // What the broker already accepted is not held to a schema that may have changed since.
     if (validate && !(live && isEqual(fields.parameters ?? {}, objectAt(live, "spec.parameters") ?? {}))) {
       await settleParameters(input, namespace, session, rules);
     }
     const annotations = {
+      ...marks,
       [storedKeys.type]: live ? annotationOf(live, storedKeys.type) : typeFor(wishIn(manifest), plan),
       [defaultedKey]: markDefaulted(origins, defaults),
     };
