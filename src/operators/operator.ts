@@ -101,7 +101,7 @@ export interface Cause {
   words?: string;
   /** The broker whose answer `words` may hold. */
   speaker?: string;
-  /** Gentlest first. Abandoning is added by `lifecycle`, last, and never here. */
+  /** Gentlest first. The last resort, abandoning what is stuck, is added by `lifecycle`. */
   advice: Advice[];
   /** It is likely to end by itself; it becomes a problem only with age. */
   transient?: boolean;

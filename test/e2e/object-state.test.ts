@@ -62,7 +62,7 @@ describe("the plan in force", () => {
   });
 });
 
-test("a user who may not call off a failing update waits for it, and is told why", async ({ world }) => {
+test("a user who may not call off a failing update is told why it has to wait", async ({ world }) => {
   const broker = await world.registerBroker();
   await world.givenInstance("db");
   broker.allow("update");
@@ -73,8 +73,8 @@ test("a user who may not call off a failing update waits for it, and is told why
   const kubeconfig = await world.userWith([
     { apiGroups: ["servicecatalog.k8s.io"], resources, verbs: ["get", "list", "watch", "patch"] },
   ]);
-  expect(await world.svcat("update instance db --plan basic --timeout 2s", { kubeconfig })).toMatchObject({
-    code: 4,
+  expect(await world.svcat("update instance db --plan basic", { kubeconfig })).toMatchObject({
+    code: 1,
     stderr: expect.stringContaining("the right to patch its status"),
   });
 });

@@ -82,7 +82,7 @@ export async function abandon(
       keepsSecret: keepSecrets || hasNoOwnSecret.includes(diagnosis.cause?.code ?? ""),
     }),
   );
-  const { allowed, consequences, refusals } = await foresee(session, ledger, changes, survey);
+  const { allowed, consequences, refusals, holders } = await foresee(session, ledger, changes, survey);
   for (const { error } of refusals) tally.fail(error);
   const chosen = new Set(allowed.map(({ resource }) => resource));
   const candidates = possible.filter(({ resource }) => chosen.has(resource));
@@ -92,7 +92,7 @@ export async function abandon(
   }
 
   if (dryRun !== "client") await preflight(session, [...chosen], { survey, keepSecrets });
-  await showPreview(context.io, session.cluster, candidates, consequences, patience);
+  await showPreview(context.io, session.cluster, candidates, consequences, holders, patience);
   if (!dryRun) await askToAbandon(context, candidates.length, flags);
 
   const report = await startReport(context, candidates.length, flags);

@@ -9,7 +9,9 @@ import { isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import type { Candidate } from "../../lifecycle/abandon/plan.ts";
 import type { Consequence } from "../../lifecycle/consequences/consequence.ts";
 import { defaultPatience } from "../../lifecycle/diagnose.ts";
+import { consultLedger } from "../../lifecycle/doctor/consult-ledger.ts";
 import { findingsOf } from "../../lifecycle/doctor/findings.ts";
+import type { HolderIndex } from "../../lifecycle/holders.ts";
 import { distinctServices } from "../../lifecycle/holders.ts";
 import { labelFor, removalOf } from "../../operators/naming.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
@@ -31,11 +33,15 @@ export async function showPreview(
   cluster: Cluster,
   candidates: Candidate[],
   consequences: Consequence[],
+  index: HolderIndex,
   patience = defaultPatience,
 ): Promise<void> {
-  const findings = findingsOf(
-    candidates.map(({ diagnosis }) => diagnosis),
-    patience,
+  const findings = await consultLedger(
+    findingsOf(
+      candidates.map(({ diagnosis }) => diagnosis),
+      patience,
+    ),
+    index,
   );
   const sections: Section[] = [
     {
