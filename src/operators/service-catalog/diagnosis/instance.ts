@@ -7,9 +7,9 @@ import type { Cause, Resource, Status } from "../../operator.ts";
 import { type Survey, visible } from "../../survey.ts";
 import { dependentsOf } from "../dependents.ts";
 import { factsOf } from "../facts.ts";
-import { heldFor } from "../keeping/hold.ts";
+import { heldFor, resuming } from "../keeping/hold.ts";
 import { type Lineage, lineageOf } from "../references.ts";
-import { externalIdOf, hasFinalizer, isMitigating, isProvisioned } from "../state.ts";
+import { hasFinalizer, isMitigating, isProvisioned } from "../state.ts";
 import { statusOf } from "../status.ts";
 import { brokerInTheWay, deregistered } from "./broker.ts";
 import { givenUp, unresolved } from "./common.ts";
@@ -80,18 +80,13 @@ function failed(resource: Resource, status: Status): Cause {
 function heldBack({ object }: Resource): Cause | undefined {
   const purpose = heldFor(object);
   if (purpose === undefined || isTerminating(object)) return undefined;
-  const id = externalIdOf(object);
-  const command =
-    purpose === "adopt"
-      ? ["adopt", nameOf(object), ...(id === undefined ? [] : ["--external-id", id])]
-      : ["purge", "orphan", nameOf(object).replace(/^purge-/, "")];
   return {
     code: `${purpose}-unfinished`,
     summary: `an unfinished ${purpose} holds it back on purpose; do NOT create the Secret that it names`,
     advice: [
       {
         say: "Run the same command again:",
-        run: svcat(...command, ...inNamespace(namespaceOf(object))),
+        run: resuming(object, purpose),
       },
     ],
   };
@@ -107,7 +102,7 @@ function stalledMitigation({ object }: Resource, status: Status): Cause | undefi
     advice: [
       {
         say: "Once the broker is mended, adopt it again:",
-        run: svcat("adopt", nameOf(object), ...inNamespace(namespaceOf(object))),
+        run: resuming(object, "adopt"),
       },
     ],
   };
