@@ -143,7 +143,8 @@ export class DemoBroker {
 async function readCall(request: http.IncomingMessage): Promise<Call | undefined> {
   const { method = "", url = "" } = request;
   const [path = ""] = url.split("?");
-  const seen = { method, url, body: await readJson(request) };
+  const apiVersion = request.headers["x-broker-api-version"]?.toString();
+  const seen = { method, url, apiVersion, body: await readJson(request) };
   if (path === "/v2/catalog") return { ...seen, operation: "catalog", instanceId: "" };
   const [, instance, binding, poll] = ROUTE.exec(path) ?? [];
   const operation = poll ? "poll" : (binding ? ON_BINDING : ON_INSTANCE)[method];

@@ -11,6 +11,7 @@ export interface Call {
   method: string;
   url: string;
   body: Json;
+  apiVersion?: string;
   /** Absent while the call is unanswered. */
   status?: number;
 }

@@ -26,7 +26,7 @@ export function decodeSecret(secret: Json): Record<string, string> {
 export async function connect(context: Context, broker: Json): Promise<CallBroker> {
   const { url, caBundle, insecureSkipTLSVerify } = broker.spec;
   const request: Request = {
-    headers: { "x-broker-api-version": "2.13", ...(await authorization(context, broker)) },
+    headers: { "x-broker-api-version": "2.14", ...(await authorization(context, broker)) },
     ca: caBundle && Buffer.from(caBundle, "base64"),
     rejectUnauthorized: !insecureSkipTLSVerify,
     agent: false,

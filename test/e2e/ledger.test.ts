@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { storeRecord } from "../support/ledger.ts";
 import { cells, FINALIZER, ledgerRecords } from "../support/trouble.ts";
 import { eventually, REAL_CONTROLLER, test, type World } from "../support/world.ts";
 
@@ -12,15 +13,6 @@ const version1 = JSON.parse(
 const admin = REAL_CONTROLLER ? "kubeconfig user sandbox" : "admin";
 
 const directoryOf = (world: World) => join(world.stateHome, "kubectl-svcat/ledger");
-
-function storeInCluster(world: World, uid: string, text: string) {
-  const metadata = { name: `record-${uid}`, labels: { "kubectl-svcat/ledger": "record" } };
-  return world.api.create(
-    "configMap",
-    { metadata, data: { "record.json": text } },
-    { namespace: "svcat-ledger" },
-  );
-}
 
 describe("the ledger", () => {
   test("lists what may still cost money, prints requests that really clean it up, and forgets on request", async ({
@@ -167,9 +159,9 @@ describe("the ledger", () => {
     await world.newNamespace("svcat-ledger");
     const old = { ...version1, cluster: { server: world.api.access.server }, unknownField: "kept" };
     const newer = JSON.stringify({ version: 2, uid: db.metadata.uid });
-    await storeInCluster(world, old.uid, JSON.stringify(old));
-    await storeInCluster(world, db.metadata.uid, newer);
-    await storeInCluster(world, "broken", "{not json");
+    await storeRecord(world, old.uid, JSON.stringify(old));
+    await storeRecord(world, db.metadata.uid, newer);
+    await storeRecord(world, "broken", "{not json");
     world.file(
       "state/kubectl-svcat/ledger/other.json",
       `\ufeff${JSON.stringify({ ...version1, uid: "other" }, undefined, 2).replaceAll("\n", "\r\n")}`,

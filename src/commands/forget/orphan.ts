@@ -108,6 +108,9 @@ async function targetNamed(lookup: OrphanLookup, given: string): Promise<Target>
   const twins = (
     await index.withPresence(records.filter(({ uid, closed }) => !closed && uid !== record.uid))
   ).filter(isOrphan);
-  const isEarlier = (twin: Orphan): boolean => hasSameAddress(twin.record.object, record.object);
+  // An unverified record that is singled out by its ID may be a false one, and must not take the true one along.
+  const isSingledOut = record.unverified && record.uid.startsWith(given.replace(/^orphans?\//, ""));
+  const isEarlier = (twin: Orphan): boolean =>
+    !isSingledOut && hasSameAddress(twin.record.object, record.object);
   return { name, orphan, earlier: twins.filter(isEarlier), others: twins.filter((twin) => !isEarlier(twin)) };
 }

@@ -1,18 +1,18 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure, messageOf } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
-import { withoutCredentials } from "../../base/url.ts";
 import { excerpt } from "../../base/words.ts";
-import { isRefusal, mayHaveLanded, unlessForbidden } from "../../k8s/errors.ts";
+import { isRefusal, unlessForbidden } from "../../k8s/errors.ts";
 import type { Kind } from "../../k8s/objects.ts";
 import type { Session } from "../../operators/session.ts";
 import { clusterShelf } from "./cluster-shelf.ts";
-import { clusterIdOf } from "./draft.ts";
 import { fileShelf } from "./file-shelf.ts";
 import { isPlainUid, whyUnreadable } from "./format.ts";
-import { type DamagedCopy, type Merged, mergeCopies } from "./merge.ts";
+import type { DamagedCopy, Merged } from "./merge.ts";
 import { type LedgerRecord, labelOfRecord, later, reopened } from "./record.ts";
-import type { Copy, Shelf } from "./shelf.ts";
+import { type Scan, scanLedger } from "./scan.ts";
+import type { Shelf } from "./shelf.ts";
+import { type Revise, repeating, type Stored, store } from "./store.ts";
 import { type Submission, submissionsIn } from "./submissions.ts";
 
 export const defaultLedgerNamespace = "svcat-ledger";
@@ -21,15 +21,6 @@ export interface Receipt {
   record: LedgerRecord;
   /** Takes back a record that this run added, when nothing came of it. False if it stays, as another's. */
   withdraw(): Promise<boolean>;
-}
-
-export interface Scan {
-  /** The latest of each record, oldest first, closed ones and other clusters' included. */
-  records: LedgerRecord[];
-  /** Completes "you may not read …". Empty when nothing is hidden. */
-  unread: string[];
-  /** What `setAside` takes. A record of a newer format is not damaged. */
-  damaged: DamagedCopy[];
 }
 
 export interface Ledger {
@@ -49,19 +40,9 @@ export interface LedgerOptions {
   namespace: string;
   directory: string;
   /** A record of one of these is damaged if it has a namespace and should not, or the reverse. */
-  kinds?: Kind[];
+  kinds: Kind[];
 }
 
-/** What a copy should become; undefined leaves it as it is. */
-type Revise = (stored: LedgerRecord | undefined) => LedgerRecord | undefined;
-
-interface Stored {
-  copy: Copy;
-  record: LedgerRecord;
-  added: boolean;
-}
-
-const mostAttempts = 6;
 /** A broker's message can be as long as the broker likes. */
 const longestError = 2000;
 
@@ -83,44 +64,12 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
   let lastMerged: Merged | undefined;
   const alreadySubmitted = new Set<string>();
 
-  /** `work` answers undefined when it lost a race, and is then run again, as after a lost answer. */
-  const repeating = async <T>(place: string, work: (tries: number) => Promise<T | undefined>): Promise<T> => {
-    for (let tries = 1; ; tries++) {
-      try {
-        const result = await work(tries);
-        if (result !== undefined) return result;
-        if (tries >= mostAttempts) throw new Failure(`the record in ${place} keeps changing`);
-      } catch (error) {
-        if (!mayHaveLanded(error) || tries >= mostAttempts) throw error;
-        await clock.sleep(50 * tries, session.signal);
-      }
-    }
-  };
-
-  /** `blind` tries to add before it looks, which saves bulk work a request for each record. */
-  const store = async (
-    shelf: Shelf,
-    uid: string,
-    revise: Revise,
-    blind = false,
-  ): Promise<Stored | undefined> => {
-    const { stored } = await repeating<{ stored?: Stored }>(shelf.place, async (tries) => {
-      const old = blind && tries === 1 ? undefined : await shelf.read(uid);
-      if (old && "problem" in old) throw new Failure(`${old.place} is left as it is, because ${old.problem}`);
-      const record = revise(old?.record);
-      if (record === undefined) return { stored: old && { copy: old, record: old.record, added: false } };
-      const copy = await (old ? shelf.replace(old, record) : shelf.add(record));
-      return copy && { stored: { copy, record, added: old === undefined } };
-    });
-    return stored;
-  };
-
   /** Undefined where the cluster takes no submissions. One that lands twice is still one record. */
   const submit = async (record: LedgerRecord): Promise<LedgerRecord | undefined> => {
     if (!(await submissions.areAccepted())) return undefined;
     const key = `${record.uid} ${record.action}`;
     if (!alreadySubmitted.has(key))
-      await repeating("the cluster", () => submissions.add(record).then(() => true));
+      await repeating(session, "the cluster", () => submissions.add(record).then(() => true));
     alreadySubmitted.add(key);
     return record;
   };
@@ -138,14 +87,14 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
         revision: Math.max(ownCopy?.revision ?? 0, stored?.revision ?? 0) + 1,
       };
     };
-    const inCluster = await attempt(() => store(shared, fresh.uid, reopen, true));
+    const inCluster = await attempt(() => store(session, shared, fresh.uid, reopen, true));
     const sharedCopy = "value" in inCluster ? inCluster.value : undefined;
     const isForbidden = "error" in inCluster && isRefusal(inCluster.error, "forbidden");
     const submission = await attempt(async () => (isForbidden ? submit(reopen()) : undefined));
     const submitted = "value" in submission ? submission.value : undefined;
     const published = sharedCopy?.record ?? submitted;
     const onDisk = await attempt(async () => {
-      const stored = await store(local, fresh.uid, published ? () => published : reopen);
+      const stored = await store(session, local, fresh.uid, published ? () => published : reopen);
       if (stored && !published) local.flush(stored.copy);
       return stored;
     });
@@ -231,53 +180,18 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
         );
       }
     } else if (submitted.record) {
-      await store(shared, uid, replacing);
+      await store(session, shared, uid, replacing);
       for (const submission of submitted.group) await submissions.remove(submission);
       lastMerged?.submitted.delete(uid);
-    } else if (inCluster) await store(shared, uid, closeIfOpen);
-    if (onDisk) await store(local, uid, closeIfOpen);
+    } else if (inCluster) await store(session, shared, uid, closeIfOpen);
+    if (onDisk) await store(session, local, uid, closeIfOpen);
     return current.closed === undefined;
   };
 
   const scan: Ledger["scan"] = async ({ warn = false } = {}) => {
-    const [inCluster, submitted, onDisk] = await Promise.all([
-      unlessForbidden(shared.all(), undefined),
-      submissions.all(),
-      attempt(() => local.all()),
-    ]);
-    const merged = mergeCopies({
-      copies: [...(inCluster ?? []), ...("value" in onDisk ? onDisk.value : [])],
-      submissions: submitted ?? [],
-      cluster: {
-        server: withoutCredentials(cluster.server),
-        id: submitted?.length ? await clusterIdOf(session) : undefined,
-      },
-      kinds: options.kinds ?? [],
-    });
-    lastMerged = merged;
-    const hidden = [
-      inCluster === undefined && `the ledger in ${shared.place}`,
-      inCluster !== undefined && submitted === undefined && "the records that developers submitted",
-    ];
-    const unread = hidden.filter((part) => part !== false);
-    if (warn) {
-      const isAllHidden = inCluster === undefined && !submitted?.length;
-      for (const part of unread) {
-        reporter.warn(
-          `you may not read ${part}, so ${isAllHidden ? "only this machine's records are shown" : "some records may be missing"}`,
-        );
-      }
-      if ("error" in onDisk) reporter.warn(`cannot read this machine's records: ${messageOf(onDisk.error)}`);
-      for (const { place, name, problem, isNewer } of merged.damaged) {
-        const advice = { say: "Repair it, or stop this warning with:", run: svcat("forget", "orphan", name) };
-        reporter.warn(`skipped ${place}: ${problem}`, isNewer ? [] : [advice]);
-      }
-    }
-    return {
-      records: [...merged.records.values()].sort((one, other) => one.at.localeCompare(other.at)),
-      unread,
-      damaged: merged.damaged.filter(({ isNewer }) => !isNewer),
-    };
+    const result = await scanLedger(session, { shared, local, submissions }, { kinds: options.kinds, warn });
+    lastMerged = result.merged;
+    return result.scan;
   };
 
   return {

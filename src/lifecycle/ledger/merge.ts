@@ -28,6 +28,9 @@ interface Sources {
 /** A submitter could otherwise name a revision that cannot be raised. */
 const highestSubmittedRevision = 1_000_000;
 
+/** An ID is accepted in place of a name, so a submitter must not choose one that looks like a name. */
+const kubernetesUid = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
 /** One record for each ID. A submission can add a record or reopen one, and never closes or replaces an open one. */
 export function mergeCopies({ copies, submissions, cluster, kinds }: Sources): Merged {
   const { records, submitted, damaged }: Merged = { records: new Map(), submitted: new Map(), damaged: [] };
@@ -49,7 +52,8 @@ export function mergeCopies({ copies, submissions, cluster, kinds }: Sources): M
     if (claim === undefined) continue;
     const namesake = records.get(claim.uid);
     // Two different things under one ID are both shown, so that neither can hide the other.
-    const uid = namesake === undefined || isAboutTheSame(namesake, claim) ? claim.uid : submission.uid;
+    const keepsItsId = namesake ? isAboutTheSame(namesake, claim) : kubernetesUid.test(claim.uid);
+    const uid = keepsItsId ? claim.uid : submission.uid;
     const record: LedgerRecord = {
       ...claim,
       uid,

@@ -6,7 +6,7 @@ export type Copy = Reading & {
   origin: "ConfigMap" | "file" | "submission";
   /** Where a person finds it. */
   place: string;
-  /** Of its file or object. */
+  /** What `forget orphan` calls it when it is damaged. */
   name: string;
   /** The UID that it is filed under. */
   uid: string;

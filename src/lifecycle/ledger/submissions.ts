@@ -54,7 +54,7 @@ export const submissionDefinition: KubeObject = {
   },
 };
 
-/** Its `uid` is the submission's own, which the server chose. */
+/** Its `uid` is the submission's own, which the server chose, and its `stamp` is its object's name. */
 export type Submission = Copy & {
   /** By the server's clock. */
   submittedAt: string;
@@ -91,8 +91,8 @@ export function submissionsIn(cluster: Cluster): Submissions {
         throw error;
       }
     },
-    remove: async ({ name, uid }) => {
-      await cluster.delete({ kind: submissionKind, name }, { uid });
+    remove: async ({ stamp, uid }) => {
+      await cluster.delete({ kind: submissionKind, name: stamp }, { uid });
     },
   };
 }
@@ -104,9 +104,10 @@ function readSubmission(object: KubeObject): Submission | undefined {
     ...fitting(readRecord(textAt(object, "record") ?? "")),
     origin: "submission",
     place: `${submissionKind.kind} ${nameOf(object)}`,
-    name: nameOf(object),
+    // Its submitter could have named it after someone's orphan.
+    name: uidOf(object),
     uid: uidOf(object),
-    stamp: "",
+    stamp: nameOf(object),
     submittedAt: textAt(object, "metadata.creationTimestamp") ?? "",
   };
 }

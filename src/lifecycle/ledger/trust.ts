@@ -6,7 +6,7 @@ import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 import { describeHolder, describeUnchecked, type HolderIndex, serviceOf } from "../holders.ts";
 import type { Orphan } from "./orphans.ts";
-import { labelOfRecord } from "./record.ts";
+import { type LedgerRecord, labelOfRecord } from "./record.ts";
 
 /** Controllers put an ID into a URL as it is, where `./ID`, `ID#` or upper case may reach the service `id`. */
 const plainId = /^[a-z0-9][a-z0-9._~:-]*$/;
@@ -59,6 +59,12 @@ export async function requireBelievable(session: Session, index: HolderIndex, or
     const where = `${labelOfRecord(rival)} in namespace ${rival.object.namespace}`;
     throw refusal(`another record gives its service to ${where}`);
   }
+  // The wrong broker would confirm a deletion, and so close the true record.
+  const isAtAnotherBroker = ({ closed, ids, broker }: LedgerRecord): boolean =>
+    closed === undefined &&
+    (departs(record.ids.service_id, ids.service_id) || departs(record.broker?.url, broker?.url));
+  if (records.some(isAtAnotherBroker))
+    throw refusal("another record puts its service in another class or broker");
   const unchecked = describeUnchecked(holders);
   if (unchecked !== undefined) {
     throw new Failure(`the record of ${labelOfRecord(record)} is unverified, and ${unchecked}`, {
@@ -68,4 +74,9 @@ export async function requireBelievable(session: Session, index: HolderIndex, or
   session.reporter.warn(
     `the record of ${labelOfRecord(record)} is unverified: only its submitter says that this service belonged to namespace ${namespace}`,
   );
+}
+
+/** Leaving a known value out departs from it too. */
+function departs(claimed: string | undefined, known: string | undefined): boolean {
+  return known !== undefined && claimed !== known;
 }

@@ -8,8 +8,6 @@ import { instanceKind } from "./kinds.ts";
 import { readOffering } from "./offerings.ts";
 import { instanceAddressOf, lineageOf, offeringRefOf, sentPlanProperty } from "./references.ts";
 
-export { cleanUp } from "./clean-up.ts";
-
 export async function identify(resource: Resource, survey: Survey): Promise<Identity> {
   const { kind, object } = resource;
   if (kind.role === "broker") return { broker: brokerOf(object), ids: {}, costs: [] };
