@@ -96,17 +96,20 @@ describe("a command says what it destroys", () => {
       );
     expect((await succeed(world, "retry --all")).stderr).toContain("WILL DELETE");
     await world.untilGone("binding", "app");
-    await deleteUntilGivenUp(world, "instance", "db");
+    await world.until("instance", "db", hasReason("DeprovisionCallFailed"));
     await broker.expectCalls("unbind", "deprovision");
-    // A pass that was in flight may have written over the controller's giving up.
-    broker.allow("deprovision");
-    await deleteUntilGivenUp(world, "instance", "db");
+    // A pass in flight can write over the controller's own giving up, so it is held still for this.
+    await world.controller.pause();
+    await world.api.patchStatus("instance", "db", { deprovisionStatus: "Failed" });
 
     expect(await declined(world, "retry instance/db")).toContain(
       "retrying destroys its service and all its data",
     );
+    const retry = world.terminal("retry instance/db -y");
+    await retry.waitFor("retrying the deletion");
     broker.answer({});
-    expect(await world.terminal("retry instance/db -y").result).toMatchObject({ code: 0 });
+    await world.controller.resume();
+    expect((await retry.result).code).toBe(0);
     await broker.expectCalls("deprovision");
   }, 120_000);
 });
@@ -141,6 +144,10 @@ describe("a service that another holder wants", () => {
       await refuses(line, "the retained orphan instance/orders");
     expect((await world.api.get("binding", "app")).metadata.deletionTimestamp).toBeUndefined();
     await succeed(world, "deprovision db --abandon --cascade -y");
+    await succeed(world, `forget orphan orders -y -n ${other}`);
+    expect((await succeed(world, "purge orphan db --dry-run")).stderr).toMatch(
+      /purging instance\/db destroys its service.*\n.*also deletes the credentials of the abandoned binding\/app/,
+    );
     expect(broker.holds(db.spec.externalID)).toBe(true);
   });
 
@@ -265,6 +272,16 @@ test("Ctrl-C names every change that was sent and not answered", async ({ world 
   );
   await interrupted("deprovision d e f", ["e"], "instance/d scheduled");
   expect((await world.api.get("instance", "f")).metadata.deletionTimestamp).toBeUndefined();
+
+  const forget = world.start("forget orphan a -y", proxy);
+  proxy.intercept(({ isWrite }) => {
+    if (isWrite) forget.kill("SIGINT");
+    return isWrite ? "hang" : undefined;
+  });
+  expect(await forget.result).toMatchObject({
+    code: 130,
+    stderr: expect.stringContaining("orphan/a: the change may have gone through"),
+  });
 
   broker.answer({ provision: 400 });
   for (const name of ["x", "y"]) await givenFailed(world, name);

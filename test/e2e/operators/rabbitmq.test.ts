@@ -132,10 +132,22 @@ describe("RabbitMQ", () => {
       await givenTopology(world, RABBITMQ.queue, name, { name, vhost, deletionPolicy: "retain" });
     }
     await succeeds(world, "deprovision refunds --wait");
+    await givenTopology(world, RABBITMQ.queue, "plain", { name: "plain", vhost: "shop" });
     const { stderr } = await svcat(world, "deprovision vhost/shop --wait");
-    expect(stderr.replace(/\s+/g, " ")).toMatch(/deletes every queue in it.*orders.*refunds/);
+    expect(stderr.replace(/\s+/g, " ")).toMatch(/deletes every queue in it.*orders, plain and refunds/);
     expect(stderr).not.toContain("other");
     expect(deletions(rabbitmq)).toEqual(["vhost/shop"]);
+  });
+
+  test("a queue that two objects declare stays while one of them wants it", async ({ world, rabbitmq }) => {
+    await givenTopology(world, RABBITMQ.queue, "kept", { name: "jobs", deletionPolicy: "retain" });
+    await givenTopology(world, RABBITMQ.queue, "scratch", { name: "jobs" });
+    expect(await svcat(world, "deprovision queue/scratch -y")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("also held by queue/kept"),
+    });
+    await succeeds(world, "deprovision queue/scratch --abandon --cascade -y");
+    expect(deletions(rabbitmq)).toEqual([]);
   });
 
   test("a failed declaration and a blocked deletion are explained, and retry starts a pass", async ({
