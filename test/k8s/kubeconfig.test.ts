@@ -1,7 +1,8 @@
-import { mkdirSync } from "node:fs";
-import { dump } from "js-yaml";
+import { mkdirSync, readFileSync } from "node:fs";
+import { dump, load } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { loadKubeconfig } from "../../src/k8s/config/kubeconfig.ts";
+import { saveProviderConfig } from "../../src/k8s/config/persist.ts";
 import { chooseProxy } from "../../src/k8s/transport/proxy.ts";
 import { failureOf, kubeconfig, open, scratch } from "./support.ts";
 
@@ -70,6 +71,23 @@ test.each([
   expect(error.message).toMatch(message);
   expect(error.advice.length > 0 || error.exitCode === 2).toBe(true);
   expect(JSON.stringify([error.message, error.details])).not.toContain("hunter2");
+});
+
+test.each([
+  ["YAML", dump],
+  ["JSON", JSON.stringify],
+])("renewed tokens are saved in %s for one user, though another has the same ones", async (_, format) => {
+  const user = (name, config) => ({ name, user: { "auth-provider": { name: "oidc", config } } });
+  const twin = user("twin", { "refresh-token": "old" });
+  const path = scratch().write(
+    "config",
+    format({ ...good, users: [twin, user("me", { "refresh-token": "old" })] }),
+  );
+  const renewed = { "id-token": "$&", "refresh-token": "new" };
+  await saveProviderConfig(path, "me", renewed);
+  const saved = readFileSync(path, "utf8");
+  expect(load(saved)).toEqual({ ...good, users: [twin, user("me", renewed)] });
+  expect(saved.startsWith("{")).toBe(format !== dump);
 });
 
 describe("choosing a proxy", () => {
