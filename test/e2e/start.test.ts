@@ -34,7 +34,13 @@ beforeEach(() => {
   symlinkSync(process.execPath, join(home, "bin/node"));
   for (const name of ["sh", "bash", "tar", "gzip", "rm", "sleep"])
     symlinkSync(onPath(name), join(home, "bin", name));
-  env = { HOME: home, TMPDIR: home, PATH: join(home, "bin"), SVCAT_KUBERNETES: "1.34.3" };
+  env = {
+    HOME: home,
+    XDG_CACHE_HOME: undefined,
+    TMPDIR: home,
+    PATH: join(home, "bin"),
+    SVCAT_KUBERNETES: "1.34.3",
+  };
 });
 
 afterEach(async () => {
