@@ -274,6 +274,7 @@ test("the requests are as few among twelve classes with a plan of one name, and 
     "GET clusterserviceclasses",
     "GET clusterserviceplans",
     "GET clusterserviceplans",
+    "GET configmaps",
     "GET db",
     "GET serviceclasses",
     "POST serviceinstances",
@@ -346,8 +347,8 @@ test("on a terminal it offers the plans, asks for what is required, and prints a
 
   const terminal = world.terminal("provision db --wait --timeout 90s");
   await terminal.waitFor("acme-mysql/premium (99 USD/month, broker acme)");
-  terminal.type("mysql/bas");
-  await terminal.waitFor(/mysql\/bas\n.*acme-mysql\/basic.*\n\s*\n/);
+  terminal.type("mysql share");
+  await terminal.waitFor(/mysql share\n.*acme-mysql\/basic.*\n\s*\n/);
   terminal.type("\r");
   await terminal.waitFor("size (Disk size; an integer):");
   terminal.type("3\r");
