@@ -18,7 +18,8 @@ export default defineConfig({
     // A worker keeps its sandbox from one file to the next.
     isolate: false,
     pool: "forks",
-    maxWorkers: 4,
+    // These two programs listen on a fixed port.
+    maxWorkers: process.env.SVCAT_BTP_OPERATOR || process.env.SVCAT_RABBITMQ_OPERATOR ? 1 : 4,
     sequence: { sequencer: SlowFirst },
     // The first test of a worker also waits for the sandbox to start.
     testTimeout: 120_000,

@@ -11,7 +11,8 @@ import { type CrdSet, installCrds } from "./cluster/crds.ts";
 import { Workspace } from "./cluster/processes.ts";
 import { findPrograms, type Programs } from "./cluster/programs.ts";
 import { type Controller, StandIn } from "./controller/controller.ts";
-import { RealController, requireOwnNetwork } from "./controller/real.ts";
+import { RealController } from "./controller/real.ts";
+import { requireOwnNetwork } from "./own-network.ts";
 import { WEBHOOK_NAME, Webhook } from "./webhook/server.ts";
 
 const CONTROLLER_RIGHTS: Rule[] = [
@@ -41,7 +42,7 @@ export interface Sandbox extends ControlPlane {
 
 /** Starts a private cluster with Service Catalog on it, and no broker yet. */
 export async function startSandbox(version?: string, moreCrds: CrdSet[] = []): Promise<Sandbox> {
-  if (process.env.SVCAT_CONTROLLER) requireOwnNetwork();
+  if (process.env.SVCAT_CONTROLLER) requireOwnNetwork("SVCAT_CONTROLLER");
   const programs = await findPrograms(version);
   const workspace = new Workspace();
   try {

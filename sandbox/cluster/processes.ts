@@ -16,6 +16,7 @@ export interface Daemon {
   ready(probe: () => Promise<unknown>): Promise<void>;
   /** The end of the log, if the program has exited. */
   failure(): string | undefined;
+  log(): string;
   stop(): Promise<void>;
 }
 
@@ -50,6 +51,7 @@ export class Workspace {
     const daemon: Daemon = {
       pid: child.pid ?? Number.NaN,
       failure,
+      log: () => readFileSync(log, "utf8"),
       ready: async (probe) =>
         void (await eventually(
           () => `${program} to start: ${lastError}`,

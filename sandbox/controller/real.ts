@@ -1,5 +1,4 @@
 import { Agent } from "node:https";
-import { networkInterfaces } from "node:os";
 import { writeKubeconfig } from "../api/kubeconfig.ts";
 import type { ControlPlane } from "../cluster/control-plane.ts";
 import type { Daemon, Workspace } from "../cluster/processes.ts";
@@ -11,15 +10,6 @@ import type { Controller } from "./controller.ts";
 
 /** The real controller cannot be asked whether it is idle, so it is given this long to act. */
 const QUIET = 400;
-
-/** Its servers listen on every interface, whatever their flags say. */
-export function requireOwnNetwork(): void {
-  const addresses = Object.values(networkInterfaces()).flat();
-  if (process.env.SVCAT_OWN_NETWORK && addresses.every((address) => address?.internal)) return;
-  throw new Error(
-    "SVCAT_CONTROLLER needs a network namespace of its own. Use npm test or npm start, which make one.",
-  );
-}
 
 /** Service Catalog itself: the controller and webhook of the binary in SVCAT_CONTROLLER. */
 export class RealController implements Controller {

@@ -1,7 +1,7 @@
 import { type Api, ignore } from "../api/client.ts";
 import type { Json } from "../http.ts";
 import { BTP } from "./crds.ts";
-import { type Operation, Rejection, type Service } from "./platform.ts";
+import { type Operation, Platform, Rejection, type Service } from "./platform.ts";
 import { type Again, finalizersOf, isDeleted, OperatorStandIn, setCondition } from "./stand-in.ts";
 
 const BTP_FINALIZER = "services.cloud.sap.com/sap-btp-finalizer";
@@ -16,7 +16,10 @@ export class BtpStandIn extends OperatorStandIn {
   /** After a failed creation, passes are skipped until then. */
   private readonly restsUntil = new Map<string, number>();
 
-  constructor(api: Api) {
+  constructor(
+    api: Api,
+    readonly platform = new Platform(),
+  ) {
     super(api, Object.values(BTP));
   }
 

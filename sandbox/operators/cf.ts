@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Api, ignore } from "../api/client.ts";
 import type { Json } from "../http.ts";
 import { CF } from "./crds.ts";
-import { Rejection, type Service } from "./platform.ts";
+import { Platform, Rejection, type Service } from "./platform.ts";
 import { type Again, finalizersOf, isDeleted, OperatorStandIn, setCondition, timestamp } from "./stand-in.ts";
 
 const CF_FINALIZER = "cf.cs.sap.com/service-operator";
@@ -16,7 +16,10 @@ const nounOf = (object: Json): string => object.kind.toLowerCase().replace(/serv
 
 /** cf-service-operator. */
 export class CfStandIn extends OperatorStandIn {
-  constructor(api: Api) {
+  constructor(
+    api: Api,
+    readonly platform = new Platform(),
+  ) {
     super(api, Object.values(CF));
   }
 

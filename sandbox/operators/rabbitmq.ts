@@ -2,7 +2,7 @@ import { type Api, ignore } from "../api/client.ts";
 import type { Kind } from "../api/kinds.ts";
 import type { Json } from "../http.ts";
 import { RABBITMQ, RABBITMQ_CLUSTER } from "./crds.ts";
-import { Rejection } from "./platform.ts";
+import { Platform, Rejection } from "./platform.ts";
 import { type Again, controlledBy, isDeleted, OperatorStandIn, setCondition } from "./stand-in.ts";
 
 function rabbitmqFinalizer({ plural }: Kind): string {
@@ -13,7 +13,10 @@ const KINDS = Object.values(RABBITMQ);
 
 /** The RabbitMQ messaging topology operator. */
 export class RabbitmqStandIn extends OperatorStandIn {
-  constructor(api: Api) {
+  constructor(
+    api: Api,
+    readonly platform = new Platform(),
+  ) {
     super(api, [...KINDS, RABBITMQ_CLUSTER]);
   }
 

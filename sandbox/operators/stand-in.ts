@@ -6,13 +6,23 @@ import { startReflector } from "../api/reflector.ts";
 import { Queue } from "../controller/queue.ts";
 import type { Json } from "../http.ts";
 import { eventually } from "../waiting.ts";
-import { Platform } from "./platform.ts";
+import { Denied } from "../webhook/review.ts";
+import type { Reviewer } from "../webhook/server.ts";
+import type { OperatorProcess } from "./harness/definition.ts";
 
 /** Stands for every delay of the real operators, which range from a second to hours. */
 const DELAY = 150;
 
 /** Whether the pass asks for another. */
 export type Again = boolean | undefined;
+
+/** One write, as the API server shows it to a webhook. On a DELETE, `object` is what is to be deleted. */
+export interface Admission {
+  operation: "CREATE" | "UPDATE" | "DELETE";
+  object: Json;
+  old?: Json;
+  user: Json;
+}
 
 export const isDeleted = (object: Json): boolean => Boolean(object.metadata.deletionTimestamp);
 export const finalizersOf = (object: Json): string[] => object.metadata.finalizers ?? [];
@@ -22,8 +32,7 @@ export const timestamp = (): string => new Date().toISOString().replace(/\.\d+/,
  * An operator as controller-runtime runs it: a pass starts from a watch cache, which may be behind, and its
  * writes conflict if it was.
  */
-export abstract class OperatorStandIn {
-  readonly platform = new Platform();
+export abstract class OperatorStandIn implements OperatorProcess {
   /** What would have crashed the real operator, and faults of the stand-in. */
   readonly crashes: string[] = [];
   private readonly cache = new Map<string, Json>();
@@ -41,6 +50,36 @@ export abstract class OperatorStandIn {
   protected noticesChange(_before: Json, _after: Json): boolean {
     return true;
   }
+
+  /** Its mutating webhook, which changes `object` in place. Either webhook may throw `Denied`. */
+  protected mutate(_admission: Admission): void | Promise<void> {}
+
+  protected validate(_admission: Admission): void | Promise<void> {}
+
+  readonly reviewer: Reviewer = async (path, { apiVersion, kind, request }) => {
+    const { uid, operation, object, oldObject, userInfo } = request;
+    const admission = { operation, object: object ?? oldObject, old: oldObject ?? undefined, user: userInfo };
+    const answer = (response: Json): Json => ({ apiVersion, kind, response: { uid, ...response } });
+    try {
+      if (path.startsWith("/validate")) {
+        await this.validate(admission);
+        return answer({ allowed: true });
+      }
+      await this.mutate(admission);
+      const changes = ["metadata", "spec"].map((field) => ({
+        op: "add",
+        path: `/${field}`,
+        value: object[field],
+      }));
+      const patch = Buffer.from(JSON.stringify(changes)).toString("base64");
+      return answer({ allowed: true, patchType: "JSONPatch", patch });
+    } catch (error) {
+      if (error instanceof Denied)
+        return answer({ allowed: false, status: { code: 403, message: error.message } });
+      this.crashes.push(`${path}: ${(error as Error).stack}`);
+      throw error;
+    }
+  };
 
   async start(): Promise<this> {
     setMaxListeners(0, this.stopping.signal);
@@ -121,8 +160,9 @@ export abstract class OperatorStandIn {
     const object = structuredClone(this.cache.get(key));
     if (!object) return;
     const again = await this.pass(object).catch((error) => {
-      // A lost race, or a namespace that is being deleted.
-      if (!hasStatus(error, 403, 404, 409)) this.crashes.push(`${key}: ${error.stack}`);
+      // A lost race, a namespace that is being deleted, or its own webhook going down.
+      if (!hasStatus(error, 403, 404, 409) && !/failed calling webhook/.test(error.message))
+        this.crashes.push(`${key}: ${error.stack}`);
       return true;
     });
     if (again) this.queue.addAfter(key, DELAY);

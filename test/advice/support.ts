@@ -1,13 +1,11 @@
 // States and effects that several scenarios share.
 
 import { expect } from "vitest";
-import { BtpStandIn } from "../../sandbox/operators/btp.ts";
-import { CfStandIn } from "../../sandbox/operators/cf.ts";
-import { CF, RABBITMQ_CLUSTER } from "../../sandbox/operators/crds.ts";
-import { RabbitmqStandIn } from "../../sandbox/operators/rabbitmq.ts";
 import { isFailed, isReady } from "../support/conditions.ts";
 import type { World } from "../support/test-world.ts";
 import type { Scene } from "./scene.ts";
+
+export { startBtp, startCf, startRabbitmq } from "../e2e/operators/fixtures.ts";
 
 /** A moment at which work that began now counts as stuck. */
 export const LATER = { ahead: 11 * 60_000 };
@@ -45,29 +43,3 @@ export const noLonger =
   ({ run }: Scene, finding: string, line = "doctor") =>
   async () =>
     expect((await run(line)).text).not.toContain(finding);
-
-async function started<StandIn>(world: World, standIn): Promise<StandIn> {
-  world.onCleanUp(async () => {
-    await standIn.stop();
-    expect(standIn.crashes).toEqual([]);
-  });
-  return standIn.start();
-}
-
-export const startBtp = (world: World) => started<BtpStandIn>(world, new BtpStandIn(world.api));
-
-/** With the space `dev`. */
-export async function startCf(world: World) {
-  await world.api.create("secret", { metadata: { name: "dev-auth" } });
-  await world.api.create(CF.space, {
-    metadata: { name: "dev" },
-    spec: { guid: "space-guid", authSecretName: "dev-auth" },
-  });
-  return started<CfStandIn>(world, new CfStandIn(world.api));
-}
-
-/** With the RabbitmqCluster `rabbit`. */
-export async function startRabbitmq(world: World) {
-  await world.api.create(RABBITMQ_CLUSTER, { metadata: { name: "rabbit" }, spec: {} });
-  return started<RabbitmqStandIn>(world, new RabbitmqStandIn(world.api));
-}

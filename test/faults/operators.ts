@@ -1,18 +1,17 @@
 import { expect } from "vitest";
 import type { Kind } from "../../sandbox/api/kinds.ts";
 import type { Json } from "../../sandbox/http.ts";
-import { BtpStandIn } from "../../sandbox/operators/btp.ts";
-import { CfStandIn } from "../../sandbox/operators/cf.ts";
-import { BTP, CF, RABBITMQ, RABBITMQ_CLUSTER } from "../../sandbox/operators/crds.ts";
+import { BTP, CF, RABBITMQ } from "../../sandbox/operators/crds.ts";
 import type { Platform } from "../../sandbox/operators/platform.ts";
-import { RabbitmqStandIn } from "../../sandbox/operators/rabbitmq.ts";
 import {
   givenBtp,
   givenCf,
   given as givenObject,
-  givenSpace,
   givenTopology,
   isUp,
+  startBtp,
+  startCf,
+  startRabbitmq,
 } from "../e2e/operators/fixtures.ts";
 import { conditionOf, eventually, hasReason, type World } from "../support/world.ts";
 import { abandon, after, all, annotated, count, is, records } from "./checks.ts";
@@ -20,19 +19,17 @@ import type { Scenario } from "./trial.ts";
 
 type Step = (world: World, platform: Platform) => Promise<unknown>;
 
-/** A running stand-in for the operator, then each step. */
-function sceneOf(StandIn, kinds: Kind[], prepare?: (world: World) => Promise<unknown>) {
+/** The running operator, then each step. */
+function sceneOf(start, kinds: Kind[]) {
   return (...steps: Step[]): Scenario["given"] =>
     async (world) => {
-      await prepare?.(world);
-      const standIn = await new StandIn(world.api).start();
-      world.onCleanUp(() => standIn.stop().then(() => expect(standIn.crashes).toEqual([])));
-      for (const step of steps) await step(world, standIn.platform);
+      const operator = await start(world);
+      for (const step of steps) await step(world, operator.platform);
       return {
         kinds,
-        settled: () => standIn.pause().then(() => standIn.resume()),
-        services: () => [...standIn.platform.services].map((service) => service.name),
-        deletions: () => standIn.platform.calls.delete.length,
+        settled: () => operator.settled(),
+        services: () => [...operator.platform.services].map((service) => service.name),
+        deletions: () => operator.platform.calls.delete.length,
         standsFor: ({ metadata, object = metadata }, service) => service.endsWith(`/${object.name}`),
       };
     };
@@ -148,9 +145,7 @@ function bindingScenarios({ given, instance }: Subject, kind: Kind): Scenario[] 
 
 function cloudFoundry(): Scenario[] {
   const kind = CF.instance;
-  const given = sceneOf(CfStandIn, [kind, CF.binding], (world) =>
-    givenSpace(world, "dev", { guid: "space-guid" }),
-  );
+  const given = sceneOf(startCf, [kind, CF.binding]);
   const instance: Step = (world) => givenCf(world, "db");
   const subject = { given, kind, instance };
   const limit = "service-operator.cf.cs.sap.com/max-retries";
@@ -193,7 +188,7 @@ function cloudFoundry(): Scenario[] {
 
 function btp(): Scenario[] {
   const kind = BTP.instance;
-  const given = sceneOf(BtpStandIn, [kind, BTP.binding]);
+  const given = sceneOf(startBtp, [kind, BTP.binding]);
   const instance: Step = (world) => givenBtp(world, "db");
   const subject = { given, kind, instance };
   const lastOperation = (object: Json) => conditionOf(object, "Succeeded").reason;
@@ -216,9 +211,7 @@ function btp(): Scenario[] {
 
 function rabbitmq(): Scenario[] {
   const { queue: kind, exchange } = RABBITMQ;
-  const given = sceneOf(RabbitmqStandIn, [kind, exchange], (world) =>
-    world.api.create(RABBITMQ_CLUSTER, { metadata: { name: "rabbit" }, spec: {} }),
-  );
+  const given = sceneOf(startRabbitmq, [kind, exchange]);
   const instance: Step = (world) => givenTopology(world, kind, "db");
   const undeclared = refusing("create", "rejected", async (world, platform) => {
     await givenTopology(world, kind, "db", { name: "db" }, { wait: false });
