@@ -1,6 +1,7 @@
 import { type Advice, svcat } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import { listOf } from "../base/words.ts";
+import { type KubeObject, namespaceOf } from "../k8s/objects.ts";
 import { heldByAnother } from "../operators/held.ts";
 import type { Purge } from "../operators/keeping.ts";
 import { isUnsupported, supported } from "../operators/operator.ts";
@@ -15,6 +16,7 @@ import {
   keyOfHolder,
   keyOfService,
   serviceOf,
+  wantingIt,
 } from "./holders.ts";
 import { argumentsForOrphan } from "./ledger/orphan-names.ts";
 import type { Orphan } from "./ledger/orphans.ts";
@@ -88,10 +90,20 @@ export async function preparePurge(
     {
       lost,
       unfinished: unfinished?.object,
+      instance: await liveInstanceOf(index, orphan),
       checkRivals: rivalCheck(session, service, [lost.address.namespace]),
     },
     session,
   );
+}
+
+/** It may have moved since. An unverified record reaches no namespace but its own. */
+async function liveInstanceOf(index: HolderIndex, { record }: Orphan): Promise<KubeObject | undefined> {
+  const service = await index.instanceOf(record);
+  const { namespace } = record.object;
+  const holders = service ? wantingIt(await index.holdersOf(service, [namespace])).objects : [];
+  const own = holders.find(({ object }) => namespaceOf(object) === namespace);
+  return (own ?? (record.unverified ? undefined : holders[0]))?.object;
 }
 
 async function waysOut(index: HolderIndex, orphan: Orphan, claims: Orphan[]): Promise<Advice[]> {

@@ -67,6 +67,8 @@ export interface PurgeRequest {
   lost: LostService;
   /** The object that an earlier run left. */
   unfinished: KubeObject | undefined;
+  /** For a binding, the live object that stands for its service. */
+  instance: KubeObject | undefined;
   checkRivals: RivalCheck;
 }
 

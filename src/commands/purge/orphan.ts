@@ -36,7 +36,7 @@ export function addPurgeOrphan(parent: Command, context: Context): void {
     .argument("<names...>")
     .summary("Have the broker delete an orphan, and its data")
     .description(
-      "Have the broker delete a service that was retained or abandoned, with all its data. " +
+      "Have the broker delete a service that was retained or abandoned, with all its data, or revoke an abandoned binding's credentials. " +
         "You are asked to type its name. It is refused while another object or record holds the same service. " +
         "Its record, and those of its bindings, are closed only once the broker has confirmed the deletion.",
     )
@@ -157,6 +157,10 @@ async function preview({ io }: Context, index: HolderIndex, deletions: Deletion[
   const sections = targets.map((target) => ({ fields: fieldsOf(target) }));
   io.tellRendered(await renderDetails(sections, io.stderr));
   for (const target of targets) showConsequences(io, await ofPurging(target, index));
+  if (targets.every(({ source }) => source?.kind.role === "binding")) {
+    io.tell("THE BROKER WILL REVOKE THESE CREDENTIALS. WHATEVER STILL USES THEM STOPS WORKING.", "alarm");
+    return;
+  }
   const [only] = targets.length === 1 ? targets : [];
   const what = only ? "THIS SERVICE AND ALL ITS DATA" : "THESE SERVICES AND ALL THEIR DATA";
   io.tell(`THE BROKER WILL DELETE ${what}. THIS CANNOT BE UNDONE.`, "alarm");

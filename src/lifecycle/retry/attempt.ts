@@ -5,7 +5,7 @@ import { type Resource, supported } from "../../operators/operator.ts";
 import type { Attempt, Circumstances, Prospect, RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
 import { done, type Procedure, patchStep } from "../../operators/steps.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { HolderIndex } from "../holders.ts";
 import { pinned, type RunOptions, runSteps } from "../run-steps.ts";
 import { nextDue } from "./backoff.ts";
 import { beginReplacing, type Replacement } from "./spare.ts";
@@ -19,22 +19,17 @@ export function policyFor(resource: Resource, flags: RetryPolicy): RetryPolicy {
   return { ...readPolicy(resource), ...Object.fromEntries(given) };
 }
 
-/** Reads the ledger once, and only if asked. */
-export function ledgerLookUp(ledger: Ledger): Circumstances["isRecorded"] {
-  let ids: Promise<Set<string>> | undefined;
-  return async (externalId) => {
-    ids ??= ledger.read().then((records) => new Set(records.flatMap((record) => Object.values(record.ids))));
-    return (await ids).has(externalId);
-  };
-}
-
 /** The flag insists on recreating. A stored policy outlives the provision, so it asks only where that is allowed. */
 export async function assess(
   resource: Resource,
   flags: RetryPolicy,
-  circumstances: Omit<Circumstances, "recreate">,
+  { survey, holders }: { survey: Circumstances["survey"]; holders: HolderIndex },
 ): Promise<Prospect> {
   const retrying = supported(resource.operator.retrying);
+  const { operator, kind } = resource;
+  const isRecorded = async (id: string): Promise<boolean> =>
+    (await holders.recordsOf({ operator, kind, id })).length > 0;
+  const circumstances = { survey, isRecorded };
   const recreate = policyFor(resource, flags).recreate === true;
   const prospect = await retrying.assess(resource, { ...circumstances, recreate });
   // Any change to the object sets off a pass, which writes the Secret.

@@ -8,10 +8,11 @@ import type { Prospect, RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
 import { createSurvey } from "../../operators/survey.ts";
 import { isRetained } from "../delete.ts";
+import { createHolderIndex } from "../holders.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { Refused } from "../run-steps.ts";
 import { OperationFailed } from "../wait.ts";
-import { assess, forgetAttempts, ledgerLookUp, makeAttempt, policyFor } from "./attempt.ts";
+import { assess, forgetAttempts, makeAttempt, policyFor } from "./attempt.ts";
 import { nextDue } from "./backoff.ts";
 import { changeOf } from "./change.ts";
 import { describeAttempt, roughly } from "./describe.ts";
@@ -44,7 +45,7 @@ export async function persevere(
 ): Promise<Perseverance> {
   const { flags, dryRun } = options;
   const { operator } = resource;
-  const isRecorded = ledgerLookUp(ledger);
+  const holders = createHolderIndex(session, { scan: () => ledger.scan({ warn: true }) }, [operator]);
   const deadline = session.clock.now() + options.timeout;
   const effort: Effort = { session, options, deadline, resource, spare, said: new Set() };
   const ended = (end: Perseverance["end"]): Perseverance => ({ resource: effort.resource, end });
@@ -54,7 +55,7 @@ export async function persevere(
       if (isTerminating(resource.object)) return ended("deleted");
       throw new OperationFailed(`${labelFor(resource)} was deleted before it became ready`);
     }
-    const prospect = await assess(effort.resource, flags, { survey: createSurvey(session), isRecorded });
+    const prospect = await assess(effort.resource, flags, { survey: createSurvey(session), holders });
     const { phase, reason, message = reason } = operator.status(effort.resource);
     if (phase === "failed" || phase === "retrying") effort.lastError = readableMessage(message);
 

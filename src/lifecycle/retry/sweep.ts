@@ -15,10 +15,11 @@ import { done } from "../../operators/steps.ts";
 import { createSurvey } from "../../operators/survey.ts";
 import type { Consequence } from "../consequences/consequence.ts";
 import { foresee } from "../consequences/foresee.ts";
+import { createHolderIndex } from "../holders.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { collectResources, sourcesOf } from "../locate.ts";
 import { Refused, runSteps } from "../run-steps.ts";
-import { assess, forgetAttempts, ledgerLookUp, makeAttempt, policyFor } from "./attempt.ts";
+import { assess, forgetAttempts, makeAttempt, policyFor } from "./attempt.ts";
 import { changeOf } from "./change.ts";
 import { discard, findSpares, finishReplacing, isObsolete, type Spare } from "./spare.ts";
 import { isSpent, policyKey, type RetryState, readState, stateKey } from "./stored.ts";
@@ -87,7 +88,7 @@ export async function sweep(
     collectResources(session, sources, query, ifOfInterest),
     findSpares(session, operators, query.namespace),
   ]);
-  const isRecorded = ledgerLookUp(ledger);
+  const holders = createHolderIndex(session, { scan: () => ledger.scan({ warn: true }) }, operators);
 
   /** False while the old object is still there. */
   const complete = async (spare: Spare, timeout: number): Promise<boolean> => {
@@ -118,7 +119,7 @@ export async function sweep(
   };
 
   const decide = async (resource: Resource): Promise<Swept | Retriable> => {
-    const prospect = await assess(resource, flags, { survey: createSurvey(session), isRecorded });
+    const prospect = await assess(resource, flags, { survey: createSurvey(session), holders });
     if (prospect.outlook === "well" || prospect.outlook === "busy") return { outcome: prospect.outlook };
     if (prospect.outlook === "refused") return { outcome: "refused", ...prospect };
     if (isUnaskedDeletion(resource)) return leaveDeletion(resource);

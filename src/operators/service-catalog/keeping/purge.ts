@@ -20,7 +20,7 @@ import { activePlanOf, brokerMismatch, findClassOf, requireWorkingBroker, select
 // Only the controller has the broker's credentials. It is given a held instance with the old ID, marked as
 // provisioned, to delete.
 
-function byHand({ address, uid }: LostService, reason: string): Failure {
+export function byHand({ address, uid }: LostService, reason: string): Failure {
   return new Failure(reason, {
     advice: [
       {
@@ -42,7 +42,10 @@ export async function preparePurge(request: PurgeRequest, session: Session): Pro
   const { lost, unfinished, checkRivals } = request;
   const { instance_id: externalId, plan_id: planId } = lost.identity.ids;
   if (lost.address.kind !== instanceKind || externalId === undefined) {
-    throw byHand(lost, `only an instance can be purged, and this was a ${lost.address.kind.noun}`);
+    throw byHand(
+      lost,
+      `only an instance or a binding can be purged, and this was a ${lost.address.kind.noun}`,
+    );
   }
   const survey = createSurvey(session);
   const namespace = unfinished ? namespaceOf(unfinished) : await namespaceFor(lost, survey);
