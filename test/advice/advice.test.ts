@@ -7,7 +7,14 @@ import { World } from "../support/test-world.ts";
 import { type Scenarios, Scene } from "./scene.ts";
 import { buildTracedCli } from "./sites.ts";
 
-const files = import.meta.glob<Scenarios>("./scenarios/*.ts", { eager: true, import: "scenarios" });
+const modules = import.meta.glob<{ scenarios: Scenarios; runsLast?: boolean }>("./scenarios/*.ts", {
+  eager: true,
+});
+const files = Object.fromEntries(
+  Object.entries(modules)
+    .sort(([, one], [, other]) => Number(one.runsLast ?? false) - Number(other.runsLast ?? false))
+    .map(([file, { scenarios }]) => [file, scenarios]),
+);
 const cli = await buildTracedCli();
 const followed = new Set<string>();
 const unfinished = new Set(Object.values(files).flatMap((scenarios) => Object.values(scenarios)));
@@ -33,7 +40,7 @@ describe.each(Object.keys(files))("%s", (file) => {
 });
 
 test("every place that prints a command is reached by a scenario", ({ skip }) => {
-  skip(process.env.SVCAT_ALL_ADVICE === undefined, "the scenarios are not complete yet");
+  skip(unfinished.size > 0, "not every scenario has passed");
   const missed = [...cli.sites].filter(([site]) => !followed.has(site));
   expect(missed.map((each) => each.join("  ")).join("\n"), "follow these in test/advice/scenarios").toBe("");
 });

@@ -10,7 +10,7 @@ const commands = descendantsOf(createProgram("svcat", {} as never))
 
 /** One of our commands in quotes or after our name, or a command of kubectl or cf. */
 const command = new RegExp(
-  `(?:[\`"']|svcat )(?:${commands})[ \`"'\\\\]|\\b(?:kubectl (?!svcat)[a-z-]+ [a-z-]+ -|\`(?:kubectl|cf) )`,
+  `(?:[\`"']|svcat )(?:${commands})[ \`"'\\\\]|\\bkubectl (?!svcat)[a-z-]+ [a-z-]+ -|\`(?:kubectl|cf) `,
 );
 
 function sentencesIn(source: string): string[] {

@@ -94,5 +94,15 @@ export const scenarios: Scenarios = {
     await world.controller.pause();
     await world.givenInstance("db", { wait: false });
     await follow("doctor", "its pods are running", "No resources found", LATER);
+
+    const unheardOf = {
+      type: "Ready",
+      status: "False",
+      reason: "Novel",
+      message: "something new",
+      lastTransitionTime: new Date().toISOString(),
+    };
+    await world.api.patchStatus("instance", "db", { observedGeneration: 1, conditions: [unheardOf] });
+    await follow("doctor", "the whole of its state", /Name: +db.*something new/s);
   },
 };

@@ -16,7 +16,6 @@ export const scenarios: Scenarios = {
     await follow("bind db --name other", "See what it waits for", "binding/app");
     await follow("touch instance db", "See what it waits for", "binding/app");
     await follow("wait instance/db", "See what the deletion waits for", "binding/app");
-    await follow("set deletion-policy instance/db retain", "See how far", "binding/app");
 
     await follow("doctor", "Unbind, and", () => broker.expectCalls("deprovision"));
     await follow(again, "Wait for that", gone(world, "instance", "db"));

@@ -66,7 +66,7 @@ describe("Cloud Foundry", () => {
     expect(await refuses(world, "set deletion-policy instance/db retain")).toMatch(/--abandon.*adopt/);
     expect(
       await refuses(world, "provision x --class a --plan b --space dev --deletion-policy retain"),
-    ).toMatch(/--abandon.*adopt/);
+    ).toContain("abandon its object, and adopt it later");
     expect(await refuses(world, "set retry-policy instance/db --backoff 5s")).toContain("delays are fixed");
   });
 
