@@ -91,6 +91,7 @@ export const scenarios: Scenarios = {
 
   "the controller does nothing": async ({ world, follow }) => {
     await givenBroker(world);
+    await world.givenInstance("odd");
     await world.controller.pause();
     await world.givenInstance("db", { wait: false });
     await follow("doctor", "its pods are running", "No resources found", LATER);
@@ -102,7 +103,7 @@ export const scenarios: Scenarios = {
       message: "something new",
       lastTransitionTime: new Date().toISOString(),
     };
-    await world.api.patchStatus("instance", "db", { observedGeneration: 1, conditions: [unheardOf] });
-    await follow("doctor", "the whole of its state", /Name: +db.*something new/s);
+    await world.api.patchStatus("instance", "odd", { conditions: [unheardOf] });
+    await follow("doctor instance/odd", "the whole of its state", /Name: +odd.*something new/s);
   },
 };
