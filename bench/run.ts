@@ -22,7 +22,7 @@ const SCENARIOS: Record<string, Scenario[]> = {
   "tenfold-catalog": [tenfold("marketplace", "plans")],
 };
 
-function readArguments(): { scenarios: Scenario[]; scale: number; rounds: number } {
+function parseArgv(): { scenarios: Scenario[]; scale: number; rounds: number } {
   const { values, positionals } = parseArgs({
     options: { scale: { type: "string", default: "1" }, rounds: { type: "string", default: "5" } },
     allowPositionals: true,
@@ -38,7 +38,7 @@ function readArguments(): { scenarios: Scenario[]; scale: number; rounds: number
 }
 
 async function main(): Promise<void> {
-  const { scenarios, scale, rounds } = readArguments();
+  const { scenarios, scale, rounds } = parseArgv();
   const load = loadavg()[0]?.toFixed(1);
   const sandbox = await startSandbox();
   try {

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { createProgram } from "../src/commands/program.ts";
-import type { Context } from "../src/commands/shared/context.ts";
-import { type Definition, manualOf } from "../src/commands/shared/manual.ts";
-import { listedSubcommandsOf, wordsOf } from "../src/commands/shared/tree.ts";
+import { listedSubcommandsOf, wordsOf } from "../src/commands/cli/command-tree.ts";
+import type { Context } from "../src/commands/cli/context.ts";
+import { type Definition, manualOf } from "../src/commands/cli/manual.ts";
+import { createProgram } from "../src/commands/cli/program.ts";
 
 export const referencePath = new URL("../docs/commands.md", import.meta.url);
 

@@ -4,7 +4,7 @@ import { exitCodes, messageOf } from "./base/errors.ts";
 import { cacheDirectoryFor, openCodeCache } from "./code-cache.ts";
 import { escapeText } from "./render/escape.ts";
 import { outputTo } from "./terminal/descriptor.ts";
-import type { ProgramName } from "./terminal/spell.ts";
+import type { ProgramName } from "./terminal/format-command.ts";
 
 /** How long a command has, after Ctrl-C, to say what it left undone. */
 const grace = 3000;

@@ -3,18 +3,18 @@ import type { Command } from "commander";
 import { type Clock, systemClock } from "./base/clock.ts";
 import { exitCodes, Failure, Interrupted } from "./base/errors.ts";
 import { version } from "./base/version.ts";
-import { createProgram, runProgram } from "./commands/program.ts";
-import { readArguments } from "./commands/shared/arguments.ts";
-import type { Context } from "./commands/shared/context.ts";
-import { AlreadyReported } from "./commands/shared/failures.ts";
-import { descendantsOf } from "./commands/shared/tree.ts";
+import { AlreadyReported } from "./commands/cli/already-reported.ts";
+import { descendantsOf } from "./commands/cli/command-tree.ts";
+import type { Context } from "./commands/cli/context.ts";
+import { parseArgv } from "./commands/cli/parse-argv.ts";
+import { createProgram, runProgram } from "./commands/cli/program.ts";
 import type { Cluster, ConnectionFlags } from "./k8s/cluster.ts";
 import type { Environment } from "./k8s/options.ts";
 import type { Session } from "./operators/session.ts";
+import { formatCommand, type GlobalFlags, type ProgramName } from "./terminal/format-command.ts";
 import type { Io } from "./terminal/io.ts";
 import { openTerminal } from "./terminal/open.ts";
 import { createPrompter } from "./terminal/prompter.ts";
-import { type GlobalFlags, type ProgramName, spell } from "./terminal/spell.ts";
 import type { Streams } from "./terminal/streams.ts";
 
 /** All that a run needs of the process around it. */
@@ -35,7 +35,7 @@ export interface Host extends Streams {
 export async function main(argv: readonly string[], host: Host): Promise<number> {
   if (argv[0] !== "__complete") {
     return withContext(argv, host, (program, context) =>
-      runProgram(program, readArguments(program, argv), context),
+      runProgram(program, parseArgv(program, argv), context),
     );
   }
   return withContext(argv, await unattended(host), async (program, context) => {
@@ -59,7 +59,11 @@ async function withContext(
   let session: Promise<Session> | undefined;
   let running: Command | undefined;
   const globals = (): GlobalFlags => givenFlags(program);
-  const io = await openTerminal(host, { env, signal, spell: (line) => spell(line, programName, globals()) });
+  const io = await openTerminal(host, {
+    env,
+    signal,
+    formatCommand: (line) => formatCommand(line, programName, globals()),
+  });
   const context: Context = {
     io,
     prompter: createPrompter(host, signal),

@@ -4,5 +4,5 @@ import type { Advice } from "./advice.ts";
 export interface Reporter {
   notice(line: string, advice?: Advice[]): void;
   /** The same warning is shown once, however often it is raised. */
-  warn(line: string, advice?: Advice[]): void;
+  warn(line: string, advice?: Advice[], details?: string[]): void;
 }

@@ -30,7 +30,7 @@ import {
 import { answersTo, normalType, typesOf } from "./service-types.ts";
 
 /** What a user asks for. At least one of `class`, `plan` and `type` is given. */
-export interface Wish extends Naming {
+export interface PlanQuery extends Naming {
   class?: string;
   plan?: string;
   type?: string;
@@ -65,18 +65,18 @@ export class CatalogHidden extends Failure {
 }
 
 /** The classes whose plans could meet the wish, or undefined when any could. */
-export function classesToSearch(classes: ClassEntry[], wish: Wish): ClassEntry[] | undefined {
-  const offered = classes.filter((entry) => isWithin(entry, wish));
-  if (wish.plan !== undefined) return classesNamedBy(offered, { ...wish, plan: wish.plan });
-  return wish.class === undefined ? undefined : lookUp(offered, wish.class, wish);
+export function classesToSearch(classes: ClassEntry[], planQuery: PlanQuery): ClassEntry[] | undefined {
+  const offered = classes.filter((entry) => isWithin(entry, planQuery));
+  if (planQuery.plan !== undefined) return classesNamedBy(offered, { ...planQuery, plan: planQuery.plan });
+  return planQuery.class === undefined ? undefined : lookUp(offered, planQuery.class, planQuery);
 }
 
-function isWithin(entry: ClassEntry | PlanEntry, { broker, scope = "all" }: Wish): boolean {
+function isWithin(entry: ClassEntry | PlanEntry, { broker, scope = "all" }: PlanQuery): boolean {
   return (broker === undefined || entry.broker === broker) && (scope === "all" || scopeOf(entry) === scope);
 }
 
 /** The part of the catalog that `--broker` and `--scope` leave. */
-export function within(catalog: Catalog, part: Pick<Wish, "broker" | "scope">): Catalog {
+export function within(catalog: Catalog, part: Pick<PlanQuery, "broker" | "scope">): Catalog {
   return {
     classes: catalog.classes.filter((entry) => isWithin(entry, part)),
     plans: catalog.plans.filter((entry) => isWithin(entry, part)),
@@ -85,7 +85,7 @@ export function within(catalog: Catalog, part: Pick<Wish, "broker" | "scope">): 
 }
 
 /** A mistyped `--broker` would otherwise look like a class that does not exist. */
-export function requireBroker({ classes, plans }: Catalog, { broker }: Pick<Wish, "broker">): void {
+export function requireBroker({ classes, plans }: Catalog, { broker }: Pick<PlanQuery, "broker">): void {
   const brokers = new Set([...classes, ...plans].map((entry) => entry.broker));
   if (broker === undefined || brokers.has(broker)) return;
   throw new UnknownName(`no class comes from a broker named ${JSON.stringify(broker)}`, {
@@ -94,37 +94,40 @@ export function requireBroker({ classes, plans }: Catalog, { broker }: Pick<Wish
 }
 
 /** The active plan that a new instance gets, from the catalog as one namespace sees it. */
-export function selectFrom(catalog: Catalog, wish: Wish): Selection {
+export function selectFrom(catalog: Catalog, planQuery: PlanQuery): Selection {
   try {
-    requireBroker(catalog, wish);
-    const { plan, reason, warnings } = decide(within(catalog, wish), wish);
+    requireBroker(catalog, planQuery);
+    const { plan, reason, warnings } = decide(within(catalog, planQuery), planQuery);
     // Without its class, a plan's name, type and defaults are only half known.
     if (catalog.gaps.some((gap) => gap.scope === scopeOf(plan))) throw new CatalogHidden(scopeOf(plan));
     return { class: plan.class, plan, reason, warnings, portable: isPortable(catalog, plan) };
   } catch (error) {
-    throw error instanceof UnknownName ? explainAbsence(error, catalog, wish) : error;
+    throw error instanceof UnknownName ? explainAbsence(error, catalog, planQuery) : error;
   }
 }
 
-function explainAbsence(error: UnknownName, catalog: Catalog, wish: Wish): Failure {
-  const [owner] = classesToSearch(catalog.classes, wish) ?? [];
-  const likeliest = owner ? scopeOf(owner) : wish.scope === "namespace" ? "namespace" : "cluster";
+function explainAbsence(error: UnknownName, catalog: Catalog, planQuery: PlanQuery): Failure {
+  const [owner] = classesToSearch(catalog.classes, planQuery) ?? [];
+  const likeliest = owner ? scopeOf(owner) : planQuery.scope === "namespace" ? "namespace" : "cluster";
   return catalog.gaps.some((gap) => gap.scope === likeliest) ? new CatalogHidden(likeliest) : error;
 }
 
-function decide(catalog: Catalog, wish: Wish): Pick<Selection, "plan" | "reason" | "warnings"> {
-  const classes = wish.class === undefined ? undefined : classesFor(catalog, wish.class, wish);
+function decide(catalog: Catalog, planQuery: PlanQuery): Pick<Selection, "plan" | "reason" | "warnings"> {
+  const classes = planQuery.class === undefined ? undefined : classesFor(catalog, planQuery.class, planQuery);
   const ofClass = classes === undefined ? catalog.plans : plansOf(catalog.plans, ...classes);
-  const plans = wish.type === undefined ? ofClass : plansOfType(ofClass, wish.type, classes?.[0]);
+  const plans = planQuery.type === undefined ? ofClass : plansOfType(ofClass, planQuery.type, classes?.[0]);
 
-  if (wish.plan !== undefined) {
-    const named = findPlans({ classes: classes ?? catalog.classes, plans }, { ...wish, plan: wish.plan });
-    const plan = onlyOne(named, wish.plan);
+  if (planQuery.plan !== undefined) {
+    const named = findPlans(
+      { classes: classes ?? catalog.classes, plans },
+      { ...planQuery, plan: planQuery.plan },
+    );
+    const plan = onlyOne(named, planQuery.plan);
     if (plan.withdrawn) throw withdrawn(plan.class.withdrawn ? plan.class : plan);
     return { plan, reason: undefined, warnings: [] };
   }
 
-  const subject = classes?.[0] ? titleOf(classes[0]) : `type ${normalType(wish.type ?? "")}`;
+  const subject = classes?.[0] ? titleOf(classes[0]) : `type ${normalType(planQuery.type ?? "")}`;
   const choice = choosePlan(plans);
   const warnings = plans
     .filter((plan) => plan.isDefault && plan.withdrawn)
@@ -139,12 +142,12 @@ function decide(catalog: Catalog, wish: Wish): Pick<Selection, "plan" | "reason"
   return { plan, reason: `the ${basis} plan of ${subject}${place}`, warnings: [...new Set(warnings)] };
 }
 
-function classesFor(catalog: Catalog, name: string, wish: Wish): ClassEntry[] {
-  const found = findClasses(catalog.classes, name, wish);
+function classesFor(catalog: Catalog, name: string, planQuery: PlanQuery): ClassEntry[] {
+  const found = findClasses(catalog.classes, name, planQuery);
   // Where the cluster and the namespace each have the class, the namespace's own default settles it.
   const [local, ...otherLocal] = found.filter((entry) => scopeOf(entry) === "namespace");
   const isSettled =
-    wish.plan === undefined &&
+    planQuery.plan === undefined &&
     local !== undefined &&
     otherLocal.length === 0 &&
     plansOf(catalog.plans, local).some((plan) => plan.isDefault && isActive(plan));

@@ -3,15 +3,15 @@ import { inNamespace } from "../base/advice.ts";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
-import { adopt } from "../lifecycle/adopt.ts";
 import { quoteForShell } from "../render/escape.ts";
+import { adopt } from "../usecases/adopt/adopt.ts";
 import { findAdoptee, type Wanted } from "./adopt/adoptee.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { booleanOption, dryRunOption, timeoutOption } from "./shared/flags.ts";
-import { narrating, report } from "./shared/narrating.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { booleanOption, dryRunOption, timeoutOption } from "./flags/common.ts";
+import { report, withProgress } from "./shared/narrating.ts";
 import { orphanLookup } from "./shared/orphans.ts";
-import { type OutputFlags, outputOption } from "./shared/output.ts";
+import { type OutputFlags, outputOption } from "./views/print.ts";
 
 interface Flags extends OutputFlags, Wanted {
   dryRun?: DryRun;
@@ -58,9 +58,9 @@ async function run(name: string, flags: Flags, context: Context): Promise<void> 
   const lookup = await orphanLookup(context);
   const { session, ledger, index } = lookup;
   const adoptee = await findAdoptee(context, lookup, name, flags);
-  const { address } = adoptee.request;
-  const label = `${address.kind.noun}/${address.name}`;
-  const { resource, written, settled } = await narrating(context, label, ({ onStep }) =>
+  const { ref } = adoptee.request;
+  const label = `${ref.kind.noun}/${ref.name}`;
+  const { resource, written, settled } = await withProgress(context, label, ({ onStep }) =>
     adopt(session, ledger, index, adoptee, { dryRun, timeout, onStep }),
   );
   const isNews = written.length > 0 || settled.length > 0;

@@ -1,32 +1,32 @@
 import type { Command } from "commander";
 import { inNamespace, svcat } from "../base/advice.ts";
 import { Failure, UsageError } from "../base/errors.ts";
-import { isRefusal } from "../k8s/errors.ts";
+import { installedOperators, NotFound, nounFor, sourcesFor } from "../engine/locate.ts";
+import { findNamesakes, requireUnclaimed } from "../engine/namesakes.ts";
+import { isStatusError } from "../k8s/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { isTerminating, type KubeObject } from "../k8s/objects.ts";
-import { ensureCreated } from "../lifecycle/create.ts";
-import { installedOperators, NotFound, nounFor, sourcesFor } from "../lifecycle/locate.ts";
-import { findNamesakes, requireUnclaimed } from "../lifecycle/namesakes.ts";
-import { requireFreeSecretName } from "../lifecycle/secret-name.ts";
-import { operators } from "../operators/all.ts";
+import { createCachedReader } from "../operators/cached-reader.ts";
 import { isUnsupported, type Operator, supported } from "../operators/operator.ts";
 import type { BindingRequest, OwnFlags } from "../operators/provisioning.ts";
-import { createSurvey } from "../operators/survey.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { addWaitFlags, dryRunOption, repeatedOption } from "./shared/flags.ts";
-import { holderIndexFor } from "./shared/ledger.ts";
-import { addOperatorFlags, flagOfNoUse, refuseForeignFlags } from "./shared/operator-flags.ts";
-import { finish, type OutcomeFlags } from "./shared/outcome.ts";
-import { outputOption } from "./shared/output.ts";
+import { operators } from "../operators/registry.ts";
+import { requireFreeSecretName } from "../usecases/bind/secret-name.ts";
+import { ensureCreated } from "../usecases/provision/create.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { addWaitFlags, dryRunOption, repeatedOption } from "./flags/common.ts";
+import { addOperatorFlags, flagOfNoUse, refuseForeignFlags } from "./flags/operator.ts";
 import {
   addParameterFlags,
   type ParameterFlags,
   readParameters,
   readTransforms,
   secretOption,
-} from "./shared/parameters.ts";
-import { chosenOperators, type Named, parseTargets, requireTarget } from "./shared/targets.ts";
+} from "./flags/parameters.ts";
+import { chosenOperators, type Named, parseTargets, requireTarget } from "./flags/targets.ts";
+import { holderIndexFor } from "./shared/ledger.ts";
+import { finish, type OutcomeFlags } from "./shared/outcome.ts";
+import { outputOption } from "./views/print.ts";
 
 interface Flags extends ParameterFlags, OutcomeFlags {
   name?: string;
@@ -102,7 +102,7 @@ async function bind(operand: string, flags: Flags, ownFlags: OwnFlags, context: 
   }
 
   const { kind } = binding;
-  const survey = createSurvey(session);
+  const reader = createCachedReader(session);
   const request: BindingRequest = {
     name,
     namespace,
@@ -113,12 +113,12 @@ async function bind(operand: string, flags: Flags, ownFlags: OwnFlags, context: 
     secretTransforms,
     flags: ownFlags,
   };
-  const { object, draft } = await ensureCreated(session, survey, {
-    address: { kind, namespace, name },
+  const { object, draft } = await ensureCreated(session, reader, {
+    ref: { kind, namespace, name },
     draft: async (existing) => {
       if (existing) return binding.draft(request, existing, session);
       const index = await holderIndexFor(context);
-      await Promise.all([requireFreeSecretName(session, survey, operators, request), index.scan()]);
+      await Promise.all([requireFreeSecretName(session, reader, operators, request), index.scan()]);
       const drafted = await binding.draft(request, undefined, session);
       const resource = { operator, kind, object: drafted.object };
       await requireUnclaimed(session, index, resource, instance);
@@ -150,7 +150,7 @@ async function findInstance(
     return await requireTarget(context, target);
   } catch (error) {
     const isMissing = error instanceof NotFound && nounFor(operators, target.word) === "instance";
-    if (!isMissing && !isRefusal(error, "forbidden")) throw error;
+    if (!isMissing && !isStatusError(error, "forbidden")) throw error;
     const installed = await installedOperators(await context.session(), chosenOperators(context));
     const able = installed.filter(({ binding }) => !isUnsupported(binding));
     // As in provision, the operator with a catalog is the one meant when nothing else tells.

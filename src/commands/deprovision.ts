@@ -2,18 +2,18 @@ import type { Command } from "commander";
 import { inNamespace, svcat } from "../base/advice.ts";
 import { UsageError } from "../base/errors.ts";
 import { inParallel } from "../base/in-parallel.ts";
-import { findResource, sourcesFor } from "../lifecycle/locate.ts";
-import { strandedBindings } from "../lifecycle/relatives.ts";
+import { findResource, sourcesFor } from "../engine/locate.ts";
+import { strandedBindings } from "../engine/relatives.ts";
 import type { Resource } from "../operators/operator.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { booleanOption } from "./flags/common.ts";
+import { addBulkFlags, addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./flags/removal.ts";
+import { chosenOperators, type Named, parseTargets } from "./flags/targets.ts";
 import { abandon, abandonStuck } from "./removal/abandon.ts";
-import { addBulkFlags, addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./removal/flags.ts";
 import { deprovision, requireBindings } from "./removal/instances.ts";
 import { reportMissing } from "./removal/missing.ts";
-import { startTally, type Tally } from "./removal/tally.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { booleanOption } from "./shared/flags.ts";
-import { chosenOperators, type Named, parseTargets } from "./shared/targets.ts";
+import { collectErrors, type ErrorCollector } from "./removal/tally.ts";
 
 export function addDeprovision(program: Command, context: Context): void {
   const command = program
@@ -45,23 +45,23 @@ export function addDeprovision(program: Command, context: Context): void {
 }
 
 async function run(context: Context, names: string[], flags: RemovalFlags): Promise<void> {
-  const tally = startTally(context.io);
+  const errors = collectErrors(context.io);
   if (flags.stuck) {
-    await abandonStuck(context, () => true, flags, tally);
-    return tally.settle();
+    await abandonStuck(context, () => true, flags, errors);
+    return errors.settle();
   }
   const targets = parseTargets(names, "instance");
   for (const target of targets) checkKind(context, target, flags);
-  const { instances, stranded } = await locate(context, targets, flags, tally);
+  const { instances, stranded } = await locate(context, targets, flags, errors);
   if (flags.abandon) {
     const bindings = flags.cascade
       ? await inParallel(instances, (instance) => requireBindings(context, instance))
       : [];
-    await abandon(context, [...instances, ...bindings.flat(), ...stranded], flags, tally);
+    await abandon(context, [...instances, ...bindings.flat(), ...stranded], flags, errors);
   } else {
-    await deprovision(context, instances, stranded, flags, tally);
+    await deprovision(context, instances, stranded, flags, errors);
   }
-  tally.settle();
+  errors.settle();
 }
 
 function checkKind(context: Context, { word, name }: Named, flags: RemovalFlags): void {
@@ -89,7 +89,7 @@ async function locate(
   context: Context,
   targets: Named[],
   flags: RemovalFlags,
-  tally: Tally,
+  errors: ErrorCollector,
 ): Promise<{ instances: Resource[]; stranded: Resource[] }> {
   const session = await context.session();
   const operators = chosenOperators(context);
@@ -100,7 +100,7 @@ async function locate(
     const mayHaveBindings =
       flags.cascade && sourcesFor(operators, target.word).some(({ kind }) => kind.noun === "instance");
     const bindings = mayHaveBindings ? await strandedBindings(session, operators, target.name) : [];
-    if (bindings.length === 0) await reportMissing(context, target, flags, tally);
+    if (bindings.length === 0) await reportMissing(context, target, flags, errors);
     stranded.push(...bindings);
   }
   return { instances: found.filter((resource) => resource !== undefined), stranded };

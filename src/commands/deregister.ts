@@ -1,17 +1,17 @@
 import type { Command } from "commander";
 import { attempt } from "../base/in-parallel.ts";
-import { findResource, type Target } from "../lifecycle/locate.ts";
+import { findResource, type ResourceName } from "../engine/locate.ts";
 import { supported } from "../operators/operator.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { type ScopeFlag, scopeOption } from "./flags/common.ts";
+import { addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./flags/removal.ts";
+import { chosenOperators, inScope } from "./flags/targets.ts";
 import { abandon } from "./removal/abandon.ts";
 import { deleteAll } from "./removal/delete.ts";
-import { addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./removal/flags.ts";
 import { reportMissing } from "./removal/missing.ts";
-import { startTally } from "./removal/tally.ts";
+import { collectErrors } from "./removal/tally.ts";
 import { noteClusterBroker } from "./shared/catalog/cluster-wide.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { type ScopeFlag, scopeOption } from "./shared/flags.ts";
-import { chosenOperators, inScope } from "./shared/targets.ts";
 
 interface Flags extends RemovalFlags {
   scope: ScopeFlag;
@@ -40,8 +40,8 @@ async function run(context: Context, name: string, flags: Flags): Promise<void> 
   const operators = chosenOperators(context);
   if (operators.length === 1) for (const { catalog } of operators) supported(catalog);
   const session = await context.session();
-  const tally = startTally(context.io);
-  const target: Target = {
+  const errors = collectErrors(context.io);
+  const target: ResourceName = {
     word: "broker",
     name,
     namespace: session.cluster.namespace,
@@ -49,16 +49,16 @@ async function run(context: Context, name: string, flags: Flags): Promise<void> 
   };
   const broker = await findResource(session, operators, target);
   if (broker === undefined) {
-    await reportMissing(context, target, flags, tally);
+    await reportMissing(context, target, flags, errors);
     await pointToOtherScope(context, target, flags.scope);
   } else {
     if (!broker.kind.namespaced) noteClusterBroker(context, name);
-    await (flags.abandon ? abandon : deleteAll)(context, [broker], flags, tally);
+    await (flags.abandon ? abandon : deleteAll)(context, [broker], flags, errors);
   }
-  tally.settle();
+  errors.settle();
 }
 
-async function pointToOtherScope(context: Context, target: Target, scope: ScopeFlag): Promise<void> {
+async function pointToOtherScope(context: Context, target: ResourceName, scope: ScopeFlag): Promise<void> {
   const other = scope === "cluster" ? "namespace" : "cluster";
   const session = await context.session();
   const outcome = await attempt(() =>

@@ -2,27 +2,27 @@ import type { Command } from "commander";
 import type { Advice } from "../base/advice.ts";
 import { UsageError } from "../base/errors.ts";
 import { count } from "../base/words.ts";
+import { type Diagnosis, defaultStuckAfter, foreignFinalizers } from "../engine/diagnose.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
-import { type Diagnosis, defaultPatience, foreignFinalizers } from "../lifecycle/diagnose.ts";
-import { type Examination, examineAll, examineObject } from "../lifecycle/doctor/examine.ts";
-import type { Finding } from "../lifecycle/doctor/findings.ts";
 import { labelFor } from "../operators/naming.ts";
 import { renderDetails } from "../render/details.ts";
 import type { Io } from "../terminal/io.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { AlreadyReported } from "./shared/failures.ts";
-import { findingLines } from "./shared/findings-view.ts";
-import { allNamespacesOption, durationOption, type ScopeFlag, scopeOption } from "./shared/flags.ts";
-import { holderIndexFor } from "./shared/ledger.ts";
-import { type OutputFlags, outputOption, printData } from "./shared/output.ts";
+import { type Examination, examineAll, examineObject } from "../usecases/doctor/examine.ts";
+import type { Finding } from "../usecases/doctor/findings.ts";
+import { AlreadyReported } from "./cli/already-reported.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { allNamespacesOption, durationOption, type ScopeFlag, scopeOption } from "./flags/common.ts";
 import {
   chosenOperators,
   inScope,
   parseTargets,
   refuseNameEverywhere,
   requireTarget,
-} from "./shared/targets.ts";
+} from "./flags/targets.ts";
+import { holderIndexFor } from "./shared/ledger.ts";
+import { findingLines } from "./views/findings.ts";
+import { type OutputFlags, outputOption, printData } from "./views/print.ts";
 
 interface Flags extends OutputFlags {
   allNamespaces: boolean;
@@ -43,7 +43,7 @@ export function addDoctor(program: Command, context: Context): void {
       durationOption(
         "--older-than <duration>",
         "When work that shows no error counts as stuck",
-        defaultPatience,
+        defaultStuckAfter,
       ),
     )
     .addOption(scopeOption("all"))
@@ -104,7 +104,7 @@ function asData(
   io: Io,
   { severity, code, summary, words, advice, lastResort, moreLastResorts, age, affected }: Finding,
 ): object {
-  const step = ({ say, run }: Advice): object => ({ say, command: run && io.spell(run) });
+  const step = ({ say, run }: Advice): object => ({ say, command: run && io.formatCommand(run) });
   return {
     severity,
     code,

@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import type { Surface } from "../render/surface.ts";
 import { indent } from "../render/text.ts";
 import { wrap } from "../render/wrap.ts";
-import { unknownCommand } from "./shared/arguments.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { type Definition, manualOf } from "./shared/manual.ts";
-import { subcommandOf } from "./shared/tree.ts";
+import { subcommandOf } from "./cli/command-tree.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { type Definition, manualOf } from "./cli/manual.ts";
+import { unknownCommand } from "./cli/parse-argv.ts";
 
 const widest = 100;
 const narrowestMeaning = 30;

@@ -4,9 +4,9 @@ import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { Failure, messageOf, UsageError } from "../base/errors.ts";
 import { quoteForShell } from "../render/escape.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { dryRunOption } from "./shared/flags.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { dryRunOption } from "./flags/common.ts";
 
 interface Flags {
   pluginsPath?: string;

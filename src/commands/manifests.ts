@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import type { KubeObject } from "../k8s/objects.ts";
-import { guardPolicy } from "../lifecycle/guard-policy.ts";
-import { roles } from "../lifecycle/roles.ts";
 import { renderYaml } from "../render/data.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
+import { guardPolicy } from "../usecases/manifests/guard-policy.ts";
+import { roles } from "../usecases/manifests/roles.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { chosenOperators } from "./flags/targets.ts";
 import { ledgerNamespaceOf } from "./shared/ledger.ts";
-import { type OutputFlags, outputOption, printData } from "./shared/output.ts";
-import { chosenOperators } from "./shared/targets.ts";
+import { type OutputFlags, outputOption, printData } from "./views/print.ts";
 
 export function addManifests(manifests: Command, context: Context): void {
   const guard = manifests

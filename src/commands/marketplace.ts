@@ -3,13 +3,13 @@ import { groupBy } from "../base/group-by.ts";
 import { type ClassEntry, isActive, keyOf, type PlanEntry, priceOf } from "../catalog/entries.ts";
 import { search, searchableOf } from "../catalog/search.ts";
 import { isListedUnder } from "../catalog/service-types.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { brokerOption, labelOfEntry, typeFilterOption } from "./flags/catalog-names.ts";
+import { allNamespacesOption, scopeOption, selectorOption } from "./flags/common.ts";
 import { withCatalog } from "./shared/catalog/access.ts";
-import { markCell, typeCell } from "./shared/catalog/cells.ts";
-import { brokerOption, labelOfEntry, typeFilterOption } from "./shared/catalog/naming.ts";
 import { type PlaceFlags, readPart } from "./shared/catalog/reading.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { allNamespacesOption, scopeOption, selectorOption } from "./shared/flags.ts";
+import { markCell, typeCell } from "./views/catalog-cells.ts";
 import {
   addOutputFlags,
   type Column,
@@ -17,7 +17,7 @@ import {
   needsObjects,
   type OutputFlags,
   printListing,
-} from "./shared/output.ts";
+} from "./views/print.ts";
 
 interface Flags extends PlaceFlags, OutputFlags {
   type?: string;

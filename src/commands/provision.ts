@@ -1,23 +1,13 @@
 import type { Command } from "commander";
 import { type Advice, inNamespace, svcat } from "../base/advice.ts";
 import { checkObjectName } from "../k8s/names.ts";
-import { ensureCreated } from "../lifecycle/create.ts";
-import { createParameterSecret } from "../lifecycle/parameter-secret.ts";
+import { createCachedReader } from "../operators/cached-reader.ts";
 import { supported } from "../operators/operator.ts";
 import type { InstanceRequest, OwnFlags } from "../operators/provisioning.ts";
-import { createSurvey } from "../operators/survey.ts";
-import { chooseOperator } from "./provision/choose-operator.ts";
-import { guide, needsGuide } from "./provision/guide.ts";
-import {
-  addKeepingFlags,
-  checkKeepingFlags,
-  finishProvision,
-  type KeepingFlags,
-  withDeletionPolicy,
-} from "./provision/keeping.ts";
-import { checkForOrphans } from "./provision/orphans.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
+import { ensureCreated } from "../usecases/provision/create.ts";
+import { createParameterSecret } from "../usecases/provision/parameter-secret.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
 import {
   addWaitFlags,
   booleanOption,
@@ -25,13 +15,23 @@ import {
   type ScopeFlag,
   scopeOption,
   yesOption,
-} from "./shared/flags.ts";
+} from "./flags/common.ts";
+import { addOperatorFlags } from "./flags/operator.ts";
+import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "./flags/parameters.ts";
+import { chooseOperator } from "./provision/choose-operator.ts";
+import { guide, needsGuide } from "./provision/guide.ts";
+import { checkForOrphans } from "./provision/orphans.ts";
+import {
+  addRetentionFlags,
+  checkRetentionFlags,
+  finishProvision,
+  type RetentionFlags,
+  withDeletionPolicy,
+} from "./provision/retention.ts";
 import { holderIndexFor } from "./shared/ledger.ts";
-import { addOperatorFlags } from "./shared/operator-flags.ts";
-import { outputOption } from "./shared/output.ts";
-import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "./shared/parameters.ts";
+import { outputOption } from "./views/print.ts";
 
-interface Flags extends ParameterFlags, KeepingFlags {
+interface Flags extends ParameterFlags, RetentionFlags {
   class?: string;
   plan?: string;
   type?: string;
@@ -60,7 +60,7 @@ export function addProvision(parent: Command, context: Context): void {
     );
   addParameterFlags(command).addOption(secretOption());
   const ownFlags = addOperatorFlags(command, "provisioning");
-  addWaitFlags(addKeepingFlags(command))
+  addWaitFlags(addRetentionFlags(command))
     .addOption(yesOption())
     .addOption(dryRunOption())
     .addOption(outputOption())
@@ -84,7 +84,7 @@ async function provision(
   context: Context,
 ): Promise<void> {
   checkObjectName(name, "instance");
-  checkKeepingFlags(flags);
+  checkRetentionFlags(flags);
   const parameters = await readParameters(flags, context);
   const session = await context.session();
   const { namespace } = session.cluster;
@@ -102,16 +102,16 @@ async function provision(
     flags: ownFlags,
   };
 
-  const survey = createSurvey(session);
-  const { operator, explain } = await chooseOperator(given, survey, context);
+  const reader = createCachedReader(session);
+  const { operator, explain } = await chooseOperator(given, reader, context);
   const provisioning = supported(operator.provisioning);
   const request = needsGuide(given, operator, context)
     ? await guide(given, operator, command, context)
     : given;
   const kind = provisioning.kindFor(request);
   const index = await holderIndexFor(context);
-  const { object, draft } = await ensureCreated(session, survey, {
-    address: { kind, namespace, name },
+  const { object, draft } = await ensureCreated(session, reader, {
+    ref: { kind, namespace, name },
     draft: async (existing) => {
       const drafting = provisioning.draft(request, existing, session).catch(explain);
       const [drafted] = await Promise.all([drafting, existing ?? index.scan()]);

@@ -2,13 +2,11 @@ import { type Command, Option } from "commander";
 import type { DryRun } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
-import { readCertificates } from "../lifecycle/catalog/broker-ca.ts";
-import { registerBroker } from "../lifecycle/catalog/brokers.ts";
 import type { BrokerRequest } from "../operators/catalog.ts";
-import { withCatalog } from "./shared/catalog/access.ts";
-import { noteClusterBroker } from "./shared/catalog/cluster-wide.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
+import { readCertificates } from "../usecases/catalog/broker-ca.ts";
+import { registerBroker } from "../usecases/catalog/brokers.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
 import {
   addWaitFlags,
   booleanOption,
@@ -18,9 +16,11 @@ import {
   listOption,
   scopeOption,
   type WaitFlags,
-} from "./shared/flags.ts";
+} from "./flags/common.ts";
+import { withCatalog } from "./shared/catalog/access.ts";
+import { noteClusterBroker } from "./shared/catalog/cluster-wide.ts";
 import { finish } from "./shared/outcome.ts";
-import { type OutputFlags, outputOption } from "./shared/output.ts";
+import { type OutputFlags, outputOption } from "./views/print.ts";
 
 interface Flags extends WaitFlags, OutputFlags {
   url: string;

@@ -5,16 +5,16 @@ import { formatSize, mebibyte } from "../base/text-file.ts";
 import { objectAt, textAt } from "../base/values.ts";
 import { isEqual } from "../catalog/parameters/compare.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
-import { checkNewManifest } from "../lifecycle/new-manifest.ts";
 import { serviceCatalog } from "../operators/service-catalog/index.ts";
 import { bindingKind, instanceKind } from "../operators/service-catalog/kinds.ts";
 import { createResolver, isOfKind } from "../operators/service-catalog/provisioning/resolve.ts";
+import { checkNewManifest } from "../usecases/resolve/new-manifest.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { onceOption, readInput, validateOption } from "./flags/parameters.ts";
 import { checkHelmTarget } from "./resolve/helm.ts";
 import { objectsIn, readDocuments, writeDocuments } from "./resolve/manifests.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
 import { holderIndexFor } from "./shared/ledger.ts";
-import { onceOption, readInput, validateOption } from "./shared/parameters.ts";
 
 interface Flags {
   filename?: string;

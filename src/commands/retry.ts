@@ -1,15 +1,13 @@
 import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
-import { foreseeOne } from "../lifecycle/consequences/foresee.ts";
-import { retryByName } from "../lifecycle/retry/by-name.ts";
-import type { Perseverance } from "../lifecycle/retry/persevere.ts";
+import { forecastChange } from "../engine/consequences/forecast.ts";
 import { labelFor } from "../operators/naming.ts";
 import type { RetryPolicy } from "../operators/retrying.ts";
-import { retryAll } from "./retry/all.ts";
-import { confirmConsequences } from "./shared/consequences.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
+import { retryByName } from "../usecases/retry/by-name.ts";
+import type { RetryResult } from "../usecases/retry/retry-until-ready.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
 import {
   allNamespacesOption,
   booleanOption,
@@ -17,11 +15,13 @@ import {
   selectorOption,
   timeoutOption,
   yesOption,
-} from "./shared/flags.ts";
+} from "./flags/common.ts";
+import { addRetryFlags, policyFrom } from "./flags/retry.ts";
+import { chosenOperators, parseOneTarget, refuseNameEverywhere } from "./flags/targets.ts";
+import { retryAll } from "./retry/all.ts";
+import { confirmConsequences } from "./shared/consequences.ts";
 import { ledgerFor } from "./shared/ledger.ts";
-import { narrating } from "./shared/narrating.ts";
-import { addRetryFlags, policyFrom } from "./shared/retry-flags.ts";
-import { chosenOperators, parseOneTarget, refuseNameEverywhere } from "./shared/targets.ts";
+import { withProgress } from "./shared/narrating.ts";
 
 interface Flags extends RetryPolicy {
   all: boolean;
@@ -32,7 +32,7 @@ interface Flags extends RetryPolicy {
   yes: boolean;
 }
 
-const results: Record<Perseverance["end"], string> = {
+const results: Record<RetryResult["end"], string> = {
   ready: "is ready",
   deleted: "deleted",
   "would be retried": "retried",
@@ -85,16 +85,19 @@ async function run(args: string[], flags: Flags, context: Context): Promise<void
   const named = parseOneTarget(args, "instance");
   const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
   const target = { ...named, namespace: session.cluster.namespace };
-  const { resource, end } = await narrating(context, `${named.word}/${named.name}`, ({ onProgress, pause }) =>
-    retryByName(session, ledger, chosenOperators(context), target, {
-      ...options,
-      onProgress,
-      async approve(change) {
-        const { consequences } = await foreseeOne(session, ledger, change);
-        await pause();
-        await confirmConsequences(context, consequences, flags);
-      },
-    }),
+  const { resource, end } = await withProgress(
+    context,
+    `${named.word}/${named.name}`,
+    ({ onProgress, pause }) =>
+      retryByName(session, ledger, chosenOperators(context), target, {
+        ...options,
+        onProgress,
+        async approve(change) {
+          const { consequences } = await forecastChange(session, ledger, change);
+          await pause();
+          await confirmConsequences(context, consequences, flags);
+        },
+      }),
   );
   context.io.print(`${labelFor(resource)} ${results[end]}${dryRunSuffix(dryRun)}`);
 }

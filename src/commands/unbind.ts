@@ -1,21 +1,21 @@
 import type { Command } from "commander";
 import { Failure, UsageError } from "../base/errors.ts";
 import { inParallel } from "../base/in-parallel.ts";
-import { findResource, nounFor } from "../lifecycle/locate.ts";
-import { bindingsOf, strandedBindings } from "../lifecycle/relatives.ts";
+import { findResource, nounFor } from "../engine/locate.ts";
+import { bindingsOf, strandedBindings } from "../engine/relatives.ts";
+import { createCachedReader } from "../operators/cached-reader.ts";
 import { labelFor } from "../operators/naming.ts";
 import { type Resource, supported } from "../operators/operator.ts";
-import { createSurvey } from "../operators/survey.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { listOption } from "./flags/common.ts";
+import { addBulkFlags, addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./flags/removal.ts";
+import { chosenOperators, type Named, parseTargets } from "./flags/targets.ts";
 import { abandon, abandonStuck } from "./removal/abandon.ts";
 import { deleteAll } from "./removal/delete.ts";
-import { addBulkFlags, addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./removal/flags.ts";
 import { reportMissing } from "./removal/missing.ts";
-import { startTally, type Tally } from "./removal/tally.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { listOption } from "./shared/flags.ts";
+import { collectErrors, type ErrorCollector } from "./removal/tally.ts";
 import { openRecords } from "./shared/ledger.ts";
-import { chosenOperators, type Named, parseTargets } from "./shared/targets.ts";
 
 interface Flags extends RemovalFlags {
   name: string[];
@@ -50,17 +50,22 @@ export function addUnbind(program: Command, context: Context): void {
 async function run(context: Context, args: string[], flags: Flags): Promise<void> {
   const operators = chosenOperators(context);
   if (operators.length === 1) for (const { binding } of operators) supported(binding);
-  const tally = startTally(context.io);
+  const errors = collectErrors(context.io);
   if (flags.stuck) {
-    await abandonStuck(context, ({ role }) => role === "binding", flags, tally);
+    await abandonStuck(context, ({ role }) => role === "binding", flags, errors);
   } else {
-    const bindings = await locate(context, parseTargets(args, "instance"), flags, tally);
-    await (flags.abandon ? abandon : deleteAll)(context, bindings, flags, tally);
+    const bindings = await locate(context, parseTargets(args, "instance"), flags, errors);
+    await (flags.abandon ? abandon : deleteAll)(context, bindings, flags, errors);
   }
-  tally.settle();
+  errors.settle();
 }
 
-async function locate(context: Context, targets: Named[], flags: Flags, tally: Tally): Promise<Resource[]> {
+async function locate(
+  context: Context,
+  targets: Named[],
+  flags: Flags,
+  errors: ErrorCollector,
+): Promise<Resource[]> {
   const session = await context.session();
   const operators = chosenOperators(context);
   const { namespace } = session.cluster;
@@ -68,7 +73,7 @@ async function locate(context: Context, targets: Named[], flags: Flags, tally: T
   const instances = targets.filter((target) => !isBinding(target));
   const names = [...new Set([...flags.name, ...targets.filter(isBinding).map(({ name }) => name)])];
   if (names.length === 0)
-    return (await inParallel(instances, (target) => allOf(context, target, flags, tally))).flat();
+    return (await inParallel(instances, (target) => allOf(context, target, flags, errors))).flat();
 
   const wanted = parseTargets(names.map((name) => `binding/${name}`)).map((target) => ({
     ...target,
@@ -86,20 +91,25 @@ async function locate(context: Context, targets: Named[], flags: Flags, tally: T
       `${labelFor(stray)} does not bind ${instances.map(({ name }) => name).join(" or ")}; nothing was changed`,
     );
   for (const target of wanted.filter((_, index) => found[index] === undefined))
-    await reportMissing(context, target, flags, tally);
+    await reportMissing(context, target, flags, errors);
   return bindings;
 }
 
-async function allOf(context: Context, named: Named, flags: Flags, tally: Tally): Promise<Resource[]> {
+async function allOf(
+  context: Context,
+  named: Named,
+  flags: Flags,
+  errors: ErrorCollector,
+): Promise<Resource[]> {
   const session = await context.session();
   const operators = chosenOperators(context);
   const target = { ...named, namespace: session.cluster.namespace };
   const instance = await findResource(session, operators, target);
   if (instance) supported(instance.operator.binding);
   const bindings = instance
-    ? await bindingsOf(instance, createSurvey(session))
+    ? await bindingsOf(instance, createCachedReader(session))
     : await strandedBindings(session, operators, target.name);
-  if (bindings === "hidden") {
+  if (bindings === "forbidden") {
     throw new Failure(`you may not list the bindings of ${target.name}`, {
       advice: [{ say: "Name each with --name." }],
     });
@@ -108,7 +118,7 @@ async function allOf(context: Context, named: Named, flags: Flags, tally: Tally)
   if (instance || (flags.abandon && (await hadBindingsAbandoned(context, target.name)))) {
     context.io.notice(`${instance ? labelFor(instance) : `instance/${target.name}`} has no bindings.`);
   } else {
-    await reportMissing(context, target, flags, tally);
+    await reportMissing(context, target, flags, errors);
   }
   return [];
 }

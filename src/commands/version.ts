@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { version } from "../base/version.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
-import { booleanOption } from "./shared/flags.ts";
-import { isForPeople, type OutputFlags, outputOption, printData } from "./shared/output.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
+import { booleanOption } from "./flags/common.ts";
+import { isForPeople, type OutputFlags, outputOption, printData } from "./views/print.ts";
 
 interface Flags extends OutputFlags {
   client: boolean;

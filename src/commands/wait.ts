@@ -8,12 +8,12 @@ import {
   nounFor,
   sourcesFor,
   sourcesOf,
-} from "../lifecycle/locate.ts";
-import type { Goal } from "../lifecycle/wait.ts";
+} from "../engine/locate.ts";
+import type { Goal } from "../engine/wait.ts";
 import { labelFrom } from "../operators/naming.ts";
 import type { Resource } from "../operators/operator.ts";
-import type { Context } from "./shared/context.ts";
-import { withExamples } from "./shared/examples.ts";
+import type { Context } from "./cli/context.ts";
+import { withExamples } from "./cli/examples.ts";
 import {
   allNamespacesOption,
   choiceOption,
@@ -21,8 +21,8 @@ import {
   scopeOption,
   selectorOption,
   timeoutOption,
-} from "./shared/flags.ts";
-import { chosenOperators, inScope, parseTargets, refuseNameEverywhere } from "./shared/targets.ts";
+} from "./flags/common.ts";
+import { chosenOperators, inScope, parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
 import { awaitAll } from "./shared/waiting.ts";
 
 interface Flags {

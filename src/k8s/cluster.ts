@@ -1,4 +1,4 @@
-import type { Address, Kind, KubeObject } from "./objects.ts";
+import type { Kind, KubeObject, ObjectRef } from "./objects.ts";
 import type { Patch } from "./patch.ts";
 
 /** kubectl's connection flags, as commander names them. */
@@ -51,7 +51,7 @@ export interface DeleteOptions extends WriteOptions {
   propagationPolicy?: "Background" | "Orphan";
 }
 
-export type Change =
+export type WatchEvent =
   /** The whole of the present state: first, and again whenever the stream could not be resumed. */
   { type: "listed"; objects: KubeObject[] } | { type: "changed" | "deleted"; object: KubeObject };
 
@@ -76,7 +76,7 @@ export interface Cluster {
   readonly namespace: string;
 
   /** Undefined when there is no such object. */
-  get(address: Address, options?: { metadataOnly?: boolean }): Promise<KubeObject | undefined>;
+  get(ref: ObjectRef, options?: { metadataOnly?: boolean }): Promise<KubeObject | undefined>;
   list(kind: Kind, query?: Query): Promise<KubeObject[]>;
   /**
    * Like `list`, but holds only what `pick` returns, so memory follows the result and not the objects.
@@ -89,16 +89,16 @@ export interface Cluster {
    */
   column(kind: Kind, query: Query, header: string): Promise<Map<string, string> | undefined>;
   /** Lists, then watches, across dropped streams and expired versions. Ends quietly when `stop` aborts. */
-  follow(kind: Kind, query: Query, stop: AbortSignal): AsyncIterable<Change>;
+  listWatch(kind: Kind, query: Query, stop: AbortSignal): AsyncIterable<WatchEvent>;
 
   create(kind: Kind, object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
   patch(
-    address: Address,
+    ref: ObjectRef,
     patch: Patch,
     options?: WriteOptions & { subresource?: "status" },
   ): Promise<KubeObject>;
   /** The object if finalizers still hold it; undefined once it is gone, by this call or before it. */
-  delete(address: Address, options: DeleteOptions): Promise<KubeObject | undefined>;
+  delete(ref: ObjectRef, options: DeleteOptions): Promise<KubeObject | undefined>;
 
   can(access: Access): Promise<boolean>;
   /** The server's name for this user; on servers too old to say, the best that the credentials tell. */

@@ -8,7 +8,7 @@ import { servedApis, serverVersion } from "./discovery.ts";
 import type { ClientOptions } from "./options.ts";
 import { getObject, listObjects, readColumn } from "./read.ts";
 import { openClient } from "./transport/client.ts";
-import { follow } from "./watch.ts";
+import { listWatch } from "./watch.ts";
 import { writer } from "./write.ts";
 
 /** Reads the kubeconfig. Nothing is sent, and no credential plugin runs, until the first request. */
@@ -28,11 +28,11 @@ export async function connect(flags: ConnectionFlags, given: ClientOptions): Pro
     server: url.origin + url.pathname.replace(/\/+$/, ""),
     namespace,
 
-    get: (address, options) => getObject(client, address, options),
+    get: (ref, options) => getObject(client, ref, options),
     list: async (kind, query = {}) => (await listObjects(client, kind, query, (object) => object)).items,
     collect: async (kind, query, pick) => (await listObjects(client, kind, query, pick)).items,
     column: (kind, query, header) => readColumn(client, kind, query, header),
-    follow: (kind, query, stop) => follow({ client, kind, query, stop }),
+    listWatch: (kind, query, stop) => listWatch({ client, kind, query, stop }),
 
     ...writer(client),
 

@@ -2,7 +2,7 @@ import { type Explanation, Failure, TimedOut } from "../base/errors.ts";
 import type { Kind } from "./objects.ts";
 
 /** What a refusal means to a caller. It is decided once, here in `k8s`, so that nobody else reads messages. */
-export type Refusal =
+export type StatusReason =
   | "unauthorized"
   | "forbidden"
   | "namespace-terminating"
@@ -23,21 +23,21 @@ export type Refusal =
 
 export interface Answer {
   status: number;
-  refusal: Refusal;
+  reason: StatusReason;
   /** The admission webhook that denied the request or could not be reached. */
   webhook?: string;
 }
 
 /** The API server answered, and the answer was no. */
-export class ApiError extends Failure {
+export class StatusError extends Failure {
   readonly status: number;
-  readonly refusal: Refusal;
+  readonly reason: StatusReason;
   readonly webhook: string | undefined;
 
   constructor(message: string, answer: Answer, explanation?: Explanation) {
     super(message, explanation);
     this.status = answer.status;
-    this.refusal = answer.refusal;
+    this.reason = answer.reason;
     this.webhook = answer.webhook;
   }
 }
@@ -63,18 +63,18 @@ export class ConnectionError extends Failure {
   }
 }
 
-export function isRefusal(error: unknown, ...refusals: Refusal[]): error is ApiError {
-  return error instanceof ApiError && refusals.includes(error.refusal);
+export function isStatusError(error: unknown, ...reasons: StatusReason[]): error is StatusError {
+  return error instanceof StatusError && reasons.includes(error.reason);
 }
 
 export function ignoreNotFound(error: unknown): undefined {
-  if (!isRefusal(error, "not-found")) throw error;
+  if (!isStatusError(error, "not-found")) throw error;
 }
 
 /** A write that ended this way may have landed all the same: read before trying again. */
 export function mayHaveLanded(error: unknown): boolean {
   if (error instanceof TimedOut) return mayHaveLanded(error.cause);
-  return (error instanceof ConnectionError && error.sent) || isRefusal(error, "server-error");
+  return (error instanceof ConnectionError && error.sent) || isStatusError(error, "server-error");
 }
 
 /** What the read gives, or `otherwise` when the user may not make it. */
@@ -82,7 +82,7 @@ export async function unlessForbidden<T, const U>(read: Promise<T>, otherwise: U
   try {
     return await read;
   } catch (error) {
-    if (isRefusal(error, "forbidden")) return otherwise;
+    if (isStatusError(error, "forbidden")) return otherwise;
     throw error;
   }
 }

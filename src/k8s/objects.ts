@@ -13,7 +13,7 @@ export interface Kind {
 export type KubeObject = JsonObject;
 
 /** Where one object lives. The namespace is ignored for a cluster-scoped kind. */
-export interface Address {
+export interface ObjectRef {
   kind: Kind;
   namespace?: string;
   name: string;
@@ -47,7 +47,7 @@ export function manifestOf(
     namespace,
     labels,
     annotations,
-  }: Omit<Address, "kind"> & { labels?: JsonObject; annotations?: JsonObject },
+  }: Omit<ObjectRef, "kind"> & { labels?: JsonObject; annotations?: JsonObject },
   spec: JsonObject,
 ): KubeObject {
   return {
@@ -58,7 +58,7 @@ export function manifestOf(
   };
 }
 
-export function addressOf(kind: Kind, object: KubeObject): Address {
+export function refOf(kind: Kind, object: KubeObject): ObjectRef {
   return { kind, namespace: namespaceOf(object), name: nameOf(object) };
 }
 

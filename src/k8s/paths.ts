@@ -1,5 +1,5 @@
 import { UsageError } from "../base/errors.ts";
-import type { Address, Kind } from "./objects.ts";
+import type { Kind, ObjectRef } from "./objects.ts";
 
 /** The server refuses these as names, and a proxy might read them as another path, encoded or not. */
 function canBeName(text: string): boolean {
@@ -21,7 +21,7 @@ export function collectionPath(kind: Kind, namespace: string | undefined): strin
 }
 
 /** Undefined when no object can have that name. */
-export function objectPath({ kind, namespace, name }: Address): string | undefined {
+export function objectPath({ kind, namespace, name }: ObjectRef): string | undefined {
   const collection = collectionPath(kind, namespace ?? "");
   return canBeName(name) ? `${collection}/${encodeURIComponent(name)}` : undefined;
 }

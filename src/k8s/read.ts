@@ -1,7 +1,7 @@
 import { numberAt, objectsAt, textAt } from "../base/values.ts";
 import type { Query } from "./cluster.ts";
-import { ApiError, ignoreNotFound, isRefusal } from "./errors.ts";
-import { type Address, apiVersionOf, type Kind, type KubeObject, resourceVersionOf } from "./objects.ts";
+import { ignoreNotFound, isStatusError, StatusError } from "./errors.ts";
+import { apiVersionOf, type Kind, type KubeObject, type ObjectRef, resourceVersionOf } from "./objects.ts";
 import { collectionPath, objectPath, withQuery } from "./paths.ts";
 import type { Request, RestClient } from "./transport/client.ts";
 import { readList, readObject, readResource } from "./transport/decode.ts";
@@ -28,15 +28,15 @@ const probeSize = 25;
 
 export async function getObject(
   client: RestClient,
-  address: Address,
+  ref: ObjectRef,
   { metadataOnly, ...options }: ReadOptions & { metadataOnly?: boolean } = {},
 ): Promise<KubeObject | undefined> {
-  const path = objectPath(address);
+  const path = objectPath(ref);
   if (path === undefined) return undefined;
   const headers = metadataOnly ? acceptOnly("PartialObjectMetadata") : undefined;
-  const request: Request = { method: "GET", path, info: { verb: "get", ...address }, headers, ...options };
+  const request: Request = { method: "GET", path, info: { verb: "get", ...ref }, headers, ...options };
   const object = await client.send(request, readResource).catch(ignoreNotFound);
-  return object && withKind(object, address.kind);
+  return object && withKind(object, ref.kind);
 }
 
 export async function listObjects<T>(
@@ -79,7 +79,7 @@ export async function listObjects<T>(
     }
   } catch (error) {
     // The snapshot that the pages came from is gone. A list in one piece cannot expire.
-    if (isRefusal(error, "expired")) return readPage({});
+    if (isStatusError(error, "expired")) return readPage({});
     throw error;
   }
   return { items: pages.flat(1) as T[], resourceVersion: page.resourceVersion };
@@ -93,7 +93,7 @@ export async function readColumn(
 ): Promise<Map<string, string> | undefined> {
   const request = collectionRequest("list", kind, query, { includeObject: "None", resourceVersion: "0" });
   const table = await client.send({ ...request, headers: acceptOnly("Table") }, readObject).catch((error) => {
-    if (!(error instanceof ApiError && error.status === 406)) throw error;
+    if (!(error instanceof StatusError && error.status === 406)) throw error;
   });
   const headers = objectsAt(table, "columnDefinitions").map(({ name }) => name);
   if (headers[0] !== "Name" || !headers.includes(header)) return undefined;

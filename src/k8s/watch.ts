@@ -1,7 +1,7 @@
 import { second } from "../base/duration.ts";
 import { messageOf } from "../base/errors.ts";
-import type { Change, Query } from "./cluster.ts";
-import { ApiError, ConnectionError, isRefusal } from "./errors.ts";
+import type { Query, WatchEvent } from "./cluster.ts";
+import { ConnectionError, isStatusError, StatusError } from "./errors.ts";
 import { type Kind, type KubeObject, resourceVersionOf, uidOf } from "./objects.ts";
 import { collectionRequest, getObject, listObjects, withKind } from "./read.ts";
 import type { RestClient } from "./transport/client.ts";
@@ -30,7 +30,7 @@ const pollInterval = second;
 const failuresBeforeWarning = 4;
 
 /** client-node's watch does not resume, and swallows malformed lines and its callback's errors. */
-export async function* follow(source: ListWatch): AsyncGenerator<Change> {
+export async function* listWatch(source: ListWatch): AsyncGenerator<WatchEvent> {
   const { signal } = source.client.options;
   try {
     yield* changes({ ...source, stop: AbortSignal.any([signal, source.stop]) });
@@ -39,7 +39,7 @@ export async function* follow(source: ListWatch): AsyncGenerator<Change> {
   }
 }
 
-async function* changes(source: ListWatch): AsyncGenerator<Change> {
+async function* changes(source: ListWatch): AsyncGenerator<WatchEvent> {
   const { clock } = source.client.options;
   let { objects, version } = await snapshot(source, { waits: true });
   yield { type: "listed", objects };
@@ -68,8 +68,8 @@ async function* changes(source: ListWatch): AsyncGenerator<Change> {
         yield change;
       }
     } catch (error) {
-      if (error instanceof ApiError && (error.refusal === "forbidden" || error.status === 405)) break;
-      if (isRefusal(error, "expired")) expired = true;
+      if (error instanceof StatusError && (error.reason === "forbidden" || error.status === 405)) break;
+      if (isStatusError(error, "expired")) expired = true;
       else if (isTransient(error)) problem = error;
       else throw error;
     }
@@ -88,7 +88,7 @@ async function* changes(source: ListWatch): AsyncGenerator<Change> {
 async function* watch(
   { client, kind, query, stop }: ListWatch,
   version: string,
-): AsyncGenerator<{ change?: Change; reached: string }> {
+): AsyncGenerator<{ change?: WatchEvent; reached: string }> {
   const duration = Math.min(client.limits.total || longestWatch, longestWatch);
   const timeoutSeconds = Math.ceil(duration / second);
   const parameters = { watch: true, resourceVersion: version, allowWatchBookmarks: true, timeoutSeconds };
@@ -101,7 +101,7 @@ async function* watch(
     const reached = resourceVersionOf(object);
     if (type === "BOOKMARK") yield { reached };
     if (type !== "ADDED" && type !== "MODIFIED" && type !== "DELETED") continue;
-    const change: Change = {
+    const change: WatchEvent = {
       type: type === "DELETED" ? "deleted" : "changed",
       object: withKind(object, kind),
     };
@@ -110,7 +110,11 @@ async function* watch(
 }
 
 /** For a user who may not watch. It reports differences only, as a watch would. */
-async function* poll(source: ListWatch, listed: KubeObject[], read: typeof snapshot): AsyncGenerator<Change> {
+async function* poll(
+  source: ListWatch,
+  listed: KubeObject[],
+  read: typeof snapshot,
+): AsyncGenerator<WatchEvent> {
   const byUid = (objects: KubeObject[]): Map<string, KubeObject> =>
     new Map(objects.map((each) => [uidOf(each), each]));
   let known = byUid(listed);
@@ -140,7 +144,7 @@ async function snapshot(source: ListWatch, { waits = false } = {}): Promise<Snap
     const list = await listObjects(client, kind, query, (object) => object, { stop, waits });
     return { objects: list.items, version: list.resourceVersion };
   } catch (error) {
-    if (isRefusal(error, "forbidden") && onlyName(source) !== undefined) return getOne(source);
+    if (isStatusError(error, "forbidden") && onlyName(source) !== undefined) return getOne(source);
     throw error;
   }
 }
@@ -153,13 +157,13 @@ function onlyName({ kind, query }: ListWatch): string | undefined {
 
 async function getOne(source: ListWatch): Promise<Snapshot> {
   const { client, kind, query, stop } = source;
-  const address = { kind, namespace: query.namespace, name: onlyName(source) ?? "" };
-  const object = await getObject(client, address, { metadataOnly: query.metadataOnly, stop });
+  const ref = { kind, namespace: query.namespace, name: onlyName(source) ?? "" };
+  const object = await getObject(client, ref, { metadataOnly: query.metadataOnly, stop });
   return { objects: object ? [object] : [], version: undefined };
 }
 
 function isTransient(error: unknown): boolean {
-  return error instanceof ConnectionError || isRefusal(error, "server-error", "throttled");
+  return error instanceof ConnectionError || isStatusError(error, "server-error", "throttled");
 }
 
 function warnIfLasting({ client }: ListWatch, error: unknown, failures: number): void {

@@ -1,7 +1,7 @@
 import type { V1DeleteOptions } from "@kubernetes/client-node";
 import type { Cluster } from "./cluster.ts";
-import { ApiError, ignoreNotFound } from "./errors.ts";
-import { addressOf, apiVersionOf, finalizersOf, isTerminating, qualifiedPlural } from "./objects.ts";
+import { ignoreNotFound, StatusError } from "./errors.ts";
+import { apiVersionOf, finalizersOf, isTerminating, qualifiedPlural, refOf } from "./objects.ts";
 import { collectionPath, objectPath, withQuery } from "./paths.ts";
 import type { Request, RestClient } from "./transport/client.ts";
 import { readResource } from "./transport/decode.ts";
@@ -9,27 +9,27 @@ import { readResource } from "./transport/decode.ts";
 export function writer(client: RestClient): Pick<Cluster, "create" | "patch" | "delete"> {
   return {
     async create(kind, object, { dryRun } = {}) {
-      const address = addressOf(kind, object);
-      const target = writeTo(collectionPath(kind, address.namespace ?? ""), dryRun);
+      const ref = refOf(kind, object);
+      const target = writeTo(collectionPath(kind, ref.namespace ?? ""), dryRun);
       const body = { apiVersion: apiVersionOf(kind), kind: kind.kind, ...object };
-      const info = { verb: "create", ...address };
+      const info = { verb: "create", ...ref };
       return client.send({ method: "POST", ...target, info, body }, readResource);
     },
 
-    async patch(address, body, { dryRun, subresource } = {}) {
-      const path = objectPath(address);
+    async patch(ref, body, { dryRun, subresource } = {}) {
+      const path = objectPath(ref);
       if (path === undefined) {
-        const message = `${qualifiedPlural(address.kind)} "${address.name}" not found`;
-        throw new ApiError(message, { status: 404, refusal: "not-found" });
+        const message = `${qualifiedPlural(ref.kind)} "${ref.name}" not found`;
+        throw new StatusError(message, { status: 404, reason: "not-found" });
       }
       const target = writeTo(subresource ? `${path}/${subresource}` : path, dryRun);
-      const info = { verb: "patch", ...address, jsonPatch: Array.isArray(body) };
+      const info = { verb: "patch", ...ref, jsonPatch: Array.isArray(body) };
       const headers = { "Content-Type": `application/${info.jsonPatch ? "json" : "merge"}-patch+json` };
       return client.send({ method: "PATCH", ...target, info, headers, body }, readResource);
     },
 
-    async delete(address, { uid, resourceVersion, propagationPolicy = "Background", dryRun }) {
-      const path = objectPath(address);
+    async delete(ref, { uid, resourceVersion, propagationPolicy = "Background", dryRun }) {
+      const path = objectPath(ref);
       if (path === undefined) return undefined;
       // With a body, the server ignores options in the query, a dry run included.
       const body: V1DeleteOptions = {
@@ -39,7 +39,7 @@ export function writer(client: RestClient): Pick<Cluster, "create" | "patch" | "
         propagationPolicy,
         dryRun: dryRun ? ["All"] : undefined,
       };
-      const info = { verb: "delete", ...address };
+      const info = { verb: "delete", ...ref };
       const request: Request = { method: "DELETE", path, info, body, safe: dryRun };
       const last = (await client.send(request, readResource).catch(ignoreNotFound)) ?? {};
       // The answer is a Status or the object's last state. A namespace keeps finalizers in its spec as well.

@@ -1,9 +1,9 @@
 import type { Catalog, ClassEntry, Entry, PlanEntry, ScopeName, Settings } from "../catalog/entries.ts";
 import type { Kind, KubeObject } from "../k8s/objects.ts";
 import type { PatchOperation } from "../k8s/patch.ts";
+import type { Forbidden } from "./cached-reader.ts";
 import type { ServiceKind, Subject } from "./operator.ts";
 import type { Session } from "./session.ts";
-import type { Hidden } from "./survey.ts";
 
 export interface CatalogQuery {
   /** Undefined reads every namespace. */
@@ -51,7 +51,11 @@ export interface Cataloguing {
   /** The entry as a newer version of its object describes it. */
   reread<T extends Entry>(entry: T, object: KubeObject): T;
   /** An undefined namespace means all of them. */
-  instancesOf(session: Session, plan: PlanEntry, namespace: string | undefined): Promise<Subject[] | Hidden>;
+  instancesOf(
+    session: Session,
+    plan: PlanEntry,
+    namespace: string | undefined,
+  ): Promise<Subject[] | Forbidden>;
 
   /** The operations that store the change, with no guard. Empty when it is stored already. */
   store(entry: Entry, change: SettingsChange): PatchOperation[];

@@ -1,8 +1,8 @@
-import type { Address, KubeObject } from "../k8s/objects.ts";
+import type { KubeObject, ObjectRef } from "../k8s/objects.ts";
+import type { CachedReader } from "./cached-reader.ts";
 import type { Identity, Resource, Role, ServiceKind, Unsupported } from "./operator.ts";
 import type { Session } from "./session.ts";
 import type { Procedure, RefuseStep, Step } from "./steps.ts";
-import type { Survey } from "./survey.ts";
 
 export const deletionPolicies = ["retain", "delete"] as const;
 export type DeletionPolicy = (typeof deletionPolicies)[number];
@@ -20,7 +20,7 @@ export const adoptedKey = "kubectl-svcat/adopted";
 export interface Retention {
   /**
    * The next step of putting the policy in force; refuses a kind that has no such choice. Done only once
-   * `facts` reads that policy back. `lifecycle` keeps the record.
+   * `facts` reads that policy back. the engine keeps the record.
    */
   next(resource: Resource, policy: DeletionPolicy): Step;
   /** Marks a new object as one to be retained, where it cannot be until it is ready. */
@@ -31,14 +31,14 @@ export interface Retention {
 export interface LostService {
   /** Of the object that it had. */
   uid: string;
-  address: Address & { kind: ServiceKind };
+  ref: ObjectRef & { kind: ServiceKind };
   identity: Identity;
   manifest: KubeObject;
 }
 
 export interface AdoptionRequest {
   /** The object to be. */
-  address: Address & { kind: ServiceKind };
+  ref: ObjectRef & { kind: ServiceKind };
   /** Undefined when the user gives the ID by hand. */
   lost?: LostService;
   /** The user's flags. Class and plan, where given, win over what the ledger remembers. */
@@ -50,7 +50,7 @@ export interface AdoptionRequest {
 
 export interface Purge {
   /** The object through which the operator is made to delete the service. */
-  address: Address & { kind: ServiceKind };
+  ref: ObjectRef & { kind: ServiceKind };
   /** Done once that object is gone again. */
   procedure: Procedure;
   /** Whether this state of the object proves that the service was deleted. Every state is shown to it. */
@@ -61,7 +61,7 @@ export interface Purge {
  * Refuses if a live object other than the one at `own` has the service's ID. Of two runs for one service, each
  * asks after it has created its object, so one sees the other.
  */
-export type RivalCheck = (own: Address, survey: Survey) => Promise<RefuseStep | undefined>;
+export type RivalCheck = (own: ObjectRef, reader: CachedReader) => Promise<RefuseStep | undefined>;
 
 export interface PurgeRequest {
   lost: LostService;
@@ -72,7 +72,7 @@ export interface PurgeRequest {
   checkRivals: RivalCheck;
 }
 
-/** `lifecycle` has made sure that nobody else holds the service. */
+/** the engine has made sure that nobody else holds the service. */
 export interface Adoption {
   /** What can be adopted. */
   roles: Role[];

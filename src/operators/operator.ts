@@ -1,7 +1,8 @@
 import type { Advice } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import type { Priced } from "../catalog/costs.ts";
-import { type Address, finalizersOf, type Kind, type KubeObject } from "../k8s/objects.ts";
+import { finalizersOf, type Kind, type KubeObject, type ObjectRef } from "../k8s/objects.ts";
+import type { CachedReader, Forbidden } from "./cached-reader.ts";
 import type { Cataloguing } from "./catalog.ts";
 import type { Holding } from "./holding.ts";
 import type { Adoption, DeletionPolicyState, Retention } from "./keeping.ts";
@@ -9,7 +10,6 @@ import type { Binding, Provisioning } from "./provisioning.ts";
 import type { Retrying } from "./retrying.ts";
 import type { Session } from "./session.ts";
 import type { Step } from "./steps.ts";
-import type { Hidden, Survey } from "./survey.ts";
 
 /**
  * An `accessory` is deleted like an instance but not listed as one. An `environment` is what instances are
@@ -59,7 +59,7 @@ export interface Facts {
   /** Where today's names and costs can be looked up. */
   offering?: OfferingRef;
   /** A binding's instance. */
-  instance?: Address;
+  instance?: ObjectRef;
   /** The Secret that the operator generates for this object, in its namespace. */
   secretName?: string;
   /** A broker's address. */
@@ -70,9 +70,9 @@ export interface Facts {
 }
 
 export interface OfferingRef {
-  class: Address;
+  class: ObjectRef;
   /** The plan that the object asks for. */
-  plan?: Address;
+  plan?: ObjectRef;
   /** The plan that the broker last heard of. */
   planId?: string;
   /** Set while an update has not succeeded, so that `plan` may not be in force. The names are the object's own. */
@@ -101,7 +101,7 @@ export interface Cause {
   words?: string;
   /** The broker whose answer `words` may hold. */
   speaker?: string;
-  /** Gentlest first. The last resort, abandoning what is stuck, is added by `lifecycle`. */
+  /** Gentlest first. The last resort, abandoning what is stuck, is added by the engine. */
   advice: Advice[];
   /** It is likely to end by itself; it becomes a problem only with age. */
   transient?: boolean;
@@ -116,7 +116,7 @@ export interface Cause {
 }
 
 /** Trouble that belongs to no instance or binding, such as two default plans. */
-export interface Remark {
+export interface AuditFinding {
   subject: string;
   cause: Cause;
 }
@@ -147,7 +147,7 @@ export interface Unsupported {
   adviceFor?(object: string[]): Advice[];
 }
 
-/** Nothing here writes: changes are returned as steps, and `lifecycle` takes them. */
+/** Nothing here writes: changes are returned as steps, and the engine takes them. */
 export interface Operator {
   /** The value of `--operator`. */
   id: string;
@@ -157,7 +157,7 @@ export interface Operator {
   status(resource: Resource): Status;
   facts(resource: Resource): Facts;
   /** Further lines of `describe`, as label and value. */
-  details?(resource: Resource, survey: Survey): Promise<[string, string][]>;
+  details?(resource: Resource, reader: CachedReader): Promise<[string, string][]>;
   /** Today's catalog entries for a listing, in as few requests as their number allows. */
   offerings?(
     refs: OfferingRef[],
@@ -166,24 +166,24 @@ export interface Operator {
   ): Promise<(ref: OfferingRef) => Offering>;
 
   /** What uses this object: an instance's bindings, a broker's instances. The instance may be gone. */
-  dependents(address: Address & { kind: ServiceKind }, survey: Survey): Promise<Resource[] | Hidden>;
-  /** Undefined when the operator knows of nothing wrong. Foreign finalizers and age are judged by `lifecycle`. */
-  diagnose(resource: Resource, survey: Survey): Promise<Cause | undefined>;
-  audit?(survey: Survey, namespace: string | undefined): Promise<Remark[]>;
+  dependents(ref: ObjectRef & { kind: ServiceKind }, reader: CachedReader): Promise<Resource[] | Forbidden>;
+  /** Undefined when the operator knows of nothing wrong. Foreign finalizers and age are judged by the engine. */
+  diagnose(resource: Resource, reader: CachedReader): Promise<Cause | undefined>;
+  audit?(reader: CachedReader, namespace: string | undefined): Promise<AuditFinding[]>;
 
   /** What an admin should know before abandoning this object: sentences in lower case, which name it. */
-  cautions?(resource: Resource, survey: Survey): Promise<string[]>;
+  cautions?(resource: Resource, reader: CachedReader): Promise<string[]>;
   /** Asked before an ordinary deletion. It throws to refuse. */
-  checkDeletion?(resource: Resource, survey: Survey): Promise<void>;
+  checkDeletion?(resource: Resource, reader: CachedReader): Promise<void>;
   /** What else its deletion destroys. Each completes "also deletes …", as "every queue in it" does. */
-  deletedWith?(resource: Resource, survey: Survey, recorded: Recorded): Promise<string[]>;
+  deletedWith?(resource: Resource, reader: CachedReader, recorded: Recorded): Promise<string[]>;
   /** Only where this state of the object proves it. That an object has vanished proves nothing. */
   serviceState?(resource: Resource): "deleted" | "never-created" | undefined;
   /** Before many are identified: gives the survey, in few requests, what it would fetch one by one. */
-  prefetch?(resources: Resource[], survey: Survey, session: Session): Promise<void>;
-  identify(resource: Resource, survey: Survey): Promise<Identity>;
+  prefetch?(resources: Resource[], reader: CachedReader, session: Session): Promise<void>;
+  identify(resource: Resource, reader: CachedReader): Promise<Identity>;
   /** The next step of dropping the object while the service stays. Done once nothing of ours holds it. */
-  abandon(resource: Resource, survey: Survey): Step | Promise<Step>;
+  abandon(resource: Resource, reader: CachedReader): Step | Promise<Step>;
   /** How to delete an abandoned service by hand, as lines. `kind` is the Kubernetes kind that it had. */
   cleanUp(kind: string, identity: Identity): string[];
   holding: Holding;

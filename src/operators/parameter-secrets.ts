@@ -2,7 +2,7 @@ import { kubectl } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import { isObject, type JsonObject, objectsAt, textAt, tryParseJson } from "../base/values.ts";
 import { parseJson } from "../catalog/documents.ts";
-import { type SecretKey, spellSecretKey } from "../catalog/parameters/input.ts";
+import { formatSecretKey, type SecretKey } from "../catalog/parameters/input.ts";
 import { entryAt } from "../catalog/parameters/merge.ts";
 import { unlessForbidden } from "../k8s/errors.ts";
 import { coreKinds, type KubeObject } from "../k8s/objects.ts";
@@ -38,7 +38,7 @@ export async function readSupplied(
 ): Promise<Supplied> {
   const supplied: Supplied = { values: {}, sources: new Map(), isComplete: true };
   for (const secret of secrets) {
-    const from = `Secret ${spellSecretKey(secret)}`;
+    const from = `Secret ${formatSecretKey(secret)}`;
     const text = await readKey(secret, namespace, session, options);
     if (text === undefined) {
       supplied.isComplete = false;
@@ -66,9 +66,9 @@ async function readKey(
   { pending }: SecretOptions,
 ): Promise<string | undefined> {
   const unknown = "so its parameters are not checked, and do not replace defaults";
-  const address = { kind: coreKinds.secret, namespace, name };
-  const secret = pending?.get(name) ?? (await unlessForbidden(cluster.get(address), "hidden"));
-  if (secret === "hidden") {
+  const ref = { kind: coreKinds.secret, namespace, name };
+  const secret = pending?.get(name) ?? (await unlessForbidden(cluster.get(ref), "forbidden"));
+  if (secret === "forbidden") {
     reporter.warn(`you may not read the Secret ${name}, ${unknown}`);
     return undefined;
   }

@@ -2,7 +2,7 @@
 
 import { type JsonObject, objectAt, objectsAt } from "../base/values.ts";
 import { differences } from "../catalog/parameters/compare.ts";
-import { type ParameterInput, type SecretKey, spellSecretKey } from "../catalog/parameters/input.ts";
+import { formatSecretKey, type ParameterInput, type SecretKey } from "../catalog/parameters/input.ts";
 import { entryAt, mergeLayers, type Origin, withoutNames, withoutPath } from "../catalog/parameters/merge.ts";
 import type { Problem } from "../catalog/parameters/problems.ts";
 import { matcherFor, type SecretPaths, secretPaths } from "../catalog/parameters/secrets.ts";
@@ -92,7 +92,7 @@ export async function changeParameters(
   const given = givenLayers(input, ...schemas);
   const sources = secretKeysOf(object);
   const added = input.secrets.filter(
-    (secret) => !sources.map(spellSecretKey).includes(spellSecretKey(secret)),
+    (secret) => !sources.map(formatSecretKey).includes(formatSecretKey(secret)),
   );
   // What a new Secret supplies replaces the inline value: the operator refuses to have both.
   const moved = [...(await readSupplied(added, namespace, session)).sources.keys()];

@@ -4,10 +4,10 @@ import type { ParameterInput } from "../catalog/parameters/input.ts";
 import type { Origin } from "../catalog/parameters/merge.ts";
 import type { SecretPaths } from "../catalog/parameters/secrets.ts";
 import type { KubeObject } from "../k8s/objects.ts";
+import type { CachedReader } from "./cached-reader.ts";
 import type { Resource, ServiceKind, Unsupported } from "./operator.ts";
 import type { Session } from "./session.ts";
 import type { Procedure } from "./steps.ts";
-import type { Survey } from "./survey.ts";
 
 /** A flag that one operator adds to a command. Giving it chooses that operator. */
 export interface OperatorFlag {
@@ -83,7 +83,7 @@ export interface Provisioning {
   /** Patches only what the request names, and is done once the object says what was asked. */
   update(resource: Resource, request: UpdateRequest, session: Session): Procedure | Promise<Procedure>;
   /** The schemas that speak of the parameters of an instance or a binding, as far as they can be read. */
-  schemasOf?(resource: Resource, survey: Survey): Promise<(JsonObject | undefined)[]>;
+  schemasOf?(resource: Resource, reader: CachedReader): Promise<(JsonObject | undefined)[]>;
   /** Has the operator look at the instance again. Done once the object shows the request. */
   touch: ((resource: Resource, session: Session) => Procedure) | Unsupported;
 }

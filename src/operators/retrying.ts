@@ -1,9 +1,9 @@
 import type { Advice } from "../base/advice.ts";
 import type { KubeObject } from "../k8s/objects.ts";
 import type { PatchOperation } from "../k8s/patch.ts";
+import type { CachedReader } from "./cached-reader.ts";
 import type { Resource } from "./operator.ts";
 import type { Step } from "./steps.ts";
-import type { Survey } from "./survey.ts";
 
 /** Durations are in milliseconds. What is absent takes its default; by default there is no limit. */
 export interface RetryPolicy {
@@ -15,24 +15,24 @@ export interface RetryPolicy {
   reconcileInterval?: number;
 }
 
-/** `lifecycle` guards each write with the object's UID and version, and stores the count with it. */
+/** the engine guards each write with the object's UID and version, and stores the count with it. */
 export type Attempt =
   /** `statusPatch` is written first. With neither, storing the count is what sets off a new pass. */
   | { by: "patching"; patch?: PatchOperation[]; statusPatch?: PatchOperation[] }
-  /** The object is deleted and this one created. `lifecycle` keeps it safe in between. `revokes`: it has credentials that work. */
+  /** The object is deleted and this one created. the engine keeps it safe in between. `revokes`: it has credentials that work. */
   | { by: "replacing"; manifest: KubeObject; revokes?: boolean };
 
-export type Prospect =
+export type RetryDecision =
   /** Nothing has failed. */
-  | { outlook: "well" }
+  | { verdict: "well" }
   /** The operator is at work, retries by itself, or has not yet seen the last attempt. */
-  | { outlook: "busy"; note?: string }
-  | { outlook: "refused"; reason: string; advice?: Advice[] }
+  | { verdict: "busy"; note?: string }
+  | { verdict: "refused"; reason: string; advice?: Advice[] }
   /** `operation` completes "retrying the …": "provision", "update", "deletion". */
-  | { outlook: "retriable"; operation: string; attempt: Attempt };
+  | { verdict: "retriable"; operation: string; attempt: Attempt };
 
-export interface Circumstances {
-  survey: Survey;
+export interface RetryContext {
+  reader: CachedReader;
   /** The user asks for a new object with a fresh ID. Refuse where that is unsafe or means nothing. */
   recreate: boolean;
   /** Whether any record in the ledger holds this ID, in which case its service may hold data. */
@@ -40,7 +40,7 @@ export interface Circumstances {
 }
 
 export interface Retrying {
-  assess(resource: Resource, circumstances: Circumstances): Prospect | Promise<Prospect>;
+  assess(resource: Resource, retryContext: RetryContext): RetryDecision | Promise<RetryDecision>;
   /** How to get back the Secret of a ready object, where a new pass does not write it. */
   restoreSecret?(resource: Resource): Advice[];
   /** Changes whenever an operation succeeds, so that a count from before that success is dropped. */

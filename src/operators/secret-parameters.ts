@@ -9,8 +9,8 @@ import { distinctPaths, type SecretPaths, secretPaths, topNames } from "../catal
 import { some } from "../catalog/parameters/wording.ts";
 import { annotationOf, type KubeObject } from "../k8s/objects.ts";
 import { type PatchOperation, pointer } from "../k8s/patch.ts";
+import type { CachedReader } from "./cached-reader.ts";
 import { isUnsupported, type Resource } from "./operator.ts";
-import type { Survey } from "./survey.ts";
 
 /** A JSON list of pointers into `spec.parameters`. It keeps them hidden once the plan, and its schema, are gone. */
 export const secretParametersKey = "kubectl-svcat/secret-parameters";
@@ -58,11 +58,11 @@ export function pathsToHide(
 }
 
 /** By the object's own mark, and by its plan's schemas as far as they can be read. */
-export async function secretPathsOf(resource: Resource, survey: Survey): Promise<SecretPaths> {
+export async function secretPathsOf(resource: Resource, reader: CachedReader): Promise<SecretPaths> {
   const { operator, object } = resource;
   if (objectAt(object, "spec.parameters") === undefined) return [];
   const { provisioning } = operator;
-  const schemas = isUnsupported(provisioning) ? [] : await provisioning.schemasOf?.(resource, survey);
+  const schemas = isUnsupported(provisioning) ? [] : await provisioning.schemasOf?.(resource, reader);
   return secretPathsIn(object, schemas ?? []);
 }
 

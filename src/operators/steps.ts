@@ -2,22 +2,22 @@ import type { Advice } from "../base/advice.ts";
 import { second } from "../base/duration.ts";
 import type { DeleteOptions } from "../k8s/cluster.ts";
 import {
-  type Address,
-  addressOf,
   type Kind,
   type KubeObject,
+  type ObjectRef,
+  refOf,
   resourceVersionOf,
   uidOf,
 } from "../k8s/objects.ts";
 import type { PatchOperation } from "../k8s/patch.ts";
-import type { Survey } from "./survey.ts";
+import type { CachedReader } from "./cached-reader.ts";
 
 /** `does` completes "would …" in a dry run: "remove the finalizer". */
 export type Write =
   | {
       action: "patch";
       does: string;
-      address: Address;
+      ref: ObjectRef;
       /** Must test the UID and whatever the decision rested on. */
       patch: PatchOperation[];
       subresource?: "status";
@@ -25,7 +25,7 @@ export type Write =
       ifDenied?: { by: string; take: Write };
     }
   | { action: "create"; does: string; kind: Kind; object: KubeObject }
-  | { action: "delete"; does: string; address: Address; options: DeleteOptions };
+  | { action: "delete"; does: string; ref: ObjectRef; options: DeleteOptions };
 
 export type Step =
   | Write
@@ -42,9 +42,9 @@ export interface RefuseStep {
 
 /**
  * Decides from the present state alone (undefined: the object is gone), so that a run which was killed, or
- * lost a race, carries on from wherever things stand. `lifecycle/run-steps.ts` takes the steps.
+ * lost a race, carries on from wherever things stand. `engine/run-steps.ts` takes the steps.
  */
-export type Procedure = (object: KubeObject | undefined, survey: Survey) => Step | Promise<Step>;
+export type Procedure = (object: KubeObject | undefined, reader: CachedReader) => Step | Promise<Step>;
 
 /** Leave a name unused for this long: a controller may still be writing about the old object, by name. */
 export const coolingOff = 1 * second;
@@ -57,14 +57,14 @@ export function patchStep(
   does: string,
   patch: PatchOperation[],
 ): Extract<Write, { action: "patch" }> {
-  return { action: "patch", does, address: addressOf(kind, object), patch };
+  return { action: "patch", does, ref: refOf(kind, object), patch };
 }
 
 export function deleteStep(kind: Kind, object: KubeObject, options: Omit<DeleteOptions, "uid"> = {}): Write {
   return {
     action: "delete",
     does: "delete the object",
-    address: addressOf(kind, object),
+    ref: refOf(kind, object),
     options: { propagationPolicy: "Background", ...options, uid: uidOf(object) },
   };
 }

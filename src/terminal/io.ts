@@ -24,7 +24,7 @@ export interface Io extends Reporter {
   /** Other output may be written while it runs. */
   progress(message: string): Promise<Progress>;
   /** Quoted for a shell, under the name that we were called by, with the flags that choose the cluster. */
-  spell(command: CommandLine): string;
+  formatCommand(command: CommandLine): string;
   readStdin(options: { what: string; limit: number }): Promise<string>;
 }
 

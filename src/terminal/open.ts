@@ -16,11 +16,11 @@ export interface Terminal extends Io {
 export interface TerminalOptions {
   env: Environment;
   signal: AbortSignal;
-  spell(command: CommandLine): string;
+  formatCommand(command: CommandLine): string;
 }
 
 export async function openTerminal(streams: Streams, options: TerminalOptions): Promise<Terminal> {
-  const { env, signal, spell } = options;
+  const { env, signal, formatCommand } = options;
   const stdout = await surfaceOf(streams.stdout, env);
   const stderr = await surfaceOf(streams.stderr, env);
   const running: RunningProgress[] = [];
@@ -33,7 +33,9 @@ export async function openTerminal(streams: Streams, options: TerminalOptions): 
 
   function tellAll(lines: string[], advice: Advice[] = []): void {
     const steps = advice.flatMap(({ say, run }) =>
-      run === undefined ? [escapeText(say)] : [escapeText(say), `  ${stderr.paint("strong", spell(run))}`],
+      run === undefined
+        ? [escapeText(say)]
+        : [escapeText(say), `  ${stderr.paint("strong", formatCommand(run))}`],
     );
     write(streams.stderr, [...lines, ...steps].map((line) => `${line}\n`).join(""));
   }
@@ -41,15 +43,16 @@ export async function openTerminal(streams: Streams, options: TerminalOptions): 
   return {
     stdout,
     stderr,
-    spell,
+    formatCommand,
     print: (line, tone) => write(streams.stdout, `${painted(escapeText(line), tone, stdout)}\n`),
     printRendered: (rendered) => write(streams.stdout, rendered),
     tell: (line, tone) => tellAll([painted(escapeText(line), tone, stderr)]),
     tellRendered: (rendered) => write(streams.stderr, rendered),
     advise: (advice) => tellAll([], advice),
     notice: (line, advice) => tellAll([escapeText(line)], advice),
-    warn(line, advice) {
-      if (!warned.has(line)) tellAll([`${stderr.paint("pending", "warning:")} ${escapeText(line)}`], advice);
+    warn(line, advice, details = []) {
+      const headline = `${stderr.paint("pending", "warning:")} ${escapeText(line)}`;
+      if (!warned.has(line)) tellAll([headline, ...details.map((each) => `  ${escapeText(each)}`)], advice);
       warned.add(line);
     },
     showError(error) {

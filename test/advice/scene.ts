@@ -14,7 +14,7 @@ import type { Spelled, TracedCli } from "./sites.ts";
 /** What each file in `scenarios/` exports as `scenarios`, by name. */
 export type Scenarios = Record<string, (scene: Scene) => Promise<void>>;
 
-export interface Circumstances {
+export interface RetryContext {
   /** Make it with `scene.kubeconfigFor`, so that its namespace is not the scenario's. */
   kubeconfig?: string;
   /** Milliseconds by which the CLI's clock is ahead. */
@@ -34,10 +34,10 @@ export interface Output extends Result {
   /** Both streams, in order. */
   text: string;
   spelled: Spelled[];
-  circumstances: Circumstances;
+  retryContext: RetryContext;
 }
 
-export interface Following extends Circumstances {
+export interface Following extends RetryContext {
   /** A value for each placeholder. Only what the CLI cannot know may be one. */
   fill?: Record<string, string>;
   /** Words that the sentence tells the user to add. */
@@ -69,15 +69,15 @@ export class Scene {
     this.world.kubeconfigFor(access, "kube-public");
 
   /** Runs a command line in the world's namespace, unless it names another or all. */
-  run = (args: Args, circumstances: Circumstances = {}): Promise<Output> => {
+  run = (args: Args, retryContext: RetryContext = {}): Promise<Output> => {
     const argv = words(args);
     const isPlaced = argv.includes("-n") || argv.includes("-A");
-    return this.svcat(isPlaced ? argv : [...argv, "-n", this.world.namespace], circumstances);
+    return this.svcat(isPlaced ? argv : [...argv, "-n", this.world.namespace], retryContext);
   };
 
   /** For setting the scene: a command line that must succeed. */
-  prepare = async (args: Args, circumstances?: Circumstances): Promise<Output> => {
-    const output = await this.run(args, circumstances);
+  prepare = async (args: Args, retryContext?: RetryContext): Promise<Output> => {
+    const output = await this.run(args, retryContext);
     expect(output.code, `svcat ${output.line}\n${output.text}`).toBe(0);
     return output;
   };
@@ -94,15 +94,15 @@ export class Scene {
   ): Promise<Output> => {
     const isOutput = typeof source === "object" && "spelled" in source;
     const output = isOutput ? source : await this.run(source, given);
-    const { kubeconfig, ahead, env } = output.circumstances;
-    const circumstances = { kubeconfig, ahead, env, ...(isOutput ? given : {}) };
+    const { kubeconfig, ahead, env } = output.retryContext;
+    const retryContext = { kubeconfig, ahead, env, ...(isOutput ? given : {}) };
 
     const { printed, sites } = await commandUnder(sentence, output);
     const story = `svcat ${output.line}\n${output.text}\n$ ${printed.join(" ")}\n`;
     const [program, ...args] = printed.map((word) =>
       word.replace(placeholders, (name) => fill[name] ?? expect.fail(`${story}has the placeholder ${name}`)),
     );
-    const result = await this.paste(program, [...args, ...add], circumstances, standIn);
+    const result = await this.paste(program, [...args, ...add], retryContext, standIn);
     const outcome = `${story}${result.text}`;
     const findsProblems = args[0] === "doctor" && result.code === 1 && result.stdout !== "";
     if (code !== undefined || !findsProblems) expect(result.code, outcome).toBe(code ?? 0);
@@ -112,13 +112,13 @@ export class Scene {
     return result;
   };
 
-  private async paste(program, args, circumstances: Circumstances, standIn): Promise<Output> {
+  private async paste(program, args, retryContext: RetryContext, standIn): Promise<Output> {
     if (program === "svcat") {
-      const first = await this.svcat(args, circumstances);
+      const first = await this.svcat(args, retryContext);
       const asks = first.code === exitCodes.declined;
-      return asks ? this.svcat([...args, "--yes"], circumstances) : first;
+      return asks ? this.svcat([...args, "--yes"], retryContext) : first;
     }
-    const { kubeconfig = this.kubeconfig, env } = circumstances;
+    const { kubeconfig = this.kubeconfig, env } = retryContext;
     const result = await (program === "kubectl"
       ? this.world.kubectl(args, { kubeconfig, env })
       : standIn(args));
@@ -127,17 +127,17 @@ export class Scene {
       line: args.join(" "),
       text: result.stdout + result.stderr,
       spelled: [],
-      circumstances,
+      retryContext,
     };
   }
 
-  private async svcat(argv: string[], circumstances: Circumstances): Promise<Output> {
-    const { kubeconfig = this.kubeconfig, ahead = 0, answers, interruptAt, env } = circumstances;
+  private async svcat(argv: string[], retryContext: RetryContext): Promise<Output> {
+    const { kubeconfig = this.kubeconfig, ahead = 0, answers, interruptAt, env } = retryContext;
     const isTTY = answers !== undefined;
     const questions = [...(answers ?? [])];
     const interrupt = new AbortController();
     const stdin = Object.assign(new PassThrough(), { isTTY });
-    if (!isTTY) stdin.end(circumstances.stdin);
+    if (!isTTY) stdin.end(retryContext.stdin);
     const seen = { stdout: "", stderr: "", text: "" };
     const stream = (name: "stdout" | "stderr") => {
       const written = new PassThrough({ encoding: "utf8" }).on("data", (chunk) => {
@@ -164,7 +164,7 @@ export class Scene {
       clock: {
         ...systemClock,
         now: () => Date.now() + ahead,
-        sleep: (delay, signal) => systemClock.sleep(circumstances.hurried ? delay / 100 : delay, signal),
+        sleep: (delay, signal) => systemClock.sleep(retryContext.hurried ? delay / 100 : delay, signal),
       },
       signal: interrupt.signal,
       stdin,
@@ -172,7 +172,7 @@ export class Scene {
       stderr: stream("stderr"),
     });
     await new Promise(setImmediate);
-    return { line: argv.join(" "), code, ...seen, spelled, circumstances };
+    return { line: argv.join(" "), code, ...seen, spelled, retryContext };
   }
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { createProgram } from "../../src/commands/program.ts";
-import { descendantsOf, wordsOf } from "../../src/commands/shared/tree.ts";
+import { descendantsOf, wordsOf } from "../../src/commands/cli/command-tree.ts";
+import { createProgram } from "../../src/commands/cli/program.ts";
 import { isComment, readSources } from "./sites.ts";
 
 const commands = descendantsOf(createProgram("svcat", {} as never))

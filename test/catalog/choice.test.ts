@@ -1,7 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { choosePlan } from "../../src/catalog/choice.ts";
-import { contestOf, rivalsOf, winnersAmong, winningRank } from "../../src/catalog/rivals.ts";
+import {
+  conflictingDefaults,
+  contestOf,
+  winnersAmong,
+  winningRank,
+} from "../../src/catalog/conflicting-defaults.ts";
 import { CatalogHidden, selectFrom } from "../../src/catalog/selection.ts";
 import { declaredType, typesOf } from "../../src/catalog/service-types.ts";
 import { anyCatalog, catalogOf, runs } from "./catalogs.ts";
@@ -37,7 +42,11 @@ test("settling leaves no two rivals, unmarks none without cause, and keeps a pla
         expect(winners.some((winner) => contestOf(plan, winner))).toBe(!winners.includes(plan));
       }
       for (const plan of plans) {
-        const marked = { ...plan, isDefault: true, rank: winningRank(plan, rivalsOf(plan, plans)) };
+        const marked = {
+          ...plan,
+          isDefault: true,
+          rank: winningRank(plan, conflictingDefaults(plan, plans)),
+        };
         expect(winnersAmong(plans.map((other) => (other === plan ? marked : other)))).toContain(marked);
       }
     }),

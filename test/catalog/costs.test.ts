@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatPrice, readCosts } from "../../src/catalog/costs.ts";
 import { estimateMonthly, formatTotal } from "../../src/catalog/estimate.ts";
-import { readRecord } from "../../src/lifecycle/ledger/format.ts";
+import { readRecord } from "../../src/engine/ledger/format.ts";
 
 const priced = (...charges) => ({
   free: false,

@@ -50,9 +50,9 @@ const anyWish = fc.record({
   scope: fc.constantFrom("all", "all", "cluster", "namespace"),
 });
 
-function attempt(catalog, wish) {
+function attempt(catalog, planQuery) {
   try {
-    return selectFrom(catalog, wish);
+    return selectFrom(catalog, planQuery);
   } catch (error) {
     expect(error).toBeInstanceOf(Failure);
     return undefined;
@@ -62,18 +62,22 @@ function attempt(catalog, wish) {
 test("a selection meets the whole wish, and reading fewer plans never changes it", () => {
   let selected = 0;
   fc.assert(
-    fc.property(anyCatalog, anyWish, (catalog, wish) => {
-      const selection = attempt(catalog, wish);
-      const searched = classesToSearch(catalog.classes, wish) ?? catalog.classes;
-      expect(attempt({ ...catalog, plans: plansOf(catalog.plans, ...searched) }, wish)).toEqual(selection);
+    fc.property(anyCatalog, anyWish, (catalog, planQuery) => {
+      const selection = attempt(catalog, planQuery);
+      const searched = classesToSearch(catalog.classes, planQuery) ?? catalog.classes;
+      expect(attempt({ ...catalog, plans: plansOf(catalog.plans, ...searched) }, planQuery)).toEqual(
+        selection,
+      );
       if (selection === undefined) return;
       selected++;
       const { plan, portable } = selection;
       expect(plan.withdrawn).toBe(false);
-      if (wish.class) expect([plan.class.name, ...(plan.class.settings.aliases ?? [])]).toContain(wish.class);
-      if (wish.type) expect(answersTo(plan, wish.type)).toBe(true);
-      if (wish.broker) expect(plan.broker).toBe(wish.broker);
-      if (wish.scope !== "all") expect(plan.namespace !== undefined).toBe(wish.scope === "namespace");
+      if (planQuery.class)
+        expect([plan.class.name, ...(plan.class.settings.aliases ?? [])]).toContain(planQuery.class);
+      if (planQuery.type) expect(answersTo(plan, planQuery.type)).toBe(true);
+      if (planQuery.broker) expect(plan.broker).toBe(planQuery.broker);
+      if (planQuery.scope !== "all")
+        expect(plan.namespace !== undefined).toBe(planQuery.scope === "namespace");
       const namesakes = catalog.classes.filter(
         ({ name, namespace }) => name === plan.class.name && namespace === plan.namespace,
       );

@@ -2,9 +2,9 @@
 
 import { describe, expect } from "vitest";
 import { blocksOf, paste, readersEnvironment } from "../support/manual.ts";
+import { deleteUntilGivenUp, givenFailed, killAfter, openRecords, succeed } from "../support/retention.ts";
 import { ledgerRecords, stick } from "../support/trouble.ts";
 import { hasReason, isReady, test, type World } from "../support/world.ts";
-import { deleteUntilGivenUp, givenFailed, killAfter, openRecords, succeed } from "./keeping/support.ts";
 
 const BLOCKED = hasReason("DeprovisionBlockedByExistingCredentials");
 

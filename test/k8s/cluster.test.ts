@@ -2,7 +2,7 @@
 
 import { expect } from "vitest";
 import { NotInstalled } from "../../src/k8s/errors.ts";
-import { addressOf, coreKinds } from "../../src/k8s/objects.ts";
+import { coreKinds, refOf } from "../../src/k8s/objects.ts";
 import { unchanged } from "../../src/k8s/patch.ts";
 import { test } from "../support/world.ts";
 import { failureOf, open } from "./support.ts";
@@ -15,13 +15,13 @@ const instances = {
   plural: "serviceinstances",
   namespaced: true,
 };
-const refusalOf = async (promise) => (await failureOf(promise)).refusal;
+const refusalOf = async (promise) => (await failureOf(promise)).reason;
 
 test("tells each refusal from the others", async ({ world }) => {
   const { cluster } = await open({ kubeconfig: world.kubeconfig });
   const metadata = { name: "a", namespace: world.namespace };
   const made = await cluster.create(secret, { metadata, data: { password: "aHVudGVyMg==" } });
-  const address = addressOf(secret, made);
+  const address = refOf(secret, made);
   const label = (value) => ({ op: "add", path: "/metadata/labels", value });
 
   const labelled = await cluster.patch(address, [...unchanged(made), label({ a: "b" })]);
@@ -34,7 +34,7 @@ test("tells each refusal from the others", async ({ world }) => {
     "invalid",
   );
   const undecodable = await failureOf(cluster.patch(address, [label(3)]));
-  expect([undecodable.refusal, undecodable.message]).toEqual([
+  expect([undecodable.reason, undecodable.message]).toEqual([
     "invalid",
     expect.not.stringContaining("aHVudGVyMg"),
   ]);
@@ -67,9 +67,9 @@ test("names the webhook that denies a write or is down", async ({ world }) => {
     spec: { instanceRef: { name: "Not a name" } },
   };
   const webhook = expect.stringContaining("servicecatalog");
-  expect(await failureOf(cluster.create(binding, wrong))).toMatchObject({ refusal: "denied", webhook });
+  expect(await failureOf(cluster.create(binding, wrong))).toMatchObject({ reason: "denied", webhook });
   await world.webhook.stop();
-  expect(await failureOf(cluster.create(binding, wrong))).toMatchObject({ refusal: "webhook-down", webhook });
+  expect(await failureOf(cluster.create(binding, wrong))).toMatchObject({ reason: "webhook-down", webhook });
 });
 
 test("a delete says whether the object is gone, and a dry run changes nothing", async ({ world }) => {
@@ -77,7 +77,7 @@ test("a delete says whether the object is gone, and a dry run changes nothing", 
   const metadata = { name: "held", namespace: world.namespace, finalizers: ["example.test/hold"] };
   await cluster.create(configMap, { metadata }, { dryRun: true });
   const held = await cluster.create(configMap, { metadata });
-  const [address, { uid }] = [addressOf(configMap, held), held.metadata];
+  const [address, { uid }] = [refOf(configMap, held), held.metadata];
   await cluster.patch(address, { data: { a: "b" } }, { dryRun: true });
   await cluster.delete(address, { uid, dryRun: true });
   expect(await cluster.get(address)).toEqual(held);
@@ -87,7 +87,7 @@ test("a delete says whether the object is gone, and a dry run changes nothing", 
   const late = () =>
     cluster
       .create(configMap, { metadata: { ...metadata, name: "late" } }, { dryRun: true })
-      .catch((error) => error.refusal);
+      .catch((error) => error.reason);
   await expect.poll(late).toBe("namespace-terminating");
   await cluster.patch(address, { metadata: { finalizers: null } });
   expect(await cluster.delete(address, { uid })).toBeUndefined();
@@ -111,14 +111,14 @@ test("pages through a list, and follows it with all rights or few", async ({ wor
   ]) {
     const seen = [];
     const stop = new AbortController();
-    for await (const { type, object } of follower.follow(
+    for await (const { type, object } of follower.listWatch(
       configMap,
       { namespace, fieldSelector: `metadata.name=${name}` },
       stop.signal,
     )) {
       seen.push(type);
       if (type === "listed") await world.api.patch("configMap", name, { data: { a: "b" } });
-      else if (type === "changed") await cluster.delete(addressOf(configMap, object), object.metadata);
+      else if (type === "changed") await cluster.delete(refOf(configMap, object), object.metadata);
       else stop.abort();
     }
     expect(seen).toEqual(["listed", "changed", "deleted"]);

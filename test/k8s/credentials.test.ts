@@ -72,7 +72,7 @@ test("a token that expires during a long watch is renewed before it is used", as
   const event = ok(`${JSON.stringify({ type: "ADDED", object: db })}\n`);
   const server = await scriptedServer([listOf([]), anHourLater, event], world.sandbox.tls);
   const run = await open({ kubeconfig: withUser(world, server.url, user) });
-  for await (const { type } of run.cluster.follow(widgets, {}, new AbortController().signal))
+  for await (const { type } of run.cluster.listWatch(widgets, {}, new AbortController().signal))
     if (type === "changed") break;
   expect(tokensOf(server)).toEqual(["t1", "t1", "t2"]);
 });

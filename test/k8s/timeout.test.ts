@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { createProgram } from "../../src/commands/program.ts";
-import { descendantsOf, wordsOf } from "../../src/commands/shared/tree.ts";
+import { descendantsOf, wordsOf } from "../../src/commands/cli/command-tree.ts";
+import { createProgram } from "../../src/commands/cli/program.ts";
 import { mayHaveLanded } from "../../src/k8s/errors.ts";
 import { test } from "../support/world.ts";
 import {
@@ -111,7 +111,7 @@ test("an outage is tried once a second until the timeout, and then nothing more 
 test("without --wait, only the list that begins a watch outlasts an outage", async () => {
   const { cluster } = await scripted([...Array(10).fill(status(503)), listOf([db])], { timeout: 60_000 });
   expect((await failureOf(cluster.list(widgets))).exitCode).toBe(1);
-  const changes = cluster.follow(widgets, {}, new AbortController().signal);
+  const changes = cluster.listWatch(widgets, {}, new AbortController().signal);
   expect((await changes.next()).value).toEqual({ type: "listed", objects: [db] });
 });
 

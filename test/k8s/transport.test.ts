@@ -61,7 +61,7 @@ describe("asking again", () => {
     expect(sleeps).toEqual([2000]);
     for (const _ of ["too long a wait", "too often"]) {
       const error = await failureOf(cluster.create(widgets, db));
-      expect([error.refusal, mayHaveLanded(error)]).toEqual(["throttled", false]);
+      expect([error.reason, mayHaveLanded(error)]).toEqual(["throttled", false]);
     }
   });
 
@@ -157,7 +157,7 @@ describe("requests", () => {
     for (const name of ["", ".", "..", "a/b", "../secrets/x", "%2e%2e", "a\nb", "\ud800"]) {
       expect(await cluster.get(at(name))).toBeUndefined();
       expect(await cluster.delete(at(name), { uid: "u" })).toBeUndefined();
-      expect((await failureOf(cluster.patch(at(name), {}))).refusal).toBe("not-found");
+      expect((await failureOf(cluster.patch(at(name), {}))).reason).toBe("not-found");
       await expect(cluster.list(widgets, { namespace: name })).rejects.toBeInstanceOf(UsageError);
     }
     await cluster.get(at("a?b#c d"));

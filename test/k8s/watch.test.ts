@@ -15,7 +15,7 @@ const label = ({ metadata }) => `${metadata.name}@${metadata.resourceVersion}`;
 async function changes(cluster, count, query = {}) {
   const stop = new AbortController();
   const seen = [];
-  for await (const change of cluster.follow(widgets, { namespace: "shop", ...query }, stop.signal)) {
+  for await (const change of cluster.listWatch(widgets, { namespace: "shop", ...query }, stop.signal)) {
     seen.push(`${change.type} ${(change.objects ?? [change.object]).map(label)}`);
     if (seen.length === count) stop.abort();
   }
@@ -137,7 +137,7 @@ test("an interrupt is an error, where a stop is not", async () => {
 
 test("a reader that breaks off closes the stream", async () => {
   const { cluster, requests } = await scripted([listOf([]), openStream(["ADDED", db("11")])]);
-  for await (const { type } of cluster.follow(widgets, {}, new AbortController().signal))
+  for await (const { type } of cluster.listWatch(widgets, {}, new AbortController().signal))
     if (type === "changed") break;
   await expect.poll(() => requests[1].socket.destroyed).toBe(true);
 });

@@ -62,7 +62,7 @@ const objects = damaged({
 }).filter((object) => typeof object === "object" && object !== null && !Array.isArray(object));
 
 test.each([cloudFoundry, btp, rabbitmq])("$id reads any object, however damaged", async (operator) => {
-  const neighbours = fc.oneof(objects, fc.constantFrom(undefined, "hidden"));
+  const neighbours = fc.oneof(objects, fc.constantFrom(undefined, "forbidden"));
   const endings = [];
   const property = fc.asyncProperty(
     one(...operator.kinds),
@@ -71,7 +71,7 @@ test.each([cloudFoundry, btp, rabbitmq])("$id reads any object, however damaged"
     async (kind, object, neighbour) => {
       const resource = { operator, kind, object };
       const listed = async () => (typeof neighbour === "object" ? [neighbour] : (neighbour ?? []));
-      const survey = {
+      const reader = {
         now: Date.parse("2021-01-01"),
         find: async () => neighbour,
         all: listed,
@@ -87,20 +87,20 @@ test.each([cloudFoundry, btp, rabbitmq])("$id reads any object, however damaged"
         expect(object.metadata?.deletionTimestamp).not.toBe("2020-01-01T00:00:00Z");
       }
 
-      const identity = await operator.identify(resource, survey);
+      const identity = await operator.identify(resource, reader);
       const shown = [
         ...Object.values(identity.ids),
         ...operator.cleanUp(kind.kind, identity),
-        ...(await operator.details(resource, survey)).flat(),
-        ...(await operator.cautions(resource, survey)),
+        ...(await operator.details(resource, reader)).flat(),
+        ...(await operator.cautions(resource, reader)),
         ...(operator.retrying.ownPolicy?.describe(resource).flat() ?? []),
         operator.facts(resource).externalId ?? "",
-        (await operator.diagnose(resource, survey))?.summary ?? "",
+        (await operator.diagnose(resource, reader))?.summary ?? "",
       ];
       for (const line of shown) expect(line).toEqual(expect.not.stringMatching(/undefined|\[object/));
-      await operator.retrying.assess(resource, { survey, recreate: false });
+      await operator.retrying.assess(resource, { reader, recreate: false });
 
-      const { ending, writes } = await simulateAbandon(resource, survey);
+      const { ending, writes } = await simulateAbandon(resource, reader);
       endings.push(ending);
       // These operators restore their finalizers, so each write is tied to the version that was read.
       for (const { step, object } of writes) {

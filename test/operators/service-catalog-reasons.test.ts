@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { diagnose, isTrouble, rootOf } from "../../src/lifecycle/diagnose.ts";
+import { diagnose, isTrouble, rootOf } from "../../src/engine/diagnose.ts";
 import { readableMessage } from "../../src/operators/messages.ts";
 import { serviceCatalog as operator } from "../../src/operators/service-catalog/index.ts";
 import { bindingKind, clusterScope, instanceKind } from "../../src/operators/service-catalog/kinds.ts";
@@ -22,7 +22,7 @@ function objectOf(kind, conditions, { metadata = {}, status = {} } = {}) {
 }
 
 /** Everything around the object is healthy, and it has no bindings. */
-const survey = {
+const reader = {
   now: 0,
   find: async ({ kind }) => (specs.has(kind) ? objectOf(kind, ready) : undefined),
   where: async () => [],
@@ -80,7 +80,7 @@ describe("each reason of the controller has its cause and its remedy", () => {
       ...(failed ? [{ type: "Failed", status: "True", reason: failed, message: last }] : []),
     ];
     const kind = kinds[noun];
-    const diagnosis = await diagnose({ operator, kind, object: objectOf(kind, conditions, given) }, survey);
+    const diagnosis = await diagnose({ operator, kind, object: objectOf(kind, conditions, given) }, reader);
 
     expect([isTrouble(diagnosis), diagnosis.young]).toEqual([true, false]);
     const { cause } = rootOf(diagnosis);

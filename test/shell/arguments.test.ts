@@ -4,11 +4,11 @@ import { expect, test } from "vitest";
 import { splitCsv } from "../../src/base/csv.ts";
 import { formatDuration, parseDuration } from "../../src/base/duration.ts";
 import { UsageError } from "../../src/base/errors.ts";
-import { runProgram } from "../../src/commands/program.ts";
-import { readArguments } from "../../src/commands/shared/arguments.ts";
-import * as flags from "../../src/commands/shared/flags.ts";
-import { addGlobalFlags } from "../../src/commands/shared/global-flags.ts";
-import { addOutputFlags } from "../../src/commands/shared/output.ts";
+import { parseArgv } from "../../src/commands/cli/parse-argv.ts";
+import { runProgram } from "../../src/commands/cli/program.ts";
+import * as flags from "../../src/commands/flags/common.ts";
+import { addGlobalFlags } from "../../src/commands/flags/global.ts";
+import { addOutputFlags } from "../../src/commands/views/print.ts";
 import { words } from "../support/cli.ts";
 
 /** What the action of a command with one flag of each sort is given. */
@@ -30,7 +30,7 @@ async function parse(line: string | string[]) {
       seen = { names, ...command.optsWithGlobals() };
     });
   addOutputFlags(flags.addWaitFlags(command));
-  await runProgram(program, readArguments(program, words(line)), {
+  await runProgram(program, parseArgv(program, words(line)), {
     io: { printRendered() {}, stdout: { paint: (_, text) => text } },
   });
   return seen;

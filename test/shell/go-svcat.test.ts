@@ -2,8 +2,8 @@
 import { expect } from "vitest";
 import { MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
 import { describedProgram } from "../../scripts/reference.ts";
-import { readArguments } from "../../src/commands/shared/arguments.ts";
-import { optionsOf } from "../../src/commands/shared/tree.ts";
+import { optionsOf } from "../../src/commands/cli/command-tree.ts";
+import { parseArgv } from "../../src/commands/cli/parse-argv.ts";
 import { words } from "../support/cli.ts";
 import { isReady, test, type World } from "../support/world.ts";
 
@@ -296,11 +296,11 @@ test("every command, alias, flag, column and JSON shape of Go svcat", async ({ w
   const program = describedProgram();
 
   for (const { command, aliases = [], flags, columns, runs } of table(world, broker.url)) {
-    const ours = readArguments(program, words(command)).command;
+    const ours = parseArgv(program, words(command)).command;
     const spellings = optionsOf(ours).flatMap(({ short, long }) => [long, `${short}/${long}`]);
     expect.soft(spellings, command).toEqual(expect.arrayContaining(words(flags)));
     for (const alias of aliases)
-      expect.soft(readArguments(program, words(alias)).command === ours, alias).toBe(true);
+      expect.soft(parseArgv(program, words(alias)).command === ours, alias).toBe(true);
 
     for (const [args, expected] of runs) {
       const namespace = flags.includes("--namespace") ? `-n=${world.namespace}` : "";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { commandReference, describedProgram, referencePath } from "../../scripts/reference.ts";
-import { createProgram } from "../../src/commands/program.ts";
-import { readArguments, runInvocation } from "../../src/commands/shared/arguments.ts";
-import { manualOf } from "../../src/commands/shared/manual.ts";
-import { descendantsOf, optionsOf, wordsOf } from "../../src/commands/shared/tree.ts";
+import { descendantsOf, optionsOf, wordsOf } from "../../src/commands/cli/command-tree.ts";
+import { manualOf } from "../../src/commands/cli/manual.ts";
+import { parseArgv, runInvocation } from "../../src/commands/cli/parse-argv.ts";
+import { createProgram } from "../../src/commands/cli/program.ts";
 import { words } from "../support/cli.ts";
 
 const commands = descendantsOf(describedProgram());
@@ -27,7 +27,7 @@ test("a command is the same when only its own line is defined", () => {
   for (const command of commands) {
     for (const name of [command.name(), ...command.aliases()]) {
       const argv = [...wordsOf(command).slice(0, -1), name];
-      const reached = readArguments(createProgram("svcat", {}, argv), argv).command;
+      const reached = parseArgv(createProgram("svcat", {}, argv), argv).command;
       expect.soft(manualOf(reached), argv.join(" ")).toEqual(manualOf(command));
     }
   }
@@ -40,7 +40,7 @@ test("every example is a command line that parses", async () => {
   for (const line of new Set(lines)) {
     const [, args] = /(?:^|[ (])svcat ((?:'[^']*'|"[^"]*"|[^|><)&'"])*)/.exec(line);
     const program = describedProgram();
-    const invocation = readArguments(program, words(args));
+    const invocation = parseArgv(program, words(args));
     let ran = false;
     invocation.command.action(() => {
       ran = true;

@@ -45,7 +45,7 @@ export async function simulateAbandon(resource, reader) {
       expect(finalizersOf(object)).not.toContain(kind.finalizer);
       return { ending: "let go", writes };
     }
-    if (step.address.kind !== kind) return { ending: "another object", writes };
+    if (step.ref.kind !== kind) return { ending: "another object", writes };
     writes.push({ step, object: structuredClone(object) });
     if (step.action === "delete") {
       expect(step.options.uid).toBe("the-uid");

@@ -102,11 +102,11 @@ export function parseSecretKeys(items: string[]): SecretKey[] {
         ],
       });
     }
-    secrets.set(spellSecretKey({ name, key }), { name, key });
+    secrets.set(formatSecretKey({ name, key }), { name, key });
   }
   return [...secrets.values()];
 }
 
-export function spellSecretKey({ name, key }: SecretKey): string {
+export function formatSecretKey({ name, key }: SecretKey): string {
   return `${name}[${key}]`;
 }

@@ -1,17 +1,17 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
+import { isOrphan, principalOf } from "../../engine/holders.ts";
+import { answersTo } from "../../engine/ledger/orphan-names.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { findResource, NotFound, requireInstalled, sourcesOf } from "../../engine/locate.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import { annotationOf } from "../../k8s/objects.ts";
-import { type Adoptee, lostServiceOf } from "../../lifecycle/adopt.ts";
-import { isOrphan, principalOf } from "../../lifecycle/holders.ts";
-import { answersTo } from "../../lifecycle/ledger/orphan-names.ts";
-import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
-import { findResource, NotFound, requireInstalled, sourcesOf } from "../../lifecycle/locate.ts";
 import { type AdoptionRequest, adoptedKey } from "../../operators/keeping.ts";
-import type { Context } from "../shared/context.ts";
+import { type Adoptee, lostServiceOf } from "../../usecases/adopt/adopt.ts";
+import type { Context } from "../cli/context.ts";
+import { chosenOperators, whichOperator } from "../flags/targets.ts";
 import type { OrphanLookup } from "../shared/orphans.ts";
-import { chosenOperators, whichOperator } from "../shared/targets.ts";
 
 export interface Wanted {
   fromNamespace?: string;
@@ -39,14 +39,14 @@ export async function findAdoptee(
   if (orphan === undefined) return byHand(context, { namespace, name: wanted.name ?? name }, given);
 
   const { operator, lost } = lostServiceOf(orphan);
-  const address = {
-    ...lost.address,
+  const ref = {
+    ...lost.ref,
     namespace,
-    name: wanted.name ?? (externalId === undefined ? lost.address.name : name),
+    name: wanted.name ?? (externalId === undefined ? lost.ref.name : name),
   };
   return {
     operator,
-    request: { address, lost, ...given },
+    request: { ref, lost, ...given },
     orphan: orphan.record.closed ? undefined : orphan,
   };
 }
@@ -114,7 +114,7 @@ async function adoptedBefore(
 async function byHand(
   context: Context,
   place: { namespace: string; name: string },
-  given: Omit<AdoptionRequest, "address">,
+  given: Omit<AdoptionRequest, "ref">,
 ): Promise<Adoptee> {
   if (given.className === undefined || given.planName === undefined) {
     throw new UsageError("no orphan has this ID, so it needs both --class and --plan", {
@@ -127,7 +127,7 @@ async function byHand(
     throw whichOperator("this could be adopted by", installed);
   return {
     operator: source.operator,
-    request: { address: { kind: source.kind, ...place }, ...given },
+    request: { ref: { kind: source.kind, ...place }, ...given },
     orphan: undefined,
   };
 }

@@ -1,6 +1,6 @@
 import { Argument, type Command } from "commander";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
 import { scripts } from "./scripts.ts";
 
 export function addCompletion(parent: Command, { io }: Context): void {

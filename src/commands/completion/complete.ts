@@ -2,9 +2,9 @@
 import type { Command } from "commander";
 import { parseDuration } from "../../base/duration.ts";
 import { escapeText } from "../../render/escape.ts";
-import { type Flag, type Invocation, readArguments } from "../shared/arguments.ts";
-import type { Context } from "../shared/context.ts";
-import { listedSubcommandsOf, optionsOf } from "../shared/tree.ts";
+import { listedSubcommandsOf, optionsOf } from "../cli/command-tree.ts";
+import type { Context } from "../cli/context.ts";
+import { type Flag, type Invocation, parseArgv } from "../cli/parse-argv.ts";
 import { type Candidate, flagValues, operandValues } from "./names.ts";
 
 const directives = { files: ":0", noFiles: ":4", noFilesOrSpace: ":6" };
@@ -48,7 +48,7 @@ async function answerFor(
   context: Context,
 ): Promise<Answer> {
   const [, flagName, attached = ""] = /^(-[^=]+)=(.*)$/s.exec(current) ?? [];
-  const invocation = readArguments(program, flagName === undefined ? before : [...before, flagName]);
+  const invocation = parseArgv(program, flagName === undefined ? before : [...before, flagName]);
   const { command, flags } = invocation;
   applyGlobalFlags(program, flags);
 
@@ -67,7 +67,7 @@ async function answerFor(
 async function wordsAfter(invocation: Invocation, typed: string, context: Context): Promise<Candidate[]> {
   const { command, operands } = invocation;
   if (command.name() === "help" && command.parent !== null) {
-    return subcommandsOf(readArguments(command.parent, operands).command, typed);
+    return subcommandsOf(parseArgv(command.parent, operands).command, typed);
   }
   if (command.commands.length > 0 && operands.length === 0) return subcommandsOf(command, typed);
   const declared = command.registeredArguments;

@@ -2,17 +2,17 @@
 import type { Option } from "commander";
 import { type Catalog, type ClassEntry, isActive, type PlanEntry, pathOf } from "../../catalog/entries.ts";
 import { typesOf } from "../../catalog/service-types.ts";
+import { nameOfOrphan } from "../../engine/ledger/orphan-names.ts";
+import { collectResources, nounFor, sourcesFor } from "../../engine/locate.ts";
 import { coreKinds, type Kind, nameOf } from "../../k8s/objects.ts";
-import { nameOfOrphan } from "../../lifecycle/ledger/orphan-names.ts";
-import { collectResources, nounFor, sourcesFor } from "../../lifecycle/locate.ts";
-import { operators } from "../../operators/all.ts";
 import { supported } from "../../operators/operator.ts";
+import { operators } from "../../operators/registry.ts";
 import { serviceCatalog } from "../../operators/service-catalog/index.ts";
-import type { Invocation } from "../shared/arguments.ts";
-import type { Context } from "../shared/context.ts";
+import { wordsOf } from "../cli/command-tree.ts";
+import type { Context } from "../cli/context.ts";
+import type { Invocation } from "../cli/parse-argv.ts";
+import { chosenOperators } from "../flags/targets.ts";
 import { orphanLookup } from "../shared/orphans.ts";
-import { chosenOperators } from "../shared/targets.ts";
-import { wordsOf } from "../shared/tree.ts";
 
 export type Candidate = [word: string, about: string];
 type Finder = (context: Context, invocation: Invocation) => Promise<Candidate[]>;

@@ -1,15 +1,15 @@
 import type { Command } from "commander";
 import { plansOf } from "../../catalog/entries.ts";
 import { checkObjectName } from "../../k8s/names.ts";
-import { copyClass } from "../../lifecycle/catalog/copies.ts";
+import { copyClass } from "../../usecases/catalog/copies.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { namedClass } from "../flags/catalog-names.ts";
+import { readSettings } from "../flags/catalog-settings.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { addCopyFlags, type CopyFlags, commitCopy, findOriginal } from "../shared/catalog/copying.ts";
 import { chosenPlanOf } from "../shared/catalog/editing.ts";
-import { namedClass } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
-import { readSettings } from "../shared/catalog/setting-flags.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
 
 export function addCreateClass(parent: Command, context: Context): void {
   const command = parent

@@ -1,14 +1,14 @@
 import type { Command } from "commander";
 import { titleOf } from "../../catalog/entries.ts";
 import { flawOfPlanName } from "../../catalog/names.ts";
-import { copyPlan } from "../../lifecycle/catalog/copies.ts";
+import { copyPlan } from "../../usecases/catalog/copies.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { classOption, namedPlan } from "../flags/catalog-names.ts";
+import { readSettings, requireValid } from "../flags/catalog-settings.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { addCopyFlags, type CopyFlags, commitCopy, findOriginal } from "../shared/catalog/copying.ts";
-import { classOption, namedPlan } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
-import { readSettings, requireValid } from "../shared/catalog/setting-flags.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
 
 export function addCreatePlan(parent: Command, context: Context): void {
   const command = parent

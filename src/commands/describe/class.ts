@@ -3,16 +3,16 @@ import { choosePlan, obstacleOf } from "../../catalog/choice.ts";
 import { type ClassEntry, type PlanEntry, plansOf, priceOf, scopeOf } from "../../catalog/entries.ts";
 import { classesToSearch } from "../../catalog/selection.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { addNameFlags, labelOfEntry, type NameFlags, namedClass } from "../flags/catalog-names.ts";
+import { allNamespacesOption } from "../flags/common.ts";
+import { showSecretsOption } from "../flags/parameters.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
-import { availabilityCell, markCell, originCell } from "../shared/catalog/cells.ts";
-import { addNameFlags, labelOfEntry, type NameFlags, namedClass } from "../shared/catalog/naming.ts";
 import { readPart } from "../shared/catalog/reading.ts";
-import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { allNamespacesOption } from "../shared/flags.ts";
-import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
-import { showSecretsOption } from "../shared/parameters.ts";
+import { availabilityCell, markCell, originCell } from "../views/catalog-cells.ts";
+import { defaultsSections, summarySection, yesOrNo } from "../views/catalog-sections.ts";
+import { type OutputFlags, outputOption, printData } from "../views/print.ts";
 
 type Flags = NameFlags & OutputFlags & { showSecrets: boolean };
 

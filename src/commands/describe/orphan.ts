@@ -5,25 +5,25 @@ import {
   describeHolder,
   describeUnchecked,
   type HolderIndex,
-  hasSameAddress,
+  hasSameName,
   isOrphan,
   isSameHolder,
   serviceOf,
-} from "../../lifecycle/holders.ts";
-import { type OrphanedService, orphanedService } from "../../lifecycle/ledger/orphan-services.ts";
-import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
-import { labelOfRecord } from "../../lifecycle/ledger/record.ts";
-import { adoptionArguments, canBeAdopted } from "../../lifecycle/namesakes.ts";
+} from "../../engine/holders.ts";
+import { type OrphanedService, orphanedService } from "../../engine/ledger/orphan-services.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { labelOfRecord } from "../../engine/ledger/record.ts";
+import { adoptionArguments, canBeAdopted } from "../../engine/namesakes.ts";
 import { readableMessage } from "../../operators/messages.ts";
 import { isUnsupported } from "../../operators/operator.ts";
 import { describeWithheld } from "../../operators/secret-parameters.ts";
 import { filled, renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
 import { orphanAsData, orphanLookup } from "../shared/orphans.ts";
-import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
+import { type OutputFlags, outputOption, printData } from "../views/print.ts";
 
 const unverified =
   "This record is unverified: its address and IDs are its submitter's word. Check them before you send credentials.";
@@ -112,7 +112,7 @@ async function nextSteps(
   const { record, source, others, presence } = orphan;
   const named = [orphan.name, ...inNamespace(record.object.namespace)];
   const isKeptElsewhere = others.orphans.some(
-    ({ record: other }) => other.action === "retained" && !hasSameAddress(other.object, record.object),
+    ({ record: other }) => other.action === "retained" && !hasSameName(other.object, record.object),
   );
   const adoption =
     canBeAdopted(orphan) && others.objects.length === 0 && !isKeptElsewhere
@@ -135,5 +135,5 @@ async function nextSteps(
       ["forget", "orphan", ...named],
     ],
   ];
-  return steps.flatMap(([say, words]) => (words ? [say, `  ${io.spell(svcat(...words))}`] : []));
+  return steps.flatMap(([say, words]) => (words ? [say, `  ${io.formatCommand(svcat(...words))}`] : []));
 }

@@ -5,25 +5,19 @@ import { findPlans, onlyOne } from "../../catalog/lookup.ts";
 import { mostRows, parameterRows } from "../../catalog/parameters/schema-table.ts";
 import { classesToSearch } from "../../catalog/selection.ts";
 import { nameOf, namespaceOf } from "../../k8s/objects.ts";
-import { summarize } from "../../lifecycle/summaries.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
+import { summarize } from "../../usecases/inspect/summaries.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { addNameFlags, classOption, labelOfEntry, type NameFlags, planName } from "../flags/catalog-names.ts";
+import { allNamespacesOption, booleanOption } from "../flags/common.ts";
+import { showSecretsOption } from "../flags/parameters.ts";
 import { type CatalogAccess, withCatalog } from "../shared/catalog/access.ts";
-import {
-  addNameFlags,
-  classOption,
-  labelOfEntry,
-  type NameFlags,
-  planName,
-} from "../shared/catalog/naming.ts";
 import { readPart } from "../shared/catalog/reading.ts";
-import { defaultsSections, summarySection, yesOrNo } from "../shared/catalog/sections.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { allNamespacesOption, booleanOption } from "../shared/flags.ts";
-import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
-import { showSecretsOption } from "../shared/parameters.ts";
-import { statusCell } from "../shared/status-cell.ts";
+import { defaultsSections, summarySection, yesOrNo } from "../views/catalog-sections.ts";
+import { type OutputFlags, outputOption, printData } from "../views/print.ts";
+import { statusCell } from "../views/status-cell.ts";
 
 interface Flags extends NameFlags, OutputFlags {
   showSchemas: boolean;
@@ -89,8 +83,8 @@ async function instancesSections(access: CatalogAccess, plan: PlanEntry): Promis
   const { namespace } = session.cluster;
   const everywhere = await cataloguing.instancesOf(session, plan, undefined);
   const instances =
-    everywhere === "hidden" ? await cataloguing.instancesOf(session, plan, namespace) : everywhere;
-  if (instances === "hidden") {
+    everywhere === "forbidden" ? await cataloguing.instancesOf(session, plan, namespace) : everywhere;
+  if (instances === "forbidden") {
     session.reporter.warn("you may not list instances, so they are left out");
     return [];
   }
@@ -99,7 +93,7 @@ async function instancesSections(access: CatalogAccess, plan: PlanEntry): Promis
     namespaceOf(object) ?? "",
     statusCell(summarize({ operator, kind, object }, false), session.clock.now()),
   ]);
-  const title = everywhere === "hidden" ? `Instances in namespace ${namespace}` : "Instances";
+  const title = everywhere === "forbidden" ? `Instances in namespace ${namespace}` : "Instances";
   return [{ title, table: { headers: ["NAME", "NAMESPACE", "STATUS"], rows } }];
 }
 

@@ -5,12 +5,20 @@ import { objectAt, objectsAt, textAt } from "../../base/values.ts";
 import { count } from "../../base/words.ts";
 import { formatPrice } from "../../catalog/costs.ts";
 import { maskValues, type SecretPaths } from "../../catalog/parameters/secrets.ts";
+import { defaultStuckAfter, diagnose, foreignFinalizers } from "../../engine/diagnose.ts";
+import { dependentsOf } from "../../engine/relatives.ts";
 import { ConnectionError } from "../../k8s/errors.ts";
-import { defaultPatience, diagnose, foreignFinalizers } from "../../lifecycle/diagnose.ts";
-import { consultLedger } from "../../lifecycle/doctor/consult-ledger.ts";
-import { findingsOf } from "../../lifecycle/doctor/findings.ts";
-import { dependentsOf } from "../../lifecycle/relatives.ts";
-import { describeRetries } from "../../lifecycle/retry/describe.ts";
+import { type CachedReader, createCachedReader } from "../../operators/cached-reader.ts";
+import { formatDeletionPolicy } from "../../operators/keeping.ts";
+import { readableMessage } from "../../operators/messages.ts";
+import { labelFrom } from "../../operators/naming.ts";
+import type { Resource, Role } from "../../operators/operator.ts";
+import { secretPathsOf } from "../../operators/secret-parameters.ts";
+import type { Section } from "../../render/details.ts";
+import { filled } from "../../render/details.ts";
+import type { Cell } from "../../render/surface.ts";
+import { consultLedger } from "../../usecases/doctor/consult-ledger.ts";
+import { findingsOf } from "../../usecases/doctor/findings.ts";
 import {
   addOfferings,
   classNameOf,
@@ -18,21 +26,13 @@ import {
   type Summary,
   serviceTypeOf,
   summarize,
-} from "../../lifecycle/summaries.ts";
-import { formatDeletionPolicy } from "../../operators/keeping.ts";
-import { readableMessage } from "../../operators/messages.ts";
-import { labelFrom } from "../../operators/naming.ts";
-import type { Resource, Role } from "../../operators/operator.ts";
-import { secretPathsOf } from "../../operators/secret-parameters.ts";
-import { createSurvey, type Survey } from "../../operators/survey.ts";
-import type { Section } from "../../render/details.ts";
-import { filled } from "../../render/details.ts";
-import type { Cell } from "../../render/surface.ts";
-import type { Context } from "../shared/context.ts";
+} from "../../usecases/inspect/summaries.ts";
+import { describeRetries } from "../../usecases/retry/describe.ts";
+import type { Context } from "../cli/context.ts";
 import { readCredentials } from "../shared/credentials.ts";
-import { findingLines } from "../shared/findings-view.ts";
 import { holderIndexFor } from "../shared/ledger.ts";
-import { statusCell } from "../shared/status-cell.ts";
+import { findingLines } from "../views/findings.ts";
+import { statusCell } from "../views/status-cell.ts";
 
 const dependentTitles: Partial<Record<Role, string>> = { instance: "Bindings", environment: "Instances" };
 
@@ -42,18 +42,18 @@ export async function sectionsFor(
   showSecrets: boolean,
 ): Promise<Section[]> {
   const session = await context.session();
-  const survey = createSurvey(session);
+  const reader = createCachedReader(session);
   const summary = summarize(resource, false);
   const [details = [], diagnosis, dependents, secret, hidden] = await Promise.all([
-    resource.operator.details?.(resource, survey),
-    diagnose(resource, survey),
-    dependentsSection(context, resource, summary, survey),
+    resource.operator.details?.(resource, reader),
+    diagnose(resource, reader),
+    dependentsSection(context, resource, summary, reader),
     secretSection(context, resource, showSecrets),
-    showSecrets ? [] : secretPathsOf(resource, survey),
+    showSecrets ? [] : secretPathsOf(resource, reader),
     addOfferings(session, [summary], "whole"),
   ]);
   const findings = await consultLedger(
-    findingsOf([diagnosis], defaultPatience),
+    findingsOf([diagnosis], defaultStuckAfter),
     await holderIndexFor(context),
   );
   const { message } = diagnosis.status;
@@ -64,9 +64,9 @@ export async function sectionsFor(
   return [
     {
       fields: [
-        ...fieldsOf(resource, summary, isReported ? undefined : readableMessage(message), survey.now),
+        ...fieldsOf(resource, summary, isReported ? undefined : readableMessage(message), reader.now),
         ...details,
-        ...describeRetries(resource, survey.now),
+        ...describeRetries(resource, reader.now),
       ],
     },
     ...(lines.length > 0 ? [{ lines }] : []),
@@ -123,18 +123,18 @@ async function dependentsSection(
   { io }: Context,
   resource: Resource,
   { namespace }: Summary,
-  survey: Survey,
+  reader: CachedReader,
 ): Promise<Section[]> {
   const title = dependentTitles[resource.kind.role];
   if (title === undefined) return [];
-  const dependents = await dependentsOf(resource, survey);
-  if (dependents === "hidden") {
+  const dependents = await dependentsOf(resource, reader);
+  if (dependents === "forbidden") {
     io.warn(`you may not list its ${title.toLowerCase()}, so they are not shown`);
     return [];
   }
   const rows = dependents.map((dependent) => [
     labelFrom(namespace, dependent),
-    statusCell(summarize(dependent, false), survey.now),
+    statusCell(summarize(dependent, false), reader.now),
   ]);
   const table = { headers: ["NAME", "STATUS"], rows };
   if (resource.kind.noun === "instance") return [{ title, table }];

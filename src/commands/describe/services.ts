@@ -2,13 +2,13 @@ import type { Command } from "commander";
 import { inParallel } from "../../base/in-parallel.ts";
 import { labelFor } from "../../operators/naming.ts";
 import { renderDetails } from "../../render/details.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { booleanOption, type ScopeFlag, scopeOption } from "../shared/flags.ts";
-import { type Noun, nounsReachedBy } from "../shared/nouns.ts";
-import { type OutputFlags, outputOption, printData } from "../shared/output.ts";
-import { showSecretsOption } from "../shared/parameters.ts";
-import { inScope, parseTargets, requireTarget } from "../shared/targets.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { booleanOption, type ScopeFlag, scopeOption } from "../flags/common.ts";
+import { type Noun, nounsReachedBy } from "../flags/nouns.ts";
+import { showSecretsOption } from "../flags/parameters.ts";
+import { inScope, parseTargets, requireTarget } from "../flags/targets.ts";
+import { type OutputFlags, outputOption, printData } from "../views/print.ts";
 import { sectionsFor } from "./service-sections.ts";
 
 interface Flags extends OutputFlags {

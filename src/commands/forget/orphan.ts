@@ -3,15 +3,15 @@ import { changeOne } from "../../base/bulk.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { formatPrice } from "../../catalog/costs.ts";
-import { describeHolders, hasSameAddress, isOrphan, serviceOf } from "../../lifecycle/holders.ts";
-import { nameOfOrphan } from "../../lifecycle/ledger/orphan-names.ts";
-import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
-import { idsOf, labelOfRecord } from "../../lifecycle/ledger/record.ts";
-import { NotFound } from "../../lifecycle/locate.ts";
+import { describeHolders, hasSameName, isOrphan, serviceOf } from "../../engine/holders.ts";
+import { nameOfOrphan } from "../../engine/ledger/orphan-names.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { idsOf, labelOfRecord } from "../../engine/ledger/record.ts";
+import { NotFound } from "../../engine/locate.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { dryRunOption, ignoreNotFoundOption, yesOption } from "../flags/common.ts";
 import { confirm, requireAnswerable } from "../shared/confirm.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { dryRunOption, ignoreNotFoundOption, yesOption } from "../shared/flags.ts";
 import { type OrphanLookup, orphanLookup } from "../shared/orphans.ts";
 
 interface Flags {
@@ -83,7 +83,7 @@ async function run(context: Context, names: string[], { yes, ignoreNotFound, dry
   }
 }
 
-interface Target {
+interface ResourceName {
   name: string;
   orphan: Orphan;
   /** The same service's other records under this name, which are listed as one with it. */
@@ -92,7 +92,7 @@ interface Target {
   others: Orphan[];
 }
 
-async function targetNamed(lookup: OrphanLookup, given: string): Promise<Target> {
+async function targetNamed(lookup: OrphanLookup, given: string): Promise<ResourceName> {
   const { index } = lookup;
   const orphan = await lookup.require(given);
   const { record } = orphan;
@@ -111,6 +111,6 @@ async function targetNamed(lookup: OrphanLookup, given: string): Promise<Target>
   // An unverified record that is singled out by its ID may be a false one, and must not take the true one along.
   const isSingledOut = record.unverified && record.uid.startsWith(given.replace(/^orphans?\//, ""));
   const isEarlier = (twin: Orphan): boolean =>
-    !isSingledOut && hasSameAddress(twin.record.object, record.object);
+    !isSingledOut && hasSameName(twin.record.object, record.object);
   return { name, orphan, earlier: twins.filter(isEarlier), others: twins.filter((twin) => !isEarlier(twin)) };
 }

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type Catalog, type ClassEntry, isActive, keyOf } from "../../catalog/entries.ts";
 import { isListedUnder } from "../../catalog/service-types.ts";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { identityColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
 import {
   addNameFlags,
   labelOfEntry,
@@ -10,12 +10,12 @@ import {
   namedClass,
   showInactiveOption,
   typeFilterOption,
-} from "../shared/catalog/naming.ts";
+} from "../flags/catalog-names.ts";
+import { allNamespacesOption, selectorOption } from "../flags/common.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { readPart } from "../shared/catalog/reading.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { allNamespacesOption, selectorOption } from "../shared/flags.ts";
-import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../shared/output.ts";
+import { identityColumns, statusColumn, traitColumns } from "../views/catalog-cells.ts";
+import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../views/print.ts";
 
 interface Flags extends NameFlags, OutputFlags {
   type?: string;

@@ -2,13 +2,13 @@ import type { Command } from "commander";
 import { hasSettings, writeDefaults } from "../../catalog/defaults-file.ts";
 import { titleOf } from "../../catalog/entries.ts";
 import { requireBroker, within } from "../../catalog/selection.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { brokerOption } from "../flags/catalog-names.ts";
+import { allNamespacesOption, choiceOption, scopeOption } from "../flags/common.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
-import { brokerOption } from "../shared/catalog/naming.ts";
 import { type PlaceFlags, readWhole } from "../shared/catalog/reading.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { allNamespacesOption, choiceOption, scopeOption } from "../shared/flags.ts";
-import { type OutputFlags, printData } from "../shared/output.ts";
+import { type OutputFlags, printData } from "../views/print.ts";
 
 type Flags = PlaceFlags & OutputFlags;
 

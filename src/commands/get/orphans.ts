@@ -10,24 +10,18 @@ import {
   distinctServices,
   isHeld,
   isOrphan,
-} from "../../lifecycle/holders.ts";
-import { type OrphanedService, orphanedServices } from "../../lifecycle/ledger/orphan-services.ts";
-import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
-import { idsOf } from "../../lifecycle/ledger/record.ts";
+} from "../../engine/holders.ts";
+import { type OrphanedService, orphanedServices } from "../../engine/ledger/orphan-services.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { idsOf } from "../../engine/ledger/record.ts";
 import { renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { allNamespacesOption } from "../shared/flags.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { allNamespacesOption } from "../flags/common.ts";
+import { refuseNameEverywhere } from "../flags/targets.ts";
 import { orphanAsData, orphanLookup } from "../shared/orphans.ts";
-import {
-  addOutputFlags,
-  type Column,
-  isForPeople,
-  type OutputFlags,
-  printListing,
-} from "../shared/output.ts";
-import { refuseNameEverywhere } from "../shared/targets.ts";
+import { addOutputFlags, type Column, isForPeople, type OutputFlags, printListing } from "../views/print.ts";
 
 interface Flags extends OutputFlags {
   allNamespaces: boolean;

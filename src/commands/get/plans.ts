@@ -3,8 +3,8 @@ import { type Catalog, isActive, type PlanEntry, plansOf } from "../../catalog/e
 import { classesNamedBy, findClasses } from "../../catalog/lookup.ts";
 import { isListedUnder } from "../../catalog/service-types.ts";
 import type { Session } from "../../operators/session.ts";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { identityColumns, offerColumns, statusColumn, traitColumns } from "../shared/catalog/cells.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
 import {
   addNameFlags,
   classOption,
@@ -14,12 +14,12 @@ import {
   planName,
   showInactiveOption,
   typeFilterOption,
-} from "../shared/catalog/naming.ts";
+} from "../flags/catalog-names.ts";
+import { allNamespacesOption, booleanOption, selectorOption } from "../flags/common.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
 import { readPart, warnIfUnknown } from "../shared/catalog/reading.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { allNamespacesOption, booleanOption, selectorOption } from "../shared/flags.ts";
-import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../shared/output.ts";
+import { identityColumns, offerColumns, statusColumn, traitColumns } from "../views/catalog-cells.ts";
+import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../views/print.ts";
 
 interface Flags extends NameFlags, OutputFlags {
   type?: string;

@@ -1,10 +1,10 @@
 import { formatAge } from "../../base/duration.ts";
 import { formatPrice } from "../../catalog/costs.ts";
-import { classNameOf, planNameOf, type Summary, serviceTypeOf } from "../../lifecycle/summaries.ts";
 import { formatDeletionPolicy } from "../../operators/keeping.ts";
 import type { Role } from "../../operators/operator.ts";
-import type { Column } from "../shared/output.ts";
-import { statusCell } from "../shared/status-cell.ts";
+import { classNameOf, planNameOf, type Summary, serviceTypeOf } from "../../usecases/inspect/summaries.ts";
+import type { Column } from "../views/print.ts";
+import { statusCell } from "../views/status-cell.ts";
 
 export interface Row extends Summary {
   /** Under `--stuck`. */

@@ -1,18 +1,18 @@
 import { inParallel } from "../../base/in-parallel.ts";
+import { diagnose, isStuck, isTrouble, rootOf } from "../../engine/diagnose.ts";
 import type { Query } from "../../k8s/cluster.ts";
-import { diagnose, isStuck, isTrouble, rootOf } from "../../lifecycle/diagnose.ts";
+import { createCachedReader } from "../../operators/cached-reader.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
 import {
   addOfferings,
   classNameOf,
   planNameOf,
   serviceTypeOf,
   summarize,
-} from "../../lifecycle/summaries.ts";
-import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
-import { createSurvey } from "../../operators/survey.ts";
-import type { OutputFlags } from "../shared/output-flags.ts";
-import { isForPeople } from "../shared/output-flags.ts";
+} from "../../usecases/inspect/summaries.ts";
+import type { OutputFlags } from "../flags/output.ts";
+import { isForPeople } from "../flags/output.ts";
 import type { Row } from "./service-columns.ts";
 
 export interface RowFilters {
@@ -53,11 +53,11 @@ export async function finishRows(
   );
   if (!filters.stuck) return matching;
 
-  const survey = createSurvey(session, { namespace, singleReads: 50 });
+  const reader = createCachedReader(session, { namespace, singleReads: 50 });
   const judged = await inParallel(matching, async (row): Promise<Row[]> => {
     const diagnosis = await diagnose(
       { operator: row.operator, kind: row.kind, object: row.object ?? {} },
-      survey,
+      reader,
       filters.olderThan,
     );
     return isTrouble(diagnosis) && isStuck(diagnosis)

@@ -1,10 +1,10 @@
-import type { Change, Query } from "../../k8s/cluster.ts";
+import type { Source } from "../../engine/locate.ts";
+import type { Query, WatchEvent } from "../../k8s/cluster.ts";
 import { type KubeObject, resourceVersionOf, uidOf } from "../../k8s/objects.ts";
-import type { Source } from "../../lifecycle/locate.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
 
-export interface Sighting {
+export interface ResourceEvent {
   resource: Resource;
   gone: boolean;
 }
@@ -14,31 +14,31 @@ export async function watchSources(
   session: Session,
   sources: Source[],
   query: Query,
-  show: (sightings: Sighting[]) => Promise<void>,
+  show: (events: ResourceEvent[]) => Promise<void>,
 ): Promise<void> {
   const stop = new AbortController();
   // One at a time, so that the rows of two kinds do not interleave.
   let shown = Promise.resolve();
-  const follow = async (source: Source): Promise<void> => {
+  const listWatch = async (source: Source): Promise<void> => {
     const known = new Map<string, KubeObject>();
-    for await (const change of session.cluster.follow(source.kind, query, stop.signal)) {
-      const sightings = news(change, known).map(([object, gone]) => ({
+    for await (const change of session.cluster.listWatch(source.kind, query, stop.signal)) {
+      const events = news(change, known).map(([object, gone]) => ({
         resource: { ...source, object },
         gone,
       }));
-      shown = shown.then(() => show(sightings));
+      shown = shown.then(() => show(events));
       await shown;
     }
   };
   try {
-    await Promise.all(sources.map(follow));
+    await Promise.all(sources.map(listWatch));
   } finally {
     stop.abort();
   }
 }
 
 /** A list after a lost stream repeats what was shown, and omits what went meanwhile. */
-function news(change: Change, known: Map<string, KubeObject>): [object: KubeObject, gone: boolean][] {
+function news(change: WatchEvent, known: Map<string, KubeObject>): [object: KubeObject, gone: boolean][] {
   if (change.type !== "listed") {
     if (change.type === "deleted") known.delete(uidOf(change.object));
     else known.set(uidOf(change.object), change.object);

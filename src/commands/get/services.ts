@@ -3,16 +3,15 @@ import { type CommandLine, svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { listOf } from "../../base/words.ts";
+import { defaultStuckAfter } from "../../engine/diagnose.ts";
+import { collectResources, findResource, notFound, type Source, sourcesFor } from "../../engine/locate.ts";
+import { selectByName } from "../../engine/watch.ts";
 import type { Query } from "../../k8s/cluster.ts";
 import { nameOf } from "../../k8s/objects.ts";
-import { defaultPatience } from "../../lifecycle/diagnose.ts";
-import { collectResources, findResource, notFound, type Source, sourcesFor } from "../../lifecycle/locate.ts";
-import { selectByName } from "../../lifecycle/watch.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { type CredentialFormat, credentialFormats } from "../../render/credentials.ts";
-import type { Context } from "../shared/context.ts";
-import { formatCredentials } from "../shared/credentials.ts";
-import { type Example, withExamples } from "../shared/examples.ts";
+import type { Context } from "../cli/context.ts";
+import { type Example, withExamples } from "../cli/examples.ts";
 import {
   allNamespacesOption,
   booleanOption,
@@ -21,16 +20,8 @@ import {
   type ScopeFlag,
   scopeOption,
   selectorOption,
-} from "../shared/flags.ts";
-import { type Noun, nounsReachedBy } from "../shared/nouns.ts";
-import {
-  addOutputFlags,
-  needsObjects,
-  type OutputFlags,
-  printListing,
-  rowPrinter,
-  type View,
-} from "../shared/output.ts";
+} from "../flags/common.ts";
+import { type Noun, nounsReachedBy } from "../flags/nouns.ts";
 import {
   chosenOperators,
   inScope,
@@ -38,7 +29,16 @@ import {
   parseNameOf,
   refuseNameEverywhere,
   requireTarget,
-} from "../shared/targets.ts";
+} from "../flags/targets.ts";
+import { formatCredentials } from "../shared/credentials.ts";
+import {
+  addOutputFlags,
+  needsObjects,
+  type OutputFlags,
+  printListing,
+  rowPrinter,
+  type View,
+} from "../views/print.ts";
 import { columnsFor, type Row } from "./service-columns.ts";
 import { finishRows, pickRow, type RowFilters } from "./service-rows.ts";
 import { watchSources } from "./service-watch.ts";
@@ -92,7 +92,7 @@ export function addGetServices(get: Command, context: Context, word?: string): v
         durationOption(
           "--older-than <duration>",
           "When work that shows no error counts as stuck",
-          defaultPatience,
+          defaultStuckAfter,
         ),
       )
       .addOption(booleanOption("-w, --watch", "Go on printing changes", false))
@@ -182,8 +182,8 @@ async function watch(context: Context, request: Request): Promise<void> {
   const { namespace, labelSelector } = query;
   const fieldSelector = names.length === 1 ? selectByName(names[0] ?? "") : undefined;
   const print = rowPrinter(context, flags, viewOf(context, noun, watchable, flags));
-  await watchSources(session, watchable, { namespace, labelSelector, fieldSelector }, async (sightings) => {
-    const rows = sightings.flatMap(({ resource, gone }) => {
+  await watchSources(session, watchable, { namespace, labelSelector, fieldSelector }, async (events) => {
+    const rows = events.flatMap(({ resource, gone }) => {
       const row = pick(resource);
       return row ? [{ ...row, gone }] : [];
     });

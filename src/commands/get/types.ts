@@ -6,13 +6,13 @@ import { isActive, type PlanEntry, pathOf, priceOf } from "../../catalog/entries
 import { plansOfType } from "../../catalog/selection.ts";
 import { declaredType, normalType } from "../../catalog/service-types.ts";
 import type { Cell } from "../../render/surface.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { brokerOption } from "../flags/catalog-names.ts";
+import { scopeOption } from "../flags/common.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
-import { brokerOption } from "../shared/catalog/naming.ts";
 import { type PlaceFlags, readPart } from "../shared/catalog/reading.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { scopeOption } from "../shared/flags.ts";
-import { addOutputFlags, type OutputFlags, printListing } from "../shared/output.ts";
+import { addOutputFlags, type OutputFlags, printListing } from "../views/print.ts";
 
 type Flags = PlaceFlags & OutputFlags;
 

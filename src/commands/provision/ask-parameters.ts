@@ -3,17 +3,17 @@
 import { Failure } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { type PlanEntry, titleOf } from "../../catalog/entries.ts";
-import { type ParameterInput, spellSecretKey } from "../../catalog/parameters/input.ts";
+import { formatSecretKey, type ParameterInput } from "../../catalog/parameters/input.ts";
 import { type Layer, mergeLayers, withoutNames } from "../../catalog/parameters/merge.ts";
 import { answerTo, flawOf, questionsFor } from "../../catalog/parameters/questions.ts";
 import { secretPaths, topNames } from "../../catalog/parameters/secrets.ts";
 import { givenLayers } from "../../catalog/parameters/typing.ts";
 import { some } from "../../catalog/parameters/wording.ts";
 import { coreKinds } from "../../k8s/objects.ts";
-import { planParameterSecret } from "../../lifecycle/parameter-secret.ts";
 import { readSupplied } from "../../operators/parameter-secrets.ts";
 import type { InstanceRequest } from "../../operators/provisioning.ts";
-import type { Context } from "../shared/context.ts";
+import { planParameterSecret } from "../../usecases/provision/parameter-secret.ts";
+import type { Context } from "../cli/context.ts";
 
 export interface Answered {
   parameters: ParameterInput;
@@ -89,7 +89,7 @@ export async function askParameters(
   const rest = replacesInline ? ["--params-json", JSON.stringify(valuesOf(documents))] : words;
   return {
     parameters: { ...inline, secrets: [...parameters.secrets, source], newSecret: manifest },
-    words: [...rest, "--secret", spellSecretKey(source)],
+    words: [...rest, "--secret", formatSecretKey(source)],
     replacesInline,
   };
 }

@@ -1,13 +1,13 @@
 import { Failure } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import { UnknownName } from "../../catalog/lookup.ts";
-import { requireInstalled } from "../../lifecycle/locate.ts";
+import { requireInstalled } from "../../engine/locate.ts";
+import { type CachedReader, visible } from "../../operators/cached-reader.ts";
 import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
 import type { InstanceRequest } from "../../operators/provisioning.ts";
-import { type Survey, visible } from "../../operators/survey.ts";
-import type { Context } from "../shared/context.ts";
-import { flagsOf, refuseForeignFlags, takesFlag } from "../shared/operator-flags.ts";
-import { chosenOperators, whichOperator } from "../shared/targets.ts";
+import type { Context } from "../cli/context.ts";
+import { flagsOf, refuseForeignFlags, takesFlag } from "../flags/operator.ts";
+import { chosenOperators, whichOperator } from "../flags/targets.ts";
 
 export interface Chosen {
   operator: Operator;
@@ -18,7 +18,7 @@ export interface Chosen {
 /** The flags decide, else an instance that already has the name, else the operator whose catalog can confirm it. */
 export async function chooseOperator(
   request: InstanceRequest,
-  survey: Survey,
+  reader: CachedReader,
   context: Context,
 ): Promise<Chosen> {
   const session = await context.session();
@@ -26,7 +26,7 @@ export async function chooseOperator(
   const hasInstance = async (operator: Operator): Promise<boolean> => {
     const kind = supported(operator.provisioning).kindFor(request);
     return (
-      visible(await survey.find({ kind, namespace: request.namespace, name: request.name })) !== undefined
+      visible(await reader.find({ kind, namespace: request.namespace, name: request.name })) !== undefined
     );
   };
   // The survey remembers, so the likeliest operator's answer is there by the time that discovery ends.

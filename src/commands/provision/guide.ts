@@ -15,11 +15,11 @@ import {
 } from "../../catalog/entries.ts";
 import { lookUp } from "../../catalog/lookup.ts";
 import { search, searchableOf } from "../../catalog/search.ts";
-import { CatalogHidden, type Wish, within } from "../../catalog/selection.ts";
+import { CatalogHidden, type PlanQuery, within } from "../../catalog/selection.ts";
 import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
 import type { InstanceRequest } from "../../operators/provisioning.ts";
+import type { Context } from "../cli/context.ts";
 import { confirm } from "../shared/confirm.ts";
-import type { Context } from "../shared/context.ts";
 import { askParameters, csvItem } from "./ask-parameters.ts";
 
 const choosingFlags = ["class", "plan", "type", "broker", "scope", "kubeName"];
@@ -56,12 +56,12 @@ export async function guide(
   const price = !command.opts().dryRun && priceNotice(plan);
   if (price) await confirm(context, { yes: false, question: `${price} Go on?` });
   const answered = await askParameters(plan, request, context);
-  const wish = wishFor(plan, catalog.plans);
+  const planQuery = planQueryFor(plan, catalog.plans);
   const words = [
-    ...["provision", request.name, "--class", wish.class, "--plan", wish.plan],
-    ...(wish.broker ? ["--broker", wish.broker] : []),
-    ...(wish.scope ? ["--scope", wish.scope] : []),
-    ...(wish.byKubeName ? ["--kube-name"] : []),
+    ...["provision", request.name, "--class", planQuery.class, "--plan", planQuery.plan],
+    ...(planQuery.broker ? ["--broker", planQuery.broker] : []),
+    ...(planQuery.scope ? ["--scope", planQuery.scope] : []),
+    ...(planQuery.byKubeName ? ["--kube-name"] : []),
     ...answered.words,
     ...givenFlags(command, [...choosingFlags, ...(answered.replacesInline ? inlineFlags : [])]),
     ...["-n", namespace],
@@ -69,7 +69,7 @@ export async function guide(
   io.advise([{ say: "To do this without the questions:", run: svcat(...words) }]);
   return {
     ...request,
-    ...wish,
+    ...planQuery,
     parameters: answered.parameters,
   };
 }
@@ -85,10 +85,10 @@ function labelOf(plan: PlanEntry): string {
 }
 
 /** The fewest words that lead to this plan and no other. */
-function wishFor(
+function planQueryFor(
   plan: PlanEntry,
   all: PlanEntry[],
-): Pick<InstanceRequest, keyof Wish> & { class: string; plan: string } {
+): Pick<InstanceRequest, keyof PlanQuery> & { class: string; plan: string } {
   const names = {
     class: plan.class.name,
     plan: plan.name,
@@ -122,11 +122,11 @@ function givenFlags(command: Command, replaced: string[]): string[] {
     if (Array.isArray(value))
       return value.map((item) => `${option.long}=${key === "param" ? item : csvItem(item)}`);
     if (value === true) return [`${option.long}`];
-    return value === undefined ? [] : [`${option.long}=${spellFlagValue(option, value)}`];
+    return value === undefined ? [] : [`${option.long}=${formatFlagValue(option, value)}`];
   });
 }
 
-function spellFlagValue(option: Option, value: unknown): string {
+function formatFlagValue(option: Option, value: unknown): string {
   if (typeof value !== "number" || !option.flags.includes("<duration>")) return String(value);
   return Number.isFinite(value) ? formatDuration(value) : "-1";
 }

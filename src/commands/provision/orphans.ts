@@ -1,12 +1,12 @@
 import type { DryRun } from "../../base/dry-run.ts";
+import type { HolderIndex } from "../../engine/holders.ts";
+import { findNamesakes, requireUnclaimed } from "../../engine/namesakes.ts";
+import { bindingsLeftFor, dropStranded, releaseStranded } from "../../engine/stranded.ts";
 import { isTerminating } from "../../k8s/objects.ts";
-import type { HolderIndex } from "../../lifecycle/holders.ts";
-import { findNamesakes, requireUnclaimed } from "../../lifecycle/namesakes.ts";
-import { bindingsLeftFor, dropStranded, releaseStranded } from "../../lifecycle/stranded.ts";
 import { labelFor, labelsFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import type { Context } from "../cli/context.ts";
 import { confirm } from "../shared/confirm.ts";
-import type { Context } from "../shared/context.ts";
 import { ledgerFor } from "../shared/ledger.ts";
 
 /** Before an instance is created: refuses another's service, and says so if an orphan had the name. */

@@ -3,23 +3,23 @@ import { svcat } from "../../base/advice.ts";
 import { changeOne } from "../../base/bulk.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { count } from "../../base/words.ts";
-import { ofPurging } from "../../lifecycle/consequences/purging.ts";
-import { distinctServices, type HolderIndex, isSameService } from "../../lifecycle/holders.ts";
-import { nameOfOrphan } from "../../lifecycle/ledger/orphan-names.ts";
-import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
-import { idsOf, labelOfRecord } from "../../lifecycle/ledger/record.ts";
-import { NotFound } from "../../lifecycle/locate.ts";
-import { adoptionArguments } from "../../lifecycle/namesakes.ts";
-import { purge } from "../../lifecycle/purge.ts";
-import { ownerAmong, preparePurge, wentWithItsService } from "../../lifecycle/purge-plan.ts";
+import { ofPurging } from "../../engine/consequences/purging.ts";
+import { distinctServices, type HolderIndex, isSameService } from "../../engine/holders.ts";
+import { nameOfOrphan } from "../../engine/ledger/orphan-names.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { idsOf, labelOfRecord } from "../../engine/ledger/record.ts";
+import { NotFound } from "../../engine/locate.ts";
+import { adoptionArguments } from "../../engine/namesakes.ts";
 import { filled, renderDetails } from "../../render/details.ts";
-import { startTally, type Tally } from "../removal/tally.ts";
+import { ownerAmong, preparePurge, wentWithItsService } from "../../usecases/purge/plan.ts";
+import { purge } from "../../usecases/purge/purge.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { dryRunOption, ignoreNotFoundOption, timeoutOption, yesOption } from "../flags/common.ts";
+import { collectErrors, type ErrorCollector } from "../removal/tally.ts";
 import { confirmByTyping, requireAnswerable } from "../shared/confirm.ts";
 import { showConsequences } from "../shared/consequences.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { dryRunOption, ignoreNotFoundOption, timeoutOption, yesOption } from "../shared/flags.ts";
-import { narrating } from "../shared/narrating.ts";
+import { withProgress } from "../shared/narrating.ts";
 import { type OrphanLookup, orphanLookup } from "../shared/orphans.ts";
 
 interface Flags {
@@ -51,14 +51,14 @@ export function addPurgeOrphan(parent: Command, context: Context): void {
   ]);
 }
 
-interface Target extends Orphan {
+interface ResourceName extends Orphan {
   name: string;
 }
 
 /** One deletion by the broker, and what else among the names it settles. */
 interface Deletion {
-  target: Target;
-  along: Target[];
+  target: ResourceName;
+  along: ResourceName[];
 }
 
 async function run(names: string[], flags: Flags, context: Context): Promise<void> {
@@ -67,9 +67,9 @@ async function run(names: string[], flags: Flags, context: Context): Promise<voi
   if (!dryRun) requireAnswerable(context, yes);
   const lookup = await orphanLookup(context);
   const { session, ledger } = lookup;
-  const tally = startTally(io);
-  const named = await findTargets(lookup, names, flags, tally);
-  const { deletions, gone } = await plan(lookup, named, tally);
+  const errors = collectErrors(io);
+  const named = await findTargets(lookup, names, flags, errors);
+  const { deletions, gone } = await plan(lookup, named, errors);
 
   let { index } = lookup;
   if (deletions.length > 0) await preview(context, index, deletions);
@@ -78,11 +78,11 @@ async function run(names: string[], flags: Flags, context: Context): Promise<voi
     // Someone may have claimed a service while the question was open.
     ({ index } = await orphanLookup(context));
   }
-  const report = ({ name }: Target): void => io.print(`orphan/${name} purged${dryRunSuffix(dryRun)}`);
+  const report = ({ name }: ResourceName): void => io.print(`orphan/${name} purged${dryRunSuffix(dryRun)}`);
   for (const { target, along } of deletions) {
-    await tally.try(async () => {
+    await errors.try(async () => {
       const label = `orphan/${target.name}`;
-      await narrating(context, label, ({ onStep }) =>
+      await withProgress(context, label, ({ onStep }) =>
         changeOne(label, () =>
           purge(session, ledger, index, { orphan: target, named }, { dryRun, timeout, onStep }),
         ),
@@ -91,24 +91,24 @@ async function run(names: string[], flags: Flags, context: Context): Promise<voi
     });
   }
   for (const binding of gone) {
-    await tally.try(async () => {
+    await errors.try(async () => {
       if (!dryRun)
         await changeOne(`orphan/${binding.name}`, () => ledger.close(binding.record.uid, "purged"));
       report(binding);
     });
   }
-  tally.settle();
+  errors.settle();
 }
 
 async function findTargets(
   lookup: OrphanLookup,
   names: string[],
   flags: Flags,
-  tally: Tally,
-): Promise<Target[]> {
-  const targets = new Map<string, Target>();
+  errors: ErrorCollector,
+): Promise<ResourceName[]> {
+  const targets = new Map<string, ResourceName>();
   for (const name of names) {
-    const orphan = await tally.try(() =>
+    const orphan = await errors.try(() =>
       lookup.require(name, { presences: ["gone"] }).catch((error) => {
         if (!(error instanceof NotFound && flags.ignoreNotFound)) throw error;
       }),
@@ -121,19 +121,19 @@ async function findTargets(
 /** `gone` are the bindings of services that were purged before. */
 async function plan(
   { session, index }: OrphanLookup,
-  named: Target[],
-  tally: Tally,
-): Promise<{ deletions: Deletion[]; gone: Target[] }> {
-  const deletions = new Map<Target, Deletion>();
-  const gone: Target[] = [];
-  const add = async (target: Target): Promise<void> => {
-    if (!(await tally.try(() => preparePurge(session, index, { orphan: target, named })))) return;
+  named: ResourceName[],
+  errors: ErrorCollector,
+): Promise<{ deletions: Deletion[]; gone: ResourceName[] }> {
+  const deletions = new Map<ResourceName, Deletion>();
+  const gone: ResourceName[] = [];
+  const add = async (target: ResourceName): Promise<void> => {
+    if (!(await errors.try(() => preparePurge(session, index, { orphan: target, named })))) return;
     deletions.set(target, {
       target,
       along: named.filter((one) => one !== target && isSameService(one, target)),
     });
   };
-  const isBinding = ({ source }: Target): boolean => source?.kind.role === "binding";
+  const isBinding = ({ source }: ResourceName): boolean => source?.kind.role === "binding";
   const services = distinctServices(named, (target) => target);
   for (const target of services.filter((one) => !isBinding(one))) await add(target);
   const instances = [...deletions.keys()];

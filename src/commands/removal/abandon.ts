@@ -3,25 +3,25 @@ import { dryRunSuffix } from "../../base/dry-run.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { Failure } from "../../base/errors.ts";
 import { count, listOf } from "../../base/words.ts";
-import { type Candidate, planAbandon } from "../../lifecycle/abandon/plan.ts";
-import { preflight } from "../../lifecycle/abandon/preflight.ts";
-import { type Released, releaseAll } from "../../lifecycle/abandon/release.ts";
-import { findTerminating } from "../../lifecycle/abandon/stuck.ts";
-import type { Change } from "../../lifecycle/consequences/consequence.ts";
-import { foresee } from "../../lifecycle/consequences/foresee.ts";
-import { defaultPatience, foreignFinalizers } from "../../lifecycle/diagnose.ts";
-import { idsOf } from "../../lifecycle/ledger/record.ts";
+import type { Change } from "../../engine/consequences/consequence.ts";
+import { forecastChanges } from "../../engine/consequences/forecast.ts";
+import { defaultStuckAfter, foreignFinalizers } from "../../engine/diagnose.ts";
+import { idsOf } from "../../engine/ledger/record.ts";
+import { type CachedReader, createCachedReader } from "../../operators/cached-reader.ts";
 import { labelFrom, labelsFor } from "../../operators/naming.ts";
 import type { Resource, ServiceKind } from "../../operators/operator.ts";
-import { createSurvey, type Survey } from "../../operators/survey.ts";
+import { type AbandonResult, executeAbandon } from "../../usecases/abandon/execute.ts";
+import { type Candidate, planAbandon } from "../../usecases/abandon/plan.ts";
+import { preflight } from "../../usecases/abandon/preflight.ts";
+import { findTerminating } from "../../usecases/abandon/stuck.ts";
+import type { Context } from "../cli/context.ts";
+import type { RemovalFlags } from "../flags/removal.ts";
+import { chosenOperators } from "../flags/targets.ts";
 import { confirm, confirmByTyping } from "../shared/confirm.ts";
-import type { Context } from "../shared/context.ts";
 import { ledgerFor } from "../shared/ledger.ts";
-import { chosenOperators } from "../shared/targets.ts";
 import { awaitAll } from "../shared/waiting.ts";
-import type { RemovalFlags } from "./flags.ts";
 import { showPreview } from "./preview.ts";
-import type { Tally } from "./tally.ts";
+import type { ErrorCollector } from "./tally.ts";
 
 /** Up to so many classes or plans are read one by one, which is quicker than listing them with their schemas. */
 const singleReads = 256;
@@ -32,12 +32,12 @@ export async function abandonStuck(
   context: Context,
   accepts: (kind: ServiceKind) => boolean,
   flags: RemovalFlags,
-  tally: Tally,
+  errors: ErrorCollector,
 ): Promise<void> {
   const { io } = context;
   const session = await context.session();
   const namespace = flags.allNamespaces ? undefined : session.cluster.namespace;
-  const { olderThan = defaultPatience, selector: labelSelector } = flags;
+  const { olderThan = defaultStuckAfter, selector: labelSelector } = flags;
   const { stuck, young, heldByOthers } = await findTerminating(session, chosenOperators(context), {
     namespace,
     labelSelector,
@@ -54,27 +54,27 @@ export async function abandonStuck(
       `only other controllers' finalizers (${listOf(holders)}) hold ${labelsFor(heldByOthers)}, and those are never touched`,
     );
   }
-  await abandon(context, stuck, flags, tally, createSurvey(session, { namespace, singleReads }));
+  await abandon(context, stuck, flags, errors, createCachedReader(session, { namespace, singleReads }));
 }
 
 export async function abandon(
   context: Context,
   resources: Resource[],
   flags: RemovalFlags,
-  tally: Tally,
-  shared?: Survey,
+  errors: ErrorCollector,
+  shared?: CachedReader,
 ): Promise<void> {
   const session = await context.session();
-  const survey = shared ?? createSurvey(session);
+  const reader = shared ?? createCachedReader(session);
   const ledger = await ledgerFor(context);
-  const { reason, broker, olderThan: patience, dryRun } = flags;
-  const planned = await planAbandon(session, ledger, resources, { survey, reason, broker, patience });
+  const { reason, broker, olderThan: stuckAfter, dryRun } = flags;
+  const planned = await planAbandon(session, ledger, resources, { reader, reason, broker, stuckAfter });
   if (broker !== undefined && planned.length < resources.length) {
     const others = count(resources.length - planned.length, "stuck object");
     context.io.notice(`Left alone, as not known to be of broker ${broker}: ${others}.`);
   }
   const keepSecrets = flags.keepSecret === true;
-  const possible = withoutRefused(planned, tally);
+  const possible = withoutRefused(planned, errors);
   const changes = possible.map(
     ({ resource, diagnosis }): Change => ({
       action: "abandon",
@@ -82,8 +82,13 @@ export async function abandon(
       keepsSecret: keepSecrets || hasNoOwnSecret.includes(diagnosis.cause?.code ?? ""),
     }),
   );
-  const { allowed, consequences, refusals, holders } = await foresee(session, ledger, changes, survey);
-  for (const { error } of refusals) tally.fail(error);
+  const { allowed, consequences, refusals, holders } = await forecastChanges(
+    session,
+    ledger,
+    changes,
+    reader,
+  );
+  for (const { error } of refusals) errors.fail(error);
   const chosen = new Set(allowed.map(({ resource }) => resource));
   const candidates = possible.filter(({ resource }) => chosen.has(resource));
   if (candidates.length === 0) {
@@ -91,8 +96,8 @@ export async function abandon(
     return;
   }
 
-  if (dryRun !== "client") await preflight(session, [...chosen], { survey, keepSecrets });
-  await showPreview(context.io, session.cluster, candidates, consequences, holders, patience);
+  if (dryRun !== "client") await preflight(session, [...chosen], { reader, keepSecrets });
+  await showPreview(context.io, session.cluster, candidates, consequences, holders, stuckAfter);
   if (!dryRun) await askToAbandon(context, candidates.length, flags);
 
   const report = await startReport(context, candidates.length, flags);
@@ -100,14 +105,14 @@ export async function abandon(
   const labelOf = ({ resource }: Candidate): string =>
     labelFrom(flags.allNamespaces ? undefined : session.cluster.namespace, resource);
   try {
-    await releaseAll(session, ledger, candidates, {
-      survey,
+    await executeAbandon(session, ledger, candidates, {
+      reader,
       dryRun,
       keepSecrets,
       labelOf,
       onOutcome(candidate, outcome) {
         const label = labelOf(candidate);
-        if ("error" in outcome) tally.fail(naming(label, outcome.error));
+        if ("error" in outcome) errors.fail(naming(label, outcome.error));
         else if (outcome.value.remains && !dryRun) held.push(outcome.value.remains);
         report.add(label, "value" in outcome ? outcome.value : undefined);
       },
@@ -116,14 +121,14 @@ export async function abandon(
     report.end();
   }
   if (flags.wait)
-    await tally.try(() => awaitAll(context, held, "deleted", flags.timeout, { outcome: () => undefined }));
+    await errors.try(() => awaitAll(context, held, "deleted", flags.timeout, { outcome: () => undefined }));
 }
 
 /** What depends on a refused object stays too: letting it go could set off the deletion that was refused. */
-function withoutRefused(planned: Candidate[], tally: Tally): Candidate[] {
+function withoutRefused(planned: Candidate[], errors: ErrorCollector): Candidate[] {
   const isRefused = ({ refusal, parent }: Candidate): boolean =>
     refusal !== undefined || (parent !== undefined && isRefused(parent));
-  for (const { refusal } of planned) if (refusal) tally.fail(refusal);
+  for (const { refusal } of planned) if (refusal) errors.fail(refusal);
   return planned.filter((candidate) => !isRefused(candidate));
 }
 
@@ -144,7 +149,7 @@ function naming(label: string, error: unknown): unknown {
 
 interface Report {
   /** Undefined for a failure, which has been shown already. */
-  add(label: string, released: Released | undefined): void;
+  add(label: string, released: AbandonResult | undefined): void;
   end(): void;
 }
 
@@ -173,7 +178,7 @@ async function startReport({ io }: Context, total: number, { dryRun, stuck }: Re
   };
 }
 
-function outcomeOf(label: string, { record, remains, keptSecret }: Released): string {
+function outcomeOf(label: string, { record, remains, keptSecret }: AbandonResult): string {
   const holders =
     remains && `still held by another controller's finalizer: ${listOf(foreignFinalizers(remains))}`;
   if (record === undefined) return `${label} needed no abandoning; it is ${holders ?? "gone already"}`;

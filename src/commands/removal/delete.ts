@@ -1,35 +1,35 @@
 import { changeOne } from "../../base/bulk.ts";
 import { dryRunSuffix } from "../../base/dry-run.ts";
 import { attempt } from "../../base/in-parallel.ts";
+import { closingRecords } from "../../engine/consequences/close-records.ts";
+import type { Change } from "../../engine/consequences/consequence.ts";
+import { forecastChanges } from "../../engine/consequences/forecast.ts";
+import { checkDeletion, type Deletion, requestDeletion } from "../../engine/delete.ts";
+import { diagnose } from "../../engine/diagnose.ts";
+import { idsOf } from "../../engine/ledger/record.ts";
 import { uidOf } from "../../k8s/objects.ts";
-import { closingRecords } from "../../lifecycle/consequences/close-records.ts";
-import type { Change } from "../../lifecycle/consequences/consequence.ts";
-import { foresee } from "../../lifecycle/consequences/foresee.ts";
-import { checkDeletion, type Deletion, requestDeletion } from "../../lifecycle/delete.ts";
-import { diagnose } from "../../lifecycle/diagnose.ts";
-import { idsOf } from "../../lifecycle/ledger/record.ts";
+import { createCachedReader } from "../../operators/cached-reader.ts";
 import { labelFrom } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { SecretAtRisk } from "../../operators/secret-at-risk.ts";
-import { createSurvey } from "../../operators/survey.ts";
+import type { Context } from "../cli/context.ts";
+import type { RemovalFlags } from "../flags/removal.ts";
 import { confirmConsequences } from "../shared/consequences.ts";
-import type { Context } from "../shared/context.ts";
 import { ledgerFor } from "../shared/ledger.ts";
 import { awaitAll } from "../shared/waiting.ts";
-import type { RemovalFlags } from "./flags.ts";
-import type { Tally } from "./tally.ts";
+import type { ErrorCollector } from "./tally.ts";
 
 /** Says what the changes destroy, asks if that is more than was named, and has `work` make those that are allowed. */
 export async function afterConsequences(
   context: Context,
   changes: Change[],
   flags: RemovalFlags,
-  tally: Tally,
+  errors: ErrorCollector,
   work: (allowed: Set<Resource>) => Promise<void>,
 ): Promise<void> {
   const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
-  const forecast = await foresee(session, ledger, changes);
-  for (const { error } of forecast.refusals) tally.fail(error);
+  const forecast = await forecastChanges(session, ledger, changes);
+  for (const { error } of forecast.refusals) errors.fail(error);
   await confirmConsequences(context, forecast.consequences, flags);
   const allowed = new Set(forecast.allowed.map(({ resource }) => resource));
   if (flags.dryRun) return work(allowed);
@@ -41,12 +41,12 @@ export function deleteAll(
   context: Context,
   resources: Resource[],
   flags: RemovalFlags,
-  tally: Tally,
+  errors: ErrorCollector,
 ): Promise<void> {
   const changes = resources.map((resource): Change => ({ action: "delete", resource }));
-  return afterConsequences(context, changes, flags, tally, async (allowed) => {
-    const deletions = await deleteEach(context, [...allowed], flags, tally);
-    if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
+  return afterConsequences(context, changes, flags, errors, async (allowed) => {
+    const deletions = await deleteEach(context, [...allowed], flags, errors);
+    if (flags.wait) await errors.try(() => awaitDeletions(context, deletions, flags));
   });
 }
 
@@ -55,12 +55,12 @@ export async function deleteEach(
   context: Context,
   resources: Resource[],
   flags: RemovalFlags,
-  tally: Tally,
+  errors: ErrorCollector,
 ): Promise<Deletion[]> {
   const session = await context.session();
   const ledger = await ledgerFor(context);
   const deletions: Deletion[] = [];
-  const check = (resource: Resource): Promise<void> => checkDeletion(resource, createSurvey(session));
+  const check = (resource: Resource): Promise<void> => checkDeletion(resource, createCachedReader(session));
   const remove = (resource: Resource): Promise<void> =>
     changeOne(labelFrom(session.cluster.namespace, resource), async () => {
       const deletion = await requestDeletion(session, ledger, resource, flags.dryRun);
@@ -73,14 +73,14 @@ export async function deleteEach(
   const postponed: Resource[] = [];
   for (const resource of resources) {
     if ("error" in (await attempt(() => check(resource)))) postponed.push(resource);
-    else await tally.try(() => remove(resource));
+    else await errors.try(() => remove(resource));
   }
   const excuse = (error: unknown): void => {
     const owner = error instanceof SecretAtRisk ? error.ownerUid : undefined;
     if (!deletions.some(({ resource }) => uidOf(resource.object) === owner)) throw error;
   };
   for (const resource of postponed) {
-    await tally.try(() =>
+    await errors.try(() =>
       check(resource)
         .catch(excuse)
         .then(() => remove(resource)),
@@ -125,7 +125,7 @@ async function announce(context: Context, deletion: Deletion, { dryRun }: Remova
     return io.print(`${label} ${retainedAs ? "retained" : "scheduled for deletion"}${dryRunSuffix(dryRun)}`);
   if (gone) return io.print(`${label} ${endOf(deletion)}`);
 
-  const outcome = await attempt(() => diagnose(resource, createSurvey(session)));
+  const outcome = await attempt(() => diagnose(resource, createCachedReader(session)));
   const diagnosis = "value" in outcome ? outcome.value : undefined;
   const cause = diagnosis?.cause?.code === "deleting" ? undefined : diagnosis?.cause;
   const keeps = retainedAs ? ", with its service retained" : "";

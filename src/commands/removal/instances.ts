@@ -1,16 +1,16 @@
 import { svcat } from "../../base/advice.ts";
 import { Declined, Failure } from "../../base/errors.ts";
+import type { Change } from "../../engine/consequences/consequence.ts";
+import { type Deletion, isRetained } from "../../engine/delete.ts";
+import { bindingsOf } from "../../engine/relatives.ts";
 import { isTerminating } from "../../k8s/objects.ts";
-import type { Change } from "../../lifecycle/consequences/consequence.ts";
-import { type Deletion, isRetained } from "../../lifecycle/delete.ts";
-import { bindingsOf } from "../../lifecycle/relatives.ts";
+import { createCachedReader } from "../../operators/cached-reader.ts";
 import { labelFor, labelsFor, removalOf } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { createSurvey } from "../../operators/survey.ts";
-import type { Context } from "../shared/context.ts";
+import type { Context } from "../cli/context.ts";
+import type { RemovalFlags } from "../flags/removal.ts";
 import { afterConsequences, awaitDeletions, deleteEach } from "./delete.ts";
-import type { RemovalFlags } from "./flags.ts";
-import type { Tally } from "./tally.ts";
+import type { ErrorCollector } from "./tally.ts";
 
 /** An instance, with the bindings that go before it. */
 interface Removal {
@@ -24,11 +24,11 @@ export async function deprovision(
   instances: Resource[],
   strandedBindings: Resource[],
   flags: RemovalFlags,
-  tally: Tally,
+  errors: ErrorCollector,
 ): Promise<void> {
   const removals: Removal[] = [];
   for (const instance of instances) {
-    const removal = await tally.try(() => planRemoval(context, instance, flags));
+    const removal = await errors.try(() => planRemoval(context, instance, flags));
     if (removal) removals.push(removal);
   }
   if (!flags.cascade) for (const removal of removals) explainUnbinding(context, removal, flags);
@@ -40,18 +40,18 @@ export async function deprovision(
       { action: "delete", resource: instance },
     ]),
   ];
-  await afterConsequences(context, changes, flags, tally, async (allowed) => {
+  await afterConsequences(context, changes, flags, errors, async (allowed) => {
     const stranded = strandedBindings.filter((binding) => allowed.has(binding));
-    const deletions = await deleteEach(context, stranded, flags, tally);
+    const deletions = await deleteEach(context, stranded, flags, errors);
     for (const removal of removals.filter(({ instance }) => allowed.has(instance)))
-      deletions.push(...((await tally.try(() => remove(context, removal, flags, tally))) ?? []));
-    if (flags.wait) await tally.try(() => awaitDeletions(context, deletions, flags));
+      deletions.push(...((await errors.try(() => remove(context, removal, flags, errors))) ?? []));
+    if (flags.wait) await errors.try(() => awaitDeletions(context, deletions, flags));
   });
 }
 
 export async function requireBindings(context: Context, instance: Resource): Promise<Resource[]> {
-  const bindings = await bindingsOf(instance, createSurvey(await context.session()));
-  if (bindings !== "hidden") return bindings;
+  const bindings = await bindingsOf(instance, createCachedReader(await context.session()));
+  if (bindings !== "forbidden") return bindings;
   throw new Failure(
     `${labelFor(instance)} was left alone: you may not list its bindings, which have to be dealt with too`,
   );
@@ -93,15 +93,15 @@ async function remove(
   context: Context,
   { instance, bindings }: Removal,
   flags: RemovalFlags,
-  tally: Tally,
+  errors: ErrorCollector,
 ): Promise<Deletion[]> {
-  const unbindings = await deleteEach(context, bindings, flags, tally);
+  const unbindings = await deleteEach(context, bindings, flags, errors);
   if (unbindings.length < bindings.length)
     throw new Failure(
       `${labelFor(instance)} was left alone, because not all of its bindings could be removed`,
     );
   if (!vanishesAtOnce(instance))
-    return [...unbindings, ...(await deleteEach(context, [instance], flags, tally))];
+    return [...unbindings, ...(await deleteEach(context, [instance], flags, errors))];
   await awaitDeletions(context, unbindings, flags);
-  return deleteEach(context, [instance], flags, tally);
+  return deleteEach(context, [instance], flags, errors);
 }

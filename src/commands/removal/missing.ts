@@ -1,22 +1,22 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { attempt } from "../../base/in-parallel.ts";
-import { idsOf, labelOfRecord } from "../../lifecycle/ledger/record.ts";
+import { idsOf, labelOfRecord } from "../../engine/ledger/record.ts";
 import {
   findResource,
   NotFound,
   notFound,
   nounFor,
+  type ResourceName,
   sourcesFor,
-  type Target,
-} from "../../lifecycle/locate.ts";
+} from "../../engine/locate.ts";
 import { removalOf } from "../../operators/naming.ts";
 import type { Operator } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
-import type { Context } from "../shared/context.ts";
+import type { Context } from "../cli/context.ts";
+import type { RemovalFlags } from "../flags/removal.ts";
+import { chosenOperators } from "../flags/targets.ts";
 import { openRecords } from "../shared/ledger.ts";
-import { chosenOperators } from "../shared/targets.ts";
-import type { RemovalFlags } from "./flags.ts";
-import type { Tally } from "./tally.ts";
+import type { ErrorCollector } from "./tally.ts";
 
 /**
  * Reports a name that has no object. That is no failure under `--ignore-not-found`, nor when an earlier run, or
@@ -24,9 +24,9 @@ import type { Tally } from "./tally.ts";
  */
 export async function reportMissing(
   context: Context,
-  target: Target,
+  target: ResourceName,
   flags: RemovalFlags,
-  tally: Tally,
+  errors: ErrorCollector,
 ): Promise<void> {
   if (flags.ignoreNotFound) return;
   const operators = chosenOperators(context);
@@ -42,7 +42,7 @@ export async function reportMissing(
   );
   if (earlier === undefined) {
     const session = await context.session();
-    return tally.fail(
+    return errors.fail(
       (await wrongKind(session, operators, target, flags)) ?? (await notFound(session, operators, target)),
     );
   }
@@ -59,7 +59,7 @@ export async function reportMissing(
 async function wrongKind(
   session: Session,
   operators: Operator[],
-  target: Target,
+  target: ResourceName,
   { abandon, keepSecret, dryRun }: RemovalFlags,
 ): Promise<NotFound | undefined> {
   const noun = nounFor(operators, target.word);

@@ -4,21 +4,21 @@ import { withoutCredentials } from "../../base/url.ts";
 import { count } from "../../base/words.ts";
 import { formatPrice } from "../../catalog/costs.ts";
 import { formatTotal } from "../../catalog/estimate.ts";
+import type { Consequence } from "../../engine/consequences/consequence.ts";
+import { defaultStuckAfter } from "../../engine/diagnose.ts";
+import type { HolderIndex } from "../../engine/holders.ts";
+import { distinctServices } from "../../engine/holders.ts";
 import type { Cluster } from "../../k8s/cluster.ts";
 import { isTerminating, namespaceOf } from "../../k8s/objects.ts";
-import type { Candidate } from "../../lifecycle/abandon/plan.ts";
-import type { Consequence } from "../../lifecycle/consequences/consequence.ts";
-import { defaultPatience } from "../../lifecycle/diagnose.ts";
-import { consultLedger } from "../../lifecycle/doctor/consult-ledger.ts";
-import { findingsOf } from "../../lifecycle/doctor/findings.ts";
-import type { HolderIndex } from "../../lifecycle/holders.ts";
-import { distinctServices } from "../../lifecycle/holders.ts";
 import { labelFor, removalOf } from "../../operators/naming.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";
+import type { Candidate } from "../../usecases/abandon/plan.ts";
+import { consultLedger } from "../../usecases/doctor/consult-ledger.ts";
+import { findingsOf } from "../../usecases/doctor/findings.ts";
 import { showConsequences } from "../shared/consequences.ts";
-import { findingLines } from "../shared/findings-view.ts";
+import { findingLines } from "../views/findings.ts";
 
 const mostFindings = 5;
 
@@ -34,12 +34,12 @@ export async function showPreview(
   candidates: Candidate[],
   consequences: Consequence[],
   index: HolderIndex,
-  patience = defaultPatience,
+  stuckAfter = defaultStuckAfter,
 ): Promise<void> {
   const findings = await consultLedger(
     findingsOf(
       candidates.map(({ diagnosis }) => diagnosis),
-      patience,
+      stuckAfter,
     ),
     index,
   );
@@ -94,6 +94,6 @@ function gentlerWay(io: Io, candidates: Candidate[]): Cell[] {
   if (healthy === undefined) return [];
   return [
     `${labelFor(healthy.resource)} is not stuck. The ordinary way to remove it is:`,
-    `  ${io.spell(svcat(...removalOf(healthy.resource)))}`,
+    `  ${io.formatCommand(svcat(...removalOf(healthy.resource)))}`,
   ];
 }

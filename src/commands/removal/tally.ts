@@ -1,10 +1,10 @@
 import { Failure } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import type { Io } from "../../terminal/io.ts";
-import { AlreadyReported } from "../shared/failures.ts";
+import { AlreadyReported } from "../cli/already-reported.ts";
 
 /** The failures of a command that carries on past them. */
-export interface Tally {
+export interface ErrorCollector {
   fail(error: unknown): void;
   /** Undefined when the work failed. */
   try<T>(work: () => Promise<T>): Promise<T | undefined>;
@@ -12,7 +12,7 @@ export interface Tally {
   settle(): void;
 }
 
-export function startTally(io: Io): Tally {
+export function collectErrors(io: Io): ErrorCollector {
   let first: AlreadyReported | undefined;
   const fail = (error: unknown): void => {
     io.showError(error);

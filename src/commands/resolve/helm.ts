@@ -8,7 +8,7 @@ import { withoutCredentials } from "../../base/url.ts";
 import { listOf } from "../../base/words.ts";
 import type { ConnectionFlags } from "../../k8s/cluster.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
-import type { Context } from "../shared/context.ts";
+import type { Context } from "../cli/context.ts";
 
 /** What Helm 3 and Helm 4 leave in the manifests that they hand to a post-renderer. */
 const helmMark = /^# Source: |postrenderer\.helm\.sh\/postrender-filename/m;

@@ -4,17 +4,17 @@ import { Failure, messageOf } from "../../base/errors.ts";
 import type { Result } from "../../base/in-parallel.ts";
 import { count } from "../../base/words.ts";
 import { namespaceOf } from "../../k8s/objects.ts";
-import { describeAttempt, roughly } from "../../lifecycle/retry/describe.ts";
-import { type SweepOptions, type Swept, sweep } from "../../lifecycle/retry/sweep.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { describeAttempt, roughly } from "../../usecases/retry/describe.ts";
+import { type DueOutcome, type RetryDueOptions, retryDue } from "../../usecases/retry/retry-due.ts";
+import { AlreadyReported } from "../cli/already-reported.ts";
+import type { Context } from "../cli/context.ts";
+import { chosenOperators } from "../flags/targets.ts";
 import { confirmConsequences } from "../shared/consequences.ts";
-import type { Context } from "../shared/context.ts";
-import { AlreadyReported } from "../shared/failures.ts";
 import { ledgerFor } from "../shared/ledger.ts";
-import { chosenOperators } from "../shared/targets.ts";
 
-interface Options extends Pick<SweepOptions, "flags" | "dryRun" | "timeout"> {
+interface Options extends Pick<RetryDueOptions, "flags" | "dryRun" | "timeout"> {
   yes: boolean;
   allNamespaces: boolean;
   selector: string | undefined;
@@ -30,8 +30,8 @@ export async function retryAll(context: Context, options: Options): Promise<void
   };
   const prefixOf = ({ object }: Resource): string =>
     options.allNamespaces ? `${namespaceOf(object)}: ` : "";
-  const results: Result<Swept>[] = [];
-  const onOutcome = (resource: Resource, result: Result<Swept>): void => {
+  const results: Result<DueOutcome>[] = [];
+  const onOutcome = (resource: Resource, result: Result<DueOutcome>): void => {
     results.push(result);
     const prefix = prefixOf(resource);
     if ("value" in result) {
@@ -46,7 +46,7 @@ export async function retryAll(context: Context, options: Options): Promise<void
       );
     }
   };
-  await sweep(session, ledger, chosenOperators(context), {
+  await retryDue(session, ledger, chosenOperators(context), {
     ...options,
     query,
     approve: (consequences) => confirmConsequences(context, consequences, options),
@@ -54,7 +54,7 @@ export async function retryAll(context: Context, options: Options): Promise<void
     onOutcome,
   });
 
-  const total = (...outcomes: Swept["outcome"][]): number =>
+  const total = (...outcomes: DueOutcome["outcome"][]): number =>
     results.filter((result) => "value" in result && outcomes.includes(result.value.outcome)).length;
   const others = Object.entries({ "not due yet": total("not due"), "in progress": total("busy") }).filter(
     ([, amount]) => amount > 0,
@@ -71,7 +71,7 @@ export async function retryAll(context: Context, options: Options): Promise<void
 function show(
   { io, clock }: Context,
   resource: Resource,
-  swept: Swept,
+  swept: DueOutcome,
   { prefix, suffix }: { prefix: string; suffix: string },
 ): void {
   const label = prefix + labelFor(resource);

@@ -1,23 +1,23 @@
 import { type Command, Option } from "commander";
 import { dryRunSuffix } from "../../base/dry-run.ts";
+import { conflictingDefaults } from "../../catalog/conflicting-defaults.ts";
 import { keyOf, placeOf, titleOf } from "../../catalog/entries.ts";
 import { flawOfType } from "../../catalog/names.ts";
-import { rivalsOf } from "../../catalog/rivals.ts";
 import { declaredType, normalType } from "../../catalog/service-types.ts";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { commitEdits, type EditFlags, printUnmarked } from "../shared/catalog/editing.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
 import {
   addNameFlags,
   classOption,
   labelOfEntry,
   type NameFlags,
   namedPlan,
-} from "../shared/catalog/naming.ts";
+} from "../flags/catalog-names.ts";
+import { requireValid } from "../flags/catalog-settings.ts";
+import { dryRunOption, yesOption } from "../flags/common.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
+import { commitEdits, type EditFlags, printUnmarked } from "../shared/catalog/editing.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
-import { requireValid } from "../shared/catalog/setting-flags.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { dryRunOption, yesOption } from "../shared/flags.ts";
 
 interface Flags extends NameFlags, EditFlags {
   type?: string;
@@ -52,7 +52,8 @@ async function run(context: Context, name: string, flags: Flags): Promise<void> 
     const edit = { entry: plan, settings: type === declared ? {} : { type }, isDefault: true };
     await commitEdits(context, access, catalog, [edit], flags, ({ entry, result }) => {
       if (keyOf(entry) !== keyOf(plan)) return printUnmarked(context, entry, flags.dryRun);
-      const tense = result === "unchanged" && rivalsOf(plan, catalog.plans).length === 0 ? "already" : "now";
+      const tense =
+        result === "unchanged" && conflictingDefaults(plan, catalog.plans).length === 0 ? "already" : "now";
       const of = `${titleOf(plan.class)}${type === undefined ? "" : ` and of type ${type}`}`;
       context.io.print(
         `${labelOfEntry(plan)} is ${tense} the default of ${of} ${placeOf(plan)}${dryRunSuffix(flags.dryRun)}`,

@@ -2,13 +2,13 @@ import { type Command, Option } from "commander";
 import { mebibyte } from "../../base/text-file.ts";
 import { readDefaults } from "../../catalog/defaults-file.ts";
 import { parseDocument } from "../../catalog/documents.ts";
-import { editsFor, readCatalogFor } from "../../lifecycle/catalog/defaults.ts";
+import { editsFor, readCatalogFor } from "../../usecases/catalog/defaults.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { dryRunOption, yesOption } from "../flags/common.ts";
+import { readInput, validateOption } from "../flags/parameters.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { dryRunOption, yesOption } from "../shared/flags.ts";
-import { readInput, validateOption } from "../shared/parameters.ts";
 
 interface Flags extends EditFlags {
   filename: string;

@@ -3,20 +3,24 @@ import { svcat } from "../../base/advice.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
-import { foreseeOne } from "../../lifecycle/consequences/foresee.ts";
-import { idsOf } from "../../lifecycle/ledger/record.ts";
-import { bindingsAtRisk, type PolicyOutcome, setDeletionPolicy } from "../../lifecycle/retain.ts";
+import { forecastChange } from "../../engine/consequences/forecast.ts";
+import { idsOf } from "../../engine/ledger/record.ts";
 import { type DeletionPolicy, deletionPolicies } from "../../operators/keeping.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import { type Resource, supported } from "../../operators/operator.ts";
+import {
+  bindingsAtRisk,
+  type PolicyOutcome,
+  setDeletionPolicy,
+} from "../../usecases/retention/set-deletion-policy.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { dryRunOption, timeoutOption, yesOption } from "../flags/common.ts";
+import { parseOneTarget, requireTarget } from "../flags/targets.ts";
 import { confirmConsequences } from "../shared/consequences.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { dryRunOption, timeoutOption, yesOption } from "../shared/flags.ts";
 import { ledgerFor } from "../shared/ledger.ts";
-import { narrating, report } from "../shared/narrating.ts";
-import { type OutputFlags, outputOption } from "../shared/output.ts";
-import { parseOneTarget, requireTarget } from "../shared/targets.ts";
+import { report, withProgress } from "../shared/narrating.ts";
+import { type OutputFlags, outputOption } from "../views/print.ts";
 
 interface Flags extends OutputFlags {
   dryRun?: DryRun;
@@ -60,7 +64,7 @@ async function run(args: string[], flags: Flags, context: Context): Promise<void
     supported(resource.operator.retention).next(resource, policy).action !== "refuse"
   ) {
     const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
-    const { consequences } = await foreseeOne(session, ledger, { action: "stop-retaining", resource });
+    const { consequences } = await forecastChange(session, ledger, { action: "stop-retaining", resource });
     await confirmConsequences(context, consequences, flags);
   }
   const outcome = await applyDeletionPolicy(context, resource, policy, flags);
@@ -85,7 +89,7 @@ export async function applyDeletionPolicy(
   const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
   const label = labelFor(resource);
   const bindings = policy === "retain" ? await bindingsAtRisk(session, resource) : [];
-  const outcome = await narrating(context, label, ({ onStep }) =>
+  const outcome = await withProgress(context, label, ({ onStep }) =>
     setDeletionPolicy(session, ledger, resource, policy, { dryRun, timeout, onStep }),
   );
   if (outcome.record) io.notice(`${label} is recorded in the ledger: ${idsOf(outcome.record)}`);

@@ -1,18 +1,18 @@
 import type { Command } from "commander";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
-import { addNameFlags, classOption, type NameFlags, namedPlan } from "../shared/catalog/naming.ts";
-import { readWhole } from "../shared/catalog/reading.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { addNameFlags, classOption, type NameFlags, namedPlan } from "../flags/catalog-names.ts";
 import {
   addSettingFlags,
   editOf,
   readSettings,
   requireSomeSetting,
   type SettingFlags,
-} from "../shared/catalog/setting-flags.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { yesOption } from "../shared/flags.ts";
+} from "../flags/catalog-settings.ts";
+import { yesOption } from "../flags/common.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
+import { commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
+import { readWhole } from "../shared/catalog/reading.ts";
 
 type Flags = NameFlags & SettingFlags & EditFlags;
 

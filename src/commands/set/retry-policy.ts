@@ -1,17 +1,17 @@
 import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
-import { describePolicy } from "../../lifecycle/retry/describe.ts";
-import { storePolicy } from "../../lifecycle/retry/policy.ts";
 import { labelFor } from "../../operators/naming.ts";
 import { supported } from "../../operators/operator.ts";
 import type { RetryPolicy } from "../../operators/retrying.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { dryRunOption, durationOption, timeoutOption } from "../shared/flags.ts";
-import { narrating, report } from "../shared/narrating.ts";
-import { type OutputFlags, outputOption } from "../shared/output.ts";
-import { addRetryFlags, policyFrom } from "../shared/retry-flags.ts";
-import { parseOneTarget, requireTarget } from "../shared/targets.ts";
+import { describePolicy } from "../../usecases/retry/describe.ts";
+import { storePolicy } from "../../usecases/retry/policy.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { dryRunOption, durationOption, timeoutOption } from "../flags/common.ts";
+import { addRetryFlags, policyFrom } from "../flags/retry.ts";
+import { parseOneTarget, requireTarget } from "../flags/targets.ts";
+import { report, withProgress } from "../shared/narrating.ts";
+import { type OutputFlags, outputOption } from "../views/print.ts";
 
 interface Flags extends OutputFlags, RetryPolicy {
   dryRun?: DryRun;
@@ -69,8 +69,10 @@ async function run(
   const { dryRun, timeout } = flags;
   const resource = await requireTarget(context, parseOneTarget(args, "instance"));
   const session = await context.session();
-  const { object = resource.object, written } = await narrating(context, labelFor(resource), ({ onStep }) =>
-    storePolicy(session, resource, policy, { dryRun, timeout, onStep }),
+  const { object = resource.object, written } = await withProgress(
+    context,
+    labelFor(resource),
+    ({ onStep }) => storePolicy(session, resource, policy, { dryRun, timeout, onStep }),
   );
   const isOurs = supported(resource.operator.retrying).ownPolicy === undefined;
   const result =

@@ -1,13 +1,9 @@
 import { Declined } from "../../base/errors.ts";
-import type { Context } from "./context.ts";
+import { requireAnswerable } from "../cli/use-case-context.ts";
 
-/** Call it before the first request, so that a script which forgot `-y` is told at once. */
-export function requireAnswerable({ prompter }: Context, yes: boolean): void {
-  if (yes || prompter.available) return;
-  throw new Declined("this needs confirmation, and there is no terminal to ask on", {
-    advice: [{ say: "Preview it with --dry-run, then add -y to confirm." }],
-  });
-}
+export { requireAnswerable };
+
+import type { Context } from "../cli/context.ts";
 
 export async function confirm(
   context: Context,

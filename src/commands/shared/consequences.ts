@@ -1,8 +1,8 @@
 import type { DryRun } from "../../base/dry-run.ts";
-import type { Consequence } from "../../lifecycle/consequences/consequence.ts";
+import type { Consequence } from "../../engine/consequences/consequence.ts";
 import type { Io } from "../../terminal/io.ts";
+import type { Context } from "../cli/context.ts";
 import { confirm } from "./confirm.ts";
-import type { Context } from "./context.ts";
 
 /** Call it before the first write. It asks only on a terminal: a script is warned, and goes on. */
 export async function confirmConsequences(

@@ -1,11 +1,11 @@
 import { isAbsolute, join } from "node:path";
+import { createHolderIndex, type HolderIndex } from "../../engine/holders.ts";
+import { createLedger, defaultLedgerNamespace, type Ledger } from "../../engine/ledger/ledger.ts";
+import { findOrphans, type Orphan } from "../../engine/ledger/orphans.ts";
+import type { LedgerRecord } from "../../engine/ledger/record.ts";
 import { checkNamespaceName } from "../../k8s/names.ts";
-import { createHolderIndex, type HolderIndex } from "../../lifecycle/holders.ts";
-import { createLedger, defaultLedgerNamespace, type Ledger } from "../../lifecycle/ledger/ledger.ts";
-import { findOrphans, type Orphan } from "../../lifecycle/ledger/orphans.ts";
-import type { LedgerRecord } from "../../lifecycle/ledger/record.ts";
-import { operators } from "../../operators/all.ts";
-import type { Context } from "./context.ts";
+import { operators } from "../../operators/registry.ts";
+import type { Context } from "../cli/context.ts";
 
 export function ledgerNamespaceOf({ globals, env }: Context): string {
   const namespace = globals().ledgerNamespace || env.SVCAT_LEDGER_NAMESPACE || defaultLedgerNamespace;

@@ -2,10 +2,10 @@ import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { Step } from "../../operators/steps.ts";
 import type { Progress } from "../../terminal/io.ts";
-import type { Context } from "./context.ts";
-import { type OutputFlags, printData } from "./output.ts";
+import type { Context } from "../cli/context.ts";
+import { type OutputFlags, printData } from "../views/print.ts";
 
-interface Narrator {
+interface ProgressReporter {
   onProgress(message: string): void;
   onStep(step: Step): void;
   /** Clears the line, as before a question. The next message shows it again. */
@@ -13,10 +13,10 @@ interface Narrator {
 }
 
 /** Gives `work` a way to show what it waits for. Work that never waits shows nothing. */
-export async function narrating<T>(
+export async function withProgress<T>(
   { io }: Context,
   label: string,
-  work: (narrator: Narrator) => Promise<T>,
+  work: (narrator: ProgressReporter) => Promise<T>,
 ): Promise<T> {
   let progress: Promise<Progress> | undefined;
   const onProgress = (message: string): void => {

@@ -1,12 +1,12 @@
+import { createHolderIndex, type HolderIndex } from "../../engine/holders.ts";
+import type { Ledger } from "../../engine/ledger/ledger.ts";
+import { type OrphanQuery, requireOrphan } from "../../engine/ledger/orphan-names.ts";
+import type { OrphanedService } from "../../engine/ledger/orphan-services.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
 import { nameOf, namespaceOf } from "../../k8s/objects.ts";
-import { createHolderIndex, type HolderIndex } from "../../lifecycle/holders.ts";
-import type { Ledger } from "../../lifecycle/ledger/ledger.ts";
-import { type OrphanQuery, requireOrphan } from "../../lifecycle/ledger/orphan-names.ts";
-import type { OrphanedService } from "../../lifecycle/ledger/orphan-services.ts";
-import type { Orphan } from "../../lifecycle/ledger/orphans.ts";
-import { operators } from "../../operators/all.ts";
+import { operators } from "../../operators/registry.ts";
 import type { Session } from "../../operators/session.ts";
-import type { Context } from "./context.ts";
+import type { Context } from "../cli/context.ts";
 import { ledgerFor } from "./ledger.ts";
 
 /** One reading of the ledger, for a command that is about orphans. */

@@ -4,13 +4,13 @@ import { svcat } from "../../base/advice.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import type { Difference } from "../../catalog/parameters/compare.ts";
 import type { Origin } from "../../catalog/parameters/merge.ts";
-import { spellValue } from "../../lifecycle/create.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { renderTable } from "../../render/table.ts";
-import type { Context } from "./context.ts";
-import type { WaitFlags } from "./flags.ts";
-import { isForPeople, type OutputFlags, printData } from "./output.ts";
+import { formatValue } from "../../usecases/provision/create.ts";
+import type { Context } from "../cli/context.ts";
+import type { WaitFlags } from "../flags/common.ts";
+import { isForPeople, type OutputFlags, printData } from "../views/print.ts";
 import { awaitAll } from "./waiting.ts";
 
 export interface OutcomeFlags extends OutputFlags, WaitFlags {
@@ -59,12 +59,12 @@ export async function announce({ io }: Context, flags: OutcomeFlags, outcome: Ou
 
 const changeColumns = [
   { header: "FIELD", cell: ({ path }: Difference) => path.join(".") },
-  { header: "NOW", cell: ({ present }: Difference) => spellValue(present) },
-  { header: "THEN", cell: ({ wanted }: Difference) => spellValue(wanted) },
+  { header: "NOW", cell: ({ present }: Difference) => formatValue(present) },
+  { header: "THEN", cell: ({ wanted }: Difference) => formatValue(wanted) },
 ];
 
 const originColumns = [
   { header: "PARAMETER", cell: ({ path }: Origin) => path.join(".") },
-  { header: "VALUE", cell: ({ value }: Origin) => (value === undefined ? "<secret>" : spellValue(value)) },
+  { header: "VALUE", cell: ({ value }: Origin) => (value === undefined ? "<secret>" : formatValue(value)) },
   { header: "FROM", cell: ({ from }: Origin) => from },
 ];

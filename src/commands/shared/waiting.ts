@@ -1,8 +1,8 @@
 import { count } from "../../base/words.ts";
-import { type Goal, waitFor } from "../../lifecycle/wait.ts";
+import { type Goal, waitFor } from "../../engine/wait.ts";
 import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Context } from "./context.ts";
+import type { Context } from "../cli/context.ts";
 
 export interface AwaitOptions {
   /** The line printed as each object gets there. Undefined prints nothing, as when stdout is for `-o`. */

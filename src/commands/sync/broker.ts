@@ -1,12 +1,10 @@
 import type { Command } from "commander";
 import type { DryRun } from "../../base/dry-run.ts";
+import { findResource, type ResourceName, requireResource } from "../../engine/locate.ts";
 import { unlessForbidden } from "../../k8s/errors.ts";
-import { requestRelist } from "../../lifecycle/catalog/brokers.ts";
-import { findResource, requireResource, type Target } from "../../lifecycle/locate.ts";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { confirmClusterWide, noteClusterBroker } from "../shared/catalog/cluster-wide.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
+import { requestRelist } from "../../usecases/catalog/brokers.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
 import {
   addWaitFlags,
   dryRunOption,
@@ -14,10 +12,12 @@ import {
   scopeOption,
   type WaitFlags,
   yesOption,
-} from "../shared/flags.ts";
+} from "../flags/common.ts";
+import { inScope } from "../flags/targets.ts";
+import { withCatalog } from "../shared/catalog/access.ts";
+import { confirmClusterWide, noteClusterBroker } from "../shared/catalog/cluster-wide.ts";
 import { finish } from "../shared/outcome.ts";
-import { type OutputFlags, outputOption } from "../shared/output.ts";
-import { inScope } from "../shared/targets.ts";
+import { type OutputFlags, outputOption } from "../views/print.ts";
 
 interface Flags extends WaitFlags, OutputFlags {
   scope: ScopeFlag;
@@ -43,7 +43,7 @@ function run(context: Context, name: string, flags: Flags): Promise<void> {
   return withCatalog(context, flags, async (access) => {
     const { namespace } = access.session.cluster;
     const { session, operator } = access;
-    const inScopeOf = (scope: ScopeFlag): Target => ({
+    const inScopeOf = (scope: ScopeFlag): ResourceName => ({
       word: "broker",
       name,
       namespace,

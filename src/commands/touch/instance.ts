@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { change } from "../../lifecycle/change.ts";
 import { argumentsFor } from "../../operators/naming.ts";
 import { supported } from "../../operators/operator.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { addWaitFlags, dryRunOption } from "../shared/flags.ts";
+import { change } from "../../usecases/update/change.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { addWaitFlags, dryRunOption } from "../flags/common.ts";
+import { parseNameOf, requireTarget } from "../flags/targets.ts";
 import { finish, type OutcomeFlags } from "../shared/outcome.ts";
-import { outputOption } from "../shared/output.ts";
-import { parseNameOf, requireTarget } from "../shared/targets.ts";
+import { outputOption } from "../views/print.ts";
 
 export function addTouchInstance(parent: Command, context: Context): void {
   const command = parent

@@ -14,13 +14,13 @@ import {
 import { lookUp } from "../../catalog/lookup.ts";
 import { plansOfType, within } from "../../catalog/selection.ts";
 import { declaredType } from "../../catalog/service-types.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { addNameFlags, type NameFlags, namedClass, namedPlan } from "../flags/catalog-names.ts";
+import { dryRunOption, yesOption } from "../flags/common.ts";
 import { withCatalog } from "../shared/catalog/access.ts";
 import { commitEdits, type EditFlags, printUnmarked } from "../shared/catalog/editing.ts";
-import { addNameFlags, type NameFlags, namedClass, namedPlan } from "../shared/catalog/naming.ts";
 import { readWhole } from "../shared/catalog/reading.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { dryRunOption, yesOption } from "../shared/flags.ts";
 
 interface Flags extends NameFlags, EditFlags {
   type?: string;

@@ -4,24 +4,19 @@ import { type JsonObject, objectAt } from "../../base/values.ts";
 import { type Difference, differences } from "../../catalog/parameters/compare.ts";
 import { hasParameters } from "../../catalog/parameters/input.ts";
 import { maskDifferences } from "../../catalog/parameters/secrets.ts";
-import { change, noteHelmOwner } from "../../lifecycle/change.ts";
+import { createCachedReader } from "../../operators/cached-reader.ts";
 import { labelFor } from "../../operators/naming.ts";
 import { type Resource, supported } from "../../operators/operator.ts";
 import { secretPathsOf } from "../../operators/secret-parameters.ts";
-import { createSurvey } from "../../operators/survey.ts";
-import type { Context } from "../shared/context.ts";
-import { withExamples } from "../shared/examples.ts";
-import { addWaitFlags, dryRunOption, listOption } from "../shared/flags.ts";
-import { allNouns, type Noun } from "../shared/nouns.ts";
+import { change, noteHelmOwner } from "../../usecases/update/change.ts";
+import type { Context } from "../cli/context.ts";
+import { withExamples } from "../cli/examples.ts";
+import { addWaitFlags, dryRunOption, listOption } from "../flags/common.ts";
+import { allNouns, type Noun } from "../flags/nouns.ts";
+import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "../flags/parameters.ts";
+import { type Named, parseNameOf, requireTarget } from "../flags/targets.ts";
 import { finish, type OutcomeFlags } from "../shared/outcome.ts";
-import { outputOption } from "../shared/output.ts";
-import {
-  addParameterFlags,
-  type ParameterFlags,
-  readParameters,
-  secretOption,
-} from "../shared/parameters.ts";
-import { type Named, parseNameOf, requireTarget } from "../shared/targets.ts";
+import { outputOption } from "../views/print.ts";
 
 interface Flags extends ParameterFlags, OutcomeFlags {
   plan?: string;
@@ -91,9 +86,9 @@ async function update(target: Named, flags: Flags, context: Context): Promise<vo
     if (!isRemoved) context.io.warn(`${labelFor(before)} has no parameter ${unset} to remove`);
   }
   if (isChanged) noteHelmOwner(session, before);
-  const survey = createSurvey(session);
+  const reader = createCachedReader(session);
   const compared = flags.dryRun && !flags.showSecrets ? [before, after] : [];
-  const hidden = await Promise.all(compared.map((resource) => secretPathsOf(resource, survey)));
+  const hidden = await Promise.all(compared.map((resource) => secretPathsOf(resource, reader)));
   await finish(context, flags, {
     resource: after,
     result: isChanged ? "updated" : "unchanged",

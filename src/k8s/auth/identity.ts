@@ -1,7 +1,7 @@
 import { isTrueAt, type JsonObject, textAt } from "../../base/values.ts";
 import type { Access } from "../cluster.ts";
 import type { User } from "../config/entries.ts";
-import { isRefusal, NotInstalled } from "../errors.ts";
+import { isStatusError, NotInstalled } from "../errors.ts";
 import { apiVersionOf, type Kind } from "../objects.ts";
 import { collectionPath } from "../paths.ts";
 import type { RestClient } from "../transport/client.ts";
@@ -38,7 +38,7 @@ export async function nameFromServer(client: RestClient): Promise<string | undef
       const answer = await review(client, "authentication.k8s.io", version, "SelfSubjectReview");
       return textAt(answer, "status.userInfo.username");
     } catch (error) {
-      if (!(error instanceof NotInstalled || isRefusal(error, "forbidden"))) throw error;
+      if (!(error instanceof NotInstalled || isStatusError(error, "forbidden"))) throw error;
     }
   }
   return undefined;

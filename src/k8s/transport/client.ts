@@ -7,7 +7,7 @@ import { impersonationHeaders } from "../auth/impersonation.ts";
 import type { Credential } from "../auth/token.ts";
 import type { ConnectionFlags } from "../cluster.ts";
 import type { RestConfig } from "../config/rest-config.ts";
-import { isRefusal, mayHaveLanded } from "../errors.ts";
+import { isStatusError, mayHaveLanded } from "../errors.ts";
 import type { ClientOptions } from "../options.ts";
 import { readText } from "./decode.ts";
 import { RequestTimeout } from "./network-errors.ts";
@@ -105,7 +105,7 @@ export function openClient(
         retryAfter = Number(response.headers["retry-after"]) * second || 0;
         throw statusError(response.status, await readText(response), request.info);
       } catch (error) {
-        if (isRefusal(error, "unauthorized") && renewals++ === 0 && credentials.invalidate(credential))
+        if (isStatusError(error, "unauthorized") && renewals++ === 0 && credentials.invalidate(credential))
           continue;
         const isLate = error instanceof RequestTimeout && error.limit === left;
         const delay = isLate ? Infinity : nextDelay(error, retryAfter, hasAnswered);

@@ -144,13 +144,13 @@ export async function readList(
   return list;
 }
 
-export interface WatchEvent {
+export interface RawWatchEvent {
   type: Json | undefined;
   object: JsonObject;
 }
 
 /** One event a line. A line that is not one ends the stream: skipping it could lose a change. */
-export async function* readEvents(body: AsyncIterable<Buffer>): AsyncGenerator<WatchEvent> {
+export async function* readEvents(body: AsyncIterable<Buffer>): AsyncGenerator<RawWatchEvent> {
   const pending = new Pending();
   for await (const piece of body) {
     let start = 0;
@@ -163,7 +163,7 @@ export async function* readEvents(body: AsyncIterable<Buffer>): AsyncGenerator<W
   yield* eventIn(pending.take());
 }
 
-function eventIn(line: string): WatchEvent[] {
+function eventIn(line: string): RawWatchEvent[] {
   if (line.trim() === "") return [];
   const event = objectIn(line);
   if (!isObject(event.object)) throw new MalformedResponse();

@@ -1,6 +1,6 @@
 import { second } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
-import { ConnectionError, isRefusal } from "../errors.ts";
+import { ConnectionError, isStatusError } from "../errors.ts";
 import type { ClientOptions } from "../options.ts";
 import { MalformedResponse, RequestTimeout } from "./network-errors.ts";
 
@@ -18,13 +18,14 @@ export function retryPolicy(
     if (retryAfter > longestRetryAfter) return undefined;
     // A server that was never reached is more likely a wrong address than a restart.
     const lost = error instanceof ConnectionError && (error.sent ? safe : hasAnswered);
-    const failed = (lost && !(error instanceof RequestTimeout)) || (safe && isRefusal(error, "server-error"));
-    const again = isRefusal(error, "throttled")
+    const failed =
+      (lost && !(error instanceof RequestTimeout)) || (safe && isStatusError(error, "server-error"));
+    const again = isStatusError(error, "throttled")
       ? throttles++ < retriesWhenThrottled
       : failed && failures++ < retriesAfterFailure;
     if (again) return Math.max(retryAfter, backoff(failures + throttles, clock.random()));
 
-    const unavailable = isRefusal(error, "server-error") && error.status > 500;
+    const unavailable = isStatusError(error, "server-error") && error.status > 500;
     const unreachable =
       lost && (error instanceof RequestTimeout ? repeatsTimeouts : !(error instanceof MalformedResponse));
     if (!(waits && safe && (unavailable || unreachable))) return undefined;

@@ -4,7 +4,7 @@ import { type Advice, inNamespace, kubectl } from "../../base/advice.ts";
 import type { Failure } from "../../base/errors.ts";
 import { type Json, numberAt, objectsAt, textAt, tryParseJson } from "../../base/values.ts";
 import type { Access } from "../cluster.ts";
-import { ApiError, NotInstalled, type Refusal } from "../errors.ts";
+import { NotInstalled, StatusError, type StatusReason } from "../errors.ts";
 import { qualifiedPlural } from "../objects.ts";
 
 /** What a request was for. */
@@ -57,24 +57,24 @@ function isUnserved({ status, answer, message }: Status, { kind }: RequestInfo):
     : message === "404 page not found";
 }
 
-function admissionRefusal({ status, message }: Status): ApiError | undefined {
+function admissionRefusal({ status, message }: Status): StatusError | undefined {
   const [, down, why = ""] = webhookDown.exec(message) ?? [];
   if (down) {
     const say = "Restore the webhook's pod, or remove its configuration if it is gone for good:";
     const run = kubectl("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations");
     const line = `the admission webhook ${down} cannot be reached, so the change was refused`;
     const explanation = { details: [why], advice: [{ say, run }] };
-    return new ApiError(line, { status, refusal: "webhook-down", webhook: down }, explanation);
+    return new StatusError(line, { status, reason: "webhook-down", webhook: down }, explanation);
   }
-  const [, webhook, reason] = webhookDenial.exec(message) ?? [];
+  const [, webhook, said] = webhookDenial.exec(message) ?? [];
   const [, policy, rule] = policyDenial.exec(message) ?? [];
   if (!webhook && !policy) return undefined;
   const judge = webhook ? `webhook ${webhook}` : `policy ${policy}`;
-  const line = `the admission ${judge} denied the request: ${(reason ?? rule)?.trim() || "no reason given"}`;
-  return new ApiError(line, { status, refusal: "denied", webhook: webhook ?? policy });
+  const line = `the admission ${judge} denied the request: ${(said ?? rule)?.trim() || "no reason given"}`;
+  return new StatusError(line, { status, reason: "denied", webhook: webhook ?? policy });
 }
 
-function classify({ status, answer }: Status, info: RequestInfo | undefined): Refusal {
+function classify({ status, answer }: Status, info: RequestInfo | undefined): StatusReason {
   const causes = objectsAt(answer, "details.causes").map((cause) => cause.reason);
   if (causes.includes("ResourceVersionTooLarge")) return "expired";
   if (status === 400 && answer) return "invalid";
@@ -89,18 +89,18 @@ function classify({ status, answer }: Status, info: RequestInfo | undefined): Re
   return byStatus[status] ?? (status >= 500 ? "server-error" : "other");
 }
 
-const byStatus: Record<number, Refusal> = { 401: "unauthorized", 410: "expired", 429: "throttled" };
+const byStatus: Record<number, StatusReason> = { 401: "unauthorized", 410: "expired", 429: "throttled" };
 
 function explain(
-  refusal: Refusal,
+  reason: StatusReason,
   { status, answer, message }: Status,
   info: RequestInfo | undefined,
-): ApiError {
+): StatusError {
   const said = message || `HTTP ${status}`;
-  const error = (line: string, ...advice: Advice[]): ApiError =>
-    new ApiError(line, { status, refusal }, { advice });
+  const error = (line: string, ...advice: Advice[]): StatusError =>
+    new StatusError(line, { status, reason }, { advice });
   const namespace = info?.namespace;
-  switch (refusal) {
+  switch (reason) {
     case "unauthorized":
       return error("the API server did not accept your credentials; they may have expired", {
         say: "Sign in to the cluster again, or get a fresh kubeconfig.",

@@ -1,12 +1,12 @@
 import { Failure } from "../../base/errors.ts";
 import { isTerminating } from "../../k8s/objects.ts";
+import type { CachedReader } from "../cached-reader.ts";
 import { labelFor } from "../naming.ts";
 import type { Resource, Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
 import { refusalFor, refuseToDeleteOthersSecret } from "../shared/causes.ts";
-import { refuseWhileDeleting, removeFinalizerThenDelete } from "../shared/letting-go.ts";
+import { refuseWhileDeleting, removeFinalizerThenDelete } from "../shared/finalizers.ts";
 import { done, type Step } from "../steps.ts";
-import type { Survey } from "../survey.ts";
 import { hasLostFinalizer, liftProtection, lostFinalizer } from "./diagnosis.ts";
 import { instanceKind, isDeletionPrevented, preventDeletion } from "./kinds.ts";
 import { runningOperation } from "./status.ts";
@@ -18,7 +18,7 @@ function isProtected({ kind, object }: Subject): boolean {
 }
 
 /** The operator deletes only what it sees terminating with its own finalizer on, whatever else holds it. */
-export function abandon(subject: Subject, survey: Survey): Step {
+export function abandon(subject: Subject, reader: CachedReader): Step {
   const { object } = subject;
   if (isTerminating(object) && !holdsOwnFinalizer(subject)) return done;
   // Before the first write: the webhook would reject only the second, leaving the finalizer off.
@@ -26,7 +26,7 @@ export function abandon(subject: Subject, survey: Survey): Step {
     return { action: "refuse", reason: protection, advice: [liftProtection(subject)] };
   const isDeleting = runningOperation(object) === "delete";
   return (
-    (isDeleting ? refuseWhileDeleting(subject, "Service Manager", survey.now) : undefined) ??
+    (isDeleting ? refuseWhileDeleting(subject, "Service Manager", reader.now) : undefined) ??
     removeFinalizerThenDelete(subject)
   );
 }
@@ -37,8 +37,8 @@ export function cautions(subject: Subject): string[] {
     : [];
 }
 
-export async function checkDeletion(subject: Resource, survey: Survey): Promise<void> {
-  await refuseToDeleteOthersSecret(subject, survey);
+export async function checkDeletion(subject: Resource, reader: CachedReader): Promise<void> {
+  await refuseToDeleteOthersSecret(subject, reader);
   if (hasLostFinalizer(subject)) throw refusalFor(subject, lostFinalizer(subject));
   if (!isProtected(subject) || isTerminating(subject.object)) return;
   throw new Failure(`${labelFor(subject)} cannot be deleted: ${protection}`, {

@@ -10,18 +10,18 @@ import { facts, status } from "./status.ts";
 /** The operator looks for a service that it made for this name and namespace, and creates one if there is none. */
 async function prepare(request: AdoptionRequest): Promise<Procedure> {
   refuseAnotherPlan(request);
-  const { address, lost } = request;
-  if (lost && (lost.address.namespace !== address.namespace || lost.address.name !== address.name)) {
-    const { name, namespace } = lost.address;
+  const { ref, lost } = request;
+  if (lost && (lost.ref.namespace !== ref.namespace || lost.ref.name !== ref.name)) {
+    const { name, namespace } = lost.ref;
     throw new Failure("the BTP operator finds a service again only under its old name and namespace", {
       advice: [{ say: "Adopt it where it was:", run: svcat("adopt", name, ...inNamespace(namespace)) }],
     });
   }
   const ids = lost?.identity.ids;
   return createAndVerify({
-    kind: address.kind,
-    manifest: adoptedManifest(address, lost?.manifest, specOf(request)),
-    expectedId: (address.kind === bindingKind ? ids?.binding_id : ids?.instance_id) ?? request.externalId,
+    kind: ref.kind,
+    manifest: adoptedManifest(ref, lost?.manifest, specOf(request)),
+    expectedId: (ref.kind === bindingKind ? ids?.binding_id : ids?.instance_id) ?? request.externalId,
     idOf: (subject) => facts(subject).externalId,
     status,
   });

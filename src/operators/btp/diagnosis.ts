@@ -1,15 +1,16 @@
 import { type Advice, svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
 import {
-  type Address,
-  addressOf,
   conditionOf,
   coreKinds,
   isTerminating,
   type KubeObject,
   namespaceOf,
+  type ObjectRef,
+  refOf,
 } from "../../k8s/objects.ts";
 import { addFinalizer } from "../../k8s/patch.ts";
+import { type CachedReader, type Forbidden, visible } from "../cached-reader.ts";
 import { letGoAdvice, unbindAndDestroy } from "../deletion-advice.ts";
 import { argumentsFor, removalOf, retryAdvice } from "../naming.ts";
 import type { Cause, Operator, Resource, Subject } from "../operator.ts";
@@ -17,7 +18,6 @@ import { holdsOwnFinalizer } from "../operator.ts";
 import { deletionUnderWay, mendAsReported, missingParameters, waitsForInstance } from "../shared/causes.ts";
 import { refined } from "../shared/known-errors.ts";
 import { kubectlOn } from "../shared/objects.ts";
-import { type Hidden, type Survey, visible } from "../survey.ts";
 import { knownErrors } from "./errors.ts";
 import { bindingKind, instanceKind, instanceOf, isDeletionPrevented, preventDeletion } from "./kinds.ts";
 import { isUpdateDropped, runningOperation, status } from "./status.ts";
@@ -30,14 +30,16 @@ function instanceKeyOf(binding: KubeObject): string | undefined {
 /** A binding may be in any namespace. A user who may not list them all gets those beside the instance. */
 export async function dependents(
   operator: Operator,
-  { kind, namespace, name }: Address,
-  survey: Survey,
-): Promise<Resource[] | Hidden> {
+  { kind, namespace, name }: ObjectRef,
+  reader: CachedReader,
+): Promise<Resource[] | Forbidden> {
   if (kind !== instanceKind) return [];
-  const bindingsIn = (scope: string | undefined): Promise<KubeObject[] | Hidden> =>
-    survey.where(bindingKind, scope, instanceKeyOf, `${namespace}/${name}`);
+  const bindingsIn = (scope: string | undefined): Promise<KubeObject[] | Forbidden> =>
+    reader.where(bindingKind, scope, instanceKeyOf, `${namespace}/${name}`);
   const objects = visible(await bindingsIn(undefined)) ?? (await bindingsIn(namespace));
-  return objects === "hidden" ? objects : objects.map((object) => ({ operator, kind: bindingKind, object }));
+  return objects === "forbidden"
+    ? objects
+    : objects.map((object) => ({ operator, kind: bindingKind, object }));
 }
 
 export function liftProtection(subject: Subject): Advice {
@@ -47,9 +49,9 @@ export function liftProtection(subject: Subject): Advice {
   };
 }
 
-export async function diagnose(resource: Resource, survey: Survey): Promise<Cause | undefined> {
-  if (isTerminating(resource.object)) return troubleDeleting(resource, survey);
-  if (await holdsUpNamespace(resource, survey)) {
+export async function diagnose(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
+  if (isTerminating(resource.object)) return troubleDeleting(resource, reader);
+  if (await holdsUpNamespace(resource, reader)) {
     return {
       code: "deletion-prevented",
       summary: `its namespace is being deleted, and the annotation ${preventDeletion} keeps it from going`,
@@ -58,11 +60,11 @@ export async function diagnose(resource: Resource, survey: Survey): Promise<Caus
   }
   const { phase, reason, message } = status(resource);
   if (hasLostFinalizer(resource)) return lostFinalizer(resource);
-  if (reason === "Blocked") return whatBlocks(resource, survey);
+  if (reason === "Blocked") return whatBlocks(resource, reader);
   if (phase === "ready") return troubleWhileReady(resource.object);
   if (phase === "working") return isUpdateDropped(resource) ? updateDropped(resource) : undefined;
   return (
-    (await missingParameters(resource.object, survey)) ??
+    (await missingParameters(resource.object, reader)) ??
     refined({ ...failure(resource), words: message }, knownErrors)
   );
 }
@@ -121,10 +123,10 @@ export function lostFinalizer(subject: Subject): Cause {
   };
 }
 
-async function holdsUpNamespace({ kind, object }: Subject, survey: Survey): Promise<boolean> {
+async function holdsUpNamespace({ kind, object }: Subject, reader: CachedReader): Promise<boolean> {
   if (kind !== instanceKind || !isDeletionPrevented(object)) return false;
   const namespace = visible(
-    await survey.find({ kind: coreKinds.namespace, name: namespaceOf(object) ?? "" }),
+    await reader.find({ kind: coreKinds.namespace, name: namespaceOf(object) ?? "" }),
   );
   return namespace !== undefined && isTerminating(namespace);
 }
@@ -176,9 +178,9 @@ function deletion(subject: Subject, say: string): Advice {
   };
 }
 
-async function whatBlocks(resource: Resource, survey: Survey): Promise<Cause | undefined> {
-  const address = instanceOf(resource.object);
-  const object = address && (await survey.find(address));
+async function whatBlocks(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
+  const ref = instanceOf(resource.object);
+  const object = ref && (await reader.find(ref));
   const words = status(resource).message;
   if (!object) {
     return {
@@ -188,7 +190,7 @@ async function whatBlocks(resource: Resource, survey: Survey): Promise<Cause | u
       advice: [deletion(resource, "Provision or adopt the instance, or delete the binding:")],
     };
   }
-  if (object !== "hidden") {
+  if (object !== "forbidden") {
     // The instance's deletion fails for as long as it has bindings, so this one is the root.
     if (isTerminating(object)) {
       const instance = { operator: resource.operator, kind: instanceKind, object };
@@ -210,7 +212,7 @@ async function whatBlocks(resource: Resource, survey: Survey): Promise<Cause | u
   return { code: "binding-blocked", summary: "the operator holds it back", words, advice: [{ say }] };
 }
 
-async function troubleDeleting(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+async function troubleDeleting(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
   const { operator, kind, object } = resource;
   const { phase, reason, message: words } = status(resource);
   if (reason === "Failed") return { ...noAccess(resource), words };
@@ -226,7 +228,7 @@ async function troubleDeleting(resource: Resource, survey: Survey): Promise<Caus
   if (phase !== "retrying") {
     return runningOperation(object) === "delete" ? deletionUnderWay("Service Manager") : undefined;
   }
-  const found = await dependents(operator, addressOf(kind, object), survey);
+  const found = await dependents(operator, refOf(kind, object), reader);
   const bindings = visible(found) ?? [];
   if (bindings.length === 0) {
     const failing = {
@@ -237,7 +239,7 @@ async function troubleDeleting(resource: Resource, survey: Survey): Promise<Caus
     };
     const isBound = kind === instanceKind && /binding/i.test(words ?? "");
     if (!isBound) return refined(failing, knownErrors);
-    const seesAll = (await survey.all(bindingKind, undefined)) !== "hidden";
+    const seesAll = (await reader.all(bindingKind, undefined)) !== "forbidden";
     return { ...failing, ...boundElsewhere(object, seesAll), destroys: resource };
   }
   const live = bindings.filter((binding) => !isTerminating(binding.object));

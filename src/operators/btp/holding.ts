@@ -4,12 +4,12 @@ import { externalName } from "./identity.ts";
 import { bindingKind } from "./kinds.ts";
 
 export const holding: Holding = {
-  idOf: ({ address, identity: { ids } }) => (address.kind === bindingKind ? ids.binding_id : ids.instance_id),
+  idOf: ({ ref, identity: { ids } }) => (ref.kind === bindingKind ? ids.binding_id : ids.instance_id),
   instanceIdOf: ({ identity }) => identity.ids.instance_id,
   // Before it creates anything the operator looks for these three names, whatever the plan or the instance.
-  collision: (draft, { address, identity }) =>
-    address.namespace === namespaceOf(draft.object) &&
-    address.name === nameOf(draft.object) &&
+  collision: (draft, { ref, identity }) =>
+    ref.namespace === namespaceOf(draft.object) &&
+    ref.name === nameOf(draft.object) &&
     identity.ids.name === externalName(draft)
       ? "takes-over"
       : undefined,

@@ -18,7 +18,7 @@ export const btp: Operator = {
   status,
   facts,
   details: async (resource) => details(resource),
-  dependents: (address, survey) => dependents(btp, address, survey),
+  dependents: (ref, reader) => dependents(btp, ref, reader),
   diagnose,
   checkDeletion,
   identify: async (resource) => identify(resource),

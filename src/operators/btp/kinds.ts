@@ -1,5 +1,5 @@
 import { textAt } from "../../base/values.ts";
-import { type Address, annotationOf, type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import { annotationOf, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
 import { brokeredKinds } from "../shared/objects.ts";
 
 export const { instanceKind, bindingKind } = brokeredKinds({
@@ -15,7 +15,7 @@ export function isDeletionPrevented(instance: KubeObject): boolean {
   return annotationOf(instance, preventDeletion)?.toLowerCase() === "true";
 }
 
-export function instanceOf(binding: KubeObject): Address | undefined {
+export function instanceOf(binding: KubeObject): ObjectRef | undefined {
   const name = textAt(binding, "spec.serviceInstanceName");
   const namespace = textAt(binding, "spec.serviceInstanceNamespace") ?? namespaceOf(binding);
   return name === undefined ? undefined : { kind: instanceKind, namespace, name };

@@ -3,29 +3,29 @@ import { textAt } from "../../base/values.ts";
 import { isTerminating } from "../../k8s/objects.ts";
 import { argumentsFor } from "../naming.ts";
 import type { Subject } from "../operator.ts";
-import type { Circumstances, Prospect, Retrying } from "../retrying.ts";
+import type { RetryContext, RetryDecision, Retrying } from "../retrying.ts";
 import { instanceKind } from "./kinds.ts";
 import { isUpdateDropped, isUpdateForced, status } from "./status.ts";
 
 const ownRetries = "the BTP operator retries by itself, without limit, at intervals that grow from 10s to 3h";
 
-function assess(subject: Subject, { recreate }: Circumstances): Prospect {
+function assess(subject: Subject, { recreate }: RetryContext): RetryDecision {
   if (recreate) {
     return {
-      outlook: "refused",
+      verdict: "refused",
       reason: "the BTP operator deletes and re-creates a failed creation by itself",
     };
   }
   const { phase, reason } = status(subject);
-  if (phase === "ready") return { outlook: "well" };
-  if (phase === "working" && !isUpdateDropped(subject)) return { outlook: "busy" };
+  if (phase === "ready") return { verdict: "well" };
+  if (phase === "working" && !isUpdateDropped(subject)) return { verdict: "busy" };
   if (isUpdateDropped(subject) || restsAfterFailure(subject, reason)) {
     const statusPatch = [{ op: "add", path: "/status/forceReconcile", value: true } as const];
-    return { outlook: "retriable", operation: "update", attempt: { by: "patching", statusPatch } };
+    return { verdict: "retriable", operation: "update", attempt: { by: "patching", statusPatch } };
   }
-  if (phase === "retrying") return { outlook: "busy", note: ownRetries };
+  if (phase === "retrying") return { verdict: "busy", note: ownRetries };
   return {
-    outlook: "refused",
+    verdict: "refused",
     reason: `the BTP operator cannot be made to try again after ${reason}`,
     advice: [{ say: "See what does help:", run: svcat("doctor", ...argumentsFor(subject)) }],
   };

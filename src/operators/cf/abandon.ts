@@ -2,11 +2,11 @@ import { svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
 import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import { addFinalizer, removeFinalizers, unchanged } from "../../k8s/patch.ts";
+import { type CachedReader, visible } from "../cached-reader.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
 import type { Subject } from "../operator.ts";
-import { refuseWhileDeleting } from "../shared/letting-go.ts";
+import { refuseWhileDeleting } from "../shared/finalizers.ts";
 import { deleteUnchanged, done, patchStep, type Step } from "../steps.ts";
-import { type Survey, visible } from "../survey.ts";
 import { finalizer, hold, instanceKind, isManagedSpace, spaceKind, spaceOf } from "./kinds.ts";
 import { isDeletionAccepted } from "./status.ts";
 
@@ -15,13 +15,13 @@ import { isDeletionAccepted } from "./status.ts";
  * goes on first, and the two come off together. No finalizer can be added to a terminating object; there the
  * one patch ends it before the operator can act on the change.
  */
-export async function abandon(subject: Subject, survey: Survey): Promise<Step> {
+export async function abandon(subject: Subject, reader: CachedReader): Promise<Step> {
   const { kind, object } = subject;
   const finalizers = finalizersOf(object);
   const release = removeFinalizers(object, finalizer, hold);
   if (isTerminating(object) && release.length === 0) return done;
 
-  const space = await managedSpaceOf(subject, survey);
+  const space = await managedSpaceOf(subject, reader);
   if (space && isTerminating(space.object) && finalizersOf(space.object).includes(finalizer)) {
     return refuseToUnblock(space);
   }
@@ -34,23 +34,23 @@ export async function abandon(subject: Subject, survey: Survey): Promise<Step> {
         ]);
   }
   return (
-    (isDeletionAccepted(subject) ? refuseWhileDeleting(subject, "Cloud Foundry", survey.now) : undefined) ??
-    (await releaseCredentials(subject, survey)) ??
+    (isDeletionAccepted(subject) ? refuseWhileDeleting(subject, "Cloud Foundry", reader.now) : undefined) ??
+    (await releaseCredentials(subject, reader)) ??
     patchStep(kind, object, "remove the operator's finalizer", [...unchanged(object), ...release])
   );
 }
 
-export async function cautions(subject: Subject, survey: Survey): Promise<string[]> {
+export async function cautions(subject: Subject, reader: CachedReader): Promise<string[]> {
   if (isDeletionAccepted(subject)) {
     return [`Cloud Foundry has accepted the deletion of ${labelFor(subject)}, and may yet carry it out`];
   }
-  const address = subject.kind === instanceKind ? spaceOf(subject.object) : undefined;
-  if (address && (await survey.find(address)) === "hidden") {
+  const ref = subject.kind === instanceKind ? spaceOf(subject.object) : undefined;
+  if (ref && (await reader.find(ref)) === "forbidden") {
     return [
-      `you may not read ${address.kind.noun}/${address.name}; if that is being deleted, the service may go with it`,
+      `you may not read ${ref.kind.noun}/${ref.name}; if that is being deleted, the service may go with it`,
     ];
   }
-  const space = await managedSpaceOf(subject, survey);
+  const space = await managedSpaceOf(subject, reader);
   return space && !isTerminating(space.object)
     ? [
         `deleting ${labelFor(space)} later would delete its Cloud Foundry space, with the service of ${labelFor(subject)} in it`,
@@ -58,10 +58,10 @@ export async function cautions(subject: Subject, survey: Survey): Promise<string
     : [];
 }
 
-async function managedSpaceOf({ kind, object }: Subject, survey: Survey): Promise<Subject | undefined> {
-  const address = kind === instanceKind ? spaceOf(object) : undefined;
-  const space = address && visible(await survey.find(address));
-  return address && space && isManagedSpace(space) ? { kind: address.kind, object: space } : undefined;
+async function managedSpaceOf({ kind, object }: Subject, reader: CachedReader): Promise<Subject | undefined> {
+  const ref = kind === instanceKind ? spaceOf(object) : undefined;
+  const space = ref && visible(await reader.find(ref));
+  return ref && space && isManagedSpace(space) ? { kind: ref.kind, object: space } : undefined;
 }
 
 function refuseToUnblock(space: Subject): Step {
@@ -75,10 +75,13 @@ function refuseToUnblock(space: Subject): Step {
 }
 
 /** The operator puts its finalizer on a space's Secret too, and only that space's deletion takes it off. */
-async function releaseCredentials({ kind, object }: Subject, survey: Survey): Promise<Step | undefined> {
+async function releaseCredentials(
+  { kind, object }: Subject,
+  reader: CachedReader,
+): Promise<Step | undefined> {
   const name = textAt(object, "spec.authSecretName");
   if (kind !== spaceKind || name === undefined) return undefined;
-  const secret = visible(await survey.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name }));
+  const secret = visible(await reader.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name }));
   if (!secret || !finalizersOf(secret).includes(finalizer)) return undefined;
   return patchStep(coreKinds.secret, secret, `remove the operator's finalizer from the Secret ${name}`, [
     ...unchanged(secret),

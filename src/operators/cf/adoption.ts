@@ -3,19 +3,19 @@ import { Failure } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import { namespaceOf } from "../../k8s/objects.ts";
 import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { createCachedReader } from "../cached-reader.ts";
 import type { Adoption, AdoptionRequest } from "../keeping.ts";
 import type { Subject } from "../operator.ts";
 import type { Session } from "../session.ts";
 import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
 import { type Procedure, patchStep, type Step } from "../steps.ts";
-import { createSurvey } from "../survey.ts";
 import { annotations, bindingKind, instanceOf, spaceOf } from "./kinds.ts";
 import { facts, isAdopting, status } from "./status.ts";
 
 async function prepare(request: AdoptionRequest, session: Session): Promise<Procedure> {
   refuseAnotherPlan(request);
-  const { address, lost } = request;
-  if (!lost || address.kind.role === "environment") {
+  const { ref, lost } = request;
+  if (!lost || ref.kind.role === "environment") {
     throw new Failure("for Cloud Foundry, only an instance or binding that is in the ledger can be adopted", {
       advice: [
         { say: "Take back a space by creating a Space with its GUID in spec.guid." },
@@ -23,7 +23,7 @@ async function prepare(request: AdoptionRequest, session: Session): Promise<Proc
       ],
     });
   }
-  const { guid, name = lost.address.name } = lost.identity.ids;
+  const { guid, name = lost.ref.name } = lost.identity.ids;
   if (guid === undefined) {
     throw new Failure(
       "it is not known to exist in Cloud Foundry, and the operator panics if it finds nothing",
@@ -31,15 +31,15 @@ async function prepare(request: AdoptionRequest, session: Session): Promise<Proc
         advice: [
           {
             say: "See how to look for it:",
-            run: svcat("describe", "orphan", lost.address.name, ...inNamespace(lost.address.namespace)),
+            run: svcat("describe", "orphan", lost.ref.name, ...inNamespace(lost.ref.namespace)),
           },
         ],
       },
     );
   }
-  if (address.name !== name) {
-    const from = ["--from-namespace", lost.address.namespace ?? "", ...inNamespace(address.namespace)];
-    const run = svcat("adopt", `${address.kind.noun}/${lost.address.name}`, "--name", name, ...from);
+  if (ref.name !== name) {
+    const from = ["--from-namespace", lost.ref.namespace ?? "", ...inNamespace(ref.namespace)];
+    const run = svcat("adopt", `${ref.kind.noun}/${lost.ref.name}`, "--name", name, ...from);
     throw new Failure(
       `the operator adopts by the object's name, and in Cloud Foundry this one is called ${name}`,
       {
@@ -49,20 +49,20 @@ async function prepare(request: AdoptionRequest, session: Session): Promise<Proc
   }
 
   const spec: JsonObject = { ...objectAt(lost.manifest, "spec") };
-  const manifest = adoptedManifest(address, lost.manifest, spec, {
+  const manifest = adoptedManifest(ref, lost.manifest, spec, {
     [annotations.adopt]: "adopt",
     // With this the operator would delete a service whose last operation was a failed deletion.
     [annotations.recreate]: undefined,
   });
-  const parent = address.kind === bindingKind ? instanceOf(manifest) : spaceOf(manifest);
-  if (parent && !(await createSurvey(session).find(parent))) {
+  const parent = ref.kind === bindingKind ? instanceOf(manifest) : spaceOf(manifest);
+  if (parent && !(await createCachedReader(session).find(parent))) {
     const where = parent.kind.namespaced ? ` in namespace ${namespaceOf(manifest)}` : "";
     throw new Failure(`${parent.kind.noun}/${parent.name} does not exist${where}`, {
       advice: [{ say: "Bring that back first: the operator reaches Cloud Foundry through it." }],
     });
   }
   return createAndVerify({
-    kind: address.kind,
+    kind: ref.kind,
     manifest,
     expectedId: guid,
     idOf: (subject) => facts(subject).externalId,

@@ -2,13 +2,14 @@ import { type Advice, cf, svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
 import { listOf } from "../../base/words.ts";
 import {
-  type Address,
-  addressOf,
   annotationOf,
   finalizersOf,
   isTerminating,
   namespaceOf,
+  type ObjectRef,
+  refOf,
 } from "../../k8s/objects.ts";
+import { type CachedReader, type Forbidden, visible } from "../cached-reader.ts";
 import { letGoAdvice, unbindAndDestroy } from "../deletion-advice.ts";
 import { adoptedKey } from "../keeping.ts";
 import { argumentsFor, labelFor, removalOf, retryAdvice } from "../naming.ts";
@@ -24,7 +25,6 @@ import {
 } from "../shared/causes.ts";
 import { refined } from "../shared/known-errors.ts";
 import { kubectlOn } from "../shared/objects.ts";
-import { type Hidden, type Survey, visible } from "../survey.ts";
 import { knownErrors } from "./errors.ts";
 import {
   annotations,
@@ -50,67 +50,67 @@ const dependence = new Map([
 
 export async function dependents(
   operator: Operator,
-  address: Address & { kind: ServiceKind },
-  survey: Survey,
-): Promise<Resource[] | Hidden> {
-  const dependent = dependence.get(address.kind);
+  ref: ObjectRef & { kind: ServiceKind },
+  reader: CachedReader,
+): Promise<Resource[] | Forbidden> {
+  const dependent = dependence.get(ref.kind);
   if (!dependent) return [];
-  const namespace = address.kind.namespaced ? address.namespace : undefined;
-  const objects = await survey.where(dependent.kind, namespace, dependent.key, address.name);
-  return objects === "hidden"
+  const namespace = ref.kind.namespaced ? ref.namespace : undefined;
+  const objects = await reader.where(dependent.kind, namespace, dependent.key, ref.name);
+  return objects === "forbidden"
     ? objects
     : objects.map((object) => ({ operator, kind: dependent.kind, object }));
 }
 
 /** In the order of the operator's own pass, so that the cause named is the one that it meets first. */
-export async function diagnose(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+export async function diagnose(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
   const { object } = resource;
   if (finalizersOf(object).includes(hold)) return interruptedAbandon(resource);
   if (status(resource).phase === "ready") return isAdopting(object) ? leftoverAdoption(resource) : undefined;
   return (
-    (await troubleUpstream(resource, survey)) ??
+    (await troubleUpstream(resource, reader)) ??
     (isTerminating(object)
-      ? await heldByDependents(resource, survey)
-      : await missingParameters(object, survey)) ??
+      ? await heldByDependents(resource, reader)
+      : await missingParameters(object, reader)) ??
     ownTrouble(resource)
   );
 }
 
-export async function checkDeletion(resource: Resource, survey: Survey): Promise<void> {
+export async function checkDeletion(resource: Resource, reader: CachedReader): Promise<void> {
   const { object } = resource;
   if (finalizersOf(object).includes(hold)) throw refusalFor(resource, interruptedAbandon(resource));
   if (isAdopting(object)) throw refusalFor(resource, leftoverAdoption(resource));
-  await refuseToDeleteOthersSecret(resource, survey);
+  await refuseToDeleteOthersSecret(resource, reader);
 }
 
-async function troubleUpstream(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+async function troubleUpstream(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
   const { operator, kind, object } = resource;
   if (kind === spaceKind) {
-    return missingSecret(textAt(object, "spec.authSecretName"), namespaceOf(object), "credentials", survey);
+    return missingSecret(textAt(object, "spec.authSecretName"), namespaceOf(object), "credentials", reader);
   }
-  const address = kind === bindingKind ? instanceOf(object) : spaceOf(object);
-  if (!address) return undefined;
-  const found = await survey.find(address);
-  if (found === "hidden") return undefined;
-  const { noun } = address.kind;
-  const culprit = [noun, [address.namespace, address.name].filter(Boolean).join("/")].join(" ");
+  const ref = kind === bindingKind ? instanceOf(object) : spaceOf(object);
+  if (!ref) return undefined;
+  const found = await reader.find(ref);
+  if (found === "forbidden") return undefined;
+  const { noun } = ref.kind;
+  const culprit = [noun, [ref.namespace, ref.name].filter(Boolean).join("/")].join(" ");
   if (!found) {
     const consequence = isTerminating(object) ? "can never finish deleting it" : "cannot work on it";
     return {
       code: kind === bindingKind ? "instance-missing" : "space-missing",
-      summary: `${noun}/${address.name} does not exist, and without it the operator ${consequence}`,
+      summary: `${noun}/${ref.name} does not exist, and without it the operator ${consequence}`,
       advice: [
-        { say: `${kind === bindingKind ? "Adopt or provision" : "Create"} ${noun}/${address.name} again.` },
+        { say: `${kind === bindingKind ? "Adopt or provision" : "Create"} ${noun}/${ref.name} again.` },
       ],
       culprit,
     };
   }
 
-  const parent = { operator, kind: address.kind, object: found };
+  const parent = { operator, kind: ref.kind, object: found };
   const { phase, reason } = status(resource);
   // A terminating parent waits for this object, so only what cuts both off can be the cause.
   if (isTerminating(object) || isTerminating(found)) {
-    return phase === "retrying" ? troubleUpstream(parent, survey) : undefined;
+    return phase === "retrying" ? troubleUpstream(parent, reader) : undefined;
   }
   if (status(parent).phase === "ready" || reason === outOfRetries) return undefined;
   if (kind === bindingKind) return waitsForInstance(parent);
@@ -118,9 +118,9 @@ async function troubleUpstream(resource: Resource, survey: Survey): Promise<Caus
   return { code: "space-not-ready", summary, advice: [], transient: true, blockedBy: [parent] };
 }
 
-async function heldByDependents(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+async function heldByDependents(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
   const { operator, kind, object } = resource;
-  const users = visible(await dependents(operator, { ...addressOf(kind, object), kind }, survey)) ?? [];
+  const users = visible(await dependents(operator, { ...refOf(kind, object), kind }, reader)) ?? [];
   if (users.length === 0) return undefined;
   const live = users.filter((user) => !isTerminating(user.object));
   const isInstance = kind === instanceKind;

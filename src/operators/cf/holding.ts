@@ -1,9 +1,9 @@
 import { textAt } from "../../base/values.ts";
-import type { Address } from "../../k8s/objects.ts";
+import type { ObjectRef } from "../../k8s/objects.ts";
 import type { Holding } from "../holding.ts";
 import { bindingKind, cloudFoundryName, instanceOf, spaceOf } from "./kinds.ts";
 
-function isSamePlace(one: Address | undefined, other: Address | undefined): boolean {
+function isSamePlace(one: ObjectRef | undefined, other: ObjectRef | undefined): boolean {
   return one !== undefined && one.name === other?.name && one.namespace === other.namespace;
 }
 

@@ -19,7 +19,7 @@ export const cloudFoundry: Operator = {
   status,
   facts,
   details: async (resource) => details(resource),
-  dependents: (address, survey) => dependents(cloudFoundry, address, survey),
+  dependents: (ref, reader) => dependents(cloudFoundry, ref, reader),
   diagnose,
   checkDeletion,
   identify: async (resource) => identify(resource),

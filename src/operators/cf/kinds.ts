@@ -1,5 +1,5 @@
 import { textAt } from "../../base/values.ts";
-import { type Address, type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
+import { type KubeObject, nameOf, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
 import type { ServiceKind } from "../operator.ts";
 import { brokeredKinds } from "../shared/objects.ts";
 
@@ -47,14 +47,14 @@ export function instanceNameOf(binding: KubeObject): string | undefined {
   return textAt(binding, "spec.serviceInstanceName");
 }
 
-export function spaceOf(instance: KubeObject): (Address & { kind: ServiceKind }) | undefined {
+export function spaceOf(instance: KubeObject): (ObjectRef & { kind: ServiceKind }) | undefined {
   const name = spaceNameOf(instance);
   if (name !== undefined) return { kind: spaceKind, namespace: namespaceOf(instance), name };
   const clusterName = clusterSpaceNameOf(instance);
   return clusterName === undefined ? undefined : { kind: clusterSpaceKind, name: clusterName };
 }
 
-export function instanceOf(binding: KubeObject): (Address & { kind: ServiceKind }) | undefined {
+export function instanceOf(binding: KubeObject): (ObjectRef & { kind: ServiceKind }) | undefined {
   const name = instanceNameOf(binding);
   return name === undefined ? undefined : { kind: instanceKind, namespace: namespaceOf(binding), name };
 }

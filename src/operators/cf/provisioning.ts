@@ -2,10 +2,10 @@ import { Failure, UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { type JsonObject, textAt } from "../../base/values.ts";
 import { type KubeObject, manifestOf, nameOf } from "../../k8s/objects.ts";
+import { type CachedReader, createCachedReader, visible } from "../cached-reader.ts";
 import { changeParameters, settleParameters } from "../parameters.ts";
 import type { InstanceRequest, Provisioning } from "../provisioning.ts";
 import { noTouch, offeringFields, updating } from "../shared/drafting.ts";
-import { createSurvey, type Survey, visible } from "../survey.ts";
 import { clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
 
 export const whereListed = "`cf marketplace` lists the offerings and plans.";
@@ -18,25 +18,25 @@ const places = [
 async function spaceFields(
   { flags, namespace }: InstanceRequest,
   existing: KubeObject | undefined,
-  survey: Survey,
+  reader: CachedReader,
 ): Promise<JsonObject> {
   const [given, second] = places.filter(({ flag }) => flags[flag] !== undefined);
   if (second) throw new UsageError("--space and --cluster-space cannot be used together");
-  if (!given) return existing ? {} : onlySpace(namespace, survey);
+  if (!given) return existing ? {} : onlySpace(namespace, reader);
 
   const { kind, field, flag } = given;
   const name = flags[flag] ?? "";
   // The field cannot be changed later, so a typing error would leave an object that never works.
-  if (!existing && !(await survey.find({ kind, namespace, name }))) {
-    const names = visible(await survey.all(kind, namespace))?.map(nameOf) ?? [];
+  if (!existing && !(await reader.find({ kind, namespace, name }))) {
+    const names = visible(await reader.all(kind, namespace))?.map(nameOf) ?? [];
     const where = kind.namespaced ? ` in namespace ${namespace}` : "";
     throw new Failure(`there is no ${kind.kind} ${name}${where}`, { advice: didYouMean(name, names) });
   }
   return { [field]: name };
 }
 
-async function onlySpace(namespace: string, survey: Survey): Promise<JsonObject> {
-  const lists = await Promise.all(places.map(({ kind }) => survey.all(kind, namespace)));
+async function onlySpace(namespace: string, reader: CachedReader): Promise<JsonObject> {
+  const lists = await Promise.all(places.map(({ kind }) => reader.all(kind, namespace)));
   const choices = places.flatMap((place, index) =>
     (visible(lists[index]) ?? []).map((space) => ({ ...place, name: nameOf(space) })),
   );
@@ -58,7 +58,7 @@ export const provisioning: Provisioning = {
 
   async draft(request, existing, session) {
     const offering = offeringFields(request, whereListed);
-    const space = await spaceFields(request, existing, createSurvey(session));
+    const space = await spaceFields(request, existing, createCachedReader(session));
     const { fields, origins } = await settleParameters(request.parameters, request.namespace, session);
     return { object: manifestOf(instanceKind, request, { ...space, ...offering, ...fields }), origins };
   },

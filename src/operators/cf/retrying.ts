@@ -6,29 +6,29 @@ import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import { adoptedKey } from "../keeping.ts";
 import { argumentsFor, retryAdvice } from "../naming.ts";
 import type { Subject } from "../operator.ts";
-import type { Circumstances, Prospect, Retrying, RetryPolicy } from "../retrying.ts";
+import type { RetryContext, RetryDecision, Retrying, RetryPolicy } from "../retrying.ts";
 import { done, patchStep, type Step } from "../steps.ts";
 import { annotations, instanceKind, retriedAfter, unlimited } from "./kinds.ts";
 import { failuresCounted, lastPass, outOfRetries, status } from "./status.ts";
 
 const bindingRetries = "the operator re-creates a failed binding by itself every minute, without limit";
 
-function assess(subject: Subject, { recreate }: Circumstances): Prospect {
+function assess(subject: Subject, { recreate }: RetryContext): RetryDecision {
   const { kind, object } = subject;
   if (recreate) {
-    if (kind !== instanceKind) return { outlook: "refused", reason: bindingRetries };
+    if (kind !== instanceKind) return { verdict: "refused", reason: bindingRetries };
     const run = svcat("set", "retry-policy", ...argumentsFor(subject), "--recreate");
     return {
-      outlook: "refused",
+      verdict: "refused",
       reason: "the Cloud Foundry operator re-creates a failed instance itself, when its policy says so",
       advice: [{ say: "Set that policy:", run }],
     };
   }
   const { phase, reason } = status(subject);
-  if (phase === "ready") return { outlook: "well" };
+  if (phase === "ready") return { verdict: "well" };
   if (reason === outOfRetries) {
     return {
-      outlook: "retriable",
+      verdict: "retriable",
       operation: "last operation",
       attempt: {
         by: "patching",
@@ -38,9 +38,9 @@ function assess(subject: Subject, { recreate }: Circumstances): Prospect {
       },
     };
   }
-  if (phase !== "retrying") return { outlook: "busy" };
+  if (phase !== "retrying") return { verdict: "busy" };
   return {
-    outlook: "busy",
+    verdict: "busy",
     note: kind === instanceKind ? "the operator is retrying by itself" : bindingRetries,
   };
 }

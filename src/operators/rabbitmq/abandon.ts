@@ -1,11 +1,11 @@
 import { svcat } from "../../base/advice.ts";
 import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { type CachedReader, visible } from "../cached-reader.ts";
 import { argumentsFor, labelFor } from "../naming.ts";
 import type { Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
-import { removeFinalizerThenDelete, removeOwnFinalizer } from "../shared/letting-go.ts";
+import { removeFinalizerThenDelete, removeOwnFinalizer } from "../shared/finalizers.ts";
 import { deleteUnchanged, done, type Step } from "../steps.ts";
-import { type Survey, visible } from "../survey.ts";
 import { superStreamKind } from "./kinds.ts";
 import { anchor, isAnchored, partsOf, superStreamOf } from "./ownership.ts";
 import { retention } from "./retention.ts";
@@ -15,23 +15,23 @@ import { deletionPolicyOf } from "./status.ts";
  * The operator deletes whatever it sees terminating, with its finalizer or without. So the object must be
  * retained first or, where there is no such field, vanish without ever being seen to terminate.
  */
-export async function abandon(subject: Subject, survey: Survey): Promise<Step> {
+export async function abandon(subject: Subject, reader: CachedReader): Promise<Step> {
   const { kind, object } = subject;
   const terminating = isTerminating(object);
   if (terminating && kind !== superStreamKind && !holdsOwnFinalizer(subject)) return done;
 
-  const owner = terminating ? undefined : await superStreamOf(subject, survey);
+  const owner = terminating ? undefined : await superStreamOf(subject, reader);
   if (owner) return abandonFirst([owner], `${labelFor(owner)} would declare it again at once`);
 
-  const parts = await partsOf(subject, survey);
-  if (parts === "hidden") {
+  const parts = await partsOf(subject, reader);
+  if (parts === "forbidden") {
     return {
       action: "refuse",
       reason: "you may not list the objects that it owns, which would be deleted with it",
     };
   }
   const liveParts = parts.filter((part) => !isTerminating(part.object));
-  if (kind === superStreamKind) return abandonSuperStream(subject, liveParts, survey);
+  if (kind === superStreamKind) return abandonSuperStream(subject, liveParts, reader);
   if (liveParts.length > 0)
     return abandonFirst(liveParts, "the permissions that it owns would be deleted with it");
 
@@ -54,11 +54,11 @@ export function cautions(subject: Subject): string[] {
     : [];
 }
 
-async function abandonSuperStream(subject: Subject, parts: Subject[], survey: Survey): Promise<Step> {
+async function abandonSuperStream(subject: Subject, parts: Subject[], reader: CachedReader): Promise<Step> {
   const loose = parts.find((part) => !isAnchored(part));
   if (!loose) return isTerminating(subject.object) ? done : deleteUnchanged(subject);
   const name = namespaceOf(subject.object) ?? "";
-  const namespace = visible(await survey.find({ kind: coreKinds.namespace, name }));
+  const namespace = visible(await reader.find({ kind: coreKinds.namespace, name }));
   if (namespace) return anchor(loose, namespace);
   return {
     action: "refuse",

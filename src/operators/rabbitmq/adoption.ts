@@ -2,12 +2,12 @@ import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import { coreKinds } from "../../k8s/objects.ts";
+import { type CachedReader, createCachedReader, visible } from "../cached-reader.ts";
 import type { Adoption, AdoptionRequest, LostService } from "../keeping.ts";
 import type { Subject } from "../operator.ts";
 import type { Session } from "../session.ts";
 import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
 import type { Procedure, Step } from "../steps.ts";
-import { createSurvey, type Survey, visible } from "../survey.ts";
 import { brokerTrouble } from "./broker.ts";
 import { externalIdOf } from "./identity.ts";
 import { retainableKinds, superStreamKind, userKind } from "./kinds.ts";
@@ -17,7 +17,7 @@ import { status } from "./status.ts";
 /** Declaring a name that exists takes it over. */
 async function prepare(request: AdoptionRequest, session: Session): Promise<Procedure> {
   refuseAnotherPlan(request);
-  const { address, lost } = request;
+  const { ref, lost } = request;
   if (!lost) {
     throw new Failure("RabbitMQ has no IDs to adopt by", {
       advice: [
@@ -25,29 +25,29 @@ async function prepare(request: AdoptionRequest, session: Session): Promise<Proc
       ],
     });
   }
-  const { kind, namespace } = address;
-  const moves = namespace !== lost.address.namespace;
+  const { kind, namespace } = ref;
+  const moves = namespace !== lost.ref.namespace;
   if (kind === superStreamKind && moves) {
-    const run = svcat("adopt", lost.address.name, ...inNamespace(lost.address.namespace));
+    const run = svcat("adopt", lost.ref.name, ...inNamespace(lost.ref.namespace));
     throw new Failure("a super stream's queues are still objects in its old namespace", {
       advice: [{ say: "Adopt it there:", run }],
     });
   }
 
-  const survey = createSurvey(session);
+  const reader = createCachedReader(session);
   const spec: JsonObject = { ...objectAt(lost.manifest, "spec") };
   // Left out, the reference's namespace would now mean another broker.
   if (moves) {
     spec.rabbitmqClusterReference = {
-      namespace: lost.address.namespace,
+      namespace: lost.ref.namespace,
       ...objectAt(spec, "rabbitmqClusterReference"),
     };
   }
   if (retainableKinds.includes(kind)) spec.deletionPolicy = "retain";
-  if (kind === userKind) spec.importCredentialsSecret ??= await keptCredentials(lost, namespace, survey);
+  if (kind === userKind) spec.importCredentialsSecret ??= await keptCredentials(lost, namespace, reader);
 
-  const manifest = adoptedManifest(address, lost.manifest, spec);
-  const trouble = await brokerTrouble(manifest, survey);
+  const manifest = adoptedManifest(ref, lost.manifest, spec);
+  const trouble = await brokerTrouble(manifest, reader);
   if (trouble) throw new Failure(trouble.summary, { advice: trouble.advice });
   const expectedId = externalIdOf({ kind, object: manifest });
   return createAndVerify({ kind, manifest, expectedId, idOf: externalIdOf, status, tidy: reclaimParts });
@@ -57,10 +57,10 @@ async function prepare(request: AdoptionRequest, session: Session): Promise<Proc
 async function keptCredentials(
   lost: LostService,
   namespace: string | undefined,
-  survey: Survey,
+  reader: CachedReader,
 ): Promise<JsonObject> {
-  const name = `${lost.address.name}-user-credentials`;
-  if (await survey.find({ kind: coreKinds.secret, namespace, name })) return { name };
+  const name = `${lost.ref.name}-user-credentials`;
+  if (await reader.find({ kind: coreKinds.secret, namespace, name })) return { name };
   const say = `Create it with username ${lost.identity.ids.user ?? "as in RabbitMQ"}, a password, and the label rabbitmq.com/topology-operator=true.`;
   throw new Failure(
     `a user is adopted through its Secret, and ${name} does not exist in namespace ${namespace}`,
@@ -70,9 +70,9 @@ async function keptCredentials(
   );
 }
 
-async function reclaimParts(subject: Subject, survey: Survey): Promise<Step | undefined> {
+async function reclaimParts(subject: Subject, reader: CachedReader): Promise<Step | undefined> {
   if (subject.kind !== superStreamKind) return undefined;
-  const part = visible(await partsOf(subject, survey))?.find(isAnchored);
+  const part = visible(await partsOf(subject, reader))?.find(isAnchored);
   return part && unanchor(part);
 }
 

@@ -1,15 +1,15 @@
 import { kubectl } from "../../base/advice.ts";
 import { numberAt, textAt } from "../../base/values.ts";
-import { type Address, annotationOf, coreKinds, type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import { annotationOf, coreKinds, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
+import type { CachedReader } from "../cached-reader.ts";
 import type { Cause } from "../operator.ts";
 import { missingSecret } from "../shared/causes.ts";
-import type { Survey } from "../survey.ts";
 import { clusterKind } from "./kinds.ts";
 
 const allowedNamespaces = "rabbitmq.com/topology-allowed-namespaces";
 
 /** A RabbitmqCluster, or the Secret that says how to reach a broker elsewhere. */
-export function brokerOf(object: KubeObject): Address {
+export function brokerOf(object: KubeObject): ObjectRef {
   const namespace = textAt(object, "spec.rabbitmqClusterReference.namespace") ?? namespaceOf(object);
   const secret = textAt(object, "spec.rabbitmqClusterReference.connectionSecret.name");
   return secret === undefined
@@ -17,17 +17,17 @@ export function brokerOf(object: KubeObject): Address {
     : { kind: coreKinds.secret, namespace, name: secret };
 }
 
-export function brokerLabel({ kind, namespace = "", name }: Address): string {
+export function brokerLabel({ kind, namespace = "", name }: ObjectRef): string {
   return `${kind.kind} ${namespace}/${name}`;
 }
 
 /** What keeps the operator from so much as calling the broker for this object. */
-export async function brokerTrouble(object: KubeObject, survey: Survey): Promise<Cause | undefined> {
-  const address = brokerOf(object);
-  if (address.name === "") return undefined;
-  const broker = await survey.find(address);
-  if (broker === "hidden") return undefined;
-  const culprit = brokerLabel(address);
+export async function brokerTrouble(object: KubeObject, reader: CachedReader): Promise<Cause | undefined> {
+  const ref = brokerOf(object);
+  if (ref.name === "") return undefined;
+  const broker = await reader.find(ref);
+  if (broker === "forbidden") return undefined;
+  const culprit = brokerLabel(ref);
   if (!broker) {
     const advice = [{ say: `Create the ${culprit}.` }];
     return { code: "broker-missing", summary: `the ${culprit} does not exist`, advice, culprit };
@@ -35,9 +35,9 @@ export async function brokerTrouble(object: KubeObject, survey: Survey): Promise
 
   const namespace = namespaceOf(object) ?? "";
   const allowed = annotationOf(broker, allowedNamespaces)?.split(",") ?? [];
-  if (namespace !== address.namespace && !allowed.includes("*") && !allowed.includes(namespace)) {
+  if (namespace !== ref.namespace && !allowed.includes("*") && !allowed.includes(namespace)) {
     const annotation = `${allowedNamespaces}=${[...allowed, namespace].join(",")}`;
-    const target = [address.kind.plural, address.name, "-n", address.namespace ?? ""];
+    const target = [ref.kind.plural, ref.name, "-n", ref.namespace ?? ""];
     return {
       code: "namespace-not-allowed",
       summary: `the ${culprit} does not admit objects from namespace ${namespace}`,
@@ -51,6 +51,6 @@ export async function brokerTrouble(object: KubeObject, survey: Survey): Promise
   }
   // The operator takes a cluster without its login for one that does not exist, and reports nothing.
   const login = textAt(broker, "status.binding.name");
-  const missing = await missingSecret(login, address.namespace, "credentials", survey);
+  const missing = await missingSecret(login, ref.namespace, "credentials", reader);
   return missing && { ...missing, summary: `the ${culprit} is unusable: ${missing.summary}` };
 }

@@ -1,17 +1,21 @@
 import { textAt } from "../../base/values.ts";
 import { listOf } from "../../base/words.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
+import { type CachedReader, visible } from "../cached-reader.ts";
 import { labelsFor } from "../naming.ts";
 import type { Recorded, Subject } from "../operator.ts";
-import { type Survey, visible } from "../survey.ts";
 import { brokerLabel, brokerOf } from "./broker.ts";
 import { queueKind, vhostKind } from "./kinds.ts";
 import { partsOf } from "./ownership.ts";
 
-export async function deletedWith(subject: Subject, survey: Survey, recorded: Recorded): Promise<string[]> {
-  if (subject.kind === vhostKind) return [await queuesIn(subject.object, survey, recorded)];
-  const parts = await partsOf(subject, survey);
-  if (parts === "hidden") return ["the objects that it owns, which you may not list"];
+export async function deletedWith(
+  subject: Subject,
+  reader: CachedReader,
+  recorded: Recorded,
+): Promise<string[]> {
+  if (subject.kind === vhostKind) return [await queuesIn(subject.object, reader, recorded)];
+  const parts = await partsOf(subject, reader);
+  if (parts === "forbidden") return ["the objects that it owns, which you may not list"];
   return parts.length > 0 ? [`the objects that it owns: ${labelsFor(parts)}`] : [];
 }
 
@@ -20,11 +24,11 @@ function placeOf(object: KubeObject, vhost = textAt(object, "spec.vhost") ?? "/"
 }
 
 /** Retaining a queue stops the operator from deleting it, not the broker from deleting it with its vhost. */
-async function queuesIn(vhost: KubeObject, survey: Survey, recorded: Recorded): Promise<string> {
+async function queuesIn(vhost: KubeObject, reader: CachedReader, recorded: Recorded): Promise<string> {
   const place = placeOf(vhost, textAt(vhost, "spec.name"));
   const present =
-    visible(await survey.where(queueKind, undefined, placeOf, place)) ??
-    visible(await survey.where(queueKind, namespaceOf(vhost), placeOf, place)) ??
+    visible(await reader.where(queueKind, undefined, placeOf, place)) ??
+    visible(await reader.where(queueKind, namespaceOf(vhost), placeOf, place)) ??
     [];
   const queues = [...present, ...(await recorded(queueKind)).filter((queue) => placeOf(queue) === place)];
   const names = [...new Set(queues.map((queue) => textAt(queue, "spec.name") ?? nameOf(queue)))];

@@ -1,21 +1,21 @@
 import { isTrueAt, textAt } from "../../base/values.ts";
 import { coreKinds, isTerminating, type KubeObject, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import type { CachedReader } from "../cached-reader.ts";
 import { retryAdvice } from "../naming.ts";
 import type { Cause, Subject } from "../operator.ts";
 import { holdsOwnFinalizer } from "../operator.ts";
 import { mendAsReported } from "../shared/causes.ts";
 import { refined } from "../shared/known-errors.ts";
-import type { Survey } from "../survey.ts";
 import { brokerOf, brokerTrouble } from "./broker.ts";
 import { knownErrors } from "./errors.ts";
 import { clusterKind } from "./kinds.ts";
 import { status } from "./status.ts";
 
-export async function diagnose(subject: Subject, survey: Survey): Promise<Cause | undefined> {
+export async function diagnose(subject: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { phase, message } = status(subject);
   if (phase === "ready") return undefined;
-  if (isTerminating(subject.object)) return troubleDeleting(subject, survey);
-  const trouble = await brokerTrouble(subject.object, survey);
+  if (isTerminating(subject.object)) return troubleDeleting(subject, reader);
+  const trouble = await brokerTrouble(subject.object, reader);
   if (trouble) return trouble;
   if (phase !== "retrying") return undefined;
   const failing = {
@@ -27,15 +27,15 @@ export async function diagnose(subject: Subject, survey: Survey): Promise<Cause 
   return refined(failing, knownErrors);
 }
 
-async function troubleDeleting(subject: Subject, survey: Survey): Promise<Cause | undefined> {
+async function troubleDeleting(subject: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { object } = subject;
   if (!holdsOwnFinalizer(subject)) return undefined;
   // Where the cluster is gone or stopped, the operator simply drops its finalizer.
-  const trouble = await brokerTrouble(object, survey);
+  const trouble = await brokerTrouble(object, reader);
   if (trouble && (trouble.code === "namespace-not-allowed" || brokerOf(object).kind !== clusterKind))
     return trouble;
 
-  const event = await failedDeletion(object, survey);
+  const event = await failedDeletion(object, reader);
   if (!event) return failedBeforeDeleting(subject);
   const conditions = [
     ...(isTrueAt(object, "spec.deleteIfEmpty") ? ["messages"] : []),
@@ -74,9 +74,9 @@ function failedBeforeDeleting(subject: Subject): Cause | undefined {
 const eventsByUid = new WeakMap<KubeObject[], Map<string | undefined, KubeObject>>();
 
 /** The only trace of a failed deletion; its cause goes to the operator's log alone. */
-async function failedDeletion(object: KubeObject, survey: Survey): Promise<KubeObject | undefined> {
-  const events = await survey.all(coreKinds.event, namespaceOf(object), "reason=FailedDelete");
-  if (events === "hidden") return undefined;
+async function failedDeletion(object: KubeObject, reader: CachedReader): Promise<KubeObject | undefined> {
+  const events = await reader.all(coreKinds.event, namespaceOf(object), "reason=FailedDelete");
+  if (events === "forbidden") return undefined;
   const index =
     eventsByUid.get(events) ?? new Map(events.map((event) => [textAt(event, "involvedObject.uid"), event]));
   eventsByUid.set(events, index);

@@ -4,7 +4,7 @@ import { userKind } from "./kinds.ts";
 
 export const holding: Holding = {
   // A user's name is in the status, which a record's manifest lacks.
-  idOf: ({ address: { kind }, identity, manifest }) =>
+  idOf: ({ ref: { kind }, identity, manifest }) =>
     externalIdOf({
       kind,
       object: kind === userKind ? { ...manifest, status: { username: identity.ids.user } } : manifest,

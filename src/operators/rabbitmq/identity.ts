@@ -1,8 +1,8 @@
 import { urlSegment } from "../../base/url.ts";
 import { textAt, withoutBlanks } from "../../base/values.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import { type CachedReader, visible } from "../cached-reader.ts";
 import type { Identity, Subject } from "../operator.ts";
-import { type Survey, visible } from "../survey.ts";
 import { brokerLabel, brokerOf } from "./broker.ts";
 import { queueKind, userKind } from "./kinds.ts";
 
@@ -28,9 +28,9 @@ export function externalIdOf({ kind, object }: Subject): string | undefined {
   return [namespace, name, kind.plural, ...Object.values(names)].map(urlSegment).join("/");
 }
 
-export async function identify({ kind, object }: Subject, survey: Survey): Promise<Identity> {
+export async function identify({ kind, object }: Subject, reader: CachedReader): Promise<Identity> {
   const name = textAt(object, "spec.userReference.name");
-  const user = name && visible(await survey.find({ kind: userKind, namespace: namespaceOf(object), name }));
+  const user = name && visible(await reader.find({ kind: userKind, namespace: namespaceOf(object), name }));
   return {
     broker: { name: brokerLabel(brokerOf(object)) },
     ids: { ...namesOf(object), ...withoutBlanks({ user: textAt(user, "status.username") }) },

@@ -1,10 +1,10 @@
 import { objectsAt, textAt } from "../../base/values.ts";
 import { controllerOf, coreKinds, type KubeObject, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
+import { type CachedReader, type Forbidden, visible } from "../cached-reader.ts";
 import { labelFor } from "../naming.ts";
 import type { ServiceKind, Subject } from "../operator.ts";
 import { patchStep, type Step } from "../steps.ts";
-import { type Hidden, type Survey, visible } from "../survey.ts";
 import { exchangeKind, permissionKinds, queueKind, routeKind, superStreamKind, userKind } from "./kinds.ts";
 
 const ownedKinds = new Map<ServiceKind, ServiceKind[]>([
@@ -17,21 +17,24 @@ function controllerUidOf(object: KubeObject): string | undefined {
 }
 
 /** What the garbage collector deletes along with this object. */
-export async function partsOf({ kind, object }: Subject, survey: Survey): Promise<Subject[] | Hidden> {
+export async function partsOf(
+  { kind, object }: Subject,
+  reader: CachedReader,
+): Promise<Subject[] | Forbidden> {
   const lists = await Promise.all(
     (ownedKinds.get(kind) ?? []).map(async (kind) => {
-      const parts = await survey.where(kind, namespaceOf(object), controllerUidOf, uidOf(object));
-      return parts === "hidden" ? parts : parts.map((object) => ({ kind, object }));
+      const parts = await reader.where(kind, namespaceOf(object), controllerUidOf, uidOf(object));
+      return parts === "forbidden" ? parts : parts.map((object) => ({ kind, object }));
     }),
   );
-  return lists.includes("hidden") ? "hidden" : (lists as Subject[][]).flat();
+  return lists.includes("forbidden") ? "forbidden" : (lists as Subject[][]).flat();
 }
 
-export async function superStreamOf({ object }: Subject, survey: Survey): Promise<Subject | undefined> {
+export async function superStreamOf({ object }: Subject, reader: CachedReader): Promise<Subject | undefined> {
   const owner = controllerOf(object);
   const name = textAt(owner, "name");
   if (owner?.kind !== superStreamKind.kind || name === undefined) return undefined;
-  const found = visible(await survey.find({ kind: superStreamKind, namespace: namespaceOf(object), name }));
+  const found = visible(await reader.find({ kind: superStreamKind, namespace: namespaceOf(object), name }));
   return found && uidOf(found) === owner.uid ? { kind: superStreamKind, object: found } : undefined;
 }
 

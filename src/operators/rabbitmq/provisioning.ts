@@ -6,13 +6,13 @@ import { listOf } from "../../base/words.ts";
 import type { ParameterInput } from "../../catalog/parameters/input.ts";
 import { type KubeObject, manifestOf, nameOf } from "../../k8s/objects.ts";
 import type { PatchOperation } from "../../k8s/patch.ts";
+import { type CachedReader, createCachedReader, visible } from "../cached-reader.ts";
 import type { Resource, ServiceKind } from "../operator.ts";
 import { changeParameters, settleParameters } from "../parameters.ts";
 import type { Draft, InstanceRequest, Provisioning, UpdateRequest } from "../provisioning.ts";
 import type { Session } from "../session.ts";
 import { noTouch, updating } from "../shared/drafting.ts";
 import type { Procedure } from "../steps.ts";
-import { createSurvey, type Survey, visible } from "../survey.ts";
 import { brokerTrouble } from "./broker.ts";
 import { clusterKind, queueKind, vhostKind } from "./kinds.ts";
 import { queueTypes, rulesFor, settingsOf } from "./parameters.ts";
@@ -50,14 +50,17 @@ function fieldsOf(kind: ServiceKind, { plan, flags, parameters }: InstanceReques
   return { type: plan, vhost: flags.vhost ?? "/", durable: true };
 }
 
-async function clusterReference({ flags, namespace }: InstanceRequest, survey: Survey): Promise<JsonObject> {
+async function clusterReference(
+  { flags, namespace }: InstanceRequest,
+  reader: CachedReader,
+): Promise<JsonObject> {
   const given = flags["rabbitmq-cluster"];
   if (given !== undefined) {
     const [, elsewhere, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(given) ?? [];
     if (name === undefined) throw new UsageError("--rabbitmq-cluster takes NAME or NAMESPACE/NAME");
     return elsewhere === undefined ? { name } : { name, namespace: elsewhere };
   }
-  const names = visible(await survey.all(clusterKind, namespace))?.map(nameOf) ?? [];
+  const names = visible(await reader.all(clusterKind, namespace))?.map(nameOf) ?? [];
   if (names.length === 1) return { name: names[0] };
   throw new UsageError("name the RabbitmqCluster with --rabbitmq-cluster [NAMESPACE/]NAME", {
     details: names,
@@ -70,7 +73,7 @@ async function draft(
   session: Session,
 ): Promise<Draft> {
   const kind = kindFor(request);
-  const survey = createSurvey(session);
+  const reader = createCachedReader(session);
   const defaults = { name: request.name, ...fieldsOf(kind, request) };
   const { fields, origins } = await settleParameters(
     request.parameters,
@@ -79,11 +82,11 @@ async function draft(
     rulesFor(kind),
   );
   const isChosen = existing !== undefined && request.flags["rabbitmq-cluster"] === undefined;
-  const reference = isChosen ? {} : { rabbitmqClusterReference: await clusterReference(request, survey) };
+  const reference = isChosen ? {} : { rabbitmqClusterReference: await clusterReference(request, reader) };
   const object = manifestOf(kind, request, { ...defaults, ...fields.parameters, ...reference });
 
   // The reference cannot be changed later, and the operator says nothing of a cluster that is missing.
-  const trouble = existing ? undefined : await brokerTrouble(object, survey);
+  const trouble = existing ? undefined : await brokerTrouble(object, reader);
   if (trouble?.code === "broker-stopped") session.reporter.warn(trouble.summary, trouble.advice);
   else if (trouble) throw new Failure(trouble.summary, { advice: trouble.advice });
   return { object, origins };

@@ -1,22 +1,22 @@
 import { isTerminating } from "../../k8s/objects.ts";
 import { retryAdvice } from "../naming.ts";
 import type { Subject } from "../operator.ts";
-import type { Circumstances, Prospect, Retrying } from "../retrying.ts";
+import type { RetryContext, RetryDecision, Retrying } from "../retrying.ts";
 import { diagnose } from "./diagnosis.ts";
 import { status } from "./status.ts";
 
-async function assess(subject: Subject, { survey, recreate }: Circumstances): Promise<Prospect> {
+async function assess(subject: Subject, { reader, recreate }: RetryContext): Promise<RetryDecision> {
   if (recreate) {
     return {
-      outlook: "refused",
+      verdict: "refused",
       reason: "RabbitMQ has no IDs to renew, and deleting it could lose messages",
     };
   }
-  if (status(subject).phase === "ready") return { outlook: "well" };
-  if (!(await diagnose(subject, survey))) return { outlook: "busy" };
+  if (status(subject).phase === "ready") return { verdict: "well" };
+  if (!(await diagnose(subject, reader))) return { verdict: "busy" };
   // Any change to the object sets off a pass.
   const operation = isTerminating(subject.object) ? "deletion" : "declaration";
-  return { outlook: "retriable", operation, attempt: { by: "patching" } };
+  return { verdict: "retriable", operation, attempt: { by: "patching" } };
 }
 
 export const retrying: Retrying = {

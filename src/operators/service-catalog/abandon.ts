@@ -7,10 +7,10 @@ import {
   sameObject,
   unchanged,
 } from "../../k8s/patch.ts";
+import { type CachedReader, visible } from "../cached-reader.ts";
 import { labelFor } from "../naming.ts";
 import type { Resource } from "../operator.ts";
 import { deleteUnchanged, done, patchStep, type Step, type Write } from "../steps.ts";
-import { type Survey, visible } from "../survey.ts";
 import { clusterScope, finalizer, group, instanceKind } from "./kinds.ts";
 import { classOf } from "./references.ts";
 import { hasFinalizer, isMitigating } from "./state.ts";
@@ -22,16 +22,16 @@ const operationFields = ["currentOperation", "operationStartTime", "inProgressPr
 const orphaning = "orphan";
 
 /** The finalizer goes first, always: a deletion with it in place reaches the broker within milliseconds. */
-export async function nextAbandonStep(resource: Resource, survey: Survey): Promise<Step> {
+export async function nextAbandonStep(resource: Resource, reader: CachedReader): Promise<Step> {
   const { kind, object } = resource;
-  if (kind === clusterScope.broker) return releaseClusterBroker(resource, survey);
+  if (kind === clusterScope.broker) return releaseClusterBroker(resource, reader);
   if (!hasFinalizer(object)) return isTerminating(object) ? done : deleteUnchanged(resource);
 
   const plain = release(resource);
   if (kind !== instanceKind || textAt(object, `${classRef}.name`) === undefined) return plain;
-  const serviceClass = await classOf(object, survey);
+  const serviceClass = await classOf(object, reader);
   if (serviceClass === undefined) return releaseWithoutClass(object);
-  if (serviceClass !== "hidden") return plain;
+  if (serviceClass !== "forbidden") return plain;
   return {
     ...plain,
     ifDenied: { by: `validating.${instanceKind.plural}.${group}`, take: releaseWithoutClass(object) },
@@ -85,7 +85,7 @@ function releaseWithoutClass(instance: KubeObject): Write {
 }
 
 /** Its classes and plans are left behind, because without them its instances could not even be annotated. */
-async function releaseClusterBroker(resource: Resource, survey: Survey): Promise<Step> {
+async function releaseClusterBroker(resource: Resource, reader: CachedReader): Promise<Step> {
   const { object } = resource;
   const finalizers = finalizersOf(object);
   const keepCatalog = deleteUnchanged(resource, "Orphan");
@@ -96,7 +96,7 @@ async function releaseClusterBroker(resource: Resource, survey: Survey): Promise
       : done;
   }
   if (!isTerminating(object) || finalizers.includes(orphaning)) return release(resource);
-  const classes = visible(await survey.all(clusterScope.class, undefined)) ?? [];
+  const classes = visible(await reader.all(clusterScope.class, undefined)) ?? [];
   const ownsAny = classes.some((entry) =>
     objectsAt(entry, "metadata.ownerReferences").some(({ uid }) => uid === uidOf(object)),
   );

@@ -1,33 +1,33 @@
 import { textAt } from "../../base/values.ts";
-import { type Address, type KubeObject, nameOf } from "../../k8s/objects.ts";
+import { type KubeObject, nameOf, type ObjectRef } from "../../k8s/objects.ts";
+import type { CachedReader, Forbidden } from "../cached-reader.ts";
 import type { Operator, Resource, ServiceKind } from "../operator.ts";
-import type { Hidden, Survey } from "../survey.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
 import { instanceNameOf, offeringRefOf } from "./references.ts";
 
 export async function dependentsOf(
   operator: Operator,
-  address: Address & { kind: ServiceKind },
-  survey: Survey,
-): Promise<Resource[] | Hidden> {
-  const { role } = address.kind;
+  ref: ObjectRef & { kind: ServiceKind },
+  reader: CachedReader,
+): Promise<Resource[] | Forbidden> {
+  const { role } = ref.kind;
   if (role === "binding") return [];
   const kind = role === "instance" ? bindingKind : instanceKind;
   const objects =
     role === "instance"
-      ? await survey.where(bindingKind, address.namespace, instanceNameOf, address.name)
-      : await instancesOf(address, survey);
-  return objects === "hidden" ? objects : objects.map((object) => ({ operator, kind, object }));
+      ? await reader.where(bindingKind, ref.namespace, instanceNameOf, ref.name)
+      : await instancesOf(ref, reader);
+  return objects === "forbidden" ? objects : objects.map((object) => ({ operator, kind, object }));
 }
 
-async function instancesOf(broker: Address, survey: Survey): Promise<KubeObject[] | Hidden> {
+async function instancesOf(broker: ObjectRef, reader: CachedReader): Promise<KubeObject[] | Forbidden> {
   const scope = broker.kind.namespaced ? namespaceScope : clusterScope;
   const namespace = broker.kind.namespaced ? broker.namespace : undefined;
   const [classes, instances] = await Promise.all([
-    survey.all(scope.class, namespace),
-    survey.all(instanceKind, namespace),
+    reader.all(scope.class, namespace),
+    reader.all(instanceKind, namespace),
   ]);
-  if (classes === "hidden" || instances === "hidden") return "hidden";
+  if (classes === "forbidden" || instances === "forbidden") return "forbidden";
   const offered = new Set(
     classes.filter((entry) => textAt(entry, `spec.${scope.brokerField}Name`) === broker.name).map(nameOf),
   );

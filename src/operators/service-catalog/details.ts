@@ -1,20 +1,23 @@
 import { withoutCredentials } from "../../base/url.ts";
 import { isTrueAt, textAt, textsAt } from "../../base/values.ts";
 import { annotationOf, type KubeObject } from "../../k8s/objects.ts";
+import { type CachedReader, visible } from "../cached-reader.ts";
 import { adoptedKey } from "../keeping.ts";
 import type { Resource } from "../operator.ts";
-import { type Survey, visible } from "../survey.ts";
 import { readClass, readPlan } from "./catalog/entries.ts";
 import { authSecretOf, lineageOf } from "./references.ts";
 
 type Detail = [label: string, value: string | undefined];
 
-export async function detailsOf({ kind, object }: Resource, survey: Survey): Promise<[string, string][]> {
+export async function detailsOf(
+  { kind, object }: Resource,
+  reader: CachedReader,
+): Promise<[string, string][]> {
   const details =
     kind.role === "broker"
       ? brokerDetails(object)
       : kind.role === "instance"
-        ? await instanceDetails(object, survey)
+        ? await instanceDetails(object, reader)
         : [];
   return details.filter((detail): detail is [string, string] => Boolean(detail[1]));
 }
@@ -34,8 +37,8 @@ function brokerDetails(broker: KubeObject): Detail[] {
   ];
 }
 
-async function instanceDetails(instance: KubeObject, survey: Survey): Promise<Detail[]> {
-  const { scope, ...lineage } = await lineageOf(instance, survey);
+async function instanceDetails(instance: KubeObject, reader: CachedReader): Promise<Detail[]> {
+  const { scope, ...lineage } = await lineageOf(instance, reader);
   const [classObject, planObject] = [visible(lineage.class), visible(lineage.plan)];
   const owner = classObject && readClass(scope, classObject);
   const plan = owner && planObject && readPlan(scope, planObject, owner);

@@ -1,12 +1,11 @@
 import { textAt } from "../../base/values.ts";
 import { conditionOf, createdAt, isTerminating } from "../../k8s/objects.ts";
 import type { Holding } from "../holding.ts";
-import { isHeld } from "./keeping/hold.ts";
+import { isHeld } from "./adoption/hold.ts";
 
 /** The Open Service Broker API requires its IDs to be globally unique, so the broker is no part of one. */
 export const holding: Holding = {
-  idOf: ({ address, identity: { ids } }) =>
-    address.kind.role === "binding" ? ids.binding_id : ids.instance_id,
+  idOf: ({ ref, identity: { ids } }) => (ref.kind.role === "binding" ? ids.binding_id : ids.instance_id),
   instanceIdOf: ({ identity }) => identity.ids.instance_id,
   boundAt({ object }) {
     if (!["Required", "Failed"].includes(textAt(object, "status.unbindStatus") ?? "")) return undefined;

@@ -1,22 +1,22 @@
 import { withoutCredentials } from "../../base/url.ts";
 import { isTrueAt, objectAt, textAt, withoutBlanks } from "../../base/values.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
+import { type CachedReader, visible } from "../cached-reader.ts";
 import type { Identity, Resource } from "../operator.ts";
-import { type Survey, visible } from "../survey.ts";
 import { factsOf } from "./facts.ts";
 import { instanceKind } from "./kinds.ts";
 import { readOffering } from "./offerings.ts";
 import { instanceAddressOf, lineageOf, offeringRefOf, sentPlanProperty } from "./references.ts";
 
-export async function identify(resource: Resource, survey: Survey): Promise<Identity> {
+export async function identify(resource: Resource, reader: CachedReader): Promise<Identity> {
   const { kind, object } = resource;
   if (kind.role === "broker") return { broker: brokerOf(object), ids: {}, costs: [] };
-  if (kind.role === "instance") return identifyInstance(resource, survey);
+  if (kind.role === "instance") return identifyInstance(resource, reader);
 
-  const address = instanceAddressOf(object);
-  const instance = address && visible(await survey.find(address));
+  const ref = instanceAddressOf(object);
+  const instance = ref && visible(await reader.find(ref));
   const owner =
-    instance && (await identifyInstance({ ...resource, kind: instanceKind, object: instance }, survey));
+    instance && (await identifyInstance({ ...resource, kind: instanceKind, object: instance }, reader));
   // It is the instance that costs money.
   return {
     ...owner,
@@ -40,9 +40,9 @@ function brokerOf(broker: KubeObject | undefined): NonNullable<Identity["broker"
   };
 }
 
-async function identifyInstance(resource: Resource, survey: Survey): Promise<Identity> {
+async function identifyInstance(resource: Resource, reader: CachedReader): Promise<Identity> {
   const { object } = resource;
-  const { scope, brokerName, ...lineage } = await lineageOf(object, survey);
+  const { scope, brokerName, ...lineage } = await lineageOf(object, reader);
   const [classObject, planObject] = [visible(lineage.class), visible(lineage.plan)];
   const offering = readOffering(scope, classObject, planObject);
   const facts = factsOf(resource);

@@ -1,5 +1,6 @@
 import type { Operator } from "../operator.ts";
 import { cautionsFor, nextAbandonStep } from "./abandon.ts";
+import { adoption, retention } from "./adoption/index.ts";
 import { auditCatalog } from "./catalog/audit.ts";
 import { catalog } from "./catalog/index.ts";
 import { cleanUp } from "./clean-up.ts";
@@ -11,7 +12,6 @@ import { diagnoseInstance } from "./diagnosis/instance.ts";
 import { factsOf } from "./facts.ts";
 import { holding } from "./holding.ts";
 import { identify } from "./identity.ts";
-import { adoption, retention } from "./keeping/index.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
 import { lookUpOfferings, prefetchOfferings } from "./offerings.ts";
 import { binding, provisioning } from "./provisioning/index.ts";
@@ -31,12 +31,12 @@ export const serviceCatalog: Operator = {
   offerings: lookUpOfferings,
   prefetch: prefetchOfferings,
 
-  dependents: (address, survey) => dependentsOf(serviceCatalog, address, survey),
-  diagnose(resource, survey) {
-    if (resource.kind === instanceKind) return diagnoseInstance(resource, survey);
+  dependents: (ref, reader) => dependentsOf(serviceCatalog, ref, reader),
+  diagnose(resource, reader) {
+    if (resource.kind === instanceKind) return diagnoseInstance(resource, reader);
     return resource.kind === bindingKind
-      ? diagnoseBinding(resource, survey)
-      : diagnoseBroker(resource, survey);
+      ? diagnoseBinding(resource, reader)
+      : diagnoseBroker(resource, reader);
   },
   audit: auditCatalog,
 

@@ -2,11 +2,11 @@ import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { declaredType } from "../../catalog/service-types.ts";
 import type { Cluster, Query } from "../../k8s/cluster.ts";
-import { isRefusal, NotInstalled } from "../../k8s/errors.ts";
-import { type Address, addressOf, type Kind, type KubeObject } from "../../k8s/objects.ts";
+import { isStatusError, NotInstalled } from "../../k8s/errors.ts";
+import { type Kind, type KubeObject, type ObjectRef, refOf } from "../../k8s/objects.ts";
+import { type CachedReader, createCachedReader, visible } from "../cached-reader.ts";
 import type { Offering, OfferingExtent, OfferingRef, Resource } from "../operator.ts";
 import type { Session } from "../session.ts";
-import { createSurvey, type Survey, visible } from "../survey.ts";
 import { readClass, readPlan } from "./catalog/entries.ts";
 import { withoutBulk } from "./catalog/read.ts";
 import { clusterScope, namespaceScope, type Scope } from "./kinds.ts";
@@ -15,7 +15,7 @@ import { offeringRefOf, type Plans, plansOf } from "./references.ts";
 
 /** A class or plan that a listing refers to. `id` is only a hint for finding it. */
 interface Wanted {
-  address: Address;
+  ref: ObjectRef;
   id: string;
 }
 
@@ -46,20 +46,20 @@ export async function lookUpOfferings(
   session: Session,
   extent: OfferingExtent,
 ): Promise<(ref: OfferingRef) => Offering> {
-  const wanted = [...refs.map((ref) => ({ address: ref.class, id: ref.class.name })), ...plansIn(refs)];
+  const wanted = [...refs.map((ref) => ({ ref: ref.class, id: ref.class.name })), ...plansIn(refs)];
   const entries = await fetchEntries(session, wanted, extent, () =>
     session.reporter.warn(
       "you may not read the catalog, so classes and plans are named as each instance recorded them",
     ),
   );
-  const found = new Map(entries.map(({ kind, object }) => [keyOf(addressOf(kind, object)), object]));
+  const found = new Map(entries.map(({ kind, object }) => [keyOf(refOf(kind, object)), object]));
 
-  const survey = createSurvey(session);
-  for (const { kind, object } of extent === "whole" ? entries : []) survey.remember(kind, object);
+  const reader = createCachedReader(session);
+  for (const { kind, object } of extent === "whole" ? entries : []) reader.remember(kind, object);
   const unsettled = new Map(
     await inParallel(
       refs.filter((ref) => ref.unsettled),
-      async (ref): Promise<[OfferingRef, Plans]> => [ref, await plansOf(ref, survey)],
+      async (ref): Promise<[OfferingRef, Plans]> => [ref, await plansOf(ref, reader)],
     ),
   );
 
@@ -82,7 +82,7 @@ export async function lookUpOfferings(
 /** A class decides steps, and is read consistently. A plan only gives a record its name and cost, so the cache will do. */
 export async function prefetchOfferings(
   resources: Resource[],
-  survey: Survey,
+  reader: CachedReader,
   session: Session,
 ): Promise<void> {
   const refs = resources.flatMap(({ object }) => offeringRefOf(object) ?? []);
@@ -90,16 +90,16 @@ export async function prefetchOfferings(
   const classes = new Map(refs.map((ref) => [keyOf(ref.class), ref.class]));
   const [plans] = await Promise.all([
     fetchEntries(session, plansIn(refs), "whole"),
-    inParallel([...classes.values()], survey.find),
+    inParallel([...classes.values()], reader.find),
   ]);
-  for (const { kind, object } of plans) survey.remember(kind, object);
+  for (const { kind, object } of plans) reader.remember(kind, object);
 }
 
 function plansIn(refs: OfferingRef[]): Wanted[] {
-  return refs.flatMap(({ plan, planId }) => (plan ? [{ address: plan, id: planId ?? plan.name }] : []));
+  return refs.flatMap(({ plan, planId }) => (plan ? [{ ref: plan, id: planId ?? plan.name }] : []));
 }
 
-function keyOf({ kind, namespace, name }: Address): string {
+function keyOf({ kind, namespace, name }: ObjectRef): string {
   return `${kind.plural}/${namespace ?? ""}/${name}`;
 }
 
@@ -110,13 +110,13 @@ async function fetchEntries(
   extent: OfferingExtent,
   onHidden?: () => void,
 ): Promise<{ kind: Kind; object: KubeObject }[]> {
-  const distinct = new Map(wanted.map((each) => [keyOf(each.address), each])).values();
+  const distinct = new Map(wanted.map((each) => [keyOf(each.ref), each])).values();
   const lists = await Promise.all(
-    [...groupBy(distinct, ({ address }) => address.kind)].map(async ([kind, ofKind]) => {
+    [...groupBy(distinct, ({ ref }) => ref.kind)].map(async ([kind, ofKind]) => {
       try {
         return (await fetchKind(cluster, kind, ofKind, extent)).map((object) => ({ kind, object }));
       } catch (error) {
-        if (!isRefusal(error, "forbidden") && !(error instanceof NotInstalled)) throw error;
+        if (!isStatusError(error, "forbidden") && !(error instanceof NotInstalled)) throw error;
         onHidden?.();
         return [];
       }
@@ -132,7 +132,7 @@ async function fetchKind(
   wanted: Wanted[],
   extent: OfferingExtent,
 ): Promise<KubeObject[]> {
-  const namespaces = new Set(wanted.map(({ address }) => address.namespace));
+  const namespaces = new Set(wanted.map(({ ref }) => ref.namespace));
   const namespace = namespaces.size === 1 ? [...namespaces][0] : undefined;
   // A table's rows do not say which namespace they are of.
   const byTable = extent === "names" && namespaces.size === 1;
@@ -148,9 +148,7 @@ async function fetchKind(
   const select = async (some: Wanted[]): Promise<KubeObject[]> =>
     list(await specLabel("externalID", ...some.map(({ id }) => id)));
   const getEach = async (few: Wanted[]): Promise<KubeObject[]> =>
-    (await Promise.all(few.map(({ address }) => cluster.get(address)))).filter(
-      (object) => object !== undefined,
-    );
+    (await Promise.all(few.map(({ ref }) => cluster.get(ref)))).filter((object) => object !== undefined);
 
   if (wanted.length <= mostSingleReads) return getEach(wanted);
   if (wanted.length > mostSelectors * mostSelected) return list();
@@ -158,7 +156,7 @@ async function fetchKind(
     wanted.slice(index * mostSelected, (index + 1) * mostSelected),
   );
   const selected = (await Promise.all(batches.map(select))).flat();
-  const keys = new Set(selected.map((object) => keyOf(addressOf(kind, object))));
-  const missed = wanted.filter(({ address }) => !keys.has(keyOf(address)));
+  const keys = new Set(selected.map((object) => keyOf(refOf(kind, object))));
+  const missed = wanted.filter(({ ref }) => !keys.has(keyOf(ref)));
   return missed.length > mostSingleReads ? list() : [...selected, ...(await getEach(missed))];
 }

@@ -1,11 +1,11 @@
 import { numberAt, objectAt, textAt } from "../../base/values.ts";
-import { type Address, coreKinds, type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import { coreKinds, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
+import { type CachedReader, type Forbidden, visible } from "../cached-reader.ts";
 import type { OfferingRef } from "../operator.ts";
-import { type Hidden, type Survey, visible } from "../survey.ts";
 import { clusterScope, instanceKind, namespaceScope, type Scope } from "./kinds.ts";
 import { externalIdOf, lastSuccess } from "./state.ts";
 
-type Found = KubeObject | undefined | Hidden;
+type Found = KubeObject | undefined | Forbidden;
 
 export function scopeOfInstance(instance: KubeObject): Scope {
   const namespaced = ["Ref.name", "ExternalName", "ExternalID", "Name"].some(
@@ -46,13 +46,13 @@ export interface Plans {
 }
 
 /** A refused plan change stays in the spec. Only the status knows the plan in force, and only by its ID. */
-export async function plansOf(ref: OfferingRef, survey: Survey): Promise<Plans> {
-  const asked = ref.plan && (await survey.find(ref.plan));
+export async function plansOf(ref: OfferingRef, reader: CachedReader): Promise<Plans> {
+  const asked = ref.plan && (await reader.find(ref.plan));
   const { unsettled, planId = "" } = ref;
   if (unsettled === undefined || externalIdOf(visible(asked) ?? {}) === planId) return { inForce: asked };
 
   const scope = ref.class.kind.namespaced ? namespaceScope : clusterScope;
-  const sameId = await survey.where(scope.plan, ref.class.namespace, externalIdOf, planId);
+  const sameId = await reader.where(scope.plan, ref.class.namespace, externalIdOf, planId);
   const ofClass = (visible(sameId) ?? []).filter(
     (plan) => textAt(plan, `spec.${scope.classField}Ref.name`) === ref.class.name,
   );
@@ -61,7 +61,7 @@ export async function plansOf(ref: OfferingRef, survey: Survey): Promise<Plans> 
   const inForce = ofClass.find((plan) => nameOfPlan(plan) === unsettled.inForce) ?? ofClass[0];
   const requested = nameOfPlan(asked) ?? unsettled.requested;
   const isSame = visible(asked) === undefined && [unsettled.inForce, planId].includes(requested);
-  return { inForce: sameId === "hidden" ? sameId : inForce, requested: isSame ? undefined : requested };
+  return { inForce: sameId === "forbidden" ? sameId : inForce, requested: isSame ? undefined : requested };
 }
 
 /** The plan as the broker last heard of it. */
@@ -80,7 +80,7 @@ export function instanceNameOf(binding: KubeObject): string | undefined {
   return textAt(binding, "spec.instanceRef.name");
 }
 
-export function instanceAddressOf(binding: KubeObject): Address | undefined {
+export function instanceAddressOf(binding: KubeObject): ObjectRef | undefined {
   const name = instanceNameOf(binding);
   return name === undefined ? undefined : { kind: instanceKind, namespace: namespaceOf(binding), name };
 }
@@ -89,9 +89,9 @@ export function secretNameOf(binding: KubeObject): string | undefined {
   return textAt(binding, "spec.secretName") ?? textAt(binding, "metadata.name");
 }
 
-export async function classOf(instance: KubeObject, survey: Survey): Promise<Found> {
+export async function classOf(instance: KubeObject, reader: CachedReader): Promise<Found> {
   const ref = offeringRefOf(instance);
-  return ref && survey.find(ref.class);
+  return ref && reader.find(ref.class);
 }
 
 export interface Lineage {
@@ -106,27 +106,27 @@ export interface Lineage {
 }
 
 /** Follows references, never names: a name may have changed, and an ID may have been escaped. */
-export async function lineageOf(instance: KubeObject, survey: Survey): Promise<Lineage> {
+export async function lineageOf(instance: KubeObject, reader: CachedReader): Promise<Lineage> {
   const scope = scopeOfInstance(instance);
   const ref = offeringRefOf(instance);
-  const [serviceClass, plans] = await Promise.all([classOf(instance, survey), ref && plansOf(ref, survey)]);
+  const [serviceClass, plans] = await Promise.all([classOf(instance, reader), ref && plansOf(ref, reader)]);
   const brokerName = textAt(visible(serviceClass), `spec.${scope.brokerField}Name`);
   const broker =
     brokerName === undefined
       ? undefined
-      : await survey.find({ kind: scope.broker, namespace: namespaceOf(instance), name: brokerName });
+      : await reader.find({ kind: scope.broker, namespace: namespaceOf(instance), name: brokerName });
   return {
     scope,
     class: serviceClass,
     plan: plans?.inForce,
     requestedPlanName: plans?.requested,
     brokerName,
-    broker: serviceClass === "hidden" ? "hidden" : broker,
+    broker: serviceClass === "forbidden" ? "forbidden" : broker,
   };
 }
 
 /** A cluster broker names the Secret's namespace; a namespaced one uses its own. */
-export function authSecretOf(broker: KubeObject): Address | undefined {
+export function authSecretOf(broker: KubeObject): ObjectRef | undefined {
   const ref =
     objectAt(broker, "spec.authInfo.basic.secretRef") ?? objectAt(broker, "spec.authInfo.bearer.secretRef");
   const name = textAt(ref, "name");

@@ -8,41 +8,41 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
+import { type CachedReader, visible } from "../cached-reader.ts";
 import type { Resource } from "../operator.ts";
 import type { ForeignSecret } from "../secret-at-risk.ts";
 import { asForeign, SecretAtRisk } from "../secret-at-risk.ts";
-import { type Survey, visible } from "../survey.ts";
 import { bindingKind } from "./kinds.ts";
 import { secretNameOf } from "./references.ts";
 
 /** `doomed`: its owner is a binding that is being deleted itself. */
 export async function foreignSecretOf(
   binding: KubeObject,
-  survey: Survey,
+  reader: CachedReader,
 ): Promise<(ForeignSecret & { doomed?: boolean }) | undefined> {
   const name = secretNameOf(binding);
   const namespace = namespaceOf(binding);
   if (name === undefined) return undefined;
-  const secret = await survey.find({ kind: coreKinds.secret, namespace, name });
-  const controller = secret && secret !== "hidden" ? controllerOf(secret) : undefined;
+  const secret = await reader.find({ kind: coreKinds.secret, namespace, name });
+  const controller = secret && secret !== "forbidden" ? controllerOf(secret) : undefined;
   if (secret === undefined || controller?.uid === uidOf(binding)) return undefined;
 
-  const rivals = visible(await survey.where(bindingKind, namespace, secretNameOf, name)) ?? [];
+  const rivals = visible(await reader.where(bindingKind, namespace, secretNameOf, name)) ?? [];
   // Without the right to read the Secret, another binding that is ready under its name must be its owner.
   const rival = rivals.find((other) =>
-    secret === "hidden"
+    secret === "forbidden"
       ? uidOf(other) !== uidOf(binding) && conditionOf(other, "Ready")?.status === "True"
       : uidOf(other) === controller?.uid,
   );
   if (rival)
     return { name, owner: `binding/${nameOf(rival)}`, ownerUid: uidOf(rival), doomed: isTerminating(rival) };
-  return secret === "hidden" ? undefined : asForeign(secret);
+  return secret === "forbidden" ? undefined : asForeign(secret);
 }
 
 /** The controller starts an unbind by deleting the Secret of that name, whoever owns it. */
-export async function checkDeletion(resource: Resource, survey: Survey): Promise<void> {
+export async function checkDeletion(resource: Resource, reader: CachedReader): Promise<void> {
   const { kind, object } = resource;
   if (kind !== bindingKind || isTerminating(object)) return;
-  const foreign = await foreignSecretOf(object, survey);
+  const foreign = await foreignSecretOf(object, reader);
   if (foreign && !foreign.doomed) throw new SecretAtRisk(resource, foreign);
 }

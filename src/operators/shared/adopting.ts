@@ -1,12 +1,18 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
-import { type Address, annotationOf, isTerminating, type KubeObject, manifestOf } from "../../k8s/objects.ts";
+import {
+  annotationOf,
+  isTerminating,
+  type KubeObject,
+  manifestOf,
+  type ObjectRef,
+} from "../../k8s/objects.ts";
+import type { CachedReader } from "../cached-reader.ts";
 import { type AdoptionRequest, adoptedKey } from "../keeping.ts";
 import { argumentsFor } from "../naming.ts";
 import type { ServiceKind, Status, Subject, Unsupported } from "../operator.ts";
 import { done, type Procedure, type Step } from "../steps.ts";
-import type { Survey } from "../survey.ts";
 
 export function noPurge(operator: string): Unsupported {
   return { unsupported: `${operator} cannot purge an orphan` };
@@ -27,7 +33,7 @@ const bygoneAnnotation = /^(kubectl-svcat\/|kubectl\.kubernetes\.io\/last-applie
 
 /** A new object, marked as adopted. An annotation given as undefined is not carried over. */
 export function adoptedManifest(
-  { kind, namespace, name }: Address,
+  { kind, namespace, name }: ObjectRef,
   former: KubeObject | undefined,
   spec: JsonObject,
   annotations: Record<string, string | undefined> = {},
@@ -51,18 +57,18 @@ interface Readoption {
   idOf(subject: Subject): string | undefined;
   status(subject: Subject): Status;
   /** What is left to write once the object exists. */
-  tidy?(subject: Subject, survey: Survey): Step | undefined | Promise<Step | undefined>;
+  tidy?(subject: Subject, reader: CachedReader): Step | undefined | Promise<Step | undefined>;
 }
 
 /** These operators find the service by name, so whether they found the right one shows only afterwards. */
 export function createAndVerify({ kind, manifest, expectedId, idOf, status, tidy }: Readoption): Procedure {
-  return async (object, survey) => {
+  return async (object, reader) => {
     if (!object) return { action: "create", does: "create the object", kind, object: manifest };
     const subject = { kind, object };
     if (annotationOf(object, adoptedKey) !== "true" || isTerminating(object)) {
       return { action: "refuse", reason: "another object already has that name" };
     }
-    const tidying = await tidy?.(subject, survey);
+    const tidying = await tidy?.(subject, reader);
     if (tidying) return tidying;
 
     const id = idOf(subject);

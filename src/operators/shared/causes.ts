@@ -9,10 +9,10 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
+import { type CachedReader, visible } from "../cached-reader.ts";
 import { labelFor } from "../naming.ts";
 import type { Cause, Resource, Subject } from "../operator.ts";
 import { asForeign, SecretAtRisk } from "../secret-at-risk.ts";
-import { type Survey, visible } from "../survey.ts";
 
 export const mendAsReported: Advice = { say: "Mend what the message names; the operator then carries on." };
 
@@ -20,10 +20,10 @@ export async function missingSecret(
   name: string | undefined,
   namespace: string | undefined,
   purpose: "parameters" | "credentials",
-  survey: Survey,
+  reader: CachedReader,
 ): Promise<Cause | undefined> {
   if (name === undefined || namespace === undefined) return undefined;
-  if (await survey.find({ kind: coreKinds.secret, namespace, name })) return undefined;
+  if (await reader.find({ kind: coreKinds.secret, namespace, name })) return undefined;
   return {
     code: `${purpose}-secret-missing`,
     summary: `the Secret ${name}, which should hold its ${purpose}, does not exist`,
@@ -32,10 +32,13 @@ export async function missingSecret(
   };
 }
 
-export async function missingParameters(object: KubeObject, survey: Survey): Promise<Cause | undefined> {
+export async function missingParameters(
+  object: KubeObject,
+  reader: CachedReader,
+): Promise<Cause | undefined> {
   for (const source of objectsAt(object, "spec.parametersFrom")) {
     const name = textAt(source, "secretKeyRef.name");
-    const cause = await missingSecret(name, namespaceOf(object), "parameters", survey);
+    const cause = await missingSecret(name, namespaceOf(object), "parameters", reader);
     if (cause) return cause;
   }
   return undefined;
@@ -61,11 +64,11 @@ export function waitsForInstance(instance: Resource): Cause {
 }
 
 /** Unbinding deletes the Secret of the binding's Secret name, whoever owns it. */
-export async function refuseToDeleteOthersSecret(binding: Resource, survey: Survey): Promise<void> {
+export async function refuseToDeleteOthersSecret(binding: Resource, reader: CachedReader): Promise<void> {
   const { operator, object } = binding;
   const name = operator.facts(binding).secretName;
   if (name === undefined || isTerminating(object)) return;
-  const secret = visible(await survey.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name }));
+  const secret = visible(await reader.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name }));
   if (secret && controllerOf(secret)?.uid !== uidOf(object))
     throw new SecretAtRisk(binding, asForeign(secret));
 }

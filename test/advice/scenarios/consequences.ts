@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { killAfter, openRecords } from "../../e2e/keeping/support.ts";
 import { hasReason } from "../../support/conditions.ts";
+import { killAfter, openRecords } from "../../support/retention.ts";
 import type { Scenarios } from "../scene.ts";
 import { givenBroker, givenOrphan, gone, ready } from "../support.ts";
 

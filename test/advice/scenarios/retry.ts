@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { deleteUntilGivenUp } from "../../e2e/keeping/support.ts";
 import { isFailed } from "../../support/conditions.ts";
+import { deleteUntilGivenUp } from "../../support/retention.ts";
 import type { Scenarios } from "../scene.ts";
 import { annotate, givenBroker, givenFailed, gone, ready } from "../support.ts";
 

@@ -1,12 +1,12 @@
 import { Failure } from "../../../base/errors.ts";
 import { CatalogHidden } from "../../../catalog/selection.ts";
-import { isRefusal, NotInstalled } from "../../../k8s/errors.ts";
-import type { Editor } from "../../../lifecycle/catalog/editor.ts";
-import { installedOperators } from "../../../lifecycle/locate.ts";
+import { installedOperators } from "../../../engine/locate.ts";
+import { isStatusError, NotInstalled } from "../../../k8s/errors.ts";
 import { isUnsupported, type Operator, supported } from "../../../operators/operator.ts";
 import type { Session } from "../../../operators/session.ts";
-import type { Context } from "../context.ts";
-import { chosenOperators } from "../targets.ts";
+import type { Editor } from "../../../usecases/catalog/editor.ts";
+import type { Context } from "../../cli/context.ts";
+import { chosenOperators } from "../../flags/targets.ts";
 
 export interface CatalogAccess extends Editor {
   operator: Operator;
@@ -27,7 +27,11 @@ export async function withCatalog(
     await work({ session, operator, cataloguing, dryRun });
   } catch (error) {
     // RBAC refuses even kinds that do not exist.
-    if (error instanceof NotInstalled || error instanceof CatalogHidden || isRefusal(error, "forbidden")) {
+    if (
+      error instanceof NotInstalled ||
+      error instanceof CatalogHidden ||
+      isStatusError(error, "forbidden")
+    ) {
       await refuseIfNotInstalled(session, operator, operators);
     }
     throw error;

@@ -1,7 +1,7 @@
 import type { DryRun } from "../../../base/dry-run.ts";
+import type { Context } from "../../cli/context.ts";
+import type { ScopeFlag } from "../../flags/common.ts";
 import { confirm } from "../confirm.ts";
-import type { Context } from "../context.ts";
-import type { ScopeFlag } from "../flags.ts";
 
 export interface ReachFlags {
   /** Undefined on a command that has no such flag. */

@@ -3,13 +3,13 @@ import { Failure } from "../../../base/errors.ts";
 import type { Edit } from "../../../catalog/edits.ts";
 import { type Catalog, type Entry, scopeOf, titleOf } from "../../../catalog/entries.ts";
 import { UnknownName } from "../../../catalog/lookup.ts";
-import { addressOf } from "../../../k8s/objects.ts";
-import type { Editor } from "../../../lifecycle/catalog/editor.ts";
-import type { Context } from "../context.ts";
-import { isForPeople, type OutputFlags, outputOption, printData } from "../output.ts";
+import { refOf } from "../../../k8s/objects.ts";
+import type { Editor } from "../../../usecases/catalog/editor.ts";
+import type { Context } from "../../cli/context.ts";
+import { addNameFlags, labelOfEntry, type NameFlags } from "../../flags/catalog-names.ts";
+import { addSettingFlags, type SettingFlags } from "../../flags/catalog-settings.ts";
+import { isForPeople, type OutputFlags, outputOption, printData } from "../../views/print.ts";
 import { commitEdits } from "./editing.ts";
-import { addNameFlags, labelOfEntry, type NameFlags } from "./naming.ts";
-import { addSettingFlags, type SettingFlags } from "./setting-flags.ts";
 
 export interface CopyFlags extends NameFlags, SettingFlags, OutputFlags {
   from: string;
@@ -51,6 +51,6 @@ export async function commitCopy(
   const [{ entry }] = edits;
   const stored = editor.dryRun
     ? undefined
-    : await editor.session.cluster.get(addressOf(entry.kind, entry.object));
+    : await editor.session.cluster.get(refOf(entry.kind, entry.object));
   await printData(context, flags, stored ?? entry.object, [labelOfEntry(entry)]);
 }

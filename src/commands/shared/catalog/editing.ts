@@ -14,12 +14,12 @@ import {
   titleOf,
 } from "../../../catalog/entries.ts";
 import { undecided } from "../../../catalog/selection.ts";
-import { applyEdits, type EditOutcome } from "../../../lifecycle/catalog/apply-edits.ts";
-import { checkParameters } from "../../../lifecycle/catalog/check-parameters.ts";
-import type { Editor } from "../../../lifecycle/catalog/editor.ts";
-import type { Context } from "../context.ts";
+import { applyEdits, type EditOutcome } from "../../../usecases/catalog/apply-edits.ts";
+import { checkParameters } from "../../../usecases/catalog/check-parameters.ts";
+import type { Editor } from "../../../usecases/catalog/editor.ts";
+import type { Context } from "../../cli/context.ts";
+import { labelOfEntry } from "../../flags/catalog-names.ts";
 import { confirmClusterWide, type ReachFlags } from "./cluster-wide.ts";
-import { labelOfEntry } from "./naming.ts";
 
 export interface EditFlags extends ReachFlags {
   validate?: boolean;

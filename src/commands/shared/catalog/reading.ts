@@ -2,10 +2,10 @@ import { listOf } from "../../../base/words.ts";
 import type { Catalog, Gap } from "../../../catalog/entries.ts";
 import { UnknownName } from "../../../catalog/lookup.ts";
 import { CatalogHidden, requireBroker, within } from "../../../catalog/selection.ts";
-import type { Editor } from "../../../lifecycle/catalog/editor.ts";
 import type { CatalogQuery } from "../../../operators/catalog.ts";
 import type { Session } from "../../../operators/session.ts";
-import type { ScopeFlag } from "../flags.ts";
+import type { Editor } from "../../../usecases/catalog/editor.ts";
+import type { ScopeFlag } from "../../flags/common.ts";
 
 /** The flags that choose a part of the catalog. */
 export interface PlaceFlags {

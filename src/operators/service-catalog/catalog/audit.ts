@@ -2,6 +2,7 @@ import { svcat } from "../../../base/advice.ts";
 import { groupBy } from "../../../base/group-by.ts";
 import { listOf } from "../../../base/words.ts";
 import { clearSetting } from "../../../catalog/clearing.ts";
+import { conflictingDefaults, contestOf, winnersAmong } from "../../../catalog/conflicting-defaults.ts";
 import { aliasClashes } from "../../../catalog/conflicts.ts";
 import {
   argumentsOf,
@@ -13,28 +14,30 @@ import {
   pathOf,
   titleOf,
 } from "../../../catalog/entries.ts";
-import { contestOf, rivalsOf, winnersAmong } from "../../../catalog/rivals.ts";
-import type { Remark } from "../../operator.ts";
-import { type Survey, visible } from "../../survey.ts";
+import { type CachedReader, visible } from "../../cached-reader.ts";
+import type { AuditFinding } from "../../operator.ts";
 import { instanceKind, scopes } from "../kinds.ts";
 import { drift, strandedCopies } from "./drift.ts";
 import { assemble } from "./read.ts";
 
 /** What is amiss in the catalog as a namespace sees it (undefined: all of them), and where instances have drifted. */
-export async function auditCatalog(survey: Survey, namespace: string | undefined): Promise<Remark[]> {
+export async function auditCatalog(
+  reader: CachedReader,
+  namespace: string | undefined,
+): Promise<AuditFinding[]> {
   const [instances, ...listed] = await Promise.all([
-    survey.all(instanceKind, namespace),
+    reader.all(instanceKind, namespace),
     ...scopes.map(async (scope) => {
       const [classes, plans] = await Promise.all([
-        survey.all(scope.class, namespace),
-        survey.all(scope.plan, namespace),
+        reader.all(scope.class, namespace),
+        reader.all(scope.plan, namespace),
       ]);
       return { scope, classes, plans };
     }),
   ]);
   const catalog = assemble(listed);
   return [
-    ...conflictingDefaults(catalog.plans),
+    ...defaultConflictFinding(catalog.plans),
     ...catalog.plans.filter((plan) => plan.isDefault && plan.withdrawn).map(withdrawnDefault),
     ...clashingAliases(catalog),
     ...[...catalog.classes, ...catalog.plans].flatMap(damagedSettings),
@@ -43,10 +46,10 @@ export async function auditCatalog(survey: Survey, namespace: string | undefined
   ];
 }
 
-function conflictingDefaults(plans: PlanEntry[]): Remark[] {
+function defaultConflictFinding(plans: PlanEntry[]): AuditFinding[] {
   const marked = plans.filter((plan) => plan.isDefault && isActive(plan));
   return winnersAmong(marked).flatMap((winner) => {
-    const contests = groupBy(rivalsOf(winner, marked), (rival) => contestOf(winner, rival));
+    const contests = groupBy(conflictingDefaults(winner, marked), (rival) => contestOf(winner, rival));
     return [...contests].map(([contest, rivals]) => ({
       subject: locatedTitle(winner, contest),
       cause: {
@@ -60,7 +63,7 @@ function conflictingDefaults(plans: PlanEntry[]): Remark[] {
   });
 }
 
-function withdrawnDefault(plan: PlanEntry): Remark {
+function withdrawnDefault(plan: PlanEntry): AuditFinding {
   return {
     subject: locatedTitle(plan),
     cause: {
@@ -76,7 +79,7 @@ function withdrawnDefault(plan: PlanEntry): Remark {
   };
 }
 
-function clashingAliases(catalog: Catalog): Remark[] {
+function clashingAliases(catalog: Catalog): AuditFinding[] {
   return aliasClashes(catalog).map(({ entry, alias, other }) => ({
     subject: locatedTitle(entry),
     cause: {
@@ -105,7 +108,7 @@ function keptAliases(entry: Entry, removed: string): string[] {
     .flatMap((alias) => ["--alias", alias]);
 }
 
-function damagedSettings(entry: Entry): Remark[] {
+function damagedSettings(entry: Entry): AuditFinding[] {
   return entry.damage.map((damage) => ({
     subject: locatedTitle(entry),
     cause: {

@@ -1,5 +1,5 @@
 import { type KubeObject, uidOf } from "../../../k8s/objects.ts";
-import type { Hidden } from "../../survey.ts";
+import type { Forbidden } from "../../cached-reader.ts";
 import { labelKey, specLabel } from "../labels.ts";
 
 /**
@@ -9,10 +9,10 @@ import { labelKey, specLabel } from "../labels.ts";
 export async function listByLabel(
   field: string,
   values: string[],
-  list: (selector: string) => Promise<KubeObject[] | Hidden>,
-): Promise<KubeObject[] | Hidden> {
+  list: (selector: string) => Promise<KubeObject[] | Forbidden>,
+): Promise<KubeObject[] | Forbidden> {
   const selectors = [await specLabel(field, ...values), `!${labelKey(field)}`];
   const lists = await Promise.all(selectors.map(list));
-  if (!lists.every((objects) => objects !== "hidden")) return "hidden";
+  if (!lists.every((objects) => objects !== "forbidden")) return "forbidden";
   return [...new Map(lists.flat().map((object) => [uidOf(object), object])).values()];
 }

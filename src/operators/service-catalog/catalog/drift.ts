@@ -14,13 +14,13 @@ import {
   type PlanEntry,
 } from "../../../catalog/entries.ts";
 import { type KubeObject, nameOf, namespaceOf, qualifiedPlural } from "../../../k8s/objects.ts";
-import type { Remark } from "../../operator.ts";
+import type { AuditFinding } from "../../operator.ts";
 import { scopeOfInstance } from "../references.ts";
 
 const mostNamed = 3;
 
 /** A relist never touches a copy, so it stays on offer after the broker has dropped its original. */
-export function strandedCopies(plans: PlanEntry[]): Remark[] {
+export function strandedCopies(plans: PlanEntry[]): AuditFinding[] {
   const active = plans.filter(isActive);
   const offered = groupBy(
     active.filter((plan) => !plan.userDefined),
@@ -48,7 +48,7 @@ export function strandedCopies(plans: PlanEntry[]): Remark[] {
 }
 
 /** One note for each renamed or withdrawn entry, however many instances use it. */
-export function drift({ classes, plans }: Catalog, instances: KubeObject[]): Remark[] {
+export function drift({ classes, plans }: Catalog, instances: KubeObject[]): AuditFinding[] {
   const usersOf = (noun: Entry["noun"]): Map<string, KubeObject[]> =>
     groupBy(instances, (instance) => {
       const namespace = scopeOfInstance(instance).class.namespaced ? namespaceOf(instance) : undefined;
@@ -66,7 +66,7 @@ function specOf(instance: KubeObject, noun: Entry["noun"], suffix: string): stri
   return textAt(instance, `spec.${noun === "class" ? classField : planField}${suffix}`);
 }
 
-function withdrawal(entry: Entry, instances: KubeObject[]): Remark[] {
+function withdrawal(entry: Entry, instances: KubeObject[]): AuditFinding[] {
   if (!entry.withdrawn || (entry.noun === "plan" && entry.class.withdrawn)) return [];
   const advice: Advice[] =
     entry.noun === "plan" && entry.class.planUpdatable
@@ -86,7 +86,7 @@ function withdrawal(entry: Entry, instances: KubeObject[]): Remark[] {
   ];
 }
 
-function renames(entry: Entry, instances: KubeObject[]): Remark[] {
+function renames(entry: Entry, instances: KubeObject[]): AuditFinding[] {
   const byName = groupBy(instances, (instance) => specOf(instance, entry.noun, "ExternalName") ?? entry.name);
   return [...byName]
     .filter(([name]) => name !== entry.name && !entry.settings.aliases?.includes(name))

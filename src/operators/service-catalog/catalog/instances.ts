@@ -2,9 +2,9 @@ import { textAt } from "../../../base/values.ts";
 import type { PlanEntry } from "../../../catalog/entries.ts";
 import { unlessForbidden } from "../../../k8s/errors.ts";
 import type { KubeObject } from "../../../k8s/objects.ts";
+import type { Forbidden } from "../../cached-reader.ts";
 import type { Subject } from "../../operator.ts";
 import type { Session } from "../../session.ts";
-import type { Hidden } from "../../survey.ts";
 import { instanceKind } from "../kinds.ts";
 import { listByLabel } from "./by-label.ts";
 import { scopeOfEntry } from "./entries.ts";
@@ -13,13 +13,13 @@ export async function instancesOf(
   { cluster }: Session,
   plan: PlanEntry,
   namespace: string | undefined,
-): Promise<Subject[] | Hidden> {
+): Promise<Subject[] | Forbidden> {
   const field = `${scopeOfEntry(plan).planField}Ref.name`;
   const query = { namespace: plan.namespace ?? namespace, displayOnly: true };
   const ifOnPlan = (instance: KubeObject): KubeObject | undefined =>
     textAt(instance, `spec.${field}`) === plan.kubeName ? instance : undefined;
   const found = await listByLabel(field, [plan.kubeName], (labelSelector) =>
-    unlessForbidden(cluster.collect(instanceKind, { ...query, labelSelector }, ifOnPlan), "hidden"),
+    unlessForbidden(cluster.collect(instanceKind, { ...query, labelSelector }, ifOnPlan), "forbidden"),
   );
-  return found === "hidden" ? found : found.map((object) => ({ kind: instanceKind, object }));
+  return found === "forbidden" ? found : found.map((object) => ({ kind: instanceKind, object }));
 }

@@ -3,9 +3,9 @@ import { type Catalog, type ClassEntry, compareEntries, type Gap, keyOf } from "
 import type { Query } from "../../../k8s/cluster.ts";
 import { NotInstalled, unlessForbidden } from "../../../k8s/errors.ts";
 import { type Kind, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
+import type { Forbidden } from "../../cached-reader.ts";
 import type { CatalogQuery } from "../../catalog.ts";
 import type { Session } from "../../session.ts";
-import type { Hidden } from "../../survey.ts";
 import { type Scope, scopes } from "../kinds.ts";
 import { listByLabel } from "./by-label.ts";
 import { absentClass, classNameOfPlan, readClass, readPlan, scopeOfEntry } from "./entries.ts";
@@ -15,8 +15,8 @@ const mostClassesInSelector = 20;
 
 export interface Listed {
   scope: Scope;
-  classes: KubeObject[] | Hidden;
-  plans: KubeObject[] | Hidden;
+  classes: KubeObject[] | Forbidden;
+  plans: KubeObject[] | Forbidden;
 }
 
 /** Classes are few and carry the aliases, so all are read. Plans are many, and read by class where possible. */
@@ -42,24 +42,28 @@ export async function readCatalog(session: Session, query: CatalogQuery): Promis
   return assemble(listed);
 }
 
-function classesIn(scope: Scope, objects: KubeObject[] | Hidden): ClassEntry[] {
-  return objects === "hidden" ? [] : objects.map((object) => readClass(scope, object));
+function classesIn(scope: Scope, objects: KubeObject[] | Forbidden): ClassEntry[] {
+  return objects === "forbidden" ? [] : objects.map((object) => readClass(scope, object));
 }
 
 export function assemble(listed: Listed[]): Catalog {
   const classes = listed.flatMap((each) => classesIn(each.scope, each.classes));
   const owners = new Map(classes.map((entry) => [keyOf(entry), entry]));
   const plans = listed.flatMap(({ scope, classes: classList, plans: planList }) =>
-    (planList === "hidden" ? [] : planList).map((object) => {
+    (planList === "forbidden" ? [] : planList).map((object) => {
       const owner = owners.get(
         keyOf({ namespace: namespaceOf(object), kubeName: classNameOfPlan(scope, object) }),
       );
-      return readPlan(scope, object, owner ?? absentClass(scope, object, { gone: classList !== "hidden" }));
+      return readPlan(
+        scope,
+        object,
+        owner ?? absentClass(scope, object, { gone: classList !== "forbidden" }),
+      );
     }),
   );
   const gaps = listed.flatMap((each) =>
     (["classes", "plans"] as const)
-      .filter((of) => each[of] === "hidden")
+      .filter((of) => each[of] === "forbidden")
       .map((of): Gap => ({ scope: each.scope.name, of })),
   );
   return { classes: classes.sort(compareEntries), plans: plans.sort(compareEntries), gaps };
@@ -70,8 +74,8 @@ async function listPlans(
   scope: Scope,
   query: CatalogQuery,
   classes: ClassEntry[] | undefined,
-): Promise<KubeObject[] | Hidden> {
-  const listWhere = (term?: string): Promise<KubeObject[] | Hidden> =>
+): Promise<KubeObject[] | Forbidden> {
+  const listWhere = (term?: string): Promise<KubeObject[] | Forbidden> =>
     list(session, scope.plan, query, [term, query.selector?.plans].filter(Boolean).join(","));
   if (classes === undefined) return listWhere();
   const names = classes.filter((entry) => scopeOfEntry(entry) === scope).map((entry) => entry.kubeName);
@@ -80,7 +84,7 @@ async function listPlans(
 
   const found = await listByLabel(`${scope.classField}Ref.name`, names, listWhere);
   // Every class has a plan, so the labels must be out of date.
-  return found !== "hidden" && found.length === 0 ? listWhere() : found;
+  return found !== "forbidden" && found.length === 0 ? listWhere() : found;
 }
 
 async function list(
@@ -88,7 +92,7 @@ async function list(
   kind: Kind,
   { namespace, scope, displayOnly, brief }: CatalogQuery,
   labelSelector: string | undefined,
-): Promise<KubeObject[] | Hidden> {
+): Promise<KubeObject[] | Forbidden> {
   const query: Query = {
     namespace: kind.namespaced ? namespace : undefined,
     labelSelector: labelSelector || undefined,
@@ -97,7 +101,7 @@ async function list(
   try {
     return await unlessForbidden(
       cluster.collect(kind, query, brief ? withoutBulk : (object) => object),
-      "hidden",
+      "forbidden",
     );
   } catch (error) {
     // Namespaced brokers were once behind a feature gate.

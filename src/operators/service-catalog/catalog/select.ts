@@ -1,4 +1,4 @@
-import { classesToSearch, type Selection, selectFrom, type Wish } from "../../../catalog/selection.ts";
+import { classesToSearch, type PlanQuery, type Selection, selectFrom } from "../../../catalog/selection.ts";
 import type { Session } from "../../session.ts";
 import { readCatalog } from "./read.ts";
 
@@ -6,13 +6,17 @@ import { readCatalog } from "./read.ts";
  * The plan for a new instance in this namespace, read consistently in two rounds of requests.
  * Throws `CatalogHidden` when the user may not read what would decide.
  */
-export async function selectPlan(session: Session, namespace: string, wish: Wish): Promise<Selection> {
+export async function selectPlan(
+  session: Session,
+  namespace: string,
+  planQuery: PlanQuery,
+): Promise<Selection> {
   const catalog = await readCatalog(session, {
     namespace,
-    scope: wish.scope,
-    plansOf: (classes) => classesToSearch(classes, wish),
+    scope: planQuery.scope,
+    plansOf: (classes) => classesToSearch(classes, planQuery),
   });
-  const selection = selectFrom(catalog, wish);
+  const selection = selectFrom(catalog, planQuery);
   for (const warning of selection.warnings) session.reporter.warn(warning);
   return selection;
 }

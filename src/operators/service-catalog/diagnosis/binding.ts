@@ -1,10 +1,10 @@
 import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
 import { isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { type CachedReader, visible } from "../../cached-reader.ts";
 import { letGoAdvice } from "../../deletion-advice.ts";
 import { argumentsFor, removalOf, retryAdvice } from "../../naming.ts";
 import type { Cause, Resource, Status } from "../../operator.ts";
-import { type Survey, visible } from "../../survey.ts";
 import { clusterScope, instanceKind } from "../kinds.ts";
 import { instanceAddressOf, type Lineage, lineageOf } from "../references.ts";
 import { foreignSecretOf } from "../secret-owner.ts";
@@ -15,33 +15,33 @@ import { explainReason } from "./reasons.ts";
 
 const hiddenLineage: Lineage = {
   scope: clusterScope,
-  class: "hidden",
-  plan: "hidden",
-  broker: "hidden",
+  class: "forbidden",
+  plan: "forbidden",
+  broker: "forbidden",
   brokerName: undefined,
 };
 
-export async function diagnoseBinding(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+export async function diagnoseBinding(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
   const { operator, object } = resource;
   const status = statusOf(resource);
-  const address = instanceAddressOf(object);
-  const found = address && (await survey.find(address));
-  if (found === undefined) return instanceGone(resource, address?.name ?? "");
+  const ref = instanceAddressOf(object);
+  const found = ref && (await reader.find(ref));
+  if (found === undefined) return instanceGone(resource, ref?.name ?? "");
   if (!isTerminating(object)) {
-    const taken = await secretTaken(resource, survey);
+    const taken = await secretTaken(resource, reader);
     if (taken || status.phase === "ready") return taken;
   }
 
   const visibleInstance = visible(found);
   const instance = visibleInstance && { operator, kind: instanceKind, object: visibleInstance };
-  const lineage = instance ? await lineageOf(instance.object, survey) : hiddenLineage;
+  const lineage = instance ? await lineageOf(instance.object, reader) : hiddenLineage;
   // The deletion of an instance goes ahead as soon as its last binding is gone.
   const waiting = instance && isTerminating(instance.object) ? instance : undefined;
   const cause =
     status.phase === "failed"
       ? stopped(resource, status, waiting)
       : ((instance && deregistered(instance.object, lineage)) ??
-        (await brokerInTheWay(operator, lineage, status, survey)) ??
+        (await brokerInTheWay(operator, lineage, status, reader)) ??
         explainReason(status) ??
         unresolved(resource, status) ??
         (instance && waitsForInstance(resource, status, instance)));
@@ -73,8 +73,8 @@ function instanceGone(resource: Resource, name: string): Cause | undefined {
   };
 }
 
-async function secretTaken({ object }: Resource, survey: Survey): Promise<Cause | undefined> {
-  const foreign = await foreignSecretOf(object, survey);
+async function secretTaken({ object }: Resource, reader: CachedReader): Promise<Cause | undefined> {
+  const foreign = await foreignSecretOf(object, reader);
   if (foreign === undefined) return undefined;
   return {
     code: "secret-has-other-owner",

@@ -2,8 +2,8 @@ import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.t
 import { withoutCredentials } from "../../../base/url.ts";
 import { textAt } from "../../../base/values.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { type CachedReader, visible } from "../../cached-reader.ts";
 import type { Cause, Identity, Operator, Resource, Status } from "../../operator.ts";
-import { type Survey, visible } from "../../survey.ts";
 import { authSecretOf, type Lineage, offeringRefOf } from "../references.ts";
 import { externalIdOf } from "../state.ts";
 import { statusOf } from "../status.ts";
@@ -25,12 +25,12 @@ const failedCalls = new Set([
   "StartingInstanceOrphanMitigation",
 ]);
 
-export async function diagnoseBroker(resource: Resource, survey: Survey): Promise<Cause | undefined> {
+export async function diagnoseBroker(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
   const status = statusOf(resource);
   if (isTerminating(resource.object)) return explainReason(status);
   const isFailing = status.phase === "retrying" || status.phase === "failed";
   return (
-    (await authSecretGone(resource, survey)) ??
+    (await authSecretGone(resource, reader)) ??
     explainReason(status) ??
     (isFailing ? failing(resource, status.message) : undefined)
   );
@@ -84,7 +84,7 @@ export async function brokerInTheWay(
   operator: Operator,
   lineage: Lineage,
   status: Status,
-  survey: Survey,
+  reader: CachedReader,
 ): Promise<Cause | undefined> {
   const object = visible(lineage.broker);
   const broker = object && { operator, kind: lineage.scope.broker, object };
@@ -95,7 +95,7 @@ export async function brokerInTheWay(
     const advice = [{ say }];
     return { code: "broker-failing", summary: "the broker refuses or is down", words, advice };
   }
-  const secretGone = await authSecretGone(broker, survey);
+  const secretGone = await authSecretGone(broker, reader);
   if (secretGone) return { ...secretGone, blockedBy: [broker] };
   // A controller that cannot log in to the broker writes nothing on the instance.
   const isSilent =
@@ -138,10 +138,10 @@ function failing(broker: Resource, words: string | undefined): Cause {
   };
 }
 
-async function authSecretGone(broker: Resource, survey: Survey): Promise<Cause | undefined> {
+async function authSecretGone(broker: Resource, reader: CachedReader): Promise<Cause | undefined> {
   const { object } = broker;
   const secret = authSecretOf(object);
-  if (secret === undefined || (await survey.find(secret)) !== undefined) return undefined;
+  if (secret === undefined || (await reader.find(secret)) !== undefined) return undefined;
   const keys = textAt(object, "spec.authInfo.bearer.secretRef.name") ? ["token"] : ["username", "password"];
   const literals = keys.map((key) => `--from-literal=${key}=${key.toUpperCase()}`);
   return {

@@ -1,13 +1,13 @@
 import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
-import { addressOf, isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { isTerminating, nameOf, namespaceOf, refOf } from "../../../k8s/objects.ts";
+import { type CachedReader, visible } from "../../cached-reader.ts";
 import { letGoAdvice } from "../../deletion-advice.ts";
 import { argumentsFor, labelsFor, retryAdvice } from "../../naming.ts";
 import type { Cause, Resource, Status } from "../../operator.ts";
-import { type Survey, visible } from "../../survey.ts";
+import { heldFor, resuming } from "../adoption/hold.ts";
 import { dependentsOf } from "../dependents.ts";
 import { factsOf } from "../facts.ts";
-import { heldFor, resuming } from "../keeping/hold.ts";
 import { type Lineage, lineageOf } from "../references.ts";
 import { hasFinalizer, isMitigating, isProvisioned } from "../state.ts";
 import { statusOf } from "../status.ts";
@@ -15,13 +15,17 @@ import { brokerInTheWay, deregistered } from "./broker.ts";
 import { givenUp, unresolved } from "./common.ts";
 import { explainReason } from "./reasons.ts";
 
-export async function diagnoseInstance(resource: Resource, survey: Survey): Promise<Cause | undefined> {
-  const lineage = await lineageOf(resource.object, survey);
-  const cause = deregistered(resource.object, lineage) ?? (await troubleOf(resource, lineage, survey));
+export async function diagnoseInstance(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
+  const lineage = await lineageOf(resource.object, reader);
+  const cause = deregistered(resource.object, lineage) ?? (await troubleOf(resource, lineage, reader));
   return cause && withWayBack(resource, lineage, { speaker: lineage.brokerName, ...cause });
 }
 
-async function troubleOf(resource: Resource, lineage: Lineage, survey: Survey): Promise<Cause | undefined> {
+async function troubleOf(
+  resource: Resource,
+  lineage: Lineage,
+  reader: CachedReader,
+): Promise<Cause | undefined> {
   const { operator, object } = resource;
   const status = statusOf(resource);
   if (status.phase === "ready") return retentionNotInForce(resource);
@@ -30,10 +34,10 @@ async function troubleOf(resource: Resource, lineage: Lineage, survey: Survey): 
   return (
     heldBack(resource) ??
     stalledMitigation(resource, status) ??
-    (await brokerInTheWay(operator, lineage, status, survey)) ??
+    (await brokerInTheWay(operator, lineage, status, reader)) ??
     explainReason(status) ??
     (isTerminating(object)
-      ? (queued(resource, status) ?? (await bindingsRemain(resource, status, survey)))
+      ? (queued(resource, status) ?? (await bindingsRemain(resource, status, reader)))
       : undefined) ??
     unresolved(resource, status)
   );
@@ -128,10 +132,10 @@ function queued(resource: Resource, status: Status): Cause | undefined {
 async function bindingsRemain(
   resource: Resource,
   status: Status,
-  survey: Survey,
+  reader: CachedReader,
 ): Promise<Cause | undefined> {
   const { operator, kind, object } = resource;
-  const bindings = visible(await dependentsOf(operator, { ...addressOf(kind, object), kind }, survey));
+  const bindings = visible(await dependentsOf(operator, { ...refOf(kind, object), kind }, reader));
   const isBlocked =
     bindings === undefined
       ? status.reason === "DeprovisionBlockedByExistingCredentials"

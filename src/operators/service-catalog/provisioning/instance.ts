@@ -3,7 +3,7 @@ import { UsageError } from "../../../base/errors.ts";
 import { formatPrice } from "../../../catalog/costs.ts";
 import { type Catalog, type PlanEntry, priceNotice, titleOf } from "../../../catalog/entries.ts";
 import type { Difference } from "../../../catalog/parameters/compare.ts";
-import { CatalogHidden, type Selection, type Wish } from "../../../catalog/selection.ts";
+import { CatalogHidden, type PlanQuery, type Selection } from "../../../catalog/selection.ts";
 import { answersTo, declaredType, normalType } from "../../../catalog/service-types.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { adoptedKey } from "../../keeping.ts";
@@ -86,20 +86,22 @@ export function announceChoice({ plan, reason, portable }: Selection, { reporter
 }
 
 /** With the catalog out of sight, exact names are passed on for the controller to resolve. */
-export function takeOnTrust(error: unknown, wish: Wish, { reporter }: Session): Chosen {
-  const [, pathClass, pathPlan] = /^([^/]+)\/(.+)$/.exec(wish.plan ?? "") ?? [];
+export function takeOnTrust(error: unknown, planQuery: PlanQuery, { reporter }: Session): Chosen {
+  const [, pathClass, pathPlan] = /^([^/]+)\/(.+)$/.exec(planQuery.plan ?? "") ?? [];
   const names =
-    wish.class === undefined ? { class: pathClass, plan: pathPlan } : { class: wish.class, plan: wish.plan };
-  const isExact = names.class && names.plan && wish.type === undefined && wish.broker === undefined;
+    planQuery.class === undefined
+      ? { class: pathClass, plan: pathPlan }
+      : { class: planQuery.class, plan: planQuery.plan };
+  const isExact = names.class && names.plan && planQuery.type === undefined && planQuery.broker === undefined;
   if (!(error instanceof CatalogHidden && isExact)) throw error;
   reporter.warn(
     `${error.message}, so nothing is checked, no default applies, and each --param is sent as text`,
   );
   const scope = error.scope === "cluster" ? clusterScope : namespaceScope;
-  return { names: { scope, way: wish.byKubeName ? "Name" : "ExternalName", ...names } };
+  return { names: { scope, way: planQuery.byKubeName ? "Name" : "ExternalName", ...names } };
 }
 
-export function typeFor({ type }: Wish, plan: PlanEntry | undefined): string | undefined {
+export function typeFor({ type }: PlanQuery, plan: PlanEntry | undefined): string | undefined {
   return type === undefined ? plan && declaredType(plan) : normalType(type);
 }
 
@@ -122,12 +124,12 @@ async function draftAgain(request: InstanceRequest, existing: KubeObject, sessio
   return {
     object,
     hiddenPaths: pathsToHide(request.parameters, [create, update], existing, object),
-    differences: unmetWishes(request, existing, current, catalog),
+    differences: unmetRequests(request, existing, current, catalog),
   };
 }
 
-export function unmetWishes(
-  wish: Wish,
+export function unmetRequests(
+  planQuery: PlanQuery,
   instance: KubeObject,
   current: Current,
   catalog: Catalog,
@@ -136,16 +138,16 @@ export function unmetWishes(
   const type = annotationOf(instance, storedKeys.type) ?? (plan && declaredType(plan));
   const broker = current.class?.broker;
   const checks: [string, string | undefined, string | undefined, (wanted: string) => boolean][] = [
-    ["class", current.class?.name ?? names.class, wish.class, (name) => isCurrentClass(name, current)],
-    ["plan", plan?.name ?? names.plan, wish.plan, (name) => isCurrentPlan(name, current, catalog)],
+    ["class", current.class?.name ?? names.class, planQuery.class, (name) => isCurrentClass(name, current)],
+    ["plan", plan?.name ?? names.plan, planQuery.plan, (name) => isCurrentPlan(name, current, catalog)],
     [
       "type",
       type,
-      wish.type,
+      planQuery.type,
       (name) => normalType(name) === type || (plan !== undefined && answersTo(plan, name)),
     ],
-    ["broker", broker, wish.broker, (name) => name === (broker ?? name)],
-    ["scope", names.scope.name, wish.scope, (name) => name === names.scope.name || name === "all"],
+    ["broker", broker, planQuery.broker, (name) => name === (broker ?? name)],
+    ["scope", names.scope.name, planQuery.scope, (name) => name === names.scope.name || name === "all"],
   ];
   return checks.flatMap(([label, present, wanted, isMet]) =>
     wanted === undefined || isMet(wanted) ? [] : [{ path: [label], present, wanted }],

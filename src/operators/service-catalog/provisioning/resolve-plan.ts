@@ -6,11 +6,11 @@ import { textAt, valueAt } from "../../../base/values.ts";
 import type { Catalog } from "../../../catalog/entries.ts";
 import { UnknownName } from "../../../catalog/lookup.ts";
 import { isEqual } from "../../../catalog/parameters/compare.ts";
-import { selectFrom, type Wish } from "../../../catalog/selection.ts";
+import { type PlanQuery, selectFrom } from "../../../catalog/selection.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import type { Session } from "../../session.ts";
 import { namespaceScope } from "../kinds.ts";
-import { announceChoice, type Chosen, takeOnTrust, unmetWishes } from "./instance.ts";
+import { announceChoice, type Chosen, takeOnTrust, unmetRequests } from "./instance.ts";
 import {
   allNamesIn,
   currentIn,
@@ -23,7 +23,7 @@ import {
 } from "./naming.ts";
 import { planToMoveTo } from "./update.ts";
 
-export function wishIn(manifest: KubeObject): Wish {
+export function planQueryIn(manifest: KubeObject): PlanQuery {
   const [names] = allNamesIn(manifest);
   return {
     class: names?.class,
@@ -34,7 +34,7 @@ export function wishIn(manifest: KubeObject): Wish {
   };
 }
 
-function checkedWishIn(manifest: KubeObject): Wish {
+function checkedPlanQueryIn(manifest: KubeObject): PlanQuery {
   const mistyped = [...nameFields, "serviceType"].find(
     (field) => typeof (valueAt(manifest, `spec.${field}`) ?? "") !== "string",
   );
@@ -48,8 +48,8 @@ function checkedWishIn(manifest: KubeObject): Wish {
       ],
     });
   }
-  const wish = wishIn(manifest);
-  if ((wish.class ?? wish.plan ?? wish.type) !== undefined) return wish;
+  const planQuery = planQueryIn(manifest);
+  if ((planQuery.class ?? planQuery.plan ?? planQuery.type) !== undefined) return planQuery;
   throw new Failure("it names no service", {
     advice: [{ say: "Give spec.serviceType or spec.clusterServiceClassExternalName." }],
   });
@@ -62,10 +62,10 @@ export function chooseAfresh(
   bringsBroker: boolean,
   session: Session,
 ): Chosen {
-  const wish = checkedWishIn(manifest);
+  const planQuery = checkedPlanQueryIn(manifest);
   const written = namesIn(manifest);
   try {
-    const selection = selectFrom(catalog, wish);
+    const selection = selectFrom(catalog, planQuery);
     for (const warning of selection.warnings) session.reporter.warn(warning);
     const chosen = announceChoice(selection, session);
     // Kubernetes names and IDs that already lead to the plan are left as they were written.
@@ -74,7 +74,7 @@ export function chooseAfresh(
   } catch (error) {
     if (error instanceof UnknownName && bringsBroker && written.class && written.plan) {
       session.reporter.warn(`${error.message} yet, so instance/${nameOf(manifest)} is left as it is`);
-    } else takeOnTrust(error, wish, session);
+    } else takeOnTrust(error, planQuery, session);
     if (written.class === undefined) throw error;
     return { names: written };
   }
@@ -87,11 +87,11 @@ export function keepCurrent(
   catalog: Catalog,
   session: Session,
 ): Chosen {
-  const { plan: name, ...wish } = checkedWishIn(manifest);
+  const { plan: name, ...planQuery } = checkedPlanQueryIn(manifest);
   const current = currentIn(catalog, live);
   const { names } = current;
   const label = `instance/${nameOf(live)}`;
-  for (const { path, present, wanted } of unmetWishes(wish, live, current, catalog)) {
+  for (const { path, present, wanted } of unmetRequests(planQuery, live, current, catalog)) {
     if (present === undefined) continue;
     session.reporter.warn(`${label} keeps its ${path} ${present}, though its manifest asks for ${wanted}`);
   }

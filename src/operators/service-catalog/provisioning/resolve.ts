@@ -21,18 +21,18 @@ import { checkSecretTransforms } from "../../../catalog/secret-transforms.ts";
 import { classesToSearch } from "../../../catalog/selection.ts";
 import { unlessForbidden } from "../../../k8s/errors.ts";
 import {
-  type Address,
   annotationOf,
   coreKinds,
   type Kind,
   type KubeObject,
   nameOf,
   namespaceOf,
+  type ObjectRef,
 } from "../../../k8s/objects.ts";
+import { type CachedReader, createCachedReader } from "../../cached-reader.ts";
 import { secretKeysOf } from "../../parameter-secrets.ts";
 import { settleParameters } from "../../parameters.ts";
 import type { Session } from "../../session.ts";
-import { createSurvey, type Survey } from "../../survey.ts";
 import { readCatalog } from "../catalog/read.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind, instanceKind, scopes } from "../kinds.ts";
@@ -42,7 +42,7 @@ import { defaultedKey, defaultsOf, earlierDefaults, markDefaulted, schemaRules }
 import { typeFor } from "./instance.ts";
 import { checkCarried, unlessEmpty } from "./manifest.ts";
 import { classOfInstance, currentIn, fieldsFor, nameFields } from "./naming.ts";
-import { chooseAfresh, keepCurrent, wishIn } from "./resolve-plan.ts";
+import { chooseAfresh, keepCurrent, planQueryIn } from "./resolve-plan.ts";
 import { keepRetention } from "./resolve-retention.ts";
 import { updateSchema } from "./update.ts";
 
@@ -71,17 +71,17 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
   const bringsBroker = manifests.some((other) => scopes.some(({ broker }) => isOfKind(other, broker)));
   const completed = new Map<string, { manifest: KubeObject; plan: PlanEntry | undefined }>();
 
-  const narrow = createSurvey(session);
-  const wide = memoize((namespace: string) => createSurvey(session, { namespace, singleReads: 20 }));
+  const narrow = createCachedReader(session);
+  const wide = memoize((namespace: string) => createCachedReader(session, { namespace, singleReads: 20 }));
   // A long stream is answered from lists, unless the user may only get.
-  const find = async (address: Address & { namespace: string }): ReturnType<Survey["find"]> => {
-    const found = await wide(address.namespace).find(address);
-    return found === "hidden" ? narrow.find(address) : found;
+  const find = async (ref: ObjectRef & { namespace: string }): ReturnType<CachedReader["find"]> => {
+    const found = await wide(ref.namespace).find(ref);
+    return found === "forbidden" ? narrow.find(ref) : found;
   };
 
   const findLive = async (kind: Kind, namespace: string, name: string): Promise<KubeObject | undefined> => {
     const found = await find({ kind, namespace, name });
-    if (found !== "hidden") return found;
+    if (found !== "forbidden") return found;
     throw new Failure(`you may not read ${kind.plural} in namespace ${namespace}`, {
       advice: [{ say: "Ask for that right: without it, a live object could be given other defaults." }],
     });
@@ -99,7 +99,7 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     return readCatalog(session, {
       namespace,
       plansOf: (classes) => {
-        const wanted = instances.map((manifest) => classesToSearch(classes, wishIn(manifest)));
+        const wanted = instances.map((manifest) => classesToSearch(classes, planQueryIn(manifest)));
         if (wanted.includes(undefined)) return undefined;
         const inUse = live.map((instance) => classOfInstance(classes, instance));
         return [...new Set([...wanted.flat(), ...inUse])].filter((entry) => entry !== undefined);
@@ -117,8 +117,8 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
         .map(({ name }) => name),
     );
     await inParallel([...named], async (name) => {
-      const address = { kind: coreKinds.secret, namespace, name };
-      const secret = secrets.get(name) ?? (await unlessForbidden(session.cluster.get(address), undefined));
+      const ref = { kind: coreKinds.secret, namespace, name };
+      const secret = secrets.get(name) ?? (await unlessForbidden(session.cluster.get(ref), undefined));
       if (secret !== undefined) secrets.set(name, secret);
     });
     return secrets;
@@ -147,7 +147,7 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     }
     const annotations = {
       ...marks,
-      [storedKeys.type]: live ? annotationOf(live, storedKeys.type) : typeFor(wishIn(manifest), plan),
+      [storedKeys.type]: live ? annotationOf(live, storedKeys.type) : typeFor(planQueryIn(manifest), plan),
       [defaultedKey]: markDefaulted(origins, defaults),
     };
     const cleared = Object.fromEntries([...nameFields, "serviceType"].map((field) => [field, undefined]));

@@ -1,27 +1,30 @@
 import { type JsonObject, objectAt } from "../../../base/values.ts";
 import type { KubeObject } from "../../../k8s/objects.ts";
+import { type CachedReader, visible } from "../../cached-reader.ts";
 import type { Resource } from "../../operator.ts";
-import { type Survey, visible } from "../../survey.ts";
 import { instanceKind } from "../kinds.ts";
 import { instanceAddressOf, offeringRefOf } from "../references.ts";
 
-async function planOf(instance: KubeObject | undefined, survey: Survey): Promise<KubeObject | undefined> {
-  const address = instance && offeringRefOf(instance)?.plan;
-  return address && visible(await survey.find(address));
+async function planOf(
+  instance: KubeObject | undefined,
+  reader: CachedReader,
+): Promise<KubeObject | undefined> {
+  const ref = instance && offeringRefOf(instance)?.plan;
+  return ref && visible(await reader.find(ref));
 }
 
 export async function schemasOf(
   { kind, object }: Resource,
-  survey: Survey,
+  reader: CachedReader,
 ): Promise<(JsonObject | undefined)[]> {
   if (kind === instanceKind) {
-    const plan = await planOf(object, survey);
+    const plan = await planOf(object, reader);
     return [
       objectAt(plan, "spec.instanceCreateParameterSchema"),
       objectAt(plan, "spec.instanceUpdateParameterSchema"),
     ];
   }
-  const address = instanceAddressOf(object);
-  const plan = await planOf(address && visible(await survey.find(address)), survey);
+  const ref = instanceAddressOf(object);
+  const plan = await planOf(ref && visible(await reader.find(ref)), reader);
   return [objectAt(plan, "spec.serviceBindingCreateParameterSchema")];
 }

@@ -12,7 +12,7 @@ import {
 import { findPlans, onlyOne } from "../../../catalog/lookup.ts";
 import { hasParameters } from "../../../catalog/parameters/input.ts";
 import { withdrawn } from "../../../catalog/selection.ts";
-import { addressOf, annotationOf, type KubeObject, nameOf } from "../../../k8s/objects.ts";
+import { annotationOf, type KubeObject, nameOf, refOf } from "../../../k8s/objects.ts";
 import { type PatchOperation, removeFields, unchanged } from "../../../k8s/patch.ts";
 import { adoptedKey } from "../../keeping.ts";
 import type { Resource } from "../../operator.ts";
@@ -20,7 +20,7 @@ import { changeParameters } from "../../parameters.ts";
 import type { UpdateRequest } from "../../provisioning.ts";
 import type { Session } from "../../session.ts";
 import { done, type Procedure, patchStep, type Step } from "../../steps.ts";
-import { objectionToChange } from "../keeping/hold.ts";
+import { objectionToChange } from "../adoption/hold.ts";
 import { instanceKind, namespaceScope } from "../kinds.ts";
 import { hasFinalizer, isProvisioned, isRepeatingUpdate } from "../state.ts";
 import { schemaRules } from "./defaults.ts";
@@ -99,7 +99,7 @@ export async function updateInstance(
     const parameterChanges = await changeParameters(instance, request, session, rules);
     checkCarried(parameterChanges.map((operation) => Object.values(operation)));
     if (planChange.length > 0 && isRepeatingUpdate(instance)) {
-      const access = { verb: "patch", ...addressOf(instanceKind, instance), subresource: "status" };
+      const access = { verb: "patch", ...refOf(instanceKind, instance), subresource: "status" };
       if (await session.cluster.can(access)) return callOffUpdate(instance);
       return {
         action: "wait",

@@ -8,11 +8,11 @@ import {
   namespaceOf,
   uidOf,
 } from "../../../k8s/objects.ts";
+import type { CachedReader } from "../../cached-reader.ts";
 import { missingOwnSecret } from "../../missing-secret.ts";
 import { argumentsFor, labelFor } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
-import type { Circumstances, Prospect } from "../../retrying.ts";
-import type { Survey } from "../../survey.ts";
+import type { RetryContext, RetryDecision } from "../../retrying.ts";
 import { instanceKind } from "../kinds.ts";
 import { instanceNameOf } from "../references.ts";
 import { isIdle, isProvisioned } from "../state.ts";
@@ -21,37 +21,37 @@ import { copyOf } from "./copy.ts";
 /** A binding's spec cannot change and its failure is final, so trying again means a new binding. */
 export async function assessBinding(
   resource: Resource,
-  { survey, recreate }: Circumstances,
-): Promise<Prospect> {
+  { reader, recreate }: RetryContext,
+): Promise<RetryDecision> {
   const { object } = resource;
   const isBound = conditionOf(object, "Ready")?.status === "True";
   if (isBound) {
-    const missing = await missingOwnSecret(resource, survey);
-    if (missing === undefined) return { outlook: "well" };
+    const missing = await missingOwnSecret(resource, reader);
+    if (missing === undefined) return { verdict: "well" };
     const { summary, advice } = missing;
-    if (!recreate) return { outlook: "refused", reason: `${labelFor(resource)}: ${summary}`, advice };
-  } else if (conditionOf(object, "Failed")?.status !== "True" || !isIdle(object)) return { outlook: "busy" };
-  const obstacles = await Promise.all([instanceObstacle(resource, survey), secretObstacle(resource, survey)]);
+    if (!recreate) return { verdict: "refused", reason: `${labelFor(resource)}: ${summary}`, advice };
+  } else if (conditionOf(object, "Failed")?.status !== "True" || !isIdle(object)) return { verdict: "busy" };
+  const obstacles = await Promise.all([instanceObstacle(resource, reader), secretObstacle(resource, reader)]);
   const obstacle = obstacles.find((found) => found !== undefined);
   if (obstacle !== undefined) {
     return {
-      outlook: "refused",
+      verdict: "refused",
       reason: `${labelFor(resource)} is not created anew: ${obstacle}`,
       advice: [{ say: "See what else can be done:", run: svcat("doctor", ...argumentsFor(resource)) }],
     };
   }
   const manifest = copyOf(object, { keepId: !recreate });
   return {
-    outlook: "retriable",
+    verdict: "retriable",
     operation: "bind",
     attempt: { by: "replacing", manifest, revokes: isBound },
   };
 }
 
-async function instanceObstacle({ object }: Resource, survey: Survey): Promise<string | undefined> {
+async function instanceObstacle({ object }: Resource, reader: CachedReader): Promise<string | undefined> {
   const name = instanceNameOf(object) ?? "";
-  const instance = await survey.find({ kind: instanceKind, namespace: namespaceOf(object), name });
-  if (instance === "hidden")
+  const instance = await reader.find({ kind: instanceKind, namespace: namespaceOf(object), name });
+  if (instance === "forbidden")
     return `you may not read its instance ${name}, which may be waiting for it to go`;
   if (instance === undefined) return `its instance ${name} is gone`;
   if (isTerminating(instance))
@@ -60,11 +60,11 @@ async function instanceObstacle({ object }: Resource, survey: Survey): Promise<s
 }
 
 /** An unbind deletes the Secret of that name, whoever owns it. */
-async function secretObstacle({ object }: Resource, survey: Survey): Promise<string | undefined> {
+async function secretObstacle({ object }: Resource, reader: CachedReader): Promise<string | undefined> {
   const name = textAt(object, "spec.secretName");
   if (name === undefined || textAt(object, "status.unbindStatus") !== "Required") return undefined;
-  const secret = await survey.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name });
-  if (secret === "hidden")
+  const secret = await reader.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name });
+  if (secret === "forbidden")
     return `that deletes any Secret named ${name}, and you may not see whether there is one`;
   if (secret === undefined || controllerOf(secret)?.uid === uidOf(object)) return undefined;
   return `that would delete the Secret ${name}, which is not its own`;

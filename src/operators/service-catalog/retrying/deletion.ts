@@ -1,13 +1,13 @@
 import { numberAt, textAt } from "../../../base/values.ts";
 import type { PatchOperation } from "../../../k8s/patch.ts";
 import type { Resource } from "../../operator.ts";
-import type { Prospect } from "../../retrying.ts";
+import type { RetryDecision } from "../../retrying.ts";
 import { hasFinalizer, isMitigating } from "../state.ts";
 
 /** A deletion that the controller gave up on is started again through the status; a touch does nothing. */
-export function assessDeletion({ kind, object }: Resource): Prospect {
+export function assessDeletion({ kind, object }: Resource): RetryDecision {
   const field = kind.role === "instance" ? "deprovisionStatus" : "unbindStatus";
-  if (textAt(object, `status.${field}`) !== "Failed" || !hasFinalizer(object)) return { outlook: "busy" };
+  if (textAt(object, `status.${field}`) !== "Failed" || !hasFinalizer(object)) return { verdict: "busy" };
   const statusPatch: PatchOperation[] = [{ op: "add", path: `/status/${field}`, value: "Required" }];
   if (isMitigating(object)) {
     // Giving up on a mitigation discards what the controller needs to go on with it.
@@ -18,5 +18,5 @@ export function assessDeletion({ kind, object }: Resource): Prospect {
     const generation = numberAt(object, "metadata.generation") ?? 1;
     statusPatch.push({ op: "add", path: "/status/reconciledGeneration", value: generation - 1 });
   }
-  return { outlook: "retriable", operation: "deletion", attempt: { by: "patching", statusPatch } };
+  return { verdict: "retriable", operation: "deletion", attempt: { by: "patching", statusPatch } };
 }

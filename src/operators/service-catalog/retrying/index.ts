@@ -7,16 +7,16 @@ import { assessDeletion } from "./deletion.ts";
 import { assessInstance } from "./instance.ts";
 
 export const retrying: Retrying = {
-  assess(resource, circumstances) {
+  assess(resource, retryContext) {
     const { kind, object } = resource;
     if (kind.role === "broker") {
       return {
-        outlook: "refused",
+        verdict: "refused",
         reason: `${labelFor(resource)} is retried by the controller; use sync broker to hurry it`,
       };
     }
     if (isTerminating(object)) return assessDeletion(resource);
-    return (kind.role === "instance" ? assessInstance : assessBinding)(resource, circumstances);
+    return (kind.role === "instance" ? assessInstance : assessBinding)(resource, retryContext);
   },
 
   restoreSecret,

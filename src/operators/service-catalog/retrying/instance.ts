@@ -3,41 +3,41 @@ import { numberAt, textAt } from "../../../base/values.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../../naming.ts";
 import type { Resource } from "../../operator.ts";
-import type { Circumstances, Prospect } from "../../retrying.ts";
-import { objectionToChange, resuming } from "../keeping/hold.ts";
+import type { RetryContext, RetryDecision } from "../../retrying.ts";
+import { objectionToChange, resuming } from "../adoption/hold.ts";
 import { hasFailed, hasFinalizer, isAtRest, isMitigating, isProvisioned, isTurnedAway } from "../state.ts";
 import { copyOf } from "./copy.ts";
 import { whyItMayHoldData } from "./provenance.ts";
 
-export async function assessInstance(resource: Resource, circumstances: Circumstances): Promise<Prospect> {
+export async function assessInstance(resource: Resource, retryContext: RetryContext): Promise<RetryDecision> {
   const { object } = resource;
-  if (isAtRest(object)) return { outlook: "well" };
+  if (isAtRest(object)) return { verdict: "well" };
   const objection = objectionToChange(object);
-  if (objection) return { outlook: "refused", ...objection };
+  if (objection) return { verdict: "refused", ...objection };
   if (isMitigating(object)) return assessMitigation(resource);
-  const { recreate } = circumstances;
-  if (!hasFailed(object) && !(recreate && isTurnedAway(object))) return { outlook: "busy" };
+  const { recreate } = retryContext;
+  if (!hasFailed(object) && !(recreate && isTurnedAway(object))) return { verdict: "busy" };
 
   // Neither an update nor an instance without the finalizer can lead to a deletion.
   const isHarmless = !recreate && (isProvisioned(object) || !hasFinalizer(object));
-  const why = isHarmless ? undefined : await whyItMayHoldData(object, circumstances);
+  const why = isHarmless ? undefined : await whyItMayHoldData(object, retryContext);
   if (why !== undefined) return recreate ? refuseRecreation(resource, why) : refuseProvision(resource, why);
   if (recreate) {
     const manifest = copyOf(object, { keepId: false });
-    return { outlook: "retriable", operation: "provision", attempt: { by: "replacing", manifest } };
+    return { verdict: "retriable", operation: "provision", attempt: { by: "replacing", manifest } };
   }
   const value = (numberAt(object, "spec.updateRequests") ?? 0) + 1;
   return {
-    outlook: "retriable",
+    verdict: "retriable",
     operation: isProvisioned(object) ? "update" : "provision",
     attempt: { by: "patching", patch: [{ op: "add", path: "/spec/updateRequests", value }] },
   };
 }
 
-function assessMitigation(resource: Resource): Prospect {
+function assessMitigation(resource: Resource): RetryDecision {
   if (!hasFinalizer(resource.object)) {
     return {
-      outlook: "refused",
+      verdict: "refused",
       reason: `${labelFor(resource)} is what a failed adoption left, and goes no further`,
       advice: [
         {
@@ -48,18 +48,18 @@ function assessMitigation(resource: Resource): Prospect {
     };
   }
   if (textAt(resource.object, "status.deprovisionStatus") !== "Failed") {
-    return { outlook: "busy", note: "the controller is cleaning up after the failed provision" };
+    return { verdict: "busy", note: "the controller is cleaning up after the failed provision" };
   }
   return {
-    outlook: "refused",
+    verdict: "refused",
     reason: `the controller gave up cleaning up after the failed provision of ${labelFor(resource)}`,
     advice: [{ say: "See what the broker said:", run: svcat("doctor", ...argumentsFor(resource)) }],
   };
 }
 
-function refuseRecreation(resource: Resource, why: string): Prospect {
+function refuseRecreation(resource: Resource, why: string): RetryDecision {
   return {
-    outlook: "refused",
+    verdict: "refused",
     reason: `${labelFor(resource)} may hold data, since ${why}, so it is not recreated`,
     advice: isProvisioned(resource.object)
       ? [
@@ -72,9 +72,9 @@ function refuseRecreation(resource: Resource, why: string): Prospect {
   };
 }
 
-function refuseProvision(resource: Resource, why: string): Prospect {
+function refuseProvision(resource: Resource, why: string): RetryDecision {
   return {
-    outlook: "refused",
+    verdict: "refused",
     reason: `${labelFor(resource)} may hold data, since ${why}, and the controller deletes the service if a provision fails with a server error`,
     advice: waysOn(resource.object),
   };

@@ -1,7 +1,7 @@
 import { numberAt, objectsAt, textAt, tryParseJson, valueAt } from "../../../base/values.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { adoptedKey } from "../../keeping.ts";
-import type { Circumstances } from "../../retrying.ts";
+import type { RetryContext } from "../../retrying.ts";
 import { externalIdOf, hasFinalizer, isProvisioned, lastSuccess } from "../state.ts";
 
 const generatedId = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
@@ -35,7 +35,7 @@ function hasPredecessorsStatus(instance: KubeObject): boolean {
  */
 export async function whyItMayHoldData(
   instance: KubeObject,
-  { isRecorded }: Circumstances,
+  { isRecorded }: RetryContext,
 ): Promise<string | undefined> {
   if (isProvisioned(instance) || lastSuccess(instance) > 0) return "it was provisioned";
   if (annotationOf(instance, adoptedKey) !== undefined) return "it was adopted, or its ID was given by hand";

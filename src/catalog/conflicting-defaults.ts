@@ -1,0 +1,36 @@
+import { compareText } from "../base/words.ts";
+import { uidOf } from "../k8s/objects.ts";
+import { keyOf, type PlanEntry, titleOf } from "./entries.ts";
+import { declaredType } from "./service-types.ts";
+
+/** What two plans cannot both be the default of. A plain tag is too loose to unseat anything. */
+export function contestOf(a: PlanEntry, b: PlanEntry): string | undefined {
+  if (a.namespace !== b.namespace || keyOf(a) === keyOf(b)) return undefined;
+  if (keyOf(a.class) === keyOf(b.class)) return titleOf(a.class);
+  const type = declaredType(a);
+  return type !== undefined && type === declaredType(b) ? `type ${type}` : undefined;
+}
+
+/** The marked plans that compete with this one. */
+export function conflictingDefaults(plan: PlanEntry, plans: PlanEntry[]): PlanEntry[] {
+  return plans.filter((other) => other.isDefault && contestOf(plan, other) !== undefined);
+}
+
+/** The rank with which a plan beats its rivals: its own, if that does already. */
+export function winningRank(plan: PlanEntry, rivals: PlanEntry[]): number {
+  if (plan.isDefault && rivals.every((rival) => rival.rank < plan.rank)) return plan.rank;
+  return Math.max(0, ...rivals.map((rival) => rival.rank)) + 1;
+}
+
+/**
+ * The marked plans that keep their mark, highest first: by rank, then by UID. Every racer who sees the same
+ * plans gets the same answer, and the highest of all is never unmarked, so a race leaves one default.
+ */
+export function winnersAmong(plans: PlanEntry[]): PlanEntry[] {
+  const ranked = plans
+    .filter((plan) => plan.isDefault)
+    .sort((a, b) => b.rank - a.rank || compareText(uidOf(b.object), uidOf(a.object)));
+  const winners: PlanEntry[] = [];
+  for (const plan of ranked) if (conflictingDefaults(plan, winners).length === 0) winners.push(plan);
+  return winners;
+}

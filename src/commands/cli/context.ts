@@ -1,0 +1,25 @@
+import type { Clock } from "../../base/clock.ts";
+import type { Cluster, ConnectionFlags } from "../../k8s/cluster.ts";
+import type { Environment } from "../../k8s/options.ts";
+import type { Session } from "../../operators/session.ts";
+import type { GlobalFlags } from "../../terminal/format-command.ts";
+import type { Io, Prompter } from "../../terminal/io.ts";
+
+/** All that a command may touch. */
+export interface Context {
+  io: Io;
+  prompter: Prompter;
+  clock: Clock;
+  signal: AbortSignal;
+  env: Environment;
+  /** Where the executables are. */
+  binDirectory: string;
+  /** Filled in once the command line is parsed. */
+  globals(): GlobalFlags;
+  /** The command lines of the programs that started this one, nearest first. */
+  callers(): Promise<string[][]>;
+  /** Another connection than the session's. It sends nothing until it is used. */
+  connect(flags: ConnectionFlags): Promise<Cluster>;
+  /** Connects on first use, so that help works with a broken kubeconfig. */
+  session(): Promise<Session>;
+}

@@ -1,0 +1,71 @@
+// What there is to say about a command. The help and docs/commands.md are two renderings of it.
+import type { Command, Option } from "commander";
+import { listOf } from "../../base/words.ts";
+import { ancestryOf, listedSubcommandsOf, wordsOf } from "./command-tree.ts";
+import { type Example, examplesOf } from "./examples.ts";
+
+export type Definition = [term: string, meaning: string];
+
+export interface Manual {
+  description: string;
+  usage: string;
+  aliases: string[];
+  /** Subcommands, by task. */
+  groups: { title: string; entries: Definition[] }[];
+  /** Subcommands that are only named. */
+  unlisted: string[];
+  operands: Definition[];
+  flags: Definition[];
+  examples: Example[];
+}
+
+export function manualOf(command: Command): Manual {
+  const programName = ancestryOf(command).at(-1)?.name() ?? "";
+  const own = examplesOf(command, programName);
+  const listed = listedSubcommandsOf(command);
+  const borrowed = listed.flatMap((child) => examplesOf(child, programName).slice(0, 1));
+  return {
+    description: command.description() || `${command.summary()}.`,
+    usage: [programName, ...wordsOf(command), ...operandsOf(command), "[flags]"].join(" "),
+    aliases: command.aliases(),
+    groups: groupsOf(listed),
+    unlisted: command.commands.filter((child) => !listed.includes(child)).map((child) => child.name()),
+    operands: command.registeredArguments
+      .filter(({ description }) => description !== "")
+      .map((argument) => [argument.name().toUpperCase(), argument.description]),
+    flags: command.options.filter(({ hidden }) => !hidden).map(flagEntry),
+    examples: own.length > 0 ? own : borrowed,
+  };
+}
+
+function operandsOf(command: Command): string[] {
+  if (command.commands.length > 0) return ["COMMAND"];
+  return command.registeredArguments.map((argument) => {
+    const name = argument.name().toUpperCase() + (argument.variadic ? "..." : "");
+    return argument.required ? name : `[${name}]`;
+  });
+}
+
+function groupsOf(commands: Command[]): Manual["groups"] {
+  const titleOf = (command: Command): string => command.helpGroup() || "Commands";
+  return [...new Set(commands.map(titleOf))].map((title) => ({
+    title,
+    entries: commands
+      .filter((command) => titleOf(command) === title)
+      .map((command) => [command.name(), command.summary()]),
+  }));
+}
+
+function flagEntry(option: Option): Definition {
+  const placeholder = /[<[](.+)[>\]]$/.exec(option.flags)?.[1]?.toUpperCase();
+  const value = placeholder === undefined ? "" : option.optional ? `[=${placeholder}]` : ` ${placeholder}`;
+  const choices = option.argChoices && listOf(option.argChoices, "or").replaceAll("=", "=…");
+  const byDefault = option.defaultValueDescription ?? String(option.defaultValue || "");
+  const notes = [option.mandatory && "required", choices, byDefault && `default ${byDefault}`]
+    .filter(Boolean)
+    .join("; ");
+  return [
+    `${option.short === undefined ? "" : `${option.short}, `}${option.long}${value}`,
+    notes === "" ? option.description : `${option.description} (${notes})`,
+  ];
+}

@@ -1,0 +1,50 @@
+import { Command, CommanderError } from "commander";
+import { UsageError } from "../../base/errors.ts";
+import { listOf } from "../../base/words.ts";
+import { settleDryRun } from "../flags/common.ts";
+import { addGlobalFlags } from "../flags/global.ts";
+import { withPlainNames } from "../flags/printed-names.ts";
+import { renderHelp } from "../help.ts";
+import { addCommands } from "./command-table.ts";
+import { listedSubcommandsOf, wordsOf } from "./command-tree.ts";
+import type { Context } from "./context.ts";
+import { withExamples } from "./examples.ts";
+import { type Invocation, runInvocation, seeHelp } from "./parse-argv.ts";
+
+/** Given a command line, it leaves out commands that the line cannot reach. */
+export function createProgram(name: string, context: Context, argv?: readonly string[]): Command {
+  const program = new Command(name)
+    .description("Find, provision, bind, diagnose and let go of brokered services on Kubernetes.")
+    .helpCommand(false)
+    .exitOverride()
+    .configureOutput({ outputError() {} });
+  addGlobalFlags(program);
+  addCommands(program, context, argv);
+  return withExamples(program, [
+    ["See what is on offer", "marketplace"],
+    ["Get a database with the default plan", "provision db --type mysql --wait"],
+    ["Put its credentials in a Secret", "bind db --wait"],
+    ["Find out what is stuck, and why", "doctor -A"],
+  ]);
+}
+
+export async function runProgram(program: Command, invocation: Invocation, context: Context): Promise<void> {
+  const { command, operands, wantsHelp } = invocation;
+  if (wantsHelp || command === program)
+    return context.io.printRendered(renderHelp(command, context.io.stdout));
+  if (command.commands.length > 0 && operands.length === 0) throw missingSubcommand(command);
+  command.hook("preAction", settleDryRun);
+  try {
+    await runInvocation(program, withPlainNames(invocation));
+  } catch (cause) {
+    if (!(cause instanceof CommanderError)) throw cause;
+    throw new UsageError(cause.message.replace(/^error: /, ""), { advice: [seeHelp(command)], cause });
+  }
+}
+
+function missingSubcommand(verb: Command): UsageError {
+  const names = listedSubcommandsOf(verb).map((command) => command.name());
+  return new UsageError(`"${wordsOf(verb).join(" ")}" must be followed by ${listOf(names, "or")}`, {
+    advice: [seeHelp(verb)],
+  });
+}

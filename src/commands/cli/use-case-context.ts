@@ -1,0 +1,64 @@
+import { isAbsolute, join } from "node:path";
+import { Declined } from "../../base/errors.ts";
+import { createLedger, defaultLedgerNamespace } from "../../engine/ledger/ledger.ts";
+import { checkNamespaceName } from "../../k8s/names.ts";
+import { operators } from "../../operators/registry.ts";
+import type { UseCaseContext, UserInterface } from "../../usecases/context.ts";
+import { chosenOperators } from "../flags/targets.ts";
+import type { Context } from "./context.ts";
+
+/** Connects, and gives a use case what it may touch. `yes` answers its questions in advance. */
+export async function useCaseContext(
+  context: Context,
+  { yes = false }: { yes?: boolean } = {},
+): Promise<UseCaseContext> {
+  const namespace = ledgerNamespaceOf(context);
+  const session = await context.session();
+  const directory = join(await stateHomeOf(context), "kubectl-svcat", "ledger");
+  return {
+    ...session,
+    operators: chosenOperators(context),
+    allOperators: operators,
+    ledger: createLedger(session, { namespace, directory, kinds: operators.flatMap(({ kinds }) => kinds) }),
+    ui: userInterface(context, yes),
+  };
+}
+
+export function ledgerNamespaceOf({ globals, env }: Context): string {
+  const namespace = globals().ledgerNamespace || env.SVCAT_LEDGER_NAMESPACE || defaultLedgerNamespace;
+  checkNamespaceName(namespace);
+  return namespace;
+}
+
+/** The XDG rules say to ignore a relative path. */
+async function stateHomeOf({ env }: Context): Promise<string> {
+  if (env.XDG_STATE_HOME && isAbsolute(env.XDG_STATE_HOME)) return env.XDG_STATE_HOME;
+  return join(env.HOME || (await import("node:os")).homedir(), ".local", "state");
+}
+
+/** Call it before the first request, so that a script which forgot `-y` is told at once. */
+export function requireAnswerable({ prompter }: Context, yes: boolean): void {
+  if (yes || prompter.available) return;
+  throw new Declined("this needs confirmation, and there is no terminal to ask on", {
+    advice: [{ say: "Preview it with --dry-run, then add -y to confirm." }],
+  });
+}
+
+function userInterface(context: Context, yes: boolean): UserInterface {
+  const { io, prompter } = context;
+  return {
+    progress: io.progress,
+    get willAsk() {
+      return !yes && prompter.available;
+    },
+    async confirm(question, expected) {
+      requireAnswerable(context, yes);
+      if (yes) return;
+      if (expected === undefined) {
+        if (!(await prompter.confirm(question))) throw new Declined("declined; nothing was changed");
+      } else if ((await prompter.input(question)).trim() !== expected) {
+        throw new Declined(`that is not "${expected}"; nothing was changed`);
+      }
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import { type Command, Option } from "commander";
+import { svcat } from "../../base/advice.ts";
+import { UsageError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/values.ts";
+import { listOf } from "../../base/words.ts";
+import { parseObject } from "../../catalog/documents.ts";
+import { type Edit, noSettings } from "../../catalog/edits.ts";
+import type { Entry, Settings } from "../../catalog/entries.ts";
+import { flawOfAlias, flawOfType } from "../../catalog/names.ts";
+import type { Context } from "../cli/context.ts";
+import type { EditFlags } from "../shared/catalog/editing.ts";
+import { booleanOption, dryRunOption, listOption, repeatedOption } from "./common.ts";
+import { readArgument, readTransforms, validateOption } from "./parameters.ts";
+
+export interface SettingFlags extends EditFlags {
+  type?: string;
+  alias: string[];
+  provisionParams?: string;
+  bindParams?: string;
+  secretTransform: string[];
+  suggested?: boolean;
+  default?: boolean;
+  clear: string[];
+}
+
+/** What `--clear` takes: the name of the flag that sets it. */
+const clearable = new Map<string, keyof Settings>([
+  ["type", "type"],
+  ["alias", "aliases"],
+  ["provision-params", "provisionParameters"],
+  ["bind-params", "bindParameters"],
+  ["secret-transform", "secretTransforms"],
+]);
+
+export function addSettingFlags(command: Command, noun: Entry["noun"]): Command {
+  const document = "as JSON, YAML or @FILE";
+  command
+    .addOption(new Option("--type <type>", "The type of service, such as mysql"))
+    .addOption(listOption("--alias <name>", "Add another name, which outlives a rename by the broker"))
+    .addOption(new Option("--provision-params <params>", `Default parameters of new instances, ${document}`))
+    .addOption(new Option("--bind-params <params>", `Default parameters of new bindings, ${document}`))
+    .addOption(
+      repeatedOption("--secret-transform <transform>", `Default transforms of new bindings, ${document}`),
+    );
+  if (noun === "plan") {
+    command
+      .addOption(booleanOption("--default", "Make it the default plan; =false unmarks it"))
+      .addOption(booleanOption("--suggested", "Choose it where there is no default; =false unmarks it"));
+  } else {
+    const description = "Make the plan that it would choose the default; =false unmarks its plans";
+    command.addOption(booleanOption("--default", description));
+  }
+  return command
+    .addOption(listOption("--clear <setting>", `Remove ${listOf([...clearable.keys(), "all"], "or")}`))
+    .addOption(validateOption())
+    .addOption(dryRunOption());
+}
+
+export function requireValid(flaw: string | undefined, advice = "Choose another name."): void {
+  if (flaw !== undefined) throw new UsageError(flaw, { advice: [{ say: advice }] });
+}
+
+/** The change that the flags ask for. Clearing comes first, so `--clear alias --alias x` leaves only x. */
+export async function readSettings(context: Context, flags: SettingFlags): Promise<Settings> {
+  const change: Settings = Object.assign({}, ...flags.clear.map(cleared));
+  const parameters = async (flag: string, value: string): Promise<JsonObject> => {
+    requireFilled(flag, value);
+    const { text, source } = await readArgument(context, `--${flag}`, value);
+    return parseObject(text, source);
+  };
+  if (flags.type !== undefined) {
+    requireValid(flawOfType(flags.type), "Give a name such as mysql. To remove the type, use --clear type.");
+    change.type = flags.type;
+  }
+  if (flags.alias.length > 0) {
+    change.aliases = [...new Set(flags.alias.map((alias) => alias.trim()))];
+    for (const alias of change.aliases) requireValid(flawOfAlias(alias));
+  }
+  if (flags.provisionParams !== undefined) {
+    change.provisionParameters = await parameters("provision-params", flags.provisionParams);
+  }
+  if (flags.bindParams !== undefined)
+    change.bindParameters = await parameters("bind-params", flags.bindParams);
+  for (const value of flags.secretTransform) requireFilled("secret-transform", value);
+  const transforms = await readTransforms(flags.secretTransform, context);
+  if (transforms !== undefined) change.secretTransforms = transforms;
+  if (flags.suggested !== undefined) change.suggested = flags.suggested || undefined;
+  return change;
+}
+
+function requireFilled(flag: string, value: string): void {
+  requireValid(
+    value.trim() === "" ? `--${flag} is empty` : undefined,
+    `To remove them, use --clear ${flag}.`,
+  );
+}
+
+function cleared(word: string): Settings {
+  if (word === "all") return noSettings;
+  const name = clearable.get(word === "aliases" ? "alias" : word);
+  if (name !== undefined) return { [name]: undefined };
+  throw new UsageError(`invalid value "${word}" for --clear`, {
+    advice: [{ say: `Give ${listOf([...clearable.keys(), "all"], "or")}.` }],
+  });
+}
+
+export function requireSomeSetting(noun: Entry["noun"], change: Settings, flags: SettingFlags): void {
+  if (Object.keys(change).length > 0 || flags.default !== undefined) return;
+  throw new UsageError("there is nothing to set", {
+    advice: [{ say: "Give a setting such as --type. To see them all:", run: svcat("set", noun, "--help") }],
+  });
+}
+
+/** The edit of an existing entry: new aliases join those it has. */
+export function editOf(entry: Entry, change: Settings, flags: SettingFlags): Edit {
+  const kept = flags.clear.some((word) => "aliases" in cleared(word)) ? [] : (entry.settings.aliases ?? []);
+  const aliases = change.aliases && { aliases: [...new Set([...kept, ...change.aliases])] };
+  return { entry, settings: { ...change, ...aliases } };
+}

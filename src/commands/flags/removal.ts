@@ -1,0 +1,94 @@
+import type { Command } from "commander";
+import type { DryRun } from "../../base/dry-run.ts";
+import { UsageError } from "../../base/errors.ts";
+import { defaultStuckAfter } from "../../engine/diagnose.ts";
+import type { Context } from "../cli/context.ts";
+import { seeHelp } from "../cli/parse-argv.ts";
+import { requireAnswerable } from "../shared/confirm.ts";
+import {
+  addWaitFlags,
+  allNamespacesOption,
+  booleanOption,
+  dryRunOption,
+  durationOption,
+  ignoreNotFoundOption,
+  selectorOption,
+  type WaitFlags,
+  yesOption,
+} from "./common.ts";
+import { refuseNameEverywhere } from "./targets.ts";
+
+export interface RemovalFlags extends WaitFlags {
+  abandon: boolean;
+  yes: boolean;
+  reason?: string;
+  keepSecret?: boolean;
+  ignoreNotFound: boolean;
+  dryRun?: DryRun;
+  cascade?: boolean;
+  stuck?: boolean;
+  allNamespaces?: boolean;
+  olderThan?: number;
+  broker?: string;
+  selector?: string;
+}
+
+const longestReason = 1000;
+
+export function addRemovalFlags(command: Command): Command {
+  return addWaitFlags(command)
+    .addOption(ignoreNotFoundOption())
+    .addOption(dryRunOption())
+    .addOption(yesOption())
+    .addOption(
+      booleanOption(
+        "--abandon",
+        "FOR ADMINISTRATORS ONLY: drop the object without telling the broker, which may go on charging",
+        false,
+      ),
+    )
+    .option("--reason <text>", "With --abandon: why, for the ledger");
+}
+
+export function addBulkFlags(command: Command): Command {
+  return command
+    .addOption(booleanOption("--keep-secret", "With --abandon: leave each binding's Secret in place", false))
+    .addOption(
+      booleanOption(
+        "--stuck",
+        "With --abandon: take everything that has been terminating too long, in place of names",
+        false,
+      ),
+    )
+    .addOption(
+      durationOption("--older-than <duration>", "With --stuck: how long is too long", defaultStuckAfter),
+    )
+    .addOption(allNamespacesOption())
+    .addOption(selectorOption())
+    .option("--broker <name>", "With --stuck: only this broker's objects");
+}
+
+/** Refuses, before any request, a flag that would otherwise be ignored: here that could mean a real deletion. */
+export function checkRemovalFlags(context: Context, command: Command, names: string[]): void {
+  const flags = command.opts<RemovalFlags>();
+  const isGiven = (key: keyof RemovalFlags): boolean =>
+    command.getOptionValueSource(key) === "cli" && flags[key] !== false;
+  const needs = (other: string, present: boolean | undefined, keys: (keyof RemovalFlags)[]): void => {
+    const key = keys.find(isGiven);
+    const flag = command.options.find((option) => option.attributeName() === key)?.long;
+    if (flag && !present) throw new UsageError(`${flag} works only with ${other}`);
+  };
+  refuseNameEverywhere(names, flags);
+  needs("--abandon", flags.abandon, ["reason", "keepSecret", "stuck"]);
+  needs("--abandon --stuck", flags.stuck, ["olderThan", "allNamespaces", "selector", "broker"]);
+  // An unset variable in a script must not widen the selection to everything.
+  if (flags.selector?.trim() === "" || flags.broker?.trim() === "")
+    throw new UsageError("--selector and --broker cannot be empty");
+  if (flags.stuck && names.length > 0) throw new UsageError("give names or --stuck, not both");
+  if (!flags.stuck && names.length === 0) {
+    throw new UsageError(`${command.name()} needs a name`, { advice: [seeHelp(command)] });
+  }
+  if ((flags.reason?.length ?? 0) > longestReason)
+    throw new UsageError(`--reason is longer than ${longestReason} characters`);
+  if (flags.abandon && !flags.dryRun) requireAnswerable(context, flags.yes);
+}

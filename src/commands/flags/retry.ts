@@ -1,0 +1,54 @@
+import type { Command, Option } from "commander";
+import { formatDuration } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
+import type { RetryPolicy } from "../../operators/retrying.ts";
+import { defaultBackoff, defaultMaxBackoff } from "../../usecases/retry/backoff.ts";
+import { booleanOption, countOption, durationOption } from "./common.ts";
+
+// None has a default of its own, since a stored policy fills in what is not given.
+
+export function backoffOption(): Option {
+  const description = `The first delay between attempts, doubled each time; ${formatDuration(defaultBackoff)} unless set`;
+  return durationOption("--backoff <duration>", description);
+}
+
+export function addRetryFlags(command: Command): Command {
+  return command
+    .addOption(countOption("--max-retries <count>", "Stop after this many attempts; no limit unless set"))
+    .addOption(backoffOption())
+    .addOption(
+      durationOption(
+        "--max-backoff <duration>",
+        `The longest delay; ${formatDuration(defaultMaxBackoff)} unless set`,
+      ),
+    )
+    .addOption(
+      booleanOption("--recreate", "Use a new object with a fresh ID, for a broker that will not reuse one"),
+    );
+}
+
+export function policyFrom({
+  maxRetries,
+  backoff,
+  maxBackoff,
+  recreate,
+  reconcileInterval,
+}: RetryPolicy): RetryPolicy {
+  const delays = {
+    "--backoff": backoff,
+    "--max-backoff": maxBackoff,
+    "--reconcile-interval": reconcileInterval,
+  };
+  for (const [flag, delay] of Object.entries(delays)) {
+    if (delay === undefined || delay >= 1) continue;
+    throw new UsageError(`${flag} is too short`, {
+      advice: [{ say: "Give at least 1ms; with no delay the broker is flooded." }],
+    });
+  }
+  if (backoff !== undefined && maxBackoff !== undefined && backoff > maxBackoff) {
+    throw new UsageError("--backoff is longer than --max-backoff", {
+      advice: [{ say: "Lower the one, or raise the other." }],
+    });
+  }
+  return { maxRetries, backoff, maxBackoff, recreate, reconcileInterval };
+}

@@ -1,0 +1,88 @@
+import { Failure, UsageError } from "../../base/errors.ts";
+import { listOf } from "../../base/words.ts";
+import { nounFor, type ResourceName, requireResource, sourcesFor } from "../../engine/locate.ts";
+import type { Operator, Resource, ServiceKind } from "../../operators/operator.ts";
+import { operators } from "../../operators/registry.ts";
+import type { Context } from "../cli/context.ts";
+import type { ScopeFlag } from "./common.ts";
+
+export type Named = Omit<ResourceName, "namespace">;
+
+export function chosenOperators(context: Context): Operator[] {
+  const chosen = context.globals().operator;
+  return operators.filter(({ id }) => chosen === undefined || id === chosen);
+}
+
+/**
+ * Reads `KIND/NAME…` or `KIND NAME…`. With a default kind a bare name is of that kind, and a first word that
+ * spells a kind counts as one only when a name follows it.
+ */
+export function parseTargets(args: string[], defaultWord?: string): Named[] {
+  const [first = "", ...rest] = args;
+  const leadsWithKind =
+    rest.length > 0 && nounFor(operators, first) !== undefined && !rest.some((arg) => arg.includes("/"));
+  const named = leadsWithKind
+    ? rest.map((name) => ({ word: first, name }))
+    : args.map((arg) => parseTarget(arg, defaultWord));
+  if (named.some(({ name }) => name === "")) {
+    throw new UsageError("a name is empty", {
+      advice: [{ say: "Check that the variable it comes from is set." }],
+    });
+  }
+  return [...new Map(named.map((target) => [`${target.word}/${target.name}`, target])).values()];
+}
+
+export function parseOneTarget(args: string[], defaultWord?: string): Named {
+  const [only, ...others] = parseTargets(args, defaultWord);
+  if (only !== undefined && others.length === 0) return only;
+  throw new UsageError(`this command takes one object, and ${others.length + 1} were named`, {
+    advice: [{ say: "Write KIND/NAME, such as instance/db, and run it once for each." }],
+  });
+}
+
+/** A name after a command's own noun. It may be written as printed, with any kind of that role: `queue/orders`. */
+export function parseNameOf(noun: string, arg: string): Named {
+  const [target] = parseTargets([arg], noun) as [Named];
+  const roleOf = (word: string): string | undefined => sourcesFor(operators, word)[0]?.kind.role;
+  if (roleOf(target.word) === roleOf(noun)) return target;
+  throw new UsageError(`${arg} is no ${noun}`, { advice: [{ say: "Run the command once for each kind." }] });
+}
+
+function parseTarget(arg: string, defaultWord: string | undefined): Named {
+  const slash = arg.indexOf("/");
+  if (slash >= 0) return { word: arg.slice(0, slash), name: arg.slice(slash + 1) };
+  if (defaultWord !== undefined) return { word: defaultWord, name: arg };
+  const isKind = nounFor(operators, arg) !== undefined;
+  throw new UsageError(isKind ? `"${arg}" needs a name` : `"${arg}" needs a kind`, {
+    advice: [{ say: `Write KIND/NAME, such as ${isKind ? `${arg}/db` : `instance/${arg}`}.` }],
+  });
+}
+
+export function inScope(scope: ScopeFlag | undefined): (kind: ServiceKind) => boolean {
+  return (kind) => scope === undefined || scope === "all" || kind.namespaced === (scope === "namespace");
+}
+
+export async function requireTarget(context: Context, named: Named): Promise<Resource> {
+  const session = await context.session();
+  return requireResource(session, chosenOperators(context), {
+    ...named,
+    namespace: session.cluster.namespace,
+  });
+}
+
+/** One name in every namespace could be anyone's. */
+export function refuseNameEverywhere(names: string[], flags: { allNamespaces?: boolean }): void {
+  if (flags.allNamespaces && names.length > 0) {
+    throw new UsageError("a name cannot be used with --all-namespaces", {
+      advice: [{ say: "Name its namespace with -n." }],
+    });
+  }
+}
+
+/** `start` is followed by their titles. */
+export function whichOperator(start: string, candidates: Operator[]): Failure {
+  const flags = candidates.map(({ id }) => `--operator ${id}`);
+  return new Failure(`${start} ${listOf(candidates.map(({ title }) => title))}`, {
+    advice: [{ say: `Choose one with ${listOf(flags, "or")}.` }],
+  });
+}

@@ -1,0 +1,15 @@
+import type { Resource, Role } from "../operators/operator.ts";
+import { done, type Procedure } from "../operators/steps.ts";
+
+/** Once its last dependent goes, a terminating object is really deleted. So parents are let go first. */
+const order: Role[] = ["environment", "instance", "accessory", "binding", "broker"];
+
+/** Candidates of one rank are independent of each other. */
+export function rankOf({ operator, kind }: Resource): number {
+  return order.indexOf(kind.role) * 1000 + operator.kinds.indexOf(kind);
+}
+
+export function abandoning(resource: Resource): Procedure {
+  return (object, reader) =>
+    object === undefined ? done : resource.operator.abandon({ ...resource, object }, reader);
+}

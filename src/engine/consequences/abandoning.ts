@@ -1,0 +1,50 @@
+// What follows when an object is dropped without a word to its broker.
+
+import { svcat } from "../../base/advice.ts";
+import { uidOf } from "../../k8s/objects.ts";
+import { labelFor, labelsFor, removalOf } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { dependentsOf } from "../relatives.ts";
+import type { Batch, Change, Consequence } from "./consequence.ts";
+import { releasedDeletion } from "./service.ts";
+
+export async function ofAbandoning(change: Change, batch: Batch): Promise<Consequence[]> {
+  const { resource: subject } = change;
+  const cautions = (await subject.operator.cautions?.(subject, batch.reader)) ?? [];
+  return [
+    ...(await (subject.kind.role === "binding" ? releasedDeletion : leftBehind)(subject, batch)),
+    ...cautions.map((message): Consequence => ({ effect: "caution", subject, level: "warn", message })),
+    ...lostSecret(change),
+  ];
+}
+
+/** Pods may be using the Secret of an object that is not even being deleted. */
+function lostSecret({ resource: subject, keepsSecret }: Change): Consequence[] {
+  const name = subject.operator.facts(subject).secretName;
+  if (keepsSecret || name === undefined || subject.operator.status(subject).phase !== "ready") return [];
+  const message = `this also deletes the Secret of ${labelFor(subject)}, "${name}"; add --keep-secret if pods still need it`;
+  return [{ effect: "deletes-secret", subject, level: "ask", message }];
+}
+
+async function leftBehind(subject: Resource, { reader, actionOn }: Batch): Promise<Consequence[]> {
+  const label = labelFor(subject);
+  const dependents = await dependentsOf(subject, reader);
+  if (dependents === "forbidden") {
+    const message = `you may not list what depends on ${label}; whatever does is left behind`;
+    return [{ effect: "strands", subject, level: "ask", message }];
+  }
+  const left = dependents.filter(({ object }) => actionOn(uidOf(object)) === undefined);
+  if (left.length === 0) return [];
+  const cascade = svcat(...removalOf(subject), "--abandon", "--cascade");
+  return [
+    {
+      effect: "strands",
+      subject,
+      level: "ask",
+      message: `abandoning ${label} leaves ${labelsFor(left)} behind`,
+      advice: left.every(({ kind }) => kind.role === "binding")
+        ? [{ say: "To abandon its bindings too, now or later:", run: cascade }]
+        : [],
+    },
+  ];
+}

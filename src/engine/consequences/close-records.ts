@@ -1,0 +1,115 @@
+// An abandon that was killed leaves a record of an object that lives on. When its service is later deleted in the
+// ordinary way, that record would turn into a false orphan.
+
+import { inNamespace, svcat } from "../../base/advice.ts";
+import { second } from "../../base/duration.ts";
+import { type KubeObject, nameOf, namespaceOf, refOf, uidOf } from "../../k8s/objects.ts";
+import { labelFor, removalOf } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+import { serviceOf } from "../holders.ts";
+import { closeService } from "../ledger/close-service.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { type LedgerRecord, labelOfRecord } from "../ledger/record.ts";
+import { selectByName, watchUntil } from "../watch.ts";
+import type { Forecast } from "./forecast.ts";
+import { abandonedBindingsOf } from "./service.ts";
+
+/** How long a command that does not wait stays for the broker's answer, when a record depends on it. */
+const patience = 10 * second;
+/** How far one watch may be behind another. */
+const lag = 2 * second;
+
+/** Does the work, and closes the records of each doomed service that is then seen to be deleted. */
+export async function closingRecords<T>(
+  session: Session,
+  ledger: Ledger,
+  { doomed, holders }: Pick<Forecast, "doomed" | "holders">,
+  { waits }: { waits: boolean },
+  work: () => Promise<T>,
+): Promise<T> {
+  if (doomed.length === 0) return work();
+  const open = (await holders.scan()).records.filter(({ closed }) => closed === undefined);
+  const byUid = new Map(open.map((record) => [record.uid, record]));
+  const cancel = new AbortController();
+  const watched: { resource: Resource; records: LedgerRecord[]; proof: Promise<boolean> }[] = [];
+  try {
+    for (const resource of doomed) {
+      const own = byUid.get(uidOf(resource.object));
+      const bindings = (await abandonedBindingsOf(resource, holders)).map(({ record }) => record);
+      const records = own ? [own, ...bindings] : bindings;
+      if (records.length > 0)
+        watched.push({ resource, records, ...(await watchForProof(session, resource, cancel.signal)) });
+    }
+    const result = await work();
+    if (watched.length === 0) return result;
+    await Promise.race([
+      Promise.all(watched.map(({ proof }) => proof)),
+      session.clock.sleep(waits ? lag : patience, AbortSignal.any([cancel.signal, session.signal])),
+    ]);
+    cancel.abort();
+    for (const { resource, records, proof } of watched) {
+      const service = (await proof) ? serviceOf(resource) : undefined;
+      if (service === undefined) await explainOpen(session, resource, records);
+      else reportClosed(session, await closeService(ledger, holders, service, "deleted"));
+    }
+    return result;
+  } finally {
+    cancel.abort();
+  }
+}
+
+/** The proof is in the object's last states, so this returns only once the watch is open. */
+function watchForProof(
+  session: Session,
+  resource: Resource,
+  cancel: AbortSignal,
+): Promise<{ proof: Promise<boolean> }> {
+  const { operator, kind, object } = resource;
+  if (operator.serviceState === undefined) return Promise.resolve({ proof: Promise.resolve(false) });
+  const isIt = (seen: KubeObject): boolean => uidOf(seen) === uidOf(object);
+  const query = { namespace: namespaceOf(object), fieldSelector: selectByName(nameOf(object)) };
+  return new Promise((opened) => {
+    let isProven = false;
+    const proof: Promise<boolean> = watchUntil(
+      session,
+      { kind, query, timeout: Number.POSITIVE_INFINITY, cancel },
+      (change) => {
+        opened({ proof });
+        const seen = (change.type === "listed" ? change.objects : [change.object]).find(isIt);
+        isProven = seen !== undefined && operator.serviceState?.({ ...resource, object: seen }) === "deleted";
+        return isProven || seen === undefined || change.type === "deleted";
+      },
+    )
+      .then(
+        () => isProven,
+        () => false,
+      )
+      .finally(() => opened({ proof }));
+  });
+}
+
+function reportClosed({ reporter }: Session, records: LedgerRecord[]): void {
+  for (const record of records)
+    reporter.notice(
+      `The broker confirmed the deletion, so the record of ${labelOfRecord(record)} is closed.`,
+    );
+}
+
+async function explainOpen(session: Session, resource: Resource, records: LedgerRecord[]): Promise<void> {
+  const present = await session.cluster.get(refOf(resource.kind, resource.object));
+  const canWait = present && uidOf(present) === uidOf(resource.object) && resource.operator.serviceState;
+  for (const record of records) {
+    session.reporter.warn(
+      `the record of ${labelOfRecord(record)} stays open, because nothing has confirmed the deletion of ${labelFor(resource)}`,
+      [
+        canWait
+          ? { say: "To wait for the broker, and close it:", run: svcat(...removalOf(resource), "--wait") }
+          : {
+              say: "Once you have checked at the broker:",
+              run: svcat("forget", "orphan", record.uid, ...inNamespace(record.object.namespace)),
+            },
+      ],
+    );
+  }
+}

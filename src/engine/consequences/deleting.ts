@@ -1,0 +1,127 @@
+// What follows when an operator is made to carry out a deletion.
+
+import { svcat } from "../../base/advice.ts";
+import { count } from "../../base/words.ts";
+import { isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { visible } from "../../operators/cached-reader.ts";
+import { labelFor, labelFrom, labelsFor, removalOf } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { isRetained } from "../delete.ts";
+import { describeHolders, isHeld } from "../holders.ts";
+import { bindingsOf, dependentsOf } from "../relatives.ts";
+import type { Batch, Change, Consequence } from "./consequence.ts";
+import { destroying, lossOf, otherHolders, releasedDeletion } from "./service.ts";
+
+export async function ofDeleting(change: Change, batch: Batch): Promise<Consequence[]> {
+  const { resource: subject, partOf } = change;
+  // Asking again for a deletion changes nothing.
+  if (isTerminating(subject.object)) return [];
+  const label = labelFor(subject);
+  if (subject.kind.role === "broker") return stranding(subject, batch);
+  if (subject.kind.role === "binding") {
+    const message = `unbinding ${label} revokes its credentials${andItsSecret(subject)}`;
+    return [
+      { effect: "revokes-credentials", subject, level: partOf ? "ask" : "note", message },
+      ...(await releasedDeletion(subject, batch)),
+    ];
+  }
+  if (isRetained(subject) || subject.operator.serviceState?.(subject)) return [];
+
+  const staying = (visible(await bindingsOf(subject, batch.reader)) ?? []).filter(
+    ({ object }) => !isTerminating(object) && batch.actionOn(uidOf(object)) === undefined,
+  );
+  if (staying.length === 0) {
+    const message = `deleting ${label} destroys ${lossOf(subject)}${andItsSecret(subject)}`;
+    return destroying({ effect: "destroys-data", subject, level: "note", message }, batch);
+  }
+  return destroying(
+    {
+      effect: "destroys-data-later",
+      subject,
+      level: "ask",
+      message: `${label} still has ${labelsFor(staying)}, so its deletion will wait: whenever its last binding is removed, the broker WILL DELETE it and its data`,
+      advice: [{ say: "To unbind and delete it now:", run: svcat(...removalOf(subject), "--cascade") }],
+    },
+    batch,
+  );
+}
+
+/** Days may have passed since the deletion was asked for, and someone may have come to rely on the service. */
+export async function ofResuming({ resource: subject }: Change, batch: Batch): Promise<Consequence[]> {
+  const label = labelFor(subject);
+  if (subject.kind.role === "binding") {
+    const message = `${label} is scheduled for deletion: retrying revokes its credentials`;
+    return [
+      { effect: "revokes-credentials", subject, level: "note", message },
+      ...(await releasedDeletion(subject, batch)),
+    ];
+  }
+  if (isRetained(subject)) return [];
+  const message = `${label} is scheduled for deletion: retrying destroys ${lossOf(subject)}`;
+  return destroying({ effect: "destroys-data", subject, level: "ask", message }, batch);
+}
+
+export async function ofReplacing(
+  { resource: subject, isInUse }: Change,
+  batch: Batch,
+): Promise<Consequence[]> {
+  const start = `retrying ${labelFor(subject)} deletes it and creates it anew`;
+  if (isInUse) {
+    const message = `${start}: this revokes the credentials of ${labelFor(subject)}, which running pods may still use`;
+    return [{ effect: "revokes-credentials", subject, level: "ask", message }];
+  }
+  if (subject.kind.role === "binding") {
+    const message = `${start}, which revokes any credentials that the failed attempt made`;
+    return [{ effect: "revokes-credentials", subject, level: "note", message }];
+  }
+  const message = `${start}, which destroys anything that the failed attempt made`;
+  const consequence: Consequence = { effect: "destroys-data", subject, level: "note", message };
+  return subject.operator.serviceState?.(subject) ? [consequence] : destroying(consequence, batch);
+}
+
+export async function ofStoppingRetention(change: Change, batch: Batch): Promise<Consequence[]> {
+  const { resource: subject } = change;
+  const label = labelFor(subject);
+  if ((subject.operator.facts(subject).deletionPolicy ?? "delete") === "delete") return [];
+  if (isTerminating(subject.object)) {
+    const message = `${label} is scheduled for deletion: the policy delete destroys ${lossOf(subject)} at once`;
+    return destroying({ effect: "destroys-data", subject, level: "ask", message }, batch);
+  }
+  const message = `with the policy delete, deleting ${label} or its namespace, with any tool, destroys ${lossOf(subject)}`;
+  const others = await otherHolders(subject, batch);
+  const effect = "destroys-data-later";
+  return isHeld(others)
+    ? [
+        {
+          effect,
+          subject,
+          level: "ask",
+          message: `${message}, though ${describeHolders(others)} holds it too`,
+        },
+      ]
+    : [{ effect, subject, level: "note", message }];
+}
+
+function andItsSecret(resource: Resource): string {
+  const name = resource.operator.facts(resource).secretName;
+  return name === undefined ? "" : `, and deletes the Secret "${name}"`;
+}
+
+async function stranding(subject: Resource, { reader }: Batch): Promise<Consequence[]> {
+  const label = labelFor(subject);
+  const instances = await dependentsOf(subject, reader);
+  if (instances === "forbidden") {
+    const message = `you may not list the instances of ${label}; any that it has will be stranded`;
+    return [{ effect: "strands", subject, level: "ask", message }];
+  }
+  if (instances.length === 0) return [];
+  return [
+    {
+      effect: "strands",
+      subject,
+      level: "ask",
+      message: `this strands ${count(instances.length, "instance")}: without ${label} nothing can update, bind or deprovision them, and they go on costing money`,
+      details: instances.map((instance) => labelFrom(namespaceOf(subject.object), instance)),
+    },
+  ];
+}

@@ -1,0 +1,134 @@
+// Every way of destroying a service leads here, so none can skip the question of who else holds it.
+
+import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
+import { listOf } from "../../base/words.ts";
+import { isTerminating, uidOf } from "../../k8s/objects.ts";
+import { visible } from "../../operators/cached-reader.ts";
+import { labelFor, removalOf } from "../../operators/naming.ts";
+import { holdsOwnFinalizer, type Recorded, type Resource } from "../../operators/operator.ts";
+import { isRetained } from "../delete.ts";
+import {
+  describeHolders,
+  describeUnchecked,
+  type HolderIndex,
+  type Holders,
+  isHeld,
+  isOrphan,
+  serviceOf,
+  wantingIt,
+} from "../holders.ts";
+import type { Orphan } from "../ledger/orphans.ts";
+import { labelOfRecord } from "../ledger/record.ts";
+import { bindingsOf, instanceOf } from "../relatives.ts";
+import { Refused } from "../run-steps.ts";
+import type { Batch, Consequence } from "./consequence.ts";
+
+/** Completes "destroys …". */
+export function lossOf({ kind }: Resource): string {
+  return kind.role === "instance" ? "its service and all its data" : `the ${kind.noun} at the broker`;
+}
+
+/** The loss of its subject's service, with all that goes too. Refuses while another holder wants the service. */
+export async function destroying(loss: Consequence, batch: Batch): Promise<Consequence[]> {
+  const { subject, effect } = loss;
+  const others = await otherHolders(subject, batch);
+  if (isHeld(others)) throw heldByOthers(subject, others);
+
+  const [collateral = [], credentials] = await Promise.all([
+    subject.operator.deletedWith?.(subject, batch.reader, recordedIn(batch.holders)),
+    lostCredentials(subject, batch.holders),
+  ]);
+  const unchecked = describeUnchecked(others);
+  return [
+    loss,
+    ...[...collateral, ...credentials].map(
+      (what): Consequence => ({
+        effect,
+        subject,
+        level: "ask",
+        message: `deleting ${labelFor(subject)} also deletes ${what}`,
+      }),
+    ),
+    ...(unchecked ? [{ effect: "caution", subject, level: "warn", message: unchecked } as const] : []),
+  ];
+}
+
+/** An instance that is scheduled for deletion waits for its bindings, and is deleted once the last has gone. */
+export async function releasedDeletion(binding: Resource, batch: Batch): Promise<Consequence[]> {
+  const { reader, actionOn } = batch;
+  const outcome = "once its last binding is gone, the broker WILL DELETE it and its data";
+  const ref = binding.operator.facts(binding).instance;
+  if (ref && (await reader.find(ref)) === "forbidden") {
+    const message = `you may not read instance/${ref.name}; if it is scheduled for deletion, then ${outcome}`;
+    return [{ effect: "caution", subject: binding, level: "ask", message }];
+  }
+  const subject = await instanceOf(binding, reader);
+  if (!subject || !isTerminating(subject.object) || !holdsOwnFinalizer(subject)) return [];
+  if (actionOn(uidOf(subject.object)) === "abandon") return [];
+  const staysBound = visible(await bindingsOf(subject, reader))?.some(
+    ({ object }) => !isTerminating(object) && actionOn(uidOf(object)) === undefined,
+  );
+  if (staysBound) return [];
+  return destroying(
+    {
+      effect: "destroys-data",
+      subject,
+      level: "ask",
+      message: `${labelFor(subject)} is scheduled for deletion: ${outcome}`,
+    },
+    batch,
+  );
+}
+
+/** Those that want the service, which an object that the same command deletes does not. */
+export async function otherHolders(subject: Resource, { holders, actionOn }: Batch): Promise<Holders> {
+  const { objects, orphans, unchecked } = wantingIt(await holders.othersOf(subject));
+  return {
+    objects: objects.filter((other) => actionOn(uidOf(other.object)) !== "delete" || isRetained(other)),
+    // A purge works through an object of its own, and has dealt with the records already.
+    orphans: subject.operator.holding.isPurging?.(subject) ? [] : orphans,
+    unchecked,
+  };
+}
+
+export async function abandonedBindingsOf(
+  holder: Resource | Orphan,
+  holders: HolderIndex,
+): Promise<Orphan[]> {
+  const service = serviceOf(holder);
+  return service?.kind.role === "instance" ? (await holders.bindingsOf(service)).filter(isOrphan) : [];
+}
+
+/** Completes "also deletes …". They may still be in use, from a Secret that was kept. */
+export async function lostCredentials(holder: Resource | Orphan, holders: HolderIndex): Promise<string[]> {
+  const labels = (await abandonedBindingsOf(holder, holders)).map(({ record }) => labelOfRecord(record));
+  return labels.length > 0 ? [`the credentials of the abandoned ${listOf(labels)}`] : [];
+}
+
+function recordedIn(holders: HolderIndex): Recorded {
+  return async (kind) =>
+    (await holders.openRecords(({ object }) => object.kind === kind.kind))
+      .filter(({ source, presence }) => source?.kind === kind && presence !== "other-cluster")
+      .map(({ record }) => record.manifest);
+}
+
+function heldByOthers(subject: Resource, others: Holders): Refused {
+  const forget = others.orphans.slice(0, 1).map(
+    ({ record }): Advice => ({
+      say: "If nobody wants what that record keeps, close it, and then run this again:",
+      run: svcat("forget", "orphan", record.uid, ...inNamespace(record.object.namespace)),
+    }),
+  );
+  return new Refused(
+    `this would destroy the service of ${labelFor(subject)}, which is also held by ${describeHolders(others)}`,
+    {
+      advice: [
+        {
+          say: `To drop ${labelFor(subject)} and leave the service:`,
+          run: svcat(...removalOf(subject), "--abandon", "--cascade"),
+        },
+        ...forget,
+      ],
+    },
+  );
+}

@@ -1,0 +1,101 @@
+import { svcat } from "../base/advice.ts";
+import type { DryRun } from "../base/dry-run.ts";
+import { Failure } from "../base/errors.ts";
+import { withoutCredentials } from "../base/url.ts";
+import { isTerminating, uidOf } from "../k8s/objects.ts";
+import type { CachedReader } from "../operators/cached-reader.ts";
+import { formatDeletionPolicy } from "../operators/keeping.ts";
+import { argumentsFor, labelFor } from "../operators/naming.ts";
+import type { Facts, Resource } from "../operators/operator.ts";
+import type { Session } from "../operators/session.ts";
+import { deleteStep, deleteUnchanged, done, type Procedure } from "../operators/steps.ts";
+import { clusterIdOf, draftRecord } from "./ledger/draft.ts";
+import type { Ledger } from "./ledger/ledger.ts";
+import { isSameCluster, type LedgerRecord } from "./ledger/record.ts";
+import { pinned, runSteps } from "./run-steps.ts";
+
+export interface Deletion {
+  /** As last seen. */
+  resource: Resource;
+  gone: boolean;
+  /** Set when the service outlives the object. */
+  retainedAs?: LedgerRecord;
+}
+
+function policyOf(resource: Resource): Facts["deletionPolicy"] {
+  return resource.operator.facts(resource).deletionPolicy;
+}
+
+export function isRetained(resource: Resource): boolean {
+  return policyOf(resource) === "retain";
+}
+
+/** Throws if an ordinary deletion would destroy something that was not asked for. Writes nothing. */
+export async function checkDeletion(resource: Resource, reader: CachedReader): Promise<void> {
+  const { operator, object } = resource;
+  if (policyOf(resource) === "retain-requested" && !isTerminating(object)) {
+    const setPolicy = (policy: string): ReturnType<typeof svcat> =>
+      svcat("set", "deletion-policy", ...argumentsFor(resource), policy);
+    throw new Failure(
+      `${labelFor(resource)} asks to be retained, but that is NOT in force: deleting it would delete the service`,
+      {
+        advice: [
+          { say: "To keep the service:", run: setPolicy("retain") },
+          { say: "To let it be deleted:", run: setPolicy("delete") },
+        ],
+      },
+    );
+  }
+  await operator.checkDeletion?.(resource, reader);
+}
+
+async function openHere(session: Session, ledger: Ledger): Promise<LedgerRecord[]> {
+  const [records, id] = await Promise.all([ledger.read(), clusterIdOf(session)]);
+  const here = { server: withoutCredentials(session.cluster.server), id };
+  return records.filter(({ closed, cluster }) => closed === undefined && isSameCluster(cluster, here));
+}
+
+/** An object that is already on its way out keeps the record that says who let it go, and why. */
+async function recordOf(
+  session: Session,
+  ledger: Ledger,
+  resource: Resource,
+  dryRun: DryRun | undefined,
+): Promise<LedgerRecord> {
+  const { object } = resource;
+  const open = isTerminating(object) ? await openHere(session, ledger) : [];
+  const earlier = open.find(({ uid }) => uid === uidOf(object));
+  if (earlier) return earlier;
+  const draft = await draftRecord(session, resource, { action: "retained" });
+  return dryRun ? draft : (await ledger.open(draft)).record;
+}
+
+/** An ordinary deletion, which the operator passes on to the broker unless the object is retained. */
+export async function requestDeletion(
+  session: Session,
+  ledger: Ledger,
+  resource: Resource,
+  dryRun: DryRun | undefined,
+): Promise<Deletion> {
+  const retainedAs = isRetained(resource) ? await recordOf(session, ledger, resource, dryRun) : undefined;
+  const policy = policyOf(resource);
+
+  const procedure: Procedure = (object) => {
+    if (object === undefined || isTerminating(object)) return done;
+    if (policy === undefined) return deleteStep(resource.kind, object);
+    const now = policyOf({ ...resource, object });
+    if (now !== policy) {
+      return {
+        action: "refuse",
+        reason: `${labelFor(resource)} was not deleted, because its deletion policy has just become "${formatDeletionPolicy(now)}"`,
+      };
+    }
+    return deleteUnchanged({ kind: resource.kind, object });
+  };
+  const { object } = await runSteps(session, pinned(resource), procedure, { dryRun });
+  return {
+    resource: { ...resource, object: object ?? resource.object },
+    gone: object === undefined,
+    retainedAs,
+  };
+}

@@ -1,0 +1,98 @@
+import { inParallel } from "../../base/in-parallel.ts";
+import { withoutCredentials } from "../../base/url.ts";
+import { apiVersionOf, uidOf } from "../../k8s/objects.ts";
+import { type CachedReader, createCachedReader } from "../../operators/cached-reader.ts";
+import type { LostService } from "../../operators/keeping.ts";
+import type { Operator } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+import { type Source, sourcesOf } from "../locate.ts";
+import { clusterIdOf } from "./draft.ts";
+import type { Ledger } from "./ledger.ts";
+import { isSameCluster, type LedgerRecord } from "./record.ts";
+
+/** An open record, with what is known of its object. Only `gone` makes it an orphan for certain. */
+export interface Orphan {
+  record: LedgerRecord;
+  presence: "gone" | "present" | "unknown" | "other-cluster";
+  /** Undefined for an operator that this release does not know. */
+  source: Source | undefined;
+}
+
+export function asLostService(record: LedgerRecord, { kind }: Source): LostService {
+  const { uid, object, manifest } = record;
+  return {
+    uid,
+    ref: { kind, namespace: object.namespace, name: object.name },
+    identity: record,
+    manifest,
+  };
+}
+
+export function serviceOfRecord(
+  record: LedgerRecord,
+  source: Source | undefined,
+): (Source & { id: string }) | undefined {
+  const id = source?.operator.holding.idOf(asLostService(record, source));
+  return source && id ? { operator: source.operator, kind: source.kind, id } : undefined;
+}
+
+export interface OrphanReader {
+  sourceOf(record: LedgerRecord): Source | undefined;
+  /** Looks for the objects: a few one by one, many by listing their kind. */
+  withPresence(records: LedgerRecord[]): Promise<Orphan[]>;
+}
+
+/** So many objects are fetched one by one before their kinds are listed. */
+const singleReads = 50;
+
+export function orphanReader(
+  session: Session,
+  operators: Operator[],
+  reader: CachedReader = createCachedReader(session),
+): OrphanReader {
+  const server = withoutCredentials(session.cluster.server);
+  const sources = sourcesOf(operators, () => true);
+  const sourceOf: OrphanReader["sourceOf"] = ({ object }) =>
+    sources.find(({ kind }) => kind.kind === object.kind && apiVersionOf(kind) === object.apiVersion);
+
+  const singles = new Set<string>();
+  const refused = new Set<string>();
+  const objectOf = async (
+    { uid, object }: LedgerRecord,
+    { kind }: Source,
+  ): ReturnType<CachedReader["find"]> => {
+    const ref = { kind, namespace: object.namespace, name: object.name };
+    if (singles.size < singleReads) singles.add(uid);
+    if (singles.has(uid)) return reader.find(ref);
+    for (const namespace of [undefined, object.namespace]) {
+      const found = await reader.where(kind, namespace, uidOf, uid);
+      if (found !== "forbidden") return found[0];
+    }
+    const place = JSON.stringify([kind.group, kind.kind, object.namespace]);
+    const found = refused.has(place) ? "forbidden" : await reader.find(ref);
+    if (found === "forbidden") refused.add(place);
+    return found;
+  };
+
+  const read = async (record: LedgerRecord): Promise<Orphan> => {
+    const source = sourceOf(record);
+    if (!isSameCluster(record.cluster, { server, id: await clusterIdOf(session) }))
+      return { record, source, presence: "other-cluster" };
+    const found = source ? await objectOf(record, source) : "forbidden";
+    if (found === "forbidden") return { record, source, presence: "unknown" };
+    return { record, source, presence: found && uidOf(found) === record.uid ? "present" : "gone" };
+  };
+  return { sourceOf, withPresence: (records) => inParallel(records, read) };
+}
+
+/** Every open record that `wanted` accepts, oldest first, those whose object is still there included. */
+export async function findOrphans(
+  session: Session,
+  ledger: Ledger,
+  operators: Operator[],
+  wanted: (record: LedgerRecord) => boolean = () => true,
+): Promise<Orphan[]> {
+  const [records] = await Promise.all([ledger.read(), clusterIdOf(session)]);
+  const open = records.filter((record) => record.closed === undefined && wanted(record));
+  return orphanReader(session, operators).withPresence(open);
+}

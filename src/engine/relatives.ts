@@ -1,0 +1,53 @@
+import { refOf } from "../k8s/objects.ts";
+import {
+  type CachedReader,
+  createCachedReader,
+  type Forbidden,
+  visible,
+} from "../operators/cached-reader.ts";
+import type { Operator, Resource } from "../operators/operator.ts";
+import type { Session } from "../operators/session.ts";
+import { ambiguous, installedOperators, sourcesOf } from "./locate.ts";
+
+export function dependentsOf(
+  { operator, kind, object }: Resource,
+  reader: CachedReader,
+): Promise<Resource[] | Forbidden> {
+  return operator.dependents({ ...refOf(kind, object), kind }, reader);
+}
+
+export async function bindingsOf(instance: Resource, reader: CachedReader): Promise<Resource[] | Forbidden> {
+  const dependents = await dependentsOf(instance, reader);
+  return dependents === "forbidden" ? dependents : dependents.filter(({ kind }) => kind.role === "binding");
+}
+
+/** Undefined when it is gone or may not be read. */
+export async function instanceOf(binding: Resource, reader: CachedReader): Promise<Resource | undefined> {
+  const { operator } = binding;
+  const ref = operator.facts(binding).instance;
+  const kind = operator.kinds.find((candidate) => candidate === ref?.kind);
+  const object = ref && visible(await reader.find(ref));
+  return kind && object && { operator, kind, object };
+}
+
+/** The bindings that still name an instance which is gone, or which may not be read. */
+export async function strandedBindings(
+  session: Session,
+  operators: Operator[],
+  name: string,
+): Promise<Resource[]> {
+  const { namespace } = session.cluster;
+  const reader = createCachedReader(session);
+  const sources = sourcesOf(await installedOperators(session, operators), (kind) => kind.role === "instance");
+  const found = await Promise.all(
+    sources.map(({ operator, kind }) => operator.dependents({ kind, namespace, name }, reader)),
+  );
+  const groups = sources
+    .map((source, index) => ({
+      ...source,
+      bindings: (visible(found[index]) ?? []).filter(({ kind }) => kind.role === "binding"),
+    }))
+    .filter(({ bindings }) => bindings.length > 0);
+  if (groups.length > 1) throw ambiguous(name, groups);
+  return groups[0]?.bindings ?? [];
+}

@@ -1,0 +1,169 @@
+import type { DryRun } from "../base/dry-run.ts";
+import { formatDuration, minute } from "../base/duration.ts";
+import { Failure, TimedOut } from "../base/errors.ts";
+import type { Cluster } from "../k8s/cluster.ts";
+import { isStatusError, mayHaveLanded } from "../k8s/errors.ts";
+import {
+  finalizersOf,
+  isTerminating,
+  type KubeObject,
+  type ObjectRef,
+  refOf,
+  uidOf,
+} from "../k8s/objects.ts";
+import { type CachedReader, createCachedReader } from "../operators/cached-reader.ts";
+import type { Session } from "../operators/session.ts";
+import type { Procedure, Step, Write } from "../operators/steps.ts";
+import { nextState } from "./watch.ts";
+
+/** The object that a procedure is about. */
+export interface Target {
+  ref: ObjectRef;
+  /** The present state, if it is in hand. */
+  object?: KubeObject;
+  /** With this, a namesake under another UID reads as "gone". */
+  uid?: string;
+}
+
+export interface RunOptions {
+  /** Stops at the first write, since the steps after it depend on its result. */
+  dryRun?: DryRun;
+  /** Bounds the waiting. */
+  timeout?: number;
+  /** Serves until the first setback or wait. Bulk work shares one. */
+  reader?: CachedReader;
+  onStep?(step: Step): void;
+  /** After each write that landed, or may have. */
+  onWritten?(write: Write): void;
+}
+
+export interface Run {
+  /** The last state seen. Undefined: it is gone. */
+  object: KubeObject | undefined;
+  written: Write[];
+}
+
+/** A procedure said no. */
+export class Refused extends Failure {}
+
+/** Some operators undo our step at once, so a race may be lost many times before it is won. */
+const mostWrites = 60;
+const mostFaults = 4;
+
+/** This very object, and no later namesake. */
+export function pinned({ kind, object }: { kind: ObjectRef["kind"]; object: KubeObject }): Target {
+  return { ref: refOf(kind, object), object, uid: uidOf(object) };
+}
+
+/** Takes a procedure's steps until it is done. After any setback it looks again and lets the procedure decide. */
+export async function runSteps(
+  session: Session,
+  target: Target,
+  procedure: Procedure,
+  { dryRun, timeout = 5 * minute, reader: sharedReader, onStep, onWritten }: RunOptions = {},
+): Promise<Run> {
+  const { cluster, clock, signal } = session;
+  const { ref, uid } = target;
+  const deadline = clock.now() + timeout;
+  const ours = (found: KubeObject | undefined): KubeObject | undefined =>
+    found && (uid === undefined || uidOf(found) === uid) ? found : undefined;
+  const look = async (): Promise<KubeObject | undefined> => ours(await cluster.get(ref));
+
+  const written: Write[] = [];
+  let object = target.object ?? (await look());
+  let reader = sharedReader;
+  let attempts = 0;
+  let faults = 0;
+
+  for (;;) {
+    const step = await procedure(object, reader ?? createCachedReader(session));
+    // What a shared survey remembers may have been let go since.
+    if (step.action === "refuse" && reader !== undefined) {
+      reader = undefined;
+      continue;
+    }
+    onStep?.(step);
+    if (step.action === "done") return { object, written };
+    if (step.action === "refuse") throw new Refused(step.reason, { advice: step.advice });
+
+    if (step.action === "wait") {
+      if (dryRun) return { object, written };
+      const left = deadline - clock.now();
+      if (left <= 0) {
+        throw new TimedOut(`timed out after ${formatDuration(timeout)} waiting for ${step.for}`, {
+          advice: [{ say: "Run the same command again to carry on from here." }],
+        });
+      }
+      object = ours(await nextState(session, ref, object, Math.min(left, step.atMost ?? left)));
+      reader = undefined;
+      attempts = 0;
+      continue;
+    }
+
+    if (dryRun === "client") return { object, written: [step] };
+    if (++attempts > mostWrites) {
+      throw new Failure(`could not ${step.does}: ${ref.name} keeps being changed by someone else`, {
+        advice: [{ say: "Run the same command again, or stop the controller that is changing it." }],
+      });
+    }
+
+    try {
+      const [taken, answer] = await takeOrFallBack(cluster, step, dryRun === "server");
+      written.push(taken);
+      if (dryRun) return { object, written };
+      onWritten?.(taken);
+      if (isSameRef(targetOf(taken), ref)) {
+        object = ours(answer);
+      } else {
+        object = await look();
+        reader = undefined;
+      }
+    } catch (error) {
+      if (mayHaveLanded(error) && !dryRun) onWritten?.(step);
+      if (!isLostRace(error, step) && (!mayHaveLanded(error) || ++faults > mostFaults)) throw error;
+      if (attempts > 1 || faults > 0)
+        await clock.sleep(clock.random() * Math.min(20 * attempts * 2 ** faults, 1000), signal);
+      object = await look();
+      reader = undefined;
+    }
+  }
+}
+
+function isLostRace(error: unknown, write: Write): boolean {
+  return isStatusError(error, "conflict", write.action === "create" ? "already-exists" : "not-found");
+}
+
+function targetOf(write: Write): ObjectRef {
+  return write.action === "create" ? refOf(write.kind, write.object) : write.ref;
+}
+
+function isSameRef(one: ObjectRef, other: ObjectRef): boolean {
+  return (
+    one.kind === other.kind &&
+    one.name === other.name &&
+    (!one.kind.namespaced || one.namespace === other.namespace)
+  );
+}
+
+async function takeOrFallBack(
+  cluster: Cluster,
+  write: Write,
+  dryRun: boolean,
+): Promise<[Write, KubeObject | undefined]> {
+  try {
+    return [write, await take(cluster, write, dryRun)];
+  } catch (error) {
+    const fallback = write.action === "patch" ? write.ifDenied : undefined;
+    if (fallback === undefined || !isStatusError(error, "denied") || error.webhook !== fallback.by)
+      throw error;
+    return takeOrFallBack(cluster, fallback.take, dryRun);
+  }
+}
+
+async function take(cluster: Cluster, write: Write, dryRun: boolean): Promise<KubeObject | undefined> {
+  if (write.action === "create") return cluster.create(write.kind, write.object, { dryRun });
+  if (write.action === "delete") return cluster.delete(write.ref, { ...write.options, dryRun });
+  const patched = await cluster.patch(write.ref, write.patch, { subresource: write.subresource, dryRun });
+  // The patch that takes the last finalizer off a terminating object also deletes it.
+  return isTerminating(patched) && finalizersOf(patched).length === 0 ? undefined : patched;
+}

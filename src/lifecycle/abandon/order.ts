@@ -1,9 +1,0 @@
-import type { Resource, Role } from "../../operators/operator.ts";
-
-/** Once its last dependent goes, a terminating object is really deleted. So parents are let go first. */
-const order: Role[] = ["environment", "instance", "accessory", "binding", "broker"];
-
-/** Candidates of one rank are independent of each other. */
-export function rankOf({ operator, kind }: Resource): number {
-  return order.indexOf(kind.role) * 1000 + operator.kinds.indexOf(kind);
-}

@@ -1,0 +1,131 @@
+import { groupBy } from "../base/group-by.ts";
+import { NotInstalled, unlessForbidden } from "../k8s/errors.ts";
+import {
+  coreKinds,
+  type Kind,
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+  type ObjectRef,
+  refOf,
+} from "../k8s/objects.ts";
+import type { Session } from "./session.ts";
+
+/** The user may not read it, so nothing is known: neither that it exists nor that it does not. */
+export type Forbidden = "forbidden";
+
+type Key = (object: KubeObject) => string | undefined;
+
+/** One consistent look at the objects around those in hand. Each thing is fetched once, Secrets without values. */
+export interface CachedReader {
+  readonly now: number;
+  find(ref: ObjectRef): Promise<KubeObject | undefined | Forbidden>;
+  /** An undefined namespace means all of them. A kind that is not installed has no objects. */
+  all(kind: Kind, namespace: string | undefined, fieldSelector?: string): Promise<KubeObject[] | Forbidden>;
+  /** `key` is indexed by identity: pass a named function, not a fresh closure. */
+  where(
+    kind: Kind,
+    namespace: string | undefined,
+    key: Key,
+    value: string,
+  ): Promise<KubeObject[] | Forbidden>;
+  /** `find` then answers with this object. */
+  remember(kind: Kind, object: KubeObject): void;
+}
+
+/** A wide survey lists each kind once for its namespace (undefined: all), however many objects ask. */
+export interface CacheScope {
+  namespace: string | undefined;
+  /** So many objects of a kind are fetched one by one before it is listed, which for plans is slow. */
+  singleReads?: number;
+}
+
+function remembered<K, V>(memory: Map<K, V>, key: K, compute: () => V): V {
+  if (!memory.has(key)) memory.set(key, compute());
+  return memory.get(key) as V;
+}
+
+function keyOf({ kind, namespace, name }: ObjectRef): string {
+  return JSON.stringify([kind.group, kind.plural, kind.namespaced && namespace, name]);
+}
+
+async function orForbidden<T>(read: Promise<T>, absent: T): Promise<T | Forbidden> {
+  try {
+    return await unlessForbidden(read, "forbidden");
+  } catch (error) {
+    if (error instanceof NotInstalled) return absent;
+    throw error;
+  }
+}
+
+export function createCachedReader({ cluster, clock }: Session, scope?: CacheScope): CachedReader {
+  const objects = new Map<string, Promise<KubeObject | undefined | Forbidden>>();
+  const lists = new Map<string, Promise<KubeObject[] | Forbidden>>();
+  const singles = new Map<Kind, Set<string>>();
+  const indexes = new Map<KubeObject[], Map<Key, Map<string | undefined, KubeObject[]>>>();
+
+  const list = (kind: Kind, namespace?: string, fieldSelector?: string): Promise<KubeObject[] | Forbidden> =>
+    remembered(lists, JSON.stringify([kind.group, kind.plural, namespace, fieldSelector]), () =>
+      orForbidden(
+        cluster.list(kind, { namespace, fieldSelector, metadataOnly: kind === coreKinds.secret }),
+        [],
+      ),
+    );
+
+  const get = (ref: ObjectRef): Promise<KubeObject | undefined | Forbidden> =>
+    remembered(objects, keyOf(ref), () =>
+      orForbidden(cluster.get(ref, { metadataOnly: ref.kind === coreKinds.secret }), undefined),
+    );
+
+  const lookUp = (listed: KubeObject[], key: Key, value: string | undefined): KubeObject[] => {
+    const index = remembered(
+      remembered(indexes, listed, () => new Map()),
+      key,
+      () => groupBy(listed, key),
+    );
+    return index.get(value) ?? [];
+  };
+
+  const isWide = (kind: Kind, namespace: string | undefined): boolean =>
+    scope !== undefined &&
+    (!kind.namespaced || scope.namespace === undefined || scope.namespace === namespace);
+
+  const all: CachedReader["all"] = async (kind, namespace, fieldSelector) => {
+    if (!kind.namespaced || namespace === undefined) return list(kind, undefined, fieldSelector);
+    if (scope === undefined || scope.namespace !== undefined) return list(kind, namespace, fieldSelector);
+    const everywhere = await list(kind, undefined, fieldSelector);
+    return everywhere === "forbidden" ? everywhere : lookUp(everywhere, namespaceOf, namespace);
+  };
+
+  const where: CachedReader["where"] = async (kind, namespace, key, value) => {
+    const listed = await all(kind, namespace);
+    return listed === "forbidden" ? listed : lookUp(listed, key, value);
+  };
+
+  const readsSingly = (ref: ObjectRef): boolean => {
+    const key = keyOf(ref);
+    if (objects.has(key)) return true;
+    const names = remembered(singles, ref.kind, () => new Set());
+    if (names.size < (scope?.singleReads ?? 0)) names.add(key);
+    return names.has(key);
+  };
+
+  const find: CachedReader["find"] = async (ref) => {
+    // A cluster's users may get their own Namespace far more often than they may list all of them.
+    const isOwnNamespace = ref.kind === coreKinds.namespace && scope?.namespace !== undefined;
+    if (isOwnNamespace || !isWide(ref.kind, ref.namespace) || readsSingly(ref)) return get(ref);
+    const named = await where(ref.kind, ref.namespace, nameOf, ref.name);
+    return named === "forbidden" ? named : named[0];
+  };
+
+  const remember: CachedReader["remember"] = (kind, object) => {
+    objects.set(keyOf(refOf(kind, object)), Promise.resolve(object));
+  };
+
+  return { now: clock.now(), find, all, where, remember };
+}
+
+/** The object if it exists and may be read. */
+export function visible<T>(found: T | undefined | Forbidden): T | undefined {
+  return found === "forbidden" ? undefined : (found as T | undefined);
+}

@@ -1,0 +1,15 @@
+import type { Adoption } from "../../keeping.ts";
+import { prepareAdoption } from "./adoption.ts";
+import { preparePurge } from "./purge.ts";
+import { prepareBindingPurge } from "./purge-binding.ts";
+
+export { retention } from "../retention.ts";
+
+export const adoption: Adoption = {
+  roles: ["instance"],
+  prepare: prepareAdoption,
+  purge: {
+    prepare: (request, session) =>
+      (request.lost.ref.kind.role === "binding" ? prepareBindingPurge : preparePurge)(request, session),
+  },
+};

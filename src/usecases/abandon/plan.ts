@@ -1,0 +1,117 @@
+import { groupBy } from "../../base/group-by.ts";
+import { inParallel } from "../../base/in-parallel.ts";
+import { rankOf } from "../../engine/abandon.ts";
+import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
+import { createHolderIndex } from "../../engine/holders.ts";
+import { draftRecord } from "../../engine/ledger/draft.ts";
+import type { Ledger } from "../../engine/ledger/ledger.ts";
+import { isSameCluster, type LedgerRecord } from "../../engine/ledger/record.ts";
+import { dependentsOf, instanceOf } from "../../engine/relatives.ts";
+import { Refused } from "../../engine/run-steps.ts";
+import { formerInstanceOf, recordedUnder } from "../../engine/stranded.ts";
+import { uidOf } from "../../k8s/objects.ts";
+import { type CachedReader, visible } from "../../operators/cached-reader.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+
+/** One object of a preview, with all that is known before anything is written. */
+export interface Candidate {
+  resource: Resource;
+  diagnosis: Diagnosis;
+  record: LedgerRecord;
+  /** What must have been let go before this one may be. */
+  parent?: Candidate;
+  /** The operator knows no safe way. */
+  refusal?: Refused;
+}
+
+export interface PlanOptions {
+  reader: CachedReader;
+  reason?: string;
+  /** Only the objects of this broker. */
+  broker?: string;
+  stuckAfter?: number;
+}
+
+/** Reads only. The candidates come in the order in which they must be let go. */
+export async function planAbandon(
+  session: Session,
+  ledger: Ledger,
+  resources: Resource[],
+  options: PlanOptions,
+): Promise<Candidate[]> {
+  const { reader, reason, broker, stuckAfter } = options;
+  let records: Promise<LedgerRecord[]> | undefined;
+  const earlierRecords = (): Promise<LedgerRecord[]> => (records ??= ledger.read());
+
+  const byOperator = [...groupBy(resources, ({ operator }) => operator)];
+  const index = createHolderIndex(
+    session,
+    ledger,
+    byOperator.map(([operator]) => operator),
+    reader,
+  );
+  await Promise.all(byOperator.map(([operator, own]) => operator.prefetch?.(own, reader, session)));
+
+  const unique = new Map(resources.map((resource) => [uidOf(resource.object), resource]));
+  const drafted = await inParallel([...unique.values()], async (resource): Promise<Candidate> => {
+    const [diagnosis, record] = await Promise.all([
+      diagnose(resource, reader, stuckAfter),
+      draftRecord(session, resource, { action: "abandoned", reason }, reader),
+    ]);
+    if (resource.kind.role !== "binding") return { resource, diagnosis, record };
+    const former = await formerInstanceOf(index, resource);
+    if (former) return { resource, diagnosis, record: recordedUnder(former, record) };
+    const lostItsInstance = (await instanceOf(resource, reader)) === undefined;
+    return {
+      resource,
+      diagnosis,
+      record: lostItsInstance ? completed(record, resource, await earlierRecords()) : record,
+    };
+  });
+
+  const candidates = drafted
+    .filter(({ record }) => broker === undefined || record.broker?.name === broker)
+    .sort((one, other) => rankOf(one.resource) - rankOf(other.resource));
+  const byUid = new Map(candidates.map((candidate) => [candidate.record.uid, candidate]));
+  await inParallel(candidates, (candidate) => relate(candidate, byUid, reader));
+  await inParallel(candidates, (candidate) => consultOperator(candidate, reader));
+  return candidates;
+}
+
+/** A binding's IDs are of no use without its instance's, which by now only the ledger may know. */
+function completed(record: LedgerRecord, binding: Resource, earlier: LedgerRecord[]): LedgerRecord {
+  const ref = binding.operator.facts(binding).instance;
+  const instance = earlier.findLast(
+    ({ object, operator, cluster, closed }) =>
+      closed === undefined &&
+      operator === record.operator &&
+      isSameCluster(cluster, record.cluster) &&
+      object.kind === ref?.kind.kind &&
+      object.name === ref.name &&
+      object.namespace === ref.namespace,
+  );
+  if (instance === undefined) return record;
+  const { broker, className, planName, unverified } = instance;
+  return { ...record, broker, className, planName, unverified, ids: { ...instance.ids, ...record.ids } };
+}
+
+async function relate(
+  candidate: Candidate,
+  batch: Map<string, Candidate>,
+  reader: CachedReader,
+): Promise<void> {
+  const { resource } = candidate;
+  for (const dependent of visible(await dependentsOf(resource, reader)) ?? []) {
+    const child = batch.get(uidOf(dependent.object));
+    if (child && rankOf(child.resource) > rankOf(resource)) child.parent = candidate;
+  }
+}
+
+async function consultOperator(candidate: Candidate, reader: CachedReader): Promise<void> {
+  const { resource, parent } = candidate;
+  const step = await resource.operator.abandon(resource, reader);
+  // With its parent let go first, the operator may well see it differently.
+  if (step.action === "refuse" && parent === undefined)
+    candidate.refusal = new Refused(step.reason, { advice: step.advice });
+}

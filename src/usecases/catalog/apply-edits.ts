@@ -1,0 +1,147 @@
+import { changeOne } from "../../base/bulk.ts";
+import { listOf } from "../../base/words.ts";
+import { conflictingDefaults, winningRank } from "../../catalog/conflicting-defaults.ts";
+import {
+  describeChange,
+  type Edit,
+  isDamaged,
+  pendingPart,
+  project,
+  settingsIn,
+} from "../../catalog/edits.ts";
+import { type Catalog, type Entry, keyOf, type PlanEntry, titleOf } from "../../catalog/entries.ts";
+import { isEqual } from "../../catalog/parameters/compare.ts";
+import { runSteps } from "../../engine/run-steps.ts";
+import { refOf, uidOf } from "../../k8s/objects.ts";
+import { unchanged } from "../../k8s/patch.ts";
+import type { SettingsChange } from "../../operators/catalog.ts";
+import { done, type Procedure, patchStep, type Step } from "../../operators/steps.ts";
+import { checkEdits, claimsOf, warnOfUndecidedTypes } from "./check-edits.ts";
+import type { Editor } from "./editor.ts";
+import { settleDefaults, unmark } from "./settle.ts";
+
+export interface EditOutcome {
+  entry: Entry;
+  result: "created" | "configured" | "unchanged";
+  /** One line for each setting that changed. */
+  changes: string[];
+}
+
+export interface EditListener {
+  /** Hears what would change, before the first write. It throws to stop. */
+  approve(entries: Entry[]): Promise<void>;
+  report(outcome: EditOutcome): void;
+}
+
+/**
+ * Checks all the edits, then makes them one by one. Each outcome is reported once it is true, so that a run
+ * which fails half-way has said what it did; a new default is true only once it has beaten its rivals.
+ */
+export async function applyEdits(
+  editor: Editor,
+  catalog: Catalog,
+  edits: Edit[],
+  { approve, report }: EditListener,
+): Promise<void> {
+  checkEdits(catalog, edits);
+  const after = project(catalog, edits);
+  const claims = new Map(claimsOf(after, edits).map((plan) => [keyOf(plan), plan]));
+  // Plans that the edits unmark are still marked while the new ones are, so they must be outranked too.
+  const marked = project(
+    catalog,
+    edits.map((edit) => ({ ...edit, isDefault: undefined })),
+  ).plans;
+  const rankFor = ({ entry, isDefault }: Edit): number | undefined => {
+    const claim = isDefault ? claims.get(keyOf(entry)) : undefined;
+    return claim && entry.noun === "plan"
+      ? winningRank(entry, conflictingDefaults(claim, marked))
+      : undefined;
+  };
+
+  const ordered = edits.toSorted((a, b) => turnOf(a) - turnOf(b));
+  const changed = edits
+    .filter((edit) => outcomeOf(edit, after).result !== "unchanged")
+    .map(({ entry }) => entry);
+  const rivals = [...claims.values()].flatMap((plan) => conflictingDefaults(plan, after.plans));
+  await approve([...changed, ...rivals]);
+  if (editor.dryRun === undefined && changed.length > 1) {
+    // A missing right or a policy shows up here, while nothing is changed yet.
+    for (const edit of ordered) await write({ ...editor, dryRun: "server" }, edit, rankFor(edit));
+  }
+  const begun: string[] = [];
+  for (const edit of ordered) {
+    // A new default is reported only at the end, so Ctrl-C must name it until then.
+    begun.push(titleOf(edit.entry));
+    await changeOne(listOf(begun), () => write(editor, edit, rankFor(edit)));
+    if (edit.isDefault) continue;
+    begun.pop();
+    report(outcomeOf(edit, after));
+  }
+
+  const unseated = await changeOne(listOf(begun), () => unseatRivals(editor, [...claims.values()], after));
+  for (const edit of ordered) if (edit.isDefault) report(outcomeOf(edit, after));
+  for (const entry of unseated) report(outcomeOf({ entry, settings: {}, isDefault: false }, after));
+  warnOfUndecidedTypes(catalog, edits, editor.session.reporter);
+}
+
+/**
+ * A new default is marked before the old one is unmarked, and a new class appears after all of its plans.
+ * So a provision that comes in between fails, and never gets a plan that nobody chose.
+ */
+function turnOf({ entry, isDefault, isNew }: Edit): number {
+  if (entry.noun === "class") return isNew ? 3 : 0;
+  return isDefault ? 1 : 2;
+}
+
+function outcomeOf({ entry, settings, isDefault, isNew }: Edit, { plans }: Catalog): EditOutcome {
+  const changes = describeChange(entry, settings, plans);
+  if (entry.noun === "plan" && isDefault !== undefined) {
+    if (isDamaged(entry, "default")) changes.push(`default: (damaged) -> ${isDefault}`);
+    else if (isDefault !== entry.isDefault) changes.push(`default: ${entry.isDefault} -> ${isDefault}`);
+  }
+  if (isNew) return { entry, result: "created", changes };
+  return { entry, result: changes.length > 0 ? "configured" : "unchanged", changes };
+}
+
+async function write({ session, cataloguing, dryRun }: Editor, edit: Edit, rank?: number): Promise<void> {
+  const { entry, isNew } = edit;
+  const procedure: Procedure = (object) => {
+    if (object === undefined) {
+      return isNew
+        ? { action: "create", does: `create ${titleOf(entry)}`, kind: entry.kind, object: entry.object }
+        : refuse(`${titleOf(entry)} was removed meanwhile`);
+    }
+    const fresh = cataloguing.reread(entry, object);
+    const pending = pendingPart(fresh, edit.settings);
+    const isContested = settingsIn(pending).some(
+      (name) => !isEqual(fresh.settings[name], entry.settings[name]),
+    );
+    if (isContested || fresh.externalId !== entry.externalId || (isNew && fresh.name !== entry.name)) {
+      return refuse(`someone else changed ${titleOf(entry)} at the same time`);
+    }
+    const operations = cataloguing.store(fresh, { ...pending, ...markChange(fresh, edit, rank) });
+    if (operations.length === 0) return done;
+    return patchStep(entry.kind, object, `change ${titleOf(entry)}`, [...unchanged(object), ...operations]);
+  };
+  const ref = refOf(entry.kind, entry.object);
+  const target = isNew ? { ref } : { ref, object: entry.object, uid: uidOf(entry.object) };
+  await runSteps(session, target, procedure, { dryRun });
+}
+
+function markChange(fresh: Entry, { isDefault }: Edit, rank: number | undefined): SettingsChange {
+  if (fresh.noun === "class" || isDefault === undefined) return {};
+  const isIntact = !isDamaged(fresh, "default");
+  if (rank === undefined) return isIntact && !fresh.isDefault ? {} : { defaultRank: undefined };
+  return isIntact && fresh.isDefault && fresh.rank >= rank ? {} : { defaultRank: rank };
+}
+
+function refuse(reason: string): Step {
+  return { action: "refuse", reason, advice: [{ say: "Check it, then run the command again." }] };
+}
+
+async function unseatRivals(editor: Editor, claims: PlanEntry[], after: Catalog): Promise<PlanEntry[]> {
+  if (editor.dryRun === undefined) return claims.length === 0 ? [] : settleDefaults(editor, claims);
+  const rivals = [...new Set(claims.flatMap((plan) => conflictingDefaults(plan, after.plans)))];
+  for (const rival of rivals) await unmark(editor, rival);
+  return rivals;
+}

@@ -1,0 +1,31 @@
+import type { Ledger } from "../engine/ledger/ledger.ts";
+import type { Operator } from "../operators/operator.ts";
+import type { Session } from "../operators/session.ts";
+
+/** A spinner on a terminal; in a pipe, one plain line for each new message. */
+export interface Progress {
+  update(message: string): void;
+  stop(): void;
+}
+
+/** How a use case reaches the person who ran it. Warnings and notices go through the session's reporter. */
+export interface UserInterface {
+  /** Somebody is there to answer, and has not said yes in advance. */
+  readonly willAsk: boolean;
+  /**
+   * Returns once the user agrees, or has agreed in advance, and throws `Declined` otherwise.
+   * With `expected`, agreeing takes typing that text.
+   */
+  confirm(question: string, expected?: string): Promise<void>;
+  progress(message: string): Promise<Progress>;
+}
+
+/** All that a use case may touch. */
+export interface UseCaseContext extends Session {
+  /** Those that the user chose to work with; by default all. */
+  operators: Operator[];
+  /** Whatever the user chose: any operator's object may hold a service or a Secret's name. */
+  allOperators: Operator[];
+  ledger: Ledger;
+  ui: UserInterface;
+}

@@ -1,0 +1,60 @@
+import { rootOf } from "../../engine/diagnose.ts";
+import {
+  describeHolders,
+  describeUnchecked,
+  type HolderIndex,
+  isHeld,
+  wantingIt,
+} from "../../engine/holders.ts";
+import { uidOf } from "../../k8s/objects.ts";
+import { letGoAdvice } from "../../operators/deletion-advice.ts";
+import { labelFor } from "../../operators/naming.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { Finding } from "./findings.ts";
+import { isBeingDeleted } from "./last-resort.ts";
+
+/** Amends each finding's advice by what is recorded, and by who else holds its services. Reads only if it must. */
+export function consultLedger(findings: Finding[], index: HolderIndex): Promise<Finding[]> {
+  return Promise.all(findings.map(async (finding) => spareShared(await recall(finding, index), index)));
+}
+
+async function recall(finding: Finding, index: HolderIndex): Promise<Finding> {
+  const [first] = finding.affected;
+  const cause = first && rootOf(first).cause;
+  if (cause?.recall === undefined) return finding;
+  const { records } = await index.scan();
+  // Anyone may submit a record, and so name a broker of their own.
+  const trusted = records.filter(({ unverified }) => !unverified);
+  return { ...finding, advice: cause.recall(trusted) ?? finding.advice };
+}
+
+/** Whatever helps a deletion along also deletes the service for everyone else who holds it. */
+async function spareShared(finding: Finding, index: HolderIndex): Promise<Finding> {
+  const doomed = finding.affected.flatMap((trouble): Resource[] => {
+    const { resource, cause } = trouble;
+    const goes = resource.kind.role === "instance" && isBeingDeleted(resource);
+    return [goes ? resource : undefined, cause.destroys, rootOf(trouble).cause.destroys].filter(
+      (instance) => instance !== undefined,
+    );
+  });
+  const distinct = [...new Map(doomed.map((instance) => [uidOf(instance.object), instance])).values()];
+  const answers = await Promise.all(
+    distinct
+      .filter((instance) => instance.operator.facts(instance).deletionPolicy !== "retain")
+      .map(async (instance) => ({ instance, others: wantingIt(await index.othersOf(instance)) })),
+  );
+  const shared = answers.filter(({ others }) => isHeld(others));
+  if (shared.length === 0) {
+    const advisesDeletion = finding.affected.some((trouble) => rootOf(trouble).cause.destroys);
+    const unchecked = answers.map(({ others }) => describeUnchecked(others)).find(Boolean);
+    if (!advisesDeletion || unchecked === undefined) return finding;
+    return { ...finding, advice: [...finding.advice, { say: `Take care: ${unchecked}.` }] };
+  }
+  const advice = shared.map(({ instance, others }) =>
+    letGoAdvice(
+      instance,
+      `Do not let ${labelFor(instance)} be deleted: its service is also held by ${describeHolders(others)}. Let go of it first:`,
+    ),
+  );
+  return { ...finding, severity: "problem", advice, lastResort: undefined, moreLastResorts: undefined };
+}

@@ -1,0 +1,88 @@
+import { groupBy } from "../../base/group-by.ts";
+import type { JsonObject } from "../../base/values.ts";
+import { submissionDefinition, submissionKind } from "../../engine/ledger/submissions.ts";
+import { webhookConfigurationKinds } from "../../engine/webhook.ts";
+import { coreKinds, type Kind, type KubeObject } from "../../k8s/objects.ts";
+import { isUnsupported, type Operator, type Role } from "../../operators/operator.ts";
+import { abandonVerb } from "./guard-policy.ts";
+
+const apiVersion = "rbac.authorization.k8s.io/v1";
+const read = ["get", "list", "watch"];
+
+function allow(verbs: string[], kinds: Kind[], subresource = ""): JsonObject[] {
+  return [...groupBy(kinds, ({ group }) => group)].map(([group, inGroup]) => ({
+    apiGroups: [group],
+    resources: inGroup.map(({ plural }) => plural + subresource),
+    verbs,
+  }));
+}
+
+function clusterRole(name: string, purpose: string, ...rules: JsonObject[][]): KubeObject {
+  const metadata = { name, annotations: { "kubernetes.io/description": purpose } };
+  return { apiVersion, kind: "ClusterRole", metadata, rules: rules.flat() };
+}
+
+/** The least that each job needs. docs/access.md says how to bind them. */
+export function roles(operators: Operator[], ledgerNamespace: string): KubeObject[] {
+  const kinds = operators.flatMap((operator) => operator.kinds);
+  const withRole = (...wanted: Role[]): Kind[] => kinds.filter(({ role }) => wanted.includes(role));
+  const services = withRole("instance", "binding", "accessory");
+  const entries = operators.flatMap(({ catalog }) => (isUnsupported(catalog) ? [] : catalog.kinds));
+  const catalog = [...entries, ...withRole("broker", "environment")];
+  const { secret, event, namespace, configMap } = coreKinds;
+  const ledger = { name: "svcat-ledger-writer", namespace: ledgerNamespace };
+  return [
+    clusterRole(
+      "svcat-developer",
+      "Use services. Bind it in a namespace, and svcat-catalog-reader cluster-wide.",
+      allow([...read, "create", "patch", "delete"], services),
+      allow(
+        read,
+        catalog.filter(({ namespaced }) => namespaced),
+      ),
+      // The guided provision stores passwords in a Secret.
+      allow(["get", "create"], [secret]),
+      allow(["list"], [event]),
+      // A retry keeps a binding's manifest in one while it replaces the binding.
+      allow(["get", "list", "create", "delete"], [configMap]),
+    ),
+    clusterRole(
+      "svcat-catalog-reader",
+      "See the cluster-wide catalog, and submit records to the ledger.",
+      allow(
+        read,
+        catalog.filter(({ namespaced }) => !namespaced),
+      ),
+      // It is the one role that a developer has cluster-wide, and a record must outlive its namespace.
+      allow(["create"], [submissionKind]),
+    ),
+    clusterRole(
+      "svcat-catalog-operator",
+      "Register brokers, and set types and defaults.",
+      allow([...read, "create", "patch", "delete"], withRole("broker")),
+      allow([...read, "create", "patch"], entries),
+      allow(["list"], withRole("instance")),
+    ),
+    clusterRole(
+      "svcat-break-glass",
+      "Diagnose, abandon, retain, adopt and purge. Bind svcat-ledger-writer too.",
+      allow([...read, "patch", "delete", abandonVerb], kinds),
+      allow(["create"], services),
+      allow(["patch"], services, "/status"),
+      allow(read, entries),
+      allow(["get", "list", "patch"], [secret]),
+      allow(["list", "create"], [event]),
+      allow(["get", "list"], [namespace]),
+      allow(["list"], webhookConfigurationKinds),
+      allow(["get", "list", "create", "delete"], [submissionKind]),
+    ),
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: ledgerNamespace } },
+    {
+      apiVersion,
+      kind: "Role",
+      metadata: ledger,
+      rules: allow(["get", "list", "create", "patch", "delete"], [configMap]),
+    },
+    submissionDefinition,
+  ];
+}

@@ -1,0 +1,140 @@
+import { type Advice, svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
+import { listOf } from "../../base/words.ts";
+import {
+  describeHolders,
+  describeUnchecked,
+  type HolderIndex,
+  isOrphan,
+  isSameHolder,
+  keyOfHolder,
+  keyOfService,
+  serviceOf,
+  wantingIt,
+} from "../../engine/holders.ts";
+import { argumentsForOrphan } from "../../engine/ledger/orphan-names.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { labelOfRecord } from "../../engine/ledger/record.ts";
+import { requireBelievable } from "../../engine/ledger/trust.ts";
+import { rivalCheck } from "../../engine/rival-check.ts";
+import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import { heldByAnother } from "../../operators/held.ts";
+import type { Purge } from "../../operators/keeping.ts";
+import { isUnsupported, supported } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+import { lostServiceOf } from "../adopt/adopt.ts";
+
+export interface PurgeRequest {
+  orphan: Orphan;
+  /** All that the user has named. Their records do not stand in each other's way. */
+  named: Orphan[];
+}
+
+const obstacles = {
+  present: "its object still exists, so it is no orphan",
+  unknown: "you may not see whether its object still exists",
+  "other-cluster": "it was let go in another cluster, where it may be in use",
+};
+
+/** Makes every check and writes nothing, so that the user is asked only about a purge that can work. */
+export async function preparePurge(
+  session: Session,
+  index: HolderIndex,
+  request: PurgeRequest,
+): Promise<Purge> {
+  const { orphan, named } = request;
+  const { operator, lost } = lostServiceOf(orphan);
+  const refusal = `${labelOfRecord(orphan.record)} is not purged`;
+  if (orphan.presence !== "gone") throw new Failure(`${refusal}: ${obstacles[orphan.presence]}`);
+  const purging = supported(operator.adoption).purge;
+  await requireBelievable(session, index, orphan);
+  const service = serviceOf(orphan);
+  const others = await index.othersOf(orphan);
+
+  const unfinished = others.objects.find((holder) => operator.holding.isPurging?.(holder));
+  const user = others.objects.find((holder) => holder !== unfinished);
+  if (user) {
+    const { reason, advice } = heldByAnother(user, service?.id, operator.holding);
+    throw new Failure(`${refusal}, because the service is in use: ${reason}`, { advice });
+  }
+  const claims = others.orphans.filter(
+    (other) => ![orphan, ...named].some((one) => isSameHolder(one, other)),
+  );
+  if (claims.length > 0) {
+    const holders = describeHolders({ objects: [], orphans: claims });
+    throw new Failure(`${refusal}, because its service is also held by ${holders}`, {
+      advice: await waysOut(index, orphan, claims),
+    });
+  }
+  if (isUnsupported(purging)) {
+    const run = svcat("describe", "orphan", ...(await argumentsForOrphan(index, orphan)));
+    throw new Failure(`${refusal}: ${purging.unsupported}`, {
+      advice: [{ say: "Adopt it and deprovision it, or delete it by hand. To see how:", run }],
+    });
+  }
+  const doubt = describeUnchecked(others);
+  if (doubt !== undefined) {
+    if ([orphan, ...others.orphans].some(({ record }) => record.action === "retained")) {
+      throw new Failure(
+        `${refusal}: it was retained, and you may not read ${listOf(others.unchecked, "or")}`,
+        {
+          advice: [
+            { say: "Someone may use the service where you cannot see. Ask an administrator to purge it." },
+          ],
+        },
+      );
+    }
+    session.reporter.warn(doubt);
+  }
+  return purging.prepare(
+    {
+      lost,
+      unfinished: unfinished?.object,
+      instance: await liveInstanceOf(index, orphan),
+      checkRivals: rivalCheck(session, service, [lost.ref.namespace]),
+    },
+    session,
+  );
+}
+
+/** It may have moved since. An unverified record reaches no namespace but its own. */
+async function liveInstanceOf(index: HolderIndex, { record }: Orphan): Promise<KubeObject | undefined> {
+  const service = await index.instanceOf(record);
+  const { namespace } = record.object;
+  const holders = service ? wantingIt(await index.holdersOf(service, [namespace])).objects : [];
+  const own = holders.find(({ object }) => namespaceOf(object) === namespace);
+  return (own ?? (record.unverified ? undefined : holders[0]))?.object;
+}
+
+async function waysOut(index: HolderIndex, orphan: Orphan, claims: Orphan[]): Promise<Advice[]> {
+  const drop: Advice = {
+    say: "To keep the service, and close only this record:",
+    run: svcat("forget", "orphan", ...(await argumentsForOrphan(index, orphan))),
+  };
+  if (claims.some(({ presence }) => presence !== "gone")) return [drop];
+  const all = [orphan, ...claims].map(({ record }) => record.uid);
+  return [
+    drop,
+    { say: "If none of them needs the data, name them all:", run: svcat("purge", "orphan", ...all) },
+  ];
+}
+
+/** The instance among `instances` that takes this binding's credentials with it when it is purged. */
+export async function ownerAmong<T extends Orphan>(
+  index: HolderIndex,
+  binding: Orphan,
+  instances: T[],
+): Promise<T | undefined> {
+  const service = await index.instanceOf(binding.record);
+  return service && instances.find((instance) => keyOfHolder(instance) === keyOfService(service));
+}
+
+/** A binding whose service was purged has nothing left to revoke. Its record is open if it was written later. */
+export async function wentWithItsService(index: HolderIndex, binding: Orphan): Promise<boolean> {
+  const service = isOrphan(binding) ? await index.instanceOf(binding.record) : undefined;
+  if (service === undefined) return false;
+  const records = await index.recordsOf(service);
+  if (records.at(-1)?.closed?.how !== "purged") return false;
+  const { objects, orphans, unchecked } = await index.holdersOf(service);
+  return objects.length + orphans.length + unchecked.length === 0;
+}

@@ -1,0 +1,139 @@
+import type { HolderIndex } from "../../engine/holders.ts";
+import { pinned, type RunOptions, runSteps } from "../../engine/run-steps.ts";
+import { annotationOf, type KubeObject, resourceVersionOf, withAnnotations } from "../../k8s/objects.ts";
+import { type PatchOperation, setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { missingOwnSecret } from "../../operators/missing-secret.ts";
+import { type Resource, supported } from "../../operators/operator.ts";
+import type { Attempt, RetryContext, RetryDecision, RetryPolicy } from "../../operators/retrying.ts";
+import type { Session } from "../../operators/session.ts";
+import { done, type Procedure, patchStep } from "../../operators/steps.ts";
+import { type RetryState, readPolicy, stateKey, stateText } from "./annotations.ts";
+import { nextDue } from "./backoff.ts";
+import { beginReplacing, type Replacement } from "./pending-replacement.ts";
+
+export type AttemptOptions = Pick<RunOptions, "dryRun">;
+
+/** The stored policy, with each flag that was given in place of its setting. */
+export function policyFor(resource: Resource, flags: RetryPolicy): RetryPolicy {
+  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+  return { ...readPolicy(resource), ...Object.fromEntries(given) };
+}
+
+/** The flag insists on recreating. A stored policy outlives the provision, so it asks only where that is allowed. */
+export async function assess(
+  resource: Resource,
+  flags: RetryPolicy,
+  { reader, holders }: { reader: RetryContext["reader"]; holders: HolderIndex },
+): Promise<RetryDecision> {
+  const retrying = supported(resource.operator.retrying);
+  const { operator, kind } = resource;
+  const isRecorded = async (id: string): Promise<boolean> =>
+    (await holders.recordsOf({ operator, kind, id })).length > 0;
+  const retryContext = { reader, isRecorded };
+  const recreate = policyFor(resource, flags).recreate === true;
+  const retryDecision = await retrying.assess(resource, { ...retryContext, recreate });
+  // Any change to the object sets off a pass, which writes the Secret.
+  if (retryDecision.verdict === "well" && (await missingOwnSecret(resource, retryContext.reader)))
+    return { verdict: "retriable", operation: "writing of its Secret", attempt: { by: "patching" } };
+  const needsFlag =
+    retryDecision.verdict === "refused" ||
+    (retryDecision.verdict === "retriable" &&
+      retryDecision.attempt.by === "replacing" &&
+      retryDecision.attempt.revokes);
+  if (!needsFlag || !recreate || flags.recreate) return retryDecision;
+  return retrying.assess(resource, { ...retryContext, recreate: false });
+}
+
+export interface Made extends Replacement {
+  state: RetryState;
+}
+
+/**
+ * Makes attempt number `number`, on exactly the version of the object that was assessed. So of two runs at once
+ * one makes it, and the other is told that the object changed.
+ */
+export async function makeAttempt(
+  session: Session,
+  resource: Resource,
+  { attempt, number, policy }: { attempt: Attempt; number: number; policy: RetryPolicy },
+  options: AttemptOptions,
+): Promise<Made> {
+  const { clock } = session;
+  const state = { attempts: number, last: clock.now(), next: nextDue(number, policy, clock) };
+  const text = stateText(resource, state);
+  if (attempt.by === "replacing") {
+    return {
+      ...(await beginReplacing(
+        session,
+        resource,
+        withAnnotations(attempt.manifest, { [stateKey]: text }),
+        options,
+      )),
+      state,
+    };
+  }
+
+  let isOurs = options.dryRun !== undefined;
+  const { object } = await runSteps(
+    session,
+    pinned(resource),
+    patching(resource, attempt, text, () => isOurs),
+    {
+      ...options,
+      onWritten: () => {
+        isOurs = true;
+      },
+    },
+  );
+  // A write that may have landed did not, if the count is not there.
+  const hasLanded =
+    options.dryRun !== undefined || object === undefined || annotationOf(object, stateKey) === text;
+  return { replacement: undefined, object, isOurs: isOurs && hasLanded, state };
+}
+
+function patching(
+  { kind, object: assessed }: Resource,
+  { patch = [], statusPatch }: Extract<Attempt, { by: "patching" }>,
+  text: string,
+  hasWritten: () => boolean,
+): Procedure {
+  let isStatusAnswered = false;
+  const count = (object: KubeObject): PatchOperation[] => [
+    ...unchanged(object),
+    // The operator's patch may have added the map of annotations already.
+    ...patch,
+    ...setAnnotations(object, { [stateKey]: text }).filter(
+      ({ path }) => !patch.some((other) => other.path === path),
+    ),
+  ];
+  return (object) => {
+    if (object === undefined || annotationOf(object, stateKey) !== annotationOf(assessed, stateKey))
+      return done;
+    const isAssessed = resourceVersionOf(object) === resourceVersionOf(assessed);
+    if (statusPatch === undefined)
+      return isAssessed ? patchStep(kind, object, "try again", count(object)) : done;
+    // A patch of the status cannot carry an annotation, so the count follows it.
+    if (isAssessed && !(isStatusAnswered && hasWritten())) {
+      isStatusAnswered = true;
+      return {
+        ...patchStep(kind, object, "try again", [...unchanged(object), ...statusPatch]),
+        subresource: "status",
+      };
+    }
+    return hasWritten() ? patchStep(kind, object, "count the attempt", count(object)) : done;
+  };
+}
+
+/** Success ends the count. */
+export async function forgetAttempts(session: Session, resource: Resource): Promise<void> {
+  const counted = annotationOf(resource.object, stateKey);
+  if (counted === undefined) return;
+  await runSteps(session, pinned(resource), (object) =>
+    object && annotationOf(object, stateKey) === counted
+      ? patchStep(resource.kind, object, "reset the count", [
+          ...unchanged(object),
+          ...setAnnotations(object, { [stateKey]: undefined }),
+        ])
+      : done,
+  );
+}

@@ -1,0 +1,191 @@
+import { kubectl, svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
+import { isObject, objectAt, textAt, tryParseJson } from "../../base/values.ts";
+import { sourcesOf } from "../../engine/locate.ts";
+import { pinned, type RunOptions, runSteps } from "../../engine/run-steps.ts";
+import { isStatusError, unlessForbidden } from "../../k8s/errors.ts";
+import {
+  apiVersionOf,
+  coreKinds,
+  isTerminating,
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+  type ObjectRef,
+  refOf,
+  resourceVersionOf,
+  uidOf,
+} from "../../k8s/objects.ts";
+import { argumentsFor, labelFor } from "../../operators/naming.ts";
+import type { Operator, Resource } from "../../operators/operator.ts";
+import type { Session } from "../../operators/session.ts";
+import { coolingOff, deleteStep, done, type Procedure } from "../../operators/steps.ts";
+
+const pendingLabel = "kubectl-svcat/retry-spare";
+const dataKey = "spare.json";
+
+/** An object to be created once its namesake is gone. It waits in a ConfigMap, so that a crash loses nothing. */
+export interface PendingReplacement {
+  /** The object is the manifest. */
+  resource: Resource;
+  /** Only this version of the old object is ever deleted for it. */
+  replaces: { uid: string; resourceVersion: string };
+}
+
+function configMapOf({ resource, replaces }: PendingReplacement): ObjectRef {
+  const name = `svcat-retry-${replaces.uid}-${replaces.resourceVersion}`;
+  return { kind: coreKinds.configMap, namespace: namespaceOf(resource.object), name };
+}
+
+function readPendingReplacement(
+  configMap: KubeObject,
+  operators: Operator[],
+): PendingReplacement | undefined {
+  const text = objectAt(configMap, "data")?.[dataKey];
+  const stored = typeof text === "string" ? tryParseJson(text) : undefined;
+  const object = objectAt(stored, "manifest");
+  const uid = textAt(stored, "replaces.uid");
+  const resourceVersion = textAt(stored, "replaces.resourceVersion");
+  if (!isObject(object) || uid === undefined || resourceVersion === undefined) return undefined;
+  const [source] = sourcesOf(
+    operators,
+    (kind) => kind.kind === object.kind && apiVersionOf(kind) === object.apiVersion,
+  );
+  if (source === undefined || source.kind.role === "broker" || !source.kind.namespaced) return undefined;
+  const replacement = { resource: { ...source, object }, replaces: { uid, resourceVersion } };
+  // A ConfigMap speaks for its own namespace alone.
+  const { namespace, name } = configMapOf(replacement);
+  return namespace === namespaceOf(configMap) && name === nameOf(configMap) ? replacement : undefined;
+}
+
+/** What killed runs have left. An undefined namespace means all of them. */
+export async function findPendingReplacements(
+  { cluster, reporter }: Session,
+  operators: Operator[],
+  namespace: string | undefined,
+): Promise<PendingReplacement[]> {
+  const query = { namespace, labelSelector: pendingLabel };
+  const configMaps = await unlessForbidden(cluster.list(coreKinds.configMap, query), []);
+  return configMaps.flatMap((configMap) => {
+    const replacement = readPendingReplacement(configMap, operators);
+    if (replacement !== undefined) return [replacement];
+    const words = ["configmap", nameOf(configMap), "-n", namespaceOf(configMap) ?? ""];
+    reporter.warn(
+      `skipped the ConfigMap ${nameOf(configMap)}: it holds no object that can be created again`,
+      [{ say: "Look at it:", run: kubectl("get", ...words, "-o", "yaml") }],
+    );
+    return [];
+  });
+}
+
+async function savePendingReplacement(
+  session: Session,
+  replacement: PendingReplacement,
+  options: RunOptions,
+): Promise<void> {
+  const ref = configMapOf(replacement);
+  const object = {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: ref.name, namespace: ref.namespace, labels: { [pendingLabel]: "true" } },
+    data: {
+      [dataKey]: JSON.stringify({ replaces: replacement.replaces, manifest: replacement.resource.object }),
+    },
+  };
+  try {
+    await runSteps(
+      session,
+      { ref },
+      (shelved) => (shelved ? done : { action: "create", does: "keep a copy", kind: ref.kind, object }),
+      options,
+    );
+  } catch (error) {
+    if (!isStatusError(error, "forbidden")) throw error;
+    throw new Failure(
+      `${labelFor(replacement.resource)} is not created anew, because no copy of it could be kept meanwhile`,
+      {
+        details: [error.message],
+        advice: [
+          {
+            say: `Ask for the right to get, list, create and delete ConfigMaps in namespace ${ref.namespace}.`,
+          },
+        ],
+        cause: error,
+      },
+    );
+  }
+}
+
+export async function discard(session: Session, replacement: PendingReplacement): Promise<void> {
+  await runSteps(session, { ref: configMapOf(replacement) }, (shelved) =>
+    shelved ? deleteStep(coreKinds.configMap, shelved) : done,
+  );
+}
+
+/** Whether the object that now has the name shows that the spare will never be needed. */
+export function isObsolete({ replaces }: PendingReplacement, present: KubeObject): boolean {
+  if (uidOf(present) !== replaces.uid) return true;
+  return !isTerminating(present) && resourceVersionOf(present) !== replaces.resourceVersion;
+}
+
+export interface Replacement {
+  /** Undefined when the object changed first, and nothing came of it. */
+  replacement: PendingReplacement | undefined;
+  object: KubeObject | undefined;
+  /** False when another run got there first. */
+  isOurs: boolean;
+}
+
+/** Shelves the manifest, then deletes the very version that was assessed. */
+export async function beginReplacing(
+  session: Session,
+  old: Resource,
+  manifest: KubeObject,
+  options: RunOptions,
+): Promise<Replacement> {
+  const resourceVersion = resourceVersionOf(old.object);
+  const replacement = {
+    resource: { ...old, object: manifest },
+    replaces: { uid: uidOf(old.object), resourceVersion },
+  };
+  await savePendingReplacement(session, replacement, options);
+  let isOurs = options.dryRun !== undefined;
+  const { object } = await runSteps(
+    session,
+    pinned(old),
+    (present) =>
+      present && resourceVersionOf(present) === resourceVersion
+        ? deleteStep(old.kind, present, { resourceVersion })
+        : done,
+    {
+      ...options,
+      onWritten: () => {
+        isOurs = true;
+      },
+    },
+  );
+  if (object === undefined || !isObsolete(replacement, object)) return { replacement, object, isOurs };
+  await discard(session, replacement);
+  return { replacement: undefined, object, isOurs: false };
+}
+
+/** For when the old object is gone. Returns whichever object then has the name. */
+export async function finishReplacing(session: Session, replacement: PendingReplacement): Promise<Resource> {
+  const { kind, object: manifest } = replacement.resource;
+  const create: Procedure = (present) =>
+    present ? done : { action: "create", does: "create it anew", kind, object: manifest };
+  try {
+    await session.clock.sleep(coolingOff, session.signal);
+    const { object = manifest } = await runSteps(session, { ref: refOf(kind, manifest) }, create);
+    await discard(session, replacement);
+    return { ...replacement.resource, object };
+  } catch (error) {
+    if (error instanceof Failure) {
+      error.advice.push({
+        say: `${labelFor(replacement.resource)} is kept in the ConfigMap ${configMapOf(replacement).name}. To create it from there:`,
+        run: svcat("retry", ...argumentsFor(replacement.resource)),
+      });
+    }
+    throw error;
+  }
+}

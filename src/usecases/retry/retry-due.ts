@@ -1,0 +1,215 @@
+import { svcat } from "../../base/advice.ts";
+import { type BulkOptions, changeAll } from "../../base/bulk.ts";
+import type { DryRun } from "../../base/dry-run.ts";
+import { second } from "../../base/duration.ts";
+import { Failure, TimedOut } from "../../base/errors.ts";
+import { attempt, inParallel, type Result } from "../../base/in-parallel.ts";
+import type { Consequence } from "../../engine/consequences/consequence.ts";
+import { forecastChanges } from "../../engine/consequences/forecast.ts";
+import { createHolderIndex } from "../../engine/holders.ts";
+import type { Ledger } from "../../engine/ledger/ledger.ts";
+import { collectResources, sourcesOf } from "../../engine/locate.ts";
+import { Refused, runSteps } from "../../engine/run-steps.ts";
+import type { Query } from "../../k8s/cluster.ts";
+import { annotationOf, isTerminating, refOf } from "../../k8s/objects.ts";
+import { createCachedReader } from "../../operators/cached-reader.ts";
+import { readableMessage } from "../../operators/messages.ts";
+import { argumentsFor, labelFor } from "../../operators/naming.ts";
+import { isUnsupported, type Operator, type Resource } from "../../operators/operator.ts";
+import type { RetryDecision, RetryPolicy } from "../../operators/retrying.ts";
+import type { Session } from "../../operators/session.ts";
+import { done } from "../../operators/steps.ts";
+import { isSpent, policyKey, type RetryState, readState, stateKey } from "./annotations.ts";
+import { assess, forgetAttempts, makeAttempt, policyFor } from "./attempt.ts";
+import { changeOf } from "./change.ts";
+import {
+  discard,
+  findPendingReplacements,
+  finishReplacing,
+  isObsolete,
+  type PendingReplacement,
+} from "./pending-replacement.ts";
+
+export type DueOutcome =
+  | {
+      outcome: "retried";
+      operation: string;
+      state: RetryState;
+      policy: RetryPolicy;
+      error?: string;
+      isPending: boolean;
+    }
+  | { outcome: "not due" | "spent"; state: RetryState | undefined }
+  | ({ outcome: "refused" } & Omit<Extract<RetryDecision, { verdict: "refused" }>, "verdict">)
+  /** `restored`: created anew from what a killed run left. `busy`: the operator or another run is at it. */
+  | { outcome: "restored" | "busy" | "well" };
+
+export interface RetryDueOptions extends BulkOptions<Resource, DueOutcome> {
+  query: Pick<Query, "namespace" | "labelSelector">;
+  flags: RetryPolicy;
+  dryRun?: DryRun;
+  timeout: number;
+  /** Called once, before the first write, and throws to stop the run. */
+  approve(consequences: Consequence[]): Promise<void>;
+}
+
+type Retriable = Extract<RetryDecision, { verdict: "retriable" }>;
+
+/** A deletion that takes longer is left for the next run to follow up. */
+const patience = 10 * second;
+
+/** An operator that keeps a policy also applies it; a new budget on every run would void its limit. */
+function isSwept({ retrying }: Operator): boolean {
+  return !isUnsupported(retrying) && retrying.ownPolicy === undefined;
+}
+
+function ifOfInterest(resource: Resource): Resource | undefined {
+  const isMarked = [policyKey, stateKey].some((key) => annotationOf(resource.object, key) !== undefined);
+  return isMarked || resource.operator.status(resource).phase !== "ready" ? resource : undefined;
+}
+
+/** Makes each attempt that is due, without waiting for how it turns out. One outcome for each object, in order. */
+export async function retryDue(
+  session: Session,
+  ledger: Ledger,
+  operators: Operator[],
+  options: RetryDueOptions,
+): Promise<void> {
+  const { query, flags, dryRun } = options;
+  const sources = sourcesOf(
+    operators.filter(isSwept),
+    ({ role }) => role !== "broker" && role !== "environment",
+  );
+  if (sources.length === 0) {
+    throw new Failure(`${operators[0]?.title} applies its retry policies itself, and needs no retry --all`, {
+      advice: [
+        {
+          say: "Retry an object by name, or set a policy. To see how:",
+          run: svcat("set", "retry-policy", "--help"),
+        },
+      ],
+    });
+  }
+  const [{ items }, pendingReplacements] = await Promise.all([
+    collectResources(session, sources, query, ifOfInterest),
+    findPendingReplacements(session, operators, query.namespace),
+  ]);
+  const holders = createHolderIndex(session, { scan: () => ledger.scan({ warn: true }) }, operators);
+
+  /** False while the old object is still there. */
+  const complete = async (replacement: PendingReplacement, timeout: number): Promise<boolean> => {
+    const { kind, object } = replacement.resource;
+    try {
+      await runSteps(
+        session,
+        { ref: refOf(kind, object), uid: replacement.replaces.uid },
+        (old) => (old ? { action: "wait", for: "its deletion" } : done),
+        { timeout },
+      );
+    } catch (error) {
+      if (error instanceof TimedOut) return false;
+      throw error;
+    }
+    await finishReplacing(session, replacement);
+    return true;
+  };
+
+  const tidy = async (replacement: PendingReplacement): Promise<DueOutcome> => {
+    const present = await session.cluster.get(refOf(replacement.resource.kind, replacement.resource.object));
+    if (present === undefined) {
+      if (!dryRun) await finishReplacing(session, replacement);
+      return { outcome: "restored" };
+    }
+    if (isObsolete(replacement, present) && !dryRun) await discard(session, replacement);
+    return { outcome: "well" };
+  };
+
+  const decide = async (resource: Resource): Promise<DueOutcome | Retriable> => {
+    const retryDecision = await assess(resource, flags, { reader: createCachedReader(session), holders });
+    if (retryDecision.verdict === "well" || retryDecision.verdict === "busy")
+      return { outcome: retryDecision.verdict };
+    if (retryDecision.verdict === "refused") return { outcome: "refused", ...retryDecision };
+    if (isUnaskedDeletion(resource)) return leaveDeletion(resource);
+    const state = readState(resource);
+    if (isSpent(policyFor(resource, flags), state)) return { outcome: "spent", state };
+    if (state && state.next > session.clock.now()) return { outcome: "not due", state };
+    return retryDecision;
+  };
+
+  const decisions = new Map(
+    await inParallel(items, async (resource) => [resource, await attempt(() => decide(resource))] as const),
+  );
+  const changes = [...decisions].flatMap(([resource, decision]) =>
+    "value" in decision && "attempt" in decision.value
+      ? (changeOf(resource, decision.value.attempt) ?? [])
+      : [],
+  );
+  const { consequences, refusals } = await forecastChanges(session, ledger, changes);
+  for (const { resource, error } of refusals) {
+    const value = error instanceof Refused && refusedBy(error);
+    decisions.set(resource, value ? { value } : { error });
+  }
+  await options.approve(consequences);
+  const deadline = session.clock.now() + options.timeout;
+
+  const visit = async (resource: Resource, decision: Result<DueOutcome | Retriable>): Promise<DueOutcome> => {
+    if ("error" in decision) throw decision.error;
+    // A long run must not replace an object on the strength of what it saw at its start.
+    const isReplaced = "attempt" in decision.value && decision.value.attempt.by === "replacing";
+    const retryDecision = isReplaced ? await decide(resource) : decision.value;
+    if ("outcome" in retryDecision) {
+      if (retryDecision.outcome === "well" && !dryRun) await forgetAttempts(session, resource);
+      return retryDecision;
+    }
+    const policy = policyFor(resource, flags);
+    const state = readState(resource);
+    const made = await makeAttempt(
+      session,
+      resource,
+      { attempt: retryDecision.attempt, number: (state?.attempts ?? 0) + 1, policy },
+      { dryRun },
+    );
+    if (!made.isOurs) return { outcome: "busy" };
+    const timeout = Math.min(patience, deadline - session.clock.now());
+    const isPending =
+      made.replacement !== undefined && !dryRun && !(await complete(made.replacement, timeout));
+    const { message } = resource.operator.status(resource);
+    return {
+      outcome: "retried",
+      operation: retryDecision.operation,
+      state: made.state,
+      policy,
+      error: message && readableMessage(message),
+      isPending,
+    };
+  };
+
+  const work = [
+    ...pendingReplacements.map((replacement) => ({
+      resource: replacement.resource,
+      run: () => tidy(replacement),
+    })),
+    ...[...decisions].map(([resource, decision]) => ({ resource, run: () => visit(resource, decision) })),
+  ];
+  await changeAll(work, ({ run }) => run(), {
+    labelOf: ({ resource }) => options.labelOf(resource),
+    onOutcome: ({ resource }, outcome) => options.onOutcome(resource, outcome),
+  });
+}
+
+function refusedBy({ message, advice }: Refused): DueOutcome {
+  return { outcome: "refused", reason: message, advice };
+}
+
+/** By the time that an operator gives up, days have passed, and someone may have come to rely on the service. */
+function isUnaskedDeletion({ kind, object }: Resource): boolean {
+  return kind.role !== "binding" && isTerminating(object) && annotationOf(object, policyKey) === undefined;
+}
+
+function leaveDeletion(resource: Resource): DueOutcome {
+  return {
+    outcome: "refused",
+    reason: `the deletion of ${labelFor(resource)} is started again only by name, or under a retry policy`,
+    advice: [{ say: "To delete it and its data:", run: svcat("retry", ...argumentsFor(resource)) }],
+  };
+}
