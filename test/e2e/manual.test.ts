@@ -1,5 +1,5 @@
 // The manual's examples, read from the pages and run in a real shell through the real kubectl.
-// Those of operators.md run in operators/together.ts, and those about retention and the CronJob in keeping/.
+// Those of operators.md run in operators/, moving an instance in retention/, and the CronJob in retry/.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -75,8 +75,24 @@ test("retries.md", async ({ world }) => {
   await broker.expectCalls("provision");
 });
 
+test("keeping-data.md and ledger.md: retaining, adopting and purging", async ({ world }) => {
+  const broker = await world.registerBroker();
+  const env = { ...readersEnvironment(world), KUBECONFIG: world.kubeconfigFor({}, "shop") };
+  const namespace = await world.newNamespace("shop");
+  await world.givenInstance("db", { namespace });
+  const [retain, adopt, , , purge] = blocksOf("docs/keeping-data.md");
+  await paste(world, retain, env);
+  await world.api.delete("instance", "db", { namespace });
+  expect(await paste(world, blocksOf("docs/ledger.md")[0], env)).toMatch(/db +shop .*retained.*curl/s);
+  await paste(world, adopt, env);
+  await broker.expectCalls("update");
+  await world.api.delete("instance", "db", { namespace });
+  await paste(world, `${purge.trim()} -y`, env);
+  await broker.expectCalls("deprovision");
+});
+
 test("keeping-data.md: adopting by ID", async ({ world }) => {
-  const [, block] = blocksOf("docs/keeping-data.md");
+  const block = blocksOf("docs/keeping-data.md").find((each) => each.includes("--external-id"));
   const plans = [{ id: "small", name: "small", description: "Small" }];
   const broker = await world.registerBroker({
     catalog: { services: [{ id: "mysql", name: "mysql", description: "MySQL", bindable: true, plans }] },

@@ -86,7 +86,7 @@ test("the krew archive matches its manifest, runs, and carries the licences", as
   expect(readdirSync(join(world.directory, "dist"))).not.toContain("cache");
   expect(existsSync(join(world.directory, "LICENSE"))).toBe(true);
   const licences = readFileSync(join(world.directory, "dist/THIRD-PARTY-LICENSES.txt"), "utf8");
-  for (const library of ["commander", "yaml", "@inquirer/core"]) {
+  for (const library of ["commander", "js-yaml", "@inquirer/core"]) {
     expect(licences).toMatch(new RegExp(`^${library} \\d.*\\n\\n[^-]*Copyright`, "m"));
   }
   symlinkSync(join(world.directory, bin), join(world.directory, "kubectl-svcat"));

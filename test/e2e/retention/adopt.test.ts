@@ -26,7 +26,7 @@ test("the manual's move between namespaces keeps the service", async ({ world })
   expect(await parameterChecksum(parameters)).toBe(before.status.externalProperties.parameterChecksum);
 
   const page = readFileSync(new URL("../../../docs/keeping-data.md", import.meta.url), "utf8");
-  const example = /## Moving an instance[\s\S]*?```sh\n([\s\S]*?)```/.exec(page)[1];
+  const example = /## Move an instance[\s\S]*?```sh\n([\s\S]*?)```/.exec(page)[1];
   for (const line of example.trim().split("\n")) {
     await succeed(
       world,
