@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
-import { forecastChange } from "../engine/consequences/forecast.ts";
 import { labelFor } from "../operators/naming.ts";
 import type { RetryPolicy } from "../operators/retrying.ts";
-import { retryByName } from "../usecases/retry/by-name.ts";
+import { retry } from "../usecases/retry/retry.ts";
 import type { RetryResult } from "../usecases/retry/retry-until-ready.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
+import { useCaseContext } from "./cli/use-case-context.ts";
 import {
   allNamespacesOption,
   booleanOption,
@@ -17,11 +17,8 @@ import {
   yesOption,
 } from "./flags/common.ts";
 import { addRetryFlags, policyFrom } from "./flags/retry.ts";
-import { chosenOperators, parseOneTarget, refuseNameEverywhere } from "./flags/targets.ts";
+import { parseOneTarget, refuseNameEverywhere } from "./flags/targets.ts";
 import { retryAll } from "./retry/all.ts";
-import { confirmConsequences } from "./shared/consequences.ts";
-import { ledgerFor } from "./shared/ledger.ts";
-import { withProgress } from "./shared/narrating.ts";
 
 interface Flags extends RetryPolicy {
   all: boolean;
@@ -70,7 +67,7 @@ export function addRetry(parent: Command, context: Context): void {
 
 async function run(args: string[], flags: Flags, context: Context): Promise<void> {
   const { all, allNamespaces, selector, dryRun, timeout } = flags;
-  const options = { flags: policyFrom(flags), dryRun, timeout };
+  const options = { overrides: policyFrom(flags), dryRun, timeout };
   refuseNameEverywhere(args, flags);
   if (args.length > 0 ? all || selector !== undefined : !all) {
     throw new UsageError(
@@ -80,24 +77,9 @@ async function run(args: string[], flags: Flags, context: Context): Promise<void
       },
     );
   }
-  if (all) return retryAll(context, { ...options, allNamespaces, selector, yes: flags.yes });
+  if (all) return retryAll(context, { ...options, allNamespaces, selector }, flags.yes);
 
-  const named = parseOneTarget(args, "instance");
-  const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
-  const target = { ...named, namespace: session.cluster.namespace };
-  const { resource, end } = await withProgress(
-    context,
-    `${named.word}/${named.name}`,
-    ({ onProgress, pause }) =>
-      retryByName(session, ledger, chosenOperators(context), target, {
-        ...options,
-        onProgress,
-        async approve(change) {
-          const { consequences } = await forecastChange(session, ledger, change);
-          await pause();
-          await confirmConsequences(context, consequences, flags);
-        },
-      }),
-  );
+  const request = { ...options, target: parseOneTarget(args, "instance") };
+  const { resource, end } = await retry(await useCaseContext(context, flags), request);
   context.io.print(`${labelFor(resource)} ${results[end]}${dryRunSuffix(dryRun)}`);
 }

@@ -12,6 +12,8 @@ export interface Progress {
 export interface UserInterface {
   /** Somebody is there to answer, and has not said yes in advance. */
   readonly willAsk: boolean;
+  /** Somebody is there to answer, or has said yes in advance. */
+  readonly canConfirm: boolean;
   /**
    * Returns once the user agrees, or has agreed in advance, and throws `Declined` otherwise.
    * With `expected`, agreeing takes typing that text.

@@ -51,6 +51,9 @@ function userInterface(context: Context, yes: boolean): UserInterface {
     get willAsk() {
       return !yes && prompter.available;
     },
+    get canConfirm() {
+      return yes || prompter.available;
+    },
     async confirm(question, expected) {
       requireAnswerable(context, yes);
       if (yes) return;

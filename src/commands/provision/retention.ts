@@ -6,12 +6,13 @@ import { type DeletionPolicy, deletionPolicies } from "../../operators/keeping.t
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import { type Operator, type Resource, supported } from "../../operators/operator.ts";
 import type { Draft } from "../../operators/provisioning.ts";
+import { applyDeletionPolicy } from "../../usecases/retention/set-deletion-policy.ts";
 import { retryUntilReady } from "../../usecases/retry/retry-until-ready.ts";
 import type { Context } from "../cli/context.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
 import { choiceOption, countOption } from "../flags/common.ts";
 import { backoffOption, policyFrom } from "../flags/retry.ts";
-import { applyDeletionPolicy, resultOf } from "../set/deletion-policy.ts";
-import { ledgerFor } from "../shared/ledger.ts";
+import { resultOf } from "../set/deletion-policy.ts";
 import { withProgress } from "../shared/narrating.ts";
 import { announce, finish, type Outcome, type OutcomeFlags } from "../shared/outcome.ts";
 import { awaitAll } from "../shared/waiting.ts";
@@ -89,7 +90,9 @@ export async function finishProvision(
     if (deletionPolicy === "retain" && dryRun) {
       say(`${label} would be retained once ready${dryRunSuffix(dryRun)}`);
     } else if (deletionPolicy === "retain") {
-      const retained = await applyDeletionPolicy(context, resource, "retain", { timeout });
+      const retained = await applyDeletionPolicy(await useCaseContext(context), resource, "retain", {
+        timeout,
+      });
       resource = retained.resource;
       say(`${label} ${resultOf(retained, "retain", dryRun)}`);
     }
@@ -115,10 +118,10 @@ async function awaitReady(context: Context, flags: RetentionFlags, resource: Res
     });
     return ready;
   }
-  const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
+  const useCase = await useCaseContext(context);
   const { resource: ready } = await withProgress(context, labelFor(resource), ({ onProgress }) =>
-    retryUntilReady(session, ledger, resource, {
-      flags: { maxRetries, backoff },
+    retryUntilReady(useCase, resource, {
+      overrides: { maxRetries, backoff },
       timeout,
       fromTheStart: true,
       onProgress,

@@ -7,35 +7,22 @@ import { namespaceOf } from "../../k8s/objects.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { describeAttempt, roughly } from "../../usecases/retry/describe.ts";
-import { type DueOutcome, type RetryDueOptions, retryDue } from "../../usecases/retry/retry-due.ts";
+import { type DueOutcome, type RetryDueRequest, retryDue } from "../../usecases/retry/retry-due.ts";
 import { AlreadyReported } from "../cli/already-reported.ts";
 import type { Context } from "../cli/context.ts";
-import { chosenOperators } from "../flags/targets.ts";
-import { confirmConsequences } from "../shared/consequences.ts";
-import { ledgerFor } from "../shared/ledger.ts";
-
-interface Options extends Pick<RetryDueOptions, "flags" | "dryRun" | "timeout"> {
-  yes: boolean;
-  allNamespaces: boolean;
-  selector: string | undefined;
-}
+import { useCaseContext } from "../cli/use-case-context.ts";
 
 /** An object that is refused, or has reached its limit, is reported but is no failure of this run. */
-export async function retryAll(context: Context, options: Options): Promise<void> {
+export async function retryAll(context: Context, request: RetryDueRequest, yes: boolean): Promise<void> {
   const { io } = context;
-  const [session, ledger] = await Promise.all([context.session(), ledgerFor(context)]);
-  const query = {
-    namespace: options.allNamespaces ? undefined : session.cluster.namespace,
-    labelSelector: options.selector,
-  };
   const prefixOf = ({ object }: Resource): string =>
-    options.allNamespaces ? `${namespaceOf(object)}: ` : "";
+    request.allNamespaces ? `${namespaceOf(object)}: ` : "";
   const results: Result<DueOutcome>[] = [];
   const onOutcome = (resource: Resource, result: Result<DueOutcome>): void => {
     results.push(result);
     const prefix = prefixOf(resource);
     if ("value" in result) {
-      show(context, resource, result.value, { prefix, suffix: dryRunSuffix(options.dryRun) });
+      show(context, resource, result.value, { prefix, suffix: dryRunSuffix(request.dryRun) });
     } else {
       const { error } = result;
       io.showError(
@@ -46,10 +33,7 @@ export async function retryAll(context: Context, options: Options): Promise<void
       );
     }
   };
-  await retryDue(session, ledger, chosenOperators(context), {
-    ...options,
-    query,
-    approve: (consequences) => confirmConsequences(context, consequences, options),
+  await retryDue(await useCaseContext(context, { yes }), request, {
     labelOf: (resource) => prefixOf(resource) + labelFor(resource),
     onOutcome,
   });
@@ -61,7 +45,7 @@ export async function retryAll(context: Context, options: Options): Promise<void
   );
   io.notice(
     [
-      `${count(total("retried", "restored"), "attempt")} ${options.dryRun ? "due" : "made"}`,
+      `${count(total("retried", "restored"), "attempt")} ${request.dryRun ? "due" : "made"}`,
       ...others.map(([state, amount]) => `${amount} ${state}`),
     ].join(", "),
   );
@@ -71,19 +55,19 @@ export async function retryAll(context: Context, options: Options): Promise<void
 function show(
   { io, clock }: Context,
   resource: Resource,
-  swept: DueOutcome,
+  due: DueOutcome,
   { prefix, suffix }: { prefix: string; suffix: string },
 ): void {
   const label = prefix + labelFor(resource);
-  if (swept.outcome === "restored") io.print(`${label} created anew, finishing an earlier attempt${suffix}`);
-  if (swept.outcome === "refused") io.warn(prefix + swept.reason, swept.advice);
-  if (swept.outcome === "spent" && swept.state !== undefined) {
-    io.warn(`${label} has reached its limit of ${count(swept.state.attempts, "attempt")}`, [
+  if (due.outcome === "restored") io.print(`${label} created anew, finishing an earlier attempt${suffix}`);
+  if (due.outcome === "refused") io.warn(prefix + due.reason, due.advice);
+  if (due.outcome === "spent" && due.state !== undefined) {
+    io.warn(`${label} has reached its limit of ${count(due.state.attempts, "attempt")}`, [
       { say: "Once the cause is mended:", run: svcat("retry", ...argumentsFor(resource)) },
     ]);
   }
-  if (swept.outcome !== "retried") return;
-  const { operation, state, policy, error, isPending } = swept;
+  if (due.outcome !== "retried") return;
+  const { operation, state, policy, error, isPending } = due;
   const next =
     state.attempts === policy.maxRetries
       ? "this is the last attempt"

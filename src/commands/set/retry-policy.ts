@@ -1,16 +1,15 @@
 import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
-import { labelFor } from "../../operators/naming.ts";
-import { supported } from "../../operators/operator.ts";
 import type { RetryPolicy } from "../../operators/retrying.ts";
 import { describePolicy } from "../../usecases/retry/describe.ts";
-import { storePolicy } from "../../usecases/retry/policy.ts";
+import { setRetryPolicy } from "../../usecases/retry/set-retry-policy.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
 import { dryRunOption, durationOption, timeoutOption } from "../flags/common.ts";
 import { addRetryFlags, policyFrom } from "../flags/retry.ts";
-import { parseOneTarget, requireTarget } from "../flags/targets.ts";
-import { report, withProgress } from "../shared/narrating.ts";
+import { parseOneTarget } from "../flags/targets.ts";
+import { report } from "../shared/narrating.ts";
 import { type OutputFlags, outputOption } from "../views/print.ts";
 
 interface Flags extends OutputFlags, RetryPolicy {
@@ -67,19 +66,10 @@ async function run(
   context: Context,
 ): Promise<void> {
   const { dryRun, timeout } = flags;
-  const resource = await requireTarget(context, parseOneTarget(args, "instance"));
-  const session = await context.session();
-  const { object = resource.object, written } = await withProgress(
-    context,
-    labelFor(resource),
-    ({ onStep }) => storePolicy(session, resource, policy, { dryRun, timeout, onStep }),
-  );
-  const isOurs = supported(resource.operator.retrying).ownPolicy === undefined;
-  const result =
-    policy === undefined
-      ? written.length > 0
-        ? "retry policy removed"
-        : "has no retry policy"
-      : `retry policy ${written.length > 0 ? "set" : "unchanged"}${isOurs ? `: ${describePolicy(policy)}` : ""}`;
-  await report(context, flags, { ...resource, object }, result + dryRunSuffix(dryRun));
+  const request = { target: parseOneTarget(args, "instance"), policy, dryRun, timeout };
+  const { resource, changed, isOperatorsOwn } = await setRetryPolicy(await useCaseContext(context), request);
+  let result = changed ? "retry policy removed" : "has no retry policy";
+  if (policy)
+    result = `retry policy ${changed ? "set" : "unchanged"}${isOperatorsOwn ? "" : `: ${describePolicy(policy)}`}`;
+  await report(context, flags, resource, result + dryRunSuffix(dryRun));
 }

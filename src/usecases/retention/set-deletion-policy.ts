@@ -1,7 +1,11 @@
+import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
+import { listOf } from "../../base/words.ts";
+import { forecastChange } from "../../engine/consequences/forecast.ts";
 import { draftRecord } from "../../engine/ledger/draft.ts";
 import type { Ledger, Receipt } from "../../engine/ledger/ledger.ts";
-import type { LedgerRecord } from "../../engine/ledger/record.ts";
+import { idsOf, type LedgerRecord } from "../../engine/ledger/record.ts";
+import { type ResourceName, requireResource } from "../../engine/locate.ts";
 import { bindingsOf } from "../../engine/relatives.ts";
 import { pinned, Refused, type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import { mayHaveLanded, StatusError } from "../../k8s/errors.ts";
@@ -11,9 +15,18 @@ import type { DeletionPolicy } from "../../operators/keeping.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import { type Resource, supported } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
+import { confirmConsequences } from "../confirm-consequences.ts";
+import type { UseCaseContext } from "../context.ts";
+import { withProgress } from "../progress.ts";
 
-export interface PolicyOptions extends Pick<RunOptions, "timeout" | "onStep"> {
+export interface PolicyOptions {
   dryRun?: DryRun;
+  timeout: number;
+}
+
+export interface SetDeletionPolicyRequest extends PolicyOptions {
+  target: Omit<ResourceName, "namespace">;
+  policy: DeletionPolicy;
 }
 
 export interface PolicyOutcome {
@@ -21,6 +34,51 @@ export interface PolicyOutcome {
   changed: boolean;
   /** The open record of a retained service. */
   record?: LedgerRecord;
+}
+
+export async function setDeletionPolicy(
+  context: UseCaseContext,
+  { target, policy, dryRun, timeout }: SetDeletionPolicyRequest,
+): Promise<PolicyOutcome> {
+  const { cluster, operators, ledger } = context;
+  const resource = await requireResource(context, operators, { ...target, namespace: cluster.namespace });
+  if (
+    policy === "delete" &&
+    supported(resource.operator.retention).next(resource, policy).action !== "refuse"
+  ) {
+    const { consequences } = await forecastChange(context, ledger, { action: "stop-retaining", resource });
+    await confirmConsequences(context, consequences, dryRun);
+  }
+  return applyDeletionPolicy(context, resource, policy, { dryRun, timeout });
+}
+
+/** Puts the policy in force, and asks nothing. */
+export async function applyDeletionPolicy(
+  context: UseCaseContext,
+  resource: Resource,
+  policy: DeletionPolicy,
+  options: PolicyOptions,
+): Promise<PolicyOutcome> {
+  const label = labelFor(resource);
+  // A retained object goes at once when it is deleted, and does not wait for its bindings.
+  const bindings =
+    policy === "retain" ? (visible(await bindingsOf(resource, createCachedReader(context))) ?? []) : [];
+  const outcome = await withProgress(context, label, ({ onStep }) =>
+    writePolicy(context, context.ledger, resource, policy, { ...options, onStep }),
+  );
+  if (outcome.record) context.reporter.notice(`${label} is recorded in the ledger: ${idsOf(outcome.record)}`);
+  if (bindings.length > 0) {
+    context.reporter.warn(
+      `deleting ${label} or its namespace with another tool would strand ${listOf(bindings.map(labelFor))}, which could then not be unbound`,
+      [
+        {
+          say: "When the time comes, this unbinds first:",
+          run: svcat("deprovision", ...argumentsFor(resource), "--cascade"),
+        },
+      ],
+    );
+  }
+  return outcome;
 }
 
 export async function recordRetention(
@@ -35,12 +93,12 @@ export async function recordRetention(
  * A retained object can be deleted by any tool without our knowing, so its record is opened before retention
  * starts and closed after it ends.
  */
-export async function setDeletionPolicy(
+async function writePolicy(
   session: Session,
   ledger: Ledger,
   resource: Resource,
   policy: DeletionPolicy,
-  options: PolicyOptions = {},
+  options: RunOptions,
 ): Promise<PolicyOutcome> {
   const retention = supported(resource.operator.retention, argumentsFor(resource));
   let present = resource;
@@ -88,9 +146,4 @@ async function closeRecord(session: Session, ledger: Ledger, resource: Resource)
   if (present && resource.operator.facts(present).deletionPolicy === "retain") {
     await recordRetention(session, ledger, present);
   }
-}
-
-/** A retained object goes at once when it is deleted, and does not wait for these. */
-export async function bindingsAtRisk(session: Session, resource: Resource): Promise<Resource[]> {
-  return visible(await bindingsOf(resource, createCachedReader(session))) ?? [];
 }

@@ -11,40 +11,38 @@ import { type RetryState, readPolicy, stateKey, stateText } from "./annotations.
 import { nextDue } from "./backoff.ts";
 import { beginReplacing, type Replacement } from "./pending-replacement.ts";
 
-export type AttemptOptions = Pick<RunOptions, "dryRun">;
+export type Retriable = Extract<RetryDecision, { verdict: "retriable" }>;
 
-/** The stored policy, with each flag that was given in place of its setting. */
-export function policyFor(resource: Resource, flags: RetryPolicy): RetryPolicy {
-  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+/** The stored policy, with each setting that this run overrides. */
+export function effectivePolicy(resource: Resource, overrides: RetryPolicy): RetryPolicy {
+  const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
   return { ...readPolicy(resource), ...Object.fromEntries(given) };
 }
 
-/** The flag insists on recreating. A stored policy outlives the provision, so it asks only where that is allowed. */
+/** An override insists on recreating. A stored policy outlives the provision, so it asks only where that is allowed. */
 export async function assess(
   resource: Resource,
-  flags: RetryPolicy,
+  overrides: RetryPolicy,
   { reader, holders }: { reader: RetryContext["reader"]; holders: HolderIndex },
 ): Promise<RetryDecision> {
   const retrying = supported(resource.operator.retrying);
   const { operator, kind } = resource;
   const isRecorded = async (id: string): Promise<boolean> =>
     (await holders.recordsOf({ operator, kind, id })).length > 0;
-  const retryContext = { reader, isRecorded };
-  const recreate = policyFor(resource, flags).recreate === true;
-  const retryDecision = await retrying.assess(resource, { ...retryContext, recreate });
+  const context = { reader, isRecorded };
+  const recreate = effectivePolicy(resource, overrides).recreate === true;
+  const decision = await retrying.assess(resource, { ...context, recreate });
   // Any change to the object sets off a pass, which writes the Secret.
-  if (retryDecision.verdict === "well" && (await missingOwnSecret(resource, retryContext.reader)))
+  if (decision.verdict === "well" && (await missingOwnSecret(resource, reader)))
     return { verdict: "retriable", operation: "writing of its Secret", attempt: { by: "patching" } };
-  const needsFlag =
-    retryDecision.verdict === "refused" ||
-    (retryDecision.verdict === "retriable" &&
-      retryDecision.attempt.by === "replacing" &&
-      retryDecision.attempt.revokes);
-  if (!needsFlag || !recreate || flags.recreate) return retryDecision;
-  return retrying.assess(resource, { ...retryContext, recreate: false });
+  const needsOverride =
+    decision.verdict === "refused" ||
+    (decision.verdict === "retriable" && decision.attempt.by === "replacing" && decision.attempt.revokes);
+  if (!needsOverride || !recreate || overrides.recreate) return decision;
+  return retrying.assess(resource, { ...context, recreate: false });
 }
 
-export interface Made extends Replacement {
+export interface AttemptResult extends Replacement {
   state: RetryState;
 }
 
@@ -56,21 +54,14 @@ export async function makeAttempt(
   session: Session,
   resource: Resource,
   { attempt, number, policy }: { attempt: Attempt; number: number; policy: RetryPolicy },
-  options: AttemptOptions,
-): Promise<Made> {
+  options: Pick<RunOptions, "dryRun">,
+): Promise<AttemptResult> {
   const { clock } = session;
   const state = { attempts: number, last: clock.now(), next: nextDue(number, policy, clock) };
   const text = stateText(resource, state);
   if (attempt.by === "replacing") {
-    return {
-      ...(await beginReplacing(
-        session,
-        resource,
-        withAnnotations(attempt.manifest, { [stateKey]: text }),
-        options,
-      )),
-      state,
-    };
+    const manifest = withAnnotations(attempt.manifest, { [stateKey]: text });
+    return { ...(await beginReplacing(session, resource, manifest, options)), state };
   }
 
   let isOurs = options.dryRun !== undefined;

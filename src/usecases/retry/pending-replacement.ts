@@ -96,7 +96,7 @@ async function savePendingReplacement(
     await runSteps(
       session,
       { ref },
-      (shelved) => (shelved ? done : { action: "create", does: "keep a copy", kind: ref.kind, object }),
+      (stored) => (stored ? done : { action: "create", does: "keep a copy", kind: ref.kind, object }),
       options,
     );
   } catch (error) {
@@ -117,12 +117,12 @@ async function savePendingReplacement(
 }
 
 export async function discard(session: Session, replacement: PendingReplacement): Promise<void> {
-  await runSteps(session, { ref: configMapOf(replacement) }, (shelved) =>
-    shelved ? deleteStep(coreKinds.configMap, shelved) : done,
+  await runSteps(session, { ref: configMapOf(replacement) }, (stored) =>
+    stored ? deleteStep(coreKinds.configMap, stored) : done,
   );
 }
 
-/** Whether the object that now has the name shows that the spare will never be needed. */
+/** Whether the object that now has the name shows that the replacement will never be needed. */
 export function isObsolete({ replaces }: PendingReplacement, present: KubeObject): boolean {
   if (uidOf(present) !== replaces.uid) return true;
   return !isTerminating(present) && resourceVersionOf(present) !== replaces.resourceVersion;
@@ -136,7 +136,7 @@ export interface Replacement {
   isOurs: boolean;
 }
 
-/** Shelves the manifest, then deletes the very version that was assessed. */
+/** Saves the manifest, then deletes the very version that was assessed. */
 export async function beginReplacing(
   session: Session,
   old: Resource,

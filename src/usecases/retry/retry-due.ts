@@ -1,26 +1,23 @@
 import { svcat } from "../../base/advice.ts";
 import { type BulkOptions, changeAll } from "../../base/bulk.ts";
-import type { DryRun } from "../../base/dry-run.ts";
 import { second } from "../../base/duration.ts";
 import { Failure, TimedOut } from "../../base/errors.ts";
 import { attempt, inParallel, type Result } from "../../base/in-parallel.ts";
-import type { Consequence } from "../../engine/consequences/consequence.ts";
 import { forecastChanges } from "../../engine/consequences/forecast.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
-import type { Ledger } from "../../engine/ledger/ledger.ts";
 import { collectResources, sourcesOf } from "../../engine/locate.ts";
 import { Refused, runSteps } from "../../engine/run-steps.ts";
-import type { Query } from "../../k8s/cluster.ts";
 import { annotationOf, isTerminating, refOf } from "../../k8s/objects.ts";
 import { createCachedReader } from "../../operators/cached-reader.ts";
 import { readableMessage } from "../../operators/messages.ts";
 import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import { isUnsupported, type Operator, type Resource } from "../../operators/operator.ts";
 import type { RetryDecision, RetryPolicy } from "../../operators/retrying.ts";
-import type { Session } from "../../operators/session.ts";
 import { done } from "../../operators/steps.ts";
+import { confirmConsequences } from "../confirm-consequences.ts";
+import type { UseCaseContext } from "../context.ts";
 import { isSpent, policyKey, type RetryState, readState, stateKey } from "./annotations.ts";
-import { assess, forgetAttempts, makeAttempt, policyFor } from "./attempt.ts";
+import { assess, effectivePolicy, forgetAttempts, makeAttempt, type Retriable } from "./attempt.ts";
 import { changeOf } from "./change.ts";
 import {
   discard,
@@ -29,6 +26,7 @@ import {
   isObsolete,
   type PendingReplacement,
 } from "./pending-replacement.ts";
+import type { RetryOptions } from "./retry-run.ts";
 
 export type DueOutcome =
   | {
@@ -44,40 +42,35 @@ export type DueOutcome =
   /** `restored`: created anew from what a killed run left. `busy`: the operator or another run is at it. */
   | { outcome: "restored" | "busy" | "well" };
 
-export interface RetryDueOptions extends BulkOptions<Resource, DueOutcome> {
-  query: Pick<Query, "namespace" | "labelSelector">;
-  flags: RetryPolicy;
-  dryRun?: DryRun;
-  timeout: number;
-  /** Called once, before the first write, and throws to stop the run. */
-  approve(consequences: Consequence[]): Promise<void>;
+export interface RetryDueRequest extends Pick<RetryOptions, "overrides" | "timeout" | "dryRun"> {
+  allNamespaces: boolean;
+  selector?: string;
 }
 
-type Retriable = Extract<RetryDecision, { verdict: "retriable" }>;
-
 /** A deletion that takes longer is left for the next run to follow up. */
-const patience = 10 * second;
+const deletionTimeout = 10 * second;
 
 /** An operator that keeps a policy also applies it; a new budget on every run would void its limit. */
-function isSwept({ retrying }: Operator): boolean {
+function needsRetryAll({ retrying }: Operator): boolean {
   return !isUnsupported(retrying) && retrying.ownPolicy === undefined;
 }
 
-function ifOfInterest(resource: Resource): Resource | undefined {
+function ifMayNeedWork(resource: Resource): Resource | undefined {
   const isMarked = [policyKey, stateKey].some((key) => annotationOf(resource.object, key) !== undefined);
   return isMarked || resource.operator.status(resource).phase !== "ready" ? resource : undefined;
 }
 
 /** Makes each attempt that is due, without waiting for how it turns out. One outcome for each object, in order. */
 export async function retryDue(
-  session: Session,
-  ledger: Ledger,
-  operators: Operator[],
-  options: RetryDueOptions,
+  context: UseCaseContext,
+  request: RetryDueRequest,
+  listener: BulkOptions<Resource, DueOutcome>,
 ): Promise<void> {
-  const { query, flags, dryRun } = options;
+  const { operators, ledger } = context;
+  const { allNamespaces, selector, overrides, dryRun } = request;
+  const query = { namespace: allNamespaces ? undefined : context.cluster.namespace, labelSelector: selector };
   const sources = sourcesOf(
-    operators.filter(isSwept),
+    operators.filter(needsRetryAll),
     ({ role }) => role !== "broker" && role !== "environment",
   );
   if (sources.length === 0) {
@@ -91,17 +84,17 @@ export async function retryDue(
     });
   }
   const [{ items }, pendingReplacements] = await Promise.all([
-    collectResources(session, sources, query, ifOfInterest),
-    findPendingReplacements(session, operators, query.namespace),
+    collectResources(context, sources, query, ifMayNeedWork),
+    findPendingReplacements(context, operators, query.namespace),
   ]);
-  const holders = createHolderIndex(session, { scan: () => ledger.scan({ warn: true }) }, operators);
+  const holders = createHolderIndex(context, { scan: () => ledger.scan({ warn: true }) }, operators);
 
   /** False while the old object is still there. */
   const complete = async (replacement: PendingReplacement, timeout: number): Promise<boolean> => {
     const { kind, object } = replacement.resource;
     try {
       await runSteps(
-        session,
+        context,
         { ref: refOf(kind, object), uid: replacement.replaces.uid },
         (old) => (old ? { action: "wait", for: "its deletion" } : done),
         { timeout },
@@ -110,30 +103,29 @@ export async function retryDue(
       if (error instanceof TimedOut) return false;
       throw error;
     }
-    await finishReplacing(session, replacement);
+    await finishReplacing(context, replacement);
     return true;
   };
 
-  const tidy = async (replacement: PendingReplacement): Promise<DueOutcome> => {
-    const present = await session.cluster.get(refOf(replacement.resource.kind, replacement.resource.object));
+  const resumeReplacement = async (replacement: PendingReplacement): Promise<DueOutcome> => {
+    const present = await context.cluster.get(refOf(replacement.resource.kind, replacement.resource.object));
     if (present === undefined) {
-      if (!dryRun) await finishReplacing(session, replacement);
+      if (!dryRun) await finishReplacing(context, replacement);
       return { outcome: "restored" };
     }
-    if (isObsolete(replacement, present) && !dryRun) await discard(session, replacement);
+    if (isObsolete(replacement, present) && !dryRun) await discard(context, replacement);
     return { outcome: "well" };
   };
 
   const decide = async (resource: Resource): Promise<DueOutcome | Retriable> => {
-    const retryDecision = await assess(resource, flags, { reader: createCachedReader(session), holders });
-    if (retryDecision.verdict === "well" || retryDecision.verdict === "busy")
-      return { outcome: retryDecision.verdict };
-    if (retryDecision.verdict === "refused") return { outcome: "refused", ...retryDecision };
+    const decision = await assess(resource, overrides, { reader: createCachedReader(context), holders });
+    if (decision.verdict === "well" || decision.verdict === "busy") return { outcome: decision.verdict };
+    if (decision.verdict === "refused") return { outcome: "refused", ...decision };
     if (isUnaskedDeletion(resource)) return leaveDeletion(resource);
     const state = readState(resource);
-    if (isSpent(policyFor(resource, flags), state)) return { outcome: "spent", state };
-    if (state && state.next > session.clock.now()) return { outcome: "not due", state };
-    return retryDecision;
+    if (isSpent(effectivePolicy(resource, overrides), state)) return { outcome: "spent", state };
+    if (state && state.next > context.clock.now()) return { outcome: "not due", state };
+    return decision;
   };
 
   const decisions = new Map(
@@ -144,39 +136,39 @@ export async function retryDue(
       ? (changeOf(resource, decision.value.attempt) ?? [])
       : [],
   );
-  const { consequences, refusals } = await forecastChanges(session, ledger, changes);
+  const { consequences, refusals } = await forecastChanges(context, ledger, changes);
   for (const { resource, error } of refusals) {
     const value = error instanceof Refused && refusedBy(error);
     decisions.set(resource, value ? { value } : { error });
   }
-  await options.approve(consequences);
-  const deadline = session.clock.now() + options.timeout;
+  await confirmConsequences(context, consequences, dryRun);
+  const deadline = context.clock.now() + request.timeout;
 
-  const visit = async (resource: Resource, decision: Result<DueOutcome | Retriable>): Promise<DueOutcome> => {
-    if ("error" in decision) throw decision.error;
+  const visit = async (resource: Resource, earlier: Result<DueOutcome | Retriable>): Promise<DueOutcome> => {
+    if ("error" in earlier) throw earlier.error;
     // A long run must not replace an object on the strength of what it saw at its start.
-    const isReplaced = "attempt" in decision.value && decision.value.attempt.by === "replacing";
-    const retryDecision = isReplaced ? await decide(resource) : decision.value;
-    if ("outcome" in retryDecision) {
-      if (retryDecision.outcome === "well" && !dryRun) await forgetAttempts(session, resource);
-      return retryDecision;
+    const isReplaced = "attempt" in earlier.value && earlier.value.attempt.by === "replacing";
+    const decision = isReplaced ? await decide(resource) : earlier.value;
+    if ("outcome" in decision) {
+      if (decision.outcome === "well" && !dryRun) await forgetAttempts(context, resource);
+      return decision;
     }
-    const policy = policyFor(resource, flags);
+    const policy = effectivePolicy(resource, overrides);
     const state = readState(resource);
     const made = await makeAttempt(
-      session,
+      context,
       resource,
-      { attempt: retryDecision.attempt, number: (state?.attempts ?? 0) + 1, policy },
+      { attempt: decision.attempt, number: (state?.attempts ?? 0) + 1, policy },
       { dryRun },
     );
     if (!made.isOurs) return { outcome: "busy" };
-    const timeout = Math.min(patience, deadline - session.clock.now());
+    const timeout = Math.min(deletionTimeout, deadline - context.clock.now());
     const isPending =
       made.replacement !== undefined && !dryRun && !(await complete(made.replacement, timeout));
     const { message } = resource.operator.status(resource);
     return {
       outcome: "retried",
-      operation: retryDecision.operation,
+      operation: decision.operation,
       state: made.state,
       policy,
       error: message && readableMessage(message),
@@ -187,13 +179,13 @@ export async function retryDue(
   const work = [
     ...pendingReplacements.map((replacement) => ({
       resource: replacement.resource,
-      run: () => tidy(replacement),
+      run: () => resumeReplacement(replacement),
     })),
     ...[...decisions].map(([resource, decision]) => ({ resource, run: () => visit(resource, decision) })),
   ];
   await changeAll(work, ({ run }) => run(), {
-    labelOf: ({ resource }) => options.labelOf(resource),
-    onOutcome: ({ resource }, outcome) => options.onOutcome(resource, outcome),
+    labelOf: ({ resource }) => listener.labelOf(resource),
+    onOutcome: ({ resource }, outcome) => listener.onOutcome(resource, outcome),
   });
 }
 

@@ -13,7 +13,8 @@ import type { RetryState } from "./annotations.ts";
 import type { PendingReplacement } from "./pending-replacement.ts";
 
 export interface RetryOptions {
-  flags: RetryPolicy;
+  /** These settings win over the stored policy. */
+  overrides: RetryPolicy;
   timeout: number;
   dryRun?: DryRun;
   /** The failure is yet to come, so even the first attempt is made after a delay. */

@@ -2,7 +2,6 @@ import { svcat } from "../../base/advice.ts";
 import { count } from "../../base/words.ts";
 import { isRetained } from "../../engine/delete.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
-import type { Ledger } from "../../engine/ledger/ledger.ts";
 import { Refused } from "../../engine/run-steps.ts";
 import { OperationFailed } from "../../engine/wait.ts";
 import { annotationOf, isTerminating, namespaceOf, refOf, uidOf } from "../../k8s/objects.ts";
@@ -10,10 +9,11 @@ import { createCachedReader } from "../../operators/cached-reader.ts";
 import { readableMessage } from "../../operators/messages.ts";
 import { argumentsFor, labelFor, retryAdvice } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { RetryDecision, RetryPolicy } from "../../operators/retrying.ts";
+import type { RetryPolicy } from "../../operators/retrying.ts";
 import type { Session } from "../../operators/session.ts";
+import type { UseCaseContext } from "../context.ts";
 import { isSpent, readState, stateKey } from "./annotations.ts";
-import { assess, forgetAttempts, makeAttempt, policyFor } from "./attempt.ts";
+import { assess, effectivePolicy, forgetAttempts, makeAttempt, type Retriable } from "./attempt.ts";
 import { nextDue } from "./backoff.ts";
 import { changeOf } from "./change.ts";
 import { describeAttempt, roughly } from "./describe.ts";
@@ -34,20 +34,17 @@ export interface RetryResult {
   end: "ready" | "deleted" | "would be retried" | "would be waited for";
 }
 
-type Retriable = Extract<RetryDecision, { verdict: "retriable" }>;
-
 /** Tries until the object is ready or deleted, the limit is reached, or the time is up. */
 export async function retryUntilReady(
-  session: Session,
-  ledger: Ledger,
+  context: UseCaseContext,
   { replacement, ...resource }: Resource & { replacement?: PendingReplacement },
   options: RetryOptions,
 ): Promise<RetryResult> {
-  const { flags, dryRun } = options;
+  const { overrides, dryRun } = options;
   const { operator } = resource;
-  const holders = createHolderIndex(session, { scan: () => ledger.scan({ warn: true }) }, [operator]);
-  const deadline = session.clock.now() + options.timeout;
-  const run: RetryRun = { session, options, deadline, resource, replacement, said: new Set() };
+  const holders = createHolderIndex(context, { scan: () => context.ledger.scan({ warn: true }) }, [operator]);
+  const deadline = context.clock.now() + options.timeout;
+  const run: RetryRun = { session: context, options, deadline, resource, replacement, said: new Set() };
   const ended = (end: RetryResult["end"]): RetryResult => ({ resource: run.resource, end });
 
   for (;;) {
@@ -55,24 +52,24 @@ export async function retryUntilReady(
       if (isTerminating(resource.object)) return ended("deleted");
       throw new OperationFailed(`${labelFor(resource)} was deleted before it became ready`);
     }
-    const retryDecision = await assess(run.resource, flags, { reader: createCachedReader(session), holders });
+    const decision = await assess(run.resource, overrides, { reader: createCachedReader(context), holders });
     const { phase, reason, message = reason } = operator.status(run.resource);
     if (phase === "failed" || phase === "retrying") run.lastError = readableMessage(message);
 
-    switch (retryDecision.verdict) {
+    switch (decision.verdict) {
       case "well":
-        if (!dryRun) await forgetAttempts(session, run.resource);
-        warnIfUnprotected(session, resource, run.resource);
+        if (!dryRun) await forgetAttempts(context, run.resource);
+        warnIfUnprotected(context, resource, run.resource);
         return ended("ready");
       case "refused":
-        throw new Refused(retryDecision.reason, { details: lastErrorOf(run), advice: retryDecision.advice });
+        throw new Refused(decision.reason, { details: lastErrorOf(run), advice: decision.advice });
       case "retriable":
-        await tryWhenDue(run, retryDecision);
+        await tryWhenDue(run, decision);
         if (dryRun) return ended("would be retried");
         break;
       case "busy":
         if (phase === "retrying") {
-          sayOnce(run, retryDecision.note ?? `${operator.title} is retrying by itself; waiting for that`);
+          sayOnce(run, decision.note ?? `${operator.title} is retrying by itself; waiting for that`);
         }
         if (dryRun) return ended("would be waited for");
         options.onProgress?.(readableMessage(message));
@@ -97,22 +94,25 @@ async function followReplacement(run: RetryRun): Promise<boolean> {
   const replacement =
     run.replacement ??
     (await findPendingReplacements(session, [operator], namespaceOf(object))).find(isForIt);
-  const heir = replacement
+  const successor = replacement
     ? (await finishReplacing(session, replacement)).object
     : await session.cluster.get(refOf(kind, object));
-  if (heir === undefined || (replacement === undefined && annotationOf(heir, stateKey) === undefined))
+  if (
+    successor === undefined ||
+    (replacement === undefined && annotationOf(successor, stateKey) === undefined)
+  )
     return false;
-  run.resource = { operator, kind, object: heir };
+  run.resource = { operator, kind, object: successor };
   run.isGone = false;
   run.replacement = undefined;
   return true;
 }
 
-async function tryWhenDue(run: RetryRun, retryDecision: Retriable): Promise<void> {
+async function tryWhenDue(run: RetryRun, decision: Retriable): Promise<void> {
   const { session, options, resource } = run;
   const { clock } = session;
-  const { operation, attempt } = retryDecision;
-  const policy = policyFor(resource, options.flags);
+  const { operation, attempt } = decision;
+  const policy = effectivePolicy(resource, options.overrides);
   const hasStopped = resource.operator.status(resource).phase === "failed";
   if (run.state?.attempts) {
     // `retry --all` may be adding to our count.
@@ -134,7 +134,7 @@ async function tryWhenDue(run: RetryRun, retryDecision: Retriable): Promise<void
   const isNews = (hasStopped || left <= 0) && sayOnce(run, failure);
   if (left <= 0) {
     if (attempts > 0 && clock.now() > run.deadline) throw timedOut(run);
-    return tryNow(run, retryDecision, attempts + 1, policy);
+    return tryNow(run, decision, attempts + 1, policy);
   }
   if (next > run.deadline && hasStopped) {
     throw timedOut(run, `the next attempt is due in ${roughly(left)}, past the timeout of`);

@@ -1,20 +1,37 @@
+import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
-import { pinned, type Run, type RunOptions, runSteps } from "../../engine/run-steps.ts";
+import { type ResourceName, requireResource } from "../../engine/locate.ts";
+import { pinned, runSteps } from "../../engine/run-steps.ts";
 import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import { labelFor } from "../../operators/naming.ts";
 import { type Resource, supported } from "../../operators/operator.ts";
 import type { RetryPolicy } from "../../operators/retrying.ts";
-import type { Session } from "../../operators/session.ts";
 import { done, type Procedure, patchStep } from "../../operators/steps.ts";
+import type { UseCaseContext } from "../context.ts";
+import { withProgress } from "../progress.ts";
 import { policyKey, policyText, stateKey } from "./annotations.ts";
 
-/** Replaces the stored policy. Undefined removes it, and the count of attempts with it. */
-export function storePolicy(
-  session: Session,
-  resource: Resource,
-  policy: RetryPolicy | undefined,
-  options: RunOptions,
-): Promise<Run> {
+export interface SetRetryPolicyRequest {
+  target: Omit<ResourceName, "namespace">;
+  /** Replaces the stored policy. Undefined removes it, and the count of attempts with it. */
+  policy: RetryPolicy | undefined;
+  dryRun?: DryRun;
+  timeout: number;
+}
+
+export interface SetRetryPolicyResult {
+  resource: Resource;
+  changed: boolean;
+  /** The operator keeps and applies the policy itself, with defaults of its own. */
+  isOperatorsOwn: boolean;
+}
+
+export async function setRetryPolicy(
+  context: UseCaseContext,
+  { target, policy, dryRun, timeout }: SetRetryPolicyRequest,
+): Promise<SetRetryPolicyResult> {
+  const { cluster, operators } = context;
+  const resource = await requireResource(context, operators, { ...target, namespace: cluster.namespace });
   const { operator, kind } = resource;
   const { ownPolicy, mustNotWrite } = supported(operator.retrying);
   if (kind.role === "broker" || kind.role === "environment") {
@@ -38,5 +55,14 @@ export function storePolicy(
     if (mustNotWrite?.(present)) return { action: "wait", for: "the broker to answer" };
     return patchStep(kind, object, "store the retry policy", [...unchanged(object), ...patch]);
   };
-  return runSteps(session, pinned(resource), procedure, options);
+  const { object = resource.object, written } = await withProgress(
+    context,
+    labelFor(resource),
+    ({ onStep }) => runSteps(context, pinned(resource), procedure, { dryRun, timeout, onStep }),
+  );
+  return {
+    resource: { ...resource, object },
+    changed: written.length > 0,
+    isOperatorsOwn: ownPolicy !== undefined,
+  };
 }
