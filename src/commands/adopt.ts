@@ -3,17 +3,22 @@ import { inNamespace } from "../base/advice.ts";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
+import { labelFor } from "../operators/naming.ts";
 import { quoteForShell } from "../render/escape.ts";
 import { adopt } from "../usecases/adopt/adopt.ts";
-import { findAdoptee, type Wanted } from "./adopt/adoptee.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
+import { useCaseContext } from "./cli/use-case-context.ts";
 import { booleanOption, dryRunOption, timeoutOption } from "./flags/common.ts";
-import { report, withProgress } from "./shared/narrating.ts";
-import { orphanLookup } from "./shared/orphans.ts";
-import { type OutputFlags, outputOption } from "./views/print.ts";
+import { type OutputFlags, outputOption, printData } from "./views/print.ts";
 
-interface Flags extends OutputFlags, Wanted {
+interface Flags extends OutputFlags {
+  fromNamespace?: string;
+  name?: string;
+  externalId?: string;
+  class?: string;
+  plan?: string;
+  broker?: string;
   dryRun?: DryRun;
   timeout: number;
 }
@@ -47,29 +52,27 @@ export function addAdopt(parent: Command, context: Context): void {
 }
 
 async function run(name: string, flags: Flags, context: Context): Promise<void> {
-  const { dryRun, timeout } = flags;
-  if (flags.externalId === "") {
+  const { fromNamespace, externalId, dryRun, timeout } = flags;
+  if (externalId === "") {
     throw new UsageError("--external-id is empty", {
       advice: [{ say: "Check that the variable it comes from is set." }],
     });
   }
-  if (flags.fromNamespace !== undefined) checkNamespaceName(flags.fromNamespace);
+  if (fromNamespace !== undefined) checkNamespaceName(fromNamespace);
   if (flags.name !== undefined) checkObjectName(flags.name, "instance");
-  const lookup = await orphanLookup(context);
-  const { session, ledger, index } = lookup;
-  const adoptee = await findAdoptee(context, lookup, name, flags);
-  const { ref } = adoptee.request;
-  const label = `${ref.kind.noun}/${ref.name}`;
-  const { resource, written, settled } = await withProgress(context, label, ({ onStep }) =>
-    adopt(session, ledger, index, adoptee, { dryRun, timeout, onStep }),
-  );
-  const isNews = written.length > 0 || settled.length > 0;
-  await report(
-    context,
-    flags,
-    resource,
-    `${isNews ? "adopted" : "is adopted already"}${dryRunSuffix(dryRun)}`,
-  );
+  const { resource, written, closed } = await adopt(await useCaseContext(context), {
+    name,
+    fromNamespace,
+    newName: flags.name,
+    given: { externalId, className: flags.class, planName: flags.plan, brokerName: flags.broker },
+    dryRun,
+    timeout,
+  });
+
+  const label = labelFor(resource);
+  const result = written.length > 0 || closed.length > 0 ? "adopted" : "is adopted already";
+  const isData = await printData(context, flags, resource.object, [label]);
+  (isData ? context.io.tell : context.io.print)(`${label} ${result}${dryRunSuffix(dryRun)}`);
   if (dryRun) return;
 
   const isRetained = resource.operator.facts(resource).deletionPolicy === "retain";
@@ -78,7 +81,7 @@ async function run(name: string, flags: Flags, context: Context): Promise<void> 
       ? `${label} is retained: deleting it leaves the service`
       : `${label} is NOT retained: deleting it deletes the service`,
   );
-  for (const { record } of settled.filter(({ presence }) => presence === "other-cluster")) {
+  for (const { record } of closed.filter(({ presence }) => presence === "other-cluster")) {
     const words = ["forget", "orphan", record.uid, ...inNamespace(record.object.namespace)]
       .map(quoteForShell)
       .join(" ");

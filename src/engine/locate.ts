@@ -170,6 +170,14 @@ export function ambiguous(name: string, found: Source[]): Failure {
   });
 }
 
+/** `start` is followed by their titles. */
+export function whichOperator(start: string, candidates: Operator[]): Failure {
+  const flags = candidates.map(({ id }) => `--operator ${id}`);
+  return new Failure(`${start} ${listOf(candidates.map(({ title }) => title))}`, {
+    advice: [{ say: `Choose one with ${listOf(flags, "or")}.` }],
+  });
+}
+
 export async function requireResource(
   session: Session,
   operators: Operator[],

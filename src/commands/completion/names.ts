@@ -1,4 +1,5 @@
 // Which names each flag and operand takes, and where they are found.
+
 import type { Option } from "commander";
 import { type Catalog, type ClassEntry, isActive, type PlanEntry, pathOf } from "../../catalog/entries.ts";
 import { typesOf } from "../../catalog/service-types.ts";
@@ -8,11 +9,12 @@ import { coreKinds, type Kind, nameOf } from "../../k8s/objects.ts";
 import { supported } from "../../operators/operator.ts";
 import { operators } from "../../operators/registry.ts";
 import { serviceCatalog } from "../../operators/service-catalog/index.ts";
+import { readLedger } from "../../usecases/find-orphan.ts";
 import { wordsOf } from "../cli/command-tree.ts";
 import type { Context } from "../cli/context.ts";
 import type { Invocation } from "../cli/parse-argv.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
 import { chosenOperators } from "../flags/targets.ts";
-import { orphanLookup } from "../shared/orphans.ts";
 
 export type Candidate = [word: string, about: string];
 type Finder = (context: Context, invocation: Invocation) => Promise<Candidate[]>;
@@ -128,8 +130,8 @@ function inKubeconfig(section: "contexts" | "clusters" | "users"): Finder {
 }
 
 async function orphans(context: Context): Promise<Candidate[]> {
-  const { index, session } = await orphanLookup(context);
-  const { namespace } = session.cluster;
+  const index = readLedger(await useCaseContext(context));
+  const { namespace } = (await context.session()).cluster;
   const open = await index.openRecords(({ object }) => (object.namespace ?? namespace) === namespace);
   const names = open
     .filter(({ presence }) => presence === "gone")

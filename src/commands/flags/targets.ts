@@ -1,5 +1,4 @@
-import { Failure, UsageError } from "../../base/errors.ts";
-import { listOf } from "../../base/words.ts";
+import { UsageError } from "../../base/errors.ts";
 import { nounFor, type ResourceName, requireResource, sourcesFor } from "../../engine/locate.ts";
 import type { Operator, Resource, ServiceKind } from "../../operators/operator.ts";
 import { operators } from "../../operators/registry.ts";
@@ -77,12 +76,4 @@ export function refuseNameEverywhere(names: string[], flags: { allNamespaces?: b
       advice: [{ say: "Name its namespace with -n." }],
     });
   }
-}
-
-/** `start` is followed by their titles. */
-export function whichOperator(start: string, candidates: Operator[]): Failure {
-  const flags = candidates.map(({ id }) => `--operator ${id}`);
-  return new Failure(`${start} ${listOf(candidates.map(({ title }) => title))}`, {
-    advice: [{ say: `Choose one with ${listOf(flags, "or")}.` }],
-  });
 }

@@ -4,23 +4,18 @@ import { formatAge } from "../../base/duration.ts";
 import { count } from "../../base/words.ts";
 import { formatPrice, type Priced } from "../../catalog/costs.ts";
 import { estimateMonthly, formatTotal } from "../../catalog/estimate.ts";
-import {
-  describeHolders,
-  describeUnchecked,
-  distinctServices,
-  isHeld,
-  isOrphan,
-} from "../../engine/holders.ts";
-import { type OrphanedService, orphanedServices } from "../../engine/ledger/orphan-services.ts";
-import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { describeHolders, describeUnchecked, isHeld } from "../../engine/holders.ts";
+import type { OrphanedService } from "../../engine/ledger/orphan-services.ts";
 import { idsOf } from "../../engine/ledger/record.ts";
 import { renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
+import { getOrphans } from "../../usecases/get/orphans.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
 import { allNamespacesOption } from "../flags/common.ts";
 import { refuseNameEverywhere } from "../flags/targets.ts";
-import { orphanAsData, orphanLookup } from "../shared/orphans.ts";
+import { orphanAsData } from "../views/orphan-data.ts";
 import { addOutputFlags, type Column, isForPeople, type OutputFlags, printListing } from "../views/print.ts";
 
 interface Flags extends OutputFlags {
@@ -75,17 +70,11 @@ function statusOf({ record, presence, others }: OrphanedService): string {
 async function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
   const { io } = context;
   refuseNameEverywhere(name === undefined ? [] : [name], flags);
-  const lookup = await orphanLookup(context);
-  const namespace = flags.allNamespaces ? undefined : lookup.session.cluster.namespace;
-  const { operator } = context.globals();
-  const open =
-    name === undefined
-      ? await lookup.index.openRecords((record) => record.operator === (operator ?? record.operator))
-      : [await lookup.require(name)];
-  const orphans = open.filter(isOrphan);
-  const isListed = ({ record }: Orphan): boolean =>
-    name !== undefined || namespace === undefined || (record.object.namespace ?? namespace) === namespace;
-  const rows = await orphanedServices(lookup.index, orphans.filter(isListed));
+  const namespace = flags.allNamespaces ? undefined : (await context.session()).cluster.namespace;
+  const { rows, inOtherNamespaces, inOtherClusters } = await getOrphans(await useCaseContext(context), {
+    name,
+    namespace,
+  });
 
   const services = servicesOf(rows);
   const { totals, ...leftOut } = estimateMonthly(services);
@@ -108,15 +97,13 @@ async function run(context: Context, name: string | undefined, flags: Flags): Pr
     unchecked: [...new Set(rows.flatMap(({ others }) => others.unchecked))],
   });
   if (doubt !== undefined) io.warn(doubt);
-  const unlisted = distinctServices(orphans, (orphan) => orphan).length - rows.length;
-  if (unlisted > 0)
-    io.notice(`Other namespaces left ${count(unlisted, "orphan")}.`, [
+  if (inOtherNamespaces > 0)
+    io.notice(`Other namespaces left ${count(inOtherNamespaces, "orphan")}.`, [
       { say: "To see them all:", run: svcat("get", "orphans", "-A") },
     ]);
-  const elsewhere = open.filter(({ presence }) => presence === "other-cluster").length;
-  if (elsewhere > 0)
+  if (inOtherClusters > 0)
     io.notice(
-      `This machine also holds ${count(elsewhere, "record")} of other clusters; choose one with --context.`,
+      `This machine also holds ${count(inOtherClusters, "record")} of other clusters; choose one with --context.`,
     );
 }
 

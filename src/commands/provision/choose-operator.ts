@@ -1,13 +1,13 @@
 import { Failure } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import { UnknownName } from "../../catalog/lookup.ts";
-import { requireInstalled } from "../../engine/locate.ts";
+import { requireInstalled, whichOperator } from "../../engine/locate.ts";
 import { type CachedReader, visible } from "../../operators/cached-reader.ts";
 import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
 import type { InstanceRequest } from "../../operators/provisioning.ts";
 import type { Context } from "../cli/context.ts";
 import { flagsOf, refuseForeignFlags, takesFlag } from "../flags/operator.ts";
-import { chosenOperators, whichOperator } from "../flags/targets.ts";
+import { chosenOperators } from "../flags/targets.ts";
 
 export interface Chosen {
   operator: Operator;

@@ -15,16 +15,16 @@ import { secretPathsOf, withoutSecrets } from "../../operators/secret-parameters
 import type { Session } from "../../operators/session.ts";
 import { formatVersion, type LedgerRecord } from "./record.ts";
 
-const clusterIds = new WeakMap<Session, Promise<string | undefined>>();
+const clusterIds = new WeakMap<Session["cluster"], Promise<string | undefined>>();
 
 /** One address can lead to different clusters over time, as with `kubectl proxy`; this UID cannot. */
 export function clusterIdOf(session: Session): Promise<string | undefined> {
-  let id = clusterIds.get(session);
+  let id = clusterIds.get(session.cluster);
   if (id === undefined) {
     id = createCachedReader(session)
       .find({ kind: coreKinds.namespace, name: "kube-system" })
       .then((found) => (found === undefined || found === "forbidden" ? undefined : uidOf(found)));
-    clusterIds.set(session, id);
+    clusterIds.set(session.cluster, id);
   }
   return id;
 }

@@ -1,3 +1,5 @@
+import { svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { withoutCredentials } from "../../base/url.ts";
 import { apiVersionOf, uidOf } from "../../k8s/objects.ts";
@@ -8,7 +10,7 @@ import type { Session } from "../../operators/session.ts";
 import { type Source, sourcesOf } from "../locate.ts";
 import { clusterIdOf } from "./draft.ts";
 import type { Ledger } from "./ledger.ts";
-import { isSameCluster, type LedgerRecord } from "./record.ts";
+import { isSameCluster, type LedgerRecord, labelOfRecord } from "./record.ts";
 
 /** An open record, with what is known of its object. Only `gone` makes it an orphan for certain. */
 export interface Orphan {
@@ -26,6 +28,20 @@ export function asLostService(record: LedgerRecord, { kind }: Source): LostServi
     identity: record,
     manifest,
   };
+}
+
+export function requireLostService({ record, source }: Orphan): { operator: Operator; lost: LostService } {
+  if (source === undefined) {
+    throw new Failure(
+      `${labelOfRecord(record)} belonged to the operator ${record.operator}, which is not known here`,
+      {
+        advice: [
+          { say: "Upgrade kubectl svcat. See its record:", run: svcat("describe", "orphan", record.uid) },
+        ],
+      },
+    );
+  }
+  return { operator: source.operator, lost: asLostService(record, source) };
 }
 
 export function serviceOfRecord(

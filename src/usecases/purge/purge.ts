@@ -1,80 +1,147 @@
-import { second } from "../../base/duration.ts";
-import { Failure } from "../../base/errors.ts";
-import { type HolderIndex, serviceOf } from "../../engine/holders.ts";
-import { closeService } from "../../engine/ledger/close-service.ts";
-import type { Ledger } from "../../engine/ledger/ledger.ts";
-import { labelOfRecord } from "../../engine/ledger/record.ts";
-import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
-import { selectByName, watchUntil } from "../../engine/watch.ts";
-import type { KubeObject } from "../../k8s/objects.ts";
-import type { Purge } from "../../operators/keeping.ts";
-import type { Session } from "../../operators/session.ts";
-import type { Procedure } from "../../operators/steps.ts";
-import { type PurgeRequest, preparePurge } from "./plan.ts";
+import { changeOne } from "../../base/bulk.ts";
+import type { DryRun } from "../../base/dry-run.ts";
+import { attempt, inParallel } from "../../base/in-parallel.ts";
+import { count } from "../../base/words.ts";
+import type { Consequence } from "../../engine/consequences/consequence.ts";
+import { ofPurging } from "../../engine/consequences/purging.ts";
+import {
+  distinctServices,
+  type HolderIndex,
+  isSameService,
+  keyOfHolder,
+  keyOfService,
+  type ServiceRef,
+} from "../../engine/holders.ts";
+import { nameOfOrphan } from "../../engine/ledger/orphan-names.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { NotFound } from "../../engine/locate.ts";
+import { adoptionArguments } from "../../engine/namesakes.ts";
+import type { UseCaseContext } from "../context.ts";
+import { readLedger, requireOrphan } from "../find-orphan.ts";
+import { withProgress } from "../progress.ts";
+import { executePurge } from "./execute.ts";
+import { preparePurge } from "./prepare.ts";
 
-type PurgeOptions = Pick<RunOptions, "dryRun" | "timeout" | "onStep">;
-
-/** A confirmation that we missed is had by asking again: a broker confirms what is gone already. */
-const mostRounds = 3;
-/** How far one watch may be behind another. */
-const lag = 2 * second;
-
-/** Closes the records of the service and of its bindings, and only on the broker's confirmation. */
-export async function purge(
-  session: Session,
-  ledger: Ledger,
-  index: HolderIndex,
-  request: PurgeRequest,
-  options: PurgeOptions,
-): Promise<void> {
-  const { orphan } = request;
-  for (let round = 1; round <= mostRounds; round++) {
-    const plan = await preparePurge(session, index, request);
-    if (options.dryRun) {
-      await runSteps(session, { ref: plan.ref }, plan.procedure, options);
-      return;
-    }
-    if (await runToConfirmation(session, plan, options)) {
-      const service = serviceOf(orphan);
-      if (service) await closeService(ledger, index, service, "purged");
-      return;
-    }
-  }
-  throw new Failure(
-    `the broker never confirmed that ${labelOfRecord(orphan.record)} is deleted, so its record stays open`,
-    {
-      advice: [{ say: "Run the same command again, or check at the broker." }],
-    },
-  );
+export interface PurgeRequest {
+  names: string[];
+  ignoreNotFound: boolean;
+  dryRun?: DryRun;
+  timeout: number;
 }
 
-/** The proof is in the object's last state, which only a watch that was open all along is sure to see. */
-async function runToConfirmation(
-  session: Session,
-  { ref, procedure, confirms }: Purge,
-  options: PurgeOptions,
-): Promise<boolean> {
-  const cancel = new AbortController();
-  let isConfirmed = false;
-  const see = (object: KubeObject | undefined): boolean => {
-    isConfirmed ||= object !== undefined && confirms(object);
-    return isConfirmed;
-  };
-  const query = { namespace: ref.namespace, fieldSelector: selectByName(ref.name) };
-  const watching = watchUntil(
-    session,
-    { kind: ref.kind, query, timeout: Number.POSITIVE_INFINITY, cancel: cancel.signal },
-    (change) => see(change.type === "listed" ? change.objects[0] : change.object),
-  ).catch(() => false);
-  const observed: Procedure = (object, reader) => {
-    see(object);
-    return procedure(object, reader);
-  };
-  try {
-    await runSteps(session, { ref }, observed, options);
-    if (!isConfirmed) await Promise.race([watching, session.clock.sleep(lag, cancel.signal)]);
-    return isConfirmed;
-  } finally {
-    cancel.abort();
+export interface PurgePreview {
+  targets: Orphan[];
+  consequences: Consequence[];
+  /** The arguments of the `adopt` that would keep a single service instead. */
+  adoption?: string[];
+}
+
+export interface PurgeListener {
+  onPreview(preview: PurgePreview): Promise<void>;
+  onPurged(name: string): void;
+  /** One orphan has failed, and the purge carries on with the rest. */
+  onError(error: unknown): void;
+}
+
+type NamedOrphan = Orphan & { name: string };
+
+export async function purge(
+  context: UseCaseContext,
+  { names, ignoreNotFound, dryRun, timeout }: PurgeRequest,
+  listener: PurgeListener,
+): Promise<void> {
+  let index = readLedger(context);
+  const byUid = new Map<string, NamedOrphan>();
+  for (const name of names) {
+    const found = await attempt(() => requireOrphan(context, index, name, { presences: ["gone"] }));
+    if ("value" in found)
+      byUid.set(found.value.record.uid, { ...found.value, name: await nameOfOrphan(index, found.value) });
+    else if (!(ignoreNotFound && found.error instanceof NotFound)) listener.onError(found.error);
   }
+  const named = [...byUid.values()];
+  const { deletions, alreadyGone } = await plan(context, index, named, listener);
+
+  const targets = [...deletions.keys()];
+  if (targets.length > 0) await listener.onPreview(await preview(index, targets));
+  if (targets.length > 0 && !dryRun && context.ui.willAsk) {
+    await confirm(context, targets);
+    // Someone may have claimed a service while the question was open.
+    index = readLedger(context);
+  }
+  for (const [orphan, covered] of deletions) {
+    const label = `orphan/${orphan.name}`;
+    const outcome = await attempt(() =>
+      withProgress(context, label, ({ onStep }) =>
+        changeOne(label, () => executePurge(context, index, { orphan, named }, { dryRun, timeout, onStep })),
+      ),
+    );
+    if ("error" in outcome) listener.onError(outcome.error);
+    else for (const { name } of [orphan, ...covered]) listener.onPurged(name);
+  }
+  for (const { name, record } of alreadyGone) {
+    const outcome = await attempt(
+      async () => dryRun ?? changeOne(`orphan/${name}`, () => context.ledger.close(record.uid, "purged")),
+    );
+    if ("error" in outcome) listener.onError(outcome.error);
+    else listener.onPurged(name);
+  }
+}
+
+interface PurgePlan {
+  /** Each deletion by the broker, with the other named orphans that it covers. */
+  deletions: Map<NamedOrphan, NamedOrphan[]>;
+  /** The bindings of services that were purged before. */
+  alreadyGone: NamedOrphan[];
+}
+
+async function plan(
+  context: UseCaseContext,
+  index: HolderIndex,
+  named: NamedOrphan[],
+  listener: PurgeListener,
+): Promise<PurgePlan> {
+  const { deletions, alreadyGone }: PurgePlan = { deletions: new Map(), alreadyGone: [] };
+  const add = async (orphan: NamedOrphan): Promise<void> => {
+    const outcome = await attempt(() => preparePurge(context, index, { orphan, named }));
+    if ("error" in outcome) return listener.onError(outcome.error);
+    const covered = named.filter((other) => other !== orphan && isSameService(other, orphan));
+    deletions.set(orphan, covered);
+  };
+  const services = distinctServices(named, (orphan) => orphan);
+  for (const orphan of services.filter((one) => !isBinding(one))) await add(orphan);
+  const instances = [...deletions.keys()];
+  for (const binding of services.filter(isBinding)) {
+    const service = await index.instanceOf(binding.record);
+    const owner = service && instances.find((instance) => keyOfHolder(instance) === keyOfService(service));
+    if (owner) deletions.get(owner)?.push(binding);
+    else if (service && (await wasPurged(index, service))) alreadyGone.push(binding);
+    else await add(binding);
+  }
+  return { deletions, alreadyGone };
+}
+
+function isBinding({ source }: Orphan): boolean {
+  return source?.kind.role === "binding";
+}
+
+/** Its bindings then have nothing left to revoke. Their records are open if they were written later. */
+async function wasPurged(index: HolderIndex, service: ServiceRef): Promise<boolean> {
+  const records = await index.recordsOf(service);
+  if (records.at(-1)?.closed?.how !== "purged") return false;
+  const { objects, orphans, unchecked } = await index.holdersOf(service);
+  return objects.length + orphans.length + unchecked.length === 0;
+}
+
+async function preview(index: HolderIndex, targets: Orphan[]): Promise<PurgePreview> {
+  const consequences = (await inParallel(targets, (target) => ofPurging(target, index))).flat();
+  const [only] = targets.length === 1 ? targets : [];
+  const adoption = only && !isBinding(only) ? await adoptionArguments(index, only) : undefined;
+  return { targets, consequences, adoption };
+}
+
+function confirm({ ui }: UseCaseContext, targets: Orphan[]): Promise<void> {
+  const [only] = targets.length === 1 ? targets : [];
+  const expected = only?.record.object.name ?? `${targets.length}`;
+  const what = only ? "it" : `these ${count(targets.length, "orphan")}`;
+  return ui.confirm(`Type ${expected} to delete ${what}:`, expected);
 }

@@ -5,15 +5,12 @@ import {
   describeHolders,
   describeUnchecked,
   type HolderIndex,
-  isOrphan,
   isSameHolder,
-  keyOfHolder,
-  keyOfService,
   serviceOf,
   wantingIt,
 } from "../../engine/holders.ts";
 import { argumentsForOrphan } from "../../engine/ledger/orphan-names.ts";
-import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { requireBelievable } from "../../engine/ledger/trust.ts";
 import { rivalCheck } from "../../engine/rival-check.ts";
@@ -22,9 +19,8 @@ import { heldByAnother } from "../../operators/held.ts";
 import type { Purge } from "../../operators/keeping.ts";
 import { isUnsupported, supported } from "../../operators/operator.ts";
 import type { Session } from "../../operators/session.ts";
-import { lostServiceOf } from "../adopt/adopt.ts";
 
-export interface PurgeRequest {
+export interface PurgeTarget {
   orphan: Orphan;
   /** All that the user has named. Their records do not stand in each other's way. */
   named: Orphan[];
@@ -40,10 +36,9 @@ const obstacles = {
 export async function preparePurge(
   session: Session,
   index: HolderIndex,
-  request: PurgeRequest,
+  { orphan, named }: PurgeTarget,
 ): Promise<Purge> {
-  const { orphan, named } = request;
-  const { operator, lost } = lostServiceOf(orphan);
+  const { operator, lost } = requireLostService(orphan);
   const refusal = `${labelOfRecord(orphan.record)} is not purged`;
   if (orphan.presence !== "gone") throw new Failure(`${refusal}: ${obstacles[orphan.presence]}`);
   const purging = supported(operator.adoption).purge;
@@ -63,7 +58,7 @@ export async function preparePurge(
   if (claims.length > 0) {
     const holders = describeHolders({ objects: [], orphans: claims });
     throw new Failure(`${refusal}, because its service is also held by ${holders}`, {
-      advice: await waysOut(index, orphan, claims),
+      advice: await adviceOnClaims(index, orphan, claims),
     });
   }
   if (isUnsupported(purging)) {
@@ -106,7 +101,7 @@ async function liveInstanceOf(index: HolderIndex, { record }: Orphan): Promise<K
   return (own ?? (record.unverified ? undefined : holders[0]))?.object;
 }
 
-async function waysOut(index: HolderIndex, orphan: Orphan, claims: Orphan[]): Promise<Advice[]> {
+async function adviceOnClaims(index: HolderIndex, orphan: Orphan, claims: Orphan[]): Promise<Advice[]> {
   const drop: Advice = {
     say: "To keep the service, and close only this record:",
     run: svcat("forget", "orphan", ...(await argumentsForOrphan(index, orphan))),
@@ -117,24 +112,4 @@ async function waysOut(index: HolderIndex, orphan: Orphan, claims: Orphan[]): Pr
     drop,
     { say: "If none of them needs the data, name them all:", run: svcat("purge", "orphan", ...all) },
   ];
-}
-
-/** The instance among `instances` that takes this binding's credentials with it when it is purged. */
-export async function ownerAmong<T extends Orphan>(
-  index: HolderIndex,
-  binding: Orphan,
-  instances: T[],
-): Promise<T | undefined> {
-  const service = await index.instanceOf(binding.record);
-  return service && instances.find((instance) => keyOfHolder(instance) === keyOfService(service));
-}
-
-/** A binding whose service was purged has nothing left to revoke. Its record is open if it was written later. */
-export async function wentWithItsService(index: HolderIndex, binding: Orphan): Promise<boolean> {
-  const service = isOrphan(binding) ? await index.instanceOf(binding.record) : undefined;
-  if (service === undefined) return false;
-  const records = await index.recordsOf(service);
-  if (records.at(-1)?.closed?.how !== "purged") return false;
-  const { objects, orphans, unchecked } = await index.holdersOf(service);
-  return objects.length + orphans.length + unchecked.length === 0;
 }

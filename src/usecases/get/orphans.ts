@@ -1,0 +1,37 @@
+import { groupBy } from "../../base/group-by.ts";
+import { inParallel } from "../../base/in-parallel.ts";
+import { isOrphan, keyOfHolder, principalOf } from "../../engine/holders.ts";
+import { type OrphanedService, orphanedService } from "../../engine/ledger/orphan-services.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
+import type { UseCaseContext } from "../context.ts";
+import { isOfChosenOperator, readLedger, requireOrphan } from "../find-orphan.ts";
+
+export interface OrphanListing {
+  /** Each service once, however many records hold it. */
+  rows: OrphanedService[];
+  inOtherNamespaces: number;
+  inOtherClusters: number;
+}
+
+/** An undefined namespace means all of them. */
+export async function getOrphans(
+  context: UseCaseContext,
+  { name, namespace }: { name?: string; namespace?: string },
+): Promise<OrphanListing> {
+  const index = readLedger(context);
+  const open =
+    name === undefined
+      ? await index.openRecords((record) => isOfChosenOperator(context, record))
+      : [await requireOrphan(context, index, name)];
+  const orphans = open.filter(isOrphan);
+  const isListed = ({ record }: Orphan): boolean =>
+    name !== undefined || namespace === undefined || (record.object.namespace ?? namespace) === namespace;
+  const rows = await inParallel([...groupBy(orphans.filter(isListed), keyOfHolder).values()], (records) =>
+    orphanedService(index, principalOf(records) ?? records[0]),
+  );
+  return {
+    rows,
+    inOtherNamespaces: new Set(orphans.map(keyOfHolder)).size - rows.length,
+    inOtherClusters: open.filter(({ presence }) => presence === "other-cluster").length,
+  };
+}
