@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { CF_PREFIX } from "../../../sandbox/operators/cf.ts";
+import { CF_PREFIX } from "../../../sandbox/operators/cf/conventions.ts";
 import { BTP, CF, RABBITMQ } from "../../../sandbox/operators/crds.ts";
 import { given, givenBtp, givenCf, givenSpace, givenTopology, isUp } from "../../e2e/operators/fixtures.ts";
 import { conditionOf, hasReason } from "../../support/conditions.ts";

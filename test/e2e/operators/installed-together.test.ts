@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { CF_PREFIX } from "../../../sandbox/operators/cf.ts";
+import { CF_PREFIX } from "../../../sandbox/operators/cf/conventions.ts";
 import { BTP, CF, RABBITMQ, RABBITMQ_CLUSTER } from "../../../sandbox/operators/crds.ts";
 import { blocksOf, paste, readersEnvironment } from "../../support/manual.ts";
 import { conditionOf, hasReason } from "../../support/world.ts";

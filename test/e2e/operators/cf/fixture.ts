@@ -1,28 +1,46 @@
-import { CfStandIn } from "../../../../sandbox/operators/cf.ts";
+import { ignore } from "../../../../sandbox/api/client.ts";
+import { CloudFoundry } from "../../../../sandbox/operators/cf/cloud-foundry.ts";
+import { CF_NAMESPACE } from "../../../../sandbox/operators/cf/conventions.ts";
+import { CF_OPERATOR } from "../../../../sandbox/operators/cf/definition.ts";
 import { CF } from "../../../../sandbox/operators/crds.ts";
-import { Platform } from "../../../../sandbox/operators/platform.ts";
 import type { World } from "../../../support/test-world.ts";
 import { given, install } from "../support.ts";
 
+const platforms = new WeakMap<World, CloudFoundry>();
+
+/** The operator on a Cloud Foundry of its own, with the space `dev`. */
 export async function startCf(world: World) {
+  const platform = await CloudFoundry.start();
+  platforms.set(world, platform);
+  world.onCleanUp(() => platform.stop());
+  const operator = await install(world, CF_OPERATOR, platform);
   await givenSpace(world, "dev", { guid: "space-guid" });
-  const platform = new Platform();
-  const standIn = (api) => new CfStandIn(api, platform);
-  return install(world, { name: "cf", webhooks: [], command: () => ({ args: [] }), standIn }, platform);
+  return operator;
 }
 
+function givenLogin(world: World, name, namespace) {
+  return world.api.create("secret", {
+    metadata: { name, namespace },
+    stringData: platforms.get(world).login,
+  });
+}
+
+/** Its credentials are in the Secret `<name>-auth`. An instance that meets an unready space waits for 10 s. */
 export async function givenSpace(world: World, name, spec, namespace = world.namespace) {
-  await world.api.create("secret", { metadata: { name: `${name}-auth`, namespace } });
-  return given(
-    world,
-    CF.space,
-    name,
-    { ...spec, authSecretName: `${name}-auth` },
-    { namespace, wait: false },
-  );
+  await givenLogin(world, `${name}-auth`, namespace);
+  return given(world, CF.space, name, { ...spec, authSecretName: `${name}-auth` }, { namespace });
+}
+
+export async function givenClusterSpace(world: World, name, spec) {
+  await world.newNamespace(CF_NAMESPACE).catch(ignore(409));
+  await givenLogin(world, `${name}-auth`, CF_NAMESPACE);
+  return given(world, CF.clusterSpace, name, { ...spec, authSecretName: `${name}-auth` });
 }
 
 const offering = { serviceOfferingName: "postgres", servicePlanName: "small" };
 
-export const givenCf = (world, name, metadata?, spaceName = "dev") =>
-  given(world, CF.instance, name, { ...offering, spaceName }, metadata);
+export const givenCf = (world, name, metadata?, spaceName = "dev", spec = {}) =>
+  given(world, CF.instance, name, { ...offering, spaceName, ...spec }, metadata);
+
+export const givenCfBinding = (world, name, serviceInstanceName, metadata?) =>
+  given(world, CF.binding, name, { serviceInstanceName }, metadata);

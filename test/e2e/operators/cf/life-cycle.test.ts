@@ -1,13 +1,16 @@
 import { describe, expect } from "vitest";
-import { Api } from "../../../sandbox/api/client.ts";
-import { CF_PREFIX, CfStandIn } from "../../../sandbox/operators/cf.ts";
-import { CF } from "../../../sandbox/operators/crds.ts";
-import { hasReason } from "../../support/world.ts";
+import { Api } from "../../../../sandbox/api/client.ts";
+import { CloudFoundry } from "../../../../sandbox/operators/cf/cloud-foundry.ts";
+import { CF_PREFIX } from "../../../../sandbox/operators/cf/conventions.ts";
+import { CfStandIn } from "../../../../sandbox/operators/cf/stand-in.ts";
+import { CF } from "../../../../sandbox/operators/crds.ts";
+import { hasReason } from "../../../support/world.ts";
 import {
   deletions,
   fails,
   given,
   givenCf,
+  givenClusterSpace,
   givenSpace,
   isRealWrite,
   LATER,
@@ -15,7 +18,7 @@ import {
   succeeds,
   svcat,
   test,
-} from "./fixtures.ts";
+} from "../fixtures.ts";
 
 const provision = "provision db --class postgres --plan small";
 
@@ -29,10 +32,9 @@ describe("Cloud Foundry", () => {
     expect(await succeeds(world, "describe instance db")).toMatch(/postgres.*small.*space\/dev/s);
 
     await succeeds(world, "update instance db -p size=3 --wait");
-    expect(cf.platform.named("instance/db").spec).toEqual({
-      spaceName: "dev",
-      serviceOfferingName: "postgres",
-      servicePlanName: "small",
+    expect(cf.platform.named("instance/db")).toMatchObject({
+      parent: "space-guid",
+      plan: "postgres-small",
       parameters: { size: "3" },
     });
 
@@ -47,17 +49,14 @@ describe("Cloud Foundry", () => {
 
   test("chooses the space only where there is no doubt", async ({ world, cf }) => {
     await succeeds(world, `${provision} --operator cf --wait`);
-    await given(world, CF.clusterSpace, "common", { guid: "other", authSecretName: "auth" });
+    await givenClusterSpace(world, "common", { guid: "other" });
     const another = "provision cache --class redis --plan small";
     expect(await refuses(world, `${another} --operator cf`, 2)).toContain(
       "--space dev --cluster-space common",
     );
     expect(await refuses(world, `${another} --space dve`)).toContain('Did you mean "dev"?');
     await succeeds(world, `${another} --cluster-space common --wait`);
-    expect([...cf.platform.services].map(({ spec }) => spec.spaceName ?? spec.clusterSpaceName)).toEqual([
-      "dev",
-      "common",
-    ]);
+    expect([...cf.platform.services].map(({ parent }) => parent)).toEqual(["space-guid", "other"]);
   });
 
   test("refuses what the operator cannot do", async ({ world, cf: _ }) => {
@@ -218,7 +217,10 @@ test("the stand-in goes on working when its first watches are refused", async ({
   const cf = await new CfStandIn(new Api({ ...world.api.access, server: proxy.url })).start();
   world.onCleanUp(() => cf.stop());
   await expect.poll(() => refused.size).toBe(Object.keys(CF).length);
-  await givenSpace(world, "dev", { guid: "space-guid" });
+  const platform = await CloudFoundry.start();
+  world.onCleanUp(() => platform.stop());
+  await world.api.create("secret", { metadata: { name: "auth" }, stringData: platform.login });
+  await given(world, CF.space, "dev", { guid: "space-guid", authSecretName: "auth" });
   await givenCf(world, "db");
-  expect(cf.platform.calls.create).toEqual(["instance/db"]);
+  expect(platform.calls.create).toEqual(["instance/db"]);
 });

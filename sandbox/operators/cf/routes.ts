@@ -1,0 +1,129 @@
+import { randomUUID } from "node:crypto";
+import type { Json } from "../../http.ts";
+import { notFound } from "./errors.ts";
+import { type Foundation, type Noun, nameOf, type Service } from "./foundation.ts";
+import { OFFERINGS, PLANS } from "./marketplace.ts";
+
+export interface Call {
+  method: string;
+  url: URL;
+  body: Json;
+}
+
+export interface Answer {
+  status: number;
+  body?: unknown;
+  headers?: Record<string, string>;
+}
+
+const NOUNS: Record<string, Noun> = {
+  spaces: "space",
+  service_instances: "instance",
+  service_credential_bindings: "binding",
+};
+
+const TITLES = { space: "Space", instance: "Service instance", binding: "Service credential binding" };
+
+/** The part of the v3 API that cf-service-operator and the CLI use, for a caller who has logged in. */
+export function route(foundation: Foundation, call: Call, pageSize: number): Answer {
+  const { method, url, body } = call;
+  const [, , collection = "", id, part] = url.pathname.split("/");
+  const noun = NOUNS[collection];
+  const job = { status: 202, headers: { location: `${url.origin}/v3/jobs/${randomUUID()}` } };
+  if (method === "GET" && id === undefined) {
+    const resources = noun ? foundation.all(noun).map(present) : fixedResources(collection, url);
+    return {
+      status: 200,
+      body: page(
+        url,
+        resources.filter((each) => matches(each, url)),
+        pageSize,
+      ),
+    };
+  }
+  if (!noun) throw notFound("Resource");
+  if (method === "POST") {
+    const created = foundation.create(noun, body);
+    return noun === "space" ? { status: 201, body: present(created) } : job;
+  }
+
+  const service = foundation.byId(noun, decodeURIComponent(id ?? ""));
+  if (!service) throw notFound(TITLES[noun]);
+  if (method === "DELETE") {
+    foundation.delete(service);
+    return job;
+  }
+  if (method === "PATCH" && foundation.update(service, body)) return job;
+  if (part !== "details") return { status: 200, body: present(service) };
+  if (service.last.type !== "create" || service.last.state !== "succeeded") throw notFound(TITLES[noun]);
+  return { status: 200, body: { credentials: service.credentials } };
+}
+
+const toOne = (guid: string | undefined): Json => ({ data: { guid } });
+
+function present(service: Service): Json {
+  const { id: guid, noun, parent, plan, tags, metadata, last } = service;
+  const common = { guid, name: nameOf(service), metadata };
+  if (noun === "space") return { ...common, relationships: { organization: toOne(parent) } };
+  const operated = { ...common, last_operation: last };
+  return noun === "binding"
+    ? { ...operated, type: "key", relationships: { service_instance: toOne(parent) } }
+    : {
+        ...operated,
+        type: "managed",
+        tags,
+        relationships: { space: toOne(parent), service_plan: toOne(plan) },
+      };
+}
+
+/** There is one organization, and any user that is asked for has every role. */
+function fixedResources(collection: string, { searchParams }: URL): Json[] {
+  const resources: Record<string, Json[]> = {
+    organizations: [{ guid: "org", name: "org" }],
+    users: [{ guid: "user", username: searchParams.get("usernames") }],
+    roles: [{ guid: "role", type: "space_developer" }],
+    service_offerings: OFFERINGS.map((name) => ({ guid: name, name, available: true })),
+    service_plans: PLANS.map(({ guid, name, offering }) => ({
+      guid,
+      name,
+      available: true,
+      relationships: { service_offering: toOne(offering) },
+    })),
+  };
+  if (!resources[collection]) throw notFound("Resource");
+  return resources[collection];
+}
+
+function matches({ name, metadata, relationships = {} }: Json, { searchParams }: URL): boolean {
+  const allows = (filter: string, value: string): boolean =>
+    searchParams.get(filter)?.split(",").includes(value) ?? true;
+  const [label, value] = searchParams.get("label_selector")?.split("=") ?? [];
+  return (
+    allows("names", name) &&
+    Object.entries<Json>(relationships).every(([to, { data }]) => allows(`${to}_guids`, data.guid)) &&
+    (!label || metadata.labels[label] === value)
+  );
+}
+
+function page(url: URL, resources: Json[], limit: number): Json {
+  const size = Math.min(limit, Number(url.searchParams.get("per_page") ?? 50));
+  const number = Number(url.searchParams.get("page") ?? 1);
+  const pages = Math.max(1, Math.ceil(resources.length / size));
+  const link = (to: number): Json | null => {
+    const target = new URL(url);
+    target.searchParams.set("page", String(to));
+    target.searchParams.set("per_page", String(size));
+    return to >= 1 && to <= pages ? { href: target.href } : null;
+  };
+  return {
+    pagination: {
+      total_results: resources.length,
+      total_pages: pages,
+      first: link(1),
+      last: link(pages),
+      next: link(number + 1),
+      previous: link(number - 1),
+    },
+    resources: resources.slice((number - 1) * size, number * size),
+  };
+}
