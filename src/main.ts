@@ -8,9 +8,9 @@ import { descendantsOf } from "./commands/cli/command-tree.ts";
 import type { Context } from "./commands/cli/context.ts";
 import { parseArgv } from "./commands/cli/parse-argv.ts";
 import { createProgram, runProgram } from "./commands/cli/program.ts";
+import { createSession, type Session } from "./engine/session.ts";
 import type { Cluster, ConnectionFlags } from "./k8s/cluster.ts";
 import type { Environment } from "./k8s/options.ts";
-import type { Session } from "./operators/session.ts";
 import { formatCommand, type GlobalFlags, type ProgramName } from "./terminal/format-command.ts";
 import type { Io } from "./terminal/io.ts";
 import { openTerminal } from "./terminal/open.ts";
@@ -75,7 +75,9 @@ async function withContext(
     callers: async () => (await import("./base/ancestors.ts")).commandLinesFrom(host.parentPid ?? 0),
     connect: (flags) => connect(flags, context, host, running),
     session: () =>
-      (session ??= context.connect(globals()).then((cluster) => ({ cluster, clock, signal, reporter: io }))),
+      (session ??= context
+        .connect(globals())
+        .then((cluster) => createSession({ cluster, clock, signal, reporter: io }))),
   };
   const program = createProgram(programName, context, argv);
   program.hook("preAction", (_, command) => {

@@ -3,7 +3,7 @@ import { inNamespace } from "../base/advice.ts";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
-import { labelFor } from "../operators/naming.ts";
+import { labelFor } from "../operators/shared/naming.ts";
 import { quoteForShell } from "../render/escape.ts";
 import { adopt } from "../usecases/adopt/adopt.ts";
 import type { Context } from "./cli/context.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { attempt } from "../base/in-parallel.ts";
 import { findResource, type ResourceName } from "../engine/locate.ts";
-import { supported } from "../operators/operator.ts";
+import { supported } from "../operators/interface/unsupported.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
 import { type ScopeFlag, scopeOption } from "./flags/common.ts";

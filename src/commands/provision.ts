@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { type Advice, inNamespace, svcat } from "../base/advice.ts";
+import { createCachedReader } from "../engine/cached-reader.ts";
 import { checkObjectName } from "../k8s/names.ts";
-import { createCachedReader } from "../operators/cached-reader.ts";
-import { supported } from "../operators/operator.ts";
-import type { InstanceRequest, OwnFlags } from "../operators/provisioning.ts";
+import type { InstanceRequest, OwnFlags } from "../operators/interface/provisioning.ts";
+import { supported } from "../operators/interface/unsupported.ts";
 import { ensureCreated } from "../usecases/provision/create.ts";
 import { createParameterSecret } from "../usecases/provision/parameter-secret.ts";
 import type { Context } from "./cli/context.ts";

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { DryRun } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
-import type { BrokerRequest } from "../operators/catalog.ts";
+import type { BrokerRequest } from "../operators/interface/brokers.ts";
 import { readCertificates } from "../usecases/catalog/broker-ca.ts";
 import { registerBroker } from "../usecases/catalog/brokers.ts";
 import type { Context } from "./cli/context.ts";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
-import { labelFor } from "../operators/naming.ts";
-import type { RetryPolicy } from "../operators/retrying.ts";
+import type { RetryPolicy } from "../operators/interface/retry.ts";
+import { labelFor } from "../operators/shared/naming.ts";
 import { retry } from "../usecases/retry/retry.ts";
 import type { RetryResult } from "../usecases/retry/retry-until-ready.ts";
 import type { Context } from "./cli/context.ts";

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { Failure, UsageError } from "../base/errors.ts";
 import { inParallel } from "../base/in-parallel.ts";
+import { createCachedReader } from "../engine/cached-reader.ts";
 import { findResource, nounFor } from "../engine/locate.ts";
 import { bindingsOf, strandedBindings } from "../engine/relatives.ts";
-import { createCachedReader } from "../operators/cached-reader.ts";
-import { labelFor } from "../operators/naming.ts";
-import { type Resource, supported } from "../operators/operator.ts";
+import { supported } from "../operators/interface/unsupported.ts";
+import type { Resource } from "../operators/operator.ts";
+import { labelFor } from "../operators/shared/naming.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
 import { listOption } from "./flags/common.ts";

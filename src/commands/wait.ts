@@ -10,8 +10,8 @@ import {
   sourcesOf,
 } from "../engine/locate.ts";
 import type { Goal } from "../engine/wait.ts";
-import { labelFrom } from "../operators/naming.ts";
 import type { Resource } from "../operators/operator.ts";
+import { labelFrom } from "../operators/shared/naming.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
 import {

@@ -1,5 +1,6 @@
-import type { Resource, Role } from "../operators/operator.ts";
-import { done, type Procedure } from "../operators/steps.ts";
+import type { Role } from "../operators/interface/kinds.ts";
+import { done, type Procedure } from "../operators/interface/steps.ts";
+import type { Resource } from "../operators/operator.ts";
 
 /** Once its last dependent goes, a terminating object is really deleted. So parents are let go first. */
 const order: Role[] = ["environment", "instance", "accessory", "binding", "broker"];

@@ -3,16 +3,17 @@ import type { DryRun } from "../base/dry-run.ts";
 import { Failure } from "../base/errors.ts";
 import { withoutCredentials } from "../base/url.ts";
 import { isTerminating, uidOf } from "../k8s/objects.ts";
-import type { CachedReader } from "../operators/cached-reader.ts";
-import { formatDeletionPolicy } from "../operators/keeping.ts";
-import { argumentsFor, labelFor } from "../operators/naming.ts";
-import type { Facts, Resource } from "../operators/operator.ts";
-import type { Session } from "../operators/session.ts";
-import { deleteStep, deleteUnchanged, done, type Procedure } from "../operators/steps.ts";
+import type { Facts } from "../operators/interface/describe.ts";
+import type { CachedReader } from "../operators/interface/reader.ts";
+import { formatDeletionPolicy } from "../operators/interface/retention.ts";
+import { deleteStep, deleteUnchanged, done, type Procedure } from "../operators/interface/steps.ts";
+import type { Resource } from "../operators/operator.ts";
+import { argumentsFor, labelFor } from "../operators/shared/naming.ts";
 import { clusterIdOf, draftRecord } from "./ledger/draft.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { isSameCluster, type LedgerRecord } from "./ledger/record.ts";
 import { pinned, runSteps } from "./run-steps.ts";
+import type { Session } from "./session.ts";
 
 export interface Deletion {
   /** As last seen. */

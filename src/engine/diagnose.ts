@@ -5,7 +5,6 @@ import { listOf } from "../base/words.ts";
 import {
   createdAt,
   deletionRequestedAt,
-  finalizersOf,
   isTerminating,
   type KubeObject,
   nameOf,
@@ -13,11 +12,13 @@ import {
   qualifiedPlural,
   uidOf,
 } from "../k8s/objects.ts";
-import type { CachedReader } from "../operators/cached-reader.ts";
-import { missingOwnSecret } from "../operators/missing-secret.ts";
-import { argumentsFor } from "../operators/naming.ts";
-import type { Cause, Resource, Status } from "../operators/operator.ts";
-import { holdsOwnFinalizer } from "../operators/operator.ts";
+import type { Cause } from "../operators/interface/diagnosis.ts";
+import { foreignFinalizers, holdsOwnFinalizer } from "../operators/interface/kinds.ts";
+import type { CachedReader } from "../operators/interface/reader.ts";
+import type { Status } from "../operators/interface/status.ts";
+import type { Resource } from "../operators/operator.ts";
+import { argumentsFor } from "../operators/shared/naming.ts";
+import { missingOwnSecret } from "./missing-secret.ts";
 
 /** How long work that shows no error may take before it counts as stuck. */
 export const defaultStuckAfter = 10 * minute;
@@ -47,10 +48,6 @@ export function isStuck(diagnosis: Diagnosis): boolean {
   return !diagnosis.young && diagnosis.status.phase !== "ready";
 }
 
-export function foreignFinalizers({ kind, object }: Resource): string[] {
-  return finalizersOf(object).filter((finalizer) => finalizer !== kind.finalizer);
-}
-
 /** The one explanation behind `doctor`, `describe`, `get --stuck`, timeouts and previews. */
 export async function diagnose(
   resource: Resource,
@@ -63,7 +60,7 @@ export async function diagnose(
   const age = reader.now - (startOf(object, status) ?? reader.now);
   const cause =
     heldByOthersAlone(resource) ??
-    (await operator.diagnose(resource, reader)) ??
+    (await operator.diagnose?.(resource, reader)) ??
     (await missingOwnSecret(resource, reader)) ??
     plainCause(resource, status, age > Math.min(stuckAfter, controllerTimeout));
 
@@ -71,7 +68,7 @@ export async function diagnose(
   const waitsFor = await Promise.all(
     (cause?.blockedBy ?? [])
       .filter((blocker) => !followed.includes(uidOf(blocker.object)))
-      .map((blocker) => diagnose(blocker, reader, stuckAfter, followed)),
+      .map((blocker) => diagnose({ ...blocker, operator }, reader, stuckAfter, followed)),
   );
   const young =
     cause === undefined ||

@@ -1,10 +1,11 @@
 import { groupBy } from "../base/group-by.ts";
 import { listOf } from "../base/words.ts";
 import { isTerminating, type KubeObject, namespaceOf, type ObjectRef, refOf, uidOf } from "../k8s/objects.ts";
-import { type CachedReader, createCachedReader } from "../operators/cached-reader.ts";
-import { labelFor } from "../operators/naming.ts";
-import type { Operator, Resource, ServiceKind } from "../operators/operator.ts";
-import type { Session } from "../operators/session.ts";
+import type { ServiceKind } from "../operators/interface/kinds.ts";
+import type { CachedReader } from "../operators/interface/reader.ts";
+import type { Operator, Resource } from "../operators/operator.ts";
+import { labelFor } from "../operators/shared/naming.ts";
+import { createCachedReader } from "./cached-reader.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import {
   asLostService,
@@ -15,6 +16,7 @@ import {
 } from "./ledger/orphans.ts";
 import { isSameCluster, type LedgerRecord, labelOfRecord } from "./ledger/record.ts";
 import type { Source } from "./locate.ts";
+import type { Session } from "./session.ts";
 
 /** A service, or one set of credentials, by the ID that its operator knows it by. */
 export interface ServiceRef extends Source {
@@ -223,8 +225,7 @@ export async function objectsHolding(
   { operator, kind, id }: ServiceRef,
   namespaces: (string | undefined)[],
 ): Promise<Omit<Holders, "orphans">> {
-  const idOf =
-    idReaders.get(kind) ?? ((object: KubeObject) => operator.facts({ operator, kind, object }).externalId);
+  const idOf = idReaders.get(kind) ?? ((object: KubeObject) => operator.facts({ kind, object }).externalId);
   idReaders.set(kind, idOf);
   const asResource = (object: KubeObject): Resource => ({ operator, kind, object });
 

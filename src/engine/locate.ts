@@ -6,8 +6,9 @@ import { listOf } from "../base/words.ts";
 import type { Query } from "../k8s/cluster.ts";
 import { isStatusError, NotInstalled } from "../k8s/errors.ts";
 import { apiVersionOf, nameOf } from "../k8s/objects.ts";
-import type { Operator, Resource, ServiceKind } from "../operators/operator.ts";
-import type { Session } from "../operators/session.ts";
+import type { ServiceKind } from "../operators/interface/kinds.ts";
+import type { Operator, Resource } from "../operators/operator.ts";
+import type { Session } from "./session.ts";
 
 /** A kind, with the operator that serves it. */
 export type Source = Omit<Resource, "object">;

@@ -3,11 +3,11 @@
 import { type Advice, inNamespace, svcat } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
-import { visible } from "../operators/cached-reader.ts";
-import { heldByAnother } from "../operators/held.ts";
-import { labelFor } from "../operators/naming.ts";
-import { isUnsupported, type Resource } from "../operators/operator.ts";
-import type { Session } from "../operators/session.ts";
+import { visible } from "../operators/interface/reader.ts";
+import { isUnsupported } from "../operators/interface/unsupported.ts";
+import type { Resource } from "../operators/operator.ts";
+import { heldByAnother } from "../operators/shared/held-by-another.ts";
+import { labelFor } from "../operators/shared/naming.ts";
 import {
   describeHolder,
   describeHolders,
@@ -22,6 +22,7 @@ import {
 import { argumentsForOrphan, nameOfOrphan } from "./ledger/orphan-names.ts";
 import { asLostService, type Orphan } from "./ledger/orphans.ts";
 import { labelOfRecord } from "./ledger/record.ts";
+import type { Session } from "./session.ts";
 
 export interface Namesake {
   orphan: Orphan;

@@ -1,19 +1,16 @@
 import { refOf } from "../k8s/objects.ts";
-import {
-  type CachedReader,
-  createCachedReader,
-  type Forbidden,
-  visible,
-} from "../operators/cached-reader.ts";
+import { type CachedReader, type Forbidden, visible } from "../operators/interface/reader.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
-import type { Session } from "../operators/session.ts";
+import { createCachedReader } from "./cached-reader.ts";
 import { ambiguous, installedOperators, sourcesOf } from "./locate.ts";
+import type { Session } from "./session.ts";
 
-export function dependentsOf(
+export async function dependentsOf(
   { operator, kind, object }: Resource,
   reader: CachedReader,
 ): Promise<Resource[] | Forbidden> {
-  return operator.dependents({ ...refOf(kind, object), kind }, reader);
+  const found = await operator.dependents({ ...refOf(kind, object), kind }, reader);
+  return found === "forbidden" ? found : found.map((dependent) => ({ ...dependent, operator }));
 }
 
 export async function bindingsOf(instance: Resource, reader: CachedReader): Promise<Resource[] | Forbidden> {
@@ -49,5 +46,5 @@ export async function strandedBindings(
     }))
     .filter(({ bindings }) => bindings.length > 0);
   if (groups.length > 1) throw ambiguous(name, groups);
-  return groups[0]?.bindings ?? [];
+  return groups.flatMap(({ operator, bindings }) => bindings.map((binding) => ({ ...binding, operator })));
 }

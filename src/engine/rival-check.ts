@@ -1,8 +1,8 @@
 import { refOf } from "../k8s/objects.ts";
-import { heldByAnother } from "../operators/held.ts";
-import type { RivalCheck } from "../operators/keeping.ts";
-import type { Session } from "../operators/session.ts";
+import type { RivalCheck } from "../operators/interface/adoption.ts";
+import { heldByAnother } from "../operators/shared/held-by-another.ts";
 import { hasSameName, objectsHolding, type ServiceRef } from "./holders.ts";
+import type { Session } from "./session.ts";
 
 /** `namespaces` are searched when the user may not list all of them. */
 export function rivalCheck(

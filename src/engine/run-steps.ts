@@ -11,10 +11,11 @@ import {
   refOf,
   uidOf,
 } from "../k8s/objects.ts";
-import { type CachedReader, createCachedReader } from "../operators/cached-reader.ts";
-import type { Session } from "../operators/session.ts";
-import type { Procedure, Step, Write } from "../operators/steps.ts";
-import { nextState } from "./watch.ts";
+import type { CachedReader } from "../operators/interface/reader.ts";
+import type { ClusterWrite, Procedure, Step, Write } from "../operators/interface/steps.ts";
+import { createCachedReader } from "./cached-reader.ts";
+import type { Session } from "./session.ts";
+import { nextState, watchObject } from "./watch.ts";
 
 /** The object that a procedure is about. */
 export interface Target {
@@ -77,7 +78,7 @@ export async function runSteps(
 
   for (;;) {
     const step = await procedure(object, reader ?? createCachedReader(session));
-    // What a shared survey remembers may have been let go since.
+    // What a shared reader has cached may have changed since.
     if (step.action === "refuse" && reader !== undefined) {
       reader = undefined;
       continue;
@@ -94,7 +95,9 @@ export async function runSteps(
           advice: [{ say: "Run the same command again to carry on from here." }],
         });
       }
-      object = ours(await nextState(session, ref, object, Math.min(left, step.atMost ?? left)));
+      const time = Math.min(left, step.atMost ?? left);
+      if (step.until) await watchObject(session, step.until.ref, time, step.until.holds);
+      object = step.until ? await look() : ours(await nextState(session, ref, object, time));
       reader = undefined;
       attempts = 0;
       continue;
@@ -105,6 +108,16 @@ export async function runSteps(
       throw new Failure(`could not ${step.does}: ${ref.name} keeps being changed by someone else`, {
         advice: [{ say: "Run the same command again, or stop the controller that is changing it." }],
       });
+    }
+
+    if (step.action === "call") {
+      written.push(step);
+      if (dryRun) return { object, written };
+      // A call that fails may have landed all the same.
+      await step.send(signal).finally(() => onWritten?.(step));
+      object = await look();
+      reader = undefined;
+      continue;
     }
 
     try {
@@ -129,11 +142,11 @@ export async function runSteps(
   }
 }
 
-function isLostRace(error: unknown, write: Write): boolean {
+function isLostRace(error: unknown, write: ClusterWrite): boolean {
   return isStatusError(error, "conflict", write.action === "create" ? "already-exists" : "not-found");
 }
 
-function targetOf(write: Write): ObjectRef {
+function targetOf(write: ClusterWrite): ObjectRef {
   return write.action === "create" ? refOf(write.kind, write.object) : write.ref;
 }
 
@@ -147,9 +160,9 @@ function isSameRef(one: ObjectRef, other: ObjectRef): boolean {
 
 async function takeOrFallBack(
   cluster: Cluster,
-  write: Write,
+  write: ClusterWrite,
   dryRun: boolean,
-): Promise<[Write, KubeObject | undefined]> {
+): Promise<[ClusterWrite, KubeObject | undefined]> {
   try {
     return [write, await take(cluster, write, dryRun)];
   } catch (error) {
@@ -160,7 +173,7 @@ async function takeOrFallBack(
   }
 }
 
-async function take(cluster: Cluster, write: Write, dryRun: boolean): Promise<KubeObject | undefined> {
+async function take(cluster: Cluster, write: ClusterWrite, dryRun: boolean): Promise<KubeObject | undefined> {
   if (write.action === "create") return cluster.create(write.kind, write.object, { dryRun });
   if (write.action === "delete") return cluster.delete(write.ref, { ...write.options, dryRun });
   const patched = await cluster.patch(write.ref, write.patch, { subresource: write.subresource, dryRun });

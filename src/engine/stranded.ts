@@ -6,10 +6,9 @@ import { minute } from "../base/duration.ts";
 import { Failure, messageOf } from "../base/errors.ts";
 import { attempt } from "../base/in-parallel.ts";
 import { createdAt, isTerminating, namespaceOf, refOf } from "../k8s/objects.ts";
-import { visible } from "../operators/cached-reader.ts";
-import { labelFor, removalOf } from "../operators/naming.ts";
+import { visible } from "../operators/interface/reader.ts";
 import type { Resource } from "../operators/operator.ts";
-import type { Session } from "../operators/session.ts";
+import { labelFor, removalOf } from "../operators/shared/naming.ts";
 import { abandoning } from "./abandon.ts";
 import { type HolderIndex, isSameService } from "./holders.ts";
 import { draftRecord } from "./ledger/draft.ts";
@@ -17,15 +16,15 @@ import type { Ledger } from "./ledger/ledger.ts";
 import { nameOfOrphan } from "./ledger/orphan-names.ts";
 import type { Orphan } from "./ledger/orphans.ts";
 import { type LedgerRecord, labelOfRecord } from "./ledger/record.ts";
-import { instanceOf } from "./relatives.ts";
+import { dependentsOf, instanceOf } from "./relatives.ts";
 import { pinned, runSteps } from "./run-steps.ts";
+import type { Session } from "./session.ts";
 
 /** The bindings with credentials that name this instance, which does not exist yet. */
 export async function bindingsLeftFor({ reader }: HolderIndex, draft: Resource): Promise<Resource[]> {
-  const { operator, kind, object } = draft;
-  const { boundAt } = operator.holding;
+  const { boundAt } = draft.operator.holding;
   if (boundAt === undefined) return [];
-  const bindings = visible(await operator.dependents({ ...refOf(kind, object), kind }, reader)) ?? [];
+  const bindings = visible(await dependentsOf(draft, reader)) ?? [];
   return bindings.filter((binding) => boundAt(binding) !== undefined);
 }
 

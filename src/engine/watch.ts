@@ -2,7 +2,7 @@ import { longestTimer } from "../base/clock.ts";
 import { Interrupted } from "../base/errors.ts";
 import type { Query, WatchEvent } from "../k8s/cluster.ts";
 import { type Kind, type KubeObject, type ObjectRef, resourceVersionOf } from "../k8s/objects.ts";
-import type { Session } from "../operators/session.ts";
+import type { Session } from "./session.ts";
 
 export function selectByName(name: string): string {
   return `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
@@ -44,24 +44,33 @@ export async function watchUntil(
   }
 }
 
-/** The object once it differs from `known`, or as it stands when the time is up. Undefined: it is gone. */
-export async function nextState(
+/** The object once the condition holds, or as it stands when the time is up. Undefined: it is gone. */
+export async function watchObject(
   session: Session,
   { kind, namespace, name }: ObjectRef,
-  known: KubeObject | undefined,
   timeout: number,
+  holds: (object: KubeObject | undefined) => boolean,
 ): Promise<KubeObject | undefined> {
-  const versionOf = (object: KubeObject | undefined): string | undefined =>
-    object && resourceVersionOf(object);
-  let present = known;
+  let present: KubeObject | undefined;
   await watchUntil(
     session,
     { kind, query: { namespace, fieldSelector: selectByName(name) }, timeout },
     (change) => {
       if (change.type === "listed") present = change.objects[0];
       else present = change.type === "changed" ? change.object : undefined;
-      return versionOf(present) !== versionOf(known);
+      return holds(present);
     },
   );
   return present;
+}
+
+/** The object once it differs from `known`. */
+export function nextState(
+  session: Session,
+  ref: ObjectRef,
+  known: KubeObject | undefined,
+  timeout: number,
+): Promise<KubeObject | undefined> {
+  const version = known && resourceVersionOf(known);
+  return watchObject(session, ref, timeout, (object) => (object && resourceVersionOf(object)) !== version);
 }

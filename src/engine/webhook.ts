@@ -4,8 +4,9 @@ import { type JsonObject, objectsAt, textAt } from "../base/values.ts";
 import { listOf } from "../base/words.ts";
 import { isStatusError, type StatusError } from "../k8s/errors.ts";
 import { type Kind, nameOf } from "../k8s/objects.ts";
-import { createCachedReader, visible } from "../operators/cached-reader.ts";
-import type { Session } from "../operators/session.ts";
+import { visible } from "../operators/interface/reader.ts";
+import { createCachedReader } from "./cached-reader.ts";
+import type { Session } from "./session.ts";
 
 export const webhookConfigurationKinds: Kind[] = ["Mutating", "Validating"].map((type) => ({
   group: "admissionregistration.k8s.io",

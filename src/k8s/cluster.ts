@@ -55,6 +55,12 @@ export type WatchEvent =
   /** The whole of the present state: first, and again whenever the stream could not be resumed. */
   { type: "listed"; objects: KubeObject[] } | { type: "changed" | "deleted"; object: KubeObject };
 
+/** A kind as discovery lists it. */
+export interface ApiResource extends Kind {
+  shortNames: string[];
+  categories: string[];
+}
+
 export interface Access {
   verb: string;
   kind: Kind;
@@ -105,6 +111,8 @@ export interface Cluster {
   whoAmI(): Promise<string>;
   /** Each "group/version" outside the core group. Asked once. */
   servedApis(): Promise<Set<string>>;
+  /** The kinds of one "group/version", without subresources. */
+  apiResources(api: string): Promise<ApiResource[]>;
   serverVersion(): Promise<string>;
   /** Lets go of every connection, so that the process can end. */
   close(): void;

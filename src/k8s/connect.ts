@@ -4,7 +4,7 @@ import { isAllowed, nameFromCredential, nameFromServer } from "./auth/identity.t
 import { impersonatedUser } from "./auth/impersonation.ts";
 import type { Cluster, ConnectionFlags } from "./cluster.ts";
 import { loadRestConfig } from "./config/rest-config.ts";
-import { servedApis, serverVersion } from "./discovery.ts";
+import { apiResources, servedApis, serverVersion } from "./discovery.ts";
 import type { ClientOptions } from "./options.ts";
 import { getObject, listObjects, readColumn } from "./read.ts";
 import { openClient } from "./transport/client.ts";
@@ -44,6 +44,7 @@ export async function connect(flags: ConnectionFlags, given: ClientOptions): Pro
         nameFromCredential(user, await credentials.current()),
     ),
     servedApis: remembered(() => servedApis(client)),
+    apiResources: (api) => apiResources(client, api),
     serverVersion: () => serverVersion(client),
     close() {
       closed.abort();

@@ -135,3 +135,9 @@ export function conditionOf(object: KubeObject, type: string): Condition | undef
     }
   );
 }
+
+/** In any version. */
+export function isOfKind(object: KubeObject, kind: Kind): boolean {
+  const apiVersion = textAt(object, "apiVersion") ?? "";
+  return object.kind === kind.kind && apiVersion.split("/").slice(0, -1).join("/") === kind.group;
+}

@@ -1,6 +1,6 @@
 import type { Ledger } from "../engine/ledger/ledger.ts";
+import type { Session } from "../engine/session.ts";
 import type { Operator } from "../operators/operator.ts";
-import type { Session } from "../operators/session.ts";
 
 /** A spinner on a terminal; in a pipe, one plain line for each new message. */
 export interface Progress {

@@ -1,4 +1,4 @@
-import type { Step } from "../operators/steps.ts";
+import type { Step } from "../operators/interface/steps.ts";
 import type { Progress, UseCaseContext } from "./context.ts";
 
 export interface ProgressReporter {

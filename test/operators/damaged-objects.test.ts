@@ -10,7 +10,7 @@ const one = fc.constantFrom;
 const text = one("a", "b/c d");
 const generation = one(1, 2);
 const ownFinalizers = [cloudFoundry, btp, rabbitmq].flatMap(({ kinds }) =>
-  kinds.flatMap((kind) => kind.finalizer ?? []),
+  kinds.flatMap((kind) => kind.finalizers),
 );
 const FOREIGN = "example.com/backup";
 

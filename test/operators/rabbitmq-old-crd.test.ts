@@ -3,7 +3,7 @@ import { rabbitmq } from "../../src/operators/rabbitmq/index.ts";
 import { queueKind } from "../../src/operators/rabbitmq/kinds.ts";
 
 test("a queue whose CRD has no deletionPolicy is never deleted with its finalizer on", async () => {
-  const metadata = { name: "orders", namespace: "shop", uid: "u", finalizers: [queueKind.finalizer] };
+  const metadata = { name: "orders", namespace: "shop", uid: "u", finalizers: queueKind.finalizers };
   const queue = { operator: rabbitmq, kind: queueKind, object: { metadata, spec: { name: "orders" } } };
   expect(rabbitmq.retention.next(queue, "retain")).toMatchObject({
     action: "refuse",

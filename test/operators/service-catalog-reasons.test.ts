@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { diagnose, isTrouble, rootOf } from "../../src/engine/diagnose.ts";
-import { readableMessage } from "../../src/operators/messages.ts";
 import { serviceCatalog as operator } from "../../src/operators/service-catalog/index.ts";
 import { bindingKind, clusterScope, instanceKind } from "../../src/operators/service-catalog/kinds.ts";
+import { readableMessage } from "../../src/operators/shared/messages.ts";
 
 const ready = [{ type: "Ready", status: "True" }];
 const specs = new Map([
@@ -15,7 +15,7 @@ const specs = new Map([
 
 function objectOf(kind, conditions, { metadata = {}, status = {} } = {}) {
   return {
-    metadata: { name: "it", uid: kind.kind, generation: 1, finalizers: [kind.finalizer], ...metadata },
+    metadata: { name: "it", uid: kind.kind, generation: 1, finalizers: kind.finalizers, ...metadata },
     spec: specs.get(kind),
     status: { observedGeneration: 1, reconciledGeneration: 1, conditions, ...status },
   };

@@ -34,7 +34,7 @@ function asStored(object) {
 export async function simulateAbandon(resource, reader) {
   const { operator, kind } = resource;
   const object = asStored(resource.object);
-  const isOurs = (finalizer) => finalizer === kind.finalizer || finalizer === OUR_HOLD;
+  const isOurs = (finalizer) => kind.finalizers.includes(finalizer) || finalizer === OUR_HOLD;
   const foreign = finalizersOf(object).filter((finalizer) => !isOurs(finalizer));
   const writes = [];
   while (writes.length < MOST_STEPS) {
@@ -42,7 +42,7 @@ export async function simulateAbandon(resource, reader) {
     if (step.action === "refuse" || step.action === "wait") return { ending: step.action, writes };
     if (step.action === "done") {
       expect(isTerminating(object), "done, and the object is not being deleted").toBe(true);
-      expect(finalizersOf(object)).not.toContain(kind.finalizer);
+      for (const own of kind.finalizers) expect(finalizersOf(object)).not.toContain(own);
       return { ending: "let go", writes };
     }
     if (step.ref.kind !== kind) return { ending: "another object", writes };

@@ -1,7 +1,7 @@
 import type { Clock } from "../../base/clock.ts";
+import type { Session } from "../../engine/session.ts";
 import type { Cluster, ConnectionFlags } from "../../k8s/cluster.ts";
 import type { Environment } from "../../k8s/options.ts";
-import type { Session } from "../../operators/session.ts";
 import type { GlobalFlags } from "../../terminal/format-command.ts";
 import type { Io, Prompter } from "../../terminal/io.ts";
 

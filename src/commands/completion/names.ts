@@ -6,7 +6,7 @@ import { typesOf } from "../../catalog/service-types.ts";
 import { nameOfOrphan } from "../../engine/ledger/orphan-names.ts";
 import { collectResources, nounFor, sourcesFor } from "../../engine/locate.ts";
 import { coreKinds, type Kind, nameOf } from "../../k8s/objects.ts";
-import { supported } from "../../operators/operator.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
 import { operators } from "../../operators/registry.ts";
 import { serviceCatalog } from "../../operators/service-catalog/index.ts";
 import { readLedger } from "../../usecases/find-orphan.ts";

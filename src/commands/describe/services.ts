@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { inParallel } from "../../base/in-parallel.ts";
-import { labelFor } from "../../operators/naming.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import { renderDetails } from "../../render/details.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";

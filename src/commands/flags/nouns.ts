@@ -1,5 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
-import type { Role } from "../../operators/operator.ts";
+import type { Role } from "../../operators/interface/kinds.ts";
 import { operators } from "../../operators/registry.ts";
 
 /** A word for `get` and `describe`. */

@@ -2,8 +2,9 @@
 
 import { type Command, Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
-import { isUnsupported, type Operator } from "../../operators/operator.ts";
-import type { OperatorFlag, OwnFlags } from "../../operators/provisioning.ts";
+import type { OperatorFlag, OwnFlags } from "../../operators/interface/provisioning.ts";
+import { isUnsupported } from "../../operators/interface/unsupported.ts";
+import type { Operator } from "../../operators/operator.ts";
 import { operators } from "../../operators/registry.ts";
 
 type Capability = "provisioning" | "binding";

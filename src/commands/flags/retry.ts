@@ -1,7 +1,7 @@
 import type { Command, Option } from "commander";
 import { formatDuration } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
-import type { RetryPolicy } from "../../operators/retrying.ts";
+import type { RetryPolicy } from "../../operators/interface/retry.ts";
 import { defaultBackoff, defaultMaxBackoff } from "../../usecases/retry/backoff.ts";
 import { booleanOption, countOption, durationOption } from "./common.ts";
 

@@ -1,6 +1,7 @@
 import { UsageError } from "../../base/errors.ts";
 import { nounFor, type ResourceName, requireResource, sourcesFor } from "../../engine/locate.ts";
-import type { Operator, Resource, ServiceKind } from "../../operators/operator.ts";
+import type { ServiceKind } from "../../operators/interface/kinds.ts";
+import type { Operator, Resource } from "../../operators/operator.ts";
 import { operators } from "../../operators/registry.ts";
 import type { Context } from "../cli/context.ts";
 import type { ScopeFlag } from "./common.ts";

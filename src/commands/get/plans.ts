@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type Catalog, isActive, type PlanEntry, plansOf } from "../../catalog/entries.ts";
 import { classesNamedBy, findClasses } from "../../catalog/lookup.ts";
 import { isListedUnder } from "../../catalog/service-types.ts";
-import type { Session } from "../../operators/session.ts";
+import type { Session } from "../../engine/session.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
 import {

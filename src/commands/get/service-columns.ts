@@ -1,7 +1,7 @@
 import { formatAge } from "../../base/duration.ts";
 import { formatPrice } from "../../catalog/costs.ts";
-import { formatDeletionPolicy } from "../../operators/keeping.ts";
-import type { Role } from "../../operators/operator.ts";
+import type { Role } from "../../operators/interface/kinds.ts";
+import { formatDeletionPolicy } from "../../operators/interface/retention.ts";
 import { classNameOf, planNameOf, type Summary, serviceTypeOf } from "../../usecases/inspect/summaries.ts";
 import type { Column } from "../views/print.ts";
 import { statusCell } from "../views/status-cell.ts";

@@ -1,9 +1,9 @@
 import { inParallel } from "../../base/in-parallel.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
 import { diagnose, isStuck, isTrouble, rootOf } from "../../engine/diagnose.ts";
+import type { Session } from "../../engine/session.ts";
 import type { Query } from "../../k8s/cluster.ts";
-import { createCachedReader } from "../../operators/cached-reader.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
 import {
   addOfferings,
   classNameOf,

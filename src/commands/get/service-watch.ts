@@ -1,8 +1,8 @@
 import type { Source } from "../../engine/locate.ts";
+import type { Session } from "../../engine/session.ts";
 import type { Query, WatchEvent } from "../../k8s/cluster.ts";
 import { type KubeObject, resourceVersionOf, uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
 
 export interface ResourceEvent {
   resource: Resource;

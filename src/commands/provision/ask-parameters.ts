@@ -10,8 +10,8 @@ import { secretPaths, topNames } from "../../catalog/parameters/secrets.ts";
 import { givenLayers } from "../../catalog/parameters/typing.ts";
 import { some } from "../../catalog/parameters/wording.ts";
 import { coreKinds } from "../../k8s/objects.ts";
-import { readSupplied } from "../../operators/parameter-secrets.ts";
-import type { InstanceRequest } from "../../operators/provisioning.ts";
+import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
+import { readSupplied } from "../../operators/shared/parameters/from-secrets.ts";
 import { planParameterSecret } from "../../usecases/provision/parameter-secret.ts";
 import type { Context } from "../cli/context.ts";
 

@@ -16,8 +16,9 @@ import {
 import { lookUp } from "../../catalog/lookup.ts";
 import { search, searchableOf } from "../../catalog/search.ts";
 import { CatalogHidden, type PlanQuery, within } from "../../catalog/selection.ts";
-import { isUnsupported, type Operator, supported } from "../../operators/operator.ts";
-import type { InstanceRequest } from "../../operators/provisioning.ts";
+import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
+import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
+import type { Operator } from "../../operators/operator.ts";
 import type { Context } from "../cli/context.ts";
 import { confirm } from "../shared/confirm.ts";
 import { askParameters, csvItem } from "./ask-parameters.ts";

@@ -1,6 +1,7 @@
 import { changeOne } from "../../base/bulk.ts";
 import { dryRunSuffix } from "../../base/dry-run.ts";
 import { attempt } from "../../base/in-parallel.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
 import { closingRecords } from "../../engine/consequences/close-records.ts";
 import type { Change } from "../../engine/consequences/consequence.ts";
 import { forecastChanges } from "../../engine/consequences/forecast.ts";
@@ -8,10 +9,9 @@ import { checkDeletion, type Deletion, requestDeletion } from "../../engine/dele
 import { diagnose } from "../../engine/diagnose.ts";
 import { idsOf } from "../../engine/ledger/record.ts";
 import { uidOf } from "../../k8s/objects.ts";
-import { createCachedReader } from "../../operators/cached-reader.ts";
-import { labelFrom } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { SecretAtRisk } from "../../operators/secret-at-risk.ts";
+import { labelFrom } from "../../operators/shared/naming.ts";
+import { SecretAtRisk } from "../../operators/shared/secret-at-risk.ts";
 import type { Context } from "../cli/context.ts";
 import type { RemovalFlags } from "../flags/removal.ts";
 import { confirmConsequences } from "../shared/consequences.ts";

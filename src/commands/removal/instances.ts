@@ -1,12 +1,12 @@
 import { svcat } from "../../base/advice.ts";
 import { Declined, Failure } from "../../base/errors.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
 import type { Change } from "../../engine/consequences/consequence.ts";
 import { type Deletion, isRetained } from "../../engine/delete.ts";
 import { bindingsOf } from "../../engine/relatives.ts";
 import { isTerminating } from "../../k8s/objects.ts";
-import { createCachedReader } from "../../operators/cached-reader.ts";
-import { labelFor, labelsFor, removalOf } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { labelFor, labelsFor, removalOf } from "../../operators/shared/naming.ts";
 import type { Context } from "../cli/context.ts";
 import type { RemovalFlags } from "../flags/removal.ts";
 import { afterConsequences, awaitDeletions, deleteEach } from "./delete.ts";

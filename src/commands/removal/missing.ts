@@ -9,9 +9,9 @@ import {
   type ResourceName,
   sourcesFor,
 } from "../../engine/locate.ts";
-import { removalOf } from "../../operators/naming.ts";
+import type { Session } from "../../engine/session.ts";
 import type { Operator } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
+import { removalOf } from "../../operators/shared/naming.ts";
 import type { Context } from "../cli/context.ts";
 import type { RemovalFlags } from "../flags/removal.ts";
 import { chosenOperators } from "../flags/targets.ts";

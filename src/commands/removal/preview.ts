@@ -10,7 +10,7 @@ import type { HolderIndex } from "../../engine/holders.ts";
 import { distinctServices } from "../../engine/holders.ts";
 import type { Cluster } from "../../k8s/cluster.ts";
 import { isTerminating, namespaceOf } from "../../k8s/objects.ts";
-import { labelFor, removalOf } from "../../operators/naming.ts";
+import { labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";

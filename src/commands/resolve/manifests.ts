@@ -5,8 +5,8 @@ import { isObject, objectsAt } from "../../base/values.ts";
 import { type Piece, splitStream } from "../../catalog/documents/stream.ts";
 import { parseDocument, type Source } from "../../catalog/documents.ts";
 import { coreKinds, type Kind, type KubeObject } from "../../k8s/objects.ts";
-import { secretKeysOf } from "../../operators/parameter-secrets.ts";
 import { resolvedKinds } from "../../operators/service-catalog/provisioning/resolve.ts";
+import { secretKeysOf } from "../../operators/shared/parameters/from-secrets.ts";
 import { renderYaml } from "../../render/data.ts";
 
 export interface Document extends Piece {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
-import { type DeletionPolicy, deletionPolicies } from "../../operators/keeping.ts";
+import { type DeletionPolicy, deletionPolicies } from "../../operators/interface/retention.ts";
 import { type PolicyOutcome, setDeletionPolicy } from "../../usecases/retention/set-deletion-policy.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
-import type { RetryPolicy } from "../../operators/retrying.ts";
+import type { RetryPolicy } from "../../operators/interface/retry.ts";
 import { describePolicy } from "../../usecases/retry/describe.ts";
 import { setRetryPolicy } from "../../usecases/retry/set-retry-policy.ts";
 import type { Context } from "../cli/context.ts";

@@ -1,10 +1,10 @@
 import { inNamespace, kubectl, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { objectAt, textAt } from "../../base/values.ts";
+import type { Session } from "../../engine/session.ts";
 import { controllerOf, coreKinds, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { argumentsFor, labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
+import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import { BinaryValue, type CredentialFormat, renderCredentials } from "../../render/credentials.ts";
 
 /** The values in the object's own Secret. A Secret of that name with another owner holds someone else's. */

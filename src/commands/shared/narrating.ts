@@ -1,6 +1,6 @@
-import { labelFor } from "../../operators/naming.ts";
+import type { Step } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Step } from "../../operators/steps.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import type { Progress } from "../../terminal/io.ts";
 import type { Context } from "../cli/context.ts";
 import { type OutputFlags, printData } from "../views/print.ts";

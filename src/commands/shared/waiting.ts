@@ -1,7 +1,7 @@
 import { count } from "../../base/words.ts";
 import { type Goal, waitFor } from "../../engine/wait.ts";
-import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import type { Context } from "../cli/context.ts";
 
 export interface AwaitOptions {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { argumentsFor } from "../../operators/naming.ts";
-import { supported } from "../../operators/operator.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
+import { argumentsFor } from "../../operators/shared/naming.ts";
 import { change } from "../../usecases/update/change.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";

@@ -1,5 +1,5 @@
 import { formatAge } from "../../base/duration.ts";
-import { formatDeletionPolicy } from "../../operators/keeping.ts";
+import { formatDeletionPolicy } from "../../operators/interface/retention.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Summary } from "../../usecases/inspect/summaries.ts";
 

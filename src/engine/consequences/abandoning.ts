@@ -2,8 +2,8 @@
 
 import { svcat } from "../../base/advice.ts";
 import { uidOf } from "../../k8s/objects.ts";
-import { labelFor, labelsFor, removalOf } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { labelFor, labelsFor, removalOf } from "../../operators/shared/naming.ts";
 import { dependentsOf } from "../relatives.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
 import { releasedDeletion } from "./service.ts";

@@ -4,13 +4,13 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { second } from "../../base/duration.ts";
 import { type KubeObject, nameOf, namespaceOf, refOf, uidOf } from "../../k8s/objects.ts";
-import { labelFor, removalOf } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
+import { labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { serviceOf } from "../holders.ts";
 import { closeService } from "../ledger/close-service.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type LedgerRecord, labelOfRecord } from "../ledger/record.ts";
+import type { Session } from "../session.ts";
 import { selectByName, watchUntil } from "../watch.ts";
 import type { Forecast } from "./forecast.ts";
 import { abandonedBindingsOf } from "./service.ts";

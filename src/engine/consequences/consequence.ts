@@ -1,5 +1,5 @@
 import type { Advice } from "../../base/advice.ts";
-import type { CachedReader } from "../../operators/cached-reader.ts";
+import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { HolderIndex } from "../holders.ts";
 

@@ -3,9 +3,9 @@
 import { svcat } from "../../base/advice.ts";
 import { count } from "../../base/words.ts";
 import { isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { visible } from "../../operators/cached-reader.ts";
-import { labelFor, labelFrom, labelsFor, removalOf } from "../../operators/naming.ts";
+import { visible } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { labelFor, labelFrom, labelsFor, removalOf } from "../../operators/shared/naming.ts";
 import { isRetained } from "../delete.ts";
 import { describeHolders, isHeld } from "../holders.ts";
 import { bindingsOf, dependentsOf } from "../relatives.ts";

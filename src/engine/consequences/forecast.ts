@@ -1,12 +1,13 @@
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { isTerminating, uidOf } from "../../k8s/objects.ts";
-import { type CachedReader, createCachedReader } from "../../operators/cached-reader.ts";
+import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { SecretAtRisk } from "../../operators/secret-at-risk.ts";
-import type { Session } from "../../operators/session.ts";
+import { SecretAtRisk } from "../../operators/shared/secret-at-risk.ts";
+import { createCachedReader } from "../cached-reader.ts";
 import { checkDeletion, isRetained } from "../delete.ts";
 import { createHolderIndex, type HolderIndex } from "../holders.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import type { Session } from "../session.ts";
 import { requireOwnInstance } from "../stranded.ts";
 import { ofAbandoning } from "./abandoning.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";

@@ -3,9 +3,11 @@
 import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
 import { listOf } from "../../base/words.ts";
 import { isTerminating, uidOf } from "../../k8s/objects.ts";
-import { visible } from "../../operators/cached-reader.ts";
-import { labelFor, removalOf } from "../../operators/naming.ts";
-import { holdsOwnFinalizer, type Recorded, type Resource } from "../../operators/operator.ts";
+import type { Recorded } from "../../operators/interface/deletion.ts";
+import { holdsOwnFinalizer } from "../../operators/interface/kinds.ts";
+import { visible } from "../../operators/interface/reader.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { isRetained } from "../delete.ts";
 import {
   describeHolders,

@@ -9,10 +9,11 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { type CachedReader, createCachedReader } from "../../operators/cached-reader.ts";
+import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { secretPathsOf, withoutSecrets } from "../../operators/secret-parameters.ts";
-import type { Session } from "../../operators/session.ts";
+import { secretPathsOf, withoutSecrets } from "../../operators/shared/parameters/inline-secrets.ts";
+import { createCachedReader } from "../cached-reader.ts";
+import type { Session } from "../session.ts";
 import { formatVersion, type LedgerRecord } from "./record.ts";
 
 const clusterIds = new WeakMap<Session["cluster"], Promise<string | undefined>>();

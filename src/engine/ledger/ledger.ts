@@ -4,7 +4,7 @@ import { attempt } from "../../base/in-parallel.ts";
 import { excerpt } from "../../base/words.ts";
 import { isStatusError, unlessForbidden } from "../../k8s/errors.ts";
 import type { Kind } from "../../k8s/objects.ts";
-import type { Session } from "../../operators/session.ts";
+import type { Session } from "../session.ts";
 import { configMapStore } from "./config-map-store.ts";
 import { fileStore } from "./file-store.ts";
 import { isPlainUid, whyUnreadable } from "./format.ts";

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../k8s/objects.ts";
-import type { Identity } from "../../operators/operator.ts";
+import type { Identity } from "../../operators/interface/ledger.ts";
 
 /** The format is described in docs/ledger.md. Every later release must go on reading it. */
 export const formatVersion = 1;

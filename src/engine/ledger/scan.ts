@@ -4,7 +4,7 @@ import { attempt } from "../../base/in-parallel.ts";
 import { withoutCredentials } from "../../base/url.ts";
 import { unlessForbidden } from "../../k8s/errors.ts";
 import type { Kind } from "../../k8s/objects.ts";
-import type { Session } from "../../operators/session.ts";
+import type { Session } from "../session.ts";
 import { clusterIdOf } from "./draft.ts";
 import { type DamagedRecord, type Merged, mergeCopies } from "./merge.ts";
 import type { LedgerRecord } from "./record.ts";

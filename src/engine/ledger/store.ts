@@ -1,6 +1,6 @@
 import { Failure } from "../../base/errors.ts";
 import { mayHaveLanded } from "../../k8s/errors.ts";
-import type { Session } from "../../operators/session.ts";
+import type { Session } from "../session.ts";
 import type { LedgerRecord } from "./record.ts";
 import type { RecordStore, StoredRecord } from "./record-store.ts";
 

@@ -3,8 +3,8 @@ import { Failure } from "../../base/errors.ts";
 import { excerpt } from "../../base/words.ts";
 import { nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
 import { describeHolder, describeUnchecked, type HolderIndex, serviceOf } from "../holders.ts";
+import type { Session } from "../session.ts";
 import type { Orphan } from "./orphans.ts";
 import { type LedgerRecord, labelOfRecord } from "./record.ts";
 

@@ -1,15 +1,15 @@
 import { Failure } from "../../base/errors.ts";
 import { isTerminating } from "../../k8s/objects.ts";
-import type { CachedReader } from "../cached-reader.ts";
-import { labelFor } from "../naming.ts";
-import type { Resource, Subject } from "../operator.ts";
-import { holdsOwnFinalizer } from "../operator.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { holdsOwnFinalizer } from "../interface/kinds.ts";
+import type { CachedReader } from "../interface/reader.ts";
+import { done, type Step } from "../interface/steps.ts";
 import { refusalFor, refuseToDeleteOthersSecret } from "../shared/causes.ts";
-import { refuseWhileDeleting, removeFinalizerThenDelete } from "../shared/finalizers.ts";
-import { done, type Step } from "../steps.ts";
+import { refuseWhileDeleting, removeFinalizersThenDelete } from "../shared/finalizers.ts";
+import { labelFor } from "../shared/naming.ts";
 import { hasLostFinalizer, liftProtection, lostFinalizer } from "./diagnosis.ts";
 import { instanceKind, isDeletionPrevented, preventDeletion } from "./kinds.ts";
-import { runningOperation } from "./status.ts";
+import { facts, runningOperation } from "./status.ts";
 
 const protection = `it is protected by the annotation ${preventDeletion}`;
 
@@ -27,7 +27,7 @@ export function abandon(subject: Subject, reader: CachedReader): Step {
   const isDeleting = runningOperation(object) === "delete";
   return (
     (isDeleting ? refuseWhileDeleting(subject, "Service Manager", reader.now) : undefined) ??
-    removeFinalizerThenDelete(subject)
+    removeFinalizersThenDelete(subject)
   );
 }
 
@@ -37,8 +37,8 @@ export function cautions(subject: Subject): string[] {
     : [];
 }
 
-export async function checkDeletion(subject: Resource, reader: CachedReader): Promise<void> {
-  await refuseToDeleteOthersSecret(subject, reader);
+export async function checkDeletion(subject: Subject, reader: CachedReader): Promise<void> {
+  await refuseToDeleteOthersSecret(subject, facts(subject).secretName, reader);
   if (hasLostFinalizer(subject)) throw refusalFor(subject, lostFinalizer(subject));
   if (!isProtected(subject) || isTerminating(subject.object)) return;
   throw new Failure(`${labelFor(subject)} cannot be deleted: ${protection}`, {

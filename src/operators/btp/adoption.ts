@@ -1,9 +1,9 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure, UsageError } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
-import type { Adoption, AdoptionRequest } from "../keeping.ts";
+import type { Adoption, AdoptionRequest } from "../interface/adoption.ts";
+import type { Procedure } from "../interface/steps.ts";
 import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
-import type { Procedure } from "../steps.ts";
 import { bindingKind } from "./kinds.ts";
 import { facts, status } from "./status.ts";
 

@@ -10,16 +10,24 @@ import {
   refOf,
 } from "../../k8s/objects.ts";
 import { addFinalizer } from "../../k8s/patch.ts";
-import { type CachedReader, type Forbidden, visible } from "../cached-reader.ts";
-import { letGoAdvice, unbindAndDestroy } from "../deletion-advice.ts";
-import { argumentsFor, removalOf, retryAdvice } from "../naming.ts";
-import type { Cause, Operator, Resource, Subject } from "../operator.ts";
-import { holdsOwnFinalizer } from "../operator.ts";
+import type { Cause } from "../interface/diagnosis.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { holdsOwnFinalizer } from "../interface/kinds.ts";
+import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import { deletionUnderWay, mendAsReported, missingParameters, waitsForInstance } from "../shared/causes.ts";
+import { letGoAdvice, unbindAndDestroy } from "../shared/deletion-advice.ts";
 import { refined } from "../shared/known-errors.ts";
+import { argumentsFor, removalOf, retryAdvice } from "../shared/naming.ts";
 import { kubectlOn } from "../shared/objects.ts";
 import { knownErrors } from "./errors.ts";
-import { bindingKind, instanceKind, instanceOf, isDeletionPrevented, preventDeletion } from "./kinds.ts";
+import {
+  bindingKind,
+  finalizer,
+  instanceKind,
+  instanceOf,
+  isDeletionPrevented,
+  preventDeletion,
+} from "./kinds.ts";
 import { isUpdateDropped, runningOperation, status } from "./status.ts";
 
 function instanceKeyOf(binding: KubeObject): string | undefined {
@@ -29,17 +37,14 @@ function instanceKeyOf(binding: KubeObject): string | undefined {
 
 /** A binding may be in any namespace. A user who may not list them all gets those beside the instance. */
 export async function dependents(
-  operator: Operator,
   { kind, namespace, name }: ObjectRef,
   reader: CachedReader,
-): Promise<Resource[] | Forbidden> {
+): Promise<Subject[] | Forbidden> {
   if (kind !== instanceKind) return [];
   const bindingsIn = (scope: string | undefined): Promise<KubeObject[] | Forbidden> =>
     reader.where(bindingKind, scope, instanceKeyOf, `${namespace}/${name}`);
   const objects = visible(await bindingsIn(undefined)) ?? (await bindingsIn(namespace));
-  return objects === "forbidden"
-    ? objects
-    : objects.map((object) => ({ operator, kind: bindingKind, object }));
+  return objects === "forbidden" ? objects : objects.map((object) => ({ kind: bindingKind, object }));
 }
 
 export function liftProtection(subject: Subject): Advice {
@@ -49,7 +54,7 @@ export function liftProtection(subject: Subject): Advice {
   };
 }
 
-export async function diagnose(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
+export async function diagnose(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   if (isTerminating(resource.object)) return troubleDeleting(resource, reader);
   if (await holdsUpNamespace(resource, reader)) {
     return {
@@ -106,7 +111,7 @@ export function hasLostFinalizer(subject: Subject): boolean {
 }
 
 export function lostFinalizer(subject: Subject): Cause {
-  const patch = JSON.stringify([addFinalizer(subject.object, instanceKind.finalizer ?? "")]);
+  const patch = JSON.stringify([addFinalizer(subject.object, finalizer)]);
   return {
     code: "finalizer-missing",
     summary: "its finalizer is gone, as after an interrupted abandon, so deleting it would leave the service",
@@ -140,7 +145,7 @@ function noAccess({ object }: Subject): Cause {
   return { code: "no-access", summary: "the operator cannot get at Service Manager", advice: [{ say }] };
 }
 
-function failure(subject: Resource): Cause {
+function failure(subject: Subject): Cause {
   const { phase, reason } = status(subject);
   if (reason === "Failed") return noAccess(subject);
   if (phase === "retrying") {
@@ -178,7 +183,7 @@ function deletion(subject: Subject, say: string): Advice {
   };
 }
 
-async function whatBlocks(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
+async function whatBlocks(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const ref = instanceOf(resource.object);
   const object = ref && (await reader.find(ref));
   const words = status(resource).message;
@@ -193,7 +198,7 @@ async function whatBlocks(resource: Resource, reader: CachedReader): Promise<Cau
   if (object !== "forbidden") {
     // The instance's deletion fails for as long as it has bindings, so this one is the root.
     if (isTerminating(object)) {
-      const instance = { operator: resource.operator, kind: instanceKind, object };
+      const instance = { kind: instanceKind, object };
       const advice = [letGoAdvice(instance), unbindAndDestroy(resource)];
       return {
         code: "instance-terminating",
@@ -203,7 +208,7 @@ async function whatBlocks(resource: Resource, reader: CachedReader): Promise<Cau
       };
     }
     if (textAt(object, "status.ready") !== "True") {
-      return waitsForInstance({ operator: resource.operator, kind: instanceKind, object });
+      return waitsForInstance({ kind: instanceKind, object });
     }
   }
   const say = /is already taken|belongs to another binding/.test(words ?? "")
@@ -212,8 +217,8 @@ async function whatBlocks(resource: Resource, reader: CachedReader): Promise<Cau
   return { code: "binding-blocked", summary: "the operator holds it back", words, advice: [{ say }] };
 }
 
-async function troubleDeleting(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
-  const { operator, kind, object } = resource;
+async function troubleDeleting(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
+  const { kind, object } = resource;
   const { phase, reason, message: words } = status(resource);
   if (reason === "Failed") return { ...noAccess(resource), words };
   if (reason === "CreateFailed") {
@@ -228,7 +233,7 @@ async function troubleDeleting(resource: Resource, reader: CachedReader): Promis
   if (phase !== "retrying") {
     return runningOperation(object) === "delete" ? deletionUnderWay("Service Manager") : undefined;
   }
-  const found = await dependents(operator, refOf(kind, object), reader);
+  const found = await dependents(refOf(kind, object), reader);
   const bindings = visible(found) ?? [];
   if (bindings.length === 0) {
     const failing = {

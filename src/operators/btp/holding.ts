@@ -1,5 +1,5 @@
 import { nameOf, namespaceOf } from "../../k8s/objects.ts";
-import type { Holding } from "../holding.ts";
+import type { Holding } from "../interface/holders.ts";
 import { externalName } from "./identity.ts";
 import { bindingKind } from "./kinds.ts";
 

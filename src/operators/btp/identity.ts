@@ -1,7 +1,8 @@
 import { textAt, withoutBlanks } from "../../base/values.ts";
 import { nameOf } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
-import type { Identity, Subject } from "../operator.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { Identity } from "../interface/ledger.ts";
 import { bindingKind, instanceKind, isDeletionPrevented, preventDeletion } from "./kinds.ts";
 import { facts } from "./status.ts";
 

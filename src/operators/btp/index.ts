@@ -1,4 +1,4 @@
-import type { Operator } from "../operator.ts";
+import { defineOperator, type Operator } from "../operator.ts";
 import { bindingOf, noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions, checkDeletion } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
@@ -10,7 +10,7 @@ import { provisioning, whereListed } from "./provisioning.ts";
 import { retrying } from "./retrying.ts";
 import { facts, status } from "./status.ts";
 
-export const btp: Operator = {
+export const btp: Operator = defineOperator({
   id: "btp",
   title: "sap-btp-service-operator",
   kinds: [instanceKind, bindingKind],
@@ -18,7 +18,7 @@ export const btp: Operator = {
   status,
   facts,
   details: async (resource) => details(resource),
-  dependents: (ref, reader) => dependents(btp, ref, reader),
+  dependents,
   diagnose,
   checkDeletion,
   identify: async (resource) => identify(resource),
@@ -38,4 +38,4 @@ export const btp: Operator = {
   },
   adoption,
   retrying,
-};
+});

@@ -2,10 +2,12 @@ import { textAt } from "../../base/values.ts";
 import { annotationOf, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
 import { brokeredKinds } from "../shared/objects.ts";
 
+export const finalizer = "services.cloud.sap.com/sap-btp-finalizer";
+
 export const { instanceKind, bindingKind } = brokeredKinds({
   group: "services.cloud.sap.com",
   version: "v1",
-  finalizer: "services.cloud.sap.com/sap-btp-finalizer",
+  finalizers: [finalizer],
 });
 
 export const preventDeletion = "services.cloud.sap.com/preventDeletion";

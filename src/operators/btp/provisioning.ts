@@ -2,9 +2,9 @@ import { textAt } from "../../base/values.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import { manifestOf } from "../../k8s/objects.ts";
 import { type PatchOperation, removeFields } from "../../k8s/patch.ts";
-import { changeParameters, settleParameters } from "../parameters.ts";
-import type { Provisioning } from "../provisioning.ts";
+import type { Provisioning } from "../interface/provisioning.ts";
 import { noTouch, offeringFields, updating } from "../shared/drafting.ts";
+import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
 import { instanceKind } from "./kinds.ts";
 
 export const whereListed =

@@ -1,9 +1,9 @@
 import { svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
 import { isTerminating } from "../../k8s/objects.ts";
-import { argumentsFor } from "../naming.ts";
-import type { Subject } from "../operator.ts";
-import type { RetryContext, RetryDecision, Retrying } from "../retrying.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { RetryContext, RetryDecision, Retrying } from "../interface/retry.ts";
+import { argumentsFor } from "../shared/naming.ts";
 import { instanceKind } from "./kinds.ts";
 import { isUpdateDropped, isUpdateForced, status } from "./status.ts";
 

@@ -1,6 +1,8 @@
 import { isTrueAt, numberAt, objectsAt, textAt } from "../../base/values.ts";
 import { conditionOf, isTerminating, type KubeObject, nameOf } from "../../k8s/objects.ts";
-import type { Facts, Phase, Status, Subject } from "../operator.ts";
+import type { Facts } from "../interface/describe.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { Phase, Status } from "../interface/status.ts";
 import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
 import { instanceKind, instanceOf } from "./kinds.ts";
 

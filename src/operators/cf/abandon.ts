@@ -2,11 +2,11 @@ import { svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
 import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import { addFinalizer, removeFinalizers, unchanged } from "../../k8s/patch.ts";
-import { type CachedReader, visible } from "../cached-reader.ts";
-import { argumentsFor, labelFor } from "../naming.ts";
-import type { Subject } from "../operator.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import { deleteUnchanged, done, patchStep, type Step } from "../interface/steps.ts";
 import { refuseWhileDeleting } from "../shared/finalizers.ts";
-import { deleteUnchanged, done, patchStep, type Step } from "../steps.ts";
+import { argumentsFor, labelFor } from "../shared/naming.ts";
 import { finalizer, hold, instanceKind, isManagedSpace, spaceKind, spaceOf } from "./kinds.ts";
 import { isDeletionAccepted } from "./status.ts";
 

@@ -3,16 +3,15 @@ import { Failure } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import { namespaceOf } from "../../k8s/objects.ts";
 import { setAnnotations, unchanged } from "../../k8s/patch.ts";
-import { createCachedReader } from "../cached-reader.ts";
-import type { Adoption, AdoptionRequest } from "../keeping.ts";
-import type { Subject } from "../operator.ts";
-import type { Session } from "../session.ts";
+import type { Adoption, AdoptionRequest } from "../interface/adoption.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { ReadSession } from "../interface/reader.ts";
+import { type Procedure, patchStep, type Step } from "../interface/steps.ts";
 import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
-import { type Procedure, patchStep, type Step } from "../steps.ts";
 import { annotations, bindingKind, instanceOf, spaceOf } from "./kinds.ts";
 import { facts, isAdopting, status } from "./status.ts";
 
-async function prepare(request: AdoptionRequest, session: Session): Promise<Procedure> {
+async function prepare(request: AdoptionRequest, session: ReadSession): Promise<Procedure> {
   refuseAnotherPlan(request);
   const { ref, lost } = request;
   if (!lost || ref.kind.role === "environment") {
@@ -55,7 +54,7 @@ async function prepare(request: AdoptionRequest, session: Session): Promise<Proc
     [annotations.recreate]: undefined,
   });
   const parent = ref.kind === bindingKind ? instanceOf(manifest) : spaceOf(manifest);
-  if (parent && !(await createCachedReader(session).find(parent))) {
+  if (parent && !(await session.cachedReader().find(parent))) {
     const where = parent.kind.namespaced ? ` in namespace ${namespaceOf(manifest)}` : "";
     throw new Failure(`${parent.kind.noun}/${parent.name} does not exist${where}`, {
       advice: [{ say: "Bring that back first: the operator reaches Cloud Foundry through it." }],

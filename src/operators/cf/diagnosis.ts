@@ -9,11 +9,11 @@ import {
   type ObjectRef,
   refOf,
 } from "../../k8s/objects.ts";
-import { type CachedReader, type Forbidden, visible } from "../cached-reader.ts";
-import { letGoAdvice, unbindAndDestroy } from "../deletion-advice.ts";
-import { adoptedKey } from "../keeping.ts";
-import { argumentsFor, labelFor, removalOf, retryAdvice } from "../naming.ts";
-import type { Cause, Operator, Resource, ServiceKind } from "../operator.ts";
+import { adoptedKey } from "../interface/adoption.ts";
+import type { Cause } from "../interface/diagnosis.ts";
+import type { ServiceKind, Subject } from "../interface/kinds.ts";
+import { foreignFinalizers } from "../interface/kinds.ts";
+import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import {
   deletionUnderWay,
   mendAsReported,
@@ -23,7 +23,9 @@ import {
   refuseToDeleteOthersSecret,
   waitsForInstance,
 } from "../shared/causes.ts";
+import { letGoAdvice, unbindAndDestroy } from "../shared/deletion-advice.ts";
 import { refined } from "../shared/known-errors.ts";
+import { argumentsFor, labelFor, removalOf, retryAdvice } from "../shared/naming.ts";
 import { kubectlOn } from "../shared/objects.ts";
 import { knownErrors } from "./errors.ts";
 import {
@@ -40,7 +42,7 @@ import {
   spaceNameOf,
   spaceOf,
 } from "./kinds.ts";
-import { failuresCounted, isAdopting, isDeletionAccepted, outOfRetries, status } from "./status.ts";
+import { facts, failuresCounted, isAdopting, isDeletionAccepted, outOfRetries, status } from "./status.ts";
 
 const dependence = new Map([
   [instanceKind, { kind: bindingKind, key: instanceNameOf }],
@@ -49,21 +51,18 @@ const dependence = new Map([
 ]);
 
 export async function dependents(
-  operator: Operator,
   ref: ObjectRef & { kind: ServiceKind },
   reader: CachedReader,
-): Promise<Resource[] | Forbidden> {
+): Promise<Subject[] | Forbidden> {
   const dependent = dependence.get(ref.kind);
   if (!dependent) return [];
   const namespace = ref.kind.namespaced ? ref.namespace : undefined;
   const objects = await reader.where(dependent.kind, namespace, dependent.key, ref.name);
-  return objects === "forbidden"
-    ? objects
-    : objects.map((object) => ({ operator, kind: dependent.kind, object }));
+  return objects === "forbidden" ? objects : objects.map((object) => ({ kind: dependent.kind, object }));
 }
 
 /** In the order of the operator's own pass, so that the cause named is the one that it meets first. */
-export async function diagnose(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
+export async function diagnose(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { object } = resource;
   if (finalizersOf(object).includes(hold)) return interruptedAbandon(resource);
   if (status(resource).phase === "ready") return isAdopting(object) ? leftoverAdoption(resource) : undefined;
@@ -76,15 +75,15 @@ export async function diagnose(resource: Resource, reader: CachedReader): Promis
   );
 }
 
-export async function checkDeletion(resource: Resource, reader: CachedReader): Promise<void> {
+export async function checkDeletion(resource: Subject, reader: CachedReader): Promise<void> {
   const { object } = resource;
   if (finalizersOf(object).includes(hold)) throw refusalFor(resource, interruptedAbandon(resource));
   if (isAdopting(object)) throw refusalFor(resource, leftoverAdoption(resource));
-  await refuseToDeleteOthersSecret(resource, reader);
+  await refuseToDeleteOthersSecret(resource, facts(resource).secretName, reader);
 }
 
-async function troubleUpstream(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
-  const { operator, kind, object } = resource;
+async function troubleUpstream(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
+  const { kind, object } = resource;
   if (kind === spaceKind) {
     return missingSecret(textAt(object, "spec.authSecretName"), namespaceOf(object), "credentials", reader);
   }
@@ -106,7 +105,7 @@ async function troubleUpstream(resource: Resource, reader: CachedReader): Promis
     };
   }
 
-  const parent = { operator, kind: ref.kind, object: found };
+  const parent = { kind: ref.kind, object: found };
   const { phase, reason } = status(resource);
   // A terminating parent waits for this object, so only what cuts both off can be the cause.
   if (isTerminating(object) || isTerminating(found)) {
@@ -118,9 +117,9 @@ async function troubleUpstream(resource: Resource, reader: CachedReader): Promis
   return { code: "space-not-ready", summary, advice: [], transient: true, blockedBy: [parent] };
 }
 
-async function heldByDependents(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
-  const { operator, kind, object } = resource;
-  const users = visible(await dependents(operator, { ...refOf(kind, object), kind }, reader)) ?? [];
+async function heldByDependents(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
+  const { kind, object } = resource;
+  const users = visible(await dependents({ ...refOf(kind, object), kind }, reader)) ?? [];
   if (users.length === 0) return undefined;
   const live = users.filter((user) => !isTerminating(user.object));
   const isInstance = kind === instanceKind;
@@ -143,7 +142,7 @@ async function heldByDependents(resource: Resource, reader: CachedReader): Promi
   };
 }
 
-function ownTrouble(resource: Resource): Cause | undefined {
+function ownTrouble(resource: Subject): Cause | undefined {
   const { object } = resource;
   const { phase, reason, message } = status(resource);
   const lookUp = {
@@ -186,7 +185,7 @@ function ownTrouble(resource: Resource): Cause | undefined {
 }
 
 /** The operator answers a failed creation with updates, which cannot mend it. */
-function recreation(resource: Resource): Advice[] {
+function recreation(resource: Subject): Advice[] {
   const { object } = resource;
   const exists = textAt(object, "status.serviceInstanceGuid") !== undefined && !isTerminating(object);
   const isSettled = [annotations.recreate, adoptedKey].some((key) => annotationOf(object, key) === "true");
@@ -200,8 +199,8 @@ function recreation(resource: Resource): Advice[] {
 }
 
 /** Unlike the others, this operator calls the platform only once its finalizer is the last. */
-function deletionBlocked({ kind, object }: Resource, words: string | undefined): Cause | undefined {
-  const others = finalizersOf(object).filter((finalizer) => finalizer !== kind.finalizer);
+function deletionBlocked({ kind, object }: Subject, words: string | undefined): Cause | undefined {
+  const others = foreignFinalizers({ kind, object });
   if (others.length > 0) {
     return {
       code: "foreign-finalizer",
@@ -224,7 +223,7 @@ function deletionBlocked({ kind, object }: Resource, words: string | undefined):
   };
 }
 
-function leftoverAdoption(resource: Resource): Cause {
+function leftoverAdoption(resource: Subject): Cause {
   return {
     code: "adoption-annotation-left",
     summary: "it still asks to be adopted, which makes the operator panic at the end of a deletion",
@@ -234,7 +233,7 @@ function leftoverAdoption(resource: Resource): Cause {
   };
 }
 
-function interruptedAbandon(resource: Resource): Cause {
+function interruptedAbandon(resource: Subject): Cause {
   const path = `/metadata/finalizers/${finalizersOf(resource.object).indexOf(hold)}`;
   const patch = JSON.stringify([
     { op: "test", path, value: hold },

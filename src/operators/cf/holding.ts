@@ -1,6 +1,6 @@
 import { textAt } from "../../base/values.ts";
 import type { ObjectRef } from "../../k8s/objects.ts";
-import type { Holding } from "../holding.ts";
+import type { Holding } from "../interface/holders.ts";
 import { bindingKind, cloudFoundryName, instanceOf, spaceOf } from "./kinds.ts";
 
 function isSamePlace(one: ObjectRef | undefined, other: ObjectRef | undefined): boolean {

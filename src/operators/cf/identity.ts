@@ -2,7 +2,8 @@ import { urlSegment } from "../../base/url.ts";
 import { textAt, withoutBlanks } from "../../base/values.ts";
 import { uidOf } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
-import type { Identity, Subject } from "../operator.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { Identity } from "../interface/ledger.ts";
 import { bindingKind, cloudFoundryName, instanceKind, prefix, spaceOf } from "./kinds.ts";
 import { facts } from "./status.ts";
 

@@ -1,5 +1,5 @@
 import { svcat } from "../../base/advice.ts";
-import type { Operator } from "../operator.ts";
+import { defineOperator, type Operator } from "../operator.ts";
 import { bindingOf, noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
@@ -11,7 +11,7 @@ import { provisioning, whereListed } from "./provisioning.ts";
 import { retrying } from "./retrying.ts";
 import { facts, status } from "./status.ts";
 
-export const cloudFoundry: Operator = {
+export const cloudFoundry: Operator = defineOperator({
   id: "cf",
   title: "cf-service-operator",
   kinds: [spaceKind, clusterSpaceKind, instanceKind, bindingKind],
@@ -19,7 +19,7 @@ export const cloudFoundry: Operator = {
   status,
   facts,
   details: async (resource) => details(resource),
-  dependents: (ref, reader) => dependents(cloudFoundry, ref, reader),
+  dependents,
   diagnose,
   checkDeletion,
   identify: async (resource) => identify(resource),
@@ -41,4 +41,4 @@ export const cloudFoundry: Operator = {
   },
   adoption,
   retrying,
-};
+});

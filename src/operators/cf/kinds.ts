@@ -1,6 +1,6 @@
 import { textAt } from "../../base/values.ts";
 import { type KubeObject, nameOf, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
-import type { ServiceKind } from "../operator.ts";
+import type { ServiceKind } from "../interface/kinds.ts";
 import { brokeredKinds } from "../shared/objects.ts";
 
 export const finalizer = "cf.cs.sap.com/service-operator";
@@ -9,7 +9,7 @@ export const hold = "kubectl-svcat/abandoning";
 /** Ours too: the time of the operator's last pass when `retry` asked for another. */
 export const retriedAfter = "kubectl-svcat/retried-after";
 
-const api = { group: "cf.cs.sap.com", version: "v1alpha1", finalizer };
+const api = { group: "cf.cs.sap.com", version: "v1alpha1", finalizers: [finalizer] };
 
 export const { instanceKind, bindingKind } = brokeredKinds(api);
 

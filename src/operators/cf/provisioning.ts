@@ -2,10 +2,10 @@ import { Failure, UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { type JsonObject, textAt } from "../../base/values.ts";
 import { type KubeObject, manifestOf, nameOf } from "../../k8s/objects.ts";
-import { type CachedReader, createCachedReader, visible } from "../cached-reader.ts";
-import { changeParameters, settleParameters } from "../parameters.ts";
-import type { InstanceRequest, Provisioning } from "../provisioning.ts";
+import type { InstanceRequest, Provisioning } from "../interface/provisioning.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
 import { noTouch, offeringFields, updating } from "../shared/drafting.ts";
+import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
 import { clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
 
 export const whereListed = "`cf marketplace` lists the offerings and plans.";
@@ -58,7 +58,7 @@ export const provisioning: Provisioning = {
 
   async draft(request, existing, session) {
     const offering = offeringFields(request, whereListed);
-    const space = await spaceFields(request, existing, createCachedReader(session));
+    const space = await spaceFields(request, existing, session.cachedReader());
     const { fields, origins } = await settleParameters(request.parameters, request.namespace, session);
     return { object: manifestOf(instanceKind, request, { ...space, ...offering, ...fields }), origins };
   },

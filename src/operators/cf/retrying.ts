@@ -3,11 +3,11 @@ import { formatDuration } from "../../base/duration.ts";
 import { numberAt, withoutBlanks } from "../../base/values.ts";
 import { annotationOf, conditionOf } from "../../k8s/objects.ts";
 import { setAnnotations, unchanged } from "../../k8s/patch.ts";
-import { adoptedKey } from "../keeping.ts";
-import { argumentsFor, retryAdvice } from "../naming.ts";
-import type { Subject } from "../operator.ts";
-import type { RetryContext, RetryDecision, Retrying, RetryPolicy } from "../retrying.ts";
-import { done, patchStep, type Step } from "../steps.ts";
+import { adoptedKey } from "../interface/adoption.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { RetryContext, RetryDecision, Retrying, RetryPolicy } from "../interface/retry.ts";
+import { done, patchStep, type Step } from "../interface/steps.ts";
+import { argumentsFor, retryAdvice } from "../shared/naming.ts";
 import { annotations, instanceKind, retriedAfter, unlimited } from "./kinds.ts";
 import { failuresCounted, lastPass, outOfRetries, status } from "./status.ts";
 

@@ -1,6 +1,8 @@
 import { numberAt, textAt } from "../../base/values.ts";
 import { annotationOf, conditionOf, isTerminating, type KubeObject, nameOf } from "../../k8s/objects.ts";
-import type { Facts, Status, Subject } from "../operator.ts";
+import type { Facts } from "../interface/describe.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { Status } from "../interface/status.ts";
 import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
 import { annotations, bindingKind, instanceKind, instanceOf, retriedAfter } from "./kinds.ts";
 

@@ -1,11 +1,11 @@
 import { svcat } from "../../base/advice.ts";
-import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../cached-reader.ts";
-import { argumentsFor, labelFor } from "../naming.ts";
-import type { Subject } from "../operator.ts";
-import { holdsOwnFinalizer } from "../operator.ts";
-import { removeFinalizerThenDelete, removeOwnFinalizer } from "../shared/finalizers.ts";
-import { deleteUnchanged, done, type Step } from "../steps.ts";
+import { coreKinds, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { foreignFinalizers, holdsOwnFinalizer } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import { deleteUnchanged, done, type Step } from "../interface/steps.ts";
+import { removeFinalizersThenDelete, removeOwnFinalizers } from "../shared/finalizers.ts";
+import { argumentsFor, labelFor } from "../shared/naming.ts";
 import { superStreamKind } from "./kinds.ts";
 import { anchor, isAnchored, partsOf, superStreamOf } from "./ownership.ts";
 import { retention } from "./retention.ts";
@@ -37,10 +37,10 @@ export async function abandon(subject: Subject, reader: CachedReader): Promise<S
 
   const policy = deletionPolicyOf(subject);
   if (policy === "delete") return retention.next(subject, "retain");
-  if (policy === "retain") return terminating ? removeOwnFinalizer(subject) : deleteUnchanged(subject);
+  if (policy === "retain") return terminating ? removeOwnFinalizers(subject) : deleteUnchanged(subject);
 
-  const others = finalizersOf(object).filter((finalizer) => finalizer !== kind.finalizer);
-  if (others.length === 0) return removeFinalizerThenDelete(subject);
+  const others = foreignFinalizers({ kind, object });
+  if (others.length === 0) return removeFinalizersThenDelete(subject);
   return {
     action: "refuse",
     reason: `no order is safe while ${others.join(", ")} holds it: the operator deletes from RabbitMQ whatever it sees terminating`,

@@ -2,12 +2,13 @@ import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import { coreKinds } from "../../k8s/objects.ts";
-import { type CachedReader, createCachedReader, visible } from "../cached-reader.ts";
-import type { Adoption, AdoptionRequest, LostService } from "../keeping.ts";
-import type { Subject } from "../operator.ts";
-import type { Session } from "../session.ts";
+import type { Adoption, AdoptionRequest } from "../interface/adoption.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { LostService } from "../interface/ledger.ts";
+import type { ReadSession } from "../interface/reader.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import type { Procedure, Step } from "../interface/steps.ts";
 import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
-import type { Procedure, Step } from "../steps.ts";
 import { brokerTrouble } from "./broker.ts";
 import { externalIdOf } from "./identity.ts";
 import { retainableKinds, superStreamKind, userKind } from "./kinds.ts";
@@ -15,7 +16,7 @@ import { isAnchored, partsOf, unanchor } from "./ownership.ts";
 import { status } from "./status.ts";
 
 /** Declaring a name that exists takes it over. */
-async function prepare(request: AdoptionRequest, session: Session): Promise<Procedure> {
+async function prepare(request: AdoptionRequest, session: ReadSession): Promise<Procedure> {
   refuseAnotherPlan(request);
   const { ref, lost } = request;
   if (!lost) {
@@ -34,7 +35,7 @@ async function prepare(request: AdoptionRequest, session: Session): Promise<Proc
     });
   }
 
-  const reader = createCachedReader(session);
+  const reader = session.cachedReader();
   const spec: JsonObject = { ...objectAt(lost.manifest, "spec") };
   // Left out, the reference's namespace would now mean another broker.
   if (moves) {

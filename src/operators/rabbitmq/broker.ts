@@ -1,8 +1,8 @@
 import { kubectl } from "../../base/advice.ts";
 import { numberAt, textAt } from "../../base/values.ts";
 import { annotationOf, coreKinds, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
-import type { CachedReader } from "../cached-reader.ts";
-import type { Cause } from "../operator.ts";
+import type { Cause } from "../interface/diagnosis.ts";
+import type { CachedReader } from "../interface/reader.ts";
 import { missingSecret } from "../shared/causes.ts";
 import { clusterKind } from "./kinds.ts";
 

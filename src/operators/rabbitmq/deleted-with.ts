@@ -1,9 +1,10 @@
 import { textAt } from "../../base/values.ts";
 import { listOf } from "../../base/words.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../cached-reader.ts";
-import { labelsFor } from "../naming.ts";
-import type { Recorded, Subject } from "../operator.ts";
+import type { Recorded } from "../interface/deletion.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import { labelsFor } from "../shared/naming.ts";
 import { brokerLabel, brokerOf } from "./broker.ts";
 import { queueKind, vhostKind } from "./kinds.ts";
 import { partsOf } from "./ownership.ts";

@@ -1,11 +1,12 @@
 import { isTrueAt, textAt } from "../../base/values.ts";
 import { coreKinds, isTerminating, type KubeObject, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import type { CachedReader } from "../cached-reader.ts";
-import { retryAdvice } from "../naming.ts";
-import type { Cause, Subject } from "../operator.ts";
-import { holdsOwnFinalizer } from "../operator.ts";
+import type { Cause } from "../interface/diagnosis.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { holdsOwnFinalizer } from "../interface/kinds.ts";
+import type { CachedReader } from "../interface/reader.ts";
 import { mendAsReported } from "../shared/causes.ts";
 import { refined } from "../shared/known-errors.ts";
+import { retryAdvice } from "../shared/naming.ts";
 import { brokerOf, brokerTrouble } from "./broker.ts";
 import { knownErrors } from "./errors.ts";
 import { clusterKind } from "./kinds.ts";

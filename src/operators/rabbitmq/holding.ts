@@ -1,4 +1,4 @@
-import type { Holding } from "../holding.ts";
+import type { Holding } from "../interface/holders.ts";
 import { externalIdOf } from "./identity.ts";
 import { userKind } from "./kinds.ts";
 

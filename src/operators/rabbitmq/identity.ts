@@ -1,8 +1,9 @@
 import { urlSegment } from "../../base/url.ts";
 import { textAt, withoutBlanks } from "../../base/values.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../cached-reader.ts";
-import type { Identity, Subject } from "../operator.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { Identity } from "../interface/ledger.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
 import { brokerLabel, brokerOf } from "./broker.ts";
 import { queueKind, userKind } from "./kinds.ts";
 

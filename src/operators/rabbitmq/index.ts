@@ -1,4 +1,4 @@
-import type { Operator } from "../operator.ts";
+import { defineOperator, type Operator } from "../operator.ts";
 import { noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
@@ -12,7 +12,7 @@ import { retention } from "./retention.ts";
 import { retrying } from "./retrying.ts";
 import { facts, status } from "./status.ts";
 
-export const rabbitmq: Operator = {
+export const rabbitmq: Operator = defineOperator({
   id: "rabbitmq",
   title: "messaging-topology-operator",
   kinds,
@@ -20,8 +20,6 @@ export const rabbitmq: Operator = {
   status,
   facts,
   details: async (resource) => details(resource),
-  // No deletion waits for another.
-  dependents: async () => [],
   diagnose,
   deletedWith,
   identify,
@@ -44,4 +42,4 @@ export const rabbitmq: Operator = {
   retention,
   adoption,
   retrying,
-};
+});

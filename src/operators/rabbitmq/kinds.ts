@@ -1,5 +1,5 @@
 import type { Kind } from "../../k8s/objects.ts";
-import type { ServiceKind } from "../operator.ts";
+import type { ServiceKind } from "../interface/kinds.ts";
 
 const group = "rabbitmq.com";
 
@@ -13,7 +13,7 @@ function topologyKind(kind: string, plural = `${kind.toLowerCase()}s`): ServiceK
     role: "accessory",
     noun: kind.toLowerCase(),
     aliases: [plural],
-    finalizer: `deletion.finalizers.${plural}.${group}`,
+    finalizers: [`deletion.finalizers.${plural}.${group}`],
   };
 }
 
@@ -31,7 +31,7 @@ export const permissionKinds = [topologyKind("Permission"), topologyKind("TopicP
 export const superStreamKind: ServiceKind = {
   ...topologyKind("SuperStream"),
   version: "v1alpha1",
-  finalizer: undefined,
+  finalizers: [],
 };
 
 /** Those with `spec.deletionPolicy`. */

@@ -1,10 +1,10 @@
 import { objectsAt, textAt } from "../../base/values.ts";
 import { controllerOf, coreKinds, type KubeObject, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
-import { type CachedReader, type Forbidden, visible } from "../cached-reader.ts";
-import { labelFor } from "../naming.ts";
-import type { ServiceKind, Subject } from "../operator.ts";
-import { patchStep, type Step } from "../steps.ts";
+import type { ServiceKind, Subject } from "../interface/kinds.ts";
+import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
+import { patchStep, type Step } from "../interface/steps.ts";
+import { labelFor } from "../shared/naming.ts";
 import { exchangeKind, permissionKinds, queueKind, routeKind, superStreamKind, userKind } from "./kinds.ts";
 
 const ownedKinds = new Map<ServiceKind, ServiceKind[]>([

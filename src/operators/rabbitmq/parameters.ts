@@ -1,7 +1,7 @@
 // A queue or vhost has no `spec.parameters`: `-p` sets these fields of the spec itself.
 
 import type { JsonObject } from "../../base/values.ts";
-import type { ServiceKind } from "../operator.ts";
+import type { ServiceKind } from "../interface/kinds.ts";
 import { queueKind } from "./kinds.ts";
 
 export const queueTypes = ["classic", "quorum", "stream"];

@@ -6,13 +6,13 @@ import { listOf } from "../../base/words.ts";
 import type { ParameterInput } from "../../catalog/parameters/input.ts";
 import { type KubeObject, manifestOf, nameOf } from "../../k8s/objects.ts";
 import type { PatchOperation } from "../../k8s/patch.ts";
-import { type CachedReader, createCachedReader, visible } from "../cached-reader.ts";
-import type { Resource, ServiceKind } from "../operator.ts";
-import { changeParameters, settleParameters } from "../parameters.ts";
-import type { Draft, InstanceRequest, Provisioning, UpdateRequest } from "../provisioning.ts";
-import type { Session } from "../session.ts";
+import type { ServiceKind, Subject } from "../interface/kinds.ts";
+import type { Draft, InstanceRequest, Provisioning, UpdateRequest } from "../interface/provisioning.ts";
+import type { ReadSession } from "../interface/reader.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import type { Procedure } from "../interface/steps.ts";
 import { noTouch, updating } from "../shared/drafting.ts";
-import type { Procedure } from "../steps.ts";
+import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
 import { brokerTrouble } from "./broker.ts";
 import { clusterKind, queueKind, vhostKind } from "./kinds.ts";
 import { queueTypes, rulesFor, settingsOf } from "./parameters.ts";
@@ -70,10 +70,10 @@ async function clusterReference(
 async function draft(
   request: InstanceRequest,
   existing: KubeObject | undefined,
-  session: Session,
+  session: ReadSession,
 ): Promise<Draft> {
   const kind = kindFor(request);
-  const reader = createCachedReader(session);
+  const reader = session.cachedReader();
   const defaults = { name: request.name, ...fieldsOf(kind, request) };
   const { fields, origins } = await settleParameters(
     request.parameters,
@@ -92,7 +92,7 @@ async function draft(
   return { object, origins };
 }
 
-function update({ kind, object }: Resource, request: UpdateRequest, session: Session): Procedure {
+function update({ kind, object }: Subject, request: UpdateRequest, session: ReadSession): Procedure {
   refuseSecrets(kind, request.parameters);
   if (request.plan !== undefined && request.plan !== textAt(object, "spec.type"))
     throw unchangeable(kind, "plan");
@@ -103,7 +103,7 @@ async function changeSettings(
   kind: ServiceKind,
   object: KubeObject,
   request: UpdateRequest,
-  session: Session,
+  session: ReadSession,
 ): Promise<PatchOperation[]> {
   const { fixed, changeable } = settingsOf(kind);
   const settings = Object.entries(objectAt(object, "spec") ?? {}).filter(

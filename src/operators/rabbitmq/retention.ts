@@ -1,9 +1,9 @@
 import { svcat } from "../../base/advice.ts";
 import { unchanged } from "../../k8s/patch.ts";
-import type { DeletionPolicy } from "../keeping.ts";
-import { argumentsFor } from "../naming.ts";
-import type { Subject } from "../operator.ts";
-import { done, patchStep, type Step } from "../steps.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { DeletionPolicy } from "../interface/retention.ts";
+import { done, patchStep, type Step } from "../interface/steps.ts";
+import { argumentsFor } from "../shared/naming.ts";
 import { retainableKinds } from "./kinds.ts";
 import { deletionPolicyOf } from "./status.ts";
 

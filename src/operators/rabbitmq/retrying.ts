@@ -1,7 +1,7 @@
 import { isTerminating } from "../../k8s/objects.ts";
-import { retryAdvice } from "../naming.ts";
-import type { Subject } from "../operator.ts";
-import type { RetryContext, RetryDecision, Retrying } from "../retrying.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { RetryContext, RetryDecision, Retrying } from "../interface/retry.ts";
+import { retryAdvice } from "../shared/naming.ts";
 import { diagnose } from "./diagnosis.ts";
 import { status } from "./status.ts";
 

@@ -1,7 +1,9 @@
 import { numberAt, objectAt, textAt } from "../../base/values.ts";
 import { conditionOf, isTerminating, nameOf } from "../../k8s/objects.ts";
-import type { DeletionPolicy } from "../keeping.ts";
-import type { Facts, Status, Subject } from "../operator.ts";
+import type { Facts } from "../interface/describe.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { DeletionPolicy } from "../interface/retention.ts";
+import type { Status } from "../interface/status.ts";
 import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
 import { externalIdOf } from "./identity.ts";
 import { queueKind, retainableKinds, userKind } from "./kinds.ts";

@@ -7,10 +7,10 @@ import {
   sameObject,
   unchanged,
 } from "../../k8s/patch.ts";
-import { type CachedReader, visible } from "../cached-reader.ts";
-import { labelFor } from "../naming.ts";
-import type { Resource } from "../operator.ts";
-import { deleteUnchanged, done, patchStep, type Step, type Write } from "../steps.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import { type ClusterWrite, deleteUnchanged, done, patchStep, type Step } from "../interface/steps.ts";
+import { labelFor } from "../shared/naming.ts";
 import { clusterScope, finalizer, group, instanceKind } from "./kinds.ts";
 import { classOf } from "./references.ts";
 import { hasFinalizer, isMitigating } from "./state.ts";
@@ -22,7 +22,7 @@ const operationFields = ["currentOperation", "operationStartTime", "inProgressPr
 const orphaning = "orphan";
 
 /** The finalizer goes first, always: a deletion with it in place reaches the broker within milliseconds. */
-export async function nextAbandonStep(resource: Resource, reader: CachedReader): Promise<Step> {
+export async function nextAbandonStep(resource: Subject, reader: CachedReader): Promise<Step> {
   const { kind, object } = resource;
   if (kind === clusterScope.broker) return releaseClusterBroker(resource, reader);
   if (!hasFinalizer(object)) return isTerminating(object) ? done : deleteUnchanged(resource);
@@ -39,7 +39,7 @@ export async function nextAbandonStep(resource: Resource, reader: CachedReader):
 }
 
 /** Abandoning sends the broker nothing, so it cannot call off what the broker was sent before. */
-export function cautionsFor(resource: Resource): string[] {
+export function cautionsFor(resource: Subject): string[] {
   const { kind, object } = resource;
   const wasAsked =
     (textAt(object, "status.currentOperation") === "Deprovision" && statusOf(resource).phase === "working") ||
@@ -50,7 +50,7 @@ export function cautionsFor(resource: Resource): string[] {
   ];
 }
 
-function release({ kind, object }: Resource): Extract<Write, { action: "patch" }> {
+function release({ kind, object }: Subject): Extract<ClusterWrite, { action: "patch" }> {
   return patchStep(kind, object, "remove the finalizer", [
     sameObject(object),
     ...removeFinalizers(object, finalizer),
@@ -62,7 +62,7 @@ function release({ kind, object }: Resource): Extract<Write, { action: "patch" }
  * reference while an operation is recorded. The reference and the finalizer must go in one patch, and
  * `asyncOpInProgress` before them: either slip crashes the controller.
  */
-function releaseWithoutClass(instance: KubeObject): Write {
+function releaseWithoutClass(instance: KubeObject): ClusterWrite {
   const forgetOperation: PatchOperation[] = removeFields(
     instance,
     ...operationFields.map((field) => `status.${field}`),
@@ -85,7 +85,7 @@ function releaseWithoutClass(instance: KubeObject): Write {
 }
 
 /** Its classes and plans are left behind, because without them its instances could not even be annotated. */
-async function releaseClusterBroker(resource: Resource, reader: CachedReader): Promise<Step> {
+async function releaseClusterBroker(resource: Subject, reader: CachedReader): Promise<Step> {
   const { object } = resource;
   const finalizers = finalizersOf(object);
   const keepCatalog = deleteUnchanged(resource, "Orphan");

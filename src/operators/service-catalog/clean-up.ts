@@ -1,6 +1,6 @@
 import { urlSegment } from "../../base/url.ts";
 import { quoteForShell } from "../../render/escape.ts";
-import type { Identity } from "../operator.ts";
+import type { Identity } from "../interface/ledger.ts";
 import { bindingKind, instanceKind } from "./kinds.ts";
 
 /** The controller's client sends this, whatever --osb-api-preferred-version says. */

@@ -1,15 +1,14 @@
 import { textAt } from "../../base/values.ts";
 import { type KubeObject, nameOf, type ObjectRef } from "../../k8s/objects.ts";
-import type { CachedReader, Forbidden } from "../cached-reader.ts";
-import type { Operator, Resource, ServiceKind } from "../operator.ts";
+import type { ServiceKind, Subject } from "../interface/kinds.ts";
+import type { CachedReader, Forbidden } from "../interface/reader.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
 import { instanceNameOf, offeringRefOf } from "./references.ts";
 
 export async function dependentsOf(
-  operator: Operator,
   ref: ObjectRef & { kind: ServiceKind },
   reader: CachedReader,
-): Promise<Resource[] | Forbidden> {
+): Promise<Subject[] | Forbidden> {
   const { role } = ref.kind;
   if (role === "binding") return [];
   const kind = role === "instance" ? bindingKind : instanceKind;
@@ -17,7 +16,7 @@ export async function dependentsOf(
     role === "instance"
       ? await reader.where(bindingKind, ref.namespace, instanceNameOf, ref.name)
       : await instancesOf(ref, reader);
-  return objects === "forbidden" ? objects : objects.map((object) => ({ operator, kind, object }));
+  return objects === "forbidden" ? objects : objects.map((object) => ({ kind, object }));
 }
 
 async function instancesOf(broker: ObjectRef, reader: CachedReader): Promise<KubeObject[] | Forbidden> {

@@ -1,16 +1,16 @@
 import { withoutCredentials } from "../../base/url.ts";
 import { isTrueAt, textAt, textsAt } from "../../base/values.ts";
 import { annotationOf, type KubeObject } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../cached-reader.ts";
-import { adoptedKey } from "../keeping.ts";
-import type { Resource } from "../operator.ts";
+import { adoptedKey } from "../interface/adoption.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
 import { readClass, readPlan } from "./catalog/entries.ts";
 import { authSecretOf, lineageOf } from "./references.ts";
 
 type Detail = [label: string, value: string | undefined];
 
 export async function detailsOf(
-  { kind, object }: Resource,
+  { kind, object }: Subject,
   reader: CachedReader,
 ): Promise<[string, string][]> {
   const details =

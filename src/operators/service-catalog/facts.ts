@@ -1,8 +1,9 @@
 import { withoutCredentials } from "../../base/url.ts";
 import { textAt } from "../../base/values.ts";
 import { annotationOf, isTerminating, type KubeObject } from "../../k8s/objects.ts";
-import { deletionPolicyKey } from "../keeping.ts";
-import type { Facts, Resource } from "../operator.ts";
+import type { Facts } from "../interface/describe.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { deletionPolicyKey } from "../interface/retention.ts";
 import { storedKeys } from "./catalog/stored.ts";
 import {
   instanceAddressOf,
@@ -14,7 +15,7 @@ import {
 import { externalIdOf, hasFinalizer } from "./state.ts";
 import { hasNoService } from "./status.ts";
 
-export function factsOf({ kind, object }: Resource): Facts {
+export function factsOf({ kind, object }: Subject): Facts {
   if (kind.role === "broker") return { url: withoutCredentials(textAt(object, "spec.url") ?? "") };
   const common = {
     externalId: externalIdOf(object),

@@ -1,6 +1,6 @@
 import { textAt } from "../../base/values.ts";
 import { conditionOf, createdAt, isTerminating } from "../../k8s/objects.ts";
-import type { Holding } from "../holding.ts";
+import type { Holding } from "../interface/holders.ts";
 import { isHeld } from "./adoption/hold.ts";
 
 /** The Open Service Broker API requires its IDs to be globally unique, so the broker is no part of one. */

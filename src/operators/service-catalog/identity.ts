@@ -1,14 +1,15 @@
 import { withoutCredentials } from "../../base/url.ts";
 import { isTrueAt, objectAt, textAt, withoutBlanks } from "../../base/values.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../cached-reader.ts";
-import type { Identity, Resource } from "../operator.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { Identity } from "../interface/ledger.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
 import { factsOf } from "./facts.ts";
 import { instanceKind } from "./kinds.ts";
 import { readOffering } from "./offerings.ts";
 import { instanceAddressOf, lineageOf, offeringRefOf, sentPlanProperty } from "./references.ts";
 
-export async function identify(resource: Resource, reader: CachedReader): Promise<Identity> {
+export async function identify(resource: Subject, reader: CachedReader): Promise<Identity> {
   const { kind, object } = resource;
   if (kind.role === "broker") return { broker: brokerOf(object), ids: {}, costs: [] };
   if (kind.role === "instance") return identifyInstance(resource, reader);
@@ -40,7 +41,7 @@ function brokerOf(broker: KubeObject | undefined): NonNullable<Identity["broker"
   };
 }
 
-async function identifyInstance(resource: Resource, reader: CachedReader): Promise<Identity> {
+async function identifyInstance(resource: Subject, reader: CachedReader): Promise<Identity> {
   const { object } = resource;
   const { scope, brokerName, ...lineage } = await lineageOf(object, reader);
   const [classObject, planObject] = [visible(lineage.class), visible(lineage.plan)];

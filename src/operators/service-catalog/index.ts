@@ -1,8 +1,8 @@
-import type { Operator } from "../operator.ts";
+import { defineOperator, type Operator } from "../operator.ts";
 import { cautionsFor, nextAbandonStep } from "./abandon.ts";
 import { adoption, retention } from "./adoption/index.ts";
 import { auditCatalog } from "./catalog/audit.ts";
-import { catalog } from "./catalog/index.ts";
+import { brokers, catalog, settings } from "./catalog/index.ts";
 import { cleanUp } from "./clean-up.ts";
 import { dependentsOf } from "./dependents.ts";
 import { detailsOf } from "./details.ts";
@@ -15,12 +15,13 @@ import { identify } from "./identity.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
 import { lookUpOfferings, prefetchOfferings } from "./offerings.ts";
 import { binding, provisioning } from "./provisioning/index.ts";
+import { createResolver, resolvedKinds } from "./provisioning/resolve.ts";
 import { retrying } from "./retrying/index.ts";
 import { checkDeletion } from "./secret-owner.ts";
 import { serviceState } from "./service-state.ts";
 import { statusOf } from "./status.ts";
 
-export const serviceCatalog: Operator = {
+export const serviceCatalog: Operator = defineOperator({
   id: "service-catalog",
   title: "Service Catalog",
   kinds: [instanceKind, bindingKind, clusterScope.broker, namespaceScope.broker],
@@ -31,7 +32,7 @@ export const serviceCatalog: Operator = {
   offerings: lookUpOfferings,
   prefetch: prefetchOfferings,
 
-  dependents: (ref, reader) => dependentsOf(serviceCatalog, ref, reader),
+  dependents: dependentsOf,
   diagnose(resource, reader) {
     if (resource.kind === instanceKind) return diagnoseInstance(resource, reader);
     return resource.kind === bindingKind
@@ -49,9 +50,12 @@ export const serviceCatalog: Operator = {
   holding,
 
   catalog,
+  settings,
+  brokers,
   provisioning,
   binding,
+  resolving: { kinds: resolvedKinds, createResolver },
   retention,
   adoption,
   retrying,
-};
+});

@@ -1,21 +1,22 @@
 import type { Kind } from "../../k8s/objects.ts";
-import type { ServiceKind } from "../operator.ts";
+import type { ServiceKind } from "../interface/kinds.ts";
 
 export const group = "servicecatalog.k8s.io";
 export const finalizer = "kubernetes-incubator/service-catalog";
+const finalizers = [finalizer];
 
 function kind(name: string, plural: string): Kind {
   return { group, version: "v1beta1", kind: name, plural, namespaced: !name.startsWith("Cluster") };
 }
 
-const broker = { role: "broker" as const, noun: "broker", aliases: ["brokers", "brk"], finalizer };
+const broker = { role: "broker" as const, noun: "broker", aliases: ["brokers", "brk"], finalizers };
 
 export const instanceKind: ServiceKind = {
   ...kind("ServiceInstance", "serviceinstances"),
   role: "instance",
   noun: "instance",
   aliases: ["instances", "inst"],
-  finalizer,
+  finalizers,
 };
 
 export const bindingKind: ServiceKind = {
@@ -23,7 +24,7 @@ export const bindingKind: ServiceKind = {
   role: "binding",
   noun: "binding",
   aliases: ["bindings", "bnd"],
-  finalizer,
+  finalizers,
 };
 
 /** The catalog exists twice, cluster-wide and in each namespace, alike but for these names. */

@@ -1,12 +1,13 @@
 import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { declaredType } from "../../catalog/service-types.ts";
-import type { Cluster, Query } from "../../k8s/cluster.ts";
+import type { Query } from "../../k8s/cluster.ts";
 import { isStatusError, NotInstalled } from "../../k8s/errors.ts";
 import { type Kind, type KubeObject, type ObjectRef, refOf } from "../../k8s/objects.ts";
-import { type CachedReader, createCachedReader, visible } from "../cached-reader.ts";
-import type { Offering, OfferingExtent, OfferingRef, Resource } from "../operator.ts";
-import type { Session } from "../session.ts";
+import type { Offering, OfferingExtent, OfferingRef } from "../interface/describe.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { ReadSession } from "../interface/reader.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
 import { readClass, readPlan } from "./catalog/entries.ts";
 import { withoutBulk } from "./catalog/read.ts";
 import { clusterScope, namespaceScope, type Scope } from "./kinds.ts";
@@ -43,7 +44,7 @@ export function readOffering(
 
 export async function lookUpOfferings(
   refs: OfferingRef[],
-  session: Session,
+  session: ReadSession,
   extent: OfferingExtent,
 ): Promise<(ref: OfferingRef) => Offering> {
   const wanted = [...refs.map((ref) => ({ ref: ref.class, id: ref.class.name })), ...plansIn(refs)];
@@ -54,7 +55,7 @@ export async function lookUpOfferings(
   );
   const found = new Map(entries.map(({ kind, object }) => [keyOf(refOf(kind, object)), object]));
 
-  const reader = createCachedReader(session);
+  const reader = session.cachedReader();
   for (const { kind, object } of extent === "whole" ? entries : []) reader.remember(kind, object);
   const unsettled = new Map(
     await inParallel(
@@ -81,9 +82,9 @@ export async function lookUpOfferings(
 
 /** A class decides steps, and is read consistently. A plan only gives a record its name and cost, so the cache will do. */
 export async function prefetchOfferings(
-  resources: Resource[],
+  resources: Subject[],
   reader: CachedReader,
-  session: Session,
+  session: ReadSession,
 ): Promise<void> {
   const refs = resources.flatMap(({ object }) => offeringRefOf(object) ?? []);
   if (refs.length <= mostSingleReads) return;
@@ -105,7 +106,7 @@ function keyOf({ kind, namespace, name }: ObjectRef): string {
 
 /** Those that exist and may be read. */
 async function fetchEntries(
-  { cluster }: Session,
+  { cluster }: ReadSession,
   wanted: Wanted[],
   extent: OfferingExtent,
   onHidden?: () => void,
@@ -127,7 +128,7 @@ async function fetchEntries(
 
 /** Plans carry their schemas, so the whole list is fetched only when nothing narrower will do. */
 async function fetchKind(
-  cluster: Cluster,
+  cluster: ReadSession["cluster"],
   kind: Kind,
   wanted: Wanted[],
   extent: OfferingExtent,

@@ -1,7 +1,7 @@
 import { numberAt, objectAt, textAt } from "../../base/values.ts";
 import { coreKinds, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
-import { type CachedReader, type Forbidden, visible } from "../cached-reader.ts";
-import type { OfferingRef } from "../operator.ts";
+import type { OfferingRef } from "../interface/describe.ts";
+import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import { clusterScope, instanceKind, namespaceScope, type Scope } from "./kinds.ts";
 import { externalIdOf, lastSuccess } from "./state.ts";
 

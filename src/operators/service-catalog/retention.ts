@@ -2,10 +2,10 @@ import { inNamespace, svcat } from "../../base/advice.ts";
 import { textAt } from "../../base/values.ts";
 import { annotationOf, isTerminating, nameOf, namespaceOf, withAnnotations } from "../../k8s/objects.ts";
 import { addFinalizer, removeFinalizers, setAnnotations, unchanged } from "../../k8s/patch.ts";
-import { type DeletionPolicy, deletionPolicyKey, type Retention } from "../keeping.ts";
-import { argumentsFor, labelFor, removalOf } from "../naming.ts";
-import type { Resource } from "../operator.ts";
-import { done, patchStep, type Step } from "../steps.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type DeletionPolicy, deletionPolicyKey, type Retention } from "../interface/retention.ts";
+import { done, patchStep, type Step } from "../interface/steps.ts";
+import { argumentsFor, labelFor, removalOf } from "../shared/naming.ts";
 import { finalizer, instanceKind } from "./kinds.ts";
 import {
   hasFailed,
@@ -18,7 +18,7 @@ import {
 
 // The controller calls the broker about a deletion only while its finalizer is there, and never puts it back.
 
-function retain(resource: Resource): Step {
+function retain(resource: Subject): Step {
   const { object } = resource;
   const patch = [
     ...removeFinalizers(object, finalizer),
@@ -40,7 +40,7 @@ function retain(resource: Resource): Step {
   return patchStep(instanceKind, object, "remove the finalizer", [...unchanged(object), ...patch]);
 }
 
-function stopRetaining(resource: Resource): Step {
+function stopRetaining(resource: Subject): Step {
   const { object } = resource;
   const annotate = [...unchanged(object), ...setAnnotations(object, { [deletionPolicyKey]: "delete" })];
   if (hasFinalizer(object)) {
@@ -63,7 +63,7 @@ function stopRetaining(resource: Resource): Step {
 }
 
 /** Kubernetes cannot take a deletion back, but until the broker has carried it out the service can be saved. */
-function tooLate(resource: Resource, policy: DeletionPolicy): Step {
+function tooLate(resource: Subject, policy: DeletionPolicy): Step {
   const { object } = resource;
   const reason = `${labelFor(resource)} is already scheduled for deletion, so it takes no deletion policy`;
   const isBeingDeleted = textAt(object, "status.currentOperation") === "Deprovision";

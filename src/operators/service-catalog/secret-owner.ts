@@ -8,10 +8,10 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../cached-reader.ts";
-import type { Resource } from "../operator.ts";
-import type { ForeignSecret } from "../secret-at-risk.ts";
-import { asForeign, SecretAtRisk } from "../secret-at-risk.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import type { ForeignSecret } from "../shared/secret-at-risk.ts";
+import { asForeign, SecretAtRisk } from "../shared/secret-at-risk.ts";
 import { bindingKind } from "./kinds.ts";
 import { secretNameOf } from "./references.ts";
 
@@ -40,7 +40,7 @@ export async function foreignSecretOf(
 }
 
 /** The controller starts an unbind by deleting the Secret of that name, whoever owns it. */
-export async function checkDeletion(resource: Resource, reader: CachedReader): Promise<void> {
+export async function checkDeletion(resource: Subject, reader: CachedReader): Promise<void> {
   const { kind, object } = resource;
   if (kind !== bindingKind || isTerminating(object)) return;
   const foreign = await foreignSecretOf(object, reader);

@@ -1,6 +1,6 @@
 import { textAt } from "../../base/values.ts";
 import { isTerminating } from "../../k8s/objects.ts";
-import type { Subject } from "../operator.ts";
+import type { Subject } from "../interface/kinds.ts";
 import { hasFailed, isTurnedAway } from "./state.ts";
 
 /** The controller writes the broker's confirmation into the status before it removes its finalizer. */

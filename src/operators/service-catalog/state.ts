@@ -1,6 +1,6 @@
 import { isTrueAt, numberAt, textAt } from "../../base/values.ts";
 import { conditionOf, finalizersOf, type KubeObject } from "../../k8s/objects.ts";
-import { readableMessage } from "../messages.ts";
+import { readableMessage } from "../shared/messages.ts";
 import { finalizer } from "./kinds.ts";
 
 // The controller's own tests of an instance, on which it is decided whether a write is safe.

@@ -1,6 +1,7 @@
 import { isTrueAt, numberAt, textAt } from "../../base/values.ts";
 import { type Condition, conditionOf, isTerminating, type KubeObject } from "../../k8s/objects.ts";
-import type { Phase, Resource, Status } from "../operator.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { Phase, Status } from "../interface/status.ts";
 import { isMitigating } from "./state.ts";
 
 const creating = [
@@ -38,7 +39,7 @@ const unseen: Status = {
 };
 
 /** Until the controller acts on a request, the conditions still describe the one before it. */
-export function statusOf({ kind, object }: Resource): Status {
+export function statusOf({ kind, object }: Subject): Status {
   const ready = conditionOf(object, "Ready");
   const failed = trueCondition(object, "Failed");
   const seen =

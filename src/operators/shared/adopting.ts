@@ -8,11 +8,13 @@ import {
   manifestOf,
   type ObjectRef,
 } from "../../k8s/objects.ts";
-import type { CachedReader } from "../cached-reader.ts";
-import { type AdoptionRequest, adoptedKey } from "../keeping.ts";
-import { argumentsFor } from "../naming.ts";
-import type { ServiceKind, Status, Subject, Unsupported } from "../operator.ts";
-import { done, type Procedure, type Step } from "../steps.ts";
+import { type AdoptionRequest, adoptedKey } from "../interface/adoption.ts";
+import type { ServiceKind, Subject } from "../interface/kinds.ts";
+import type { CachedReader } from "../interface/reader.ts";
+import type { Status } from "../interface/status.ts";
+import { done, type Procedure, type Step } from "../interface/steps.ts";
+import type { Unsupported } from "../interface/unsupported.ts";
+import { argumentsFor } from "./naming.ts";
 
 export function noPurge(operator: string): Unsupported {
   return { unsupported: `${operator} cannot purge an orphan` };

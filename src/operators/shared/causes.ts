@@ -9,10 +9,11 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../cached-reader.ts";
-import { labelFor } from "../naming.ts";
-import type { Cause, Resource, Subject } from "../operator.ts";
-import { asForeign, SecretAtRisk } from "../secret-at-risk.ts";
+import type { Cause } from "../interface/diagnosis.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import { labelFor } from "./naming.ts";
+import { asForeign, SecretAtRisk } from "./secret-at-risk.ts";
 
 export const mendAsReported: Advice = { say: "Mend what the message names; the operator then carries on." };
 
@@ -53,7 +54,7 @@ export function deletionUnderWay(platform: string): Cause {
   };
 }
 
-export function waitsForInstance(instance: Resource): Cause {
+export function waitsForInstance(instance: Subject): Cause {
   return {
     code: "instance-not-ready",
     summary: isTerminating(instance.object) ? "its instance is being deleted" : "its instance is not ready",
@@ -64,9 +65,12 @@ export function waitsForInstance(instance: Resource): Cause {
 }
 
 /** Unbinding deletes the Secret of the binding's Secret name, whoever owns it. */
-export async function refuseToDeleteOthersSecret(binding: Resource, reader: CachedReader): Promise<void> {
-  const { operator, object } = binding;
-  const name = operator.facts(binding).secretName;
+export async function refuseToDeleteOthersSecret(
+  binding: Subject,
+  name: string | undefined,
+  reader: CachedReader,
+): Promise<void> {
+  const { object } = binding;
   if (name === undefined || isTerminating(object)) return;
   const secret = visible(await reader.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name }));
   if (secret && controllerOf(secret)?.uid !== uidOf(object))

@@ -3,10 +3,12 @@ import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { isTerminating, type Kind, type KubeObject, manifestOf } from "../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
-import type { ServiceKind, Unsupported } from "../operator.ts";
-import { settleParameters } from "../parameters.ts";
-import type { Binding, InstanceRequest } from "../provisioning.ts";
-import { done, type Procedure, patchStep } from "../steps.ts";
+import type { Binding } from "../interface/binding.ts";
+import type { ServiceKind } from "../interface/kinds.ts";
+import type { InstanceRequest } from "../interface/provisioning.ts";
+import { done, type Procedure, patchStep } from "../interface/steps.ts";
+import type { Unsupported } from "../interface/unsupported.ts";
+import { settleParameters } from "./parameters/spec.ts";
 
 export function noCatalog(operator: string, whereItIs: string): Unsupported {
   return { unsupported: `${operator} keeps no catalog in the cluster`, advice: [{ say: whereItIs }] };

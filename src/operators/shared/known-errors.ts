@@ -1,4 +1,4 @@
-import type { Cause } from "../operator.ts";
+import type { Cause } from "../interface/diagnosis.ts";
 
 /** For an operator that gives many errors one reason: a sign in its message, the cause, and the remedy. */
 export type KnownError = [sign: RegExp, summary: string, remedy: string];

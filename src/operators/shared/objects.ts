@@ -1,10 +1,11 @@
 import { type CommandLine, inNamespace, kubectl } from "../../base/advice.ts";
 import { numberAt } from "../../base/values.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf, qualifiedPlural } from "../../k8s/objects.ts";
-import type { ServiceKind, Status, Subject } from "../operator.ts";
+import type { ServiceKind, Subject } from "../interface/kinds.ts";
+import type { Status } from "../interface/status.ts";
 
 export function brokeredKinds(
-  api: Pick<ServiceKind, "group" | "version" | "finalizer">,
+  api: Pick<ServiceKind, "group" | "version" | "finalizers">,
 ): Record<"instanceKind" | "bindingKind", ServiceKind> {
   const kind = (name: string, noun: "instance" | "binding", short: string): ServiceKind => ({
     ...api,

@@ -1,8 +1,8 @@
 import { attempt } from "../../base/in-parallel.ts";
 import { idsOf, type LedgerRecord } from "../../engine/ledger/record.ts";
+import type { Session } from "../../engine/session.ts";
 import { isStatusError } from "../../k8s/errors.ts";
 import { coreKinds } from "../../k8s/objects.ts";
-import type { Session } from "../../operators/session.ts";
 
 export type Announce = (record: LedgerRecord) => Promise<void>;
 

@@ -1,13 +1,14 @@
 import type { DryRun } from "../../base/dry-run.ts";
 import { objectsAt } from "../../base/values.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
 import { runSteps } from "../../engine/run-steps.ts";
+import type { Session } from "../../engine/session.ts";
 import { coreKinds, isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import { sameObject } from "../../k8s/patch.ts";
-import { createCachedReader, visible } from "../../operators/cached-reader.ts";
-import { labelFor } from "../../operators/naming.ts";
+import { visible } from "../../operators/interface/reader.ts";
+import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
-import { done, type Procedure, patchStep } from "../../operators/steps.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 
 /** Disowns the object's Secret, which the garbage collector would otherwise take with it. Returns its name. */
 export async function keepSecret(

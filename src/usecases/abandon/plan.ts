@@ -8,11 +8,11 @@ import type { Ledger } from "../../engine/ledger/ledger.ts";
 import { isSameCluster, type LedgerRecord } from "../../engine/ledger/record.ts";
 import { dependentsOf, instanceOf } from "../../engine/relatives.ts";
 import { Refused } from "../../engine/run-steps.ts";
+import type { Session } from "../../engine/session.ts";
 import { formerInstanceOf, recordedUnder } from "../../engine/stranded.ts";
 import { uidOf } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../../operators/cached-reader.ts";
+import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
 
 /** One object of a preview, with all that is known before anything is written. */
 export interface Candidate {

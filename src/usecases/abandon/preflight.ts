@@ -4,6 +4,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { abandoning } from "../../engine/abandon.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
+import type { Session } from "../../engine/session.ts";
 import { explainWebhook } from "../../engine/webhook.ts";
 import { isStatusError } from "../../k8s/errors.ts";
 import {
@@ -15,9 +16,8 @@ import {
   qualifiedPlural,
   refOf,
 } from "../../k8s/objects.ts";
-import type { CachedReader } from "../../operators/cached-reader.ts";
+import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
 
 /** One object may be denied for a reason of its own. So many in a row mean that all would be. */
 const rehearsals = 3;

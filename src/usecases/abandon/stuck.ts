@@ -1,8 +1,9 @@
 import { collectResources, sourcesOf } from "../../engine/locate.ts";
+import type { Session } from "../../engine/session.ts";
 import { deletionRequestedAt } from "../../k8s/objects.ts";
-import type { Operator, Resource, ServiceKind } from "../../operators/operator.ts";
-import { holdsOwnFinalizer } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
+import type { ServiceKind } from "../../operators/interface/kinds.ts";
+import { holdsOwnFinalizer } from "../../operators/interface/kinds.ts";
+import type { Operator, Resource } from "../../operators/operator.ts";
 
 export interface StuckQuery {
   namespace: string | undefined;
@@ -27,7 +28,7 @@ export async function findTerminating(
   const { namespace, labelSelector, olderThan, accepts } = query;
   const sources = sourcesOf(
     operators,
-    (kind) => kind.namespaced && kind.finalizer !== undefined && accepts(kind),
+    (kind) => kind.namespaced && kind.finalizers.length > 0 && accepts(kind),
   );
   const { items } = await collectResources(session, sources, { namespace, labelSelector }, (resource) =>
     deletionRequestedAt(resource.object) === undefined ? undefined : resource,

@@ -7,7 +7,7 @@ import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts"
 import { findResource, NotFound, requireInstalled, sourcesOf, whichOperator } from "../../engine/locate.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import { annotationOf } from "../../k8s/objects.ts";
-import { type AdoptionRequest, adoptedKey } from "../../operators/keeping.ts";
+import { type AdoptionRequest, adoptedKey } from "../../operators/interface/adoption.ts";
 import type { Operator } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { requireOrphan } from "../find-orphan.ts";

@@ -1,12 +1,12 @@
 import { kubectl } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { installedOperators, sourcesOf } from "../../engine/locate.ts";
+import type { Session } from "../../engine/session.ts";
 import { coreKinds } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../../operators/cached-reader.ts";
-import { labelFor } from "../../operators/naming.ts";
+import type { BindingRequest } from "../../operators/interface/binding.ts";
+import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import type { Operator } from "../../operators/operator.ts";
-import type { BindingRequest } from "../../operators/provisioning.ts";
-import type { Session } from "../../operators/session.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 
 /** An unbind deletes the Secret of that name whoever owns it, so a new binding must have the name to itself. */
 export async function requireFreeSecretName(

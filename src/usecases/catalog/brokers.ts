@@ -1,13 +1,13 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { numberAt } from "../../base/values.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import { coreKinds, isTerminating, type KubeObject, refOf } from "../../k8s/objects.ts";
-import { createCachedReader } from "../../operators/cached-reader.ts";
-import type { BrokerRequest } from "../../operators/catalog.ts";
-import { labelFor } from "../../operators/naming.ts";
+import type { BrokerRequest } from "../../operators/interface/brokers.ts";
+import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { done, type Procedure, patchStep } from "../../operators/steps.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import type { Editor } from "./editor.ts";
 
 /** Registering the same broker twice succeeds; the same name with other settings fails. */

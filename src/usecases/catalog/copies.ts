@@ -13,7 +13,7 @@ import {
   titleOf,
 } from "../../catalog/entries.ts";
 import { withdrawn } from "../../catalog/selection.ts";
-import type { Cataloguing } from "../../operators/catalog.ts";
+import type { SettingsStore } from "../../operators/interface/settings.ts";
 
 /** An alias or a mark is the original's own: on a copy it could only clash. */
 function inherited({ settings }: Entry): Settings {
@@ -23,7 +23,7 @@ function inherited({ settings }: Entry): Settings {
 
 /** The edits that copy a class with its active plans, the class first. */
 export async function copyClass(
-  cataloguing: Cataloguing,
+  cataloguing: SettingsStore,
   catalog: Catalog,
   original: ClassEntry,
   name: string,
@@ -41,7 +41,7 @@ export async function copyClass(
 }
 
 export async function copyPlan(
-  cataloguing: Cataloguing,
+  cataloguing: SettingsStore,
   catalog: Catalog,
   original: PlanEntry,
   name: string,

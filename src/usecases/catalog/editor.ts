@@ -1,6 +1,10 @@
 import type { DryRun } from "../../base/dry-run.ts";
-import type { Cataloguing } from "../../operators/catalog.ts";
-import type { Session } from "../../operators/session.ts";
+import type { Session } from "../../engine/session.ts";
+import type { BrokerAdmin } from "../../operators/interface/brokers.ts";
+import type { CatalogSource } from "../../operators/interface/catalog.ts";
+import type { SettingsStore } from "../../operators/interface/settings.ts";
+
+export type Cataloguing = CatalogSource & SettingsStore & BrokerAdmin;
 
 /** What a change to the catalog works with. */
 export interface Editor {

@@ -3,7 +3,8 @@ import { type HolderIndex, hasSameName, isOrphan, isSameHolder, serviceOf } from
 import { type OrphanedService, orphanedService } from "../../engine/ledger/orphan-services.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
 import { adoptionArguments, canBeAdopted } from "../../engine/namesakes.ts";
-import { isUnsupported, type Resource } from "../../operators/operator.ts";
+import { isUnsupported } from "../../operators/interface/unsupported.ts";
+import type { Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { readLedger, requireOrphan } from "../find-orphan.ts";
 

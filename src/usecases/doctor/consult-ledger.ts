@@ -7,9 +7,9 @@ import {
   wantingIt,
 } from "../../engine/holders.ts";
 import { uidOf } from "../../k8s/objects.ts";
-import { letGoAdvice } from "../../operators/deletion-advice.ts";
-import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { letGoAdvice } from "../../operators/shared/deletion-advice.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import type { Finding } from "./findings.ts";
 import { isBeingDeleted } from "./last-resort.ts";
 
@@ -33,8 +33,8 @@ async function spareShared(finding: Finding, index: HolderIndex): Promise<Findin
   const doomed = finding.affected.flatMap((trouble): Resource[] => {
     const { resource, cause } = trouble;
     const goes = resource.kind.role === "instance" && isBeingDeleted(resource);
-    return [goes ? resource : undefined, cause.destroys, rootOf(trouble).cause.destroys].filter(
-      (instance) => instance !== undefined,
+    return [goes ? resource : undefined, cause.destroys, rootOf(trouble).cause.destroys].flatMap(
+      (instance) => (instance ? [{ ...instance, operator: resource.operator }] : []),
     );
   });
   const distinct = [...new Map(doomed.map((instance) => [uidOf(instance.object), instance])).values()];

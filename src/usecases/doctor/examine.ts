@@ -1,9 +1,11 @@
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
 import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
 import type { HolderIndex } from "../../engine/holders.ts";
 import { requireInstalled, sourcesOf } from "../../engine/locate.ts";
+import type { Session } from "../../engine/session.ts";
 import { webhookOutage } from "../../engine/webhook.ts";
 import { isStatusError } from "../../k8s/errors.ts";
 import {
@@ -14,9 +16,8 @@ import {
   qualifiedPlural,
   refOf,
 } from "../../k8s/objects.ts";
-import { type CachedReader, createCachedReader, visible } from "../../operators/cached-reader.ts";
+import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
 import { consultLedger } from "./consult-ledger.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
 import { namesakeFindings } from "./namesakes.ts";

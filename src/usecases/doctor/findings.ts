@@ -4,9 +4,9 @@ import { groupBy } from "../../base/group-by.ts";
 import { count } from "../../base/words.ts";
 import { type Diagnosis, isTrouble, rootOf, type Trouble } from "../../engine/diagnose.ts";
 import { isTerminating, uidOf } from "../../k8s/objects.ts";
-import { readableMessage } from "../../operators/messages.ts";
-import { labelFor } from "../../operators/naming.ts";
-import type { Cause } from "../../operators/operator.ts";
+import type { Cause } from "../../operators/interface/diagnosis.ts";
+import { readableMessage } from "../../operators/shared/messages.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import { lastResortsFor } from "./last-resort.ts";
 
 /** One root cause, with every object that suffers from it. */

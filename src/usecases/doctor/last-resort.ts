@@ -2,8 +2,9 @@ import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
 import { groupBy } from "../../base/group-by.ts";
 import type { Diagnosis } from "../../engine/diagnose.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { labelFor, labelsFor, removalOf } from "../../operators/naming.ts";
-import { holdsOwnFinalizer, type Resource } from "../../operators/operator.ts";
+import { holdsOwnFinalizer } from "../../operators/interface/kinds.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { labelFor, labelsFor, removalOf } from "../../operators/shared/naming.ts";
 
 /** A deletion that the operator still has to carry out. */
 export function isBeingDeleted(resource: Resource): boolean {

@@ -2,8 +2,8 @@ import { inParallel } from "../../base/in-parallel.ts";
 import type { HolderIndex } from "../../engine/holders.ts";
 import { findNamesakes } from "../../engine/namesakes.ts";
 import { createdAt, isTerminating } from "../../k8s/objects.ts";
-import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import { type Finding, findingFor } from "./findings.ts";
 
 /** A new, empty service under an orphan's name looks healthy, as after a chart is uninstalled and installed again. */

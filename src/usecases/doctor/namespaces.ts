@@ -10,9 +10,9 @@ import {
   type KubeObject,
   namespaceOf,
 } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../../operators/cached-reader.ts";
-import { labelsFor } from "../../operators/naming.ts";
+import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { labelsFor } from "../../operators/shared/naming.ts";
 import type { Finding } from "./findings.ts";
 
 /** For a namespace with no services in it: it may not exist, or be held by something else. */

@@ -12,8 +12,8 @@ const name = "svcat-abandon-guard";
 export function guardPolicy(operators: Operator[]): KubeObject[] {
   const kinds = operators
     .flatMap((operator) => operator.kinds)
-    .filter(({ finalizer }) => finalizer !== undefined);
-  const finalizers = Object.fromEntries(kinds.map((kind) => [qualifiedPlural(kind), kind.finalizer]));
+    .filter(({ finalizers }) => finalizers.length > 0);
+  const finalizers = Object.fromEntries(kinds.map((kind) => [qualifiedPlural(kind), kind.finalizers[0]]));
   const holds = (object: string): string =>
     `has(${object}.metadata.finalizers) && variables.finalizer in ${object}.metadata.finalizers`;
   const may = (verb: string, subresource = ""): string =>

@@ -3,7 +3,9 @@ import type { JsonObject } from "../../base/values.ts";
 import { submissionDefinition, submissionKind } from "../../engine/ledger/submissions.ts";
 import { webhookConfigurationKinds } from "../../engine/webhook.ts";
 import { coreKinds, type Kind, type KubeObject } from "../../k8s/objects.ts";
-import { isUnsupported, type Operator, type Role } from "../../operators/operator.ts";
+import type { Role } from "../../operators/interface/kinds.ts";
+import { isUnsupported } from "../../operators/interface/unsupported.ts";
+import type { Operator } from "../../operators/operator.ts";
 import { abandonVerb } from "./guard-policy.ts";
 
 const apiVersion = "rbac.authorization.k8s.io/v1";

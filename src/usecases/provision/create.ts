@@ -6,12 +6,12 @@ import { excerpt, shortList } from "../../base/words.ts";
 import { type Difference, differences } from "../../catalog/parameters/compare.ts";
 import { entryAt } from "../../catalog/parameters/merge.ts";
 import { mask, maskDifferences } from "../../catalog/parameters/secrets.ts";
+import type { Session } from "../../engine/session.ts";
 import { isStatusError, mayHaveLanded } from "../../k8s/errors.ts";
 import { isTerminating, type KubeObject, type ObjectRef } from "../../k8s/objects.ts";
-import { type CachedReader, visible } from "../../operators/cached-reader.ts";
-import type { ServiceKind } from "../../operators/operator.ts";
-import type { Draft } from "../../operators/provisioning.ts";
-import type { Session } from "../../operators/session.ts";
+import type { ServiceKind } from "../../operators/interface/kinds.ts";
+import type { Draft } from "../../operators/interface/provisioning.ts";
+import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 
 export interface Creation {
   ref: ObjectRef & { kind: ServiceKind };

@@ -4,6 +4,7 @@ import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { type JsonObject, textAt, tryParseJson } from "../../base/values.ts";
 import { isEqual } from "../../catalog/parameters/compare.ts";
 import type { SecretKey } from "../../catalog/parameters/input.ts";
+import type { Session } from "../../engine/session.ts";
 import { isStatusError, mayHaveLanded, unlessForbidden } from "../../k8s/errors.ts";
 import {
   annotationOf,
@@ -14,7 +15,6 @@ import {
   nameOf,
   refOf,
 } from "../../k8s/objects.ts";
-import type { Session } from "../../operators/session.ts";
 
 /** Names the instance that the Secret was made for. */
 const parametersForKey = "kubectl-svcat/parameters-for";

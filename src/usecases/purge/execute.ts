@@ -4,11 +4,11 @@ import { type HolderIndex, serviceOf } from "../../engine/holders.ts";
 import { closeService } from "../../engine/ledger/close-service.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
+import type { Session } from "../../engine/session.ts";
 import { selectByName, watchUntil } from "../../engine/watch.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
-import type { Purge } from "../../operators/keeping.ts";
-import type { Session } from "../../operators/session.ts";
-import type { Procedure } from "../../operators/steps.ts";
+import type { Purge } from "../../operators/interface/adoption.ts";
+import type { Procedure } from "../../operators/interface/steps.ts";
 import type { UseCaseContext } from "../context.ts";
 import { type PurgeTarget, preparePurge } from "./prepare.ts";
 

@@ -14,11 +14,11 @@ import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts"
 import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { requireBelievable } from "../../engine/ledger/trust.ts";
 import { rivalCheck } from "../../engine/rival-check.ts";
+import type { Session } from "../../engine/session.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
-import { heldByAnother } from "../../operators/held.ts";
-import type { Purge } from "../../operators/keeping.ts";
-import { isUnsupported, supported } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
+import type { Purge } from "../../operators/interface/adoption.ts";
+import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
+import { heldByAnother } from "../../operators/shared/held-by-another.ts";
 
 export interface PurgeTarget {
   orphan: Orphan;

@@ -1,9 +1,9 @@
 import type { HolderIndex } from "../../engine/holders.ts";
 import { findNamesakes, requireUnclaimed } from "../../engine/namesakes.ts";
+import type { Session } from "../../engine/session.ts";
 import { bindingsLeftFor, dropStranded } from "../../engine/stranded.ts";
-import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 
 /** For an object that another tool is about to create. It warns or refuses, and changes nothing. */
 export async function checkNewManifest(session: Session, index: HolderIndex, draft: Resource): Promise<void> {

@@ -3,9 +3,10 @@ import { formatDuration, parseDuration } from "../../base/duration.ts";
 import { Failure } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, textAt, timeAt, tryParseJson } from "../../base/values.ts";
 import { annotationOf } from "../../k8s/objects.ts";
-import { argumentsFor, labelFor } from "../../operators/naming.ts";
-import { isUnsupported, type Resource } from "../../operators/operator.ts";
-import type { RetryPolicy } from "../../operators/retrying.ts";
+import type { RetryPolicy } from "../../operators/interface/retry.ts";
+import { isUnsupported } from "../../operators/interface/unsupported.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 
 export const policyKey = "kubectl-svcat/retry-policy";
 export const stateKey = "kubectl-svcat/retry-state";

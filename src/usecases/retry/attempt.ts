@@ -1,12 +1,13 @@
 import type { HolderIndex } from "../../engine/holders.ts";
+import { missingOwnSecret } from "../../engine/missing-secret.ts";
 import { pinned, type RunOptions, runSteps } from "../../engine/run-steps.ts";
+import type { Session } from "../../engine/session.ts";
 import { annotationOf, type KubeObject, resourceVersionOf, withAnnotations } from "../../k8s/objects.ts";
 import { type PatchOperation, setAnnotations, unchanged } from "../../k8s/patch.ts";
-import { missingOwnSecret } from "../../operators/missing-secret.ts";
-import { type Resource, supported } from "../../operators/operator.ts";
-import type { Attempt, RetryContext, RetryDecision, RetryPolicy } from "../../operators/retrying.ts";
-import type { Session } from "../../operators/session.ts";
-import { done, type Procedure, patchStep } from "../../operators/steps.ts";
+import type { Attempt, RetryContext, RetryDecision, RetryPolicy } from "../../operators/interface/retry.ts";
+import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
+import type { Resource } from "../../operators/operator.ts";
 import { type RetryState, readPolicy, stateKey, stateText } from "./annotations.ts";
 import { nextDue } from "./backoff.ts";
 import { beginReplacing, type Replacement } from "./pending-replacement.ts";

@@ -1,6 +1,6 @@
 import type { Clock } from "../../base/clock.ts";
 import { minute, second } from "../../base/duration.ts";
-import type { RetryPolicy } from "../../operators/retrying.ts";
+import type { RetryPolicy } from "../../operators/interface/retry.ts";
 
 export const defaultBackoff = 10 * second;
 export const defaultMaxBackoff = 30 * minute;

@@ -1,7 +1,7 @@
 import type { Change } from "../../engine/consequences/consequence.ts";
 import { isTerminating } from "../../k8s/objects.ts";
+import type { Attempt } from "../../operators/interface/retry.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Attempt } from "../../operators/retrying.ts";
 
 /** Undefined for an attempt that deletes nothing. */
 export function changeOf(resource: Resource, attempt: Attempt): Change | undefined {

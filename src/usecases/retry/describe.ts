@@ -1,7 +1,8 @@
 import { formatAge, formatDuration, second } from "../../base/duration.ts";
 import { count } from "../../base/words.ts";
-import { isUnsupported, type Resource } from "../../operators/operator.ts";
-import type { RetryPolicy } from "../../operators/retrying.ts";
+import type { RetryPolicy } from "../../operators/interface/retry.ts";
+import { isUnsupported } from "../../operators/interface/unsupported.ts";
+import type { Resource } from "../../operators/operator.ts";
 import { DamagedAnnotation, isSpent, readPolicy, readState } from "./annotations.ts";
 import { delaysOf } from "./backoff.ts";
 

@@ -3,6 +3,7 @@ import { Failure } from "../../base/errors.ts";
 import { isObject, objectAt, textAt, tryParseJson } from "../../base/values.ts";
 import { sourcesOf } from "../../engine/locate.ts";
 import { pinned, type RunOptions, runSteps } from "../../engine/run-steps.ts";
+import type { Session } from "../../engine/session.ts";
 import { isStatusError, unlessForbidden } from "../../k8s/errors.ts";
 import {
   apiVersionOf,
@@ -16,10 +17,9 @@ import {
   resourceVersionOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { argumentsFor, labelFor } from "../../operators/naming.ts";
+import { coolingOff, deleteStep, done, type Procedure } from "../../operators/interface/steps.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
-import { coolingOff, deleteStep, done, type Procedure } from "../../operators/steps.ts";
+import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 
 const pendingLabel = "kubectl-svcat/retry-spare";
 const dataKey = "spare.json";

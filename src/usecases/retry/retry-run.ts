@@ -3,12 +3,12 @@ import type { DryRun } from "../../base/dry-run.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { TimedOut } from "../../base/errors.ts";
 import type { Change } from "../../engine/consequences/consequence.ts";
+import type { Session } from "../../engine/session.ts";
 import { nextState } from "../../engine/watch.ts";
 import { isTerminating, type KubeObject, refOf, uidOf } from "../../k8s/objects.ts";
-import { argumentsFor, labelFor, retryAdvice } from "../../operators/naming.ts";
+import type { RetryPolicy } from "../../operators/interface/retry.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { RetryPolicy } from "../../operators/retrying.ts";
-import type { Session } from "../../operators/session.ts";
+import { argumentsFor, labelFor, retryAdvice } from "../../operators/shared/naming.ts";
 import type { RetryState } from "./annotations.ts";
 import type { PendingReplacement } from "./pending-replacement.ts";
 

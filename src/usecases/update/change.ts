@@ -2,11 +2,11 @@ import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { keysOf, mergeLayers, nest, withoutPath } from "../../catalog/parameters/merge.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
+import type { Session } from "../../engine/session.ts";
 import { annotationOf, isTerminating, type KubeObject, labelOf } from "../../k8s/objects.ts";
-import { argumentsFor, labelFor } from "../../operators/naming.ts";
+import type { Procedure, Write } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
-import type { Session } from "../../operators/session.ts";
-import type { Procedure, Write } from "../../operators/steps.ts";
+import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 
 export interface ChangeOptions {
   dryRun?: DryRun;

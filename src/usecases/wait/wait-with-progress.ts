@@ -1,7 +1,7 @@
 import { count } from "../../base/words.ts";
 import { type Goal, type WaitOptions, waitFor } from "../../engine/wait.ts";
-import { labelFor } from "../../operators/naming.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 
 /** Waits with the controller's messages on show, and returns the objects as they were last seen. */

@@ -1,9 +1,10 @@
 import { Failure } from "../../../base/errors.ts";
 import { CatalogHidden } from "../../../catalog/selection.ts";
 import { installedOperators } from "../../../engine/locate.ts";
+import type { Session } from "../../../engine/session.ts";
 import { isStatusError, NotInstalled } from "../../../k8s/errors.ts";
-import { isUnsupported, type Operator, supported } from "../../../operators/operator.ts";
-import type { Session } from "../../../operators/session.ts";
+import { isUnsupported, supported } from "../../../operators/interface/unsupported.ts";
+import type { Operator } from "../../../operators/operator.ts";
 import type { Editor } from "../../../usecases/catalog/editor.ts";
 import type { Context } from "../../cli/context.ts";
 import { chosenOperators } from "../../flags/targets.ts";
@@ -21,7 +22,11 @@ export async function withCatalog(
   const operators = chosenOperators(context);
   const operator = operators.find(({ catalog }) => !isUnsupported(catalog)) ?? operators[0];
   if (operator === undefined) throw new Error("no operator is known");
-  const cataloguing = supported(operator.catalog);
+  const cataloguing = {
+    ...supported(operator.catalog),
+    ...supported(operator.settings),
+    ...supported(operator.brokers),
+  };
   const session = await context.session();
   try {
     await work({ session, operator, cataloguing, dryRun });

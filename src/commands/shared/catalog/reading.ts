@@ -2,8 +2,8 @@ import { listOf } from "../../../base/words.ts";
 import type { Catalog, Gap } from "../../../catalog/entries.ts";
 import { UnknownName } from "../../../catalog/lookup.ts";
 import { CatalogHidden, requireBroker, within } from "../../../catalog/selection.ts";
-import type { CatalogQuery } from "../../../operators/catalog.ts";
-import type { Session } from "../../../operators/session.ts";
+import type { Session } from "../../../engine/session.ts";
+import type { CatalogQuery } from "../../../operators/interface/catalog.ts";
 import type { Editor } from "../../../usecases/catalog/editor.ts";
 import type { ScopeFlag } from "../../flags/common.ts";
 

@@ -2,10 +2,8 @@ import { svcat } from "../../../base/advice.ts";
 import type { JsonObject } from "../../../base/values.ts";
 import { annotationOf, isTerminating, type KubeObject, nameOf } from "../../../k8s/objects.ts";
 import { removeFinalizers, unchanged } from "../../../k8s/patch.ts";
-import type { CachedReader } from "../../cached-reader.ts";
-import { heldByAnother } from "../../held.ts";
-import { adoptedKey } from "../../keeping.ts";
-import { argumentsFor } from "../../naming.ts";
+import { adoptedKey } from "../../interface/adoption.ts";
+import type { CachedReader } from "../../interface/reader.ts";
 import {
   coolingOff,
   deleteUnchanged,
@@ -14,7 +12,9 @@ import {
   patchStep,
   type RefuseStep,
   type Step,
-} from "../../steps.ts";
+} from "../../interface/steps.ts";
+import { heldByAnother } from "../../shared/held-by-another.ts";
+import { argumentsFor } from "../../shared/naming.ts";
 import { holding } from "../holding.ts";
 import { finalizer, instanceKind } from "../kinds.ts";
 import {

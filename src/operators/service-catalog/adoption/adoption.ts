@@ -4,10 +4,10 @@ import { plansOf } from "../../../catalog/entries.ts";
 import { findPlans, onlyOne } from "../../../catalog/lookup.ts";
 import type { Selection } from "../../../catalog/selection.ts";
 import { coreKinds, type KubeObject } from "../../../k8s/objects.ts";
-import { type CachedReader, createCachedReader } from "../../cached-reader.ts";
-import { type AdoptionRequest, adoptedKey, deletionPolicyKey, type RivalCheck } from "../../keeping.ts";
-import type { Session } from "../../session.ts";
-import type { Procedure } from "../../steps.ts";
+import { type AdoptionRequest, adoptedKey, type RivalCheck } from "../../interface/adoption.ts";
+import type { CachedReader, ReadSession } from "../../interface/reader.ts";
+import { deletionPolicyKey } from "../../interface/retention.ts";
+import type { Procedure } from "../../interface/steps.ts";
 import { selectPlan } from "../catalog/select.ts";
 import { instanceKind } from "../kinds.ts";
 import { adoptionSteps } from "./adoption-steps.ts";
@@ -25,7 +25,7 @@ import {
 
 export async function prepareAdoption(
   request: AdoptionRequest,
-  session: Session,
+  session: ReadSession,
   checkRivals: RivalCheck,
 ): Promise<Procedure> {
   const { ref, lost } = request;
@@ -35,7 +35,7 @@ export async function prepareAdoption(
       advice: [{ say: "Bind or register anew." }],
     });
   }
-  const reader = createCachedReader(session);
+  const reader = session.cachedReader();
   const [selection, mayMark] = await Promise.all([
     choosePlan(request, session),
     session.cluster.can({
@@ -72,7 +72,7 @@ export async function prepareAdoption(
   });
 }
 
-async function choosePlan(request: AdoptionRequest, session: Session): Promise<Selection> {
+async function choosePlan(request: AdoptionRequest, session: ReadSession): Promise<Selection> {
   const { ref, lost, className, planName, brokerName } = request;
   if (lost === undefined || className !== undefined) {
     // A default plan would be a guess at what the service is on.

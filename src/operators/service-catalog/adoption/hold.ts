@@ -9,9 +9,9 @@ import {
   resourceVersionOf,
 } from "../../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
-import { readableMessage } from "../../messages.ts";
-import type { RefuseStep } from "../../steps.ts";
-import { patchStep, type Step } from "../../steps.ts";
+import type { RefuseStep } from "../../interface/steps.ts";
+import { patchStep, type Step } from "../../interface/steps.ts";
+import { readableMessage } from "../../shared/messages.ts";
 import { instanceKind } from "../kinds.ts";
 import { externalIdOf, isProvisioned, readyReason } from "../state.ts";
 

@@ -1,4 +1,4 @@
-import type { Adoption } from "../../keeping.ts";
+import type { Adoption } from "../../interface/adoption.ts";
 import { prepareAdoption } from "./adoption.ts";
 import { preparePurge } from "./purge.ts";
 import { prepareBindingPurge } from "./purge-binding.ts";

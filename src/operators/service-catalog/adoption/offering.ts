@@ -13,10 +13,10 @@ import {
 import { onlyOne } from "../../../catalog/lookup.ts";
 import { type Selection, selectFrom, within } from "../../../catalog/selection.ts";
 import { conditionOf, type KubeObject } from "../../../k8s/objects.ts";
-import { type CachedReader, visible } from "../../cached-reader.ts";
-import type { LostService } from "../../keeping.ts";
-import { readableMessage } from "../../messages.ts";
-import type { Session } from "../../session.ts";
+import type { LostService } from "../../interface/ledger.ts";
+import type { ReadSession } from "../../interface/reader.ts";
+import { type CachedReader, visible } from "../../interface/reader.ts";
+import { readableMessage } from "../../shared/messages.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
 import { readCatalog } from "../catalog/read.ts";
 import { namesIn } from "../provisioning/naming.ts";
@@ -35,7 +35,7 @@ export interface Found {
 
 export async function findClassOf(
   { identity, manifest }: LostService,
-  session: Session,
+  session: ReadSession,
   { namespace, brokerName }: { namespace: string | undefined; brokerName?: string },
 ): Promise<Found> {
   const { service_id: id, class_kube_name: kubeName } = identity.ids;

@@ -9,11 +9,11 @@ import {
   namespaceOf,
 } from "../../../k8s/objects.ts";
 import { unchanged } from "../../../k8s/patch.ts";
-import { heldByAnother } from "../../held.ts";
-import type { Purge, PurgeRequest } from "../../keeping.ts";
-import { readableMessage } from "../../messages.ts";
-import type { Session } from "../../session.ts";
-import { deleteUnchanged, done, type Procedure, patchStep, type RefuseStep } from "../../steps.ts";
+import type { Purge, PurgeRequest } from "../../interface/adoption.ts";
+import type { ReadSession } from "../../interface/reader.ts";
+import { deleteUnchanged, done, type Procedure, patchStep, type RefuseStep } from "../../interface/steps.ts";
+import { heldByAnother } from "../../shared/held-by-another.ts";
+import { readableMessage } from "../../shared/messages.ts";
 import { holding } from "../holding.ts";
 import { bindingKind } from "../kinds.ts";
 import { hasFinalizer, isAtRest, readyReason } from "../state.ts";
@@ -21,7 +21,7 @@ import { awaitHold, holdFor, isHeld } from "./hold.ts";
 import { byHand } from "./purge.ts";
 
 /** The controller is given a held binding with the old ID, marked as bound, to delete. */
-export async function prepareBindingPurge(request: PurgeRequest, session: Session): Promise<Purge> {
+export async function prepareBindingPurge(request: PurgeRequest, session: ReadSession): Promise<Purge> {
   const { lost, unfinished, instance, checkRivals } = request;
   const { binding_id: externalID } = lost.identity.ids;
   const label = `binding/${lost.ref.name} is not purged`;

@@ -3,12 +3,12 @@ import { Failure } from "../../../base/errors.ts";
 import { textAt } from "../../../base/values.ts";
 import { isActive, plansOf } from "../../../catalog/entries.ts";
 import { coreKinds, isTerminating, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
-import { type CachedReader, createCachedReader } from "../../cached-reader.ts";
-import { heldByAnother } from "../../held.ts";
-import { adoptedKey, type LostService, type Purge, type PurgeRequest } from "../../keeping.ts";
-import { argumentsFor } from "../../naming.ts";
-import type { Session } from "../../session.ts";
-import { deleteUnchanged, done, type Procedure, type RefuseStep, type Step } from "../../steps.ts";
+import { adoptedKey, type Purge, type PurgeRequest } from "../../interface/adoption.ts";
+import type { LostService } from "../../interface/ledger.ts";
+import type { CachedReader, ReadSession } from "../../interface/reader.ts";
+import { deleteUnchanged, done, type Procedure, type RefuseStep, type Step } from "../../interface/steps.ts";
+import { heldByAnother } from "../../shared/held-by-another.ts";
+import { argumentsFor } from "../../shared/naming.ts";
 import { holding } from "../holding.ts";
 import { instanceKind } from "../kinds.ts";
 import { externalIdOf, hasFinalizer, readyReason, withLastWords } from "../state.ts";
@@ -38,13 +38,13 @@ async function namespaceFor({ ref }: LostService, reader: CachedReader): Promise
   return isUsable ? ref.namespace : "default";
 }
 
-export async function preparePurge(request: PurgeRequest, session: Session): Promise<Purge> {
+export async function preparePurge(request: PurgeRequest, session: ReadSession): Promise<Purge> {
   const { lost, unfinished, checkRivals } = request;
   const { instance_id: externalId, plan_id: planId } = lost.identity.ids;
   if (lost.ref.kind !== instanceKind || externalId === undefined) {
     throw byHand(lost, `only an instance or a binding can be purged, and this was a ${lost.ref.kind.noun}`);
   }
-  const reader = createCachedReader(session);
+  const reader = session.cachedReader();
   const namespace = unfinished ? namespaceOf(unfinished) : await namespaceFor(lost, reader);
   const ref = {
     kind: instanceKind,

@@ -14,8 +14,8 @@ import {
   pathOf,
   titleOf,
 } from "../../../catalog/entries.ts";
-import { type CachedReader, visible } from "../../cached-reader.ts";
-import type { AuditFinding } from "../../operator.ts";
+import type { AuditFinding } from "../../interface/diagnosis.ts";
+import { type CachedReader, visible } from "../../interface/reader.ts";
 import { instanceKind, scopes } from "../kinds.ts";
 import { drift, strandedCopies } from "./drift.ts";
 import { assemble } from "./read.ts";

@@ -3,8 +3,8 @@ import { isTrueAt, numberAt, textAt, textsAt } from "../../../base/values.ts";
 import type { ScopeName } from "../../../catalog/entries.ts";
 import { apiVersionOf, type KubeObject } from "../../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
-import type { BrokerRequest } from "../../catalog.ts";
-import type { ServiceKind } from "../../operator.ts";
+import type { BrokerRequest } from "../../interface/brokers.ts";
+import type { ServiceKind } from "../../interface/kinds.ts";
 import { clusterScope, namespaceScope } from "../kinds.ts";
 
 export function brokerKind(scope: ScopeName): ServiceKind {

@@ -1,5 +1,5 @@
 import { type KubeObject, uidOf } from "../../../k8s/objects.ts";
-import type { Forbidden } from "../../cached-reader.ts";
+import type { Forbidden } from "../../interface/reader.ts";
 import { labelKey, specLabel } from "../labels.ts";
 
 /**

@@ -14,7 +14,7 @@ import {
   type PlanEntry,
 } from "../../../catalog/entries.ts";
 import { type KubeObject, nameOf, namespaceOf, qualifiedPlural } from "../../../k8s/objects.ts";
-import type { AuditFinding } from "../../operator.ts";
+import type { AuditFinding } from "../../interface/diagnosis.ts";
 import { scopeOfInstance } from "../references.ts";
 
 const mostNamed = 3;

@@ -1,4 +1,6 @@
-import type { Cataloguing } from "../../catalog.ts";
+import type { BrokerAdmin } from "../../interface/brokers.ts";
+import type { CatalogSource } from "../../interface/catalog.ts";
+import type { SettingsStore } from "../../interface/settings.ts";
 import { scopes } from "../kinds.ts";
 import { brokerDifferences, brokerKind, brokerManifest, relist } from "./brokers.ts";
 import { copyClass, copyPlan } from "./copies.ts";
@@ -7,16 +9,13 @@ import { instancesOf } from "./instances.ts";
 import { readCatalog } from "./read.ts";
 import { store } from "./stored.ts";
 
-export const catalog: Cataloguing = {
+export const catalog: CatalogSource = {
   kinds: scopes.flatMap((scope) => [scope.class, scope.plan]),
   read: readCatalog,
   reread,
   instancesOf,
-  store,
-  copyClass,
-  copyPlan,
-  brokerKind,
-  brokerManifest,
-  brokerDifferences,
-  relist,
 };
+
+export const settings: SettingsStore = { store, copyClass, copyPlan };
+
+export const brokers: BrokerAdmin = { brokerKind, brokerManifest, brokerDifferences, relist };

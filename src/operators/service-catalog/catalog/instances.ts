@@ -2,15 +2,14 @@ import { textAt } from "../../../base/values.ts";
 import type { PlanEntry } from "../../../catalog/entries.ts";
 import { unlessForbidden } from "../../../k8s/errors.ts";
 import type { KubeObject } from "../../../k8s/objects.ts";
-import type { Forbidden } from "../../cached-reader.ts";
-import type { Subject } from "../../operator.ts";
-import type { Session } from "../../session.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import type { Forbidden, ReadSession } from "../../interface/reader.ts";
 import { instanceKind } from "../kinds.ts";
 import { listByLabel } from "./by-label.ts";
 import { scopeOfEntry } from "./entries.ts";
 
 export async function instancesOf(
-  { cluster }: Session,
+  { cluster }: ReadSession,
   plan: PlanEntry,
   namespace: string | undefined,
 ): Promise<Subject[] | Forbidden> {

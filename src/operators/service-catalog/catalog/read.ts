@@ -3,9 +3,8 @@ import { type Catalog, type ClassEntry, compareEntries, type Gap, keyOf } from "
 import type { Query } from "../../../k8s/cluster.ts";
 import { NotInstalled, unlessForbidden } from "../../../k8s/errors.ts";
 import { type Kind, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
-import type { Forbidden } from "../../cached-reader.ts";
-import type { CatalogQuery } from "../../catalog.ts";
-import type { Session } from "../../session.ts";
+import type { CatalogQuery } from "../../interface/catalog.ts";
+import type { Forbidden, ReadSession } from "../../interface/reader.ts";
 import { type Scope, scopes } from "../kinds.ts";
 import { listByLabel } from "./by-label.ts";
 import { absentClass, classNameOfPlan, readClass, readPlan, scopeOfEntry } from "./entries.ts";
@@ -20,7 +19,7 @@ export interface Listed {
 }
 
 /** Classes are few and carry the aliases, so all are read. Plans are many, and read by class where possible. */
-export async function readCatalog(session: Session, query: CatalogQuery): Promise<Catalog> {
+export async function readCatalog(session: ReadSession, query: CatalogQuery): Promise<Catalog> {
   const wanted = scopes.filter(({ name }) => (query.scope ?? "all") === "all" || query.scope === name);
   const classLists = Promise.all(
     wanted.map((scope) => list(session, scope.class, query, query.selector?.classes)),
@@ -70,7 +69,7 @@ export function assemble(listed: Listed[]): Catalog {
 }
 
 async function listPlans(
-  session: Session,
+  session: ReadSession,
   scope: Scope,
   query: CatalogQuery,
   classes: ClassEntry[] | undefined,
@@ -88,7 +87,7 @@ async function listPlans(
 }
 
 async function list(
-  { cluster }: Session,
+  { cluster }: ReadSession,
   kind: Kind,
   { namespace, scope, displayOnly, brief }: CatalogQuery,
   labelSelector: string | undefined,

@@ -1,5 +1,5 @@
 import { classesToSearch, type PlanQuery, type Selection, selectFrom } from "../../../catalog/selection.ts";
-import type { Session } from "../../session.ts";
+import type { ReadSession } from "../../interface/reader.ts";
 import { readCatalog } from "./read.ts";
 
 /**
@@ -7,7 +7,7 @@ import { readCatalog } from "./read.ts";
  * Throws `CatalogHidden` when the user may not read what would decide.
  */
 export async function selectPlan(
-  session: Session,
+  session: ReadSession,
   namespace: string,
   planQuery: PlanQuery,
 ): Promise<Selection> {

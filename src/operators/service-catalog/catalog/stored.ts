@@ -6,7 +6,7 @@ import { parseJson } from "../../../catalog/documents.ts";
 import type { Damage, Entry, Settings } from "../../../catalog/entries.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { type PatchOperation, removeFields, setAnnotations } from "../../../k8s/patch.ts";
-import type { SettingsChange } from "../../catalog.ts";
+import type { SettingsChange } from "../../interface/settings.ts";
 
 export const storedKeys = {
   type: "kubectl-svcat/service-type",

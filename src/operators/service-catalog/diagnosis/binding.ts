@@ -1,10 +1,12 @@
 import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
 import { isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import { type CachedReader, visible } from "../../cached-reader.ts";
-import { letGoAdvice } from "../../deletion-advice.ts";
-import { argumentsFor, removalOf, retryAdvice } from "../../naming.ts";
-import type { Cause, Resource, Status } from "../../operator.ts";
+import type { Cause } from "../../interface/diagnosis.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import { type CachedReader, visible } from "../../interface/reader.ts";
+import type { Status } from "../../interface/status.ts";
+import { letGoAdvice } from "../../shared/deletion-advice.ts";
+import { argumentsFor, removalOf, retryAdvice } from "../../shared/naming.ts";
 import { clusterScope, instanceKind } from "../kinds.ts";
 import { instanceAddressOf, type Lineage, lineageOf } from "../references.ts";
 import { foreignSecretOf } from "../secret-owner.ts";
@@ -21,8 +23,8 @@ const hiddenLineage: Lineage = {
   brokerName: undefined,
 };
 
-export async function diagnoseBinding(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
-  const { operator, object } = resource;
+export async function diagnoseBinding(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
+  const { object } = resource;
   const status = statusOf(resource);
   const ref = instanceAddressOf(object);
   const found = ref && (await reader.find(ref));
@@ -33,7 +35,7 @@ export async function diagnoseBinding(resource: Resource, reader: CachedReader):
   }
 
   const visibleInstance = visible(found);
-  const instance = visibleInstance && { operator, kind: instanceKind, object: visibleInstance };
+  const instance = visibleInstance && { kind: instanceKind, object: visibleInstance };
   const lineage = instance ? await lineageOf(instance.object, reader) : hiddenLineage;
   // The deletion of an instance goes ahead as soon as its last binding is gone.
   const waiting = instance && isTerminating(instance.object) ? instance : undefined;
@@ -41,18 +43,18 @@ export async function diagnoseBinding(resource: Resource, reader: CachedReader):
     status.phase === "failed"
       ? stopped(resource, status, waiting)
       : ((instance && deregistered(instance.object, lineage)) ??
-        (await brokerInTheWay(operator, lineage, status, reader)) ??
+        (await brokerInTheWay(lineage, status, reader)) ??
         explainReason(status) ??
         unresolved(resource, status) ??
         (instance && waitsForInstance(resource, status, instance)));
   return cause && { speaker: lineage.brokerName, destroys: waiting, ...cause };
 }
 
-function unbindIt(binding: Resource, say: string): Advice {
+function unbindIt(binding: Subject, say: string): Advice {
   return { say, run: svcat(...removalOf(binding)) };
 }
 
-function instanceGone(resource: Resource, name: string): Cause | undefined {
+function instanceGone(resource: Subject, name: string): Cause | undefined {
   const namespace = namespaceOf(resource.object);
   const wasBound = ["Required", "Failed"].includes(textAt(resource.object, "status.unbindStatus") ?? "");
   if (!wasBound && isTerminating(resource.object)) return undefined;
@@ -73,7 +75,7 @@ function instanceGone(resource: Resource, name: string): Cause | undefined {
   };
 }
 
-async function secretTaken({ object }: Resource, reader: CachedReader): Promise<Cause | undefined> {
+async function secretTaken({ object }: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const foreign = await foreignSecretOf(object, reader);
   if (foreign === undefined) return undefined;
   return {
@@ -88,7 +90,7 @@ async function secretTaken({ object }: Resource, reader: CachedReader): Promise<
   };
 }
 
-function stopped(resource: Resource, status: Status, waiting: Resource | undefined): Cause {
+function stopped(resource: Subject, status: Status, waiting: Subject | undefined): Cause {
   if (isTerminating(resource.object)) return { ...givenUp(resource, status), destroys: waiting };
   const known = explainReason(status);
   const cause: Cause = {
@@ -105,7 +107,7 @@ function stopped(resource: Resource, status: Status, waiting: Resource | undefin
   return { ...cause, advice: [letGoAdvice(waiting), unbindIt(resource, say)] };
 }
 
-function waitsForInstance({ object }: Resource, status: Status, instance: Resource): Cause | undefined {
+function waitsForInstance({ object }: Subject, status: Status, instance: Subject): Cause | undefined {
   const isBusy = isTrueAt(instance.object, "status.asyncOpInProgress");
   if (status.reason !== "ErrorInstanceNotReady" && !(isBusy && isTerminating(object))) return undefined;
   return {

@@ -2,8 +2,11 @@ import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.t
 import { withoutCredentials } from "../../../base/url.ts";
 import { textAt } from "../../../base/values.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import { type CachedReader, visible } from "../../cached-reader.ts";
-import type { Cause, Identity, Operator, Resource, Status } from "../../operator.ts";
+import type { Cause } from "../../interface/diagnosis.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import type { Identity } from "../../interface/ledger.ts";
+import { type CachedReader, visible } from "../../interface/reader.ts";
+import type { Status } from "../../interface/status.ts";
 import { authSecretOf, type Lineage, offeringRefOf } from "../references.ts";
 import { externalIdOf } from "../state.ts";
 import { statusOf } from "../status.ts";
@@ -25,7 +28,7 @@ const failedCalls = new Set([
   "StartingInstanceOrphanMitigation",
 ]);
 
-export async function diagnoseBroker(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
+export async function diagnoseBroker(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const status = statusOf(resource);
   if (isTerminating(resource.object)) return explainReason(status);
   const isFailing = status.phase === "retrying" || status.phase === "failed";
@@ -81,13 +84,12 @@ export function deregistered(
 
 /** For an instance or binding with work outstanding: whether it is the broker that holds it up. */
 export async function brokerInTheWay(
-  operator: Operator,
   lineage: Lineage,
   status: Status,
   reader: CachedReader,
 ): Promise<Cause | undefined> {
   const object = visible(lineage.broker);
-  const broker = object && { operator, kind: lineage.scope.broker, object };
+  const broker = object && { kind: lineage.scope.broker, object };
   const words = status.reason === "OrphanMitigationSuccessful" ? undefined : status.message;
   if (broker === undefined) {
     if (!failedCalls.has(status.reason)) return undefined;
@@ -109,7 +111,7 @@ function culpritFor(broker: KubeObject): string {
   return `broker ${namespaceOf(broker) ?? ""}/${nameOf(broker)}`;
 }
 
-function brokerArguments({ kind, object }: Resource): string[] {
+function brokerArguments({ kind, object }: Subject): string[] {
   return [
     nameOf(object),
     ...(kind.namespaced
@@ -118,7 +120,7 @@ function brokerArguments({ kind, object }: Resource): string[] {
   ];
 }
 
-function failing(broker: Resource, words: string | undefined): Cause {
+function failing(broker: Subject, words: string | undefined): Cause {
   const { object } = broker;
   const url = withoutCredentials(textAt(object, "spec.url") ?? "its address");
   const remedy = remedyForCall(words);
@@ -138,7 +140,7 @@ function failing(broker: Resource, words: string | undefined): Cause {
   };
 }
 
-async function authSecretGone(broker: Resource, reader: CachedReader): Promise<Cause | undefined> {
+async function authSecretGone(broker: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { object } = broker;
   const secret = authSecretOf(object);
   if (secret === undefined || (await reader.find(secret)) !== undefined) return undefined;

@@ -1,9 +1,11 @@
 import { inNamespace, svcat } from "../../../base/advice.ts";
 import { namespaceOf } from "../../../k8s/objects.ts";
-import { retryAdvice } from "../../naming.ts";
-import type { Cause, Resource, Status } from "../../operator.ts";
+import type { Cause } from "../../interface/diagnosis.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import type { Status } from "../../interface/status.ts";
+import { retryAdvice } from "../../shared/naming.ts";
 
-export function givenUp(resource: Resource, status: Status): Cause {
+export function givenUp(resource: Subject, status: Status): Cause {
   const isInstance = resource.kind.role === "instance";
   const say = `Once the cause is mended, start it again${isInstance ? ", which deletes its data" : ""}:`;
   return {
@@ -15,7 +17,7 @@ export function givenUp(resource: Resource, status: Status): Cause {
   };
 }
 
-export function unresolved({ kind, object }: Resource, status: Status): Cause | undefined {
+export function unresolved({ kind, object }: Subject, status: Status): Cause | undefined {
   const isUnresolved = /^References(Nonexistent|Deleted)Service(Class|Plan)$/.test(status.reason);
   if (!isUnresolved || status.phase !== "retrying") return undefined;
   const whose = kind.role === "binding" ? "its instance's" : "its";

@@ -1,10 +1,12 @@
 import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
 import { isTerminating, nameOf, namespaceOf, refOf } from "../../../k8s/objects.ts";
-import { type CachedReader, visible } from "../../cached-reader.ts";
-import { letGoAdvice } from "../../deletion-advice.ts";
-import { argumentsFor, labelsFor, retryAdvice } from "../../naming.ts";
-import type { Cause, Resource, Status } from "../../operator.ts";
+import type { Cause } from "../../interface/diagnosis.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import { type CachedReader, visible } from "../../interface/reader.ts";
+import type { Status } from "../../interface/status.ts";
+import { letGoAdvice } from "../../shared/deletion-advice.ts";
+import { argumentsFor, labelsFor, retryAdvice } from "../../shared/naming.ts";
 import { heldFor, resuming } from "../adoption/hold.ts";
 import { dependentsOf } from "../dependents.ts";
 import { factsOf } from "../facts.ts";
@@ -15,18 +17,18 @@ import { brokerInTheWay, deregistered } from "./broker.ts";
 import { givenUp, unresolved } from "./common.ts";
 import { explainReason } from "./reasons.ts";
 
-export async function diagnoseInstance(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
+export async function diagnoseInstance(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const lineage = await lineageOf(resource.object, reader);
   const cause = deregistered(resource.object, lineage) ?? (await troubleOf(resource, lineage, reader));
   return cause && withWayBack(resource, lineage, { speaker: lineage.brokerName, ...cause });
 }
 
 async function troubleOf(
-  resource: Resource,
+  resource: Subject,
   lineage: Lineage,
   reader: CachedReader,
 ): Promise<Cause | undefined> {
-  const { operator, object } = resource;
+  const { object } = resource;
   const status = statusOf(resource);
   if (status.phase === "ready") return retentionNotInForce(resource);
   if (status.phase === "failed")
@@ -34,7 +36,7 @@ async function troubleOf(
   return (
     heldBack(resource) ??
     stalledMitigation(resource, status) ??
-    (await brokerInTheWay(operator, lineage, status, reader)) ??
+    (await brokerInTheWay(lineage, status, reader)) ??
     explainReason(status) ??
     (isTerminating(object)
       ? (queued(resource, status) ?? (await bindingsRemain(resource, status, reader)))
@@ -44,7 +46,7 @@ async function troubleOf(
 }
 
 /** A failed plan change stays in the spec, and the instance takes no new binding until it is undone. */
-function withWayBack(resource: Resource, { requestedPlanName }: Lineage, cause: Cause): Cause {
+function withWayBack(resource: Subject, { requestedPlanName }: Lineage, cause: Cause): Cause {
   const { object } = resource;
   const inForce = factsOf(resource).planName;
   if (!requestedPlanName || !inForce || cause.transient || isTerminating(object)) return cause;
@@ -57,7 +59,7 @@ function withWayBack(resource: Resource, { requestedPlanName }: Lineage, cause: 
   return { ...cause, culprit: undefined, advice: [...cause.advice, back] };
 }
 
-function retentionNotInForce(resource: Resource): Cause | undefined {
+function retentionNotInForce(resource: Subject): Cause | undefined {
   if (factsOf(resource).deletionPolicy !== "retain-requested") return undefined;
   return {
     code: "retention-not-in-force",
@@ -68,7 +70,7 @@ function retentionNotInForce(resource: Resource): Cause | undefined {
   };
 }
 
-function failed(resource: Resource, status: Status): Cause {
+function failed(resource: Subject, status: Status): Cause {
   const operation = isProvisioned(resource.object) ? "update" : "provision";
   return (
     explainReason(status) ?? {
@@ -81,7 +83,7 @@ function failed(resource: Resource, status: Status): Cause {
 }
 
 /** Its status asks for a Secret. Creating that Secret would release a provision that can delete the service. */
-function heldBack({ object }: Resource): Cause | undefined {
+function heldBack({ object }: Subject): Cause | undefined {
   const purpose = heldFor(object);
   if (purpose === undefined || isTerminating(object)) return undefined;
   return {
@@ -97,7 +99,7 @@ function heldBack({ object }: Resource): Cause | undefined {
 }
 
 /** Where a failed adoption stops. The missing finalizer is all that keeps the clean-up from the real service. */
-function stalledMitigation({ object }: Resource, status: Status): Cause | undefined {
+function stalledMitigation({ object }: Subject, status: Status): Cause | undefined {
   if (!isMitigating(object) || hasFinalizer(object)) return undefined;
   return {
     code: "adoption-stalled",
@@ -112,7 +114,7 @@ function stalledMitigation({ object }: Resource, status: Status): Cause | undefi
   };
 }
 
-function queued(resource: Resource, status: Status): Cause | undefined {
+function queued(resource: Subject, status: Status): Cause | undefined {
   const operation = textAt(resource.object, "status.currentOperation");
   if (!isTrueAt(resource.object, "status.asyncOpInProgress") || operation === "Deprovision") return undefined;
   return {
@@ -130,12 +132,12 @@ function queued(resource: Resource, status: Status): Cause | undefined {
 }
 
 async function bindingsRemain(
-  resource: Resource,
+  resource: Subject,
   status: Status,
   reader: CachedReader,
 ): Promise<Cause | undefined> {
-  const { operator, kind, object } = resource;
-  const bindings = visible(await dependentsOf(operator, { ...refOf(kind, object), kind }, reader));
+  const { kind, object } = resource;
+  const bindings = visible(await dependentsOf({ ...refOf(kind, object), kind }, reader));
   const isBlocked =
     bindings === undefined
       ? status.reason === "DeprovisionBlockedByExistingCredentials"

@@ -1,8 +1,9 @@
 // The controller's reasons that are no fault of a call to the broker, and what a broker's answers mean.
 
-import { brokerAnswerIn } from "../../messages.ts";
-import type { Cause, Status } from "../../operator.ts";
+import type { Cause } from "../../interface/diagnosis.ts";
+import type { Status } from "../../interface/status.ts";
 import { parameterRules } from "../../shared/known-errors.ts";
+import { brokerAnswerIn } from "../../shared/messages.ts";
 
 type Explanation = [code: string, summary: string, remedy: string];
 

@@ -6,11 +6,12 @@ import type { Origin } from "../../../catalog/parameters/merge.ts";
 import { storedTransform } from "../../../catalog/secret-transforms.ts";
 import { declaredType } from "../../../catalog/service-types.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
-import type { SecretOptions } from "../../parameter-secrets.ts";
-import { settleParameters } from "../../parameters.ts";
-import type { BindingRequest, Draft } from "../../provisioning.ts";
-import { pathsToHide } from "../../secret-parameters.ts";
-import type { Session } from "../../session.ts";
+import type { BindingRequest } from "../../interface/binding.ts";
+import type { Draft } from "../../interface/provisioning.ts";
+import type { ReadSession } from "../../interface/reader.ts";
+import type { SecretOptions } from "../../shared/parameters/from-secrets.ts";
+import { pathsToHide } from "../../shared/parameters/inline-secrets.ts";
+import { settleParameters } from "../../shared/parameters/spec.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind } from "../kinds.ts";
 import {
@@ -35,7 +36,7 @@ export interface Completion {
 export async function draftBinding(
   request: BindingRequest,
   existing: KubeObject | undefined,
-  session: Session,
+  session: ReadSession,
 ): Promise<Draft> {
   const { instance, instanceName, secretName } = request;
   const plan = instance && currentIn(await readCatalogAround(instance, session), instance).plan;
@@ -63,7 +64,7 @@ export async function completeBinding(
   >,
   plan: PlanEntry | undefined,
   existing: KubeObject | undefined,
-  session: Session,
+  session: ReadSession,
   pendingSecrets?: SecretOptions["pending"],
 ): Promise<Completion> {
   const { namespace, instance, instanceName } = request;
@@ -100,7 +101,7 @@ export async function completeBinding(
   };
 }
 
-function checkBindable(instanceName: string, plan: PlanEntry | undefined, { reporter }: Session): void {
+function checkBindable(instanceName: string, plan: PlanEntry | undefined, { reporter }: ReadSession): void {
   if (plan === undefined) {
     reporter.warn(
       `the plan of instance/${instanceName} cannot be read, so nothing is checked and no default applies`,

@@ -10,7 +10,7 @@ import { entryAt, keysOf, type Layer, nest, type Origin } from "../../../catalog
 import { checkSecretTransforms, storedTransform } from "../../../catalog/secret-transforms.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { pointer } from "../../../k8s/patch.ts";
-import type { ParameterRules } from "../../parameter-checks.ts";
+import type { ParameterRules } from "../../shared/parameters/checks.ts";
 
 /** A JSON list of pointers into the spec: the values that came from defaults, and not from the user. */
 export const defaultedKey = "kubectl-svcat/defaulted";

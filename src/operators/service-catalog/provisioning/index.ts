@@ -1,4 +1,5 @@
-import type { Binding, OperatorFlag, Provisioning } from "../../provisioning.ts";
+import type { Binding } from "../../interface/binding.ts";
+import type { OperatorFlag, Provisioning } from "../../interface/provisioning.ts";
 import { bindingKind, instanceKind } from "../kinds.ts";
 import { draftBinding } from "./binding.ts";
 import { draftInstance } from "./instance.ts";

@@ -6,11 +6,11 @@ import type { Difference } from "../../../catalog/parameters/compare.ts";
 import { CatalogHidden, type PlanQuery, type Selection } from "../../../catalog/selection.ts";
 import { answersTo, declaredType, normalType } from "../../../catalog/service-types.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
-import { adoptedKey } from "../../keeping.ts";
-import { settleParameters } from "../../parameters.ts";
-import type { Draft, InstanceRequest } from "../../provisioning.ts";
-import { pathsToHide } from "../../secret-parameters.ts";
-import type { Session } from "../../session.ts";
+import { adoptedKey } from "../../interface/adoption.ts";
+import type { Draft, InstanceRequest } from "../../interface/provisioning.ts";
+import type { ReadSession } from "../../interface/reader.ts";
+import { pathsToHide } from "../../shared/parameters/inline-secrets.ts";
+import { settleParameters } from "../../shared/parameters/spec.ts";
 import { selectPlan } from "../catalog/select.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { clusterScope, instanceKind, namespaceScope } from "../kinds.ts";
@@ -36,7 +36,7 @@ export interface Chosen {
 export function draftInstance(
   request: InstanceRequest,
   existing: KubeObject | undefined,
-  session: Session,
+  session: ReadSession,
 ): Promise<Draft> {
   if ((request.class ?? request.plan ?? request.type) === undefined) {
     throw new UsageError("no service was named: give --type, or --class with or without --plan", {
@@ -46,7 +46,7 @@ export function draftInstance(
   return existing ? draftAgain(request, existing, session) : draftNew(request, session);
 }
 
-async function draftNew(request: InstanceRequest, session: Session): Promise<Draft> {
+async function draftNew(request: InstanceRequest, session: ReadSession): Promise<Draft> {
   const { names, plan } = await selectPlan(session, request.namespace, request).then(
     (selection) => {
       // A plan that was chosen for the user is announced with its price.
@@ -77,7 +77,7 @@ async function draftNew(request: InstanceRequest, session: Session): Promise<Dra
   return { object: checkedManifest(instanceKind, request, annotations, spec), origins };
 }
 
-export function announceChoice({ plan, reason, portable }: Selection, { reporter }: Session): Chosen {
+export function announceChoice({ plan, reason, portable }: Selection, { reporter }: ReadSession): Chosen {
   if (reason !== undefined) {
     const facts = [`broker ${plan.broker}`, formatPrice(plan)].filter(Boolean).join(", ");
     reporter.notice(`Using ${titleOf(plan)} (${facts}): it is ${reason}.`);
@@ -86,7 +86,7 @@ export function announceChoice({ plan, reason, portable }: Selection, { reporter
 }
 
 /** With the catalog out of sight, exact names are passed on for the controller to resolve. */
-export function takeOnTrust(error: unknown, planQuery: PlanQuery, { reporter }: Session): Chosen {
+export function takeOnTrust(error: unknown, planQuery: PlanQuery, { reporter }: ReadSession): Chosen {
   const [, pathClass, pathPlan] = /^([^/]+)\/(.+)$/.exec(planQuery.plan ?? "") ?? [];
   const names =
     planQuery.class === undefined
@@ -106,7 +106,11 @@ export function typeFor({ type }: PlanQuery, plan: PlanEntry | undefined): strin
 }
 
 /** The same request again is judged by what was chosen then, whatever the catalog would choose today. */
-async function draftAgain(request: InstanceRequest, existing: KubeObject, session: Session): Promise<Draft> {
+async function draftAgain(
+  request: InstanceRequest,
+  existing: KubeObject,
+  session: ReadSession,
+): Promise<Draft> {
   const catalog = await readCatalogAround(existing, session);
   const current = currentIn(catalog, existing);
   const { fields } = await settleParameters(

@@ -9,7 +9,7 @@ import {
   plansOf,
 } from "../../../catalog/entries.ts";
 import { type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
-import type { Session } from "../../session.ts";
+import type { ReadSession } from "../../interface/reader.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
 import { readCatalog } from "../catalog/read.ts";
 import { clusterScope, type Scope, scopes } from "../kinds.ts";
@@ -97,7 +97,7 @@ export function currentIn({ classes, plans }: Catalog, instance: KubeObject): Cu
 }
 
 /** The instance's scope of the catalog, with the plans of its class alone. */
-export function readCatalogAround(instance: KubeObject, session: Session): Promise<Catalog> {
+export function readCatalogAround(instance: KubeObject, session: ReadSession): Promise<Catalog> {
   return readCatalog(session, {
     namespace: namespaceOf(instance),
     scope: namesIn(instance).scope.name,

@@ -8,7 +8,7 @@ import { UnknownName } from "../../../catalog/lookup.ts";
 import { isEqual } from "../../../catalog/parameters/compare.ts";
 import { type PlanQuery, selectFrom } from "../../../catalog/selection.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import type { Session } from "../../session.ts";
+import type { ReadSession } from "../../interface/reader.ts";
 import { namespaceScope } from "../kinds.ts";
 import { announceChoice, type Chosen, takeOnTrust, unmetRequests } from "./instance.ts";
 import {
@@ -60,7 +60,7 @@ export function chooseAfresh(
   manifest: KubeObject,
   catalog: Catalog,
   bringsBroker: boolean,
-  session: Session,
+  session: ReadSession,
 ): Chosen {
   const planQuery = checkedPlanQueryIn(manifest);
   const written = namesIn(manifest);
@@ -85,7 +85,7 @@ export function keepCurrent(
   manifest: KubeObject,
   live: KubeObject,
   catalog: Catalog,
-  session: Session,
+  session: ReadSession,
 ): Chosen {
   const { plan: name, ...planQuery } = checkedPlanQueryIn(manifest);
   const current = currentIn(catalog, live);

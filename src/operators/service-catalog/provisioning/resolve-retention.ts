@@ -1,8 +1,8 @@
 import { inNamespace, svcat } from "../../../base/advice.ts";
 import { objectAt } from "../../../base/values.ts";
 import { annotationOf, finalizersOf, type KubeObject, nameOf } from "../../../k8s/objects.ts";
-import { deletionPolicyKey } from "../../keeping.ts";
-import type { Session } from "../../session.ts";
+import type { ReadSession } from "../../interface/reader.ts";
+import { deletionPolicyKey } from "../../interface/retention.ts";
 import { deletionPolicyOf } from "../facts.ts";
 import { finalizer } from "../kinds.ts";
 import { hasFinalizer } from "../state.ts";
@@ -12,7 +12,7 @@ export function keepRetention(
   manifest: KubeObject,
   live: KubeObject | undefined,
   namespace: string,
-  { reporter }: Session,
+  { reporter }: ReadSession,
 ): KubeObject {
   const label = `instance/${nameOf(manifest)}`;
   const policy = live && deletionPolicyOf(live);

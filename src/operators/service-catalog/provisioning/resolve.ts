@@ -1,3 +1,5 @@
+import { isOfKind } from "../../../k8s/objects.ts";
+import type { Resolver } from "../../interface/resolve.ts";
 // Completes portable manifests for this cluster. What an existing object was given once, it keeps.
 
 import { Failure } from "../../../base/errors.ts";
@@ -29,10 +31,9 @@ import {
   namespaceOf,
   type ObjectRef,
 } from "../../../k8s/objects.ts";
-import { type CachedReader, createCachedReader } from "../../cached-reader.ts";
-import { secretKeysOf } from "../../parameter-secrets.ts";
-import { settleParameters } from "../../parameters.ts";
-import type { Session } from "../../session.ts";
+import type { CachedReader, ReadSession } from "../../interface/reader.ts";
+import { secretKeysOf } from "../../shared/parameters/from-secrets.ts";
+import { settleParameters } from "../../shared/parameters/spec.ts";
 import { readCatalog } from "../catalog/read.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind, instanceKind, scopes } from "../kinds.ts";
@@ -46,24 +47,9 @@ import { chooseAfresh, keepCurrent, planQueryIn } from "./resolve-plan.ts";
 import { keepRetention } from "./resolve-retention.ts";
 import { updateSchema } from "./update.ts";
 
-export interface Resolver {
-  /** Instances come first, since a binding takes its defaults from its instance's plan. */
-  instance(manifest: KubeObject): Promise<KubeObject>;
-  binding(manifest: KubeObject): Promise<KubeObject>;
-  /** Whether applying the manifest creates the object. */
-  isNew(kind: Kind, manifest: KubeObject): Promise<boolean>;
-}
-
-/** The kinds that `createResolver` must be shown. */
 export const resolvedKinds: Kind[] = [instanceKind, bindingKind, ...scopes.map(({ broker }) => broker)];
 
-export function isOfKind(object: KubeObject, kind: Kind): boolean {
-  const apiVersion = textAt(object, "apiVersion") ?? "";
-  return object.kind === kind.kind && apiVersion.split("/").slice(0, -1).join("/") === kind.group;
-}
-
-/** `manifests` are all that is applied together: those of `resolvedKinds`, and the Secrets that they name. */
-export function createResolver(manifests: KubeObject[], validate: boolean, session: Session): Resolver {
+export function createResolver(manifests: KubeObject[], validate: boolean, session: ReadSession): Resolver {
   const placeOf = (manifest: KubeObject): string => namespaceOf(manifest) ?? session.cluster.namespace;
   const byNamespace = groupBy(manifests, placeOf);
   const beside = (kind: Kind, namespace: string): KubeObject[] =>
@@ -71,8 +57,8 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
   const bringsBroker = manifests.some((other) => scopes.some(({ broker }) => isOfKind(other, broker)));
   const completed = new Map<string, { manifest: KubeObject; plan: PlanEntry | undefined }>();
 
-  const narrow = createCachedReader(session);
-  const wide = memoize((namespace: string) => createCachedReader(session, { namespace, singleReads: 20 }));
+  const narrow = session.cachedReader();
+  const wide = memoize((namespace: string) => session.cachedReader({ namespace, singleReads: 20 }));
   // A long stream is answered from lists, unless the user may only get.
   const find = async (ref: ObjectRef & { namespace: string }): ReturnType<CachedReader["find"]> => {
     const found = await wide(ref.namespace).find(ref);
@@ -196,7 +182,7 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
 }
 
 /** The webhook accepts any change to a binding's spec, and then discards it. */
-function warnOfIgnoredChanges(manifest: KubeObject, live: KubeObject, { reporter }: Session): void {
+function warnOfIgnoredChanges(manifest: KubeObject, live: KubeObject, { reporter }: ReadSession): void {
   const specOf = (binding: KubeObject): JsonObject => ({
     instanceRef: instanceNameOf(binding),
     secretName: textAt(binding, "spec.secretName") ?? nameOf(binding),

@@ -1,7 +1,7 @@
 import { type JsonObject, objectAt } from "../../../base/values.ts";
 import type { KubeObject } from "../../../k8s/objects.ts";
-import { type CachedReader, visible } from "../../cached-reader.ts";
-import type { Resource } from "../../operator.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import { type CachedReader, visible } from "../../interface/reader.ts";
 import { instanceKind } from "../kinds.ts";
 import { instanceAddressOf, offeringRefOf } from "../references.ts";
 
@@ -14,7 +14,7 @@ async function planOf(
 }
 
 export async function schemasOf(
-  { kind, object }: Resource,
+  { kind, object }: Subject,
   reader: CachedReader,
 ): Promise<(JsonObject | undefined)[]> {
   if (kind === instanceKind) {

@@ -14,12 +14,12 @@ import { hasParameters } from "../../../catalog/parameters/input.ts";
 import { withdrawn } from "../../../catalog/selection.ts";
 import { annotationOf, type KubeObject, nameOf, refOf } from "../../../k8s/objects.ts";
 import { type PatchOperation, removeFields, unchanged } from "../../../k8s/patch.ts";
-import { adoptedKey } from "../../keeping.ts";
-import type { Resource } from "../../operator.ts";
-import { changeParameters } from "../../parameters.ts";
-import type { UpdateRequest } from "../../provisioning.ts";
-import type { Session } from "../../session.ts";
-import { done, type Procedure, patchStep, type Step } from "../../steps.ts";
+import { adoptedKey } from "../../interface/adoption.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import type { UpdateRequest } from "../../interface/provisioning.ts";
+import type { ReadSession } from "../../interface/reader.ts";
+import { done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
+import { changeParameters } from "../../shared/parameters/spec.ts";
 import { objectionToChange } from "../adoption/hold.ts";
 import { instanceKind, namespaceScope } from "../kinds.ts";
 import { hasFinalizer, isProvisioned, isRepeatingUpdate } from "../state.ts";
@@ -35,7 +35,7 @@ function changeStep(
   instance: KubeObject,
   does: string,
   patch: PatchOperation[],
-  { reporter }: Session,
+  { reporter }: ReadSession,
 ): Step {
   if (patch.length === 0) return done;
   const label = `instance/${nameOf(instance)}`;
@@ -65,7 +65,7 @@ function callOffUpdate(instance: KubeObject): Step {
   };
 }
 
-export function touchInstance({ object }: Resource, session: Session): Procedure {
+export function touchInstance({ object }: Subject, session: ReadSession): Procedure {
   const requestsIn = (instance: KubeObject): number => numberAt(instance, "spec.updateRequests") ?? 0;
   const value = requestsIn(object) + 1;
   return (instance) => {
@@ -76,9 +76,9 @@ export function touchInstance({ object }: Resource, session: Session): Procedure
 }
 
 export async function updateInstance(
-  { object }: Resource,
+  { object }: Subject,
   request: UpdateRequest,
-  session: Session,
+  session: ReadSession,
 ): Promise<Procedure> {
   const catalog = await readCatalogAround(object, session);
   const current = currentIn(catalog, object);
@@ -121,7 +121,7 @@ function targetPlan(
   instance: KubeObject,
   current: Current,
   catalog: Catalog,
-  session: Session,
+  session: ReadSession,
 ): PlanEntry | string {
   const { scope, way } = current.names;
   if (catalog.gaps.length > 0 && scope !== namespaceScope && way === "ExternalName") {

@@ -8,25 +8,35 @@ import {
   namespaceOf,
   uidOf,
 } from "../../../k8s/objects.ts";
-import type { CachedReader } from "../../cached-reader.ts";
-import { missingOwnSecret } from "../../missing-secret.ts";
-import { argumentsFor, labelFor } from "../../naming.ts";
-import type { Resource } from "../../operator.ts";
-import type { RetryContext, RetryDecision } from "../../retrying.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import type { CachedReader } from "../../interface/reader.ts";
+import type { RetryContext, RetryDecision } from "../../interface/retry.ts";
+import { missingGeneratedSecret } from "../../shared/missing-secret.ts";
+import { argumentsFor, labelFor } from "../../shared/naming.ts";
+import { factsOf } from "../facts.ts";
 import { instanceKind } from "../kinds.ts";
 import { instanceNameOf } from "../references.ts";
 import { isIdle, isProvisioned } from "../state.ts";
+import { statusOf } from "../status.ts";
 import { copyOf } from "./copy.ts";
 
 /** A binding's spec cannot change and its failure is final, so trying again means a new binding. */
 export async function assessBinding(
-  resource: Resource,
+  resource: Subject,
   { reader, recreate }: RetryContext,
 ): Promise<RetryDecision> {
   const { object } = resource;
   const isBound = conditionOf(object, "Ready")?.status === "True";
   if (isBound) {
-    const missing = await missingOwnSecret(resource, reader);
+    const missing =
+      statusOf(resource).phase === "ready"
+        ? await missingGeneratedSecret(
+            resource,
+            factsOf(resource).secretName,
+            reader,
+            restoreSecret(resource),
+          )
+        : undefined;
     if (missing === undefined) return { verdict: "well" };
     const { summary, advice } = missing;
     if (!recreate) return { verdict: "refused", reason: `${labelFor(resource)}: ${summary}`, advice };
@@ -48,7 +58,7 @@ export async function assessBinding(
   };
 }
 
-async function instanceObstacle({ object }: Resource, reader: CachedReader): Promise<string | undefined> {
+async function instanceObstacle({ object }: Subject, reader: CachedReader): Promise<string | undefined> {
   const name = instanceNameOf(object) ?? "";
   const instance = await reader.find({ kind: instanceKind, namespace: namespaceOf(object), name });
   if (instance === "forbidden")
@@ -60,7 +70,7 @@ async function instanceObstacle({ object }: Resource, reader: CachedReader): Pro
 }
 
 /** An unbind deletes the Secret of that name, whoever owns it. */
-async function secretObstacle({ object }: Resource, reader: CachedReader): Promise<string | undefined> {
+async function secretObstacle({ object }: Subject, reader: CachedReader): Promise<string | undefined> {
   const name = textAt(object, "spec.secretName");
   if (name === undefined || textAt(object, "status.unbindStatus") !== "Required") return undefined;
   const secret = await reader.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name });
@@ -71,7 +81,7 @@ async function secretObstacle({ object }: Resource, reader: CachedReader): Promi
 }
 
 /** The controller writes a Secret only once, right after the bind. */
-export function restoreSecret(binding: Resource): Advice[] {
+export function restoreSecret(binding: Subject): Advice[] {
   return [
     {
       say: "Bind again for a new one. This revokes the old credentials, so restart the pods that still use them:",

@@ -1,11 +1,11 @@
 import { numberAt, textAt } from "../../../base/values.ts";
 import type { PatchOperation } from "../../../k8s/patch.ts";
-import type { Resource } from "../../operator.ts";
-import type { RetryDecision } from "../../retrying.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import type { RetryDecision } from "../../interface/retry.ts";
 import { hasFinalizer, isMitigating } from "../state.ts";
 
 /** A deletion that the controller gave up on is started again through the status; a touch does nothing. */
-export function assessDeletion({ kind, object }: Resource): RetryDecision {
+export function assessDeletion({ kind, object }: Subject): RetryDecision {
   const field = kind.role === "instance" ? "deprovisionStatus" : "unbindStatus";
   if (textAt(object, `status.${field}`) !== "Failed" || !hasFinalizer(object)) return { verdict: "busy" };
   const statusPatch: PatchOperation[] = [{ op: "add", path: `/status/${field}`, value: "Required" }];

@@ -1,6 +1,6 @@
 import { isTerminating } from "../../../k8s/objects.ts";
-import { labelFor } from "../../naming.ts";
-import type { Retrying } from "../../retrying.ts";
+import type { Retrying } from "../../interface/retry.ts";
+import { labelFor } from "../../shared/naming.ts";
 import { isProvisionCallOut, lastSuccess } from "../state.ts";
 import { assessBinding, restoreSecret } from "./binding.ts";
 import { assessDeletion } from "./deletion.ts";

@@ -1,15 +1,15 @@
 import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
 import { numberAt, textAt } from "../../../base/values.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import { argumentsFor, labelFor } from "../../naming.ts";
-import type { Resource } from "../../operator.ts";
-import type { RetryContext, RetryDecision } from "../../retrying.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import type { RetryContext, RetryDecision } from "../../interface/retry.ts";
+import { argumentsFor, labelFor } from "../../shared/naming.ts";
 import { objectionToChange, resuming } from "../adoption/hold.ts";
 import { hasFailed, hasFinalizer, isAtRest, isMitigating, isProvisioned, isTurnedAway } from "../state.ts";
 import { copyOf } from "./copy.ts";
 import { whyItMayHoldData } from "./provenance.ts";
 
-export async function assessInstance(resource: Resource, retryContext: RetryContext): Promise<RetryDecision> {
+export async function assessInstance(resource: Subject, retryContext: RetryContext): Promise<RetryDecision> {
   const { object } = resource;
   if (isAtRest(object)) return { verdict: "well" };
   const objection = objectionToChange(object);
@@ -34,7 +34,7 @@ export async function assessInstance(resource: Resource, retryContext: RetryCont
   };
 }
 
-function assessMitigation(resource: Resource): RetryDecision {
+function assessMitigation(resource: Subject): RetryDecision {
   if (!hasFinalizer(resource.object)) {
     return {
       verdict: "refused",
@@ -57,7 +57,7 @@ function assessMitigation(resource: Resource): RetryDecision {
   };
 }
 
-function refuseRecreation(resource: Resource, why: string): RetryDecision {
+function refuseRecreation(resource: Subject, why: string): RetryDecision {
   return {
     verdict: "refused",
     reason: `${labelFor(resource)} may hold data, since ${why}, so it is not recreated`,
@@ -72,7 +72,7 @@ function refuseRecreation(resource: Resource, why: string): RetryDecision {
   };
 }
 
-function refuseProvision(resource: Resource, why: string): RetryDecision {
+function refuseProvision(resource: Subject, why: string): RetryDecision {
   return {
     verdict: "refused",
     reason: `${labelFor(resource)} may hold data, since ${why}, and the controller deletes the service if a provision fails with a server error`,

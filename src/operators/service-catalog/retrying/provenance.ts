@@ -1,7 +1,7 @@
 import { numberAt, objectsAt, textAt, tryParseJson, valueAt } from "../../../base/values.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
-import { adoptedKey } from "../../keeping.ts";
-import type { RetryContext } from "../../retrying.ts";
+import { adoptedKey } from "../../interface/adoption.ts";
+import type { RetryContext } from "../../interface/retry.ts";
 import { externalIdOf, hasFinalizer, isProvisioned, lastSuccess } from "../state.ts";
 
 const generatedId = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;

@@ -1,6 +1,6 @@
-import type { KubeObject } from "../k8s/objects.ts";
-import type { LostService } from "./keeping.ts";
-import type { Subject } from "./operator.ts";
+import type { KubeObject } from "../../k8s/objects.ts";
+import type { Subject } from "./kinds.ts";
+import type { LostService } from "./ledger.ts";
 
 /** What becomes of a new object that the operator mistakes for an orphan's. */
 export type Collision = "takes-over" | "never-works";

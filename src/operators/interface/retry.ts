@@ -1,8 +1,8 @@
-import type { Advice } from "../base/advice.ts";
-import type { KubeObject } from "../k8s/objects.ts";
-import type { PatchOperation } from "../k8s/patch.ts";
-import type { CachedReader } from "./cached-reader.ts";
-import type { Resource } from "./operator.ts";
+import type { Advice } from "../../base/advice.ts";
+import type { KubeObject } from "../../k8s/objects.ts";
+import type { PatchOperation } from "../../k8s/patch.ts";
+import type { Subject } from "./kinds.ts";
+import type { CachedReader } from "./reader.ts";
 import type { Step } from "./steps.ts";
 
 /** Durations are in milliseconds. What is absent takes its default; by default there is no limit. */
@@ -15,11 +15,11 @@ export interface RetryPolicy {
   reconcileInterval?: number;
 }
 
-/** the engine guards each write with the object's UID and version, and stores the count with it. */
+/** The engine guards each write with the object's UID and version, and stores the count with it. */
 export type Attempt =
   /** `statusPatch` is written first. With neither, storing the count is what sets off a new pass. */
   | { by: "patching"; patch?: PatchOperation[]; statusPatch?: PatchOperation[] }
-  /** The object is deleted and this one created. the engine keeps it safe in between. `revokes`: it has credentials that work. */
+  /** The object is deleted and this one created. The engine keeps it safe in between. `revokes`: it has credentials that work. */
   | { by: "replacing"; manifest: KubeObject; revokes?: boolean };
 
 export type RetryDecision =
@@ -40,18 +40,18 @@ export interface RetryContext {
 }
 
 export interface Retrying {
-  assess(resource: Resource, retryContext: RetryContext): RetryDecision | Promise<RetryDecision>;
+  assess(resource: Subject, retryContext: RetryContext): RetryDecision | Promise<RetryDecision>;
   /** How to get back the Secret of a ready object, where a new pass does not write it. */
-  restoreSecret?(resource: Resource): Advice[];
+  restoreSecret?(resource: Subject): Advice[];
   /** Changes whenever an operation succeeds, so that a count from before that success is dropped. */
-  lastSuccess?(resource: Resource): string;
+  lastSuccess?(resource: Subject): string;
   /** True while even an annotation would disturb the operator. */
-  mustNotWrite?(resource: Resource): boolean;
+  mustNotWrite?(resource: Subject): boolean;
   /** For an operator that keeps and applies a policy itself. Others get ours, in an annotation. */
   ownPolicy?: {
     /** The next step of storing it, or with undefined of removing it. Refuses what it cannot express. */
-    next(resource: Resource, policy: RetryPolicy | undefined): Step;
+    next(resource: Subject, policy: RetryPolicy | undefined): Step;
     /** Lines of `describe`, as label and value. */
-    describe(resource: Resource): [string, string][];
+    describe(resource: Subject): [string, string][];
   };
 }

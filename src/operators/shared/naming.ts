@@ -1,8 +1,8 @@
-import type { Advice } from "../base/advice.ts";
-import { inNamespace, svcat } from "../base/advice.ts";
-import { listOf } from "../base/words.ts";
-import { nameOf, namespaceOf } from "../k8s/objects.ts";
-import type { Subject } from "./operator.ts";
+import type { Advice } from "../../base/advice.ts";
+import { inNamespace, svcat } from "../../base/advice.ts";
+import { listOf } from "../../base/words.ts";
+import { nameOf, namespaceOf } from "../../k8s/objects.ts";
+import type { Subject } from "../interface/kinds.ts";
 
 /** `instance/db`: how an object is named in messages and on the command line. */
 export function labelFor({ kind, object }: Subject): string {

@@ -1,10 +1,10 @@
-import { svcat } from "../base/advice.ts";
-import { Failure } from "../base/errors.ts";
-import { textAt } from "../base/values.ts";
-import type { KubeObject } from "../k8s/objects.ts";
-import { controllerOf, nameOf } from "../k8s/objects.ts";
+import { svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
+import { textAt } from "../../base/values.ts";
+import type { KubeObject } from "../../k8s/objects.ts";
+import { controllerOf, nameOf } from "../../k8s/objects.ts";
+import type { Subject } from "../interface/kinds.ts";
 import { labelFor, removalOf } from "./naming.ts";
-import type { Subject } from "./operator.ts";
 
 /** Unbinding deletes the Secret of the binding's Secret name, and this one is somebody else's. */
 export class SecretAtRisk extends Failure {

@@ -1,12 +1,12 @@
-import { kubectl } from "../base/advice.ts";
-import { Failure } from "../base/errors.ts";
-import { isObject, type JsonObject, objectsAt, textAt, tryParseJson } from "../base/values.ts";
-import { parseJson } from "../catalog/documents.ts";
-import { formatSecretKey, type SecretKey } from "../catalog/parameters/input.ts";
-import { entryAt } from "../catalog/parameters/merge.ts";
-import { unlessForbidden } from "../k8s/errors.ts";
-import { coreKinds, type KubeObject } from "../k8s/objects.ts";
-import type { Session } from "./session.ts";
+import { kubectl } from "../../../base/advice.ts";
+import { Failure } from "../../../base/errors.ts";
+import { isObject, type JsonObject, objectsAt, textAt, tryParseJson } from "../../../base/values.ts";
+import { parseJson } from "../../../catalog/documents.ts";
+import { formatSecretKey, type SecretKey } from "../../../catalog/parameters/input.ts";
+import { entryAt } from "../../../catalog/parameters/merge.ts";
+import { unlessForbidden } from "../../../k8s/errors.ts";
+import { coreKinds, type KubeObject } from "../../../k8s/objects.ts";
+import type { ReadSession } from "../../interface/reader.ts";
 
 /** The parameters that Secrets hold. The values are for the schema's eyes only: never print one. */
 export interface Supplied {
@@ -33,7 +33,7 @@ export function secretKeysOf(object: KubeObject): SecretKey[] {
 export async function readSupplied(
   secrets: SecretKey[],
   namespace: string,
-  session: Session,
+  session: ReadSession,
   options: SecretOptions = {},
 ): Promise<Supplied> {
   const supplied: Supplied = { values: {}, sources: new Map(), isComplete: true };
@@ -62,7 +62,7 @@ export async function readSupplied(
 async function readKey(
   { name, key }: SecretKey,
   namespace: string,
-  { cluster, reporter }: Session,
+  { cluster, reporter }: ReadSession,
   { pending }: SecretOptions,
 ): Promise<string | undefined> {
   const unknown = "so its parameters are not checked, and do not replace defaults";

@@ -1,13 +1,13 @@
-import type { JsonObject } from "../base/values.ts";
-import type { Difference } from "../catalog/parameters/compare.ts";
-import type { ParameterInput } from "../catalog/parameters/input.ts";
-import type { Origin } from "../catalog/parameters/merge.ts";
-import type { SecretPaths } from "../catalog/parameters/secrets.ts";
-import type { KubeObject } from "../k8s/objects.ts";
-import type { CachedReader } from "./cached-reader.ts";
-import type { Resource, ServiceKind, Unsupported } from "./operator.ts";
-import type { Session } from "./session.ts";
+import type { JsonObject } from "../../base/values.ts";
+import type { Difference } from "../../catalog/parameters/compare.ts";
+import type { ParameterInput } from "../../catalog/parameters/input.ts";
+import type { Origin } from "../../catalog/parameters/merge.ts";
+import type { SecretPaths } from "../../catalog/parameters/secrets.ts";
+import type { KubeObject } from "../../k8s/objects.ts";
+import type { ServiceKind, Subject } from "./kinds.ts";
+import type { CachedReader, ReadSession } from "./reader.ts";
 import type { Procedure } from "./steps.ts";
+import type { Unsupported } from "./unsupported.ts";
 
 /** A flag that one operator adds to a command. Giving it chooses that operator. */
 export interface OperatorFlag {
@@ -46,19 +46,6 @@ export interface UpdateRequest {
   unset: string[];
 }
 
-export interface BindingRequest {
-  name: string;
-  namespace: string;
-  instanceName: string;
-  /** Undefined when the user may not read it. */
-  instance: KubeObject | undefined;
-  secretName: string;
-  parameters: ParameterInput;
-  /** Reaches only an operator that `transformsSecrets`. */
-  secretTransforms?: JsonObject[];
-  flags: OwnFlags;
-}
-
 export interface Draft {
   /**
    * The object to create. When one of that name exists, each field of this `spec` is compared with it instead;
@@ -73,25 +60,17 @@ export interface Draft {
   hiddenPaths?: SecretPaths;
 }
 
-/** Nothing here writes. Each method throws a `Failure` to refuse, and may warn through the session. */
+/** Each method throws a `Failure` to refuse, and may warn through the session. */
 export interface Provisioning {
   flags: OperatorFlag[];
   /** Throws for a request that cannot be meant for this operator. */
   kindFor(request: InstanceRequest): ServiceKind;
   /** `existing` is the object of that name, if any: what was chosen for it then need not be chosen again. */
-  draft(request: InstanceRequest, existing: KubeObject | undefined, session: Session): Promise<Draft>;
+  draft(request: InstanceRequest, existing: KubeObject | undefined, session: ReadSession): Promise<Draft>;
   /** Patches only what the request names, and is done once the object says what was asked. */
-  update(resource: Resource, request: UpdateRequest, session: Session): Procedure | Promise<Procedure>;
+  update(resource: Subject, request: UpdateRequest, session: ReadSession): Procedure | Promise<Procedure>;
   /** The schemas that speak of the parameters of an instance or a binding, as far as they can be read. */
-  schemasOf?(resource: Resource, reader: CachedReader): Promise<(JsonObject | undefined)[]>;
+  schemasOf?(resource: Subject, reader: CachedReader): Promise<(JsonObject | undefined)[]>;
   /** Has the operator look at the instance again. Done once the object shows the request. */
-  touch: ((resource: Resource, session: Session) => Procedure) | Unsupported;
-}
-
-/** The command has already refused a Secret name that is taken, by a Secret or by another binding. */
-export interface Binding {
-  flags: OperatorFlag[];
-  kind: ServiceKind;
-  transformsSecrets?: boolean;
-  draft(request: BindingRequest, existing: KubeObject | undefined, session: Session): Promise<Draft>;
+  touch: ((resource: Subject, session: ReadSession) => Procedure) | Unsupported;
 }

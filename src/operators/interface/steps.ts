@@ -1,6 +1,6 @@
-import type { Advice } from "../base/advice.ts";
-import { second } from "../base/duration.ts";
-import type { DeleteOptions } from "../k8s/cluster.ts";
+import type { Advice } from "../../base/advice.ts";
+import { second } from "../../base/duration.ts";
+import type { DeleteOptions } from "../../k8s/cluster.ts";
 import {
   type Kind,
   type KubeObject,
@@ -8,12 +8,14 @@ import {
   refOf,
   resourceVersionOf,
   uidOf,
-} from "../k8s/objects.ts";
-import type { PatchOperation } from "../k8s/patch.ts";
-import type { CachedReader } from "./cached-reader.ts";
+} from "../../k8s/objects.ts";
+import type { PatchOperation } from "../../k8s/patch.ts";
+import type { CachedReader } from "./reader.ts";
 
-/** `does` completes "would …" in a dry run: "remove the finalizer". */
-export type Write =
+/** A change to any object, or on a remote platform. `does` completes "would …" in a dry run: "remove the finalizer". */
+export type Write = ClusterWrite | CallStep;
+
+export type ClusterWrite =
   | {
       action: "patch";
       does: string;
@@ -22,17 +24,32 @@ export type Write =
       patch: PatchOperation[];
       subresource?: "status";
       /** Taken instead when the named admission webhook denies this patch. */
-      ifDenied?: { by: string; take: Write };
+      ifDenied?: { by: string; take: ClusterWrite };
     }
   | { action: "create"; does: string; kind: Kind; object: KubeObject }
   | { action: "delete"; does: string; ref: ObjectRef; options: DeleteOptions };
 
-export type Step =
-  | Write
-  /** Until the object changes, or `atMost` milliseconds pass. `for` completes "waiting for …". */
-  | { action: "wait"; for: string; atMost?: number }
-  | { action: "done" }
-  | RefuseStep;
+export type Step = Write | WaitStep | { action: "done" } | RefuseStep;
+
+/**
+ * A change on a remote platform. No dry run sends it, and one that throws ends the run. The procedure is asked
+ * again afterwards, so it must be able to read that the change was made.
+ */
+export interface CallStep {
+  action: "call";
+  does: string;
+  send(signal: AbortSignal): Promise<void>;
+}
+
+/** Ends when the procedure's object changes, or `atMost` milliseconds pass. Then the procedure is asked again. */
+export interface WaitStep {
+  action: "wait";
+  /** Completes "waiting for …". */
+  for: string;
+  atMost?: number;
+  /** Ends when this holds instead, of any object. It is given undefined while there is no such object. */
+  until?: { ref: ObjectRef; holds(object: KubeObject | undefined): boolean };
+}
 
 export interface RefuseStep {
   action: "refuse";
@@ -60,7 +77,11 @@ export function patchStep(
   return { action: "patch", does, ref: refOf(kind, object), patch };
 }
 
-export function deleteStep(kind: Kind, object: KubeObject, options: Omit<DeleteOptions, "uid"> = {}): Write {
+export function deleteStep(
+  kind: Kind,
+  object: KubeObject,
+  options: Omit<DeleteOptions, "uid"> = {},
+): ClusterWrite {
   return {
     action: "delete",
     does: "delete the object",
@@ -73,6 +94,6 @@ export function deleteStep(kind: Kind, object: KubeObject, options: Omit<DeleteO
 export function deleteUnchanged(
   { kind, object }: { kind: Kind; object: KubeObject },
   propagationPolicy: DeleteOptions["propagationPolicy"] = "Background",
-): Write {
+): ClusterWrite {
   return deleteStep(kind, object, { resourceVersion: resourceVersionOf(object), propagationPolicy });
 }

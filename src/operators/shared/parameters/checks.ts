@@ -1,16 +1,16 @@
-import type { Advice } from "../base/advice.ts";
-import { Failure } from "../base/errors.ts";
-import { didYouMean } from "../base/suggest.ts";
-import { formatSize } from "../base/text-file.ts";
-import type { JsonObject } from "../base/values.ts";
-import { excerpt } from "../base/words.ts";
-import { documentLimit } from "../catalog/documents.ts";
-import type { Layer, Origin } from "../catalog/parameters/merge.ts";
-import { guessFor, type Problem } from "../catalog/parameters/problems.ts";
-import { jsonTypesOf, propertyNames, propertyOf, shapeOf } from "../catalog/parameters/schema.ts";
-import { validate } from "../catalog/parameters/validate.ts";
-import type { SecretOptions, Supplied } from "./parameter-secrets.ts";
-import type { Session } from "./session.ts";
+import type { Advice } from "../../../base/advice.ts";
+import { Failure } from "../../../base/errors.ts";
+import { didYouMean } from "../../../base/suggest.ts";
+import { formatSize } from "../../../base/text-file.ts";
+import type { JsonObject } from "../../../base/values.ts";
+import { excerpt } from "../../../base/words.ts";
+import { documentLimit } from "../../../catalog/documents.ts";
+import type { Layer, Origin } from "../../../catalog/parameters/merge.ts";
+import { guessFor, type Problem } from "../../../catalog/parameters/problems.ts";
+import { jsonTypesOf, propertyNames, propertyOf, shapeOf } from "../../../catalog/parameters/schema.ts";
+import { validate } from "../../../catalog/parameters/validate.ts";
+import type { ReadSession } from "../../interface/reader.ts";
+import type { SecretOptions, Supplied } from "./from-secrets.ts";
 
 /** What a catalog, or the operator itself, knows of the parameters. */
 export interface ParameterRules {
@@ -50,7 +50,7 @@ export async function problemsWith(
   values: JsonObject,
   supplied: Supplied,
   { schema, owner = "the plan" }: ParameterRules,
-  { reporter }: Session,
+  { reporter }: ReadSession,
 ): Promise<Problem[]> {
   if (schema === undefined) return [];
   const verdict = await validate({ ...values, ...supplied.values }, schema);
@@ -109,7 +109,7 @@ export function refuseProblems(
 export function warnOfTypos(
   given: Layer[],
   { schema, typesFrom, owner = "the plan" }: ParameterRules,
-  { reporter }: Session,
+  { reporter }: ReadSession,
 ): void {
   if (schema?.additionalProperties === false) return;
   const known = [schema, typesFrom].flatMap((each) => propertyNames(shapeOf(each)));
@@ -124,7 +124,7 @@ export function warnOfTypos(
 export function warnOfJsonAsText(
   given: Layer[],
   { schema, typesFrom }: ParameterRules,
-  { reporter }: Session,
+  { reporter }: ReadSession,
 ): void {
   for (const { from, values } of given) {
     for (const [name, value] of from === "--param" ? Object.entries(values) : []) {

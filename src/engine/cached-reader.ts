@@ -1,4 +1,6 @@
+import type { Clock } from "../base/clock.ts";
 import { groupBy } from "../base/group-by.ts";
+import type { Cluster } from "../k8s/cluster.ts";
 import { NotInstalled, unlessForbidden } from "../k8s/errors.ts";
 import {
   coreKinds,
@@ -9,36 +11,7 @@ import {
   type ObjectRef,
   refOf,
 } from "../k8s/objects.ts";
-import type { Session } from "./session.ts";
-
-/** The user may not read it, so nothing is known: neither that it exists nor that it does not. */
-export type Forbidden = "forbidden";
-
-type Key = (object: KubeObject) => string | undefined;
-
-/** One consistent look at the objects around those in hand. Each thing is fetched once, Secrets without values. */
-export interface CachedReader {
-  readonly now: number;
-  find(ref: ObjectRef): Promise<KubeObject | undefined | Forbidden>;
-  /** An undefined namespace means all of them. A kind that is not installed has no objects. */
-  all(kind: Kind, namespace: string | undefined, fieldSelector?: string): Promise<KubeObject[] | Forbidden>;
-  /** `key` is indexed by identity: pass a named function, not a fresh closure. */
-  where(
-    kind: Kind,
-    namespace: string | undefined,
-    key: Key,
-    value: string,
-  ): Promise<KubeObject[] | Forbidden>;
-  /** `find` then answers with this object. */
-  remember(kind: Kind, object: KubeObject): void;
-}
-
-/** A wide survey lists each kind once for its namespace (undefined: all), however many objects ask. */
-export interface CacheScope {
-  namespace: string | undefined;
-  /** So many objects of a kind are fetched one by one before it is listed, which for plans is slow. */
-  singleReads?: number;
-}
+import type { CachedReader, CacheScope, Forbidden, IndexKey } from "../operators/interface/reader.ts";
 
 function remembered<K, V>(memory: Map<K, V>, key: K, compute: () => V): V {
   if (!memory.has(key)) memory.set(key, compute());
@@ -58,11 +31,14 @@ async function orForbidden<T>(read: Promise<T>, absent: T): Promise<T | Forbidde
   }
 }
 
-export function createCachedReader({ cluster, clock }: Session, scope?: CacheScope): CachedReader {
+export function createCachedReader(
+  { cluster, clock }: { cluster: Cluster; clock: Clock },
+  scope?: CacheScope,
+): CachedReader {
   const objects = new Map<string, Promise<KubeObject | undefined | Forbidden>>();
   const lists = new Map<string, Promise<KubeObject[] | Forbidden>>();
   const singles = new Map<Kind, Set<string>>();
-  const indexes = new Map<KubeObject[], Map<Key, Map<string | undefined, KubeObject[]>>>();
+  const indexes = new Map<KubeObject[], Map<IndexKey, Map<string | undefined, KubeObject[]>>>();
 
   const list = (kind: Kind, namespace?: string, fieldSelector?: string): Promise<KubeObject[] | Forbidden> =>
     remembered(lists, JSON.stringify([kind.group, kind.plural, namespace, fieldSelector]), () =>
@@ -77,7 +53,7 @@ export function createCachedReader({ cluster, clock }: Session, scope?: CacheSco
       orForbidden(cluster.get(ref, { metadataOnly: ref.kind === coreKinds.secret }), undefined),
     );
 
-  const lookUp = (listed: KubeObject[], key: Key, value: string | undefined): KubeObject[] => {
+  const lookUp = (listed: KubeObject[], key: IndexKey, value: string | undefined): KubeObject[] => {
     const index = remembered(
       remembered(indexes, listed, () => new Map()),
       key,
@@ -123,9 +99,4 @@ export function createCachedReader({ cluster, clock }: Session, scope?: CacheSco
   };
 
   return { now: clock.now(), find, all, where, remember };
-}
-
-/** The object if it exists and may be read. */
-export function visible<T>(found: T | undefined | Forbidden): T | undefined {
-  return found === "forbidden" ? undefined : (found as T | undefined);
 }

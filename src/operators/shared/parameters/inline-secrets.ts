@@ -1,16 +1,22 @@
 // Secret parameters that an object holds inline.
 
-import type { Reporter } from "../base/reporter.ts";
-import { type JsonObject, objectAt, textsAt, tryParseJson } from "../base/values.ts";
-import { excerpt } from "../base/words.ts";
-import type { ParameterInput } from "../catalog/parameters/input.ts";
-import { entryAt, keysOf, type Layer, withoutNames } from "../catalog/parameters/merge.ts";
-import { distinctPaths, type SecretPaths, secretPaths, topNames } from "../catalog/parameters/secrets.ts";
-import { some } from "../catalog/parameters/wording.ts";
-import { annotationOf, type KubeObject } from "../k8s/objects.ts";
-import { type PatchOperation, pointer } from "../k8s/patch.ts";
-import type { CachedReader } from "./cached-reader.ts";
-import { isUnsupported, type Resource } from "./operator.ts";
+import type { Reporter } from "../../../base/reporter.ts";
+import { type JsonObject, objectAt, textsAt, tryParseJson } from "../../../base/values.ts";
+import { excerpt } from "../../../base/words.ts";
+import type { ParameterInput } from "../../../catalog/parameters/input.ts";
+import { entryAt, keysOf, type Layer, withoutNames } from "../../../catalog/parameters/merge.ts";
+import {
+  distinctPaths,
+  type SecretPaths,
+  secretPaths,
+  topNames,
+} from "../../../catalog/parameters/secrets.ts";
+import { some } from "../../../catalog/parameters/wording.ts";
+import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
+import { type PatchOperation, pointer } from "../../../k8s/patch.ts";
+import type { CachedReader } from "../../interface/reader.ts";
+import { isUnsupported } from "../../interface/unsupported.ts";
+import type { Resource } from "../../operator.ts";
 
 /** A JSON list of pointers into `spec.parameters`. It keeps them hidden once the plan, and its schema, are gone. */
 export const secretParametersKey = "kubectl-svcat/secret-parameters";

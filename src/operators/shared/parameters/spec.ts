@@ -1,14 +1,22 @@
 // `spec.parameters` and `spec.parametersFrom`, which Service Catalog, Cloud Foundry and BTP all shape alike.
 
-import { type JsonObject, objectAt, objectsAt } from "../base/values.ts";
-import { differences } from "../catalog/parameters/compare.ts";
-import { formatSecretKey, type ParameterInput, type SecretKey } from "../catalog/parameters/input.ts";
-import { entryAt, mergeLayers, type Origin, withoutNames, withoutPath } from "../catalog/parameters/merge.ts";
-import type { Problem } from "../catalog/parameters/problems.ts";
-import { matcherFor, type SecretPaths, secretPaths } from "../catalog/parameters/secrets.ts";
-import { givenLayers } from "../catalog/parameters/typing.ts";
-import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
-import { type PatchOperation, pointer } from "../k8s/patch.ts";
+import { type JsonObject, objectAt, objectsAt } from "../../../base/values.ts";
+import { differences } from "../../../catalog/parameters/compare.ts";
+import { formatSecretKey, type ParameterInput, type SecretKey } from "../../../catalog/parameters/input.ts";
+import {
+  entryAt,
+  mergeLayers,
+  type Origin,
+  withoutNames,
+  withoutPath,
+} from "../../../catalog/parameters/merge.ts";
+import type { Problem } from "../../../catalog/parameters/problems.ts";
+import { matcherFor, type SecretPaths, secretPaths } from "../../../catalog/parameters/secrets.ts";
+import { givenLayers } from "../../../catalog/parameters/typing.ts";
+import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { type PatchOperation, pointer } from "../../../k8s/patch.ts";
+import type { UpdateRequest } from "../../interface/provisioning.ts";
+import type { ReadSession } from "../../interface/reader.ts";
 import {
   checkTotalSize,
   describeProblem,
@@ -18,17 +26,15 @@ import {
   refuseProblems,
   warnOfJsonAsText,
   warnOfTypos,
-} from "./parameter-checks.ts";
-import { readSupplied, secretKeysOf } from "./parameter-secrets.ts";
-import type { UpdateRequest } from "./provisioning.ts";
+} from "./checks.ts";
+import { readSupplied, secretKeysOf } from "./from-secrets.ts";
 import {
   markedSecrets,
   markSecrets,
   remarkSecrets,
   secretParametersKey,
   warnOfInlineSecrets,
-} from "./secret-parameters.ts";
-import type { Session } from "./session.ts";
+} from "./inline-secrets.ts";
 
 export interface Settled {
   /** To spread into a spec. Each is undefined where it would be empty. */
@@ -42,7 +48,7 @@ export interface Settled {
 export async function settleParameters(
   input: ParameterInput,
   namespace: string,
-  session: Session,
+  session: ReadSession,
   rules: ParameterRules = {},
 ): Promise<Settled> {
   const { newSecret } = input;
@@ -83,7 +89,7 @@ export async function settleParameters(
 export async function changeParameters(
   object: KubeObject,
   { parameters: input, unset }: UpdateRequest,
-  session: Session,
+  session: ReadSession,
   rules: ParameterRules = {},
 ): Promise<PatchOperation[]> {
   const namespace = namespaceOf(object) ?? "";

@@ -1,9 +1,9 @@
-import { svcat } from "../base/advice.ts";
-import { nameOf, namespaceOf } from "../k8s/objects.ts";
-import type { Holding } from "./holding.ts";
+import { svcat } from "../../base/advice.ts";
+import { nameOf, namespaceOf } from "../../k8s/objects.ts";
+import type { Holding } from "../interface/holders.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { RefuseStep } from "../interface/steps.ts";
 import { argumentsFor } from "./naming.ts";
-import type { Subject } from "./operator.ts";
-import type { RefuseStep } from "./steps.ts";
 
 /** Why no further object may have this ID. */
 export function heldByAnother(holder: Subject, id: string | undefined, holding: Holding): RefuseStep {

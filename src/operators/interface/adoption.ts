@@ -1,40 +1,12 @@
-import type { KubeObject, ObjectRef } from "../k8s/objects.ts";
-import type { CachedReader } from "./cached-reader.ts";
-import type { Identity, Resource, Role, ServiceKind, Unsupported } from "./operator.ts";
-import type { Session } from "./session.ts";
-import type { Procedure, RefuseStep, Step } from "./steps.ts";
+import type { KubeObject, ObjectRef } from "../../k8s/objects.ts";
+import type { Role, ServiceKind } from "./kinds.ts";
+import type { LostService } from "./ledger.ts";
+import type { CachedReader, ReadSession } from "./reader.ts";
+import type { Procedure, RefuseStep } from "./steps.ts";
+import type { Unsupported } from "./unsupported.ts";
 
-export const deletionPolicies = ["retain", "delete"] as const;
-export type DeletionPolicy = (typeof deletionPolicies)[number];
-/** `retain-requested`: the object asks to be retained, but deleting it would still delete the service. */
-export type DeletionPolicyState = DeletionPolicy | "retain-requested";
-
-export function formatDeletionPolicy(state: DeletionPolicyState | undefined): string {
-  return state === "retain-requested" ? "retain requested, NOT in force" : (state ?? "");
-}
-
-export const deletionPolicyKey = "kubectl-svcat/deletion-policy";
 /** Marks an instance whose service may be older than the object, and so may hold data whatever its status. */
 export const adoptedKey = "kubectl-svcat/adopted";
-
-export interface Retention {
-  /**
-   * The next step of putting the policy in force; refuses a kind that has no such choice. Done only once
-   * `facts` reads that policy back. the engine keeps the record.
-   */
-  next(resource: Resource, policy: DeletionPolicy): Step;
-  /** Marks a new object as one to be retained, where it cannot be until it is ready. */
-  requested?(manifest: KubeObject): KubeObject;
-}
-
-/** A service without an object, as the ledger remembers it. */
-export interface LostService {
-  /** Of the object that it had. */
-  uid: string;
-  ref: ObjectRef & { kind: ServiceKind };
-  identity: Identity;
-  manifest: KubeObject;
-}
 
 export interface AdoptionRequest {
   /** The object to be. */
@@ -72,7 +44,7 @@ export interface PurgeRequest {
   checkRivals: RivalCheck;
 }
 
-/** the engine has made sure that nobody else holds the service. */
+/** The engine has made sure that nobody else holds the service. */
 export interface Adoption {
   /** What can be adopted. */
   roles: Role[];
@@ -81,7 +53,7 @@ export interface Adoption {
    * the object, or takes up the one that an earlier run left, and is done once that is ready (and retained,
    * where the operator can retain). It must refuse an object that it did not make.
    */
-  prepare(request: AdoptionRequest, session: Session, checkRivals: RivalCheck): Promise<Procedure>;
+  prepare(request: AdoptionRequest, session: ReadSession, checkRivals: RivalCheck): Promise<Procedure>;
   /** Likewise checks first and writes nothing. */
-  purge: { prepare(request: PurgeRequest, session: Session): Promise<Purge> } | Unsupported;
+  purge: { prepare(request: PurgeRequest, session: ReadSession): Promise<Purge> } | Unsupported;
 }

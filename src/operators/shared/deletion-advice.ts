@@ -1,8 +1,8 @@
 // The two ways out for an instance whose deletion waits for its bindings.
 
-import { type Advice, svcat } from "../base/advice.ts";
+import { type Advice, svcat } from "../../base/advice.ts";
+import type { Subject } from "../interface/kinds.ts";
 import { labelFor, removalOf } from "./naming.ts";
-import type { Subject } from "./operator.ts";
 
 /** Keeps the service, with its bindings' credentials. */
 export function letGoAdvice(

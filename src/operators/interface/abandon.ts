@@ -1,0 +1,11 @@
+import type { Subject } from "./kinds.ts";
+import type { CachedReader } from "./reader.ts";
+import type { Step } from "./steps.ts";
+
+/** How to drop an object while its service stays. */
+export interface Abandoning {
+  /** The next step. Done once none of the operator's finalizers, nor ours, holds the object. */
+  abandon(resource: Subject, reader: CachedReader): Step | Promise<Step>;
+  /** What an admin should know before abandoning this object: sentences in lower case, which name it. */
+  cautions?(resource: Subject, reader: CachedReader): Promise<string[]>;
+}

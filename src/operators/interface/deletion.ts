@@ -1,0 +1,18 @@
+import type { Kind, KubeObject, ObjectRef } from "../../k8s/objects.ts";
+import type { ServiceKind, Subject } from "./kinds.ts";
+import type { CachedReader, Forbidden } from "./reader.ts";
+
+/** What a deletion waits for, and what it destroys. */
+export interface Deleting {
+  /** What uses this object: an instance's bindings, a broker's instances. The instance may be gone. */
+  dependents(ref: ObjectRef & { kind: ServiceKind }, reader: CachedReader): Promise<Subject[] | Forbidden>;
+  /** Asked before an ordinary deletion. It throws to refuse. */
+  checkDeletion?(resource: Subject, reader: CachedReader): Promise<void>;
+  /** What else its deletion destroys. Each completes "also deletes …", as "every queue in it" does. */
+  deletedWith?(resource: Subject, reader: CachedReader, recorded: Recorded): Promise<string[]>;
+  /** Only where this state of the object proves it. That an object has vanished proves nothing. */
+  serviceState?(resource: Subject): "deleted" | "never-created" | undefined;
+}
+
+/** The manifests that the ledger holds of this cluster's retained and abandoned objects of a kind. */
+export type Recorded = (kind: Kind) => Promise<KubeObject[]>;

@@ -1,0 +1,59 @@
+import type { Priced } from "../../catalog/costs.ts";
+import type { ObjectRef } from "../../k8s/objects.ts";
+import type { Subject } from "./kinds.ts";
+import type { CachedReader, ReadSession } from "./reader.ts";
+import type { DeletionPolicyState } from "./retention.ts";
+
+/** What `get` and `describe` show beyond the status. */
+export interface Describing {
+  facts(resource: Subject): Facts;
+  /** Further lines of `describe`, as label and value. */
+  details?(resource: Subject, reader: CachedReader): Promise<[string, string][]>;
+  /** Today's catalog entries for a listing, in as few requests as their number allows. */
+  offerings?(
+    refs: OfferingRef[],
+    session: ReadSession,
+    extent: OfferingExtent,
+  ): Promise<(ref: OfferingRef) => Offering>;
+}
+
+/** What the object says of itself, with no further request. */
+export interface Facts {
+  className?: string;
+  planName?: string;
+  serviceType?: string;
+  /** Where today's names and costs can be looked up. */
+  offering?: OfferingRef;
+  /** A binding's instance. */
+  instance?: ObjectRef;
+  /** The Secret that the operator generates for this object, in its namespace. */
+  secretName?: string;
+  /** A broker's address. */
+  url?: string;
+  externalId?: string;
+  /** What deleting the object does to the service. Undefined where there is no choice. */
+  deletionPolicy?: DeletionPolicyState;
+}
+
+export interface OfferingRef {
+  class: ObjectRef;
+  /** The plan that the object asks for. */
+  plan?: ObjectRef;
+  /** The plan that the broker last heard of. */
+  planId?: string;
+  /** Set while an update has not succeeded, so that `plan` may not be in force. The names are the object's own. */
+  unsettled?: { inForce?: string; requested?: string };
+}
+
+export interface Offering extends Priced {
+  className?: string;
+  /** The plan in force, which the costs are of. */
+  planName?: string;
+  /** Another plan that was asked for, and is not in force. */
+  requestedPlanName?: string;
+  brokerName?: string;
+  serviceType?: string;
+}
+
+/** With "names", the rest of an offering may be left out. */
+export type OfferingExtent = "names" | "whole";

@@ -1,0 +1,38 @@
+import type { Priced } from "../../catalog/costs.ts";
+import type { KubeObject, ObjectRef } from "../../k8s/objects.ts";
+import type { ServiceKind, Subject } from "./kinds.ts";
+import type { CachedReader, ReadSession } from "./reader.ts";
+
+/** What the ledger records of a service, so that it can be found without its object. */
+export interface Recording {
+  identify(resource: Subject, reader: CachedReader): Promise<Identity>;
+  /** Before many are identified: gives the reader, in few requests, what it would fetch one by one. */
+  prefetch?(resources: Subject[], reader: CachedReader, session: ReadSession): Promise<void>;
+  /** How to delete an abandoned service by hand, as lines. `kind` is the Kubernetes kind that it had. */
+  cleanUp(kind: string, identity: Identity): string[];
+}
+
+/** All that is needed to find the service again once its object is gone. */
+export interface Identity extends Priced {
+  /** The URL holds no credentials. */
+  broker?: {
+    name?: string;
+    url?: string;
+    /** How it was registered to be called. Absent when that is not known. */
+    auth?: "basic" | "bearer" | "none";
+    tls?: "own-ca" | "unverified";
+  };
+  /** By the names that the other side uses: `instance_id`, `plan_id`, `vhost`. */
+  ids: Record<string, string>;
+  className?: string;
+  planName?: string;
+}
+
+/** A service without an object, as the ledger remembers it. */
+export interface LostService {
+  /** Of the object that it had. */
+  uid: string;
+  ref: ObjectRef & { kind: ServiceKind };
+  identity: Identity;
+  manifest: KubeObject;
+}

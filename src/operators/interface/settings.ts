@@ -1,0 +1,17 @@
+import type { ClassEntry, Entry, PlanEntry, Settings } from "../../catalog/entries.ts";
+import type { PatchOperation } from "../../k8s/patch.ts";
+
+/** Where the types, aliases and defaults of a catalog's entries are kept. */
+export interface SettingsStore {
+  /** The operations that store the change, with no guard. Empty when it is stored already. */
+  store(entry: Entry, change: SettingsChange): PatchOperation[];
+  /** A user-defined copy of a cluster-wide entry, whose `object` is yet to be created. */
+  copyClass(original: ClassEntry, name: string, settings: Settings): ClassEntry;
+  copyPlan(original: PlanEntry, name: string, settings: Settings, into: ClassEntry): Promise<PlanEntry>;
+}
+
+/** A key that is present is changed, and cleared if its value is undefined. */
+export interface SettingsChange extends Settings {
+  /** Marks a plan as a default, with this rank. */
+  defaultRank?: number;
+}
