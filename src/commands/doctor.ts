@@ -8,20 +8,14 @@ import { foreignFinalizers } from "../operators/interface/kinds.ts";
 import { labelFor } from "../operators/shared/naming.ts";
 import { renderDetails } from "../render/details.ts";
 import type { Io } from "../terminal/io.ts";
-import { type Examination, examineAll, examineObject } from "../usecases/doctor/examine.ts";
+import { type DoctorRequest, doctor } from "../usecases/doctor/doctor.ts";
 import type { Finding } from "../usecases/doctor/findings.ts";
 import { AlreadyReported } from "./cli/already-reported.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
+import { useCaseContext } from "./cli/use-case-context.ts";
 import { allNamespacesOption, durationOption, type ScopeFlag, scopeOption } from "./flags/common.ts";
-import {
-  chosenOperators,
-  inScope,
-  parseTargets,
-  refuseNameEverywhere,
-  requireTarget,
-} from "./flags/targets.ts";
-import { holderIndexFor } from "./shared/ledger.ts";
+import { inScope, parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
 import { findingLines } from "./views/findings.ts";
 import { type OutputFlags, outputOption, printData } from "./views/print.ts";
 
@@ -59,17 +53,12 @@ export function addDoctor(program: Command, context: Context): void {
 
 async function run(context: Context, args: string[], flags: Flags): Promise<void> {
   const { io } = context;
-  const { examined, findings, terminatingNamespaces } = await examine(context, args, flags);
+  const request = await toRequest(context, args, flags);
+  const { examined, findings, terminatingNamespaces } = await doctor(await useCaseContext(context), request);
   const problems = findings.filter(({ severity }) => severity === "problem");
   const names = problems.flatMap(({ affected }) => affected.map(({ resource }) => labelFor(resource)));
-  if (
-    !(await printData(
-      context,
-      flags,
-      { examined, findings: findings.map((finding) => asData(io, finding)) },
-      names,
-    ))
-  ) {
+  const data = { examined, findings: findings.map((finding) => asData(io, finding)) };
+  if (!(await printData(context, flags, data, names))) {
     const verdict = `${problems.length === 0 ? "No problems" : count(problems.length, "problem")} found in ${count(examined, "object")}.`;
     const sections = findings.map((finding) => ({
       lines: findingLines(io, finding, { terminatingNamespaces }),
@@ -79,7 +68,7 @@ async function run(context: Context, args: string[], flags: Flags): Promise<void
   if (problems.length > 0) throw new AlreadyReported();
 }
 
-async function examine(context: Context, args: string[], flags: Flags): Promise<Examination> {
+async function toRequest(context: Context, args: string[], flags: Flags): Promise<DoctorRequest> {
   refuseNameEverywhere(args, flags);
   const [, namedNamespace] = /^(?:ns|namespaces?)[/ ]([^ ]+)$/.exec(args.join(" ")) ?? [];
   const [target, ...more] = namedNamespace === undefined ? parseTargets(args, "instance") : [];
@@ -87,17 +76,14 @@ async function examine(context: Context, args: string[], flags: Flags): Promise<
     throw new UsageError("doctor takes one object", {
       advice: [{ say: "Leave out the names to examine the namespace." }],
     });
-  const session = await context.session();
-  const index = await holderIndexFor(context);
-  if (target)
-    return examineObject(
-      session,
-      await requireTarget(context, { ...target, accepts: inScope(flags.scope) }),
-      flags.olderThan,
-      index,
-    );
-  const namespace = flags.allNamespaces ? undefined : (namedNamespace ?? session.cluster.namespace);
-  return examineAll(session, chosenOperators(context), namespace, flags.olderThan, index);
+  const namespace = flags.allNamespaces
+    ? undefined
+    : (namedNamespace ?? (await context.session()).cluster.namespace);
+  return {
+    target: target && { ...target, accepts: inScope(flags.scope) },
+    namespace,
+    stuckAfter: flags.olderThan,
+  };
 }
 
 /** The shape that scripts read; docs/runbook.md describes it. */

@@ -5,8 +5,8 @@ import { guardPolicy } from "../usecases/manifests/guard-policy.ts";
 import { roles } from "../usecases/manifests/roles.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
+import { ledgerNamespaceOf } from "./cli/use-case-context.ts";
 import { chosenOperators } from "./flags/targets.ts";
-import { ledgerNamespaceOf } from "./shared/ledger.ts";
 import { type OutputFlags, outputOption, printData } from "./views/print.ts";
 
 export function addManifests(manifests: Command, context: Context): void {

@@ -4,13 +4,13 @@ import { isObject } from "../../src/base/values.ts";
 import { columnsFor } from "../../src/commands/get/service-columns.ts";
 import { findingLines } from "../../src/commands/views/findings.ts";
 import { diagnose } from "../../src/engine/diagnose.ts";
+import { summarize } from "../../src/engine/summaries.ts";
 import { judge } from "../../src/engine/wait.ts";
 import { finalizersOf, isTerminating } from "../../src/k8s/objects.ts";
 import { serviceCatalog as operator } from "../../src/operators/service-catalog/index.ts";
 import { renderDetails } from "../../src/render/details.ts";
 import { renderTable } from "../../src/render/table.ts";
 import { findingsOf } from "../../src/usecases/doctor/findings.ts";
-import { summarize } from "../../src/usecases/inspect/summaries.ts";
 import { simulateAbandon } from "../support/abandon-model.ts";
 import { damaged } from "../support/damaged.ts";
 

@@ -45,7 +45,7 @@ test("every example is a command line that parses", async () => {
     invocation.command.action(() => {
       ran = true;
     });
-    await runInvocation(program, invocation);
+    await runInvocation(invocation);
     expect(ran, line).toBe(true);
   }
 });

@@ -30,37 +30,35 @@ export function parseArgv(program: Command, argv: readonly string[]): Invocation
   const flags: Flag[] = [];
   const operands: string[] = [];
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    if (word === "--") return toInvocation(command, flags, [...operands, ...rest]);
-    if (isFlag(word)) flags.push(...readFlags(word, rest, options, command));
+    if (word === "--") operands.push(...rest.splice(0));
+    else if (isFlag(word)) flags.push(...readFlags(word, rest, options, command));
     else operands.push(word);
   }
-  return toInvocation(command, flags, operands);
-}
-
-function toInvocation(command: Command, flags: Flag[], operands: string[]): Invocation {
   const wantsHelp = flags.some((flag) => flag.option.long === "--help" && isOn(flag));
   return { command, flags, operands, wantsHelp };
 }
 
-/** Hands the invocation to commander in the one spelling that it cannot misread. */
-export async function runInvocation(
-  program: Command,
-  { command, flags, operands }: Invocation,
-): Promise<void> {
-  const words: string[] = [];
-  const switches = new Map<Option, boolean>();
-  for (const flag of flags) {
-    const { option, value } = flag;
-    if (!option.required && !option.optional) switches.set(option, isOn(flag));
-    else if (value === undefined && option.required) throw missingValue(option, command);
-    else words.push(value === undefined ? `${option.long}` : `${option.long}=${value}`);
+/** Gives each flag to its option's parser, the global ones first. commander then counts the operands, and acts. */
+export async function runInvocation({ command, flags, operands }: Invocation): Promise<void> {
+  const values = flags.map((flag) => ({ option: flag.option, value: checkedValue(flag, command) }));
+  for (const owner of ancestryOf(command).reverse()) {
+    for (const { option, value } of values.filter(({ option }) => owner.options.includes(option))) {
+      const key = option.attributeName();
+      const parsed =
+        typeof value === "string" && option.parseArg
+          ? option.parseArg(value, owner.getOptionValue(key))
+          : value;
+      owner.setOptionValueWithSource(key, parsed, parsed === undefined ? "default" : "cli");
+    }
   }
-  for (const [option, on] of switches) {
-    const owner = ancestryOf(command).find(({ options }) => options.includes(option));
-    if (on) words.push(`${option.long}`);
-    else owner?.setOptionValueWithSource(option.attributeName(), option.negate, "cli");
-  }
-  await program.parseAsync([...wordsOf(command), ...words, "--", ...operands], { from: "user" });
+  await command.parseAsync(["--", ...operands], { from: "user" });
+}
+
+function checkedValue(flag: Flag, command: Command): string | boolean {
+  const { option, value } = flag;
+  if (!option.required && !option.optional) return isOn(flag) !== option.negate;
+  if (value !== undefined || option.optional) return value ?? String(option.presetArg);
+  throw new UsageError(`${option.long} needs a value`, { advice: [seeHelp(command)] });
 }
 
 export function seeHelp(command: Command): Advice {
@@ -133,10 +131,6 @@ function isOn({ option, value }: Flag): boolean {
   const on = booleans.get(value ?? "true");
   if (on === undefined) throw invalidValue(option, value ?? "", "true or false");
   return on;
-}
-
-function missingValue(option: Option, command: Command): UsageError {
-  return new UsageError(`${option.long} needs a value`, { advice: [seeHelp(command)] });
 }
 
 function unknownFlag(name: string, options: Option[], command: Command): UsageError {

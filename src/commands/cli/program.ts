@@ -1,7 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
-import { settleDryRun } from "../flags/common.ts";
 import { addGlobalFlags } from "../flags/global.ts";
 import { withPlainNames } from "../flags/printed-names.ts";
 import { renderHelp } from "../help.ts";
@@ -33,9 +32,8 @@ export async function runProgram(program: Command, invocation: Invocation, conte
   if (wantsHelp || command === program)
     return context.io.printRendered(renderHelp(command, context.io.stdout));
   if (command.commands.length > 0 && operands.length === 0) throw missingSubcommand(command);
-  command.hook("preAction", settleDryRun);
   try {
-    await runInvocation(program, withPlainNames(invocation));
+    await runInvocation(withPlainNames(invocation));
   } catch (cause) {
     if (!(cause instanceof CommanderError)) throw cause;
     throw new UsageError(cause.message.replace(/^error: /, ""), { advice: [seeHelp(command)], cause });

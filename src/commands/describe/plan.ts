@@ -4,10 +4,10 @@ import { type Catalog, type PlanEntry, priceOf, scopeOf } from "../../catalog/en
 import { findPlans, onlyOne } from "../../catalog/lookup.ts";
 import { mostRows, parameterRows } from "../../catalog/parameters/schema-table.ts";
 import { classesToSearch } from "../../catalog/selection.ts";
+import { summarize } from "../../engine/summaries.ts";
 import { nameOf, namespaceOf } from "../../k8s/objects.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
-import { summarize } from "../../usecases/inspect/summaries.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
 import { addNameFlags, classOption, labelOfEntry, type NameFlags, planName } from "../flags/catalog-names.ts";

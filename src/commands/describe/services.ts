@@ -1,14 +1,15 @@
 import type { Command } from "commander";
-import { inParallel } from "../../base/in-parallel.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import { renderDetails } from "../../render/details.ts";
+import { describeServices } from "../../usecases/describe/services.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
 import { booleanOption, type ScopeFlag, scopeOption } from "../flags/common.ts";
 import { type Noun, nounsReachedBy } from "../flags/nouns.ts";
 import { showSecretsOption } from "../flags/parameters.ts";
-import { inScope, parseTargets, requireTarget } from "../flags/targets.ts";
-import { type OutputFlags, outputOption, printData } from "../views/print.ts";
+import { inScope, parseTargets } from "../flags/targets.ts";
+import { isForPeople, type OutputFlags, outputOption, printData } from "../views/print.ts";
 import { sectionsFor } from "./service-sections.ts";
 
 interface Flags extends OutputFlags {
@@ -42,22 +43,15 @@ export function addDescribeServices(describe: Command, context: Context, word?: 
 
 async function run(context: Context, noun: Noun, names: string[], flags: Flags): Promise<void> {
   const { io } = context;
-  const resources = await inParallel(
-    names.flatMap((name) => parseTargets([name], noun.singular)),
-    (target) => requireTarget(context, { ...target, accepts: inScope(flags.scope) }),
-  );
-  const objects = resources.map(({ object }) => object);
-  if (
-    await printData(
-      context,
-      flags,
-      objects.length === 1 ? objects[0] : { items: objects },
-      resources.map(labelFor),
-    )
-  )
+  const { showSecrets = false } = flags;
+  const targets = names
+    .flatMap((name) => parseTargets([name], noun.singular))
+    .map((target) => ({ ...target, accepts: inScope(flags.scope) }));
+  const request = { targets, objectsOnly: !isForPeople(flags), showSecrets };
+  const { resources, descriptions } = await describeServices(await useCaseContext(context), request);
+  const items = resources.map(({ object }) => object);
+  if (await printData(context, flags, items.length === 1 ? items[0] : { items }, resources.map(labelFor)))
     return;
-  const sections = await inParallel(resources, (resource) =>
-    sectionsFor(context, resource, flags.showSecrets === true),
-  );
-  io.printRendered(await renderDetails(sections.flat(), io.stdout));
+  const sections = descriptions.flatMap((description) => sectionsFor(context, description, showSecrets));
+  io.printRendered(await renderDetails(sections, io.stdout));
 }

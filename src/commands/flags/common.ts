@@ -103,15 +103,12 @@ export function scopeOption(byDefault?: ScopeFlag): Option {
   return choiceOption("--scope <scope>", "Cluster-wide or in the namespace", scopes).default(byDefault);
 }
 
-/** The command sees `DryRun | undefined`: `settleDryRun` removes "none". */
+/** The command sees `DryRun | undefined`, since "none" is the same as no flag. */
 export function dryRunOption(): Option {
   const description = "Change nothing and show what would happen; with =server, the server checks each write";
-  return choiceOption("--dry-run [strategy]", description, ["client", "server", "none"]).preset("client");
-}
-
-/** commander turns a parser's `undefined` into `true`, so this has to be done after parsing. */
-export function settleDryRun(command: Command): void {
-  if (command.getOptionValue("dryRun") === "none") command.setOptionValue("dryRun", undefined);
+  const option = choiceOption("--dry-run [strategy]", description, ["client", "server", "none"]);
+  const { parseArg } = option;
+  return option.preset("client").argParser((value) => (value === "none" ? undefined : parseArg?.(value, "")));
 }
 
 /** In milliseconds; `Infinity` for -1. `zero` is what 0 stands for. */

@@ -1,17 +1,11 @@
 import { formatAge } from "../../base/duration.ts";
 import { formatPrice } from "../../catalog/costs.ts";
+import { classNameOf, planNameOf, serviceTypeOf } from "../../engine/summaries.ts";
 import type { Role } from "../../operators/interface/kinds.ts";
 import { formatDeletionPolicy } from "../../operators/interface/retention.ts";
-import { classNameOf, planNameOf, type Summary, serviceTypeOf } from "../../usecases/inspect/summaries.ts";
+import type { Row } from "../../usecases/get/rows.ts";
 import type { Column } from "../views/print.ts";
 import { statusCell } from "../views/status-cell.ts";
-
-export interface Row extends Summary {
-  /** Under `--stuck`. */
-  cause?: string;
-  /** Under `--watch`. */
-  gone?: boolean;
-}
 
 const externalId: Column<Row> = {
   header: "EXTERNAL-ID",

@@ -1,7 +1,7 @@
 import { formatAge } from "../../base/duration.ts";
+import type { Summary } from "../../engine/summaries.ts";
 import { formatDeletionPolicy } from "../../operators/interface/retention.ts";
 import type { Cell } from "../../render/surface.ts";
-import type { Summary } from "../../usecases/inspect/summaries.ts";
 
 /** Starts with Go svcat's word for the same state, except that a pending deletion outranks everything. */
 export function statusCell({ status, facts, offering, deletionRequestedAt }: Summary, now: number): Cell {

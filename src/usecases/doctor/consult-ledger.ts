@@ -15,7 +15,9 @@ import { isBeingDeleted } from "./last-resort.ts";
 
 /** Amends each finding's advice by what is recorded, and by who else holds its services. Reads only if it must. */
 export function consultLedger(findings: Finding[], index: HolderIndex): Promise<Finding[]> {
-  return Promise.all(findings.map(async (finding) => spareShared(await recall(finding, index), index)));
+  return Promise.all(
+    findings.map(async (finding) => protectSharedServices(await recall(finding, index), index)),
+  );
 }
 
 async function recall(finding: Finding, index: HolderIndex): Promise<Finding> {
@@ -29,15 +31,15 @@ async function recall(finding: Finding, index: HolderIndex): Promise<Finding> {
 }
 
 /** Whatever helps a deletion along also deletes the service for everyone else who holds it. */
-async function spareShared(finding: Finding, index: HolderIndex): Promise<Finding> {
-  const doomed = finding.affected.flatMap((trouble): Resource[] => {
+async function protectSharedServices(finding: Finding, index: HolderIndex): Promise<Finding> {
+  const toBeDeleted = finding.affected.flatMap((trouble): Resource[] => {
     const { resource, cause } = trouble;
     const goes = resource.kind.role === "instance" && isBeingDeleted(resource);
     return [goes ? resource : undefined, cause.destroys, rootOf(trouble).cause.destroys].flatMap(
       (instance) => (instance ? [{ ...instance, operator: resource.operator }] : []),
     );
   });
-  const distinct = [...new Map(doomed.map((instance) => [uidOf(instance.object), instance])).values()];
+  const distinct = [...new Map(toBeDeleted.map((instance) => [uidOf(instance.object), instance])).values()];
   const answers = await Promise.all(
     distinct
       .filter((instance) => instance.operator.facts(instance).deletionPolicy !== "retain")

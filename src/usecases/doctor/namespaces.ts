@@ -16,7 +16,7 @@ import { labelsFor } from "../../operators/shared/naming.ts";
 import type { Finding } from "./findings.ts";
 
 /** For a namespace with no services in it: it may not exist, or be held by something else. */
-export async function emptyNamespace(
+export async function emptyNamespaceFindings(
   name: string,
   reader: CachedReader,
   stuckAfter: number,
@@ -35,7 +35,10 @@ export async function emptyNamespace(
 }
 
 /** Terminating namespaces whose objects Kubernetes has not got to yet, so that the objects show nothing. */
-export async function unsweptNamespaces(resources: Resource[], reader: CachedReader): Promise<Finding[]> {
+export async function terminatingNamespaceFindings(
+  resources: Resource[],
+  reader: CachedReader,
+): Promise<Finding[]> {
   const live = groupBy(
     resources.filter(({ object }) => !isTerminating(object)),
     ({ object }) => namespaceOf(object),

@@ -3,9 +3,8 @@ import { groupBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { createCachedReader } from "../../engine/cached-reader.ts";
 import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
-import type { HolderIndex } from "../../engine/holders.ts";
-import { requireInstalled, sourcesOf } from "../../engine/locate.ts";
-import type { Session } from "../../engine/session.ts";
+import { createHolderIndex } from "../../engine/holders.ts";
+import { type ResourceName, requireInstalled, requireResource, sourcesOf } from "../../engine/locate.ts";
 import { webhookOutage } from "../../engine/webhook.ts";
 import { isStatusError } from "../../k8s/errors.ts";
 import {
@@ -18,11 +17,20 @@ import {
 } from "../../k8s/objects.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
+import type { UseCaseContext } from "../context.ts";
 import { consultLedger } from "./consult-ledger.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
 import { namesakeFindings } from "./namesakes.ts";
-import { emptyNamespace, unsweptNamespaces } from "./namespaces.ts";
+import { emptyNamespaceFindings, terminatingNamespaceFindings } from "./namespaces.ts";
 import { sayWhichOperator } from "./which-operator.ts";
+
+export interface DoctorRequest {
+  /** Without one, everything in the namespace is examined. */
+  target?: Omit<ResourceName, "namespace">;
+  /** Undefined means the whole cluster. */
+  namespace?: string;
+  stuckAfter: number;
+}
 
 export interface Examination {
   examined: number;
@@ -31,38 +39,33 @@ export interface Examination {
   terminatingNamespaces: Map<string, number>;
 }
 
-export async function examineObject(
-  session: Session,
-  resource: Resource,
-  stuckAfter: number,
-  index: HolderIndex,
-): Promise<Examination> {
-  const reader = createCachedReader(session);
-  return conclude(session, [await diagnose(resource, reader, stuckAfter)], reader, stuckAfter, index);
+export async function doctor(context: UseCaseContext, request: DoctorRequest): Promise<Examination> {
+  const { target, namespace = context.cluster.namespace, stuckAfter } = request;
+  if (target === undefined) return examineAll(context, request);
+  const resource = await requireResource(context, context.operators, { ...target, namespace });
+  const reader = createCachedReader(context);
+  return conclude(context, [await diagnose(resource, reader, stuckAfter)], reader, stuckAfter);
 }
 
-/** Each kind is listed once, however many objects there are. An undefined namespace means the whole cluster. */
-export async function examineAll(
-  session: Session,
-  chosen: Operator[],
-  namespace: string | undefined,
-  stuckAfter: number,
-  index: HolderIndex,
+/** Each kind is listed once, however many objects there are. */
+async function examineAll(
+  context: UseCaseContext,
+  { namespace, stuckAfter }: DoctorRequest,
 ): Promise<Examination> {
-  const operators = await requireInstalled(session, chosen);
-  const reader = createCachedReader(session, { namespace });
+  const operators = await requireInstalled(context, context.operators);
+  const reader = createCachedReader(context, { namespace });
   const [resources, auditFindings, shared] = await Promise.all([
-    everythingIn(session, operators, namespace, reader),
+    everythingIn(context, operators, namespace, reader),
     Promise.all(operators.map((operator) => operator.audit?.(reader, namespace) ?? [])),
     namespace === undefined ? [] : brokenClusterWide(operators, reader, stuckAfter),
   ]);
   const diagnoses = await inParallel(resources, (resource) => diagnose(resource, reader, stuckAfter));
-  const examination = await conclude(session, [...diagnoses, ...shared], reader, stuckAfter, index);
+  const examination = await conclude(context, [...diagnoses, ...shared], reader, stuckAfter);
   const { findings } = examination;
   if (namespace !== undefined && resources.length === 0)
-    findings.push(...(await emptyNamespace(namespace, reader, stuckAfter)));
+    findings.push(...(await emptyNamespaceFindings(namespace, reader, stuckAfter)));
   findings.push(
-    ...(await unsweptNamespaces(resources, reader)),
+    ...(await terminatingNamespaceFindings(resources, reader)),
     ...auditFindings.flat().map(({ subject, cause }) => findingFor(cause, `${subject}: ${cause.summary}`)),
   );
   findings.sort((one, other) => Number(one.severity === "note") - Number(other.severity === "note"));
@@ -85,38 +88,36 @@ async function brokenClusterWide(
 }
 
 async function everythingIn(
-  session: Session,
+  context: UseCaseContext,
   operators: Operator[],
   namespace: string | undefined,
   reader: CachedReader,
 ): Promise<Resource[]> {
   const sources = sourcesOf(operators, (kind) => kind.namespaced || namespace === undefined);
   const lists = await Promise.all(sources.map(({ kind }) => reader.all(kind, namespace)));
-  const hidden = sources
+  const forbidden = sources
     .filter((_, index) => lists[index] === "forbidden")
     .map(({ kind }) => qualifiedPlural(kind));
-  if (hidden.length === sources.length) {
-    throw new Failure(
-      `you may not list any services in ${namespace === undefined ? "all namespaces" : `namespace "${namespace}"`}`,
-      {
-        advice: [{ say: "Name a namespace of your own with -n, or one object." }],
-      },
-    );
+  if (forbidden.length === sources.length) {
+    const where = namespace === undefined ? "all namespaces" : `namespace "${namespace}"`;
+    throw new Failure(`you may not list any services in ${where}`, {
+      advice: [{ say: "Name a namespace of your own with -n, or one object." }],
+    });
   }
-  if (hidden.length > 0)
-    session.reporter.warn(`not examined, because you may not list them: ${hidden.join(", ")}`);
+  if (forbidden.length > 0)
+    context.reporter.warn(`not examined, because you may not list them: ${forbidden.join(", ")}`);
   return sources.flatMap((source, index) =>
     (visible(lists[index]) ?? []).map((object) => ({ ...source, object })),
   );
 }
 
 async function conclude(
-  session: Session,
+  context: UseCaseContext,
   diagnoses: Diagnosis[],
   reader: CachedReader,
   stuckAfter: number,
-  index: HolderIndex,
 ): Promise<Examination> {
+  const index = createHolderIndex(context, context.ledger, context.allOperators);
   const findings = await consultLedger(findingsOf(diagnoses, stuckAfter), index);
   const namesakes = await namesakeFindings(
     diagnoses.map(({ resource }) => resource),
@@ -127,7 +128,7 @@ async function conclude(
   const [outages, ages] = await Promise.all([
     Promise.all(
       [...groupBy(affected, ({ operator }) => operator).values()].map(([sample]) =>
-        probeWebhook(session, sample),
+        probeWebhook(context, sample),
       ),
     ),
     inParallel([...namespaces], async (name): Promise<[string, number][]> => {
@@ -145,10 +146,10 @@ async function conclude(
 }
 
 /** No object shows that a webhook is down. An empty patch as a server-side dry run does, and stores nothing. */
-async function probeWebhook(session: Session, { kind, object }: Resource): Promise<Finding[]> {
-  const outcome = await attempt(() => session.cluster.patch(refOf(kind, object), {}, { dryRun: true }));
+async function probeWebhook(context: UseCaseContext, { kind, object }: Resource): Promise<Finding[]> {
+  const outcome = await attempt(() => context.cluster.patch(refOf(kind, object), {}, { dryRun: true }));
   if ("value" in outcome || !isStatusError(outcome.error, "webhook-down")) return [];
-  const { message, details, advice } = await webhookOutage(session, outcome.error);
+  const { message, details, advice } = await webhookOutage(context, outcome.error);
   return [
     { severity: "problem", code: "webhook-down", summary: message, words: details, advice, affected: [] },
   ];

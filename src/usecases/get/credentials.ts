@@ -1,11 +1,13 @@
 import { inNamespace, kubectl, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { objectAt, textAt } from "../../base/values.ts";
+import { requireResource } from "../../engine/locate.ts";
 import type { Session } from "../../engine/session.ts";
 import { controllerOf, coreKinds, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import { BinaryValue, type CredentialFormat, renderCredentials } from "../../render/credentials.ts";
+import type { UseCaseContext } from "../context.ts";
 
 /** The values in the object's own Secret. A Secret of that name with another owner holds someone else's. */
 export async function readCredentials(
@@ -32,25 +34,20 @@ export async function readCredentials(
   );
 }
 
-export async function formatCredentials(
-  session: Session,
-  resource: Resource,
-  format: CredentialFormat,
+/** As the text of a file, or of a script. */
+export async function getCredentials(
+  context: UseCaseContext,
+  { format, ...target }: { word: string; name: string; format: CredentialFormat },
 ): Promise<string> {
-  const values = await readCredentials(session, resource);
+  const { namespace } = context.cluster;
+  const resource = await requireResource(context, context.operators, { ...target, namespace });
+  const values = await readCredentials(context, resource);
   try {
     return renderCredentials(values, format);
   } catch (error) {
-    if (error instanceof BinaryValue) {
-      const secret = [
-        resource.operator.facts(resource).secretName ?? "",
-        ...inNamespace(namespaceOf(resource.object)),
-      ];
-      error.advice.push({
-        say: "Read it in base64:",
-        run: kubectl("get", "secret", ...secret, "-o", "json"),
-      });
-    }
+    const secret = [resource.operator.facts(resource).secretName ?? "", ...inNamespace(namespace)];
+    const run = kubectl("get", "secret", ...secret, "-o", "json");
+    if (error instanceof BinaryValue) error.advice.push({ say: "Read it in base64:", run });
     throw error;
   }
 }

@@ -22,7 +22,7 @@ export async function watchSources(
   const listWatch = async (source: Source): Promise<void> => {
     const known = new Map<string, KubeObject>();
     for await (const change of session.cluster.listWatch(source.kind, query, stop.signal)) {
-      const events = news(change, known).map(([object, gone]) => ({
+      const events = unseenChanges(change, known).map(([object, gone]) => ({
         resource: { ...source, object },
         gone,
       }));
@@ -38,7 +38,10 @@ export async function watchSources(
 }
 
 /** A list after a lost stream repeats what was shown, and omits what went meanwhile. */
-function news(change: WatchEvent, known: Map<string, KubeObject>): [object: KubeObject, gone: boolean][] {
+function unseenChanges(
+  change: WatchEvent,
+  known: Map<string, KubeObject>,
+): [object: KubeObject, gone: boolean][] {
   if (change.type !== "listed") {
     if (change.type === "deleted") known.delete(uidOf(change.object));
     else known.set(uidOf(change.object), change.object);
@@ -50,7 +53,7 @@ function news(change: WatchEvent, known: Map<string, KubeObject>): [object: Kube
     (object) => resourceVersionOf(known.get(uidOf(object)) ?? {}) !== resourceVersionOf(object),
   );
   return [
-    ...gone.flatMap((object) => news({ type: "deleted", object }, known)),
-    ...changed.flatMap((object) => news({ type: "changed", object }, known)),
+    ...gone.flatMap((object) => unseenChanges({ type: "deleted", object }, known)),
+    ...changed.flatMap((object) => unseenChanges({ type: "changed", object }, known)),
   ];
 }

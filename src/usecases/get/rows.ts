@@ -2,42 +2,50 @@ import { inParallel } from "../../base/in-parallel.ts";
 import { createCachedReader } from "../../engine/cached-reader.ts";
 import { diagnose, isStuck, isTrouble, rootOf } from "../../engine/diagnose.ts";
 import type { Session } from "../../engine/session.ts";
-import type { Query } from "../../k8s/cluster.ts";
-import type { Resource } from "../../operators/operator.ts";
 import {
   addOfferings,
   classNameOf,
   planNameOf,
+  type Summary,
   serviceTypeOf,
   summarize,
-} from "../../usecases/inspect/summaries.ts";
-import type { OutputFlags } from "../flags/output.ts";
-import { isForPeople } from "../flags/output.ts";
-import type { Row } from "./service-columns.ts";
+} from "../../engine/summaries.ts";
+import type { OfferingExtent } from "../../operators/interface/describe.ts";
+import type { Resource } from "../../operators/operator.ts";
 
-export interface RowFilters {
+export interface Row extends Summary {
+  /** When only the stuck ones are asked for. */
+  cause?: string;
+  /** In a watch. */
+  gone?: boolean;
+}
+
+export interface RowOptions {
   class?: string;
   plan?: string;
   type?: string;
-  stuck?: boolean;
-  olderThan?: number;
+  stuck: boolean;
+  stuckAfter: number;
+  /** How much of the catalog the rows will show. */
+  offerings?: OfferingExtent;
+  keepObjects: boolean;
 }
 
-/** With `--stuck` the objects are needed for diagnosis, and the healthy ones not at all. */
-export function pickRow(resource: Resource, filters: RowFilters, keepObject: boolean): Row | undefined {
-  const row = summarize(resource, keepObject || filters.stuck === true);
-  return filters.stuck && row.status.phase === "ready" ? undefined : row;
+/** Stuck objects are needed for diagnosis, and the healthy ones then not at all. */
+export function pickRow(resource: Resource, { stuck, keepObjects }: RowOptions): Row | undefined {
+  const row = summarize(resource, keepObjects || stuck);
+  return stuck && row.status.phase === "ready" ? undefined : row;
 }
 
 /** Gives the rows today's names, and leaves those that pass the filters. */
 export async function finishRows(
   session: Session,
   rows: Row[],
-  filters: RowFilters & OutputFlags,
-  { namespace }: Query,
+  filters: RowOptions & { namespace?: string },
 ): Promise<Row[]> {
-  if (filters.output === "wide" || filters.type) await addOfferings(session, rows, "whole");
-  else if (isForPeople(filters) || filters.class || filters.plan) await addOfferings(session, rows, "names");
+  const { namespace, stuckAfter, offerings } = filters;
+  if (offerings === "whole" || filters.type) await addOfferings(session, rows, "whole");
+  else if (offerings || filters.class || filters.plan) await addOfferings(session, rows, "names");
   const isCalled = (wanted: string | undefined, ...names: (string | undefined)[]): boolean =>
     !wanted || names.includes(wanted);
   const matching = rows.filter(
@@ -55,11 +63,8 @@ export async function finishRows(
 
   const reader = createCachedReader(session, { namespace, singleReads: 50 });
   const judged = await inParallel(matching, async (row): Promise<Row[]> => {
-    const diagnosis = await diagnose(
-      { operator: row.operator, kind: row.kind, object: row.object ?? {} },
-      reader,
-      filters.olderThan,
-    );
+    const { operator, kind, object = {} } = row;
+    const diagnosis = await diagnose({ operator, kind, object }, reader, stuckAfter);
     return isTrouble(diagnosis) && isStuck(diagnosis)
       ? [{ ...row, cause: rootOf(diagnosis).cause.summary }]
       : [];

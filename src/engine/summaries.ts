@@ -1,10 +1,10 @@
-import { groupBy } from "../../base/group-by.ts";
-import type { Source } from "../../engine/locate.ts";
-import type { Session } from "../../engine/session.ts";
-import { createdAt, deletionRequestedAt, type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
-import type { Facts, Offering, OfferingExtent } from "../../operators/interface/describe.ts";
-import type { Status } from "../../operators/interface/status.ts";
-import type { Resource } from "../../operators/operator.ts";
+import { groupBy } from "../base/group-by.ts";
+import { createdAt, deletionRequestedAt, type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
+import type { Facts, Offering, OfferingExtent } from "../operators/interface/describe.ts";
+import type { Status } from "../operators/interface/status.ts";
+import type { Resource } from "../operators/operator.ts";
+import type { Source } from "./locate.ts";
+import type { Session } from "./session.ts";
 
 /** What a row of a listing needs, which is a small part of its object. */
 export interface Summary extends Source {

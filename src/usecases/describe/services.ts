@@ -1,0 +1,90 @@
+import { Failure } from "../../base/errors.ts";
+import { attempt, inParallel } from "../../base/in-parallel.ts";
+import type { SecretPaths } from "../../catalog/parameters/secrets.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
+import { type Diagnosis, defaultStuckAfter, diagnose } from "../../engine/diagnose.ts";
+import { createHolderIndex } from "../../engine/holders.ts";
+import { type ResourceName, requireResource } from "../../engine/locate.ts";
+import { dependentsOf } from "../../engine/relatives.ts";
+import { addOfferings, type Summary, summarize } from "../../engine/summaries.ts";
+import { ConnectionError } from "../../k8s/errors.ts";
+import type { Role } from "../../operators/interface/kinds.ts";
+import type { CachedReader } from "../../operators/interface/reader.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { secretPathsOf } from "../../operators/shared/parameters/inline-secrets.ts";
+import type { UseCaseContext } from "../context.ts";
+import { consultLedger } from "../doctor/consult-ledger.ts";
+import { type Finding, findingsOf } from "../doctor/findings.ts";
+import { readCredentials } from "../get/credentials.ts";
+import { describeRetries } from "../retry/describe.ts";
+
+export interface DescribeRequest {
+  targets: Omit<ResourceName, "namespace">[];
+  /** Nothing but the objects is read. */
+  objectsOnly: boolean;
+  showSecrets: boolean;
+}
+
+export interface Description {
+  resource: Resource;
+  summary: Summary;
+  /** What its operator and its retries have to add. */
+  details: [string, string][];
+  diagnosis: Diagnosis;
+  findings: Finding[];
+  /** The parameters whose values must not be shown. */
+  secretPaths: SecretPaths;
+  dependents?: Resource[];
+  /** Its Secret's values, or why they cannot be had. */
+  credentials?: Record<string, Buffer> | Failure;
+}
+
+export async function describeServices(
+  context: UseCaseContext,
+  { targets, objectsOnly, showSecrets }: DescribeRequest,
+): Promise<{ resources: Resource[]; descriptions: Description[] }> {
+  const resources = await inParallel(targets, (target) =>
+    requireResource(context, context.operators, { ...target, namespace: context.cluster.namespace }),
+  );
+  const index = createHolderIndex(context, context.ledger, context.allOperators);
+  const descriptions = await inParallel(objectsOnly ? [] : resources, async (resource) => {
+    const reader = createCachedReader(context);
+    const summary = summarize(resource, false);
+    const [own = [], diagnosis, dependents, credentials, secretPaths] = await Promise.all([
+      resource.operator.details?.(resource, reader),
+      diagnose(resource, reader),
+      visibleDependents(context, resource, reader),
+      summary.facts.secretName === undefined ? undefined : tryCredentials(context, resource),
+      showSecrets ? [] : secretPathsOf(resource, reader),
+      addOfferings(context, [summary], "whole"),
+    ]);
+    const findings = await consultLedger(findingsOf([diagnosis], defaultStuckAfter), index);
+    const details = [...own, ...describeRetries(resource, reader.now)];
+    return { resource, summary, details, diagnosis, findings, secretPaths, dependents, credentials };
+  });
+  return { resources, descriptions };
+}
+
+const dependentNouns: Partial<Record<Role, string>> = { instance: "bindings", environment: "instances" };
+
+async function visibleDependents(
+  { reporter }: UseCaseContext,
+  resource: Resource,
+  reader: CachedReader,
+): Promise<Resource[] | undefined> {
+  const noun = dependentNouns[resource.kind.role];
+  const dependents = noun === undefined ? undefined : await dependentsOf(resource, reader);
+  if (dependents !== "forbidden") return dependents;
+  reporter.warn(`you may not list its ${noun}, so they are not shown`);
+  return undefined;
+}
+
+async function tryCredentials(
+  context: UseCaseContext,
+  resource: Resource,
+): Promise<Description["credentials"]> {
+  const outcome = await attempt(() => readCredentials(context, resource));
+  if ("value" in outcome) return outcome.value;
+  if (outcome.error instanceof Failure && !(outcome.error instanceof ConnectionError)) return outcome.error;
+  throw outcome.error;
+}
