@@ -40,6 +40,16 @@ export async function changeAll<T, R>(
   }
 }
 
+/** Takes the errors of work that carries on past them. */
+export interface ErrorListener {
+  onError(error: unknown): void;
+}
+
+export async function tryOrReport(listener: ErrorListener, work: () => Promise<unknown>): Promise<void> {
+  const outcome = await attempt(work);
+  if ("error" in outcome) listener.onError(outcome.error);
+}
+
 /** One change of a series. Ctrl-C names it. */
 export async function changeOne<R>(label: string, change: () => Promise<R>): Promise<R> {
   try {

@@ -1,19 +1,26 @@
 import type { Command } from "commander";
 import { inNamespace, svcat } from "../base/advice.ts";
 import { UsageError } from "../base/errors.ts";
-import { inParallel } from "../base/in-parallel.ts";
-import { findResource, sourcesFor } from "../engine/locate.ts";
-import { strandedBindings } from "../engine/relatives.ts";
-import type { Resource } from "../operators/operator.ts";
+import { sourcesFor } from "../engine/locate.ts";
+import { abandonStuck } from "../usecases/abandon/abandon-stuck.ts";
+import { deprovision } from "../usecases/deprovision/deprovision.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
+import { runRemoval } from "./cli/run-removal.ts";
 import { booleanOption } from "./flags/common.ts";
-import { addBulkFlags, addRemovalFlags, checkRemovalFlags, type RemovalFlags } from "./flags/removal.ts";
+import {
+  addBulkFlags,
+  addRemovalFlags,
+  checkRemovalFlags,
+  type RemovalFlags,
+  removalRequest,
+  stuckRequest,
+} from "./flags/removal.ts";
 import { chosenOperators, type Named, parseTargets } from "./flags/targets.ts";
-import { abandon, abandonStuck } from "./removal/abandon.ts";
-import { deprovision, requireBindings } from "./removal/instances.ts";
-import { reportMissing } from "./removal/missing.ts";
-import { collectErrors, type ErrorCollector } from "./removal/tally.ts";
+
+interface Flags extends RemovalFlags {
+  cascade: boolean;
+}
 
 export function addDeprovision(program: Command, context: Context): void {
   const command = program
@@ -30,7 +37,7 @@ export function addDeprovision(program: Command, context: Context): void {
         false,
       ),
     );
-  addBulkFlags(addRemovalFlags(command)).action((names: string[], flags: RemovalFlags) => {
+  addBulkFlags(addRemovalFlags(command)).action((names: string[], flags: Flags) => {
     checkRemovalFlags(context, command, names);
     return run(context, names, flags);
   });
@@ -44,24 +51,12 @@ export function addDeprovision(program: Command, context: Context): void {
   ]);
 }
 
-async function run(context: Context, names: string[], flags: RemovalFlags): Promise<void> {
-  const errors = collectErrors(context.io);
-  if (flags.stuck) {
-    await abandonStuck(context, () => true, flags, errors);
-    return errors.settle();
-  }
+function run(context: Context, names: string[], flags: Flags): Promise<void> {
+  if (flags.stuck) return runRemoval(context, flags, abandonStuck, stuckRequest(flags));
   const targets = parseTargets(names, "instance");
   for (const target of targets) checkKind(context, target, flags);
-  const { instances, stranded } = await locate(context, targets, flags, errors);
-  if (flags.abandon) {
-    const bindings = flags.cascade
-      ? await inParallel(instances, (instance) => requireBindings(context, instance))
-      : [];
-    await abandon(context, [...instances, ...bindings.flat(), ...stranded], flags, errors);
-  } else {
-    await deprovision(context, instances, stranded, flags, errors);
-  }
-  errors.settle();
+  const request = { ...removalRequest(flags), targets, cascade: flags.cascade };
+  return runRemoval(context, flags, deprovision, request);
 }
 
 function checkKind(context: Context, { word, name }: Named, flags: RemovalFlags): void {
@@ -82,26 +77,4 @@ function checkKind(context: Context, { word, name }: Named, flags: RemovalFlags)
   if (role === "environment" && !flags.abandon) {
     throw new UsageError(`deleting a ${word} may delete every service in it, so that is left to kubectl`);
   }
-}
-
-/** Every name is looked up before anything changes. A cascade finds the bindings of an instance that is gone. */
-async function locate(
-  context: Context,
-  targets: Named[],
-  flags: RemovalFlags,
-  errors: ErrorCollector,
-): Promise<{ instances: Resource[]; stranded: Resource[] }> {
-  const session = await context.session();
-  const operators = chosenOperators(context);
-  const wanted = targets.map((target) => ({ ...target, namespace: session.cluster.namespace }));
-  const found = await inParallel(wanted, (target) => findResource(session, operators, target));
-  const stranded: Resource[] = [];
-  for (const target of wanted.filter((_, index) => found[index] === undefined)) {
-    const mayHaveBindings =
-      flags.cascade && sourcesFor(operators, target.word).some(({ kind }) => kind.noun === "instance");
-    const bindings = mayHaveBindings ? await strandedBindings(session, operators, target.name) : [];
-    if (bindings.length === 0) await reportMissing(context, target, flags, errors);
-    stranded.push(...bindings);
-  }
-  return { instances: found.filter((resource) => resource !== undefined), stranded };
 }

@@ -1,19 +1,11 @@
 import type { Command } from "commander";
-import { Failure, UsageError } from "../base/errors.ts";
-import { inParallel } from "../base/in-parallel.ts";
-import {
-  collectResources,
-  findResource,
-  notFound,
-  nounFor,
-  sourcesFor,
-  sourcesOf,
-} from "../engine/locate.ts";
+import { UsageError } from "../base/errors.ts";
+import { nounFor } from "../engine/locate.ts";
 import type { Goal } from "../engine/wait.ts";
-import type { Resource } from "../operators/operator.ts";
-import { labelFrom } from "../operators/shared/naming.ts";
+import { type WaitRequest, wait } from "../usecases/wait/wait.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
+import { useCaseContext } from "./cli/use-case-context.ts";
 import {
   allNamespacesOption,
   choiceOption,
@@ -23,7 +15,6 @@ import {
   timeoutOption,
 } from "./flags/common.ts";
 import { chosenOperators, inScope, parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
-import { awaitAll } from "./shared/waiting.ts";
 
 interface Flags {
   /** kubectl's own spellings are taken too. */
@@ -64,63 +55,28 @@ export function addWait(program: Command, context: Context): void {
 
 async function run(context: Context, args: string[], flags: Flags): Promise<void> {
   const goal: Goal = flags.for.startsWith("delete") ? "deleted" : "ready";
-  const resources = flags.selector
-    ? await selected(context, args, goal, flags)
-    : await named(context, args, goal, flags);
-  const { namespace } = (await context.session()).cluster;
-  await awaitAll(context, resources, goal, flags.timeout, {
-    outcome: (resource) => `${labelFrom(namespace, resource)} ${goal === "ready" ? "is ready" : "deleted"}`,
+  const request = { targets: targetsFrom(context, args, flags), goal, timeout: flags.timeout };
+  await wait(await useCaseContext(context), request, {
+    onDone: (label) => context.io.print(`${label} ${goal === "ready" ? "is ready" : "deleted"}`),
+    onAbsent: (label) => context.io.print(`${label} does not exist`),
   });
 }
 
-async function named(context: Context, args: string[], goal: Goal, flags: Flags): Promise<Resource[]> {
+function targetsFrom(context: Context, args: string[], flags: Flags): WaitRequest["targets"] {
+  const { selector, allNamespaces, scope } = flags;
+  const [word] = args;
+  if (selector) {
+    if (args.length > 1 || (word !== undefined && nounFor(chosenOperators(context), word) === undefined)) {
+      throw new UsageError("give names or a selector, not both", {
+        advice: [{ say: "A selector may follow a kind: wait instances -l app=shop" }],
+      });
+    }
+    return { selector, word, allNamespaces };
+  }
   if (args.length === 0)
     throw new UsageError("nothing to wait for", {
       advice: [{ say: "Give KIND/NAME, or a selector with -l." }],
     });
   refuseNameEverywhere(args, flags);
-  const targets = parseTargets(args, "instance");
-  const session = await context.session();
-  const operators = chosenOperators(context);
-  const found = await inParallel(targets, async (wanted) => {
-    const target = { ...wanted, namespace: session.cluster.namespace, accepts: inScope(flags.scope) };
-    const resource = await findResource(session, operators, target);
-    if (resource) return [resource];
-    if (goal === "ready") throw await notFound(session, operators, target);
-    context.io.print(`${nounFor(operators, target.word)}/${target.name} does not exist`);
-    return [];
-  });
-  return found.flat();
-}
-
-async function selected(
-  context: Context,
-  [word, ...more]: string[],
-  goal: Goal,
-  flags: Flags,
-): Promise<Resource[]> {
-  const operators = chosenOperators(context);
-  if (more.length > 0 || (word !== undefined && nounFor(operators, word) === undefined)) {
-    throw new UsageError("give names or a selector, not both", {
-      advice: [{ say: "A selector may follow a kind: wait instances -l app=shop" }],
-    });
-  }
-  const session = await context.session();
-  const sources =
-    word === undefined
-      ? sourcesOf(operators, ({ role }) => role !== "broker" && role !== "environment")
-      : sourcesFor(operators, word);
-  const query = {
-    namespace: flags.allNamespaces ? undefined : session.cluster.namespace,
-    labelSelector: flags.selector,
-  };
-  const { items } = await collectResources(session, sources, query, (resource) => resource);
-  if (items.length > 0) return items;
-  // A gate that passes because its selector has a typo is worse than none.
-  if (goal === "ready")
-    throw new Failure(`nothing matches the selector ${flags.selector}`, {
-      advice: [{ say: "Check the labels and the namespace." }],
-    });
-  context.io.notice(`Nothing matches the selector ${flags.selector}.`);
-  return [];
+  return parseTargets(args, "instance").map((target) => ({ ...target, accepts: inScope(scope) }));
 }

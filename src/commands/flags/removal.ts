@@ -2,9 +2,12 @@ import type { Command } from "commander";
 import type { DryRun } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import { defaultStuckAfter } from "../../engine/diagnose.ts";
+import type { Role } from "../../operators/interface/kinds.ts";
+import type { AbandonStuckRequest } from "../../usecases/abandon/abandon-stuck.ts";
+import type { RemovalRequest } from "../../usecases/removal/remove.ts";
 import type { Context } from "../cli/context.ts";
 import { seeHelp } from "../cli/parse-argv.ts";
-import { requireAnswerable } from "../shared/confirm.ts";
+import { requireAnswerable } from "../cli/use-case-context.ts";
 import {
   addWaitFlags,
   allNamespacesOption,
@@ -25,7 +28,6 @@ export interface RemovalFlags extends WaitFlags {
   keepSecret?: boolean;
   ignoreNotFound: boolean;
   dryRun?: DryRun;
-  cascade?: boolean;
   stuck?: boolean;
   allNamespaces?: boolean;
   olderThan?: number;
@@ -91,4 +93,14 @@ export function checkRemovalFlags(context: Context, command: Command, names: str
   if ((flags.reason?.length ?? 0) > longestReason)
     throw new UsageError(`--reason is longer than ${longestReason} characters`);
   if (flags.abandon && !flags.dryRun) requireAnswerable(context, flags.yes);
+}
+
+export function removalRequest(flags: RemovalFlags): RemovalRequest {
+  const { abandon, reason, keepSecret = false, ignoreNotFound, dryRun, wait, timeout } = flags;
+  return { abandon, reason, keepSecrets: keepSecret, ignoreNotFound, dryRun, wait, timeout };
+}
+
+export function stuckRequest(flags: RemovalFlags, role?: Role): AbandonStuckRequest {
+  const { olderThan = defaultStuckAfter, allNamespaces = false, selector, broker } = flags;
+  return { ...removalRequest(flags), stuck: { olderThan, allNamespaces, selector, broker, role } };
 }

@@ -8,10 +8,10 @@ import type { Io } from "../../terminal/io.ts";
 import { showConsequences } from "../../usecases/confirm-consequences.ts";
 import { type PurgePreview, type PurgeRequest, purge } from "../../usecases/purge/purge.ts";
 import type { Context } from "../cli/context.ts";
+import { collectErrors } from "../cli/error-collector.ts";
 import { withExamples } from "../cli/examples.ts";
 import { requireAnswerable, useCaseContext } from "../cli/use-case-context.ts";
 import { dryRunOption, ignoreNotFoundOption, timeoutOption, yesOption } from "../flags/common.ts";
-import { collectErrors } from "../removal/tally.ts";
 
 type Flags = Omit<PurgeRequest, "names"> & { yes: boolean };
 
@@ -40,17 +40,18 @@ export function addPurgeOrphan(parent: Command, context: Context): void {
 async function run(names: string[], { yes, ...flags }: Flags, context: Context): Promise<void> {
   const { io } = context;
   if (!flags.dryRun) requireAnswerable(context, yes);
-  const errors = collectErrors(io);
-  await purge(
-    await useCaseContext(context, { yes }),
-    { names, ...flags },
-    {
-      onPreview: (preview) => showPreview(io, preview),
-      onPurged: (name) => io.print(`orphan/${name} purged${dryRunSuffix(flags.dryRun)}`),
-      onError: errors.fail,
-    },
+  const connected = await useCaseContext(context, { yes });
+  await collectErrors(io, ({ onError }) =>
+    purge(
+      connected,
+      { names, ...flags },
+      {
+        onPreview: (preview) => showPreview(io, preview),
+        onPurged: (name) => io.print(`orphan/${name} purged${dryRunSuffix(flags.dryRun)}`),
+        onError,
+      },
+    ),
   );
-  errors.settle();
 }
 
 async function showPreview(io: Io, { targets, consequences, adoption }: PurgePreview): Promise<void> {

@@ -4,12 +4,12 @@ import type { Session } from "../../engine/session.ts";
 import { isStatusError } from "../../k8s/errors.ts";
 import { coreKinds } from "../../k8s/objects.ts";
 
-export type Announce = (record: LedgerRecord) => Promise<void>;
+export type EventRecorder = (record: LedgerRecord) => Promise<void>;
 
 const longestMessage = 1024;
 
 /** Leaves an Event where people will look first. The ledger is the record, so a failure here is no failure. */
-export function eventAnnouncer({ cluster }: Session): Announce {
+export function eventRecorder({ cluster }: Session): EventRecorder {
   const closedNamespaces = new Set<string>();
   return async (record) => {
     const { apiVersion, kind, name, namespace } = record.object;

@@ -19,7 +19,7 @@ export interface Candidate {
   resource: Resource;
   diagnosis: Diagnosis;
   record: LedgerRecord;
-  /** What must have been let go before this one may be. */
+  /** What must have been abandoned before this one may be. */
   parent?: Candidate;
   /** The operator knows no safe way. */
   refusal?: Refused;
@@ -33,7 +33,7 @@ export interface PlanOptions {
   stuckAfter?: number;
 }
 
-/** Reads only. The candidates come in the order in which they must be let go. */
+/** Reads only. The candidates come in the order in which they must be abandoned. */
 export async function planAbandon(
   session: Session,
   ledger: Ledger,
@@ -66,7 +66,7 @@ export async function planAbandon(
     return {
       resource,
       diagnosis,
-      record: lostItsInstance ? completed(record, resource, await earlierRecords()) : record,
+      record: lostItsInstance ? withInstanceIds(record, resource, await earlierRecords()) : record,
     };
   });
 
@@ -74,13 +74,13 @@ export async function planAbandon(
     .filter(({ record }) => broker === undefined || record.broker?.name === broker)
     .sort((one, other) => rankOf(one.resource) - rankOf(other.resource));
   const byUid = new Map(candidates.map((candidate) => [candidate.record.uid, candidate]));
-  await inParallel(candidates, (candidate) => relate(candidate, byUid, reader));
+  await inParallel(candidates, (candidate) => linkDependents(candidate, byUid, reader));
   await inParallel(candidates, (candidate) => consultOperator(candidate, reader));
   return candidates;
 }
 
 /** A binding's IDs are of no use without its instance's, which by now only the ledger may know. */
-function completed(record: LedgerRecord, binding: Resource, earlier: LedgerRecord[]): LedgerRecord {
+function withInstanceIds(record: LedgerRecord, binding: Resource, earlier: LedgerRecord[]): LedgerRecord {
   const ref = binding.operator.facts(binding).instance;
   const instance = earlier.findLast(
     ({ object, operator, cluster, closed }) =>
@@ -96,7 +96,7 @@ function completed(record: LedgerRecord, binding: Resource, earlier: LedgerRecor
   return { ...record, broker, className, planName, unverified, ids: { ...instance.ids, ...record.ids } };
 }
 
-async function relate(
+async function linkDependents(
   candidate: Candidate,
   batch: Map<string, Candidate>,
   reader: CachedReader,
@@ -111,7 +111,7 @@ async function relate(
 async function consultOperator(candidate: Candidate, reader: CachedReader): Promise<void> {
   const { resource, parent } = candidate;
   const step = await resource.operator.abandon(resource, reader);
-  // With its parent let go first, the operator may well see it differently.
+  // With its parent abandoned first, the operator may well see it differently.
   if (step.action === "refuse" && parent === undefined)
     candidate.refusal = new Refused(step.reason, { advice: step.advice });
 }

@@ -20,7 +20,7 @@ import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 
 /** One object may be denied for a reason of its own. So many in a row mean that all would be. */
-const rehearsals = 3;
+const mostDryRuns = 3;
 
 /** Finds out before the first write whether the writes will be let through, so that none is left half done. */
 export async function preflight(
@@ -47,7 +47,7 @@ export async function preflight(
       },
     );
   }
-  await Promise.all(kinds.map(([, group]) => rehearse(session, group.slice(0, rehearsals), reader)));
+  await Promise.all(kinds.map(([, group]) => checkAdmission(session, group.slice(0, mostDryRuns), reader)));
 }
 
 function secretOf(owner: Resource): ObjectRef[] {
@@ -72,7 +72,7 @@ async function missingRights(
 }
 
 /** Only a server-side dry run shows what admission will say: a guard policy, or a webhook that is down. */
-async function rehearse(session: Session, resources: Resource[], reader: CachedReader): Promise<void> {
+async function checkAdmission(session: Session, resources: Resource[], reader: CachedReader): Promise<void> {
   let denial: unknown;
   for (const resource of resources) {
     const outcome = await attempt(() =>

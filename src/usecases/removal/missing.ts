@@ -1,6 +1,6 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { attempt } from "../../base/in-parallel.ts";
-import { idsOf, labelOfRecord } from "../../engine/ledger/record.ts";
+import type { Orphan } from "../../engine/ledger/orphans.ts";
 import {
   findResource,
   NotFound,
@@ -9,29 +9,24 @@ import {
   type ResourceName,
   sourcesFor,
 } from "../../engine/locate.ts";
-import type { Session } from "../../engine/session.ts";
-import type { Operator } from "../../operators/operator.ts";
 import { removalOf } from "../../operators/shared/naming.ts";
-import type { Context } from "../cli/context.ts";
-import type { RemovalFlags } from "../flags/removal.ts";
-import { chosenOperators } from "../flags/targets.ts";
-import { openRecords } from "../shared/ledger.ts";
-import type { ErrorCollector } from "./tally.ts";
+import type { UseCaseContext } from "../context.ts";
+import { isOfChosenOperator, readLedger } from "../find-orphan.ts";
+import type { RemovalListener, RemovalRequest } from "./remove.ts";
 
 /**
- * Reports a name that has no object. That is no failure under `--ignore-not-found`, nor when an earlier run, or
+ * Reports a name that has no object. That is no failure under `ignoreNotFound`, nor when an earlier run, or
  * another admin, has abandoned it already.
  */
 export async function reportMissing(
-  context: Context,
+  context: UseCaseContext,
   target: ResourceName,
-  flags: RemovalFlags,
-  errors: ErrorCollector,
+  request: RemovalRequest,
+  listener: RemovalListener,
 ): Promise<void> {
-  if (flags.ignoreNotFound) return;
-  const operators = chosenOperators(context);
-  const kinds = sourcesFor(operators, target.word).map(({ kind }) => kind);
-  const open = flags.abandon ? await openRecords(context, target.namespace) : [];
+  if (request.ignoreNotFound) return;
+  const kinds = sourcesFor(context.operators, target.word).map(({ kind }) => kind);
+  const open = request.abandon ? await openRecords(context) : [];
   const earlier = open.findLast(
     ({ record, source, presence }) =>
       presence === "gone" &&
@@ -40,32 +35,30 @@ export async function reportMissing(
       kinds.includes(source.kind) &&
       (target.accepts?.(source.kind) ?? true),
   );
-  if (earlier === undefined) {
-    const session = await context.session();
-    return errors.fail(
-      (await wrongKind(session, operators, target, flags)) ?? (await notFound(session, operators, target)),
-    );
-  }
-  const { record } = earlier;
-  context.io.print(
-    `${labelOfRecord(record)} was already ${record.action} by ${record.by} at ${record.at}: ${idsOf(record)}`.replace(
-      /: $/,
-      "",
-    ),
+  if (earlier) return listener.onAlreadyGone(earlier.record);
+  listener.onError(
+    (await wrongKind(context, target, request)) ?? (await notFound(context, context.operators, target)),
+  );
+}
+
+/** Those of the chosen operators in this namespace, with those of cluster-wide objects. */
+export function openRecords(context: UseCaseContext): Promise<Orphan[]> {
+  const { namespace } = context.cluster;
+  return readLedger(context).openRecords(
+    (record) => (record.object.namespace ?? namespace) === namespace && isOfChosenOperator(context, record),
   );
 }
 
 /** Bindings are often named after their instance, so the nearest name would remove far more than was meant. */
 async function wrongKind(
-  session: Session,
-  operators: Operator[],
+  context: UseCaseContext,
   target: ResourceName,
-  { abandon, keepSecret, dryRun }: RemovalFlags,
+  { abandon, keepSecrets, dryRun }: RemovalRequest,
 ): Promise<NotFound | undefined> {
-  const noun = nounFor(operators, target.word);
+  const noun = nounFor(context.operators, target.word);
   if (noun !== "instance" && noun !== "binding") return undefined;
   const word = noun === "instance" ? "binding" : "instance";
-  const outcome = await attempt(() => findResource(session, operators, { ...target, word }));
+  const outcome = await attempt(() => findResource(context, context.operators, { ...target, word }));
   const other = "value" in outcome ? outcome.value : undefined;
   if (other === undefined) return undefined;
   if (word === "instance") {
@@ -78,7 +71,7 @@ async function wrongKind(
   const run = svcat(
     ...removalOf(other),
     ...(abandon ? ["--abandon"] : []),
-    ...(keepSecret ? ["--keep-secret"] : []),
+    ...(keepSecrets ? ["--keep-secret"] : []),
     ...(dryRun ? [`--dry-run=${dryRun}`] : []),
   );
   return new NotFound(`${target.name} is a binding, not an instance`, {

@@ -4,9 +4,6 @@ import { withoutCredentials } from "../../base/url.ts";
 import { count } from "../../base/words.ts";
 import { formatPrice } from "../../catalog/costs.ts";
 import { formatTotal } from "../../catalog/estimate.ts";
-import type { Consequence } from "../../engine/consequences/consequence.ts";
-import { defaultStuckAfter } from "../../engine/diagnose.ts";
-import type { HolderIndex } from "../../engine/holders.ts";
 import { distinctServices } from "../../engine/holders.ts";
 import type { Cluster } from "../../k8s/cluster.ts";
 import { isTerminating, namespaceOf } from "../../k8s/objects.ts";
@@ -14,11 +11,10 @@ import { labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import type { Io } from "../../terminal/io.ts";
+import type { AbandonPreview } from "../../usecases/abandon/abandon.ts";
 import type { Candidate } from "../../usecases/abandon/plan.ts";
-import { consultLedger } from "../../usecases/doctor/consult-ledger.ts";
-import { findingsOf } from "../../usecases/doctor/findings.ts";
-import { showConsequences } from "../shared/consequences.ts";
-import { findingLines } from "../views/findings.ts";
+import { showConsequences } from "../../usecases/confirm-consequences.ts";
+import { findingLines } from "./findings.ts";
 
 const mostFindings = 5;
 
@@ -28,21 +24,11 @@ const warning = [
 ];
 
 /** Where, what, why it is stuck, the gentler way out, and the warning: last, so that it is next to the question. */
-export async function showPreview(
+export async function showAbandonPreview(
   io: Io,
   cluster: Cluster,
-  candidates: Candidate[],
-  consequences: Consequence[],
-  index: HolderIndex,
-  stuckAfter = defaultStuckAfter,
+  { candidates, findings, consequences }: AbandonPreview,
 ): Promise<void> {
-  const findings = await consultLedger(
-    findingsOf(
-      candidates.map(({ diagnosis }) => diagnosis),
-      stuckAfter,
-    ),
-    index,
-  );
   const sections: Section[] = [
     {
       fields: [

@@ -1,0 +1,69 @@
+import { svcat } from "../../base/advice.ts";
+import type { ErrorListener } from "../../base/bulk.ts";
+import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
+import { count, listOf } from "../../base/words.ts";
+import { idsOf, labelOfRecord } from "../../engine/ledger/record.ts";
+import type { Cluster } from "../../k8s/cluster.ts";
+import { foreignFinalizers } from "../../operators/interface/kinds.ts";
+import { labelFrom } from "../../operators/shared/naming.ts";
+import type { Io } from "../../terminal/io.ts";
+import type { AbandonResult } from "../../usecases/abandon/execute.ts";
+import type { RemovalListener } from "../../usecases/removal/remove.ts";
+import { showAbandonPreview } from "./abandon-preview.ts";
+
+/** What deprovision, unbind and deregister print as they go. */
+export function removalView(
+  io: Io,
+  cluster: Cluster,
+  dryRun: DryRun | undefined,
+): Omit<RemovalListener, keyof ErrorListener> {
+  return {
+    onAlreadyGone(record) {
+      const line = `${labelOfRecord(record)} was already ${record.action} by ${record.by} at ${record.at}`;
+      io.print([line, idsOf(record)].filter(Boolean).join(": "));
+    },
+    onScheduled({ resource, retainedAs }, diagnosis) {
+      const label = labelFrom(cluster.namespace, resource);
+      if (dryRun)
+        return io.print(
+          `${label} ${retainedAs ? "retained" : "scheduled for deletion"}${dryRunSuffix(dryRun)}`,
+        );
+      const cause = diagnosis?.cause?.code === "deleting" ? undefined : diagnosis?.cause;
+      const why = cause?.summary ?? `it waits for the ${resource.operator.title} controller`;
+      io.print(
+        `${label} scheduled for deletion${retainedAs ? ", with its service retained" : ""}; ${why}`,
+        "pending",
+      );
+      if (cause && diagnosis?.young === false) io.advise(cause.advice);
+    },
+    onDeleted({ resource, retainedAs: record }) {
+      const end = record
+        ? `${record.action}; the object is gone and the service stays: ${idsOf(record)}`
+        : "deleted";
+      io.print(`${labelFrom(cluster.namespace, resource)} ${end}`);
+    },
+    onPreview: (preview) => showAbandonPreview(io, cluster, preview),
+    onAbandoned: (label, result) =>
+      io.print(dryRun ? `${label} abandoned${dryRunSuffix(dryRun)}` : abandonedLine(label, result)),
+    onAbandonEnd({ total, answered, abandoned }) {
+      if (dryRun || abandoned === 0) return;
+      const atLeast = answered < total ? "at least " : "";
+      const extent = total > 1 ? `Abandoned ${atLeast}${abandoned} of ${count(total, "object")}. ` : "";
+      io.advise([
+        { say: `${extent}The ledger lists what may still cost money:`, run: svcat("get", "orphans", "-A") },
+      ]);
+    },
+  };
+}
+
+function abandonedLine(label: string, { record, remains, keptSecret }: AbandonResult): string {
+  const holders =
+    remains && `still held by another controller's finalizer: ${listOf(foreignFinalizers(remains))}`;
+  if (record === undefined) return `${label} needed no abandoning; it is ${holders ?? "gone already"}`;
+  const notes = [
+    holders && `it is ${holders}`,
+    keptSecret && `its Secret "${keptSecret}" is kept`,
+    idsOf(record),
+  ];
+  return [`${label} abandoned`, ...notes.filter(Boolean)].join("; ");
+}

@@ -1,0 +1,36 @@
+import { attempt } from "../../base/in-parallel.ts";
+import { findResource, type ResourceName } from "../../engine/locate.ts";
+import type { UseCaseContext } from "../context.ts";
+import { reportMissing } from "../removal/missing.ts";
+import { type RemovalListener, type RemovalRequest, remove } from "../removal/remove.ts";
+
+export interface DeregisterRequest extends RemovalRequest {
+  name: string;
+  scope: "namespace" | "cluster" | "all";
+}
+
+export async function deregister(
+  context: UseCaseContext,
+  request: DeregisterRequest,
+  listener: RemovalListener,
+): Promise<void> {
+  const { cluster, operators, reporter } = context;
+  const { name, scope } = request;
+  const brokerIn = (where: DeregisterRequest["scope"]): ResourceName => ({
+    word: "broker",
+    name,
+    namespace: cluster.namespace,
+    accepts: (kind) => where === "all" || kind.namespaced === (where === "namespace"),
+  });
+  const broker = await findResource(context, operators, brokerIn(scope));
+  if (broker) {
+    if (!broker.kind.namespaced)
+      reporter.notice(`broker/${name} is cluster-wide, so this affects every namespace.`);
+    return remove(context, [broker], request, listener);
+  }
+  await reportMissing(context, brokerIn(scope), request, listener);
+  const otherScope = scope === "cluster" ? "namespace" : "cluster";
+  const outcome = await attempt(() => findResource(context, operators, brokerIn(otherScope)));
+  if ("value" in outcome && outcome.value)
+    reporter.notice(`There is a broker of that name under --scope ${otherScope}.`);
+}

@@ -1,0 +1,123 @@
+// The ordinary deletion, which the operator passes on to the broker.
+
+import { changeOne, type ErrorListener, tryOrReport } from "../../base/bulk.ts";
+import type { DryRun } from "../../base/dry-run.ts";
+import { attempt } from "../../base/in-parallel.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
+import { closingRecords } from "../../engine/consequences/close-records.ts";
+import type { Change } from "../../engine/consequences/consequence.ts";
+import { forecastChanges } from "../../engine/consequences/forecast.ts";
+import { checkDeletion, type Deletion, requestDeletion } from "../../engine/delete.ts";
+import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
+import { uidOf } from "../../k8s/objects.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { labelFrom } from "../../operators/shared/naming.ts";
+import { SecretAtRisk } from "../../operators/shared/secret-at-risk.ts";
+import { confirmConsequences } from "../confirm-consequences.ts";
+import type { UseCaseContext } from "../context.ts";
+import { waitWithProgress } from "../wait/wait-with-progress.ts";
+
+export interface DeleteRequest {
+  dryRun?: DryRun;
+  wait: boolean;
+  timeout: number;
+}
+
+export interface DeleteListener extends ErrorListener {
+  /** The object is still there. The diagnosis says why, if one could be made; a dry run makes none. */
+  onScheduled(deletion: Deletion, diagnosis?: Diagnosis): void;
+  onDeleted(deletion: Deletion): void;
+}
+
+/** Deletes objects that need no order among them. */
+export function deleteAll(
+  context: UseCaseContext,
+  resources: Resource[],
+  request: DeleteRequest,
+  listener: DeleteListener,
+): Promise<void> {
+  const changes = resources.map((resource): Change => ({ action: "delete", resource }));
+  return confirmAndDelete(context, changes, request, listener, (allowed) =>
+    deleteEach(context, [...allowed], request, listener),
+  );
+}
+
+/**
+ * Says what the changes destroy, asks if that is more than was named, has `deleteAllowed` make those that are
+ * not refused, and waits for them if the request says so.
+ */
+export async function confirmAndDelete(
+  context: UseCaseContext,
+  changes: Change[],
+  request: DeleteRequest,
+  listener: DeleteListener,
+  deleteAllowed: (allowed: Set<Resource>) => Promise<Deletion[]>,
+): Promise<void> {
+  const forecast = await forecastChanges(context, context.ledger, changes);
+  for (const { error } of forecast.refusals) listener.onError(error);
+  await confirmConsequences(context, forecast.consequences, request.dryRun);
+  const work = async (): Promise<void> => {
+    const deletions = await deleteAllowed(new Set(forecast.allowed.map(({ resource }) => resource)));
+    if (request.wait)
+      await tryOrReport(listener, () => waitForDeletions(context, deletions, request, listener));
+  };
+  if (request.dryRun) return work();
+  await closingRecords(context, context.ledger, forecast, { waits: request.wait }, work);
+}
+
+/** Requests each deletion and says how it stands. Those that were refused are left out of the result. */
+export async function deleteEach(
+  context: UseCaseContext,
+  resources: Resource[],
+  { dryRun }: DeleteRequest,
+  listener: DeleteListener,
+): Promise<Deletion[]> {
+  const deletions: Deletion[] = [];
+  const check = (resource: Resource): Promise<void> => checkDeletion(resource, createCachedReader(context));
+  const deleteOne = (resource: Resource): Promise<void> =>
+    changeOne(labelFrom(context.cluster.namespace, resource), async () => {
+      const deletion = await requestDeletion(context, context.ledger, resource, dryRun);
+      deletions.push(deletion);
+      if (dryRun) return listener.onScheduled(deletion);
+      if (deletion.gone) return listener.onDeleted(deletion);
+      const outcome = await attempt(() => diagnose(deletion.resource, createCachedReader(context)));
+      listener.onScheduled(deletion, "value" in outcome ? outcome.value : undefined);
+    });
+
+  // Each is checked again, as a question may have stood for a while.
+  // One deletion can lift the objection to another, as when two bindings name one Secret.
+  const postponed: Resource[] = [];
+  for (const resource of resources) {
+    if ("error" in (await attempt(() => check(resource)))) postponed.push(resource);
+    else await tryOrReport(listener, () => deleteOne(resource));
+  }
+  const ignoreIfOwnerDeleted = (error: unknown): void => {
+    const owner = error instanceof SecretAtRisk ? error.ownerUid : undefined;
+    if (!deletions.some(({ resource }) => uidOf(resource.object) === owner)) throw error;
+  };
+  for (const resource of postponed) {
+    await tryOrReport(listener, async () => {
+      await check(resource).catch(ignoreIfOwnerDeleted);
+      await deleteOne(resource);
+    });
+  }
+  return deletions;
+}
+
+export async function waitForDeletions(
+  context: UseCaseContext,
+  deletions: Deletion[],
+  { timeout, dryRun }: DeleteRequest,
+  listener: DeleteListener,
+): Promise<void> {
+  if (dryRun) return;
+  const pending = new Map(
+    deletions.filter(({ gone }) => !gone).map((each) => [uidOf(each.resource.object), each]),
+  );
+  const resources = [...pending.values()].map(({ resource }) => resource);
+  await waitWithProgress(context, resources, "deleted", {
+    timeout,
+    onDone: (resource) =>
+      listener.onDeleted({ ...pending.get(uidOf(resource.object)), resource, gone: true }),
+  });
+}
