@@ -7,7 +7,7 @@ const order: Role[] = ["environment", "instance", "accessory", "binding", "broke
 
 /** Candidates of one rank are independent of each other. */
 export function rankOf({ operator, kind }: Resource): number {
-  return order.indexOf(kind.role) * 1000 + operator.kinds.indexOf(kind);
+  return order.indexOf(kind.role) * 1_000_000 + operator.kinds.indexOf(kind);
 }
 
 export function abandoning(resource: Resource): Procedure {

@@ -1,6 +1,6 @@
 import { inNamespace, svcat } from "../base/advice.ts";
 import { Failure, UsageError } from "../base/errors.ts";
-import { attempt } from "../base/in-parallel.ts";
+import { attempt, inParallel } from "../base/in-parallel.ts";
 import { didYouMean, nearMatches } from "../base/suggest.ts";
 import { listOf } from "../base/words.ts";
 import type { Query } from "../k8s/cluster.ts";
@@ -39,7 +39,8 @@ export function nounFor(operators: Operator[], word: string): string | undefined
 export function sourcesFor(operators: Operator[], word: string): Source[] {
   const noun = nounFor(operators, word) ?? word;
   const sources = sourcesOf(operators, (kind) => kind.noun === noun || kind.role === noun);
-  if (sources.length > 0) return sources;
+  // Before discovery, any word may turn out to be a kind.
+  if (sources.length > 0 || operators.some(({ matcher }) => matcher)) return sources;
   const nouns = [...new Set(sourcesOf(operators, () => true).map(({ kind }) => kind.noun))];
   const near = nearMatches(word, nouns);
   const who = operators.length === 1 ? operators[0]?.title : "no operator";
@@ -80,16 +81,14 @@ async function askEach<T>(
 ): Promise<Answers<T>> {
   const isServed = async ({ kind }: Source): Promise<boolean> =>
     (await session.cluster.servedApis()).has(apiVersionOf(kind));
-  const outcomes = await Promise.all(
-    sources.map(async (source) => {
-      if (source.operator !== sources[0]?.operator && !(await isServed(source))) return undefined;
-      const outcome = await attempt(() => ask(source));
-      if ("value" in outcome) return { source, answer: outcome.value };
-      if (outcome.error instanceof NotInstalled) return undefined;
-      if (!isStatusError(outcome.error, "forbidden")) throw outcome.error;
-      return (await isServed(source)) ? outcome.error : undefined;
-    }),
-  );
+  const outcomes = await inParallel(sources, async (source) => {
+    if (source.operator !== sources[0]?.operator && !(await isServed(source))) return undefined;
+    const outcome = await attempt(() => ask(source));
+    if ("value" in outcome) return { source, answer: outcome.value };
+    if (outcome.error instanceof NotInstalled) return undefined;
+    if (!isStatusError(outcome.error, "forbidden")) throw outcome.error;
+    return (await isServed(source)) ? outcome.error : undefined;
+  });
   const refusals = outcomes.filter((outcome) => outcome instanceof Failure);
   const answers = outcomes.flatMap((outcome) =>
     outcome === undefined || outcome instanceof Failure ? [] : [outcome],
@@ -210,7 +209,9 @@ export async function notFound(
         )
       : [];
   const namespaced = sources.some(({ kind }) => kind.namespaced);
-  const plural = sources.find(({ kind }) => kind.noun === noun)?.kind.aliases[0] ?? `${noun}s`;
+  const kind = sources.find(({ kind }) => kind.noun === noun)?.kind;
+  // Only the nouns that are known in advance are commands.
+  const plural = kind?.discovered ? `${kind.role}s` : (kind?.aliases[0] ?? `${noun}s`);
   return new NotFound(
     `${noun} "${name}" not found ${namespaced ? `in namespace "${namespace}"` : "in the cluster scope"}`,
     {

@@ -137,7 +137,7 @@ export function conditionOf(object: KubeObject, type: string): Condition | undef
 }
 
 /** In any version. */
-export function isOfKind(object: KubeObject, kind: Kind): boolean {
+export function isOfKind(object: { apiVersion?: unknown; kind?: unknown }, kind: Kind): boolean {
   const apiVersion = textAt(object, "apiVersion") ?? "";
   return object.kind === kind.kind && apiVersion.split("/").slice(0, -1).join("/") === kind.group;
 }

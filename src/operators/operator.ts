@@ -25,6 +25,8 @@ export interface OperatorDefinition extends Partial<Capabilities> {
   title: string;
   kinds: ServiceKind[] | KindMatcher;
   status(resource: Subject): Status;
+  /** Catalog commands mean this one wherever it is installed, whichever others have a catalog. */
+  isDefault?: boolean;
 }
 
 /** Those that it extends refine commands that work without them. A command that needs one of the others refuses. */
@@ -42,9 +44,9 @@ interface Capabilities extends Describing, Diagnosing, Deleting, Abandoning, Rec
 }
 
 /** A definition with the defaults filled in. */
-export interface Operator extends Pick<OperatorDefinition, "id" | "title" | "status">, Capabilities {
-  /** With a matcher, empty until the engine has asked discovery. */
+export interface Operator extends Omit<OperatorDefinition, "kinds" | keyof Capabilities>, Capabilities {
   kinds: ServiceKind[];
+  /** Present, and `kinds` empty, until the engine has asked discovery. */
   matcher?: KindMatcher;
 }
 

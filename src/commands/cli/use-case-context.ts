@@ -1,8 +1,10 @@
 import { isAbsolute, join } from "node:path";
 import { Declined } from "../../base/errors.ts";
+import { discoverKinds } from "../../engine/discover-kinds.ts";
 import { createLedger, defaultLedgerNamespace } from "../../engine/ledger/ledger.ts";
+import { requireInstalled } from "../../engine/locate.ts";
 import { checkNamespaceName } from "../../k8s/names.ts";
-import { operators } from "../../operators/registry.ts";
+import { operators as registered } from "../../operators/registry.ts";
 import type { UseCaseContext, UserInterface } from "../../usecases/context.ts";
 import { chosenOperators } from "../flags/targets.ts";
 import type { Context } from "./context.ts";
@@ -15,11 +17,18 @@ export async function useCaseContext(
   const namespace = ledgerNamespaceOf(context);
   const session = await context.session();
   const directory = join(await stateHomeOf(context), "kubectl-svcat", "ledger");
+  const operators = await Promise.all(chosenOperators(context).map((one) => discoverKinds(session, one)));
+  if (operators.every(({ kinds }) => kinds.length === 0)) await requireInstalled(session, operators);
+  const allOperators = registered.map((one) => operators.find(({ id }) => id === one.id) ?? one);
   return {
     ...session,
-    operators: chosenOperators(context),
-    allOperators: operators,
-    ledger: createLedger(session, { namespace, directory, kinds: operators.flatMap(({ kinds }) => kinds) }),
+    operators,
+    allOperators,
+    ledger: createLedger(session, {
+      namespace,
+      directory,
+      kinds: allOperators.flatMap(({ kinds }) => kinds),
+    }),
     ui: userInterface(context, yes),
   };
 }

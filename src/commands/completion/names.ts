@@ -3,12 +3,12 @@
 import type { Option } from "commander";
 import { type Catalog, type ClassEntry, isActive, type PlanEntry, pathOf } from "../../catalog/entries.ts";
 import { typesOf } from "../../catalog/service-types.ts";
+import { defaultOperator } from "../../engine/default-operator.ts";
 import { nameOfOrphan } from "../../engine/ledger/orphan-names.ts";
 import { collectResources, nounFor, sourcesFor } from "../../engine/locate.ts";
 import { coreKinds, type Kind, nameOf } from "../../k8s/objects.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import { operators } from "../../operators/registry.ts";
-import { serviceCatalog } from "../../operators/service-catalog/index.ts";
 import { readLedger } from "../../usecases/find-orphan.ts";
 import { wordsOf } from "../cli/command-tree.ts";
 import type { Context } from "../cli/context.ts";
@@ -106,9 +106,9 @@ async function targets(
 
 function resources(word: string): (context: Context) => Promise<Candidate[]> {
   return async (context) => {
-    const session = await context.session();
+    const session = await useCaseContext(context);
     const query = { namespace: session.cluster.namespace, metadataOnly: true, displayOnly: true };
-    const sources = sourcesFor(chosenOperators(context), word);
+    const sources = sourcesFor(session.operators, word);
     return plain((await collectResources(session, sources, query, ({ object }) => nameOf(object))).items);
   };
 }
@@ -177,7 +177,8 @@ async function activeCatalog(
   wantsPlans?: (entry: ClassEntry) => boolean,
 ): Promise<Catalog> {
   const session = await context.session();
-  const catalog = await supported(serviceCatalog.catalog).read(session, {
+  const operator = await defaultOperator(session, chosenOperators(context), "catalog");
+  const catalog = await supported(operator.catalog).read(session, {
     namespace: session.cluster.namespace,
     plansOf: wantsPlans && ((all) => all.filter(wantsPlans)),
     displayOnly: true,

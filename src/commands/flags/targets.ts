@@ -44,7 +44,7 @@ export function parseOneTarget(args: string[], defaultWord?: string): Named {
 export function parseNameOf(noun: string, arg: string): Named {
   const [target] = parseTargets([arg], noun) as [Named];
   const roleOf = (word: string): string | undefined => sourcesFor(operators, word)[0]?.kind.role;
-  if (roleOf(target.word) === roleOf(noun)) return target;
+  if ((roleOf(target.word) ?? roleOf(noun)) === roleOf(noun)) return target;
   throw new UsageError(`${arg} is no ${noun}`, { advice: [{ say: "Run the command once for each kind." }] });
 }
 

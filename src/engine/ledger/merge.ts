@@ -1,4 +1,5 @@
-import { apiVersionOf, type Kind } from "../../k8s/objects.ts";
+import { isOfKind, type Kind } from "../../k8s/objects.ts";
+import { idNames } from "../../operators/interface/ledger.ts";
 import { damagedField, type Unreadable } from "./format.ts";
 import { type LedgerRecord, later, reopened } from "./record.ts";
 import type { StoredRecord } from "./record-store.ts";
@@ -78,8 +79,8 @@ function whyMisplaced(
 ): Unreadable | undefined {
   if (origin !== "submission" && uid !== record.uid)
     return { problem: `it must be named after its field "uid", ${record.uid}` };
-  const { apiVersion, kind: name, namespace } = record.object;
-  const kind = kinds.find((known) => known.kind === name && apiVersionOf(known) === apiVersion);
+  const { namespace } = record.object;
+  const kind = kinds.find((known) => isOfKind(record.object, known));
   return kind && kind.namespaced !== (namespace !== undefined) ? damagedField("object.namespace") : undefined;
 }
 
@@ -89,7 +90,7 @@ function isAboutTheSame(known: LedgerRecord, claim: LedgerRecord): boolean {
     known.operator === claim.operator &&
     objectKeys.every((key) => known.object[key] === claim.object[key]) &&
     // A service's plan changes; its other IDs do not.
-    Object.entries(claim.ids).every(([key, id]) => key === "plan_id" || known.ids[key] === id)
+    Object.entries(claim.ids).every(([key, id]) => key === idNames.plan || known.ids[key] === id)
   );
 }
 

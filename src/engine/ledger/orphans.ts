@@ -2,7 +2,7 @@ import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { withoutCredentials } from "../../base/url.ts";
-import { apiVersionOf, uidOf } from "../../k8s/objects.ts";
+import { isOfKind, uidOf } from "../../k8s/objects.ts";
 import type { LostService } from "../../operators/interface/ledger.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Operator } from "../../operators/operator.ts";
@@ -70,7 +70,7 @@ export function orphanReader(
   const server = withoutCredentials(session.cluster.server);
   const sources = sourcesOf(operators, () => true);
   const sourceOf: OrphanReader["sourceOf"] = ({ object }) =>
-    sources.find(({ kind }) => kind.kind === object.kind && apiVersionOf(kind) === object.apiVersion);
+    sources.find(({ kind }) => isOfKind(object, kind));
 
   const singles = new Set<string>();
   const refused = new Set<string>();

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../k8s/objects.ts";
-import type { Identity } from "../../operators/interface/ledger.ts";
+import { type Identity, idNames } from "../../operators/interface/ledger.ts";
 
 /** The format is described in docs/ledger.md. Every later release must go on reading it. */
 export const formatVersion = 1;
@@ -40,7 +40,7 @@ export function reopened(stored: LedgerRecord, fresh: LedgerRecord): LedgerRecor
   // A retained instance lives on and changes, so its record follows it.
   const { at, by, reason } = goesOn ? stored : fresh;
   // The broker may have been deregistered since, or be hidden from this user. What was known of it still holds.
-  const keepsCosts = fresh.costs.length === 0 && fresh.ids.plan_id === stored.ids.plan_id;
+  const keepsCosts = fresh.costs.length === 0 && fresh.ids[idNames.plan] === stored.ids[idNames.plan];
   return {
     ...fresh,
     at,

@@ -2,6 +2,7 @@ import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { excerpt } from "../../base/words.ts";
 import { nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { idNames } from "../../operators/interface/ledger.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { describeHolder, describeUnchecked, type HolderIndex, serviceOf } from "../holders.ts";
 import type { Session } from "../session.ts";
@@ -31,7 +32,7 @@ export async function requireBelievable(session: Session, index: HolderIndex, or
       ],
     });
 
-  const { instance_id: id } = record.ids;
+  const id = record.ids[idNames.instance];
   if (id !== undefined && !plainId.test(id))
     throw refusal(`its ID "${excerpt(id)}" may be another spelling of someone else's`);
 
@@ -62,7 +63,7 @@ export async function requireBelievable(session: Session, index: HolderIndex, or
   // The wrong broker would confirm a deletion, and so close the true record.
   const isAtAnotherBroker = ({ closed, ids, broker }: LedgerRecord): boolean =>
     closed === undefined &&
-    (departs(record.ids.service_id, ids.service_id) || departs(record.broker?.url, broker?.url));
+    (departs(record.ids[idNames.class], ids[idNames.class]) || departs(record.broker?.url, broker?.url));
   if (records.some(isAtAnotherBroker))
     throw refusal("another record puts its service in another class or broker");
   const unchecked = describeUnchecked(holders);

@@ -15,6 +15,8 @@ export interface ServiceKind extends Kind {
   aliases: string[];
   /** Those that the operator puts on it. Any other is left alone. */
   finalizers: string[];
+  /** Set by the engine on what a matcher returned. */
+  discovered?: boolean;
 }
 
 /** Kinds that are not known in advance, as a match on what the API server's discovery returns. */

@@ -28,6 +28,9 @@ export interface Identity extends Priced {
   planName?: string;
 }
 
+/** The entries of `Identity.ids` that the ledger compares, if an operator records them. All others are opaque. */
+export const idNames = { instance: "instance_id", class: "service_id", plan: "plan_id" } as const;
+
 /** A service without an object, as the ledger remembers it. */
 export interface LostService {
   /** Of the object that it had. */

@@ -24,6 +24,7 @@ import { statusOf } from "./status.ts";
 export const serviceCatalog: Operator = defineOperator({
   id: "service-catalog",
   title: "Service Catalog",
+  isDefault: true,
   kinds: [instanceKind, bindingKind, clusterScope.broker, namespaceScope.broker],
 
   status: statusOf,
