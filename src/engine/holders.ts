@@ -1,19 +1,14 @@
 import { groupBy } from "../base/group-by.ts";
+import { memoize } from "../base/memoize.ts";
 import { listOf } from "../base/words.ts";
-import { isTerminating, type KubeObject, namespaceOf, type ObjectRef, refOf, uidOf } from "../k8s/objects.ts";
+import { isTerminating, type KubeObject, namespaceOf, type ObjectRef, uidOf } from "../k8s/objects.ts";
 import type { ServiceKind } from "../operators/interface/kinds.ts";
 import type { CachedReader } from "../operators/interface/reader.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
 import { labelFor } from "../operators/shared/naming.ts";
 import { createCachedReader } from "./cached-reader.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import {
-  asLostService,
-  type Orphan,
-  type OrphanReader,
-  orphanReader,
-  serviceOfRecord,
-} from "./ledger/orphans.ts";
+import { asLostService, type Orphan, type OrphanReader, orphanReader } from "./ledger/orphans.ts";
 import { isSameCluster, type LedgerRecord, labelOfRecord } from "./ledger/record.ts";
 import type { Source } from "./locate.ts";
 import type { Session } from "./session.ts";
@@ -44,8 +39,6 @@ export interface HolderIndex extends OrphanReader {
   bindingsOf(service: ServiceRef): Promise<Orphan[]>;
   /** The service that a binding's record gives access to, if that is known. */
   instanceOf(binding: LedgerRecord): Promise<ServiceRef | undefined>;
-  /** The orphans of this cluster that had the kind, namespace and name of this object or draft. */
-  namesakesOf(resource: Resource): Promise<Orphan[]>;
   /** Every record that a name in this namespace could mean. */
   recordsNamed(ref: Omit<ObjectRef, "kind">): Promise<LedgerRecord[]>;
   /** The open records that `wanted` accepts, with what is known of their objects. */
@@ -55,8 +48,12 @@ export interface HolderIndex extends OrphanReader {
   scan(): ReturnType<Ledger["scan"]>;
 }
 
-export function serviceOf(holder: Resource | Orphan): ServiceRef | undefined {
-  if ("record" in holder) return serviceOfRecord(holder.record, holder.source);
+export function serviceOf(holder: Resource | Omit<Orphan, "presence">): ServiceRef | undefined {
+  if ("record" in holder) {
+    const { record, source } = holder;
+    const id = source?.operator.holding.idOf(asLostService(record, source));
+    return source && id ? { operator: source.operator, kind: source.kind, id } : undefined;
+  }
   const { operator, kind } = holder;
   const id = operator.facts(holder).externalId;
   return id === undefined ? undefined : { operator, kind, id };
@@ -97,7 +94,7 @@ export function principalOf(orphans: Orphan[]): Orphan | undefined {
   return trusted.findLast(({ record }) => record.action === "retained") ?? trusted.at(-1);
 }
 
-/** The same service under the same name, let go another time. In another cluster, a retained one may be in use. */
+/** The same service under the same name, orphaned another time. In another cluster, a retained one may be in use. */
 export function isSameHolder(orphan: Orphan, other: Orphan): boolean {
   const isGone =
     other.presence === "other-cluster" ? other.record.action === "abandoned" : other.presence === "gone";
@@ -108,7 +105,7 @@ export function isOrphan({ presence }: Orphan): boolean {
   return presence === "gone" || presence === "unknown";
 }
 
-/** `operators` are those whose records matter. A `survey` that the caller has already saves listing again. */
+/** `operators` are those whose records matter. A `reader` that the caller has already saves listing again. */
 export function createHolderIndex(
   session: Session,
   ledger: Pick<Ledger, "scan">,
@@ -116,16 +113,16 @@ export function createHolderIndex(
   reader: CachedReader = createCachedReader(session),
 ): HolderIndex {
   const { sourceOf, withPresence } = orphanReader(session, operators, reader);
-  const scan = once(() => ledger.scan());
+  const scan = memoize(() => ledger.scan());
   const serviceIn = (record: LedgerRecord): ServiceRef | undefined =>
-    serviceOfRecord(record, sourceOf(record));
-  const byService = once(async () =>
+    serviceOf({ record, source: sourceOf(record) });
+  const byService = memoize(async () =>
     groupBy((await scan()).records, (record) => {
       const service = serviceIn(record);
       return service && keyOfService(service);
     }),
   );
-  const byName = once(async () => groupBy((await scan()).records, ({ object }) => keyOfName(object)));
+  const byName = memoize(async () => groupBy((await scan()).records, ({ object }) => keyOfName(object)));
 
   const instanceOf: HolderIndex["instanceOf"] = async (record) => {
     const source = sourceOf(record);
@@ -141,7 +138,7 @@ export function createHolderIndex(
       .map(serviceIn);
     return others.every((other) => other?.id === first?.id) ? first : undefined;
   };
-  const byInstance = once(async () => {
+  const byInstance = memoize(async () => {
     const open = (await scan()).records.filter(({ closed }) => closed === undefined);
     const pairs = await Promise.all(open.map(async (record) => ({ record, of: await instanceOf(record) })));
     return groupBy(pairs, ({ of }) => of && keyOfService(of));
@@ -196,27 +193,12 @@ export function createHolderIndex(
       const { uid, object, broker } = holder.record;
       return find(service, [object.namespace], { uid, brokerUrl: broker?.url });
     },
-    async namesakesOf({ kind, object }) {
-      const named = (await byName()).get(keyOfName(refOf(kind, object))) ?? [];
-      const open = named.filter(
-        (record) => !record.closed && record.uid !== uidOf(object) && sourceOf(record)?.kind === kind,
-      );
-      return (await withPresence(open)).filter(isOrphan);
-    },
     openRecords: async (wanted) =>
       withPresence((await scan()).records.filter((record) => !record.closed && wanted(record))),
   };
 }
 
-function once<T>(compute: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined;
-  return () => {
-    result ??= compute();
-    return result;
-  };
-}
-
-/** The survey indexes a list once for each function, so each kind keeps its own. */
+/** The reader indexes a list once for each function, so each kind keeps its own. */
 const idReaders = new WeakMap<ServiceKind, (object: KubeObject) => string | undefined>();
 
 /** The live half of the answer, which a procedure asks again just before its last write. */

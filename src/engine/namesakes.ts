@@ -2,7 +2,7 @@
 
 import { type Advice, inNamespace, svcat } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
-import { type KubeObject, nameOf, namespaceOf } from "../k8s/objects.ts";
+import { type KubeObject, nameOf, namespaceOf, refOf, uidOf } from "../k8s/objects.ts";
 import { visible } from "../operators/interface/reader.ts";
 import { isUnsupported } from "../operators/interface/unsupported.ts";
 import type { Resource } from "../operators/operator.ts";
@@ -36,7 +36,13 @@ export interface Namesake {
 
 /** The orphans that had this object's or draft's name, and are other services that no object holds. */
 export async function findNamesakes(index: HolderIndex, resource: Resource): Promise<Namesake[]> {
-  const named = (await index.namesakesOf(resource)).filter((orphan) => !isSameService(orphan, resource));
+  const { kind, object } = resource;
+  const open = (await index.recordsNamed(refOf(kind, object))).filter(
+    (record) => !record.closed && record.uid !== uidOf(object) && index.sourceOf(record)?.kind === kind,
+  );
+  const named = (await index.withPresence(open)).filter(
+    (one) => isOrphan(one) && !isSameService(one, resource),
+  );
   const namesakes: Namesake[] = [];
   for (const orphan of distinctServices(named.reverse(), (one) => one)) {
     if ((await index.othersOf(orphan)).objects.length > 0) continue;

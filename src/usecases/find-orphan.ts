@@ -88,7 +88,7 @@ async function ambiguous(index: HolderIndex, name: string, orphans: Orphan[]): P
   });
 }
 
-function whyNoOrphan({ presence, record }: Orphan): string {
+export function whyNoOrphan({ presence, record }: Orphan): string {
   if (presence === "present") return "its object still exists, so it is no orphan";
   if (presence === "other-cluster") return `it belongs to another cluster, ${record.cluster.server}`;
   return presence === "unknown" ? "you may not read whether its object still exists" : "its object is gone";

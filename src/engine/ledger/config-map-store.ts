@@ -23,7 +23,7 @@ export function configMapStore(cluster: Cluster, namespace: string): RecordStore
   const refFor = (uid: string): ObjectRef => ({ kind: coreKinds.configMap, namespace, name: prefix + uid });
   let namespaceCreation: Promise<unknown> | undefined;
 
-  const copyOf = (configMap: KubeObject, written?: LedgerRecord): StoredRecord => {
+  const toStoredRecord = (configMap: KubeObject, written?: LedgerRecord): StoredRecord => {
     const text = objectAt(configMap, "data")?.[dataKey];
     return {
       ...(written ? { record: written } : readRecord(typeof text === "string" ? text : "")),
@@ -31,7 +31,7 @@ export function configMapStore(cluster: Cluster, namespace: string): RecordStore
       place: `ConfigMap ${namespace}/${nameOf(configMap)}`,
       name: nameOf(configMap),
       uid: nameOf(configMap).startsWith(prefix) ? nameOf(configMap).slice(prefix.length) : "",
-      stamp: `${uidOf(configMap)} ${resourceVersionOf(configMap)}`,
+      version: `${uidOf(configMap)} ${resourceVersionOf(configMap)}`,
     };
   };
 
@@ -73,7 +73,7 @@ export function configMapStore(cluster: Cluster, namespace: string): RecordStore
     record: LedgerRecord,
   ): Promise<StoredRecord | undefined> => {
     try {
-      return copyOf(await write, record);
+      return toStoredRecord(await write, record);
     } catch (error) {
       if (isStatusError(error, "already-exists", "conflict", "not-found")) return undefined;
       throw error;
@@ -82,29 +82,30 @@ export function configMapStore(cluster: Cluster, namespace: string): RecordStore
 
   return {
     place: `namespace ${namespace}`,
-    all: () => cluster.collect(coreKinds.configMap, { namespace, labelSelector: recordLabel }, copyOf),
+    all: () =>
+      cluster.collect(coreKinds.configMap, { namespace, labelSelector: recordLabel }, toStoredRecord),
     read: async (uid) => {
       const configMap = await cluster.get(refFor(uid));
-      return configMap && copyOf(configMap);
+      return configMap && toStoredRecord(configMap);
     },
     add: (record) => unlessRaced(createWithNamespace(record), record),
     replace: (old, record) => {
-      const [, resourceVersion] = old.stamp.split(" ");
+      const [, resourceVersion] = old.version.split(" ");
       const patch = { metadata: { resourceVersion, labels }, data: { [dataKey]: writeRecord(record) } };
       return unlessRaced(cluster.patch(refFor(old.uid), patch), record);
     },
-    remove: async (copy) => {
-      const [uid = "", resourceVersion] = copy.stamp.split(" ");
+    remove: async (stored) => {
+      const [uid = "", resourceVersion] = stored.version.split(" ");
       try {
-        await cluster.delete(refFor(copy.uid), { uid, resourceVersion });
+        await cluster.delete(refFor(stored.uid), { uid, resourceVersion });
         return true;
       } catch (error) {
         if (isStatusError(error, "conflict")) return false;
         throw error;
       }
     },
-    setAside: async ({ name, stamp }) => {
-      const [, resourceVersion] = stamp.split(" ");
+    setAside: async ({ name, version }) => {
+      const [, resourceVersion] = version.split(" ");
       await cluster.patch(
         { kind: coreKinds.configMap, namespace, name },
         { metadata: { resourceVersion, labels: { [recordLabel]: null } } },

@@ -18,8 +18,8 @@ import type { LedgerRecord } from "./record.ts";
 import type { RecordStore, StoredRecord } from "./record-store.ts";
 
 export interface FileStore extends RecordStore {
-  /** Forces a copy onto the disk. It is slow, so it is for a copy that is the only one. */
-  flush(copy: StoredRecord): void;
+  /** Forces a record onto the disk. It is slow, so it is for one that is stored nowhere else. */
+  flush(stored: StoredRecord): void;
 }
 
 /** One private file for each record. A file appears whole or not at all, whenever the run is killed. */
@@ -37,9 +37,9 @@ export function fileStore(directory: string): FileStore {
     if (!existsSync(place)) return undefined;
     try {
       const text = await readTextFile(place, { what: "ledger record", limit: largestRecord });
-      return { ...readRecord(text), ...whereIs(uid), stamp: text };
+      return { ...readRecord(text), ...whereIs(uid), version: text };
     } catch (error) {
-      return { problem: messageOf(error), ...whereIs(uid), stamp: "" };
+      return { problem: messageOf(error), ...whereIs(uid), version: "" };
     }
   };
 
@@ -50,11 +50,11 @@ export function fileStore(directory: string): FileStore {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     writeFileSync(draft, text, { mode: 0o600, flag: "wx" });
     renameSync(draft, place);
-    return { record, ...whereIs(record.uid), stamp: text };
+    return { record, ...whereIs(record.uid), version: text };
   };
 
-  const isCurrent = async (copy: StoredRecord): Promise<boolean> =>
-    (await read(copy.uid))?.stamp === copy.stamp;
+  const isCurrent = async (stored: StoredRecord): Promise<boolean> =>
+    (await read(stored.uid))?.version === stored.version;
 
   return {
     place: directory,
@@ -63,19 +63,19 @@ export function fileStore(directory: string): FileStore {
       const names = existsSync(directory)
         ? readdirSync(directory).filter((name) => name.endsWith(".json"))
         : [];
-      const copies = await inParallel(names, (name) => read(name.slice(0, -".json".length)));
-      return copies.filter((copy) => copy !== undefined);
+      const storedRecords = await inParallel(names, (name) => read(name.slice(0, -".json".length)));
+      return storedRecords.filter((stored) => stored !== undefined);
     },
     add: async (record) => (existsSync(pathFor(record.uid)) ? undefined : write(record)),
     replace: async (old, record) => ((await isCurrent(old)) ? write(record) : undefined),
-    remove: async (copy) => {
-      if (!(await isCurrent(copy))) return false;
-      rmSync(copy.place, { force: true });
+    remove: async (stored) => {
+      if (!(await isCurrent(stored))) return false;
+      rmSync(stored.place, { force: true });
       return true;
     },
     setAside: async ({ place }) => renameSync(place, `${place}.forgotten`),
-    flush: (copy) => {
-      for (const path of [copy.place, directory]) {
+    flush: (stored) => {
+      for (const path of [stored.place, directory]) {
         const descriptor = openSync(path, "r");
         try {
           fsyncSync(descriptor);

@@ -16,7 +16,7 @@ export interface Unreadable {
   isNewer?: boolean;
 }
 
-export type Reading = { record: LedgerRecord } | Unreadable;
+export type ParsedRecord = { record: LedgerRecord } | Unreadable;
 
 const requiredTexts = [
   "uid",
@@ -42,7 +42,7 @@ const optionalTexts = [
 ];
 
 /** Fields that this release does not know are kept, so that closing a record loses nothing. */
-export function readRecord(text: string): Reading {
+export function readRecord(text: string): ParsedRecord {
   const stored = tryParseJson(text);
   return whyUnreadable(stored) ?? { record: stored as unknown as LedgerRecord };
 }

@@ -12,8 +12,8 @@ import type { DamagedRecord, Merged } from "./merge.ts";
 import { type LedgerRecord, labelOfRecord, later, reopened } from "./record.ts";
 import type { RecordStore } from "./record-store.ts";
 import { type Scan, scanLedger } from "./scan.ts";
-import { type Revise, repeating, type Stored, store } from "./store.ts";
 import { type Submission, submissionsIn } from "./submissions.ts";
+import { type Revise, retryOnConflict, type Updated, updateRecord } from "./update.ts";
 
 export const defaultLedgerNamespace = "svcat-ledger";
 
@@ -30,10 +30,10 @@ export interface Ledger {
   close(uid: string, how: string): Promise<boolean>;
   /** The records of a scan that warns. */
   read(): Promise<LedgerRecord[]>;
-  /** With `warn`, whatever is skipped or hidden is reported. */
+  /** With `warn`, whatever is skipped or may not be read is reported. */
   scan(options?: { warn?: boolean }): Promise<Scan>;
-  /** Stops a damaged copy from being reported. A file or ConfigMap keeps its text. */
-  setAside(copy: DamagedRecord): Promise<void>;
+  /** Stops a damaged record from being reported. A file or ConfigMap keeps its text. */
+  setAside(stored: DamagedRecord): Promise<void>;
 }
 
 export interface LedgerOptions {
@@ -46,7 +46,7 @@ export interface LedgerOptions {
 /** A broker's message can be as long as the broker likes. */
 const longestError = 2000;
 
-/** Nothing may be let go on a record that could not be read back. */
+/** Nothing may be abandoned or retained on a record that could not be read back. */
 export function checkStorable(record: LedgerRecord): void {
   const unreadable = whyUnreadable(record);
   if (unreadable === undefined) return;
@@ -69,7 +69,7 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
     if (!(await submissions.areAccepted())) return undefined;
     const key = `${record.uid} ${record.action}`;
     if (!alreadySubmitted.has(key))
-      await repeating(session, "the cluster", () => submissions.add(record).then(() => true));
+      await retryOnConflict(session, "the cluster", () => submissions.add(record).then(() => true));
     alreadySubmitted.add(key);
     return record;
   };
@@ -77,26 +77,26 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
   const open: Ledger["open"] = async (fresh) => {
     checkStorable(fresh);
     const known = await local.read(fresh.uid);
-    const ownCopy = known && "record" in known ? known.record : undefined;
-    const reopen = (stored = ownCopy): LedgerRecord => {
+    const own = known && "record" in known ? known.record : undefined;
+    const reopen = (stored = own): LedgerRecord => {
       const record = stored ? reopened(stored, fresh) : fresh;
       return {
         ...record,
         lastError: record.lastError && excerpt(record.lastError, longestError),
         // Even an unchanged record gets a new revision, so that whoever added it can no longer withdraw it.
-        revision: Math.max(ownCopy?.revision ?? 0, stored?.revision ?? 0) + 1,
+        revision: Math.max(own?.revision ?? 0, stored?.revision ?? 0) + 1,
       };
     };
-    const inCluster = await attempt(() => store(session, shared, fresh.uid, reopen, true));
+    const inCluster = await attempt(() => updateRecord(session, shared, fresh.uid, reopen, true));
     const sharedCopy = "value" in inCluster ? inCluster.value : undefined;
     const isForbidden = "error" in inCluster && isStatusError(inCluster.error, "forbidden");
     const submission = await attempt(async () => (isForbidden ? submit(reopen()) : undefined));
     const submitted = "value" in submission ? submission.value : undefined;
     const published = sharedCopy?.record ?? submitted;
     const onDisk = await attempt(async () => {
-      const stored = await store(session, local, fresh.uid, published ? () => published : reopen);
-      if (stored && !published) local.flush(stored.copy);
-      return stored;
+      const updated = await updateRecord(session, local, fresh.uid, published ? () => published : reopen);
+      if (updated && !published) local.flush(updated.stored);
+      return updated;
     });
     const localCopy = "value" in onDisk ? onDisk.value : undefined;
 
@@ -105,17 +105,10 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
       "error" in outcome ? [messageOf(outcome.error)] : [],
     );
     if (record === undefined) {
-      throw new Failure(
-        `${labelOfRecord(fresh)} was not let go, because its record could not be stored anywhere`,
-        {
-          details: problems,
-          advice: [
-            {
-              say: "Name a namespace that you may write with --ledger-namespace, or set XDG_STATE_HOME to a writable directory.",
-            },
-          ],
-        },
-      );
+      const message = `${labelOfRecord(fresh)} was not let go, because its record could not be stored anywhere`;
+      const say =
+        "Name a namespace that you may write with --ledger-namespace, or set XDG_STATE_HOME to a writable directory.";
+      throw new Failure(message, { details: problems, advice: [{ say }] });
     }
     if (!published) {
       reporter.warn(
@@ -128,9 +121,9 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
     if (!localCopy) reporter.warn(`recorded in the cluster, but no copy could be kept in ${local.place}`);
 
     const withdraw = async (): Promise<boolean> => {
-      const takeBack = async (shelf: RecordStore, stored: Stored | undefined): Promise<boolean> => {
+      const takeBack = async (store: RecordStore, updated: Updated | undefined): Promise<boolean> => {
         const outcome = await attempt(
-          async () => stored === undefined || (stored.added && shelf.remove(stored.copy)),
+          async () => updated === undefined || (updated.added && store.remove(updated.stored)),
         );
         return "value" in outcome && outcome.value;
       };
@@ -153,8 +146,8 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
       local.read(uid),
       submittedAs(uid),
     ]);
-    const [inCluster, onDisk] = [sharedCopy, localCopy].map((copy) =>
-      typeof copy === "object" && "record" in copy ? copy.record : undefined,
+    const [inCluster, onDisk] = [sharedCopy, localCopy].map((stored) =>
+      typeof stored === "object" && "record" in stored ? stored.record : undefined,
     );
     const stored = inCluster && onDisk ? later(inCluster, onDisk) : (inCluster ?? onDisk);
     const current = stored && !stored.closed ? stored : (submitted.record ?? stored);
@@ -180,11 +173,11 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
         );
       }
     } else if (submitted.record) {
-      await store(session, shared, uid, replacing);
+      await updateRecord(session, shared, uid, replacing);
       for (const submission of submitted.group) await submissions.remove(submission);
       lastMerged?.submitted.delete(uid);
-    } else if (inCluster) await store(session, shared, uid, closeIfOpen);
-    if (onDisk) await store(session, local, uid, closeIfOpen);
+    } else if (inCluster) await updateRecord(session, shared, uid, closeIfOpen);
+    if (onDisk) await updateRecord(session, local, uid, closeIfOpen);
     return current.closed === undefined;
   };
 
@@ -199,9 +192,9 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
     close,
     scan,
     read: async () => (await scan({ warn: true })).records,
-    setAside: (copy) =>
-      copy.origin === "submission"
-        ? submissions.remove(copy)
-        : (copy.origin === "file" ? local : shared).setAside(copy),
+    setAside: (stored) =>
+      stored.origin === "submission"
+        ? submissions.remove(stored)
+        : (stored.origin === "file" ? local : shared).setAside(stored),
   };
 }

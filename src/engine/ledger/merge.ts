@@ -5,7 +5,7 @@ import { type LedgerRecord, later, reopened } from "./record.ts";
 import type { StoredRecord } from "./record-store.ts";
 import type { Submission } from "./submissions.ts";
 
-/** A stored copy that cannot be used. */
+/** A stored record that cannot be used. */
 export type DamagedRecord = StoredRecord & Unreadable;
 
 export interface Merged {
@@ -18,7 +18,7 @@ export interface Merged {
 
 interface Sources {
   /** From the ledger's ConfigMaps and this machine's files. */
-  copies: StoredRecord[];
+  storedRecords: StoredRecord[];
   /** Oldest first. */
   submissions: Submission[];
   /** The cluster that holds the submissions. */
@@ -33,18 +33,18 @@ const highestSubmittedRevision = 1_000_000;
 const kubernetesUid = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 /** One record for each ID. A submission can add a record or reopen one, and never closes or replaces an open one. */
-export function mergeCopies({ copies, submissions, cluster, kinds }: Sources): Merged {
+export function mergeRecords({ storedRecords, submissions, cluster, kinds }: Sources): Merged {
   const { records, submitted, damaged }: Merged = { records: new Map(), submitted: new Map(), damaged: [] };
 
-  const usable = (copy: StoredRecord): LedgerRecord | undefined => {
-    const reading = "problem" in copy ? copy : (whyMisplaced(copy, kinds) ?? copy);
-    if (!("problem" in reading)) return reading.record;
-    damaged.push({ ...copy, ...reading });
+  const usable = (stored: StoredRecord): LedgerRecord | undefined => {
+    const parsed = "problem" in stored ? stored : (whyMisplaced(stored, kinds) ?? stored);
+    if (!("problem" in parsed)) return parsed.record;
+    damaged.push({ ...stored, ...parsed });
     return undefined;
   };
 
-  for (const copy of copies) {
-    const record = usable(copy);
+  for (const stored of storedRecords) {
+    const record = usable(stored);
     if (record) records.set(record.uid, later(records.get(record.uid) ?? record, record));
   }
 

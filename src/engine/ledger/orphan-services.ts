@@ -2,7 +2,7 @@ import { type HolderIndex, type Holders, wantingIt } from "../holders.ts";
 import { nameOfOrphan } from "./orphan-names.ts";
 import type { Orphan } from "./orphans.ts";
 
-/** One service that was let go, under the record that speaks for it. */
+/** One orphaned service, under the record that speaks for it. */
 export interface OrphanedService extends Orphan {
   /** As the command line takes it. */
   name: string;

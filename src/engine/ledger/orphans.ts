@@ -23,34 +23,19 @@ export interface Orphan {
 
 export function asLostService(record: LedgerRecord, { kind }: Source): LostService {
   const { uid, object, manifest } = record;
-  return {
-    uid,
-    ref: { kind, namespace: object.namespace, name: object.name },
-    identity: record,
-    manifest,
-  };
+  return { uid, ref: { kind, namespace: object.namespace, name: object.name }, identity: record, manifest };
 }
 
 export function requireLostService({ record, source }: Orphan): { operator: Operator; lost: LostService } {
   if (source === undefined) {
-    throw new Failure(
-      `${labelOfRecord(record)} belonged to the operator ${record.operator}, which is not known here`,
-      {
-        advice: [
-          { say: "Upgrade kubectl svcat. See its record:", run: svcat("describe", "orphan", record.uid) },
-        ],
-      },
-    );
+    const owner = `the operator ${record.operator}, which is not known here`;
+    throw new Failure(`${labelOfRecord(record)} belonged to ${owner}`, {
+      advice: [
+        { say: "Upgrade kubectl svcat. See its record:", run: svcat("describe", "orphan", record.uid) },
+      ],
+    });
   }
   return { operator: source.operator, lost: asLostService(record, source) };
-}
-
-export function serviceOfRecord(
-  record: LedgerRecord,
-  source: Source | undefined,
-): (Source & { id: string }) | undefined {
-  const id = source?.operator.holding.idOf(asLostService(record, source));
-  return source && id ? { operator: source.operator, kind: source.kind, id } : undefined;
 }
 
 export interface OrphanReader {
@@ -72,22 +57,22 @@ export function orphanReader(
   const sourceOf: OrphanReader["sourceOf"] = ({ object }) =>
     sources.find(({ kind }) => isOfKind(object, kind));
 
-  const singles = new Set<string>();
-  const refused = new Set<string>();
+  const fetchedSingly = new Set<string>();
+  const forbiddenPlaces = new Set<string>();
   const objectOf = async (
     { uid, object }: LedgerRecord,
     { kind }: Source,
   ): ReturnType<CachedReader["find"]> => {
     const ref = { kind, namespace: object.namespace, name: object.name };
-    if (singles.size < singleReads) singles.add(uid);
-    if (singles.has(uid)) return reader.find(ref);
+    if (fetchedSingly.size < singleReads) fetchedSingly.add(uid);
+    if (fetchedSingly.has(uid)) return reader.find(ref);
     for (const namespace of [undefined, object.namespace]) {
       const found = await reader.where(kind, namespace, uidOf, uid);
       if (found !== "forbidden") return found[0];
     }
     const place = JSON.stringify([kind.group, kind.kind, object.namespace]);
-    const found = refused.has(place) ? "forbidden" : await reader.find(ref);
-    if (found === "forbidden") refused.add(place);
+    const found = forbiddenPlaces.has(place) ? "forbidden" : await reader.find(ref);
+    if (found === "forbidden") forbiddenPlaces.add(place);
     return found;
   };
 

@@ -1,8 +1,8 @@
-import type { Reading } from "./format.ts";
+import type { ParsedRecord } from "./format.ts";
 import type { LedgerRecord } from "./record.ts";
 
-/** One stored copy of a record, readable or not. */
-export type StoredRecord = Reading & {
+/** A record as one store holds it, readable or not. */
+export type StoredRecord = ParsedRecord & {
   origin: "ConfigMap" | "file" | "submission";
   /** Where a person finds it. */
   place: string;
@@ -10,8 +10,8 @@ export type StoredRecord = Reading & {
   name: string;
   /** The UID that it is filed under. */
   uid: string;
-  /** Tells this state of the copy from any later one. */
-  stamp: string;
+  /** Changes with every write, as a resourceVersion does. */
+  version: string;
 };
 
 /** A place that keeps records. A write that loses a race returns undefined, and changes nothing. */
@@ -21,8 +21,8 @@ export interface RecordStore {
   read(uid: string): Promise<StoredRecord | undefined>;
   add(record: LedgerRecord): Promise<StoredRecord | undefined>;
   replace(old: StoredRecord, record: LedgerRecord): Promise<StoredRecord | undefined>;
-  /** False, and nothing is removed, if the copy has changed since. */
-  remove(copy: StoredRecord): Promise<boolean>;
-  /** Takes a copy out of `all`, and keeps its text. */
-  setAside(copy: StoredRecord): Promise<void>;
+  /** False, and nothing is removed, if it has changed since. */
+  remove(stored: StoredRecord): Promise<boolean>;
+  /** Takes a record out of `all`, and keeps its text. */
+  setAside(stored: StoredRecord): Promise<void>;
 }

@@ -6,7 +6,7 @@ export const formatVersion = 1;
 
 export interface LedgerRecord extends Identity {
   version: typeof formatVersion;
-  /** Of the object that was let go. */
+  /** Of the object that was abandoned or retained. */
   uid: string;
   /** Raised by every change, so that of two copies the later one is known without trusting clocks. */
   revision: number;
@@ -33,13 +33,13 @@ export function later(one: LedgerRecord, other: LedgerRecord): LedgerRecord {
   return one.closed && !other.closed ? other : one;
 }
 
-/** What a stored record becomes when its object is let go once more. */
+/** What a stored record becomes when its object is abandoned or retained once more. */
 export function reopened(stored: LedgerRecord, fresh: LedgerRecord): LedgerRecord {
   const goesOn = stored.closed === undefined && stored.action === fresh.action;
   if (goesOn && fresh.action === "abandoned") return stored;
   // A retained instance lives on and changes, so its record follows it.
   const { at, by, reason } = goesOn ? stored : fresh;
-  // The broker may have been deregistered since, or be hidden from this user. What was known of it still holds.
+  // The broker may have been deregistered since, or be forbidden to this user. What was known of it still holds.
   const keepsCosts = fresh.costs.length === 0 && fresh.ids[idNames.plan] === stored.ids[idNames.plan];
   return {
     ...fresh,

@@ -6,7 +6,7 @@ import { unlessForbidden } from "../../k8s/errors.ts";
 import type { Kind } from "../../k8s/objects.ts";
 import type { Session } from "../session.ts";
 import { clusterIdOf } from "./draft.ts";
-import { type DamagedRecord, type Merged, mergeCopies } from "./merge.ts";
+import { type DamagedRecord, type Merged, mergeRecords } from "./merge.ts";
 import type { LedgerRecord } from "./record.ts";
 import type { RecordStore } from "./record-store.ts";
 import type { Submissions } from "./submissions.ts";
@@ -14,13 +14,13 @@ import type { Submissions } from "./submissions.ts";
 export interface Scan {
   /** The latest of each record, oldest first, closed ones and other clusters' included. */
   records: LedgerRecord[];
-  /** Completes "you may not read …". Empty when nothing is hidden. */
+  /** Completes "you may not read …". Empty when all was read. */
   unread: string[];
   /** What `setAside` takes. A record of a newer format is not damaged. */
   damaged: DamagedRecord[];
 }
 
-/** Reads every place that keeps records, and carries on past what is hidden or damaged. */
+/** Reads every place that keeps records, and carries on past what is forbidden or damaged. */
 export async function scanLedger(
   session: Session,
   { shared, local, submissions }: { shared: RecordStore; local: RecordStore; submissions: Submissions },
@@ -32,25 +32,25 @@ export async function scanLedger(
     submissions.all(),
     attempt(() => local.all()),
   ]);
-  const merged = mergeCopies({
-    copies: [...(inCluster ?? []), ...("value" in onDisk ? onDisk.value : [])],
+  const merged = mergeRecords({
+    storedRecords: [...(inCluster ?? []), ...("value" in onDisk ? onDisk.value : [])],
     submissions: submitted ?? [],
     cluster: {
       server: withoutCredentials(cluster.server),
       id: submitted?.length ? await clusterIdOf(session) : undefined,
     },
-    kinds: kinds,
+    kinds,
   });
-  const hidden = [
+  const forbidden = [
     inCluster === undefined && `the ledger in ${shared.place}`,
     inCluster !== undefined && submitted === undefined && "the records that developers submitted",
   ];
-  const unread = hidden.filter((part) => part !== false);
+  const unread = forbidden.filter((part) => part !== false);
   if (warn) {
-    const isAllHidden = inCluster === undefined && !submitted?.length;
+    const isAllForbidden = inCluster === undefined && !submitted?.length;
     for (const part of unread) {
       reporter.warn(
-        `you may not read ${part}, so ${isAllHidden ? "only this machine's records are shown" : "some records may be missing"}`,
+        `you may not read ${part}, so ${isAllForbidden ? "only this machine's records are shown" : "some records may be missing"}`,
       );
     }
     if ("error" in onDisk) reporter.warn(`cannot read this machine's records: ${messageOf(onDisk.error)}`);

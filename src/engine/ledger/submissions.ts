@@ -10,7 +10,7 @@ import {
   qualifiedPlural,
   uidOf,
 } from "../../k8s/objects.ts";
-import { type Reading, readRecord, writeRecord } from "./format.ts";
+import { type ParsedRecord, readRecord, writeRecord } from "./format.ts";
 import type { LedgerRecord } from "./record.ts";
 import type { StoredRecord } from "./record-store.ts";
 
@@ -54,7 +54,7 @@ export const submissionDefinition: KubeObject = {
   },
 };
 
-/** Its `uid` is the submission's own, which the server chose, and its `stamp` is its object's name. */
+/** Its `uid` is the submission's own, which the server chose. It never changes, so its `version` is its name. */
 export type Submission = StoredRecord & {
   /** By the server's clock. */
   submittedAt: string;
@@ -91,8 +91,8 @@ export function submissionsIn(cluster: Cluster): Submissions {
         throw error;
       }
     },
-    remove: async ({ stamp, uid }) => {
-      await cluster.delete({ kind: submissionKind, name: stamp }, { uid });
+    remove: async ({ version, uid }) => {
+      await cluster.delete({ kind: submissionKind, name: version }, { uid });
     },
   };
 }
@@ -101,18 +101,18 @@ function readSubmission(object: KubeObject): Submission | undefined {
   // A submitter's finalizer must not keep a closed record open.
   if (isTerminating(object)) return undefined;
   return {
-    ...fitting(readRecord(textAt(object, "record") ?? "")),
+    ...checkSize(readRecord(textAt(object, "record") ?? "")),
     origin: "submission",
     place: `${submissionKind.kind} ${nameOf(object)}`,
     // Its submitter could have named it after someone's orphan.
     name: uidOf(object),
     uid: uidOf(object),
-    stamp: nameOf(object),
+    version: nameOf(object),
     submittedAt: textAt(object, "metadata.creationTimestamp") ?? "",
   };
 }
 
-function fitting(reading: Reading): Reading {
-  const fits = "problem" in reading || Buffer.byteLength(writeRecord(reading.record)) <= largestSubmission;
-  return fits ? reading : { problem: "it is too large for a ConfigMap" };
+function checkSize(parsed: ParsedRecord): ParsedRecord {
+  const fits = "problem" in parsed || Buffer.byteLength(writeRecord(parsed.record)) <= largestSubmission;
+  return fits ? parsed : { problem: "it is too large for a ConfigMap" };
 }

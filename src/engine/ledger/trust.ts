@@ -13,10 +13,10 @@ import { type LedgerRecord, labelOfRecord } from "./record.ts";
 const plainId = /^[a-z0-9][a-z0-9._~:-]*$/;
 
 /**
- * Purge and adopt act on a record's word with an administrator's rights. An unverified record is believed only
+ * Purge and adopt act on a record's word with an administrator's rights. An unverified record is trusted only
  * while nothing else that we can see puts its service elsewhere.
  */
-export async function requireBelievable(session: Session, index: HolderIndex, orphan: Orphan): Promise<void> {
+export async function requireTrusted(session: Session, index: HolderIndex, orphan: Orphan): Promise<void> {
   const { record } = orphan;
   const service = serviceOf(orphan);
   if (!record.unverified || record.closed || service === undefined) return;
@@ -46,24 +46,25 @@ export async function requireBelievable(session: Session, index: HolderIndex, or
     nameOf(object) === `purge-${record.uid}` ||
     namespaceOf(object) === namespace ||
     (namespaceOf(object) === session.cluster.namespace && uidOf(object) !== record.uid);
-  const stranger = holders.objects.find((holder) => !isOurs(holder));
-  if (stranger) throw refusal(`its service is held by ${describeHolder(stranger)}`);
+  const otherHolder = holders.objects.find((holder) => !isOurs(holder));
+  if (otherHolder) throw refusal(`its service is held by ${describeHolder(otherHolder)}`);
   const ours = new Set(holders.objects.map(({ object }) => uidOf(object)));
   // A forgotten service may well exist still.
-  const rival = records.find(
+  const conflicting = records.find(
     ({ uid, object, closed }) =>
       object.namespace !== namespace &&
       !ours.has(uid) &&
       (closed === undefined || closed.how === "forgotten"),
   );
-  if (rival) {
-    const where = `${labelOfRecord(rival)} in namespace ${rival.object.namespace}`;
+  if (conflicting) {
+    const where = `${labelOfRecord(conflicting)} in namespace ${conflicting.object.namespace}`;
     throw refusal(`another record gives its service to ${where}`);
   }
   // The wrong broker would confirm a deletion, and so close the true record.
   const isAtAnotherBroker = ({ closed, ids, broker }: LedgerRecord): boolean =>
     closed === undefined &&
-    (departs(record.ids[idNames.class], ids[idNames.class]) || departs(record.broker?.url, broker?.url));
+    (contradicts(record.ids[idNames.class], ids[idNames.class]) ||
+      contradicts(record.broker?.url, broker?.url));
   if (records.some(isAtAnotherBroker))
     throw refusal("another record puts its service in another class or broker");
   const unchecked = describeUnchecked(holders);
@@ -77,7 +78,7 @@ export async function requireBelievable(session: Session, index: HolderIndex, or
   );
 }
 
-/** Leaving a known value out departs from it too. */
-function departs(claimed: string | undefined, known: string | undefined): boolean {
+/** Leaving a known value out counts too. */
+function contradicts(claimed: string | undefined, known: string | undefined): boolean {
   return known !== undefined && claimed !== known;
 }

@@ -11,7 +11,7 @@ import {
 } from "../../engine/holders.ts";
 import { argumentsForOrphan } from "../../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
-import { requireBelievable } from "../../engine/ledger/trust.ts";
+import { requireTrusted } from "../../engine/ledger/trust.ts";
 import { rivalCheck } from "../../engine/rival-check.ts";
 import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
@@ -48,7 +48,7 @@ export async function adopt(
   const { operator, request } = adoptee;
   const { ref, lost, externalId } = request;
   const adoption = supported(operator.adoption);
-  if (adoptee.orphan) await requireBelievable(context, index, adoptee.orphan);
+  if (adoptee.orphan) await requireTrusted(context, index, adoptee.orphan);
   const id = lost ? operator.holding.idOf(lost) : externalId;
   const service = id === undefined ? undefined : { operator, kind: ref.kind, id };
   const closed = await requireAdoptable(context, index, adoptee, service);

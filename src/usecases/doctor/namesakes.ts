@@ -15,17 +15,8 @@ export async function namesakeFindings(resources: Resource[], index: HolderIndex
     (await findNamesakes(index, resource)).map(({ summary, advice }): Finding => {
       const cause = { code: "orphan-namesake", summary, advice };
       const status = resource.operator.status(resource);
-      const now = index.reader.now;
-      const affected = [
-        {
-          resource,
-          status,
-          cause,
-          age: now - (createdAt(resource.object) ?? now),
-          young: false,
-          waitsFor: [],
-        },
-      ];
+      const age = index.reader.now - (createdAt(resource.object) ?? index.reader.now);
+      const affected = [{ resource, status, cause, age, young: false, waitsFor: [] }];
       return { ...findingFor(cause, `${labelFor(resource)}: ${summary}`), affected };
     }),
   );

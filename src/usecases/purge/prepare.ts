@@ -12,25 +12,20 @@ import {
 import { argumentsForOrphan } from "../../engine/ledger/orphan-names.ts";
 import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
-import { requireBelievable } from "../../engine/ledger/trust.ts";
+import { requireTrusted } from "../../engine/ledger/trust.ts";
 import { rivalCheck } from "../../engine/rival-check.ts";
 import type { Session } from "../../engine/session.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
 import type { Purge } from "../../operators/interface/adoption.ts";
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
 import { heldByAnother } from "../../operators/shared/held-by-another.ts";
+import { whyNoOrphan } from "../find-orphan.ts";
 
 export interface PurgeTarget {
   orphan: Orphan;
   /** All that the user has named. Their records do not stand in each other's way. */
   named: Orphan[];
 }
-
-const obstacles = {
-  present: "its object still exists, so it is no orphan",
-  unknown: "you may not see whether its object still exists",
-  "other-cluster": "it was let go in another cluster, where it may be in use",
-};
 
 /** Makes every check and writes nothing, so that the user is asked only about a purge that can work. */
 export async function preparePurge(
@@ -40,9 +35,9 @@ export async function preparePurge(
 ): Promise<Purge> {
   const { operator, lost } = requireLostService(orphan);
   const refusal = `${labelOfRecord(orphan.record)} is not purged`;
-  if (orphan.presence !== "gone") throw new Failure(`${refusal}: ${obstacles[orphan.presence]}`);
+  if (orphan.presence !== "gone") throw new Failure(`${refusal}: ${whyNoOrphan(orphan)}`);
   const purging = supported(operator.adoption).purge;
-  await requireBelievable(session, index, orphan);
+  await requireTrusted(session, index, orphan);
   const service = serviceOf(orphan);
   const others = await index.othersOf(orphan);
 
@@ -70,14 +65,12 @@ export async function preparePurge(
   const doubt = describeUnchecked(others);
   if (doubt !== undefined) {
     if ([orphan, ...others.orphans].some(({ record }) => record.action === "retained")) {
-      throw new Failure(
-        `${refusal}: it was retained, and you may not read ${listOf(others.unchecked, "or")}`,
-        {
-          advice: [
-            { say: "Someone may use the service where you cannot see. Ask an administrator to purge it." },
-          ],
-        },
-      );
+      const unread = listOf(others.unchecked, "or");
+      throw new Failure(`${refusal}: it was retained, and you may not read ${unread}`, {
+        advice: [
+          { say: "Someone may use the service where you cannot see. Ask an administrator to purge it." },
+        ],
+      });
     }
     session.reporter.warn(doubt);
   }

@@ -4,11 +4,11 @@ import type { Session } from "../session.ts";
 import type { LedgerRecord } from "./record.ts";
 import type { RecordStore, StoredRecord } from "./record-store.ts";
 
-/** What a copy should become; undefined leaves it as it is. */
+/** What a stored record should become; undefined leaves it as it is. */
 export type Revise = (stored: LedgerRecord | undefined) => LedgerRecord | undefined;
 
-export interface Stored {
-  copy: StoredRecord;
+export interface Updated {
+  stored: StoredRecord;
   record: LedgerRecord;
   added: boolean;
 }
@@ -16,7 +16,7 @@ export interface Stored {
 const mostAttempts = 6;
 
 /** `work` answers undefined when it lost a race, and is then run again, as after a lost answer. */
-export async function repeating<T>(
+export async function retryOnConflict<T>(
   { clock, signal }: Session,
   place: string,
   work: (tries: number) => Promise<T | undefined>,
@@ -34,20 +34,20 @@ export async function repeating<T>(
 }
 
 /** `blind` tries to add before it looks, which saves bulk work a request for each record. */
-export async function store(
+export async function updateRecord(
   session: Session,
-  shelf: RecordStore,
+  store: RecordStore,
   uid: string,
   revise: Revise,
-  blind = false,
-): Promise<Stored | undefined> {
-  const { stored } = await repeating<{ stored?: Stored }>(session, shelf.place, async (tries) => {
-    const old = blind && tries === 1 ? undefined : await shelf.read(uid);
+  expectsNew = false,
+): Promise<Updated | undefined> {
+  const { updated } = await retryOnConflict<{ updated?: Updated }>(session, store.place, async (tries) => {
+    const old = expectsNew && tries === 1 ? undefined : await store.read(uid);
     if (old && "problem" in old) throw new Failure(`${old.place} is left as it is, because ${old.problem}`);
     const record = revise(old?.record);
-    if (record === undefined) return { stored: old && { copy: old, record: old.record, added: false } };
-    const copy = await (old ? shelf.replace(old, record) : shelf.add(record));
-    return copy && { stored: { copy, record, added: old === undefined } };
+    if (record === undefined) return { updated: old && { stored: old, record: old.record, added: false } };
+    const stored = await (old ? store.replace(old, record) : store.add(record));
+    return stored && { updated: { stored, record, added: old === undefined } };
   });
-  return stored;
+  return updated;
 }
