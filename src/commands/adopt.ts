@@ -10,7 +10,7 @@ import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
 import { useCaseContext } from "./cli/use-case-context.ts";
 import { booleanOption, dryRunOption, timeoutOption } from "./flags/common.ts";
-import { type OutputFlags, outputOption, printData } from "./views/print.ts";
+import { type OutputFlags, outputOption, printResult } from "./views/print.ts";
 
 interface Flags extends OutputFlags {
   fromNamespace?: string;
@@ -71,8 +71,7 @@ async function run(name: string, flags: Flags, context: Context): Promise<void> 
 
   const label = labelFor(resource);
   const result = written.length > 0 || closed.length > 0 ? "adopted" : "is adopted already";
-  const isData = await printData(context, flags, resource.object, [label]);
-  (isData ? context.io.tell : context.io.print)(`${label} ${result}${dryRunSuffix(dryRun)}`);
+  await printResult(context, flags, resource, result + dryRunSuffix(dryRun));
   if (dryRun) return;
 
   const isRetained = resource.operator.facts(resource).deletionPolicy === "retain";

@@ -2,7 +2,7 @@ import type { Role } from "../operators/interface/kinds.ts";
 import { done, type Procedure } from "../operators/interface/steps.ts";
 import type { Resource } from "../operators/operator.ts";
 
-/** Once its last dependent goes, a terminating object is really deleted. So parents are let go first. */
+/** Once its last dependent goes, a terminating object is really deleted. So parents are abandoned first. */
 const order: Role[] = ["environment", "instance", "accessory", "binding", "broker"];
 
 /** Candidates of one rank are independent of each other. */

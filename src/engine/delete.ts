@@ -10,10 +10,9 @@ import { deleteStep, deleteUnchanged, done, type Procedure } from "../operators/
 import type { Resource } from "../operators/operator.ts";
 import { argumentsFor, labelFor } from "../operators/shared/naming.ts";
 import { clusterIdOf, draftRecord } from "./ledger/draft.ts";
-import type { Ledger } from "./ledger/ledger.ts";
 import { isSameCluster, type LedgerRecord } from "./ledger/record.ts";
+import type { LedgerSession } from "./ledger/session.ts";
 import { pinned, runSteps } from "./run-steps.ts";
-import type { Session } from "./session.ts";
 
 export interface Deletion {
   /** As last seen. */
@@ -50,35 +49,33 @@ export async function checkDeletion(resource: Resource, reader: CachedReader): P
   await operator.checkDeletion?.(resource, reader);
 }
 
-async function openHere(session: Session, ledger: Ledger): Promise<LedgerRecord[]> {
-  const [records, id] = await Promise.all([ledger.read(), clusterIdOf(session)]);
+async function openRecordsHere(session: LedgerSession): Promise<LedgerRecord[]> {
+  const [records, id] = await Promise.all([session.ledger.read(), clusterIdOf(session)]);
   const here = { server: withoutCredentials(session.cluster.server), id };
   return records.filter(({ closed, cluster }) => closed === undefined && isSameCluster(cluster, here));
 }
 
-/** An object that is already on its way out keeps the record that says who let it go, and why. */
+/** An object that is already on its way out keeps the record that says who removed it, and why. */
 async function recordOf(
-  session: Session,
-  ledger: Ledger,
+  session: LedgerSession,
   resource: Resource,
   dryRun: DryRun | undefined,
 ): Promise<LedgerRecord> {
   const { object } = resource;
-  const open = isTerminating(object) ? await openHere(session, ledger) : [];
+  const open = isTerminating(object) ? await openRecordsHere(session) : [];
   const earlier = open.find(({ uid }) => uid === uidOf(object));
   if (earlier) return earlier;
   const draft = await draftRecord(session, resource, { action: "retained" });
-  return dryRun ? draft : (await ledger.open(draft)).record;
+  return dryRun ? draft : (await session.ledger.open(draft)).record;
 }
 
 /** An ordinary deletion, which the operator passes on to the broker unless the object is retained. */
 export async function requestDeletion(
-  session: Session,
-  ledger: Ledger,
+  session: LedgerSession,
   resource: Resource,
   dryRun: DryRun | undefined,
 ): Promise<Deletion> {
-  const retainedAs = isRetained(resource) ? await recordOf(session, ledger, resource, dryRun) : undefined;
+  const retainedAs = isRetained(resource) ? await recordOf(session, resource, dryRun) : undefined;
   const policy = policyOf(resource);
 
   const procedure: Procedure = (object) => {

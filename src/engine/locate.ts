@@ -17,7 +17,8 @@ export interface ResourceName {
   /** A role or a kind's own noun, in any of its spellings: `instance`, `inst`, `queues`. */
   word: string;
   name: string;
-  namespace: string;
+  /** By default the session's. */
+  namespace?: string;
   /** Narrows a word that means several kinds, as `--scope` does. */
   accepts?(kind: ServiceKind): boolean;
 }
@@ -142,7 +143,7 @@ export async function findResource(
   operators: Operator[],
   target: ResourceName,
 ): Promise<Resource | undefined> {
-  const { name, namespace } = target;
+  const { name, namespace = session.cluster.namespace } = target;
   const { answers, refusals } = await askEach(session, sourcesOfTarget(operators, target), ({ kind }) =>
     session.cluster.get({ kind, namespace, name }),
   );
@@ -193,7 +194,7 @@ export async function notFound(
   operators: Operator[],
   target: ResourceName,
 ): Promise<NotFound> {
-  const { name, namespace } = target;
+  const { name, namespace = session.cluster.namespace } = target;
   const sources = sourcesOfTarget(operators, target);
   const noun = nounFor(operators, target.word) ?? target.word;
   const listed = await attempt(() =>

@@ -46,7 +46,7 @@ interface Awaited {
 const mostExplained = 5;
 const longestDiagnosis = 5 * second;
 /** An attempt that fails just as the last one did changes nothing in the status. Silence is its only sign. */
-const repeatedErrorPatience = 10 * second;
+const repeatedErrorTimeout = 10 * second;
 
 /** `resource` is undefined once the object is gone. */
 export function judge(resource: Resource | undefined, goal: Goal): Awaited["verdict"] {
@@ -109,8 +109,7 @@ async function followGroup(
   const pending = new Map(group.map((awaited) => [uidOf(awaited.resource.object), awaited]));
   let failed = false;
   const oldErrors = new Map(group.map((awaited) => [awaited, errorOf(awaited.resource)]));
-  const awaitsSilence =
-    oneAttempt && [...oldErrors.values()].some(Boolean) && timeout > repeatedErrorPatience;
+  const awaitsSilence = oneAttempt && [...oldErrors.values()].some(Boolean) && timeout > repeatedErrorTimeout;
   const defective = new AbortController();
   let reported: Promise<unknown> = Promise.resolve();
 
@@ -151,7 +150,7 @@ async function followGroup(
   };
 
   const limits = {
-    timeout: awaitsSilence ? repeatedErrorPatience : timeout,
+    timeout: awaitsSilence ? repeatedErrorTimeout : timeout,
     cancel: AbortSignal.any([cancel, defective.signal]),
   };
   await watchUntil(session, { kind, query, ...limits }, (change: WatchEvent) => {

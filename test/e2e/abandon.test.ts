@@ -98,7 +98,7 @@ describe("--abandon", () => {
     expect((await world.svcat("unbind db --abandon -y")).code).toBe(0);
   });
 
-  test("--cascade lets go of a terminating instance before its last binding", async ({ world }) => {
+  test("--cascade abandons a terminating instance before its last binding", async ({ world }) => {
     await world.registerBroker();
     await world.givenInstance("db");
     await world.givenInstance("other");
@@ -164,7 +164,7 @@ describe("--abandon", () => {
     expect(await ledgerRecords(world)).toHaveLength(1);
   });
 
-  test("leaves the bindings alone when their instance could not be let go", async ({ world }) => {
+  test("leaves the bindings alone when their instance could not be abandoned", async ({ world }) => {
     await world.registerBroker();
     await world.givenInstance("db");
     await world.givenBinding("app", "db");
@@ -265,7 +265,9 @@ describe("--abandon", () => {
     },
   );
 
-  test("spares an object that was created again between preview and confirmation", async ({ world }) => {
+  test("leaves alone an object that was created again between preview and confirmation", async ({
+    world,
+  }) => {
     const broker = await world.registerBroker();
     await world.givenInstance("db");
     const terminal = world.terminal("deprovision db --abandon");

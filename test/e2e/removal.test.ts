@@ -119,7 +119,7 @@ describe("deprovision", () => {
     ]);
   });
 
-  test("deletes nothing before a question, nor an instance that is marked for keeping at the last moment", async ({
+  test("deletes nothing before a question, nor an instance that is retained at the last moment", async ({
     world,
   }) => {
     await world.registerBroker();

@@ -1,7 +1,6 @@
 import { svcat } from "../../base/advice.ts";
 import { dryRunSuffix } from "../../base/dry-run.ts";
 import { Failure, messageOf } from "../../base/errors.ts";
-import type { Result } from "../../base/in-parallel.ts";
 import { count } from "../../base/words.ts";
 import { namespaceOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
@@ -17,46 +16,36 @@ export async function retryAll(context: Context, request: RetryDueRequest, yes: 
   const { io } = context;
   const prefixOf = ({ object }: Resource): string =>
     request.allNamespaces ? `${namespaceOf(object)}: ` : "";
-  const results: Result<DueOutcome>[] = [];
-  const onOutcome = (resource: Resource, result: Result<DueOutcome>): void => {
-    results.push(result);
-    const prefix = prefixOf(resource);
-    if ("value" in result) {
-      show(context, resource, result.value, { prefix, suffix: dryRunSuffix(request.dryRun) });
-    } else {
-      const { error } = result;
-      io.showError(
-        new Failure(
-          `${prefix}skipped ${labelFor(resource)}: ${messageOf(error)}`,
-          error instanceof Failure ? error : { cause: error },
-        ),
-      );
-    }
-  };
+  const outcomes: (DueOutcome["outcome"] | "error")[] = [];
   await retryDue(await useCaseContext(context, { yes }), request, {
     labelOf: (resource) => prefixOf(resource) + labelFor(resource),
-    onOutcome,
+    onOutcome(resource, result) {
+      outcomes.push("value" in result ? result.value.outcome : "error");
+      const prefix = prefixOf(resource);
+      if ("value" in result)
+        return show(context, resource, result.value, prefix, dryRunSuffix(request.dryRun));
+      const { error } = result;
+      const message = `${prefix}skipped ${labelFor(resource)}: ${messageOf(error)}`;
+      io.showError(new Failure(message, error instanceof Failure ? error : { cause: error }));
+    },
   });
 
-  const total = (...outcomes: DueOutcome["outcome"][]): number =>
-    results.filter((result) => "value" in result && outcomes.includes(result.value.outcome)).length;
-  const others = Object.entries({ "not due yet": total("not due"), "in progress": total("busy") }).filter(
-    ([, amount]) => amount > 0,
-  );
-  io.notice(
-    [
-      `${count(total("retried", "restored"), "attempt")} ${request.dryRun ? "due" : "made"}`,
-      ...others.map(([state, amount]) => `${amount} ${state}`),
-    ].join(", "),
-  );
-  if (results.some((result) => "error" in result)) throw new AlreadyReported();
+  const total = (wanted: DueOutcome["outcome"]): number => outcomes.filter((each) => each === wanted).length;
+  const summary = [
+    `${count(total("retried") + total("restored"), "attempt")} ${request.dryRun ? "due" : "made"}`,
+  ];
+  if (total("not due") > 0) summary.push(`${total("not due")} not due yet`);
+  if (total("busy") > 0) summary.push(`${total("busy")} in progress`);
+  io.notice(summary.join(", "));
+  if (outcomes.includes("error")) throw new AlreadyReported();
 }
 
 function show(
   { io, clock }: Context,
   resource: Resource,
   due: DueOutcome,
-  { prefix, suffix }: { prefix: string; suffix: string },
+  prefix: string,
+  suffix: string,
 ): void {
   const label = prefix + labelFor(resource);
   if (due.outcome === "restored") io.print(`${label} created anew, finishing an earlier attempt${suffix}`);

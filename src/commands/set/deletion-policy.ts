@@ -9,8 +9,7 @@ import { withExamples } from "../cli/examples.ts";
 import { useCaseContext } from "../cli/use-case-context.ts";
 import { dryRunOption, timeoutOption, yesOption } from "../flags/common.ts";
 import { parseOneTarget } from "../flags/targets.ts";
-import { report } from "../shared/narrating.ts";
-import { type OutputFlags, outputOption } from "../views/print.ts";
+import { type OutputFlags, outputOption, printResult } from "../views/print.ts";
 
 interface Flags extends OutputFlags {
   dryRun?: DryRun;
@@ -51,7 +50,7 @@ async function run(args: string[], flags: Flags, context: Context): Promise<void
   const { dryRun, timeout } = flags;
   const request = { target: parseOneTarget(args.slice(0, -1), "instance"), policy, dryRun, timeout };
   const outcome = await setDeletionPolicy(await useCaseContext(context, flags), request);
-  await report(context, flags, outcome.resource, resultOf(outcome, policy, dryRun));
+  await printResult(context, flags, outcome.resource, resultOf(outcome, policy, dryRun));
 }
 
 export function resultOf(

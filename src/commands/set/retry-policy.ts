@@ -9,8 +9,7 @@ import { useCaseContext } from "../cli/use-case-context.ts";
 import { dryRunOption, durationOption, timeoutOption } from "../flags/common.ts";
 import { addRetryFlags, policyFrom } from "../flags/retry.ts";
 import { parseOneTarget } from "../flags/targets.ts";
-import { report } from "../shared/narrating.ts";
-import { type OutputFlags, outputOption } from "../views/print.ts";
+import { type OutputFlags, outputOption, printResult } from "../views/print.ts";
 
 interface Flags extends OutputFlags, RetryPolicy {
   dryRun?: DryRun;
@@ -71,5 +70,5 @@ async function run(
   let result = changed ? "retry policy removed" : "has no retry policy";
   if (policy)
     result = `retry policy ${changed ? "set" : "unchanged"}${isOperatorsOwn ? "" : `: ${describePolicy(policy)}`}`;
-  await report(context, flags, resource, result + dryRunSuffix(dryRun));
+  await printResult(context, flags, resource, result + dryRunSuffix(dryRun));
 }

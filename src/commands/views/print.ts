@@ -1,5 +1,7 @@
 import { UsageError } from "../../base/errors.ts";
 import { isObject, textAt, valueAt } from "../../base/values.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import { parseCustomColumns } from "../../render/custom-columns.ts";
 import { renderJson, renderYaml } from "../../render/data.ts";
 import { escapeText } from "../../render/escape.ts";
@@ -154,4 +156,16 @@ function kubectlNameOf(object: unknown): string {
   }
   const group = textAt(object, "apiVersion")?.match(/^(.+)\//)?.[1];
   return `${group === undefined ? kind : `${kind}.${group}`}/${name}`;
+}
+
+/** The result line, or under `-o` the object, with the line on stderr. */
+export async function printResult(
+  context: Context,
+  flags: OutputFlags,
+  resource: Resource,
+  result: string,
+): Promise<void> {
+  const label = labelFor(resource);
+  const isData = await printData(context, flags, resource.object, [label]);
+  (isData ? context.io.tell : context.io.print)(`${label} ${result}`);
 }

@@ -6,13 +6,13 @@ import type { Resource } from "../../operators/operator.ts";
 import { labelFor, labelsFor, removalOf } from "../../operators/shared/naming.ts";
 import { dependentsOf } from "../relatives.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
-import { releasedDeletion } from "./service.ts";
+import { unblockedDeletion } from "./service.ts";
 
 export async function ofAbandoning(change: Change, batch: Batch): Promise<Consequence[]> {
   const { resource: subject } = change;
   const cautions = (await subject.operator.cautions?.(subject, batch.reader)) ?? [];
   return [
-    ...(await (subject.kind.role === "binding" ? releasedDeletion : leftBehind)(subject, batch)),
+    ...(await (subject.kind.role === "binding" ? unblockedDeletion : leftBehind)(subject, batch)),
     ...cautions.map((message): Consequence => ({ effect: "caution", subject, level: "warn", message })),
     ...lostSecret(change),
   ];

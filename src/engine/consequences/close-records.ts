@@ -8,22 +8,21 @@ import type { Resource } from "../../operators/operator.ts";
 import { labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { serviceOf } from "../holders.ts";
 import { closeService } from "../ledger/close-service.ts";
-import type { Ledger } from "../ledger/ledger.ts";
 import { type LedgerRecord, labelOfRecord } from "../ledger/record.ts";
+import type { LedgerSession } from "../ledger/session.ts";
 import type { Session } from "../session.ts";
 import { selectByName, watchUntil } from "../watch.ts";
 import type { Forecast } from "./forecast.ts";
 import { abandonedBindingsOf } from "./service.ts";
 
 /** How long a command that does not wait stays for the broker's answer, when a record depends on it. */
-const patience = 10 * second;
+const answerTimeout = 10 * second;
 /** How far one watch may be behind another. */
-const lag = 2 * second;
+const watchLag = 2 * second;
 
 /** Does the work, and closes the records of each doomed service that is then seen to be deleted. */
 export async function closingRecords<T>(
-  session: Session,
-  ledger: Ledger,
+  session: LedgerSession,
   { doomed, holders }: Pick<Forecast, "doomed" | "holders">,
   { waits }: { waits: boolean },
   work: () => Promise<T>,
@@ -45,13 +44,13 @@ export async function closingRecords<T>(
     if (watched.length === 0) return result;
     await Promise.race([
       Promise.all(watched.map(({ proof }) => proof)),
-      session.clock.sleep(waits ? lag : patience, AbortSignal.any([cancel.signal, session.signal])),
+      session.clock.sleep(waits ? watchLag : answerTimeout, AbortSignal.any([cancel.signal, session.signal])),
     ]);
     cancel.abort();
     for (const { resource, records, proof } of watched) {
       const service = (await proof) ? serviceOf(resource) : undefined;
       if (service === undefined) await explainOpen(session, resource, records);
-      else reportClosed(session, await closeService(ledger, holders, service, "deleted"));
+      else reportClosed(session, await closeService(session.ledger, holders, service, "deleted"));
     }
     return result;
   } finally {

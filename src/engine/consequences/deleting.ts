@@ -10,7 +10,7 @@ import { isRetained } from "../delete.ts";
 import { describeHolders, isHeld } from "../holders.ts";
 import { bindingsOf, dependentsOf } from "../relatives.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
-import { destroying, lossOf, otherHolders, releasedDeletion } from "./service.ts";
+import { destroying, lossOf, otherHolders, unblockedDeletion } from "./service.ts";
 
 export async function ofDeleting(change: Change, batch: Batch): Promise<Consequence[]> {
   const { resource: subject, partOf } = change;
@@ -22,7 +22,7 @@ export async function ofDeleting(change: Change, batch: Batch): Promise<Conseque
     const message = `unbinding ${label} revokes its credentials${andItsSecret(subject)}`;
     return [
       { effect: "revokes-credentials", subject, level: partOf ? "ask" : "note", message },
-      ...(await releasedDeletion(subject, batch)),
+      ...(await unblockedDeletion(subject, batch)),
     ];
   }
   if (isRetained(subject) || subject.operator.serviceState?.(subject)) return [];
@@ -53,7 +53,7 @@ export async function ofResuming({ resource: subject }: Change, batch: Batch): P
     const message = `${label} is scheduled for deletion: retrying revokes its credentials`;
     return [
       { effect: "revokes-credentials", subject, level: "note", message },
-      ...(await releasedDeletion(subject, batch)),
+      ...(await unblockedDeletion(subject, batch)),
     ];
   }
   if (isRetained(subject)) return [];

@@ -6,8 +6,7 @@ import { SecretAtRisk } from "../../operators/shared/secret-at-risk.ts";
 import { createCachedReader } from "../cached-reader.ts";
 import { checkDeletion, isRetained } from "../delete.ts";
 import { createHolderIndex, type HolderIndex } from "../holders.ts";
-import type { Ledger } from "../ledger/ledger.ts";
-import type { Session } from "../session.ts";
+import type { LedgerSession } from "../ledger/session.ts";
 import { requireOwnInstance } from "../stranded.ts";
 import { ofAbandoning } from "./abandoning.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
@@ -42,13 +41,12 @@ const rules: Record<Change["action"], (change: Change, batch: Batch) => Promise<
 
 /** What these changes destroy, revoke or strand, however indirectly. It only reads. */
 export async function forecastChanges(
-  session: Session,
-  ledger: Ledger,
+  session: LedgerSession,
   changes: Change[],
   reader: CachedReader = createCachedReader(session),
 ): Promise<Forecast> {
   const operators = [...new Set(changes.map(({ resource }) => resource.operator))];
-  const holders = createHolderIndex(session, ledger, operators, reader);
+  const holders = createHolderIndex(session, session.ledger, operators, reader);
   const refusals: Forecast["refusals"] = [];
   const groupOf = ({ resource, partOf = resource }: Change): string => uidOf(partOf.object);
 
@@ -78,8 +76,8 @@ export async function forecastChanges(
 }
 
 /** For a command that changes one object: a refusal is thrown. */
-export async function forecastChange(session: Session, ledger: Ledger, change: Change): Promise<Forecast> {
-  const forecast = await forecastChanges(session, ledger, [change]);
+export async function forecastChange(session: LedgerSession, change: Change): Promise<Forecast> {
+  const forecast = await forecastChanges(session, [change]);
   for (const { error } of forecast.refusals) throw error;
   return forecast;
 }

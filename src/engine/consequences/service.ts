@@ -56,7 +56,7 @@ export async function destroying(loss: Consequence, batch: Batch): Promise<Conse
 }
 
 /** An instance that is scheduled for deletion waits for its bindings, and is deleted once the last has gone. */
-export async function releasedDeletion(binding: Resource, batch: Batch): Promise<Consequence[]> {
+export async function unblockedDeletion(binding: Resource, batch: Batch): Promise<Consequence[]> {
   const { reader, actionOn } = batch;
   const outcome = "once its last binding is gone, the broker WILL DELETE it and its data";
   const ref = binding.operator.facts(binding).instance;

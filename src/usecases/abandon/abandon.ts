@@ -55,10 +55,10 @@ export async function abandon(
   listener: AbandonListener,
   reader: CachedReader = createCachedReader(context),
 ): Promise<void> {
-  const { ledger, reporter, ui } = context;
+  const { reporter, ui } = context;
   const { reason, keepSecrets, dryRun, timeout, stuck } = request;
   const { broker, olderThan: stuckAfter = defaultStuckAfter } = stuck ?? {};
-  const planned = await planAbandon(context, ledger, resources, { reader, reason, broker, stuckAfter });
+  const planned = await planAbandon(context, resources, { reader, reason, broker, stuckAfter });
   if (broker !== undefined && planned.length < resources.length) {
     const others = count(resources.length - planned.length, "stuck object");
     reporter.notice(`Left alone, as not known to be of broker ${broker}: ${others}.`);
@@ -73,7 +73,7 @@ export async function abandon(
       keepsSecret: keepSecrets || noOwnSecretCodes.includes(diagnosis.cause?.code ?? ""),
     }),
   );
-  const forecast = await forecastChanges(context, ledger, changes, reader);
+  const forecast = await forecastChanges(context, changes, reader);
   for (const { error } of forecast.refusals) listener.onError(error);
   const allowed = new Set(forecast.allowed.map(({ resource }) => resource));
   const candidates = possible.filter(({ resource }) => allowed.has(resource));

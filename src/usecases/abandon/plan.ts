@@ -4,11 +4,10 @@ import { rankOf } from "../../engine/abandon.ts";
 import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { draftRecord } from "../../engine/ledger/draft.ts";
-import type { Ledger } from "../../engine/ledger/ledger.ts";
 import { isSameCluster, type LedgerRecord } from "../../engine/ledger/record.ts";
+import type { LedgerSession } from "../../engine/ledger/session.ts";
 import { dependentsOf, instanceOf } from "../../engine/relatives.ts";
 import { Refused } from "../../engine/run-steps.ts";
-import type { Session } from "../../engine/session.ts";
 import { formerInstanceOf, recordedUnder } from "../../engine/stranded.ts";
 import { uidOf } from "../../k8s/objects.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
@@ -35,22 +34,17 @@ export interface PlanOptions {
 
 /** Reads only. The candidates come in the order in which they must be abandoned. */
 export async function planAbandon(
-  session: Session,
-  ledger: Ledger,
+  session: LedgerSession,
   resources: Resource[],
   options: PlanOptions,
 ): Promise<Candidate[]> {
   const { reader, reason, broker, stuckAfter } = options;
   let records: Promise<LedgerRecord[]> | undefined;
-  const earlierRecords = (): Promise<LedgerRecord[]> => (records ??= ledger.read());
+  const earlierRecords = (): Promise<LedgerRecord[]> => (records ??= session.ledger.read());
 
   const byOperator = [...groupBy(resources, ({ operator }) => operator)];
-  const index = createHolderIndex(
-    session,
-    ledger,
-    byOperator.map(([operator]) => operator),
-    reader,
-  );
+  const operators = byOperator.map(([operator]) => operator);
+  const index = createHolderIndex(session, session.ledger, operators, reader);
   await Promise.all(byOperator.map(([operator, own]) => operator.prefetch?.(own, reader, session)));
 
   const unique = new Map(resources.map((resource) => [uidOf(resource.object), resource]));

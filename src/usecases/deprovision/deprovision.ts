@@ -9,7 +9,7 @@ import type { RemovalListener, RemovalRequest } from "../removal/remove.ts";
 import { deleteInstances, requireBindings } from "./delete-instances.ts";
 
 export interface DeprovisionRequest extends RemovalRequest {
-  targets: Omit<ResourceName, "namespace">[];
+  targets: ResourceName[];
   /** Their bindings go too, even where the instance is gone already. */
   cascade: boolean;
 }
@@ -20,23 +20,21 @@ export async function deprovision(
   request: DeprovisionRequest,
   listener: RemovalListener,
 ): Promise<void> {
-  const { cluster, operators } = context;
-  const targets = request.targets.map((target) => ({ ...target, namespace: cluster.namespace }));
+  const { operators } = context;
+  const { targets, cascade } = request;
   const found = await inParallel(targets, (target) => findResource(context, operators, target));
   const instances = found.filter((resource) => resource !== undefined);
 
   const stranded: Resource[] = [];
   for (const target of targets.filter((_, index) => found[index] === undefined)) {
     const mayHaveBindings =
-      request.cascade && sourcesFor(operators, target.word).some(({ kind }) => kind.noun === "instance");
+      cascade && sourcesFor(operators, target.word).some(({ kind }) => kind.noun === "instance");
     const bindings = mayHaveBindings ? await strandedBindings(context, operators, target.name) : [];
     if (bindings.length === 0) await reportMissing(context, target, request, listener);
     stranded.push(...bindings);
   }
 
   if (!request.abandon) return deleteInstances(context, { instances, stranded }, request, listener);
-  const bindings = request.cascade
-    ? await inParallel(instances, (each) => requireBindings(context, each))
-    : [];
+  const bindings = cascade ? await inParallel(instances, (each) => requireBindings(context, each)) : [];
   await abandon(context, [...instances, ...bindings.flat(), ...stranded], request, listener);
 }

@@ -14,12 +14,11 @@ export async function deregister(
   request: DeregisterRequest,
   listener: RemovalListener,
 ): Promise<void> {
-  const { cluster, operators, reporter } = context;
+  const { operators, reporter } = context;
   const { name, scope } = request;
   const brokerIn = (where: DeregisterRequest["scope"]): ResourceName => ({
     word: "broker",
     name,
-    namespace: cluster.namespace,
     accepts: (kind) => where === "all" || kind.namespaced === (where === "namespace"),
   });
   const broker = await findResource(context, operators, brokerIn(scope));

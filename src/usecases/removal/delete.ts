@@ -53,7 +53,7 @@ export async function confirmAndDelete(
   listener: DeleteListener,
   deleteAllowed: (allowed: Set<Resource>) => Promise<Deletion[]>,
 ): Promise<void> {
-  const forecast = await forecastChanges(context, context.ledger, changes);
+  const forecast = await forecastChanges(context, changes);
   for (const { error } of forecast.refusals) listener.onError(error);
   await confirmConsequences(context, forecast.consequences, request.dryRun);
   const work = async (): Promise<void> => {
@@ -62,7 +62,7 @@ export async function confirmAndDelete(
       await tryOrReport(listener, () => waitForDeletions(context, deletions, request, listener));
   };
   if (request.dryRun) return work();
-  await closingRecords(context, context.ledger, forecast, { waits: request.wait }, work);
+  await closingRecords(context, forecast, { waits: request.wait }, work);
 }
 
 /** Requests each deletion and says how it stands. Those that were refused are left out of the result. */
@@ -76,7 +76,7 @@ export async function deleteEach(
   const check = (resource: Resource): Promise<void> => checkDeletion(resource, createCachedReader(context));
   const deleteOne = (resource: Resource): Promise<void> =>
     changeOne(labelFrom(context.cluster.namespace, resource), async () => {
-      const deletion = await requestDeletion(context, context.ledger, resource, dryRun);
+      const deletion = await requestDeletion(context, resource, dryRun);
       deletions.push(deletion);
       if (dryRun) return listener.onScheduled(deletion);
       if (deletion.gone) return listener.onDeleted(deletion);

@@ -64,7 +64,10 @@ async function wrongKind(
   if (word === "instance") {
     return new NotFound(`${target.name} is an instance, not a binding`, {
       advice: [
-        { say: "See the bindings' names:", run: svcat("get", "bindings", ...inNamespace(target.namespace)) },
+        {
+          say: "See the bindings' names:",
+          run: svcat("get", "bindings", ...inNamespace(context.cluster.namespace)),
+        },
       ],
     });
   }

@@ -27,7 +27,7 @@ export interface PolicyOptions {
 }
 
 export interface SetDeletionPolicyRequest extends PolicyOptions {
-  target: Omit<ResourceName, "namespace">;
+  target: ResourceName;
   policy: DeletionPolicy;
 }
 
@@ -42,13 +42,12 @@ export async function setDeletionPolicy(
   context: UseCaseContext,
   { target, policy, dryRun, timeout }: SetDeletionPolicyRequest,
 ): Promise<PolicyOutcome> {
-  const { cluster, operators, ledger } = context;
-  const resource = await requireResource(context, operators, { ...target, namespace: cluster.namespace });
+  const resource = await requireResource(context, context.operators, target);
   if (
     policy === "delete" &&
     supported(resource.operator.retention).next(resource, policy).action !== "refuse"
   ) {
-    const { consequences } = await forecastChange(context, ledger, { action: "stop-retaining", resource });
+    const { consequences } = await forecastChange(context, { action: "stop-retaining", resource });
     await confirmConsequences(context, consequences, dryRun);
   }
   return applyDeletionPolicy(context, resource, policy, { dryRun, timeout });
@@ -66,7 +65,7 @@ export async function applyDeletionPolicy(
   const bindings =
     policy === "retain" ? (visible(await bindingsOf(resource, createCachedReader(context))) ?? []) : [];
   const outcome = await withProgress(context, label, ({ onStep }) =>
-    writePolicy(context, context.ledger, resource, policy, { ...options, onStep }),
+    writePolicy(context, resource, policy, { ...options, onStep }),
   );
   if (outcome.record) context.reporter.notice(`${label} is recorded in the ledger: ${idsOf(outcome.record)}`);
   if (bindings.length > 0) {
@@ -96,12 +95,12 @@ export async function recordRetention(
  * starts and closed after it ends.
  */
 async function writePolicy(
-  session: Session,
-  ledger: Ledger,
+  session: UseCaseContext,
   resource: Resource,
   policy: DeletionPolicy,
   options: RunOptions,
 ): Promise<PolicyOutcome> {
+  const { ledger } = session;
   const retention = supported(resource.operator.retention, argumentsFor(resource));
   let present = resource;
   let receipt: Receipt | undefined;

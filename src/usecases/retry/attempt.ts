@@ -1,8 +1,15 @@
+import type { Change } from "../../engine/consequences/consequence.ts";
 import type { HolderIndex } from "../../engine/holders.ts";
 import { missingOwnSecret } from "../../engine/missing-secret.ts";
 import { pinned, type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
-import { annotationOf, type KubeObject, resourceVersionOf, withAnnotations } from "../../k8s/objects.ts";
+import {
+  annotationOf,
+  isTerminating,
+  type KubeObject,
+  resourceVersionOf,
+  withAnnotations,
+} from "../../k8s/objects.ts";
 import { type PatchOperation, setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { Attempt, RetryContext, RetryDecision, RetryPolicy } from "../../operators/interface/retry.ts";
 import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
@@ -41,6 +48,12 @@ export async function assess(
     (decision.verdict === "retriable" && decision.attempt.by === "replacing" && decision.attempt.revokes);
   if (!needsOverride || !recreate || overrides.recreate) return decision;
   return retrying.assess(resource, { ...context, recreate: false });
+}
+
+/** Undefined for an attempt that deletes nothing. */
+export function changeOf(resource: Resource, attempt: Attempt): Change | undefined {
+  if (attempt.by === "replacing") return { action: "replace", resource, isInUse: attempt.revokes };
+  return isTerminating(resource.object) ? { action: "resume-deletion", resource } : undefined;
 }
 
 export interface AttemptResult extends Replacement {

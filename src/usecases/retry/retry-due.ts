@@ -18,8 +18,7 @@ import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import { confirmConsequences } from "../confirm-consequences.ts";
 import type { UseCaseContext } from "../context.ts";
 import { isSpent, policyKey, type RetryState, readState, stateKey } from "./annotations.ts";
-import { assess, effectivePolicy, forgetAttempts, makeAttempt, type Retriable } from "./attempt.ts";
-import { changeOf } from "./change.ts";
+import { assess, changeOf, effectivePolicy, forgetAttempts, makeAttempt, type Retriable } from "./attempt.ts";
 import {
   discard,
   findPendingReplacements,
@@ -137,7 +136,7 @@ export async function retryDue(
       ? (changeOf(resource, decision.value.attempt) ?? [])
       : [],
   );
-  const { consequences, refusals } = await forecastChanges(context, ledger, changes);
+  const { consequences, refusals } = await forecastChanges(context, changes);
   for (const { resource, error } of refusals) {
     const value = error instanceof Refused && refusedBy(error);
     decisions.set(resource, value ? { value } : { error });

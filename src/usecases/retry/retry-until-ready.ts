@@ -13,9 +13,8 @@ import { readableMessage } from "../../operators/shared/messages.ts";
 import { argumentsFor, labelFor, retryAdvice } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 import { isSpent, readState, stateKey } from "./annotations.ts";
-import { assess, effectivePolicy, forgetAttempts, makeAttempt, type Retriable } from "./attempt.ts";
+import { assess, changeOf, effectivePolicy, forgetAttempts, makeAttempt, type Retriable } from "./attempt.ts";
 import { nextDue } from "./backoff.ts";
-import { changeOf } from "./change.ts";
 import { describeAttempt, roughly } from "./describe.ts";
 import { findPendingReplacements, finishReplacing, type PendingReplacement } from "./pending-replacement.ts";
 import {

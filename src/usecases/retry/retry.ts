@@ -16,23 +16,23 @@ import type { RetryOptions } from "./retry-run.ts";
 import { type RetryResult, retryUntilReady } from "./retry-until-ready.ts";
 
 export interface RetryRequest extends Pick<RetryOptions, "overrides" | "timeout" | "dryRun"> {
-  target: Omit<ResourceName, "namespace">;
+  target: ResourceName;
 }
 
 /** Takes up whatever a killed run left under this name, even if that is no object at all. */
 export async function retry(context: UseCaseContext, request: RetryRequest): Promise<RetryResult> {
   const { operators, ledger } = context;
-  const target = { ...request.target, namespace: context.cluster.namespace };
+  const { target, dryRun } = request;
   const kinds = sourcesFor(operators, target.word).map(({ kind }) => kind);
   // Replacements are read first: one that is seen beside an older state of its object would look obsolete.
-  const pendingReplacements = (await findPendingReplacements(context, operators, target.namespace)).filter(
-    ({ resource }) => nameOf(resource.object) === target.name && kinds.includes(resource.kind),
-  );
+  const pendingReplacements = (
+    await findPendingReplacements(context, operators, context.cluster.namespace)
+  ).filter(({ resource }) => nameOf(resource.object) === target.name && kinds.includes(resource.kind));
   let resource = await findResource(context, operators, target);
   if (resource === undefined) {
     const replacement = pendingReplacements.at(-1);
     if (replacement === undefined) throw await notFound(context, operators, target);
-    if (request.dryRun) return { resource: replacement.resource, end: "would be retried" };
+    if (dryRun) return { resource: replacement.resource, end: "would be retried" };
     context.reporter.notice(
       `${labelFor(replacement.resource)}: creating it anew, finishing an earlier attempt`,
     );
@@ -40,22 +40,22 @@ export async function retry(context: UseCaseContext, request: RetryRequest): Pro
   }
   const { object } = resource;
   for (const replacement of pendingReplacements) {
-    if (!request.dryRun && isObsolete(replacement, object)) await discard(context, replacement);
+    if (!dryRun && isObsolete(replacement, object)) await discard(context, replacement);
   }
   if (request.overrides.recreate) refuseIfReady(resource);
   const replacement = pendingReplacements.find((each) => !isObsolete(each, object));
   const subject = { ...resource, replacement };
-  const doomed = isTerminating(object) && !isRetained(resource) && !request.dryRun ? [resource] : [];
+  const doomed = isTerminating(object) && !isRetained(resource) && !dryRun ? [resource] : [];
   const holders = createHolderIndex(context, ledger, [resource.operator]);
   return withProgress(context, `${target.word}/${target.name}`, ({ onProgress, pause }) =>
-    closingRecords(context, ledger, { doomed, holders }, { waits: true }, () =>
+    closingRecords(context, { doomed, holders }, { waits: true }, () =>
       retryUntilReady(context, subject, {
         ...request,
         onProgress,
         async approve(change) {
-          const { consequences } = await forecastChange(context, ledger, change);
+          const { consequences } = await forecastChange(context, change);
           await pause();
-          await confirmConsequences(context, consequences, request.dryRun);
+          await confirmConsequences(context, consequences, dryRun);
         },
       }),
     ),

@@ -13,7 +13,7 @@ import { withProgress } from "../progress.ts";
 import { policyKey, policyText, stateKey } from "./annotations.ts";
 
 export interface SetRetryPolicyRequest {
-  target: Omit<ResourceName, "namespace">;
+  target: ResourceName;
   /** Replaces the stored policy. Undefined removes it, and the count of attempts with it. */
   policy: RetryPolicy | undefined;
   dryRun?: DryRun;
@@ -31,8 +31,7 @@ export async function setRetryPolicy(
   context: UseCaseContext,
   { target, policy, dryRun, timeout }: SetRetryPolicyRequest,
 ): Promise<SetRetryPolicyResult> {
-  const { cluster, operators } = context;
-  const resource = await requireResource(context, operators, { ...target, namespace: cluster.namespace });
+  const resource = await requireResource(context, context.operators, target);
   const { operator, kind } = resource;
   const { ownPolicy, mustNotWrite } = supported(operator.retrying);
   if (kind.role === "broker" || kind.role === "environment") {

@@ -11,9 +11,9 @@ import { openRecords, reportMissing } from "../removal/missing.ts";
 import { type RemovalListener, type RemovalRequest, remove } from "../removal/remove.ts";
 
 export interface UnbindRequest extends RemovalRequest {
-  instances: Omit<ResourceName, "namespace">[];
+  instances: ResourceName[];
   /** With none, every binding of the instances goes. Otherwise only these, which must be theirs. */
-  bindings: Omit<ResourceName, "namespace">[];
+  bindings: ResourceName[];
 }
 
 export async function unbind(
@@ -33,8 +33,9 @@ async function findNamed(
   request: UnbindRequest,
   listener: RemovalListener,
 ): Promise<Resource[]> {
-  const targets = request.bindings.map((target) => ({ ...target, namespace: context.cluster.namespace }));
-  const found = await inParallel(targets, (target) => findResource(context, context.operators, target));
+  const found = await inParallel(request.bindings, (target) =>
+    findResource(context, context.operators, target),
+  );
   const bindings = found.filter((binding) => binding !== undefined);
   const instanceNames = request.instances.map(({ name }) => name);
   const stray = bindings.find(
@@ -44,18 +45,17 @@ async function findNamed(
   );
   if (stray)
     throw new Failure(`${labelFor(stray)} does not bind ${instanceNames.join(" or ")}; nothing was changed`);
-  for (const target of targets.filter((_, index) => found[index] === undefined))
+  for (const target of request.bindings.filter((_, index) => found[index] === undefined))
     await reportMissing(context, target, request, listener);
   return bindings;
 }
 
 async function findAllOf(
   context: UseCaseContext,
-  named: Omit<ResourceName, "namespace">,
+  target: ResourceName,
   request: RemovalRequest,
   listener: RemovalListener,
 ): Promise<Resource[]> {
-  const target = { ...named, namespace: context.cluster.namespace };
   const instance = await findResource(context, context.operators, target);
   if (instance) supported(instance.operator.binding);
   const bindings = instance

@@ -23,7 +23,7 @@ interface Selection {
 }
 
 export interface WaitRequest {
-  targets: Omit<ResourceName, "namespace">[] | Selection;
+  targets: ResourceName[] | Selection;
   goal: Goal;
   timeout: number;
 }
@@ -40,8 +40,7 @@ export async function wait(
   listener: WaitListener,
 ): Promise<void> {
   const { cluster, operators } = context;
-  const findNamed = async (named: Omit<ResourceName, "namespace">): Promise<Resource[]> => {
-    const target = { ...named, namespace: cluster.namespace };
+  const findNamed = async (target: ResourceName): Promise<Resource[]> => {
     const resource = await findResource(context, operators, target);
     if (resource) return [resource];
     if (goal === "ready") throw await notFound(context, operators, target);

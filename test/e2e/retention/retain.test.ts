@@ -15,23 +15,23 @@ const requested = { "kubectl-svcat/deletion-policy": "retain" };
 
 test("an annotation alone protects nothing, and is shown as such", async ({ world }) => {
   const broker = await world.registerBroker();
-  const { spec } = await world.givenInstance("wished", { annotations: requested });
+  const { spec } = await world.givenInstance("asked", { annotations: requested });
   await world.givenInstance("kept");
   await succeed(world, "set deletion-policy instance/kept retain");
 
-  const [list, wished, kept, doctor] = await Promise.all(
-    ["get instances", "describe instance wished", "describe instance kept", "doctor"].map((args) =>
+  const [list, asked, kept, doctor] = await Promise.all(
+    ["get instances", "describe instance asked", "describe instance kept", "doctor"].map((args) =>
       world.svcat(args),
     ),
   );
-  expect(list.stdout).toMatch(/^wished .*retain requested, NOT in force/m);
+  expect(list.stdout).toMatch(/^asked .*retain requested, NOT in force/m);
   expect(list.stdout).toMatch(/^kept .*retain(?! requested)/im);
-  expect(wished.stdout).toContain("retain requested, NOT in force");
+  expect(asked.stdout).toContain("retain requested, NOT in force");
   expect(kept.stdout).not.toContain("NOT in force");
-  expect(doctor.stdout).toMatch(/wished[\s\S]*NOT in force/);
+  expect(doctor.stdout).toMatch(/asked[\s\S]*NOT in force/);
   expect(doctor.stdout).not.toContain("kept");
 
-  const manifests = ["wished", "kept"].map((name) =>
+  const manifests = ["asked", "kept"].map((name) =>
     JSON.stringify({
       apiVersion: "servicecatalog.k8s.io/v1beta1",
       kind: "ServiceInstance",
@@ -40,9 +40,9 @@ test("an annotation alone protects nothing, and is shown as such", async ({ worl
     }),
   );
   const { stderr } = await succeed(world, "resolve", { stdin: manifests.join("\n---\n") });
-  expect(stderr).toMatch(/instance\/wished: retain requested, NOT in force[\s\S]*instance\/kept is retained/);
+  expect(stderr).toMatch(/instance\/asked: retain requested, NOT in force[\s\S]*instance\/kept is retained/);
 
-  await world.api.delete("instance", "wished");
+  await world.api.delete("instance", "asked");
   await broker.expectCalls("deprovision");
   expect(broker.holds(spec.externalID)).toBe(false);
 });
@@ -147,11 +147,11 @@ test("of opposite policies set at once, retain is never left without its record"
   await world.givenInstance("db");
   await succeed(world, "set deletion-policy instance/db retain");
   const proxy = await world.proxy();
-  let rival: Promise<unknown> | undefined;
+  let otherRun: Promise<unknown> | undefined;
   proxy.intercept(async ({ path }) => {
     if (!path.includes("/configmaps/")) return;
-    rival ??= succeed(world, "set deletion-policy instance/db retain");
-    await rival;
+    otherRun ??= succeed(world, "set deletion-policy instance/db retain");
+    await otherRun;
   });
   await succeed(world, "set deletion-policy instance/db delete", { kubeconfig: proxy.kubeconfig });
   expect(finalizersOf(await world.api.get("instance", "db"))).toEqual([]);

@@ -117,10 +117,10 @@ test("an instance whose ID may have a service is neither retried nor recreated; 
   broker.answer({ provision: 500 });
 
   for (const flags of ["", "--recreate"]) {
-    const swept = await recorded(world, `retry --all ${flags}`);
-    expect(swept).toMatchObject({ stdout: "", writes: [] });
+    const all = await recorded(world, `retry --all ${flags}`);
+    expect(all).toMatchObject({ stdout: "", writes: [] });
     for (const [name, [, why]] of Object.entries(cases))
-      expect(swept.stderr).toMatch(new RegExp(`${name} may hold data.*${why}`));
+      expect(all.stderr).toMatch(new RegExp(`${name} may hold data.*${why}`));
   }
   expect(await recorded(world, "retry instance/recorded")).toMatchObject({ code: 1, writes: [] });
   await broker.expectCalls();
@@ -135,13 +135,13 @@ test("--recreate takes a fresh ID, and being killed after any write loses nothin
   broker.allow("provision");
   const given = { parameters: { backup: true }, labels: { team: "shop" } };
   const fatal = {
-    shelved: ({ path }) => path.endsWith("/configmaps"),
+    saved: ({ path }) => path.endsWith("/configmaps"),
     deleted: ({ method }) => method === "DELETE",
     created: ({ path }) => path.endsWith("/serviceinstances"),
   };
   broker.answer({ provision: 400 });
   const old = await Promise.all(
-    [...Object.keys(fatal), "swept"].map((name) => givenFailed(world, name, given)),
+    [...Object.keys(fatal), "unattended"].map((name) => givenFailed(world, name, given)),
   );
   broker.answer({ provision: 409 });
   await world.givenInstance("looping", { ...given, wait: false });
@@ -158,9 +158,9 @@ test("--recreate takes a fresh ID, and being killed after any write loses nothin
     }),
   );
   await broker.expectCalls();
-  await killAfter(world, "retry instance/swept --recreate", fatal.deleted);
-  await world.untilGone("instance", "swept");
-  expect((await succeed(world, "retry --all")).stdout).toContain("instance/swept created anew");
+  await killAfter(world, "retry instance/unattended --recreate", fatal.deleted);
+  await world.untilGone("instance", "unattended");
+  expect((await succeed(world, "retry --all")).stdout).toContain("instance/unattended created anew");
   // The controller may get a call in between, and then cleans up after it.
   broker.allow("deprovision");
   await succeed(world, "retry instance/looping --recreate");
@@ -268,9 +268,9 @@ test("a deletion that the controller gave up on runs again", async ({ world }) =
   ]);
   broker.answer({});
 
-  const swept = await succeed(world, "retry --all");
-  expect(swept.stdout).toMatch(/^binding\/app retried/);
-  expect(swept.stderr).toContain("the deletion of instance/db is started again only by name");
+  const all = await succeed(world, "retry --all");
+  expect(all.stdout).toMatch(/^binding\/app retried/);
+  expect(all.stderr).toContain("the deletion of instance/db is started again only by name");
   await world.untilGone("binding", "app");
   expect(broker.holds(spec.externalID)).toBe(true);
   expect((await succeed(world, "retry instance/db")).stdout).toBe("instance/db deleted\n");

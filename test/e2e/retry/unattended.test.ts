@@ -107,10 +107,10 @@ test("bad flags write nothing, and a damaged annotation costs only its own objec
     expect(await recorded(world, args), args).toMatchObject({ code: 2, stdout: "", writes: [] });
   }
 
-  const swept = await recorded(world, "retry --all");
-  expect(swept).toMatchObject({ code: 1, stdout: "instance/sound retried (attempt 1)\n" });
-  expect(swept.writes).toHaveLength(1);
-  for (const name of Object.keys(damaged)) expect(swept.stderr).toContain(`of instance/${name} is damaged`);
+  const all = await recorded(world, "retry --all");
+  expect(all).toMatchObject({ code: 1, stdout: "instance/sound retried (attempt 1)\n" });
+  expect(all.writes).toHaveLength(1);
+  for (const name of Object.keys(damaged)) expect(all.stderr).toContain(`of instance/${name} is damaged`);
   expect((await succeed(world, "describe instance cut")).stdout).toContain("is damaged");
 });
 
