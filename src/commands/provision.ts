@@ -1,37 +1,36 @@
 import type { Command } from "commander";
-import { type Advice, inNamespace, svcat } from "../base/advice.ts";
-import { createCachedReader } from "../engine/cached-reader.ts";
+import { svcat } from "../base/advice.ts";
+import { dryRunSuffix } from "../base/dry-run.ts";
+import { UsageError } from "../base/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
-import type { InstanceRequest, OwnFlags } from "../operators/interface/provisioning.ts";
-import { supported } from "../operators/interface/unsupported.ts";
-import { ensureCreated } from "../usecases/provision/create.ts";
-import { createParameterSecret } from "../usecases/provision/parameter-secret.ts";
+import type { OwnFlags } from "../operators/interface/provisioning.ts";
+import { deletionPolicies } from "../operators/interface/retention.ts";
+import { labelFor } from "../operators/shared/naming.ts";
+import { type ProvisionRequest, provision } from "../usecases/provision/provision.ts";
+import type { RetentionListener, RetentionOptions } from "../usecases/provision/retention.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
+import { useCaseContext } from "./cli/use-case-context.ts";
 import {
   addWaitFlags,
   booleanOption,
+  choiceOption,
+  countOption,
   dryRunOption,
   type ScopeFlag,
   scopeOption,
   yesOption,
 } from "./flags/common.ts";
 import { addOperatorFlags } from "./flags/operator.ts";
+import { isForPeople, type OutputFlags } from "./flags/output.ts";
 import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "./flags/parameters.ts";
-import { chooseOperator } from "./provision/choose-operator.ts";
-import { guide, needsGuide } from "./provision/guide.ts";
-import { checkForOrphans } from "./provision/orphans.ts";
-import {
-  addRetentionFlags,
-  checkRetentionFlags,
-  finishProvision,
-  type RetentionFlags,
-  withDeletionPolicy,
-} from "./provision/retention.ts";
-import { holderIndexFor } from "./shared/ledger.ts";
+import { backoffOption, policyFrom } from "./flags/retry.ts";
+import { guidePrompter } from "./provision/guide.ts";
+import { resultOf } from "./set/deletion-policy.ts";
+import { printOutcome } from "./views/outcome.ts";
 import { outputOption } from "./views/print.ts";
 
-interface Flags extends ParameterFlags, RetentionFlags {
+interface Flags extends ParameterFlags, RetentionOptions, OutputFlags {
   class?: string;
   plan?: string;
   type?: string;
@@ -60,11 +59,23 @@ export function addProvision(parent: Command, context: Context): void {
     );
   addParameterFlags(command).addOption(secretOption());
   const ownFlags = addOperatorFlags(command, "provisioning");
-  addWaitFlags(addRetentionFlags(command))
+  command
+    .addOption(
+      choiceOption(
+        "--deletion-policy <policy>",
+        "With retain, wait, then let the service outlive the instance",
+        deletionPolicies,
+      ),
+    )
+    .addOption(
+      countOption("--max-retries <count>", "While waiting, try a failed provision again this many times"),
+    )
+    .addOption(backoffOption());
+  addWaitFlags(command)
     .addOption(yesOption())
     .addOption(dryRunOption())
     .addOption(outputOption())
-    .action((name: string, flags: Flags) => provision(name, flags, ownFlags(), command, context));
+    .action((name: string, flags: Flags) => run(name, flags, ownFlags(), command, context));
   withExamples(command, [
     ["Get a MySQL database on the default plan, and wait for it", "provision db --type mysql --wait"],
     [
@@ -76,7 +87,7 @@ export function addProvision(parent: Command, context: Context): void {
   ]);
 }
 
-async function provision(
+async function run(
   name: string,
   flags: Flags,
   ownFlags: OwnFlags,
@@ -84,14 +95,12 @@ async function provision(
   context: Context,
 ): Promise<void> {
   checkObjectName(name, "instance");
-  checkRetentionFlags(flags);
+  checkRetryFlags(flags);
   const parameters = await readParameters(flags, context);
-  const session = await context.session();
-  const { namespace } = session.cluster;
+  const { dryRun, wait, timeout, deletionPolicy, maxRetries, backoff } = flags;
   // An empty flag, as from an unset variable, is one not given.
-  const given: InstanceRequest = {
+  const request: ProvisionRequest = {
     name,
-    namespace,
     class: flags.class || undefined,
     plan: flags.plan || undefined,
     type: flags.type || undefined,
@@ -100,43 +109,39 @@ async function provision(
     byKubeName: flags.kubeName,
     parameters,
     flags: ownFlags,
+    dryRun,
+    wait,
+    timeout,
+    deletionPolicy,
+    maxRetries,
+    backoff,
   };
-
-  const reader = createCachedReader(session);
-  const { operator, explain } = await chooseOperator(given, reader, context);
-  const provisioning = supported(operator.provisioning);
-  const request = needsGuide(given, operator, context)
-    ? await guide(given, operator, command, context)
-    : given;
-  const kind = provisioning.kindFor(request);
-  const index = await holderIndexFor(context);
-  const { object, draft } = await ensureCreated(session, reader, {
-    ref: { kind, namespace, name },
-    draft: async (existing) => {
-      const drafting = provisioning.draft(request, existing, session).catch(explain);
-      const [drafted] = await Promise.all([drafting, existing ?? index.scan()]);
-      if (!existing) await checkForOrphans(context, index, { operator, kind, object: drafted.object }, flags);
-      const { newSecret } = request.parameters;
-      if (!existing && newSecret) await createParameterSecret(session, newSecret, flags.dryRun);
-      return withDeletionPolicy(drafted, operator, flags);
-    },
-    dryRun: flags.dryRun,
-    ifDifferent: ifDifferent(request),
-  });
-  const resource = { operator, kind, object };
-  await finishProvision(context, flags, {
-    resource,
-    result: draft ? "created" : "unchanged",
-    origins: draft?.origins,
-  });
+  const say = isForPeople(flags) ? context.io.print : context.io.tell;
+  const retention: RetentionListener = {
+    onStage: (resource, stage) => say(`${labelFor(resource)} ${stage}${dryRunSuffix(dryRun)}`),
+    onRetained: (outcome) => say(`${labelFor(outcome.resource)} ${resultOf(outcome, "retain", dryRun)}`),
+  };
+  const prompter = context.prompter.available ? guidePrompter(context, command) : undefined;
+  await printOutcome(context, flags, async (listener) =>
+    provision(await useCaseContext(context, flags), request, { ...listener, ...retention }, prompter),
+  );
 }
 
-function ifDifferent({ name, namespace }: InstanceRequest): Advice[] {
-  return [
-    {
-      say: "Choose another name, or look at the one that is there:",
-      run: svcat("describe", "instance", name, ...inNamespace(namespace)),
-    },
-    { say: "To change its plan or parameters, see:", run: svcat("update", "instance", "--help") },
-  ];
+function checkRetryFlags(flags: Flags): void {
+  policyFrom(flags);
+  if (flags.maxRetries === undefined && flags.backoff !== undefined) {
+    throw new UsageError("--backoff needs --max-retries", {
+      advice: [{ say: "Say how often to try again." }],
+    });
+  }
+  if (flags.maxRetries !== undefined && !flags.wait && flags.deletionPolicy !== "retain") {
+    throw new UsageError("--max-retries needs --wait", {
+      advice: [
+        {
+          say: "Add --wait. For retries with nobody waiting, see:",
+          run: svcat("set", "retry-policy", "--help"),
+        },
+      ],
+    });
+  }
 }

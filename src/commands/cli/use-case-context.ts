@@ -53,7 +53,7 @@ export function requireAnswerable({ prompter }: Context, yes: boolean): void {
   });
 }
 
-function userInterface(context: Context, yes: boolean): UserInterface {
+export function userInterface(context: Context, yes: boolean): UserInterface {
   const { io, prompter } = context;
   return {
     progress: io.progress,

@@ -1,12 +1,11 @@
 import type { Command } from "commander";
-import { supported } from "../../operators/interface/unsupported.ts";
-import { argumentsFor } from "../../operators/shared/naming.ts";
-import { change } from "../../usecases/update/change.ts";
+import { touch } from "../../usecases/update/touch.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
 import { addWaitFlags, dryRunOption } from "../flags/common.ts";
-import { parseNameOf, requireTarget } from "../flags/targets.ts";
-import { finish, type OutcomeFlags } from "../shared/outcome.ts";
+import { parseNameOf } from "../flags/targets.ts";
+import { type OutcomeFlags, printOutcome } from "../views/outcome.ts";
 import { outputOption } from "../views/print.ts";
 
 export function addTouchInstance(parent: Command, context: Context): void {
@@ -22,15 +21,14 @@ export function addTouchInstance(parent: Command, context: Context): void {
   addWaitFlags(command)
     .addOption(dryRunOption())
     .addOption(outputOption())
-    .action((name: string, flags: OutcomeFlags) => touch(name, flags, context));
+    .action((name: string, flags: OutcomeFlags) => run(name, flags, context));
   withExamples(command, [["Pass on a change to a parameter Secret", "touch instance db --wait"]]);
 }
 
-async function touch(name: string, flags: OutcomeFlags, context: Context): Promise<void> {
-  const session = await context.session();
-  const resource = await requireTarget(context, parseNameOf("instance", name));
-  const { touch: touching } = supported(resource.operator.provisioning);
-  const procedure = supported(touching, argumentsFor(resource))(resource, session);
-  const { object } = await change(session, resource, procedure, flags);
-  await finish(context, flags, { resource: { ...resource, object }, result: "touched" });
+async function run(name: string, flags: OutcomeFlags, context: Context): Promise<void> {
+  const { dryRun, wait, timeout } = flags;
+  const request = { target: parseNameOf("instance", name), dryRun, wait, timeout };
+  await printOutcome(context, flags, async (listener) =>
+    touch(await useCaseContext(context), request, listener),
+  );
 }

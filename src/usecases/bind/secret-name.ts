@@ -1,31 +1,34 @@
 import { kubectl } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { installedOperators, sourcesOf } from "../../engine/locate.ts";
-import type { Session } from "../../engine/session.ts";
 import { coreKinds } from "../../k8s/objects.ts";
 import type { BindingRequest } from "../../operators/interface/binding.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
-import type { Operator } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
+import type { UseCaseContext } from "../context.ts";
 
 /** An unbind deletes the Secret of that name whoever owns it, so a new binding must have the name to itself. */
 export async function requireFreeSecretName(
-  session: Session,
+  context: UseCaseContext,
   reader: CachedReader,
-  operators: Operator[],
   { namespace, secretName }: Pick<BindingRequest, "namespace" | "secretName">,
 ): Promise<void> {
-  const sources = sourcesOf(await installedOperators(session, operators), ({ role }) => role === "binding");
+  const sources = sourcesOf(
+    await installedOperators(context, context.allOperators),
+    ({ role }) => role === "binding",
+  );
   const [secret, ...lists] = await Promise.all([
     reader.find({ kind: coreKinds.secret, namespace, name: secretName }),
     ...sources.map(({ kind }) => reader.all(kind, namespace)),
   ]);
-  const rival = sources
+  const holder = sources
     .flatMap((source, index) => (visible(lists[index]) ?? []).map((object) => ({ ...source, object })))
     .find((binding) => binding.operator.facts(binding).secretName === secretName);
   const rename = { say: "Choose another with --secret-name." };
-  if (rival !== undefined) {
-    throw new Failure(`the Secret name "${secretName}" is taken by ${labelFor(rival)}`, { advice: [rename] });
+  if (holder !== undefined) {
+    throw new Failure(`the Secret name "${secretName}" is taken by ${labelFor(holder)}`, {
+      advice: [rename],
+    });
   }
   if (visible(secret) !== undefined) {
     throw new Failure(`a Secret named "${secretName}" already exists, and unbinding would delete it`, {
@@ -36,12 +39,12 @@ export async function requireFreeSecretName(
     });
   }
   if (lists.includes("forbidden")) {
-    session.reporter.warn(
+    context.reporter.warn(
       `you may not list every binding, so another may be waiting for the Secret name "${secretName}"`,
     );
   }
   if (secret === "forbidden") {
-    session.reporter.warn(
+    context.reporter.warn(
       `you may not read Secrets; if one is already named "${secretName}", unbinding will delete it`,
     );
   }

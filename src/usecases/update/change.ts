@@ -1,19 +1,12 @@
 import { svcat } from "../../base/advice.ts";
-import type { DryRun } from "../../base/dry-run.ts";
 import { keysOf, mergeLayers, nest, withoutPath } from "../../catalog/parameters/merge.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
-import { annotationOf, isTerminating, type KubeObject, labelOf } from "../../k8s/objects.ts";
+import { isTerminating, type KubeObject } from "../../k8s/objects.ts";
 import type { Procedure, Write } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
-
-export interface ChangeOptions {
-  dryRun?: DryRun;
-  /** Whether to wait for an operation that is in the way, or to refuse. */
-  wait: boolean;
-  timeout: number;
-}
+import type { OutcomeOptions } from "../outcome.ts";
 
 export interface Changed {
   object: KubeObject;
@@ -26,7 +19,7 @@ export async function change(
   session: Session,
   resource: Resource,
   procedure: Procedure,
-  { dryRun, wait, timeout }: ChangeOptions,
+  { dryRun, wait, timeout }: OutcomeOptions,
 ): Promise<Changed> {
   const label = labelFor(resource);
   const doctor = { say: "See what it waits for:", run: svcat("doctor", ...argumentsFor(resource)) };
@@ -72,20 +65,4 @@ function afterWrite(object: KubeObject, write: Write): KubeObject {
     return mergeLayers([values, nest(path, operation.value)].map((each) => ({ from: "", values: each })))
       .values;
   }, object);
-}
-
-/** Says what the next `helm upgrade` does to a change made behind its back. */
-export function noteHelmOwner({ reporter }: Session, resource: Resource): void {
-  const { object } = resource;
-  const release = annotationOf(object, "meta.helm.sh/release-name");
-  if (release === undefined && labelOf(object, "app.kubernetes.io/managed-by") !== "Helm") return;
-  reporter.notice(
-    `${labelFor(resource)} belongs to ${release ? `the Helm release ${release}` : "a Helm release"}.`,
-    [
-      {
-        say: "If the chart sets a field that you changed, the next upgrade fails with a conflict (Helm 4), or keeps your value until the chart's changes (Helm 3).",
-      },
-      { say: "Make the same change in the release's values, and the two will agree." },
-    ],
-  );
 }

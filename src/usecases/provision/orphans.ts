@@ -5,44 +5,40 @@ import { bindingsLeftFor, dropStranded, releaseStranded } from "../../engine/str
 import { isTerminating } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor, labelsFor } from "../../operators/shared/naming.ts";
-import type { Context } from "../cli/context.ts";
-import { confirm } from "../shared/confirm.ts";
-import { ledgerFor } from "../shared/ledger.ts";
+import type { UseCaseContext } from "../context.ts";
 
 /** Before an instance is created: refuses another's service, and says so if an orphan had the name. */
 export async function checkForOrphans(
-  context: Context,
+  context: UseCaseContext,
   index: HolderIndex,
   draft: Resource,
-  { yes, dryRun }: { yes: boolean; dryRun?: DryRun },
+  dryRun: DryRun | undefined,
 ): Promise<void> {
-  const { io, prompter } = context;
-  const session = await context.session();
-  await requireUnclaimed(session, index, draft);
+  const { reporter, ui, ledger } = context;
+  await requireUnclaimed(context, index, draft);
   const [namesake] = await findNamesakes(index, draft);
   if (namesake === undefined) return;
 
-  const asks = prompter.available && !yes && !dryRun;
-  io.warn(
+  const asks = ui.willAsk && !dryRun;
+  reporter.warn(
     `${labelFor(draft)}: ${namesake.summary}`,
     asks || dryRun ? namesake.adviceIfFree : namesake.advice,
   );
   const stranded = await bindingsLeftFor(index, draft);
-  const leaving = stranded.filter(({ object }) => isTerminating(object));
-  if (leaving.length > 0) {
-    io.warn(
-      `the orphan's ${labelsFor(leaving)} cannot be unbound from a new service, and ${dryRun ? "would" : "will"} be abandoned instead: the credentials stay valid, and are listed as an orphan`,
+  const terminating = stranded.filter(({ object }) => isTerminating(object));
+  if (terminating.length > 0) {
+    reporter.warn(
+      `the orphan's ${labelsFor(terminating)} cannot be unbound from a new service, and ${dryRun ? "would" : "will"} be abandoned instead: the credentials stay valid, and are listed as an orphan`,
     );
   }
-  for (const binding of stranded.filter((one) => !leaving.includes(one))) {
-    io.warn(
+  for (const binding of stranded.filter((one) => !terminating.includes(one))) {
+    reporter.warn(
       `${labelFor(binding)} holds credentials for the orphan, and cannot be unbound from a new service`,
       [dropStranded(binding)],
     );
   }
-  if (asks) await confirm(context, { yes, question: "Create a new, empty instance all the same?" });
+  if (asks) await ui.confirm("Create a new, empty instance all the same?");
   if (dryRun) return;
-  const ledger = await ledgerFor(context);
-  for (const binding of leaving)
-    await releaseStranded(session, ledger, index, { binding, instance: namesake.orphan });
+  for (const binding of terminating)
+    await releaseStranded(context, ledger, index, { binding, instance: namesake.orphan });
 }

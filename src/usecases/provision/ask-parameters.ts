@@ -3,36 +3,44 @@
 import { Failure } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { type PlanEntry, titleOf } from "../../catalog/entries.ts";
-import { formatSecretKey, type ParameterInput } from "../../catalog/parameters/input.ts";
+import type { ParameterInput, SecretKey } from "../../catalog/parameters/input.ts";
 import { type Layer, mergeLayers, withoutNames } from "../../catalog/parameters/merge.ts";
-import { answerTo, flawOf, questionsFor } from "../../catalog/parameters/questions.ts";
+import { answerTo, flawOf, type Question, questionsFor } from "../../catalog/parameters/questions.ts";
 import { secretPaths, topNames } from "../../catalog/parameters/secrets.ts";
 import { givenLayers } from "../../catalog/parameters/typing.ts";
 import { some } from "../../catalog/parameters/wording.ts";
+import type { Session } from "../../engine/session.ts";
 import { coreKinds } from "../../k8s/objects.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
 import { readSupplied } from "../../operators/shared/parameters/from-secrets.ts";
-import { planParameterSecret } from "../../usecases/provision/parameter-secret.ts";
-import type { Context } from "../cli/context.ts";
+import { planParameterSecret } from "./parameter-secret.ts";
 
-export interface Answered {
+/** Asks until `check` finds nothing wrong with the answer. */
+export type AskParameter = (
+  question: Question,
+  check: (typed: string) => Promise<string | undefined>,
+) => Promise<string>;
+
+export interface AnsweredParameters {
   parameters: ParameterInput;
-  /** The flags that give the answers. */
-  words: string[];
-  /** The words also stand for the inline parameters of the command line, which held a secret. */
-  replacesInline?: boolean;
+  /** The answers that are no secret, as NAME=VALUE. */
+  assignments: string[];
+  /** Where the secret ones are kept. */
+  secret?: SecretKey;
+  /** All that stays inline, when a parameter that was given has moved to the Secret. */
+  inline?: JsonObject;
 }
 
 /** Asks for each required parameter that no flag, Secret or default gives. What is secret goes to a Secret. */
 export async function askParameters(
+  session: Session,
   plan: PlanEntry,
   request: InstanceRequest,
-  context: Context,
-): Promise<Answered> {
+  ask: AskParameter,
+): Promise<AnsweredParameters> {
   const { parameters, namespace } = request;
   const schema = plan.schemas.create;
-  if (schema === undefined) return { parameters, words: [] };
-  const session = await context.session();
+  if (schema === undefined) return { parameters, assignments: [] };
   const supplied = await readSupplied(parameters.secrets, namespace, session);
   const defaults = [plan.class, plan].map(({ name, settings }) => ({
     from: name,
@@ -64,40 +72,33 @@ export async function askParameters(
   }
 
   const answers: Layer[] = [];
-  const words: string[] = [];
+  const assignments: string[] = [];
   for (const question of questions) {
-    const { name, path, hint, isSecret } = question;
-    const text = await context.prompter.input(hint ? `${name} (${hint}):` : `${name}:`, {
-      isSecret,
-      check: (typed) => flawOf(question, typed, schema, parameters.validate),
-    });
+    const { name, path } = question;
+    const text = await ask(question, (typed) => flawOf(question, typed, schema, parameters.validate));
     answers.push(...answerTo(question, text, schema));
-    if (!secretNames.includes(path[0] ?? "")) words.push("--param", csvItem(`${name}=${text.trim()}`));
+    if (!secretNames.includes(path[0] ?? "")) assignments.push(`${name}=${text.trim()}`);
   }
   const documents = [...given, ...answers].map(({ from, values }) => ({
     from,
     values: withoutNames(values, secretNames),
   }));
   const inline = { ...parameters, documents, assignments: [], uncut: undefined };
-  if (secretNames.length === 0) return { parameters: inline, words };
+  if (secretNames.length === 0) return { parameters: inline, assignments };
 
   // The operator takes each parameter from one place, so the rest of an object goes along with its secret.
   const all = valuesOf([...defaults, ...given, ...answers]);
   const values = Object.fromEntries(secretNames.map((name) => [name, all[name]]));
   const { source, manifest } = await planParameterSecret(session, request, values);
-  const replacesInline = secretNames.some((name) => Object.hasOwn(valuesOf(given), name));
-  const rest = replacesInline ? ["--params-json", JSON.stringify(valuesOf(documents))] : words;
+  const movesGiven = secretNames.some((name) => Object.hasOwn(valuesOf(given), name));
   return {
     parameters: { ...inline, secrets: [...parameters.secrets, source], newSecret: manifest },
-    words: [...rest, "--secret", formatSecretKey(source)],
-    replacesInline,
+    assignments,
+    secret: source,
+    inline: movesGiven ? valuesOf(documents) : undefined,
   };
 }
 
 function valuesOf(layers: Layer[]): JsonObject {
   return mergeLayers(layers).values;
-}
-
-export function csvItem(text: string): string {
-  return /[",]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

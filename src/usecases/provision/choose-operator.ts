@@ -6,11 +6,10 @@ import type { InstanceRequest } from "../../operators/interface/provisioning.ts"
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
 import type { Operator } from "../../operators/operator.ts";
-import type { Context } from "../cli/context.ts";
-import { flagsOf, refuseForeignFlags, takesFlag } from "../flags/operator.ts";
-import { chosenOperators } from "../flags/targets.ts";
+import type { UseCaseContext } from "../context.ts";
+import { flagsOf, refuseForeignFlags, takesFlag } from "./operator-flags.ts";
 
-export interface Chosen {
+interface ChosenOperator {
   operator: Operator;
   /** Throws the error again; an unknown class may be another operator's, and then it says so. */
   explain(error: unknown): never;
@@ -18,22 +17,20 @@ export interface Chosen {
 
 /** The flags decide, else an instance that already has the name, else the operator whose catalog can confirm it. */
 export async function chooseOperator(
-  request: InstanceRequest,
+  context: UseCaseContext,
   reader: CachedReader,
-  context: Context,
-): Promise<Chosen> {
-  const session = await context.session();
-  const allowed = chosenOperators(context);
+  request: InstanceRequest,
+): Promise<ChosenOperator> {
   const hasInstance = async (operator: Operator): Promise<boolean> => {
     const kind = supported(operator.provisioning).kindFor(request);
     return (
       visible(await reader.find({ kind, namespace: request.namespace, name: request.name })) !== undefined
     );
   };
-  // The survey remembers, so the likeliest operator's answer is there by the time that discovery ends.
+  // The reader caches, so the likeliest operator's answer is there by the time that discovery ends.
   const [installed] = await Promise.all([
-    requireInstalled(session, allowed),
-    attempt(() => hasInstance(allowed[0] as Operator)),
+    requireInstalled(context, context.operators),
+    attempt(() => hasInstance(context.operators[0] as Operator)),
   ]);
 
   const given = Object.keys(request.flags);

@@ -1,0 +1,49 @@
+import { dryRunSuffix } from "../../base/dry-run.ts";
+import type { Difference } from "../../catalog/parameters/compare.ts";
+import type { Origin } from "../../catalog/parameters/merge.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
+import { renderTable } from "../../render/table.ts";
+import type { OutcomeListener, OutcomeOptions } from "../../usecases/outcome.ts";
+import { formatValue } from "../../usecases/provision/create.ts";
+import type { Context } from "../cli/context.ts";
+import { isForPeople, type OutputFlags } from "../flags/output.ts";
+import { printData } from "./print.ts";
+
+export type OutcomeFlags = OutputFlags & OutcomeOptions;
+
+/** Prints what a use case does to one object. Under `-o`, stdout is kept for the object as it ends up. */
+export async function printOutcome(
+  context: Context,
+  flags: OutcomeFlags,
+  run: (listener: OutcomeListener) => Promise<Resource>,
+): Promise<void> {
+  const { io } = context;
+  const [say, show, surface] = isForPeople(flags)
+    ? [io.print, io.printRendered, io.stdout]
+    : [io.tell, io.tellRendered, io.stderr];
+  const final = await run({
+    async onOutcome({ resource, result, origins = [], changes = [] }) {
+      say(`${labelFor(resource)} ${result}${dryRunSuffix(flags.dryRun)}`);
+      if (!flags.dryRun) return;
+      if (origins.length > 0) show(await renderTable(originColumns, origins, surface));
+      if (changes.length > 0) show(await renderTable(changeColumns, changes, surface));
+    },
+    onReady(resource) {
+      if (isForPeople(flags)) io.print(`${labelFor(resource)} is ready`);
+    },
+  });
+  await printData(context, flags, final.object, [labelFor(final)]);
+}
+
+const changeColumns = [
+  { header: "FIELD", cell: ({ path }: Difference) => path.join(".") },
+  { header: "NOW", cell: ({ present }: Difference) => formatValue(present) },
+  { header: "THEN", cell: ({ wanted }: Difference) => formatValue(wanted) },
+];
+
+const originColumns = [
+  { header: "PARAMETER", cell: ({ path }: Origin) => path.join(".") },
+  { header: "VALUE", cell: ({ value }: Origin) => (value === undefined ? "<secret>" : formatValue(value)) },
+  { header: "FROM", cell: ({ from }: Origin) => from },
+];

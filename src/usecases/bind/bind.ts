@@ -1,0 +1,105 @@
+import { inNamespace, svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
+import { createHolderIndex } from "../../engine/holders.ts";
+import {
+  installedOperators,
+  NotFound,
+  nounFor,
+  type ResourceName,
+  requireResource,
+} from "../../engine/locate.ts";
+import { findNamesakes, requireUnclaimed } from "../../engine/namesakes.ts";
+import { isStatusError } from "../../k8s/errors.ts";
+import { isTerminating, type KubeObject } from "../../k8s/objects.ts";
+import type { BindingRequest } from "../../operators/interface/binding.ts";
+import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
+import type { Operator, Resource } from "../../operators/operator.ts";
+import type { UseCaseContext } from "../context.ts";
+import { type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
+import { ensureCreated } from "../provision/create.ts";
+import { flagOfNoUse, refuseForeignFlags } from "../provision/operator-flags.ts";
+import { requireFreeSecretName } from "./secret-name.ts";
+
+export interface BindRequest
+  extends Omit<BindingRequest, "namespace" | "instanceName" | "instance">,
+    OutcomeOptions {
+  target: Omit<ResourceName, "namespace">;
+}
+
+export async function bind(
+  context: UseCaseContext,
+  request: BindRequest,
+  listener: OutcomeListener,
+): Promise<Resource> {
+  const { target, name } = request;
+  const { namespace } = context.cluster;
+  const { operator, object: instance } = await findInstance(context, { ...target, namespace });
+  const binding = supported(operator.binding);
+  refuseForeignFlags(operator, "binding", request.flags);
+  if (request.secretTransforms && !binding.transformsSecrets)
+    throw flagOfNoUse("--secret-transform", operator);
+  if (instance && isTerminating(instance)) {
+    throw new Failure(`instance/${target.name} is scheduled for deletion, and takes no new bindings`, {
+      advice: [
+        {
+          say: "See what it waits for:",
+          run: svcat("doctor", `instance/${target.name}`, ...inNamespace(namespace)),
+        },
+      ],
+    });
+  }
+
+  const { kind } = binding;
+  const reader = createCachedReader(context);
+  const wanted: BindingRequest = { ...request, namespace, instanceName: target.name, instance };
+  const { object, draft } = await ensureCreated(context, reader, {
+    ref: { kind, namespace, name },
+    draft: async (existing) => {
+      if (existing) return binding.draft(wanted, existing, context);
+      const index = createHolderIndex(context, context.ledger, context.allOperators);
+      await Promise.all([requireFreeSecretName(context, reader, wanted), index.scan()]);
+      const drafted = await binding.draft(wanted, undefined, context);
+      const resource = { operator, kind, object: drafted.object };
+      await requireUnclaimed(context, index, resource, instance);
+      for (const { summary, advice } of await findNamesakes(index, resource))
+        context.reporter.warn(`binding/${name}: ${summary}`, advice);
+      return drafted;
+    },
+    dryRun: request.dryRun,
+    ifDifferent: [
+      {
+        say: "A binding cannot be changed. Choose another name with --name, or remove this one:",
+        run: svcat("unbind", "--name", name, ...inNamespace(namespace)),
+      },
+    ],
+  });
+  const result = draft ? "created" : "unchanged";
+  return reportAndWait(
+    context,
+    { resource: { operator, kind, object }, result, origins: draft?.origins },
+    request,
+    listener,
+  );
+}
+
+/** The binding can be made without its instance, which may come later, or be hidden from a user who may only bind. */
+async function findInstance(
+  context: UseCaseContext,
+  target: ResourceName,
+): Promise<{ operator: Operator; object?: KubeObject }> {
+  try {
+    return await requireResource(context, context.operators, target);
+  } catch (error) {
+    const isMissing = error instanceof NotFound && nounFor(context.allOperators, target.word) === "instance";
+    if (!isMissing && !isStatusError(error, "forbidden")) throw error;
+    const installed = await installedOperators(context, context.operators);
+    const able = installed.filter(({ binding }) => !isUnsupported(binding));
+    // As in provision, the operator with a catalog is the one meant when nothing else tells.
+    const preferred = isMissing ? able.find(({ catalog }) => !isUnsupported(catalog)) : undefined;
+    const operator = preferred ?? (able.length === 1 ? able[0] : undefined);
+    if (operator === undefined) throw error;
+    if (isMissing) context.reporter.warn(`${error.message}; the binding waits until it exists`, error.advice);
+    return { operator };
+  }
+}

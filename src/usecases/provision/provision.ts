@@ -1,0 +1,71 @@
+import { inNamespace, svcat } from "../../base/advice.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
+import { createHolderIndex } from "../../engine/holders.ts";
+import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
+import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
+import type { Resource } from "../../operators/operator.ts";
+import type { UseCaseContext } from "../context.ts";
+import { type Outcome, type OutcomeListener, reportAndWait } from "../outcome.ts";
+import { chooseOperator } from "./choose-operator.ts";
+import { ensureCreated } from "./create.ts";
+import { type GuidePrompter, guide } from "./guide.ts";
+import { checkForOrphans } from "./orphans.ts";
+import { createParameterSecret } from "./parameter-secret.ts";
+import {
+  type RetentionListener,
+  type RetentionOptions,
+  refuseIfRetained,
+  waitAndRetain,
+  withDeletionPolicy,
+} from "./retention.ts";
+
+export type ProvisionRequest = Omit<InstanceRequest, "namespace"> & RetentionOptions;
+
+/** With a prompter, a request that names no service is completed by asking. */
+export async function provision(
+  context: UseCaseContext,
+  request: ProvisionRequest,
+  listener: OutcomeListener & RetentionListener,
+  prompter?: GuidePrompter,
+): Promise<Resource> {
+  const { name, dryRun, deletionPolicy } = request;
+  const { namespace } = context.cluster;
+  const given = { ...request, namespace };
+  const reader = createCachedReader(context);
+  const { operator, explain } = await chooseOperator(context, reader, given);
+  const provisioning = supported(operator.provisioning);
+  const needsGuide =
+    (given.class ?? given.plan ?? given.type) === undefined && !isUnsupported(operator.catalog);
+  const wanted = needsGuide && prompter ? await guide(context, operator, given, prompter) : given;
+
+  const kind = provisioning.kindFor(wanted);
+  const index = createHolderIndex(context, context.ledger, context.allOperators);
+  const { object, draft } = await ensureCreated(context, reader, {
+    ref: { kind, namespace, name },
+    draft: async (existing) => {
+      const drafting = provisioning.draft(wanted, existing, context).catch(explain);
+      const [drafted] = await Promise.all([drafting, existing ?? index.scan()]);
+      if (!existing)
+        await checkForOrphans(context, index, { operator, kind, object: drafted.object }, dryRun);
+      const { newSecret } = wanted.parameters;
+      if (!existing && newSecret) await createParameterSecret(context, newSecret, dryRun);
+      return withDeletionPolicy(drafted, operator, request);
+    },
+    dryRun,
+    ifDifferent: [
+      {
+        say: "Choose another name, or look at the one that is there:",
+        run: svcat("describe", "instance", name, ...inNamespace(namespace)),
+      },
+      { say: "To change its plan or parameters, see:", run: svcat("update", "instance", "--help") },
+    ],
+  });
+
+  const resource = { operator, kind, object };
+  if (deletionPolicy === "delete") refuseIfRetained(resource);
+  const outcome: Outcome = { resource, result: draft ? "created" : "unchanged", origins: draft?.origins };
+  if (deletionPolicy !== "retain" && request.maxRetries === undefined)
+    return reportAndWait(context, outcome, request, listener);
+  await listener.onOutcome(outcome);
+  return waitAndRetain(context, resource, request, listener);
+}

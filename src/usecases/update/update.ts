@@ -1,0 +1,77 @@
+import { type JsonObject, objectAt } from "../../base/values.ts";
+import { type Difference, differences } from "../../catalog/parameters/compare.ts";
+import { maskDifferences } from "../../catalog/parameters/secrets.ts";
+import { createCachedReader } from "../../engine/cached-reader.ts";
+import { type ResourceName, requireResource } from "../../engine/locate.ts";
+import type { Session } from "../../engine/session.ts";
+import { annotationOf, labelOf } from "../../k8s/objects.ts";
+import type { UpdateRequest } from "../../operators/interface/provisioning.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
+import type { Resource } from "../../operators/operator.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
+import { secretPathsOf } from "../../operators/shared/parameters/inline-secrets.ts";
+import type { UseCaseContext } from "../context.ts";
+import { type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
+import { change } from "./change.ts";
+
+export interface UpdateInstanceRequest extends UpdateRequest, OutcomeOptions {
+  target: Omit<ResourceName, "namespace">;
+}
+
+export async function update(
+  context: UseCaseContext,
+  request: UpdateInstanceRequest,
+  listener: OutcomeListener,
+): Promise<Resource> {
+  const { operators, cluster, reporter } = context;
+  const before = await requireResource(context, operators, {
+    ...request.target,
+    namespace: cluster.namespace,
+  });
+  const procedure = await supported(before.operator.provisioning).update(before, request, context);
+  const { object, isChanged } = await change(context, before, procedure, request);
+  const after = { ...before, object };
+  const changes = changesBetween(before, after, request.plan);
+  if (
+    request.unset.length > 0 &&
+    changes.some(({ path, wanted }) => path[0] === "parameters" && wanted === undefined)
+  ) {
+    reporter.notice("A parameter that is removed is no longer sent, but many brokers keep its last value.");
+  }
+  for (const unset of request.unset) {
+    const isRemoved = changes.some(({ path }) => `.${path.join(".")}.`.includes(`.${unset}.`));
+    if (!isRemoved) reporter.warn(`${labelFor(before)} has no parameter ${unset} to remove`);
+  }
+  if (isChanged) noteHelmOwner(context, before);
+  const reader = createCachedReader(context);
+  const compared = request.dryRun && !request.parameters.showSecrets ? [before, after] : [];
+  const secretPaths = await Promise.all(compared.map((resource) => secretPathsOf(resource, reader)));
+  const result = isChanged ? "updated" : "unchanged";
+  const masked = maskDifferences(changes, secretPaths.flat());
+  return reportAndWait(context, { resource: after, result, changes: masked }, request, listener);
+}
+
+/** The fields that name a plan may hold IDs, so together they show as the one change that was asked for. */
+function changesBetween(before: Resource, after: Resource, plan: string | undefined): Difference[] {
+  const specOf = ({ object }: Resource): JsonObject => ({ parameters: {}, ...objectAt(object, "spec") });
+  const changes = differences(specOf(before), specOf(after));
+  const others = changes.filter(({ path }) => !/plan/i.test(path[0] ?? ""));
+  if (others.length === changes.length) return changes;
+  return [{ path: ["plan"], present: before.operator.facts(before).planName, wanted: plan }, ...others];
+}
+
+/** Says what the next `helm upgrade` does to a change made behind its back. */
+function noteHelmOwner({ reporter }: Session, resource: Resource): void {
+  const { object } = resource;
+  const release = annotationOf(object, "meta.helm.sh/release-name");
+  if (release === undefined && labelOf(object, "app.kubernetes.io/managed-by") !== "Helm") return;
+  reporter.notice(
+    `${labelFor(resource)} belongs to ${release ? `the Helm release ${release}` : "a Helm release"}.`,
+    [
+      {
+        say: "If the chart sets a field that you changed, the next upgrade fails with a conflict (Helm 4), or keeps your value until the chart's changes (Helm 3).",
+      },
+      { say: "Make the same change in the release's values, and the two will agree." },
+    ],
+  );
+}
