@@ -1,36 +1,16 @@
-import { join } from "node:path";
-import { PassThrough, Readable } from "node:stream";
-import { text } from "node:stream/consumers";
 import { systemClock } from "../../src/base/clock.ts";
-import { main } from "../../src/main.ts";
-import { ROOT, type Running, words } from "../support/cli.ts";
+import type { Running } from "../support/cli.ts";
 import type { World } from "../support/world.ts";
 
 const hurried = { ...systemClock, sleep: (delay, signal) => systemClock.sleep(delay / 10, signal) };
 
-/** The whole program from `main` down, without the cost of starting Node, and with a tenth of each retry's delay. */
+/** With a tenth of each retry's delay. */
 export function startInProcess(
   world: World,
   command: string,
-  kubeconfig = world.kubeconfig,
+  kubeconfig?: string,
 ): Pick<Running, "result" | "kill"> {
-  const [stdout, stderr] = [new PassThrough(), new PassThrough()];
-  const interrupt = new AbortController();
-  const ending = main(words(command), {
-    programName: "svcat",
-    binDirectory: join(ROOT, "bin"),
-    env: { HOME: world.directory, XDG_STATE_HOME: world.stateHome, KUBECONFIG: kubeconfig },
-    clock: hurried,
-    signal: interrupt.signal,
-    stdin: Readable.from([]),
-    stdout,
-    stderr,
-  }).finally(() => [stdout.end(), stderr.end()]);
-  const result = Promise.all([ending, text(stdout), text(stderr)]);
-  return {
-    result: result.then(([code, stdout, stderr]) => ({ code, stdout, stderr })),
-    kill: () => interrupt.abort(),
-  };
+  return world.startInProcess(command, { kubeconfig, clock: hurried });
 }
 
 /** For setting a scene. Returns stdout. */

@@ -121,7 +121,7 @@ export function startInTerminal(
   };
 }
 
-function environment({ env, kubeconfig }: RunOptions): Record<string, string> {
+export function environment({ env, kubeconfig }: RunOptions): Record<string, string> {
   const variables = {
     PATH: [dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter),
     HOME: join(tmpdir(), "svcat-test-no-home"),

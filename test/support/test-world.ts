@@ -13,10 +13,12 @@ import type { Json } from "../../sandbox/http.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { eventually } from "../../sandbox/waiting.ts";
 import type { Webhook } from "../../sandbox/webhook/server.ts";
+import type { Clock } from "../../src/base/clock.ts";
 import { TestBroker } from "./broker.ts";
 import {
   type Args,
   type Result,
+  ROOT,
   type Running,
   type RunOptions,
   startProgram,
@@ -25,6 +27,7 @@ import {
   type Terminal,
 } from "./cli.ts";
 import { conditionOf, isReady } from "./conditions.ts";
+import { startInProcess } from "./in-process.ts";
 import { type RecordingProxy, startProxy } from "./proxy.ts";
 
 export interface Given {
@@ -91,8 +94,16 @@ export class World {
     this.cleanUps.push(cleanUp);
   }
 
+  /** Runs in this process, unless it needs an environment or a directory of its own. */
   svcat(args: Args, options?: RunOptions): Promise<Result> {
-    return this.start(args, options).result;
+    const needsProcess = options?.env || options?.cwd || process.env.SVCAT_TEST_PROCESSES;
+    return (needsProcess ? this.start(args, options) : this.startInProcess(args, options)).result;
+  }
+
+  startInProcess(args: Args, options?: RunOptions & { clock?: Clock }): Pick<Running, "result" | "kill"> {
+    process.chdir(this.directory);
+    this.onCleanUp(() => process.chdir(ROOT));
+    return this.supervise(startInProcess(args, this.runOptions(options)));
   }
 
   start(args: Args, options?: RunOptions): Running {
@@ -247,7 +258,7 @@ export class World {
     return { cwd: this.directory, ...options, kubeconfig: options?.kubeconfig ?? this.kubeconfig, env };
   }
 
-  private supervise<Process extends Running>(running: Process): Process {
+  private supervise<Process extends Pick<Running, "kill">>(running: Process): Process {
     this.onCleanUp(() => running.kill("SIGKILL"));
     return running;
   }
