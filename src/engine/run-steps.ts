@@ -166,7 +166,7 @@ async function takeOrFallBack(
   try {
     return [write, await take(cluster, write, dryRun)];
   } catch (error) {
-    const fallback = write.action === "patch" ? write.ifDenied : undefined;
+    const fallback = write.ifDenied;
     if (fallback === undefined || !isStatusError(error, "denied") || error.webhook !== fallback.by)
       throw error;
     return takeOrFallBack(cluster, fallback.take, dryRun);

@@ -6,10 +6,12 @@ import type { Daemon } from "../../cluster/processes.ts";
 import { freePort, LOOPBACK, send } from "../../http.ts";
 import { requireOwnNetwork } from "../../own-network.ts";
 import type { Relay } from "../../relay.ts";
+import type { Sandbox } from "../../sandbox.ts";
 import { sleep } from "../../waiting.ts";
 import type { Reviewer } from "../../webhook/server.ts";
 import { type OperatorDefinition, type OperatorProcess, variableOf } from "./definition.ts";
-import type { Host } from "./running.ts";
+
+export type Host = Pick<Sandbox, "api" | "tls" | "workspace">;
 
 /** The real program cannot be asked whether it is idle, so it is given this long to act. */
 const QUIET = 400;

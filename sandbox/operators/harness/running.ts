@@ -1,11 +1,8 @@
 import { Api } from "../../api/client.ts";
 import { Relay } from "../../relay.ts";
-import type { Sandbox } from "../../sandbox.ts";
 import { binaryOf, type OperatorDefinition, type OperatorProcess } from "./definition.ts";
-import { RealOperator } from "./real.ts";
+import { type Host, RealOperator } from "./real.ts";
 import { OperatorWebhooks } from "./webhooks.ts";
-
-export type Host = Pick<Sandbox, "api" | "tls" | "workspace">;
 
 /** An installed operator: the real program if its variable names one, and its stand-in otherwise. */
 export class RunningOperator<Platform = unknown> {

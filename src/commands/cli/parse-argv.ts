@@ -3,6 +3,7 @@ import type { Command, Option } from "commander";
 import { type Advice, svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
+import { operators } from "../../operators/registry.ts";
 import { invalidValue } from "../flags/common.ts";
 import { ancestryOf, descendantsOf, optionsOf, subcommandOf, wordsOf } from "./command-tree.ts";
 
@@ -77,7 +78,7 @@ function findCommand(program: Command, argv: readonly string[]): { command: Comm
       continue;
     }
     // `describe instance/db` is `describe instance db`.
-    const [name = "", ...operand] = command === program ? [word] : word.split("/");
+    const [name = "", ...operand] = command === program ? [word] : splitKind(command, word);
     const subcommand = subcommandOf(command, name);
     if (subcommand === undefined) break;
     command = subcommand;
@@ -88,6 +89,13 @@ function findCommand(program: Command, argv: readonly string[]): { command: Comm
     if (stray !== undefined) throw unknownCommand(stray, command);
   }
   return { command, rest: [...skipped, ...rest] };
+}
+
+/** A kind that only discovery knows has no subcommand, so `describe bucket/b` is `describe instance bucket/b`. */
+function splitKind(command: Command, word: string): string[] {
+  const parts = word.split("/");
+  const isUnknown = parts.length > 1 && subcommandOf(command, parts[0] ?? "") === undefined;
+  return isUnknown && operators.some(({ matcher }) => matcher) ? ["instance", word] : parts;
 }
 
 /** The command is not known yet, so the flag may belong to any below this one. */

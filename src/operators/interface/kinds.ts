@@ -24,8 +24,11 @@ export interface KindMatcher {
   /** Which of the served "group/version"s to look in. Each costs a request; return none if the operator is absent. */
   apis(served: string[]): string[];
   /** Undefined for a resource that is not the operator's. Of a kind's versions, the first that matches is used. */
-  match(resource: ApiResource): ServiceKind | undefined;
+  match(resource: ApiResource): DiscoveredKind | undefined;
 }
+
+/** A command line is checked against the other roles before the cluster is asked, so those need a fixed list. */
+type DiscoveredKind = ServiceKind & { role: "instance" | "accessory" };
 
 /** One of an operator's objects. */
 export interface Subject {

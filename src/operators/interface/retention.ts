@@ -1,5 +1,6 @@
 import type { KubeObject } from "../../k8s/objects.ts";
 import type { Subject } from "./kinds.ts";
+import type { CachedReader } from "./reader.ts";
 import type { Step } from "./steps.ts";
 
 export const deletionPolicies = ["retain", "delete"] as const;
@@ -18,7 +19,7 @@ export interface Retention {
    * The next step of putting the policy in force; refuses a kind that has no such choice. Done only once
    * `facts` reads that policy back. The engine keeps the record.
    */
-  next(resource: Subject, policy: DeletionPolicy): Step;
+  next(resource: Subject, policy: DeletionPolicy, reader: CachedReader): Step | Promise<Step>;
   /** Marks a new object as one to be retained, where it cannot be until it is ready. */
   requested?(manifest: KubeObject): KubeObject;
 }

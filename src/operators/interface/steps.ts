@@ -15,19 +15,16 @@ import type { CachedReader } from "./reader.ts";
 /** A change to any object, or on a remote platform. `does` completes "would …" in a dry run: "remove the finalizer". */
 export type Write = ClusterWrite | CallStep;
 
-export type ClusterWrite =
-  | {
-      action: "patch";
-      does: string;
-      ref: ObjectRef;
-      /** Must test the UID and whatever the decision rested on. */
-      patch: PatchOperation[];
-      subresource?: "status";
-      /** Taken instead when the named admission webhook denies this patch. */
-      ifDenied?: { by: string; take: ClusterWrite };
-    }
-  | { action: "create"; does: string; kind: Kind; object: KubeObject }
-  | { action: "delete"; does: string; ref: ObjectRef; options: DeleteOptions };
+export type ClusterWrite = (PatchStep | CreateStep | DeleteStep) & {
+  does: string;
+  /** Taken instead when the named admission webhook denies this write. */
+  ifDenied?: { by: string; take: ClusterWrite };
+};
+
+/** `patch` must test the UID and whatever the decision rested on. */
+type PatchStep = { action: "patch"; ref: ObjectRef; patch: PatchOperation[]; subresource?: "status" };
+type CreateStep = { action: "create"; kind: Kind; object: KubeObject };
+type DeleteStep = { action: "delete"; ref: ObjectRef; options: DeleteOptions };
 
 export type Step = Write | WaitStep | { action: "done" } | RefuseStep;
 

@@ -43,10 +43,10 @@ export async function setDeletionPolicy(
   { target, policy, dryRun, timeout }: SetDeletionPolicyRequest,
 ): Promise<PolicyOutcome> {
   const resource = await requireResource(context, context.operators, target);
-  if (
+  const firstStep =
     policy === "delete" &&
-    supported(resource.operator.retention).next(resource, policy).action !== "refuse"
-  ) {
+    (await supported(resource.operator.retention).next(resource, policy, context.cachedReader()));
+  if (firstStep && firstStep.action !== "refuse") {
     const { consequences } = await forecastChange(context, { action: "stop-retaining", resource });
     await confirmConsequences(context, consequences, dryRun);
   }
@@ -109,11 +109,11 @@ async function writePolicy(
     const { written } = await runSteps(
       session,
       pinned(resource),
-      async (object) => {
+      async (object, reader) => {
         if (object === undefined)
           return { action: "refuse", reason: `${labelFor(resource)} was deleted meanwhile` };
         present = { ...resource, object };
-        const step = retention.next(present, policy);
+        const step = await retention.next(present, policy, reader);
         const isImminent = step.action !== "wait" && step.action !== "refuse";
         if (policy === "retain" && isImminent && !options.dryRun) {
           receipt ??= await recordRetention(session, ledger, present);

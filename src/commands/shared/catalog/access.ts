@@ -1,5 +1,6 @@
 import { Failure } from "../../../base/errors.ts";
 import { CatalogHidden } from "../../../catalog/selection.ts";
+import { defaultOperator } from "../../../engine/default-operator.ts";
 import { installedOperators } from "../../../engine/locate.ts";
 import type { Session } from "../../../engine/session.ts";
 import { isStatusError, NotInstalled } from "../../../k8s/errors.ts";
@@ -20,14 +21,13 @@ export async function withCatalog(
   work: (access: CatalogAccess) => Promise<void>,
 ): Promise<void> {
   const operators = chosenOperators(context);
-  const operator = operators.find(({ catalog }) => !isUnsupported(catalog)) ?? operators[0];
-  if (operator === undefined) throw new Error("no operator is known");
+  const session = await context.session();
+  const operator = await defaultOperator(session, operators, "catalog");
   const cataloguing = {
     ...supported(operator.catalog),
     ...supported(operator.settings),
     ...supported(operator.brokers),
   };
-  const session = await context.session();
   try {
     await work({ session, operator, cataloguing, dryRun });
   } catch (error) {
