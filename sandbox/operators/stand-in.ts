@@ -148,7 +148,9 @@ export abstract class OperatorStandIn implements OperatorProcess {
       this.cache.set(key, object);
       if (!before || this.noticesChange(before, object)) this.queue.add(key);
     };
-    const listed = (objects: Json[]): void => {
+    const listed = (items: Json[]): void => {
+      // The items of a built-in kind do not name it.
+      const objects = items.map((item) => ({ apiVersion: kind.apiVersion, kind: kind.kind, ...item }));
       const present = new Set(objects.map(keyOf));
       for (const known of this.allCached(kind)) if (!present.has(keyOf(known))) changed("DELETED", known);
       for (const object of objects) changed("ADDED", object);

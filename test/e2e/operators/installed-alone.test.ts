@@ -4,15 +4,17 @@ import { startControlPlane } from "../../../sandbox/cluster/control-plane.ts";
 import { installCrds } from "../../../sandbox/cluster/crds.ts";
 import { Workspace } from "../../../sandbox/cluster/processes.ts";
 import { findPrograms } from "../../../sandbox/cluster/programs.ts";
-import { BtpStandIn } from "../../../sandbox/operators/btp.ts";
+import { BTP_OPERATOR, installAccess } from "../../../sandbox/operators/btp/definition.ts";
 import { OPERATOR_CRDS } from "../../../sandbox/operators/crds.ts";
+import { RunningOperator } from "../../../sandbox/operators/harness/running.ts";
+import { ServiceManager } from "../../../sandbox/service-manager/service-manager.ts";
 import { runSvcat } from "../../support/cli.ts";
 import { eventually, test as withWorld } from "../../support/world.ts";
 
 test("a cluster without Service Catalog needs no flag", async () => {
   const workspace = new Workspace();
   onTestFinished(() => workspace.remove());
-  const { api } = await startControlPlane(workspace, await findPrograms());
+  const { api, tls } = await startControlPlane(workspace, await findPrograms());
   const kubeconfig = writeKubeconfig(workspace.path("kubeconfig"), api.access, "default");
   const svcat = (args) => runSvcat(args, { kubeconfig, env: { XDG_STATE_HOME: workspace.path("state") } });
   const succeeds = (stdout) => ({ code: 0, stdout: expect.stringMatching(stdout) });
@@ -20,21 +22,25 @@ test("a cluster without Service Catalog needs no flag", async () => {
   expect(await svcat("get instances")).toMatchObject(fails(/not installed/));
 
   await installCrds(api, OPERATOR_CRDS.btp);
-  const btp = await new BtpStandIn(api).start();
-  onTestFinished(() => btp.stop());
-  expect(await svcat("provision db --class hana --plan small --wait")).toMatchObject(succeeds(/is ready/));
+  const platform = await new ServiceManager().start();
+  await installAccess(api, platform);
+  const btp = await RunningOperator.install({ api, tls, workspace }, BTP_OPERATOR, platform);
+  onTestFinished(() => btp.uninstall().then(() => platform.stop()));
+  expect(await svcat("provision db --class postgres --plan small --wait")).toMatchObject(
+    succeeds(/is ready/),
+  );
   expect(await svcat("bind db --wait")).toMatchObject(succeeds(/is ready/));
   const listing = await svcat("get instances");
-  expect(listing).toMatchObject({ ...succeeds(/db .*hana .*small .*Ready/), stderr: "" });
+  expect(listing).toMatchObject({ ...succeeds(/db .*postgres .*small .*Ready/), stderr: "" });
   expect(listing.stdout).not.toContain("OPERATOR");
   expect((await svcat("doctor -A")).code).toBe(0);
   expect(await svcat("get instances --operator cf")).toMatchObject(fails(/not installed/));
 
-  for (const args of ["marketplace", "provision x --type mysql", "set default-plan hana/small"]) {
+  for (const args of ["marketplace", "provision x --type mysql", "set default-plan postgres/small"]) {
     expect(await svcat(args), args).toMatchObject(fails(/keeps no catalog in the cluster.*btp list/s));
   }
   expect(await svcat("deprovision db --abandon --cascade -y")).toMatchObject(succeeds(/abandoned/));
-  expect(await svcat("get orphans")).toMatchObject(succeeds(/db .*instance .*hana/));
+  expect(await svcat("get orphans")).toMatchObject(succeeds(/db .*instance .*postgres/));
   expect([btp.platform.calls.delete, btp.crashes]).toEqual([[], []]);
 });
 

@@ -1,6 +1,7 @@
 import { describe, expect } from "vitest";
-import { BTP } from "../../../sandbox/operators/crds.ts";
-import { conditionOf } from "../../support/world.ts";
+import { labelsOf } from "../../../../sandbox/operators/btp/client.ts";
+import { BTP } from "../../../../sandbox/operators/crds.ts";
+import { conditionOf } from "../../../support/world.ts";
 import {
   deletions,
   fails,
@@ -12,7 +13,7 @@ import {
   succeeds,
   svcat,
   test,
-} from "./fixtures.ts";
+} from "../fixtures.ts";
 
 const lastOperationIs = (reason) => (object) => conditionOf(object, "Succeeded")?.reason === reason;
 
@@ -21,20 +22,18 @@ describe("SAP BTP", () => {
     const provision = "provision db --operator btp --class postgres";
     expect(await refuses(world, provision, 2)).toContain("--class and --plan");
     expect(await succeeds(world, `${provision} --plan small --wait`)).toContain("instance/db is ready");
-    await world.api.patch(BTP.instance, "db", { spec: { servicePlanID: "id-of-small" } });
+    await world.api.patch(BTP.instance, "db", { spec: { servicePlanID: "postgres-small" } });
     await succeeds(world, "update instance db --plan large -p size=3 --wait");
-    expect(btp.platform.named("instance/db").spec).toEqual({
-      serviceOfferingName: "postgres",
-      servicePlanName: "large",
+    expect(btp.platform.named("instance/db").fields).toMatchObject({
+      service_plan_id: "postgres-large",
       parameters: { size: "3" },
     });
     await world.api.create("secret", { metadata: { name: "more" }, stringData: { json: '{"size": 4}' } });
     await succeeds(world, "update instance db --secret more[json] --wait");
-    const { parameters, parametersFrom } = btp.platform.named("instance/db").spec;
-    expect([parameters, parametersFrom]).toEqual([{}, [{ secretKeyRef: { name: "more", key: "json" } }]]);
+    expect(btp.platform.named("instance/db").fields.parameters).toEqual({ size: 4 });
     await succeeds(world, "bind db --name app --wait");
     expect(await succeeds(world, "get binding app --show-secrets -o dotenv")).toContain(
-      btp.platform.named("binding/app").id,
+      btp.platform.named("binding/app").fields.credentials.password,
     );
     await succeeds(world, "unbind db --wait");
     expect(await succeeds(world, "deprovision db --wait")).toContain("instance/db deleted");
@@ -78,14 +77,8 @@ describe("SAP BTP", () => {
   test("doctor finds the protected instance that holds up a namespace", async ({ world, btp: _ }) => {
     await givenBtp(world, "db", { annotations: { "services.cloud.sap.com/preventDeletion": "true" } });
     expect((await svcat(world, "doctor")).code).toBe(0);
-    // Stands for the webhook, which leaves the instance live in a terminating namespace.
-    const proxy = await world.proxy();
-    const { metadata } = await world.api.get("namespace", world.namespace);
-    const body = { metadata: { ...metadata, deletionTimestamp: metadata.creationTimestamp } };
-    proxy.intercept(({ path }) =>
-      path.endsWith(`/namespaces/${world.namespace}`) ? { status: 200, body } : undefined,
-    );
-    const doctor = await svcat(world, "doctor", { kubeconfig: proxy.kubeconfig });
+    await world.api.delete("namespace", world.namespace);
+    const doctor = await svcat(world, "doctor");
     expect(doctor).toMatchObject({ code: 1, stdout: expect.stringContaining("preventDeletion-") });
   });
 
@@ -112,7 +105,11 @@ describe("SAP BTP", () => {
   });
 
   test("adopts by an ID given by hand", async ({ world, btp }) => {
-    const { id } = btp.platform.create("instance/db", {}, world.namespace);
+    const { id } = btp.platform.create("instance", "main", {
+      name: "db",
+      service_plan_id: "postgres-small",
+      labels: labelsOf({ metadata: { name: "db", namespace: world.namespace } }),
+    });
     const adopt = `adopt db --external-id ${id} --class postgres --plan small`;
     expect(await refuses(world, adopt)).toContain("--operator btp");
     expect(await succeeds(world, `${adopt} --operator btp`)).toBe("instance/db adopted\n");
@@ -134,7 +131,7 @@ describe("SAP BTP", () => {
     );
     btp.platform.faults.update = undefined;
     expect(await succeeds(world, "retry instance/db")).toContain("instance/db is ready");
-    expect(btp.platform.named("instance/db").last).toEqual({ type: "update", state: "succeeded" });
+    expect(btp.platform.named("instance/db").last).toMatchObject({ type: "update", state: "succeeded" });
   });
 
   test("a deletion that is running can be abandoned only once it has stalled", async ({ world, btp }) => {
