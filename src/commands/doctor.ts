@@ -3,6 +3,7 @@ import type { Advice } from "../base/advice.ts";
 import { UsageError } from "../base/errors.ts";
 import { count } from "../base/words.ts";
 import { type Diagnosis, defaultStuckAfter } from "../engine/diagnose.ts";
+import { inScope } from "../engine/locate.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
 import { foreignFinalizers } from "../operators/interface/kinds.ts";
 import { labelFor } from "../operators/shared/naming.ts";
@@ -15,7 +16,7 @@ import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
 import { useCaseContext } from "./cli/use-case-context.ts";
 import { allNamespacesOption, durationOption, type ScopeFlag, scopeOption } from "./flags/common.ts";
-import { inScope, parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
+import { parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
 import { findingLines } from "./views/findings.ts";
 import { type OutputFlags, outputOption, printData } from "./views/print.ts";
 

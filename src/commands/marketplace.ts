@@ -1,15 +1,12 @@
 import type { Command } from "commander";
-import { groupBy } from "../base/group-by.ts";
-import { type ClassEntry, isActive, keyOf, type PlanEntry, priceOf } from "../catalog/entries.ts";
-import { search, searchableOf } from "../catalog/search.ts";
-import { isListedUnder } from "../catalog/service-types.ts";
+import { type PlanEntry, priceOf } from "../catalog/entries.ts";
+import { type ListRequest, listOffers, type Offer } from "../usecases/catalog/list.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
-import { brokerOption, labelOfEntry, typeFilterOption } from "./flags/catalog-names.ts";
+import { useCaseContext } from "./cli/use-case-context.ts";
+import { brokerOption, typeFilterOption } from "./flags/catalog-names.ts";
 import { allNamespacesOption, scopeOption, selectorOption } from "./flags/common.ts";
-import { withCatalog } from "./shared/catalog/access.ts";
-import { type PlaceFlags, readPart } from "./shared/catalog/reading.ts";
-import { markCell, typeCell } from "./views/catalog-cells.ts";
+import { labelOfEntry, markCell, typeCell } from "./views/catalog-cells.ts";
 import {
   addOutputFlags,
   type Column,
@@ -19,17 +16,9 @@ import {
   printListing,
 } from "./views/print.ts";
 
-interface Flags extends PlaceFlags, OutputFlags {
-  type?: string;
-  selector?: string;
-}
+type Flags = Omit<ListRequest, "name" | "brief"> & OutputFlags;
 
-/** A class with the plans that are on offer. A table has one row for each plan. */
-interface Offer {
-  class: ClassEntry;
-  plans: PlanEntry[];
-}
-
+/** A table has one row for each plan. */
 interface Row {
   offer: Offer;
   /** Undefined where the user may not read the plans. */
@@ -61,35 +50,24 @@ export function addMarketplace(parent: Command, context: Context): void {
   ]);
 }
 
-function run(context: Context, words: string, flags: Flags): Promise<void> {
-  return withCatalog(context, {}, async (access) => {
-    const { type, selector } = flags;
-    const query = { displayOnly: true, brief: !needsObjects(flags), selector: { classes: selector } };
-    const { classes, plans, gaps } = await readPart(access, flags, {
-      ...query,
-      needs: "classes",
-      isListing: true,
-    });
-    const found = new Set(search([...classes, ...plans], words, searchableOf));
-    const isWanted = (entry: ClassEntry | PlanEntry): boolean =>
-      found.has(entry) && isActive(entry) && (type === undefined || isListedUnder(entry, type));
-    const plansByClass = groupBy(plans.filter(isWanted), (plan) => keyOf(plan.class));
-    const arePlansHidden = gaps.some((gap) => gap.of === "plans");
-    const offers = classes
-      .map((entry) => ({ class: entry, plans: plansByClass.get(keyOf(entry)) ?? [] }))
-      .filter((offer) => offer.plans.length > 0 || (arePlansHidden && isWanted(offer.class)));
-    const rowsOf = (offer: Offer): Row[] =>
-      isForPeople(flags) && offer.plans.length > 0
-        ? offer.plans.map((plan) => ({ offer, plan }))
-        : [{ offer, plan: undefined }];
-    await printListing(context, flags, {
-      columns: columnsFor(offers),
-      rows: offers.flatMap(rowsOf),
-      objectOf: ({ offer }) => ({ ...offer.class.object, plans: offer.plans.map((plan) => plan.object) }),
-      nameOf: ({ offer }) => labelOfEntry(offer.class),
-      shape: "array",
-      empty: `No services${type === undefined ? "" : ` of type ${type}`} ${words === "" ? "are on offer" : `match ${JSON.stringify(words)}`}.`,
-    });
+async function run(context: Context, words: string, flags: Flags): Promise<void> {
+  const { type } = flags;
+  const offers = await listOffers(await useCaseContext(context), {
+    ...flags,
+    words,
+    brief: !needsObjects(flags),
+  });
+  const rowsOf = (offer: Offer): Row[] =>
+    isForPeople(flags) && offer.plans.length > 0
+      ? offer.plans.map((plan) => ({ offer, plan }))
+      : [{ offer, plan: undefined }];
+  await printListing(context, flags, {
+    columns: columnsFor(offers),
+    rows: offers.flatMap(rowsOf),
+    objectOf: ({ offer }) => ({ ...offer.class.object, plans: offer.plans.map((plan) => plan.object) }),
+    nameOf: ({ offer }) => labelOfEntry(offer.class),
+    shape: "array",
+    empty: `No services${type === undefined ? "" : ` of type ${type}`} ${words === "" ? "are on offer" : `match ${JSON.stringify(words)}`}.`,
   });
 }
 

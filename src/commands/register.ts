@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import type { DryRun } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import type { BrokerRequest } from "../operators/interface/brokers.ts";
 import { readCertificates } from "../usecases/catalog/broker-ca.ts";
-import { registerBroker } from "../usecases/catalog/brokers.ts";
+import { type RegisterRequest, register } from "../usecases/catalog/brokers.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
+import { useCaseContext } from "./cli/use-case-context.ts";
 import {
   addWaitFlags,
   booleanOption,
@@ -15,14 +15,11 @@ import {
   invalidValue,
   listOption,
   scopeOption,
-  type WaitFlags,
 } from "./flags/common.ts";
-import { withCatalog } from "./shared/catalog/access.ts";
-import { noteClusterBroker } from "./shared/catalog/cluster-wide.ts";
-import { finish } from "./shared/outcome.ts";
-import { type OutputFlags, outputOption } from "./views/print.ts";
+import { type OutcomeFlags, printOutcome } from "./views/outcome.ts";
+import { outputOption } from "./views/print.ts";
 
-interface Flags extends WaitFlags, OutputFlags {
+interface Flags extends OutcomeFlags {
   url: string;
   basicSecret?: string;
   bearerSecret?: string;
@@ -33,7 +30,6 @@ interface Flags extends WaitFlags, OutputFlags {
   relistBehavior?: BrokerRequest["relistBehavior"];
   relistDuration?: number;
   scope: BrokerRequest["scope"];
-  dryRun?: DryRun;
 }
 
 export function addRegister(parent: Command, context: Context): void {
@@ -88,16 +84,12 @@ function relistBehaviorOption(): Option {
 
 async function run(context: Context, name: string, flags: Flags): Promise<void> {
   const request = await toRequest(name, flags);
-  await withCatalog(context, flags, async (access) => {
-    const { namespace } = access.session.cluster;
-    const { object, created } = await registerBroker(access, { ...request, namespace });
-    const resource = { operator: access.operator, kind: access.cataloguing.brokerKind(flags.scope), object };
-    if (created && flags.scope === "cluster") noteClusterBroker(context, name);
-    await finish(context, flags, { resource, result: created ? "registered" : "unchanged" });
-  });
+  await printOutcome(context, flags, async (listener) =>
+    register(await useCaseContext(context), request, listener),
+  );
 }
 
-async function toRequest(name: string, flags: Flags): Promise<Omit<BrokerRequest, "namespace">> {
+async function toRequest(name: string, flags: Flags): Promise<RegisterRequest> {
   const { basicSecret, bearerSecret, ca, skipTls, relistBehavior, relistDuration } = flags;
   checkObjectName(name, "broker");
   checkUrl(flags.url);
@@ -131,6 +123,9 @@ async function toRequest(name: string, flags: Flags): Promise<Omit<BrokerRequest
     planRestrictions: rulesIn(flags.planRestrictions),
     relistBehavior,
     relistDuration,
+    dryRun: flags.dryRun,
+    wait: flags.wait,
+    timeout: flags.timeout,
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { UsageError } from "../base/errors.ts";
-import { nounFor } from "../engine/locate.ts";
+import { inScope, nounFor } from "../engine/locate.ts";
 import type { Goal } from "../engine/wait.ts";
 import { type WaitRequest, wait } from "../usecases/wait/wait.ts";
 import type { Context } from "./cli/context.ts";
@@ -14,7 +14,7 @@ import {
   selectorOption,
   timeoutOption,
 } from "./flags/common.ts";
-import { chosenOperators, inScope, parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
+import { chosenOperators, parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
 
 interface Flags {
   /** kubectl's own spellings are taken too. */

@@ -3,6 +3,7 @@ import { Failure, UsageError } from "../base/errors.ts";
 import { attempt, inParallel } from "../base/in-parallel.ts";
 import { didYouMean, nearMatches } from "../base/suggest.ts";
 import { listOf } from "../base/words.ts";
+import type { ScopeName } from "../catalog/entries.ts";
 import type { Query } from "../k8s/cluster.ts";
 import { isStatusError, NotInstalled } from "../k8s/errors.ts";
 import { apiVersionOf, nameOf } from "../k8s/objects.ts";
@@ -227,4 +228,8 @@ export async function notFound(
             ],
     },
   );
+}
+
+export function inScope(scope: ScopeName | "all" | undefined): (kind: ServiceKind) => boolean {
+  return (kind) => scope === undefined || scope === "all" || kind.namespaced === (scope === "namespace");
 }

@@ -41,8 +41,11 @@ export function exactText(text: string): string {
 export function checkKey(key: string, object: object = {}): void {
   exactText(key);
   if (key === "__proto__") throw new ParseError('has the key "__proto__", which is not accepted');
-  if (Object.hasOwn(object, key))
-    throw new ParseError(`has the key "${excerpt(key)}" twice`, "Remove one of them.");
+  if (Object.hasOwn(object, key)) throw repeatedKey(key);
+}
+
+export function repeatedKey(key: string): ParseError {
+  return new ParseError(`has the key "${excerpt(key)}" twice`, "Remove one of them.");
 }
 
 const nulls = /^(?:|~|null|Null|NULL)$/;

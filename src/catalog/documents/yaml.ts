@@ -2,7 +2,7 @@ import { FAILSAFE_SCHEMA, loadAll, type Schema, type State, Type, YAMLException 
 import { formatSize } from "../../base/text-file.ts";
 import type { Json } from "../../base/values.ts";
 import { excerpt } from "../../base/words.ts";
-import { checkKey, exactText, plainScalar } from "./scalars.ts";
+import { checkKey, exactText, plainScalar, repeatedKey } from "./scalars.ts";
 import { checkDepth, limitOf, located, ParseError, type Source } from "./source.ts";
 
 const standardTag = "tag:yaml.org,2002:";
@@ -72,10 +72,14 @@ export function parseYaml(text: string, source: Source): Json[] {
     return documents.filter((document) => document !== null);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw located(error, source, text, state?.line);
-    const invalid = new ParseError(
-      `is not valid YAML: ${excerpt(error.reason, 100)}`,
-      "Check its indentation and quotes.",
-    );
-    throw located(invalid, source, text, error.mark?.line);
+    throw located(explain(error), source, text, error.mark?.line);
   }
+}
+
+/** The library has no error codes, and does not say which key is repeated. Its mark points at the key. */
+function explain({ reason, mark }: YAMLException): ParseError {
+  if (reason !== "duplicated mapping key") {
+    return new ParseError(`is not valid YAML: ${excerpt(reason, 100)}`, "Check its indentation and quotes.");
+  }
+  return repeatedKey(/[^"':,}\n]+/.exec(mark.buffer.slice(mark.position))?.[0].trim() ?? "");
 }

@@ -1,20 +1,16 @@
 // Which names each flag and operand takes, and where they are found.
 
 import type { Option } from "commander";
-import { type Catalog, type ClassEntry, isActive, type PlanEntry, pathOf } from "../../catalog/entries.ts";
+import { type ClassEntry, type PlanEntry, pathOf } from "../../catalog/entries.ts";
 import { typesOf } from "../../catalog/service-types.ts";
-import { defaultOperator } from "../../engine/default-operator.ts";
-import { nameOfOrphan } from "../../engine/ledger/orphan-names.ts";
-import { collectResources, nounFor, sourcesFor } from "../../engine/locate.ts";
-import { coreKinds, type Kind, nameOf } from "../../k8s/objects.ts";
-import { supported } from "../../operators/interface/unsupported.ts";
+import { nounFor } from "../../engine/locate.ts";
+import { coreKinds, type Kind } from "../../k8s/objects.ts";
 import { operators } from "../../operators/registry.ts";
-import { readLedger } from "../../usecases/find-orphan.ts";
+import { activeCatalog, objectNames, orphanNames, resourceNames } from "../../usecases/completion.ts";
 import { wordsOf } from "../cli/command-tree.ts";
 import type { Context } from "../cli/context.ts";
 import type { Invocation } from "../cli/parse-argv.ts";
 import { useCaseContext } from "../cli/use-case-context.ts";
-import { chosenOperators } from "../flags/targets.ts";
 
 export type Candidate = [word: string, about: string];
 type Finder = (context: Context, invocation: Invocation) => Promise<Candidate[]>;
@@ -105,20 +101,11 @@ async function targets(
 }
 
 function resources(word: string): (context: Context) => Promise<Candidate[]> {
-  return async (context) => {
-    const session = await useCaseContext(context);
-    const query = { namespace: session.cluster.namespace, metadataOnly: true, displayOnly: true };
-    const sources = sourcesFor(session.operators, word);
-    return plain((await collectResources(session, sources, query, ({ object }) => nameOf(object))).items);
-  };
+  return async (context) => plain(await resourceNames(await useCaseContext(context), word));
 }
 
 function coreObjects(kind: Kind): Finder {
-  return async (context) => {
-    const { cluster } = await context.session();
-    const namespace = kind.namespaced ? cluster.namespace : undefined;
-    return plain(await cluster.collect(kind, { namespace, metadataOnly: true, displayOnly: true }, nameOf));
-  };
+  return async (context) => plain(await objectNames(await context.session(), kind));
 }
 
 function inKubeconfig(section: "contexts" | "clusters" | "users"): Finder {
@@ -130,17 +117,11 @@ function inKubeconfig(section: "contexts" | "clusters" | "users"): Finder {
 }
 
 async function orphans(context: Context): Promise<Candidate[]> {
-  const index = readLedger(await useCaseContext(context));
-  const { namespace } = (await context.session()).cluster;
-  const open = await index.openRecords(({ object }) => (object.namespace ?? namespace) === namespace);
-  const names = open
-    .filter(({ presence }) => presence === "gone")
-    .map((orphan) => nameOfOrphan(index, orphan));
-  return plain([...new Set(await Promise.all(names))]);
+  return plain(await orphanNames(await useCaseContext(context)));
 }
 
 async function classes(context: Context): Promise<Candidate[]> {
-  const catalog = await activeCatalog(context, () => false);
+  const catalog = await activeCatalog(await useCaseContext(context), () => false);
   return catalog.classes.flatMap(({ name, description, settings }) =>
     [name, ...(settings.aliases ?? [])].map((word): Candidate => [word, description]),
   );
@@ -156,7 +137,7 @@ async function planPaths(context: Context, invocation: Invocation): Promise<Cand
 }
 
 async function types(context: Context): Promise<Candidate[]> {
-  const catalog = await activeCatalog(context);
+  const catalog = await activeCatalog(await useCaseContext(context));
   return plain([...catalog.classes, ...catalog.plans].flatMap(typesOf).sort());
 }
 
@@ -164,27 +145,15 @@ async function plansInScope(context: Context, invocation: Invocation): Promise<P
   const given = givenClass(invocation);
   const isGiven = ({ name, settings }: ClassEntry): boolean =>
     [name, ...(settings.aliases ?? [])].includes(given ?? name);
-  const catalog = await activeCatalog(context, given === undefined ? undefined : isGiven);
+  const catalog = await activeCatalog(
+    await useCaseContext(context),
+    given === undefined ? undefined : isGiven,
+  );
   return catalog.plans.filter((plan) => isGiven(plan.class));
 }
 
 function givenClass({ flags }: Invocation): string | undefined {
   return flags.findLast(({ option }) => option.long === "--class")?.value;
-}
-
-async function activeCatalog(
-  context: Context,
-  wantsPlans?: (entry: ClassEntry) => boolean,
-): Promise<Catalog> {
-  const session = await context.session();
-  const operator = await defaultOperator(session, chosenOperators(context), "catalog");
-  const catalog = await supported(operator.catalog).read(session, {
-    namespace: session.cluster.namespace,
-    plansOf: wantsPlans && ((all) => all.filter(wantsPlans)),
-    displayOnly: true,
-    brief: true,
-  });
-  return { ...catalog, classes: catalog.classes.filter(isActive), plans: catalog.plans.filter(isActive) };
 }
 
 function plain(words: readonly string[]): Candidate[] {

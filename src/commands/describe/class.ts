@@ -1,20 +1,20 @@
 import type { Command } from "commander";
 import { choosePlan, obstacleOf } from "../../catalog/choice.ts";
-import { type ClassEntry, type PlanEntry, plansOf, priceOf, scopeOf } from "../../catalog/entries.ts";
-import { classesToSearch } from "../../catalog/selection.ts";
+import { type ClassEntry, type PlanEntry, priceOf } from "../../catalog/entries.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
+import { describeClass } from "../../usecases/catalog/describe.ts";
+import type { CatalogFilter } from "../../usecases/catalog/read.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
-import { addNameFlags, labelOfEntry, type NameFlags, namedClass } from "../flags/catalog-names.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
+import { addNameFlags } from "../flags/catalog-names.ts";
 import { allNamespacesOption } from "../flags/common.ts";
 import { showSecretsOption } from "../flags/parameters.ts";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { readPart } from "../shared/catalog/reading.ts";
-import { availabilityCell, markCell, originCell } from "../views/catalog-cells.ts";
+import { availabilityCell, labelOfEntry, markCell, originCell } from "../views/catalog-cells.ts";
 import { defaultsSections, summarySection, yesOrNo } from "../views/catalog-sections.ts";
 import { type OutputFlags, outputOption, printData } from "../views/print.ts";
 
-type Flags = NameFlags & OutputFlags & { showSecrets: boolean };
+type Flags = CatalogFilter & OutputFlags & { showSecrets: boolean };
 
 export function addDescribeClass(parent: Command, context: Context): void {
   const command = parent
@@ -32,22 +32,11 @@ export function addDescribeClass(parent: Command, context: Context): void {
   withExamples(addNameFlags(command), [["Show a class", "describe class acme-mysql"]]);
 }
 
-function run(context: Context, name: string, flags: Flags): Promise<void> {
-  return withCatalog(context, {}, async (access) => {
-    const catalog = await readPart(access, flags, {
-      needs: "classes",
-      plansOf: (classes) => classesToSearch(classes, { ...flags, class: name, byKubeName: flags.kubeName }),
-    });
-    const entry = namedClass(catalog, name, flags);
-    if (await printData(context, flags, entry.object, [labelOfEntry(entry)])) return;
-    const arePlansHidden = catalog.gaps.some((gap) => gap.of === "plans" && gap.scope === scopeOf(entry));
-    const sections = sectionsFor(
-      entry,
-      arePlansHidden ? undefined : plansOf(catalog.plans, entry),
-      flags.showSecrets,
-    );
-    context.io.printRendered(await renderDetails(sections, context.io.stdout));
-  });
+async function run(context: Context, name: string, flags: Flags): Promise<void> {
+  const { entry, plans } = await describeClass(await useCaseContext(context), { ...flags, name });
+  if (await printData(context, flags, entry.object, [labelOfEntry(entry)])) return;
+  const sections = sectionsFor(entry, plans, flags.showSecrets);
+  context.io.printRendered(await renderDetails(sections, context.io.stdout));
 }
 
 function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined, showSecrets: boolean): Section[] {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { inScope } from "../../engine/locate.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import { renderDetails } from "../../render/details.ts";
 import { describeServices } from "../../usecases/describe/services.ts";
@@ -8,7 +9,7 @@ import { useCaseContext } from "../cli/use-case-context.ts";
 import { booleanOption, type ScopeFlag, scopeOption } from "../flags/common.ts";
 import { type Noun, nounsReachedBy } from "../flags/nouns.ts";
 import { showSecretsOption } from "../flags/parameters.ts";
-import { inScope, parseTargets } from "../flags/targets.ts";
+import { parseTargets } from "../flags/targets.ts";
 import { isForPeople, type OutputFlags, outputOption, printData } from "../views/print.ts";
 import { sectionsFor } from "./service-sections.ts";
 

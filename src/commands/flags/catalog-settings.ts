@@ -1,16 +1,23 @@
 import { type Command, Option } from "commander";
-import { svcat } from "../../base/advice.ts";
+import type { DryRun } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { listOf } from "../../base/words.ts";
 import { parseObject } from "../../catalog/documents.ts";
-import { type Edit, noSettings } from "../../catalog/edits.ts";
+import { noSettings } from "../../catalog/edits.ts";
 import type { Entry, Settings } from "../../catalog/entries.ts";
 import { flawOfAlias, flawOfType } from "../../catalog/names.ts";
+import type { EditOptions } from "../../usecases/catalog/apply-edits.ts";
+import type { CatalogFilter } from "../../usecases/catalog/read.ts";
 import type { Context } from "../cli/context.ts";
-import type { EditFlags } from "../shared/catalog/editing.ts";
 import { booleanOption, dryRunOption, listOption, repeatedOption } from "./common.ts";
 import { readArgument, readTransforms, validateOption } from "./parameters.ts";
+
+export interface EditFlags extends CatalogFilter {
+  dryRun?: DryRun;
+  yes?: boolean;
+  validate?: boolean;
+}
 
 export interface SettingFlags extends EditFlags {
   type?: string;
@@ -95,7 +102,7 @@ function requireFilled(flag: string, value: string): void {
   );
 }
 
-function cleared(word: string): Settings {
+export function cleared(word: string): Settings {
   if (word === "all") return noSettings;
   const name = clearable.get(word === "aliases" ? "alias" : word);
   if (name !== undefined) return { [name]: undefined };
@@ -104,16 +111,15 @@ function cleared(word: string): Settings {
   });
 }
 
-export function requireSomeSetting(noun: Entry["noun"], change: Settings, flags: SettingFlags): void {
-  if (Object.keys(change).length > 0 || flags.default !== undefined) return;
-  throw new UsageError("there is nothing to set", {
-    advice: [{ say: "Give a setting such as --type. To see them all:", run: svcat("set", noun, "--help") }],
-  });
-}
-
-/** The edit of an existing entry: new aliases join those it has. */
-export function editOf(entry: Entry, change: Settings, flags: SettingFlags): Edit {
-  const kept = flags.clear.some((word) => "aliases" in cleared(word)) ? [] : (entry.settings.aliases ?? []);
-  const aliases = change.aliases && { aliases: [...new Set([...kept, ...change.aliases])] };
-  return { entry, settings: { ...change, ...aliases } };
+export function toEditOptions({ globals }: Context, flags: EditFlags): CatalogFilter & EditOptions {
+  const { scope, broker, kubeName, dryRun, validate } = flags;
+  return {
+    scope,
+    broker,
+    class: flags.class,
+    kubeName,
+    dryRun,
+    validate,
+    explicitNamespace: globals().namespace,
+  };
 }

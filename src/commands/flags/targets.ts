@@ -1,10 +1,8 @@
 import { UsageError } from "../../base/errors.ts";
-import { nounFor, type ResourceName, requireResource, sourcesFor } from "../../engine/locate.ts";
-import type { ServiceKind } from "../../operators/interface/kinds.ts";
-import type { Operator, Resource } from "../../operators/operator.ts";
+import { nounFor, type ResourceName, sourcesFor } from "../../engine/locate.ts";
+import type { Operator } from "../../operators/operator.ts";
 import { operators } from "../../operators/registry.ts";
 import type { Context } from "../cli/context.ts";
-import type { ScopeFlag } from "./common.ts";
 
 export type Named = Omit<ResourceName, "namespace">;
 
@@ -55,18 +53,6 @@ function parseTarget(arg: string, defaultWord: string | undefined): Named {
   const isKind = nounFor(operators, arg) !== undefined;
   throw new UsageError(isKind ? `"${arg}" needs a name` : `"${arg}" needs a kind`, {
     advice: [{ say: `Write KIND/NAME, such as ${isKind ? `${arg}/db` : `instance/${arg}`}.` }],
-  });
-}
-
-export function inScope(scope: ScopeFlag | undefined): (kind: ServiceKind) => boolean {
-  return (kind) => scope === undefined || scope === "all" || kind.namespaced === (scope === "namespace");
-}
-
-export async function requireTarget(context: Context, named: Named): Promise<Resource> {
-  const session = await context.session();
-  return requireResource(session, chosenOperators(context), {
-    ...named,
-    namespace: session.cluster.namespace,
   });
 }
 

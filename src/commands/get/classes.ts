@@ -1,27 +1,15 @@
 import type { Command } from "commander";
-import { type Catalog, type ClassEntry, isActive, keyOf } from "../../catalog/entries.ts";
-import { isListedUnder } from "../../catalog/service-types.ts";
+import { type ClassEntry, isActive } from "../../catalog/entries.ts";
+import { type ListRequest, listClasses } from "../../usecases/catalog/list.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
-import {
-  addNameFlags,
-  labelOfEntry,
-  type NameFlags,
-  namedClass,
-  showInactiveOption,
-  typeFilterOption,
-} from "../flags/catalog-names.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
+import { addNameFlags, showInactiveOption, typeFilterOption } from "../flags/catalog-names.ts";
 import { allNamespacesOption, selectorOption } from "../flags/common.ts";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { readPart } from "../shared/catalog/reading.ts";
-import { identityColumns, statusColumn, traitColumns } from "../views/catalog-cells.ts";
+import { identityColumns, labelOfEntry, statusColumn, traitColumns } from "../views/catalog-cells.ts";
 import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../views/print.ts";
 
-interface Flags extends NameFlags, OutputFlags {
-  type?: string;
-  selector?: string;
-  showInactive: boolean;
-}
+type Flags = Omit<ListRequest, "name" | "brief"> & OutputFlags;
 
 export function addGetClasses(parent: Command, context: Context): void {
   const command = parent
@@ -44,42 +32,26 @@ export function addGetClasses(parent: Command, context: Context): void {
   ]);
 }
 
-function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
-  return withCatalog(context, {}, async (access) => {
-    const catalog = await readPart(access, flags, {
-      needs: "classes",
-      isListing: name === undefined,
-      // A plan may have a type that its class has not.
-      plansOf: flags.type === undefined ? () => [] : undefined,
-      selector: { classes: flags.selector },
-      displayOnly: true,
-      brief: !needsObjects(flags),
-    });
-    const classes = flags.type === undefined ? catalog.classes : classesOfType(catalog, flags.type);
-    const rows =
-      name === undefined
-        ? classes.filter((entry) => flags.showInactive || isActive(entry))
-        : [namedClass({ ...catalog, classes }, name, flags)];
-    await printListing<ClassEntry>(context, flags, {
-      columns: [
-        { header: "NAME", cell: (entry) => entry.name },
-        { header: "NAMESPACE", cell: (entry) => entry.namespace ?? "" },
-        { header: "BROKER", cell: (entry) => entry.broker },
-        { header: "DESCRIPTION", cell: (entry) => entry.description },
-        ...traitColumns,
-        statusColumn(flags.showInactive || !rows.every(isActive)),
-        ...identityColumns(context.clock.now()),
-      ],
-      rows,
-      objectOf: (entry) => entry.object,
-      nameOf: labelOfEntry,
-      shape: name === undefined ? "array" : "single",
-      empty: "No classes found.",
-    });
+async function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
+  const rows = await listClasses(await useCaseContext(context), {
+    ...flags,
+    name,
+    brief: !needsObjects(flags),
   });
-}
-
-function classesOfType({ classes, plans }: Catalog, type: string): ClassEntry[] {
-  const owners = new Set(plans.filter((plan) => isListedUnder(plan, type)).map((plan) => keyOf(plan.class)));
-  return classes.filter((entry) => isListedUnder(entry, type) || owners.has(keyOf(entry)));
+  await printListing<ClassEntry>(context, flags, {
+    columns: [
+      { header: "NAME", cell: (entry) => entry.name },
+      { header: "NAMESPACE", cell: (entry) => entry.namespace ?? "" },
+      { header: "BROKER", cell: (entry) => entry.broker },
+      { header: "DESCRIPTION", cell: (entry) => entry.description },
+      ...traitColumns,
+      statusColumn(flags.showInactive || !rows.every(isActive)),
+      ...identityColumns(context.clock.now()),
+    ],
+    rows,
+    objectOf: (entry) => entry.object,
+    nameOf: labelOfEntry,
+    shape: name === undefined ? "array" : "single",
+    empty: "No classes found.",
+  });
 }

@@ -1,16 +1,14 @@
 import type { Command } from "commander";
-import { hasSettings, writeDefaults } from "../../catalog/defaults-file.ts";
-import { titleOf } from "../../catalog/entries.ts";
-import { requireBroker, within } from "../../catalog/selection.ts";
+import { getDefaults } from "../../usecases/catalog/defaults.ts";
+import type { CatalogFilter } from "../../usecases/catalog/read.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
 import { brokerOption } from "../flags/catalog-names.ts";
 import { allNamespacesOption, choiceOption, scopeOption } from "../flags/common.ts";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { type PlaceFlags, readWhole } from "../shared/catalog/reading.ts";
 import { type OutputFlags, printData } from "../views/print.ts";
 
-type Flags = PlaceFlags & OutputFlags;
+type Flags = CatalogFilter & OutputFlags;
 
 export function addGetDefaults(parent: Command, context: Context): void {
   const command = parent
@@ -27,20 +25,6 @@ export function addGetDefaults(parent: Command, context: Context): void {
   withExamples(command, [["Keep the settings in version control", "get defaults -o yaml > defaults.yaml"]]);
 }
 
-function run(context: Context, flags: Flags): Promise<void> {
-  return withCatalog(context, {}, async (access) => {
-    // Not from the cache: this file will be applied.
-    const catalog = await readWhole(access, flags, { needs: "classes", brief: true });
-    requireBroker(catalog, flags);
-    const part = within(catalog, flags);
-    for (const entry of [...part.classes, ...part.plans]) {
-      if (entry.withdrawn && hasSettings(entry)) {
-        context.io.warn(`${titleOf(entry)} was withdrawn, so its settings are left out`);
-      }
-      for (const { problem } of entry.damage) {
-        context.io.warn(`${titleOf(entry)}: ${problem}, so it is left out`);
-      }
-    }
-    await printData(context, flags, writeDefaults(part, catalog.classes));
-  });
+async function run(context: Context, flags: Flags): Promise<void> {
+  await printData(context, flags, await getDefaults(await useCaseContext(context), flags));
 }

@@ -4,6 +4,7 @@ import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
 import { defaultStuckAfter } from "../../engine/diagnose.ts";
 import type { Source } from "../../engine/locate.ts";
+import { inScope } from "../../engine/locate.ts";
 import { credentialFormats } from "../../render/credentials.ts";
 import { getCredentials } from "../../usecases/get/credentials.ts";
 import type { Row } from "../../usecases/get/rows.ts";
@@ -21,7 +22,7 @@ import {
   selectorOption,
 } from "../flags/common.ts";
 import { type Noun, nounsReachedBy } from "../flags/nouns.ts";
-import { inScope, parseNameOf, refuseNameEverywhere } from "../flags/targets.ts";
+import { parseNameOf, refuseNameEverywhere } from "../flags/targets.ts";
 import {
   addOutputFlags,
   isForPeople,

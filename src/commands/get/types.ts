@@ -1,20 +1,20 @@
 import type { Command } from "commander";
 import type { JsonObject } from "../../base/values.ts";
 import { obstacleOf } from "../../catalog/choice.ts";
-import { summarizeTypes, type TypeSummary } from "../../catalog/conflicts.ts";
-import { isActive, type PlanEntry, pathOf, priceOf } from "../../catalog/entries.ts";
-import { plansOfType } from "../../catalog/selection.ts";
-import { declaredType, normalType } from "../../catalog/service-types.ts";
+import type { TypeSummary } from "../../catalog/conflicts.ts";
+import { type PlanEntry, pathOf, priceOf } from "../../catalog/entries.ts";
+import { declaredType } from "../../catalog/service-types.ts";
 import type { Cell } from "../../render/surface.ts";
+import { listTypes } from "../../usecases/catalog/list.ts";
+import type { CatalogFilter } from "../../usecases/catalog/read.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
 import { brokerOption } from "../flags/catalog-names.ts";
 import { scopeOption } from "../flags/common.ts";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { type PlaceFlags, readPart } from "../shared/catalog/reading.ts";
 import { addOutputFlags, type OutputFlags, printListing } from "../views/print.ts";
 
-type Flags = PlaceFlags & OutputFlags;
+type Flags = CatalogFilter & OutputFlags;
 
 export function addGetTypes(parent: Command, context: Context): void {
   const command = parent
@@ -34,31 +34,23 @@ export function addGetTypes(parent: Command, context: Context): void {
   ]);
 }
 
-function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
-  return withCatalog(context, {}, async (access) => {
-    const { plans } = await readPart(access, flags, {
-      needs: "plans",
-      isListing: name === undefined,
-      displayOnly: true,
-      brief: true,
-    });
-    const summaries = summarizeTypes(name === undefined ? plans : plansOfType(plans.filter(isActive), name));
-    await printListing<TypeSummary>(context, flags, {
-      columns: [
-        { header: "TYPE", cell: ({ type }) => type },
-        { header: "BROKERS", cell: (summary) => brokersOf(summary).join(",") },
-        { header: "PLAN", cell: (summary) => aboutChosen(summary, pathOf) },
-        { header: "COST", cell: (summary) => aboutChosen(summary, priceOf) },
-        { header: "REASON", cell: reasonCell },
-        { header: "CLASSES", cell: (summary) => classesOf(summary).join(","), wide: true },
-        { header: "FROM", cell: (summary) => (isDeclared(summary) ? "declared" : "tag"), wide: true },
-      ],
-      rows: summaries.filter(({ type }) => name === undefined || type === normalType(name)),
-      objectOf,
-      nameOf: ({ type }) => `type/${type}`,
-      shape: name === undefined ? "array" : "single",
-      empty: "No types found: no class has a type or a tag.",
-    });
+async function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
+  const rows = await listTypes(await useCaseContext(context), { ...flags, name, brief: true });
+  await printListing<TypeSummary>(context, flags, {
+    columns: [
+      { header: "TYPE", cell: ({ type }) => type },
+      { header: "BROKERS", cell: (summary) => brokersOf(summary).join(",") },
+      { header: "PLAN", cell: (summary) => aboutChosen(summary, pathOf) },
+      { header: "COST", cell: (summary) => aboutChosen(summary, priceOf) },
+      { header: "REASON", cell: reasonCell },
+      { header: "CLASSES", cell: (summary) => classesOf(summary).join(","), wide: true },
+      { header: "FROM", cell: (summary) => (isDeclared(summary) ? "declared" : "tag"), wide: true },
+    ],
+    rows,
+    objectOf,
+    nameOf: ({ type }) => `type/${type}`,
+    shape: name === undefined ? "array" : "single",
+    empty: "No types found: no class has a type or a tag.",
   });
 }
 

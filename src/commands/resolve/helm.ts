@@ -1,17 +1,10 @@
-// Helm tells a post-renderer neither its cluster nor its namespace. Looking in the wrong place, we would take a
-// live instance for a new one, and give it today's default plan.
+// Reads the command line of the Helm that started this post-renderer.
 
 import { basename } from "node:path";
 import { parseArgs } from "node:util";
-import { Failure, UsageError } from "../../base/errors.ts";
-import { withoutCredentials } from "../../base/url.ts";
-import { listOf } from "../../base/words.ts";
 import type { ConnectionFlags } from "../../k8s/cluster.ts";
-import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import type { HelmCaller } from "../../usecases/resolve/helm.ts";
 import type { Context } from "../cli/context.ts";
-
-/** What Helm 3 and Helm 4 leave in the manifests that they hand to a post-renderer. */
-const helmMark = /^# Source: |postrenderer\.helm\.sh\/postrender-filename/m;
 
 const text = { type: "string" } as const;
 
@@ -47,48 +40,12 @@ export function helmTargetOf(
   };
 }
 
-/** Manifests from Helm must come with a cluster and a namespace, and those must be the ones that Helm was given. */
-export async function checkHelmTarget(
-  context: Context,
-  stream: string,
-  manifests: KubeObject[],
-): Promise<void> {
-  if (manifests.length === 0 || !helmMark.test(stream)) return;
-  const { cluster } = await context.session();
-  const flags = context.globals();
-  const needsNamespace = !manifests.every(namespaceOf);
-  const knowsCluster = flags.context || flags.kubeconfig || flags.server || cluster.contextName === undefined;
-  const missing = [
-    ...(knowsCluster ? [] : ["--context"]),
-    ...(needsNamespace && !flags.namespace ? ["--namespace"] : []),
-  ];
-  if (missing.length > 0) {
-    const args = missing.map((flag) => `--post-renderer-args=${flag}=NAME`).join(" ");
-    throw new UsageError(
-      `these manifests come from Helm, which does not say where they go: give ${listOf(missing)}`,
-      {
-        advice: [{ say: `For a post-renderer, add ${args}.` }],
-      },
-    );
-  }
-
-  const target = (await context.callers()).map((argv) => helmTargetOf(argv, context.env)).find(Boolean);
-  if (target === undefined) return;
-  const helm = await context.connect(target);
-  helm.close();
-  const mismatches = [
-    ...(helm.server === cluster.server
-      ? []
-      : [`the cluster ${withoutCredentials(helm.server)}, not ${withoutCredentials(cluster.server)}`]),
-    ...(needsNamespace && helm.namespace !== cluster.namespace
-      ? [`the namespace ${helm.namespace}, not ${cluster.namespace}`]
-      : []),
-  ];
-  if (mismatches.length === 0) return;
-  throw new Failure(
-    `Helm is installing into ${listOf(mismatches)}, so a live instance could get another plan`,
-    {
-      advice: [{ say: "Give Helm and the post-renderer the same context and namespace." }],
+export function helmCaller(context: Context): HelmCaller {
+  return {
+    flags: context.globals(),
+    async connect() {
+      const target = (await context.callers()).map((argv) => helmTargetOf(argv, context.env)).find(Boolean);
+      return target && context.connect(target);
     },
-  );
+  };
 }

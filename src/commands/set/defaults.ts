@@ -2,13 +2,14 @@ import { type Command, Option } from "commander";
 import { mebibyte } from "../../base/text-file.ts";
 import { readDefaults } from "../../catalog/defaults-file.ts";
 import { parseDocument } from "../../catalog/documents.ts";
-import { editsFor, readCatalogFor } from "../../usecases/catalog/defaults.ts";
+import { setDefaults } from "../../usecases/catalog/defaults.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
+import { useCaseContext } from "../cli/use-case-context.ts";
+import { type EditFlags, toEditOptions } from "../flags/catalog-settings.ts";
 import { dryRunOption, yesOption } from "../flags/common.ts";
 import { readInput, validateOption } from "../flags/parameters.ts";
-import { withCatalog } from "../shared/catalog/access.ts";
-import { commitEdits, type EditFlags } from "../shared/catalog/editing.ts";
+import { editPrinter } from "../views/catalog-edits.ts";
 
 interface Flags extends EditFlags {
   filename: string;
@@ -40,9 +41,6 @@ export function addSetDefaults(parent: Command, context: Context): void {
 async function run(context: Context, flags: Flags): Promise<void> {
   const { text, source } = await readInput(context, flags.filename, "defaults file", fileLimit);
   const file = readDefaults(await parseDocument(text, source), source);
-  await withCatalog(context, flags, async (access) => {
-    if (file.length === 0) context.io.notice("The file lists no classes, so there is nothing to set.");
-    const catalog = await readCatalogFor(access, file);
-    await commitEdits(context, access, catalog, await editsFor(access, catalog, file), flags);
-  });
+  const request = { ...toEditOptions(context, flags), file };
+  await setDefaults(await useCaseContext(context, flags), request, editPrinter(context, flags.dryRun));
 }

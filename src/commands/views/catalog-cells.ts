@@ -1,5 +1,5 @@
 import { formatAge } from "../../base/duration.ts";
-import { type Entry, type PlanEntry, priceOf, scopeOf } from "../../catalog/entries.ts";
+import { type Entry, type PlanEntry, pathOf, priceOf, scopeOf } from "../../catalog/entries.ts";
 import { declaredType, typesOf } from "../../catalog/service-types.ts";
 import { createdAt } from "../../k8s/objects.ts";
 import type { Cell } from "../../render/surface.ts";
@@ -48,4 +48,9 @@ export function identityColumns(now: number): Column<Entry>[] {
     { header: "EXTERNAL-ID", cell: (entry) => entry.externalId, wide: true },
     { header: "AGE", cell: (entry) => formatAge(now - (createdAt(entry.object) ?? now)), wide: true },
   ];
+}
+
+/** `class/mysql` or `plan/mysql/small`: a result line's subject, and the line of `-o name`. */
+export function labelOfEntry(entry: Entry): string {
+  return `${entry.noun}/${pathOf(entry)}`;
 }

@@ -95,8 +95,8 @@ async function findInstance(
     if (!isMissing && !isStatusError(error, "forbidden")) throw error;
     const installed = await installedOperators(context, context.operators);
     const able = installed.filter(({ binding }) => !isUnsupported(binding));
-    // As in provision, the operator with a catalog is the one meant when nothing else tells.
-    const preferred = isMissing ? able.find(({ catalog }) => !isUnsupported(catalog)) : undefined;
+    // As in provision, the default operator is the one meant when nothing else tells.
+    const preferred = isMissing ? able.find(({ isDefault }) => isDefault) : undefined;
     const operator = preferred ?? (able.length === 1 ? able[0] : undefined);
     if (operator === undefined) throw error;
     if (isMissing) context.reporter.warn(`${error.message}; the binding waits until it exists`, error.advice);

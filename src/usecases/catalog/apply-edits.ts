@@ -1,5 +1,5 @@
 import { changeOne } from "../../base/bulk.ts";
-import { listOf } from "../../base/words.ts";
+import { count, listOf } from "../../base/words.ts";
 import { conflictingDefaults, winningRank } from "../../catalog/conflicting-defaults.ts";
 import {
   describeChange,
@@ -9,16 +9,20 @@ import {
   project,
   settingsIn,
 } from "../../catalog/edits.ts";
-import { type Catalog, type Entry, keyOf, type PlanEntry, titleOf } from "../../catalog/entries.ts";
+import { type Catalog, type Entry, keyOf, type PlanEntry, scopeOf, titleOf } from "../../catalog/entries.ts";
 import { isEqual } from "../../catalog/parameters/compare.ts";
 import { runSteps } from "../../engine/run-steps.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
 import type { SettingsChange } from "../../operators/interface/settings.ts";
 import { done, type Procedure, patchStep, type Step } from "../../operators/interface/steps.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
+import type { UseCaseContext } from "../context.ts";
 import { checkEdits, claimsOf, warnOfUndecidedTypes } from "./check-edits.ts";
-import type { Editor } from "./editor.ts";
-import { settleDefaults, unmark } from "./settle.ts";
+import { checkParameters } from "./check-parameters.ts";
+import { type ChangeOptions, confirmClusterWide } from "./cluster-wide.ts";
+import type { OperatorCatalog } from "./read.ts";
+import { type Editor, settleDefaults, unmark } from "./settle.ts";
 
 export interface EditOutcome {
   entry: Entry;
@@ -27,22 +31,26 @@ export interface EditOutcome {
   changes: string[];
 }
 
-export interface EditListener {
-  /** Hears what would change, before the first write. It throws to stop. */
-  approve(entries: Entry[]): Promise<void>;
-  report(outcome: EditOutcome): void;
+export interface EditOptions extends ChangeOptions {
+  /** Whether to check default parameters against the plans' schemas. */
+  validate?: boolean;
 }
+
+export type EditListener = (outcome: EditOutcome) => void;
 
 /**
  * Checks all the edits, then makes them one by one. Each outcome is reported once it is true, so that a run
  * which fails half-way has said what it did; a new default is true only once it has beaten its rivals.
  */
 export async function applyEdits(
-  editor: Editor,
-  catalog: Catalog,
+  context: UseCaseContext,
+  catalog: OperatorCatalog,
   edits: Edit[],
-  { approve, report }: EditListener,
+  options: EditOptions,
+  report: EditListener,
 ): Promise<void> {
+  const editor: Editor = { session: context, operator: catalog.operator, dryRun: options.dryRun };
+  if (options.validate) await checkParameters(catalog, edits, context.reporter);
   checkEdits(catalog, edits);
   const after = project(catalog, edits);
   const claims = new Map(claimsOf(after, edits).map((plan) => [keyOf(plan), plan]));
@@ -63,7 +71,11 @@ export async function applyEdits(
     .filter((edit) => outcomeOf(edit, after).result !== "unchanged")
     .map(({ entry }) => entry);
   const rivals = [...claims.values()].flatMap((plan) => conflictingDefaults(plan, after.plans));
-  await approve([...changed, ...rivals]);
+  const [first, ...others] = new Set(
+    [...changed, ...rivals].filter((entry) => scopeOf(entry) === "cluster").map(titleOf),
+  );
+  const more = others.length > 0 ? ` and ${count(others.length, "other catalog entry")}` : "";
+  if (first !== undefined) await confirmClusterWide(context, first + more, options);
   if (editor.dryRun === undefined && changed.length > 1) {
     // A missing right or a policy shows up here, while nothing is changed yet.
     for (const edit of ordered) await write({ ...editor, dryRun: "server" }, edit, rankFor(edit));
@@ -78,10 +90,12 @@ export async function applyEdits(
     report(outcomeOf(edit, after));
   }
 
-  const unseated = await changeOne(listOf(begun), () => unseatRivals(editor, [...claims.values()], after));
+  const unmarked = await changeOne(listOf(begun), () =>
+    unmarkConflicts(editor, [...claims.values()], [...new Set(rivals)]),
+  );
   for (const edit of ordered) if (edit.isDefault) report(outcomeOf(edit, after));
-  for (const entry of unseated) report(outcomeOf({ entry, settings: {}, isDefault: false }, after));
-  warnOfUndecidedTypes(catalog, edits, editor.session.reporter);
+  for (const entry of unmarked) report(outcomeOf({ entry, settings: {}, isDefault: false }, after));
+  warnOfUndecidedTypes(catalog, edits, context.reporter);
 }
 
 /**
@@ -103,7 +117,7 @@ function outcomeOf({ entry, settings, isDefault, isNew }: Edit, { plans }: Catal
   return { entry, result: changes.length > 0 ? "configured" : "unchanged", changes };
 }
 
-async function write({ session, cataloguing, dryRun }: Editor, edit: Edit, rank?: number): Promise<void> {
+async function write({ session, operator, dryRun }: Editor, edit: Edit, rank?: number): Promise<void> {
   const { entry, isNew } = edit;
   const procedure: Procedure = (object) => {
     if (object === undefined) {
@@ -111,7 +125,7 @@ async function write({ session, cataloguing, dryRun }: Editor, edit: Edit, rank?
         ? { action: "create", does: `create ${titleOf(entry)}`, kind: entry.kind, object: entry.object }
         : refuse(`${titleOf(entry)} was removed meanwhile`);
     }
-    const fresh = cataloguing.reread(entry, object);
+    const fresh = supported(operator.catalog).reread(entry, object);
     const pending = pendingPart(fresh, edit.settings);
     const isContested = settingsIn(pending).some(
       (name) => !isEqual(fresh.settings[name], entry.settings[name]),
@@ -119,7 +133,10 @@ async function write({ session, cataloguing, dryRun }: Editor, edit: Edit, rank?
     if (isContested || fresh.externalId !== entry.externalId || (isNew && fresh.name !== entry.name)) {
       return refuse(`someone else changed ${titleOf(entry)} at the same time`);
     }
-    const operations = cataloguing.store(fresh, { ...pending, ...markChange(fresh, edit, rank) });
+    const operations = supported(operator.settings).store(fresh, {
+      ...pending,
+      ...markChange(fresh, edit, rank),
+    });
     if (operations.length === 0) return done;
     return patchStep(entry.kind, object, `change ${titleOf(entry)}`, [...unchanged(object), ...operations]);
   };
@@ -139,9 +156,12 @@ function refuse(reason: string): Step {
   return { action: "refuse", reason, advice: [{ say: "Check it, then run the command again." }] };
 }
 
-async function unseatRivals(editor: Editor, claims: PlanEntry[], after: Catalog): Promise<PlanEntry[]> {
+async function unmarkConflicts(
+  editor: Editor,
+  claims: PlanEntry[],
+  rivals: PlanEntry[],
+): Promise<PlanEntry[]> {
   if (editor.dryRun === undefined) return claims.length === 0 ? [] : settleDefaults(editor, claims);
-  const rivals = [...new Set(claims.flatMap((plan) => conflictingDefaults(plan, after.plans)))];
   for (const rival of rivals) await unmark(editor, rival);
   return rivals;
 }

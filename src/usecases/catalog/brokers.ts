@@ -1,57 +1,74 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { numberAt } from "../../base/values.ts";
+import type { ScopeName } from "../../catalog/entries.ts";
 import { createCachedReader } from "../../engine/cached-reader.ts";
+import { findResource, inScope, requireResource } from "../../engine/locate.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
+import type { Session } from "../../engine/session.ts";
+import { unlessForbidden } from "../../k8s/errors.ts";
 import { coreKinds, isTerminating, type KubeObject, refOf } from "../../k8s/objects.ts";
 import type { BrokerRequest } from "../../operators/interface/brokers.ts";
 import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
-import type { Resource } from "../../operators/operator.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
+import type { Operator, Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
-import type { Editor } from "./editor.ts";
+import type { UseCaseContext } from "../context.ts";
+import { type Outcome, type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
+import { type ChangeOptions, confirmClusterWide } from "./cluster-wide.ts";
+import { withCatalogOperator } from "./operator.ts";
+
+export type RegisterRequest = Omit<BrokerRequest, "namespace"> & OutcomeOptions;
 
 /** Registering the same broker twice succeeds; the same name with other settings fails. */
-export async function registerBroker(
-  { session, cataloguing, dryRun }: Editor,
-  request: BrokerRequest,
-): Promise<{ object: KubeObject; created: boolean }> {
-  const kind = cataloguing.brokerKind(request.scope);
-  const manifest = cataloguing.brokerManifest(request);
+export async function register(
+  context: UseCaseContext,
+  request: RegisterRequest,
+  listener: OutcomeListener,
+): Promise<Resource> {
+  const wanted = { ...request, namespace: context.cluster.namespace };
+  const [outcome] = await withCatalogOperator(context, (operator) =>
+    Promise.all([ensureRegistered(context, operator, wanted), warnOfMissingSecret(context, wanted)]),
+  );
+  if (outcome.result === "registered" && request.scope === "cluster")
+    noteClusterBroker(context, request.name);
+  return reportAndWait(context, outcome, request, listener);
+}
+
+async function ensureRegistered(
+  session: Session,
+  operator: Operator,
+  request: BrokerRequest & OutcomeOptions,
+): Promise<Outcome> {
+  const brokers = supported(operator.brokers);
+  const kind = brokers.brokerKind(request.scope);
+  const manifest = brokers.brokerManifest(request);
   const ref = refOf(kind, manifest);
-  let created = false;
+  let result: Outcome["result"] = "unchanged";
   const procedure: Procedure = (object) => {
     if (object === undefined) {
-      created = true;
+      result = "registered";
       return { action: "create", does: "register the broker", kind, object: manifest };
     }
-    const inspect = svcat(
-      "describe",
-      "broker",
-      request.name,
-      "--scope",
-      request.scope,
-      ...inNamespace(ref.namespace),
-    );
+    const place = ["--scope", request.scope, ...inNamespace(ref.namespace)];
+    const inspect = svcat("describe", "broker", request.name, ...place);
     if (isTerminating(object)) {
       const advice = [{ say: "See what it waits for:", run: inspect }];
       return { action: "refuse", reason: `broker/${request.name} is scheduled for deletion`, advice };
     }
-    const details = cataloguing.brokerDifferences(object, manifest);
+    const details = brokers.brokerDifferences(object, manifest);
     if (details.length === 0) return done;
     throw new Failure(`broker/${request.name} is already registered, with other settings`, {
       details,
       advice: [{ say: "Choose another name, or edit that broker. To see it:", run: inspect }],
     });
   };
-  const [{ object }] = await Promise.all([
-    runSteps(session, { ref }, procedure, { dryRun }),
-    warnOfMissingSecret({ session, cataloguing }, request),
-  ]);
-  return { object: object ?? manifest, created };
+  const { object = manifest } = await runSteps(session, { ref }, procedure, { dryRun: request.dryRun });
+  return { resource: { operator, kind, object }, result };
 }
 
 /** Only a warning: the controller tries again once the Secret is there. */
-async function warnOfMissingSecret({ session }: Editor, { auth, namespace }: BrokerRequest): Promise<void> {
+async function warnOfMissingSecret(session: Session, { auth, namespace }: BrokerRequest): Promise<void> {
   if (auth === undefined) return;
   const secret = await createCachedReader(session).find({
     kind: coreKinds.secret,
@@ -65,11 +82,51 @@ async function warnOfMissingSecret({ session }: Editor, { auth, namespace }: Bro
   ]);
 }
 
+export interface SyncRequest extends ChangeOptions, OutcomeOptions {
+  name: string;
+}
+
+export async function syncBroker(
+  context: UseCaseContext,
+  request: SyncRequest,
+  listener: OutcomeListener,
+): Promise<Resource> {
+  const broker = await withCatalogOperator(context, (operator) => findBroker(context, operator, request));
+  if (!broker.kind.namespaced) {
+    await confirmClusterWide(context, `the catalog of broker ${request.name}`, request);
+    noteClusterBroker(context, request.name);
+  }
+  const resource = { ...broker, object: await requestRelist(context, broker, request) };
+  return reportAndWait(context, { resource, result: "sync requested" }, request, listener);
+}
+
+/** As in Go svcat, a name that both scopes have means the namespace's own broker. */
+async function findBroker(
+  session: Session,
+  operator: Operator,
+  { name, scope }: SyncRequest,
+): Promise<Resource> {
+  supported(operator.brokers);
+  const target = { word: "broker", name, namespace: session.cluster.namespace };
+  const findIn = (one: ScopeName): Promise<Resource | undefined> =>
+    unlessForbidden(findResource(session, [operator], { ...target, accepts: inScope(one) }), undefined);
+  const own = scope === "all" ? await findIn("namespace") : undefined;
+  if (own && (await findIn("cluster")))
+    session.reporter.notice(`A cluster broker is named ${name} too; --scope cluster syncs that one.`);
+  return own ?? requireResource(session, [operator], { ...target, accepts: inScope(scope) });
+}
+
+function noteClusterBroker({ reporter }: Session, name: string): void {
+  reporter.notice(`broker/${name} is cluster-wide, so this affects every namespace.`);
+}
+
 /** Returns the broker as the request left it. */
-export async function requestRelist(
-  { session, cataloguing, dryRun }: Editor,
+async function requestRelist(
+  session: Session,
   broker: Resource,
+  { dryRun }: SyncRequest,
 ): Promise<KubeObject> {
+  const brokers = supported(broker.operator.brokers);
   const generationOf = (object: KubeObject): number | undefined => numberAt(object, "metadata.generation");
   const procedure: Procedure = (object) => {
     if (object === undefined || isTerminating(object)) {
@@ -77,7 +134,7 @@ export async function requestRelist(
     }
     // Any change to the spec makes the controller fetch the catalog, so a racer's request is as good as ours.
     if (generationOf(object) !== generationOf(broker.object)) return done;
-    return patchStep(broker.kind, object, "ask for the catalog again", cataloguing.relist(object));
+    return patchStep(broker.kind, object, "ask for the catalog again", brokers.relist(object));
   };
   return (await runSteps(session, pinned(broker), procedure, { dryRun })).object ?? broker.object;
 }

@@ -10,10 +10,73 @@ import {
   type PlanEntry,
   plansOf,
   type Settings,
+  scopeOf,
   titleOf,
 } from "../../catalog/entries.ts";
+import { UnknownName } from "../../catalog/lookup.ts";
 import { withdrawn } from "../../catalog/selection.ts";
-import type { SettingsStore } from "../../operators/interface/settings.ts";
+import { refOf } from "../../k8s/objects.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
+import type { UseCaseContext } from "../context.ts";
+import { applyEdits, type EditListener, type EditOptions } from "./apply-edits.ts";
+import { type CatalogFilter, namedClass, namedPlan, type OperatorCatalog, readWhole } from "./read.ts";
+import { chosenPlanOf } from "./set.ts";
+
+export interface CopyRequest extends CatalogFilter, EditOptions {
+  noun: Entry["noun"];
+  name: string;
+  from: string;
+  change: Settings;
+  isDefault: boolean | undefined;
+  /** Whether to return the copy's object as the server stored it. */
+  readBack: boolean;
+}
+
+export async function createCopy(
+  context: UseCaseContext,
+  request: CopyRequest,
+  report: EditListener,
+): Promise<Entry> {
+  const { name, from, change, isDefault } = request;
+  const catalog = await readWhole(context, {}, { needs: "plans" });
+  let edits: [Edit, ...Edit[]];
+  if (request.noun === "class") {
+    edits = await copyClass(
+      catalog,
+      findOriginal(request, (filter) => namedClass(catalog, from, filter)),
+      request,
+    );
+  } else {
+    const original = findOriginal(request, (filter) => namedPlan(catalog, from, filter));
+    edits = [{ ...(await copyPlan(catalog, original, name, change)), isDefault }];
+    if (original.withdrawn) {
+      context.reporter.warn(
+        `${titleOf(original)} was withdrawn, so its broker may refuse new instances of the copy`,
+      );
+    }
+  }
+  await applyEdits(context, catalog, edits, request, report);
+  const [{ entry }] = edits;
+  if (!request.readBack || request.dryRun) return entry;
+  return { ...entry, object: (await context.cluster.get(refOf(entry.kind, entry.object))) ?? entry.object };
+}
+
+/** Looks in the chosen scope, then in the other, so that the error can say why a copy is refused. */
+function findOriginal<T extends Entry>(filter: CatalogFilter, find: (filter: CatalogFilter) => T): T {
+  try {
+    return find(filter);
+  } catch (error) {
+    if (!(error instanceof UnknownName)) throw error;
+  }
+  const original = find({ ...filter, scope: "all" });
+  if (scopeOf(original) === "namespace") return original;
+  throw new Failure(
+    `${titleOf(original)} is cluster-wide, and the controller deletes a copy in a namespace`,
+    {
+      advice: [{ say: "Add --scope cluster to make a cluster-wide copy." }],
+    },
+  );
+}
 
 /** An alias or a mark is the original's own: on a copy it could only clash. */
 function inherited({ settings }: Entry): Settings {
@@ -22,34 +85,38 @@ function inherited({ settings }: Entry): Settings {
 }
 
 /** The edits that copy a class with its active plans, the class first. */
-export async function copyClass(
-  cataloguing: SettingsStore,
-  catalog: Catalog,
+async function copyClass(
+  catalog: OperatorCatalog,
   original: ClassEntry,
-  name: string,
-  change: Settings,
+  { name, change, isDefault }: CopyRequest,
 ): Promise<[Edit, ...Edit[]]> {
   if (original.withdrawn) throw withdrawn(original);
-  const copy = cataloguing.copyClass(original, name, { ...inherited(original), ...change });
+  const copy = supported(catalog.operator.settings).copyClass(original, name, {
+    ...inherited(original),
+    ...change,
+  });
   const edit = creating(copy, catalog.classes, change, catalog);
   const plans = plansOf(catalog.plans, original).filter(isActive);
   if (plans.length === 0) throw new Failure(`${titleOf(original)} has no active plan that you may read`);
-  return [
-    edit,
-    ...(await Promise.all(plans.map((plan) => copyPlan(cataloguing, catalog, plan, plan.name, {}, copy)))),
-  ];
+  const copies = await Promise.all(plans.map((plan) => copyPlan(catalog, plan, plan.name, {}, copy)));
+  const chosen = isDefault ? chosenPlanOf(original, plans, name) : undefined;
+  return [edit, ...copies.map((plan) => (plan.entry.name === chosen?.name ? { ...plan, isDefault } : plan))];
 }
 
-export async function copyPlan(
-  cataloguing: SettingsStore,
-  catalog: Catalog,
+async function copyPlan(
+  catalog: OperatorCatalog,
   original: PlanEntry,
   name: string,
   change: Settings,
   into: ClassEntry = original.class,
 ): Promise<Edit> {
   if (into.withdrawn) throw withdrawn(into);
-  const copy = await cataloguing.copyPlan(original, name, { ...inherited(original), ...change }, into);
+  const copy = await supported(catalog.operator.settings).copyPlan(
+    original,
+    name,
+    { ...inherited(original), ...change },
+    into,
+  );
   return creating(copy, plansOf(catalog.plans, into), change, catalog);
 }
 

@@ -1,9 +1,15 @@
 import { Failure } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/values.ts";
 import { shortList } from "../../base/words.ts";
-import { type ClassDefaults, originalOf, type PlanDefaults } from "../../catalog/defaults-file.ts";
+import {
+  type ClassDefaults,
+  hasSettings,
+  originalOf,
+  type PlanDefaults,
+  writeDefaults,
+} from "../../catalog/defaults-file.ts";
 import type { Edit } from "../../catalog/edits.ts";
 import {
-  type Catalog,
   type ClassEntry,
   type Entry,
   keyOf,
@@ -12,35 +18,51 @@ import {
   titleOf,
 } from "../../catalog/entries.ts";
 import { findClasses, findPlans, lookUp, onlyOne } from "../../catalog/lookup.ts";
-import { withdrawn } from "../../catalog/selection.ts";
+import { requireBroker, withdrawn, within } from "../../catalog/selection.ts";
 import { checkObjectName } from "../../k8s/names.ts";
-import type { Editor } from "./editor.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
+import type { UseCaseContext } from "../context.ts";
+import { applyEdits, type EditListener, type EditOptions } from "./apply-edits.ts";
+import { withCatalogOperator } from "./operator.ts";
+import { type CatalogFilter, type OperatorCatalog, readNamespaces, readWhole } from "./read.ts";
 
-/** The cluster's catalog and those of the namespaces that the file names, as far as it needs them. */
-export async function readCatalogFor(
-  { session, cataloguing }: Editor,
-  file: ClassDefaults[],
-): Promise<Catalog> {
-  const parts = await Promise.all(
-    [...new Set(file.map((wanted) => wanted.namespace))].map((namespace) =>
-      cataloguing.read(session, { namespace, scope: namespace === undefined ? "cluster" : "namespace" }),
-    ),
+/** Every setting of the chosen part, as the file that `setDefaults` takes. */
+export async function getDefaults(context: UseCaseContext, filter: CatalogFilter): Promise<JsonObject> {
+  const { reporter } = context;
+  // Not from the cache: this file will be applied.
+  const catalog = await readWhole(context, filter, { needs: "classes", brief: true });
+  requireBroker(catalog, filter);
+  const part = within(catalog, filter);
+  for (const entry of [...part.classes, ...part.plans]) {
+    if (entry.withdrawn && hasSettings(entry))
+      reporter.warn(`${titleOf(entry)} was withdrawn, so its settings are left out`);
+    for (const { problem } of entry.damage) reporter.warn(`${titleOf(entry)}: ${problem}, so it is left out`);
+  }
+  return writeDefaults(part, catalog.classes);
+}
+
+export async function setDefaults(
+  context: UseCaseContext,
+  request: EditOptions & { file: ClassDefaults[] },
+  report: EditListener,
+): Promise<void> {
+  const { file } = request;
+  const namespaces = file.map(({ namespace }) => namespace);
+  const catalog = await withCatalogOperator(context, (operator) =>
+    readNamespaces(context, operator, namespaces),
   );
-  const [gap] = parts.flatMap((part) => part.gaps);
+  if (file.length === 0) context.reporter.notice("The file lists no classes, so there is nothing to set.");
+  const [gap] = catalog.gaps;
   if (gap !== undefined) {
     throw new Failure(`you may not list the ${gap.of} of the ${gap.scope} that the file is about`, {
       advice: [{ say: "Ask for the right to list and patch classes and plans there." }],
     });
   }
-  return {
-    classes: parts.flatMap((part) => part.classes),
-    plans: parts.flatMap((part) => part.plans),
-    gaps: [],
-  };
+  await applyEdits(context, catalog, await editsFor(catalog, file), request, report);
 }
 
 /** The edits that make each listed entry exactly as the file has it. Every name that fails is reported at once. */
-export async function editsFor(editor: Editor, catalog: Catalog, file: ClassDefaults[]): Promise<Edit[]> {
+async function editsFor(catalog: OperatorCatalog, file: ClassDefaults[]): Promise<Edit[]> {
   const edits = new Map<string, Edit>();
   const failures: Failure[] = [];
   const attempt = async <T extends Edit>(make: () => T | Promise<T>): Promise<T | undefined> => {
@@ -57,9 +79,9 @@ export async function editsFor(editor: Editor, catalog: Catalog, file: ClassDefa
     }
   };
   for (const wanted of file) {
-    const owner = (await attempt(() => classEdit(editor, catalog, wanted)))?.entry;
+    const owner = (await attempt(() => classEdit(catalog, wanted)))?.entry;
     if (owner === undefined) continue;
-    for (const plan of wanted.plans) await attempt(() => planEdit(editor, catalog, owner, plan));
+    for (const plan of wanted.plans) await attempt(() => planEdit(catalog, owner, plan));
   }
   if (failures.length === 0) return [...edits.values()];
   const lines = failures.map(({ message, advice }) => {
@@ -72,11 +94,7 @@ export async function editsFor(editor: Editor, catalog: Catalog, file: ClassDefa
   });
 }
 
-function classEdit(
-  { cataloguing }: Editor,
-  catalog: Catalog,
-  wanted: ClassDefaults,
-): Edit & { entry: ClassEntry } {
+function classEdit(catalog: OperatorCatalog, wanted: ClassDefaults): Edit & { entry: ClassEntry } {
   const { name, copyOf, settings, broker, namespace } = wanted;
   const classes = catalog.classes.filter(
     (entry) => entry.namespace === namespace && (broker === undefined || entry.broker === broker),
@@ -94,15 +112,14 @@ function classEdit(
   if (lookUp(classes, name).length > 0) return { entry: requireCopy(find(name), original), settings };
   if (original.withdrawn) throw withdrawn(original);
   checkObjectName(name, "class");
-  return { entry: cataloguing.copyClass(original, name, settings), settings, isNew: true };
+  return {
+    entry: supported(catalog.operator.settings).copyClass(original, name, settings),
+    settings,
+    isNew: true,
+  };
 }
 
-async function planEdit(
-  editor: Editor,
-  catalog: Catalog,
-  owner: ClassEntry,
-  wanted: PlanDefaults,
-): Promise<Edit> {
+async function planEdit(catalog: OperatorCatalog, owner: ClassEntry, wanted: PlanDefaults): Promise<Edit> {
   const { name, copyOf, settings, isDefault } = wanted;
   const find = (within: ClassEntry, plan: string): PlanEntry =>
     onlyOne(findPlans({ classes: [within], plans: catalog.plans }, { class: within.kubeName, plan }), plan);
@@ -111,7 +128,7 @@ async function planEdit(
   if (lookUp(plansOf(catalog.plans, owner), name).length > 0) {
     return { entry: requireCopy(find(owner, name), original), settings, isDefault };
   }
-  const entry = await editor.cataloguing.copyPlan(original, name, settings, owner);
+  const entry = await supported(catalog.operator.settings).copyPlan(original, name, settings, owner);
   return { entry, settings, isDefault, isNew: true };
 }
 

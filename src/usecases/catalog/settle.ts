@@ -1,11 +1,22 @@
 import { svcat } from "../../base/advice.ts";
+import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
 import { conflictingDefaults, winnersAmong } from "../../catalog/conflicting-defaults.ts";
 import { keyOf, type PlanEntry, pathOf, titleOf } from "../../catalog/entries.ts";
+import type { Session } from "../../engine/session.ts";
 import { isStatusError, mayHaveLanded } from "../../k8s/errors.ts";
 import { refOf } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
-import type { Editor } from "./editor.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
+import type { Operator } from "../../operators/operator.ts";
+import { readNamespaces } from "./read.ts";
+
+/** What a write to the catalog works with. */
+export interface Editor {
+  session: Session;
+  operator: Operator;
+  dryRun?: DryRun;
+}
 
 const mostRounds = 10;
 
@@ -15,10 +26,11 @@ const mostRounds = 10;
  */
 export async function settleDefaults(editor: Editor, claimed: PlanEntry[]): Promise<PlanEntry[]> {
   const keys = new Set(claimed.map(keyOf));
+  const namespaces = claimed.map((plan) => plan.namespace);
   const unmarked = new Map<string, PlanEntry>();
   let lastError: unknown;
   for (let round = 0; round < mostRounds; round++) {
-    const plans = await listAround(editor, claimed);
+    const { plans } = await readNamespaces(editor.session, editor.operator, namespaces, true);
     const ours = plans.filter((plan) => keys.has(keyOf(plan)));
     const contenders = new Set([...ours, ...ours.flatMap((plan) => conflictingDefaults(plan, plans))]);
     const winners = winnersAmong([...contenders]);
@@ -44,22 +56,12 @@ export async function settleDefaults(editor: Editor, claimed: PlanEntry[]): Prom
   });
 }
 
-async function listAround({ session, cataloguing }: Editor, claimed: PlanEntry[]): Promise<PlanEntry[]> {
-  const catalogs = await Promise.all(
-    [...new Set(claimed.map((plan) => plan.namespace))].map((namespace) =>
-      cataloguing.read(session, {
-        namespace,
-        scope: namespace === undefined ? "cluster" : "namespace",
-        brief: true,
-      }),
-    ),
-  );
-  return catalogs.flatMap((catalog) => catalog.plans);
-}
-
-export async function unmark({ session, cataloguing, dryRun }: Editor, plan: PlanEntry): Promise<void> {
+export async function unmark({ session, operator, dryRun }: Editor, plan: PlanEntry): Promise<void> {
   if (dryRun === "client") return;
-  const patch = [...unchanged(plan.object), ...cataloguing.store(plan, { defaultRank: undefined })];
+  const patch = [
+    ...unchanged(plan.object),
+    ...supported(operator.settings).store(plan, { defaultRank: undefined }),
+  ];
   await session.cluster.patch(refOf(plan.kind, plan.object), patch, { dryRun: dryRun === "server" });
 }
 

@@ -54,7 +54,8 @@ export async function chooseOperator(
     candidates = narrow(possible, (operator) => hasWhatItNeeds(operator, given));
   }
 
-  const [operator, ...tied] = narrow(candidates, hasCatalog) as [Operator, ...Operator[]];
+  candidates = narrow(narrow(candidates, hasCatalog), ({ isDefault }) => isDefault === true);
+  const [operator, ...tied] = candidates as [Operator, ...Operator[]];
   if (tied.length > 0) throw whichOperator("this could be provisioned by", [operator, ...tied]);
   refuseForeignFlags(operator, "provisioning", request.flags);
   if (wantsCatalog) supported(operator.catalog);

@@ -108,7 +108,9 @@ test("a name that two brokers share is refused, and a plan is found inside its c
   );
   expect(await refused(world, "get class redis")).toContain('Did you mean "acme-redis"?');
   expect(await refused(world, "get plan acme-redis/basik")).toContain('Did you mean "basic"?');
-  expect(await refused(world, "get plans --broker acne")).toContain('Did you mean "acme"?');
+  expect(await refused(world, "get plan basic --broker acne")).toContain('Did you mean "acme"?');
+  // A listing whose filter matches nothing is empty, with the same hint as a warning.
+  expect(await refused(world, "get plans --broker acne", 0)).toContain('Did you mean "acme"?');
 });
 
 test("describe plan shows defaults, instances and parameters; a withdrawn plan is hidden", async ({

@@ -5,7 +5,6 @@ import { isObject, objectsAt } from "../../base/values.ts";
 import { type Piece, splitStream } from "../../catalog/documents/stream.ts";
 import { parseDocument, type Source } from "../../catalog/documents.ts";
 import { coreKinds, type Kind, type KubeObject } from "../../k8s/objects.ts";
-import { resolvedKinds } from "../../operators/service-catalog/provisioning/resolve.ts";
 import { secretKeysOf } from "../../operators/shared/parameters/from-secrets.ts";
 import { renderYaml } from "../../render/data.ts";
 
@@ -34,7 +33,7 @@ function mayHold({ body }: Piece, kinds: Kind[]): boolean {
   );
 }
 
-export async function readDocuments(text: string, { name }: Source): Promise<Document[]> {
+export async function readDocuments(text: string, { name }: Source, kinds: Kind[]): Promise<Document[]> {
   const documents: Document[] = splitStream(text);
   const read = async (document: Document): Promise<void> => {
     const root = await parseDocument(document.body, {
@@ -44,7 +43,7 @@ export async function readDocuments(text: string, { name }: Source): Promise<Doc
     });
     if (isObject(root)) document.root = root;
   };
-  for (const document of documents) if (mayHold(document, resolvedKinds)) await read(document);
+  for (const document of documents) if (mayHold(document, kinds)) await read(document);
 
   const secrets = new Set(
     documents
