@@ -14,6 +14,14 @@ export function listOf(words: readonly string[], conjunction: "and" | "or" = "an
   return `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
 }
 
+const mostNamed = 5;
+
+/** Like `listOf`, but a long list ends in a count. */
+export function briefListOf(words: string[]): string {
+  const rest = words.length - mostNamed;
+  return listOf(rest > 0 ? [...words.slice(0, mostNamed), `${rest} more`] : words);
+}
+
 /** Enough of a text to recognise it by in a message. */
 export function excerpt(text: string, length = 60): string {
   return text.length > length ? `${text.slice(0, length)}…` : text;

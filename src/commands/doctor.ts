@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Advice } from "../base/advice.ts";
 import { UsageError } from "../base/errors.ts";
 import { count } from "../base/words.ts";
-import { type Diagnosis, defaultStuckAfter } from "../engine/diagnose.ts";
+import type { Diagnosis } from "../engine/diagnose.ts";
 import { inScope } from "../engine/locate.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
 import { foreignFinalizers } from "../operators/interface/kinds.ts";
@@ -15,7 +15,7 @@ import { AlreadyReported } from "./cli/already-reported.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
 import { useCaseContext } from "./cli/use-case-context.ts";
-import { allNamespacesOption, durationOption, type ScopeFlag, scopeOption } from "./flags/common.ts";
+import { allNamespacesOption, olderThanOption, type ScopeFlag, scopeOption } from "./flags/common.ts";
 import { parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
 import { findingLines } from "./views/findings.ts";
 import { type OutputFlags, outputOption, printData } from "./views/print.ts";
@@ -35,13 +35,7 @@ export function addDoctor(program: Command, context: Context): void {
       "Follow each stuck or failed object to its root cause, and name the gentlest command that helps. It changes nothing, and exits 1 when it finds a problem.",
     )
     .addOption(allNamespacesOption())
-    .addOption(
-      durationOption(
-        "--older-than <duration>",
-        "When work that shows no error counts as stuck",
-        defaultStuckAfter,
-      ),
-    )
+    .addOption(olderThanOption())
     .addOption(scopeOption("all"))
     .addOption(outputOption())
     .action((args: string[], flags: Flags) => run(context, args, flags));

@@ -1,5 +1,6 @@
 import type { Clock } from "../base/clock.ts";
 import { groupBy } from "../base/group-by.ts";
+import { memoize } from "../base/memoize.ts";
 import type { Cluster } from "../k8s/cluster.ts";
 import { NotInstalled, unlessForbidden } from "../k8s/errors.ts";
 import {
@@ -37,8 +38,8 @@ export function createCachedReader(
 ): CachedReader {
   const objects = new Map<string, Promise<KubeObject | undefined | Forbidden>>();
   const lists = new Map<string, Promise<KubeObject[] | Forbidden>>();
-  const singles = new Map<Kind, Set<string>>();
-  const indexes = new Map<KubeObject[], Map<IndexKey, Map<string | undefined, KubeObject[]>>>();
+  const singlesOf = memoize((_: Kind) => new Set<string>());
+  const indexesOf = memoize((listed: KubeObject[]) => memoize((key: IndexKey) => groupBy(listed, key)));
 
   const list = (kind: Kind, namespace?: string, fieldSelector?: string): Promise<KubeObject[] | Forbidden> =>
     remembered(lists, JSON.stringify([kind.group, kind.plural, namespace, fieldSelector]), () =>
@@ -53,14 +54,8 @@ export function createCachedReader(
       orForbidden(cluster.get(ref, { metadataOnly: ref.kind === coreKinds.secret }), undefined),
     );
 
-  const lookUp = (listed: KubeObject[], key: IndexKey, value: string | undefined): KubeObject[] => {
-    const index = remembered(
-      remembered(indexes, listed, () => new Map()),
-      key,
-      () => groupBy(listed, key),
-    );
-    return index.get(value) ?? [];
-  };
+  const lookUp = (listed: KubeObject[], key: IndexKey, value: string | undefined): KubeObject[] =>
+    indexesOf(listed)(key).get(value) ?? [];
 
   const isWide = (kind: Kind, namespace: string | undefined): boolean =>
     scope !== undefined &&
@@ -81,7 +76,7 @@ export function createCachedReader(
   const readsSingly = (ref: ObjectRef): boolean => {
     const key = keyOf(ref);
     if (objects.has(key)) return true;
-    const names = remembered(singles, ref.kind, () => new Set());
+    const names = singlesOf(ref.kind);
     if (names.size < (scope?.singleReads ?? 0)) names.add(key);
     return names.has(key);
   };

@@ -16,9 +16,10 @@ import type { Cause } from "../operators/interface/diagnosis.ts";
 import { foreignFinalizers, holdsOwnFinalizer } from "../operators/interface/kinds.ts";
 import type { CachedReader } from "../operators/interface/reader.ts";
 import type { Status } from "../operators/interface/status.ts";
+import { isUnsupported } from "../operators/interface/unsupported.ts";
 import type { Resource } from "../operators/operator.ts";
-import { argumentsFor } from "../operators/shared/naming.ts";
-import { missingOwnSecret } from "./missing-secret.ts";
+import { missingGeneratedSecret } from "../operators/shared/causes.ts";
+import { argumentsFor, retryAdvice } from "../operators/shared/naming.ts";
 
 /** How long work that shows no error may take before it counts as stuck. */
 export const defaultStuckAfter = 10 * minute;
@@ -90,7 +91,7 @@ function startOf(object: KubeObject, status: Status): number | undefined {
   return Math.max(createdAt(object) ?? 0, ...writes) || undefined;
 }
 
-function heldByOthersAlone(resource: Resource): Cause | undefined {
+export function heldByOthersAlone(resource: Resource): Cause | undefined {
   const { kind, object } = resource;
   const holders = foreignFinalizers(resource);
   if (!isTerminating(object) || holdsOwnFinalizer(resource) || holders.length === 0) return undefined;
@@ -152,4 +153,12 @@ function plainCause(resource: Resource, status: Status, overdue: boolean): Cause
     words: status.message,
     advice: [{ say: "See the whole of its state:", run: svcat("describe", ...argumentsFor(resource)) }],
   };
+}
+
+export async function missingOwnSecret(resource: Resource, reader: CachedReader): Promise<Cause | undefined> {
+  const { facts, status, retrying } = resource.operator;
+  if (status(resource).phase !== "ready") return undefined;
+  const own = isUnsupported(retrying) ? [] : retrying.restoreSecret?.(resource);
+  const advice = own ?? [retryAdvice(resource, "Have the operator write it again:")];
+  return missingGeneratedSecret(resource, facts(resource).secretName, reader, advice);
 }

@@ -1,12 +1,14 @@
 import { groupBy } from "../base/group-by.ts";
 import { memoize } from "../base/memoize.ts";
-import { listOf } from "../base/words.ts";
-import { isTerminating, type KubeObject, namespaceOf, type ObjectRef, uidOf } from "../k8s/objects.ts";
+import type { Reporter } from "../base/reporter.ts";
+import { briefListOf, listOf } from "../base/words.ts";
+import { isTerminating, type KubeObject, namespaceOf, type ObjectRef, refOf, uidOf } from "../k8s/objects.ts";
+import type { RivalCheck } from "../operators/interface/adoption.ts";
 import type { ServiceKind } from "../operators/interface/kinds.ts";
 import type { CachedReader } from "../operators/interface/reader.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
+import { heldByAnother } from "../operators/shared/held-by-another.ts";
 import { labelFor } from "../operators/shared/naming.ts";
-import { createCachedReader } from "./cached-reader.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { asLostService, type Orphan, type OrphanReader, orphanReader } from "./ledger/orphans.ts";
 import { isSameCluster, type LedgerRecord, labelOfRecord } from "./ledger/record.ts";
@@ -110,7 +112,7 @@ export function createHolderIndex(
   session: Session,
   ledger: Pick<Ledger, "scan">,
   operators: Operator[],
-  reader: CachedReader = createCachedReader(session),
+  reader: CachedReader = session.cachedReader(),
 ): HolderIndex {
   const { sourceOf, withPresence } = orphanReader(session, operators, reader);
   const scan = memoize(() => ledger.scan());
@@ -202,7 +204,7 @@ export function createHolderIndex(
 const idReaders = new WeakMap<ServiceKind, (object: KubeObject) => string | undefined>();
 
 /** The live half of the answer, which a procedure asks again just before its last write. */
-export async function objectsHolding(
+async function objectsHolding(
   reader: CachedReader,
   { operator, kind, id }: ServiceRef,
   namespaces: (string | undefined)[],
@@ -249,17 +251,36 @@ export function describeHolder(holder: Resource | Orphan): string {
   return `${what} ${labelOfRecord(record)}${place(record.object.namespace)}${cluster}`;
 }
 
-const mostNamed = 5;
-
 /** All of them in one phrase; a long list ends in a count. */
 export function describeHolders({ objects, orphans }: Omit<Holders, "unchecked">): string {
-  const all = [...objects, ...orphans];
-  const named = all.slice(0, mostNamed).map(describeHolder);
-  return listOf(all.length > mostNamed ? [...named, `${all.length - mostNamed} more`] : named);
+  return briefListOf([...objects, ...orphans].map(describeHolder));
 }
 
 /** A warning that names no object, so that bulk work shows it once. Undefined when the answer is whole. */
 export function describeUnchecked({ unchecked }: Pick<Holders, "unchecked">): string | undefined {
   if (unchecked.length === 0) return undefined;
   return `you may not read ${listOf(unchecked, "or")}, so another holder of the same service would go unseen`;
+}
+
+export function warnOfUnchecked(reporter: Reporter, holders: Pick<Holders, "unchecked">): void {
+  const warning = describeUnchecked(holders);
+  if (warning !== undefined) reporter.warn(warning);
+}
+
+/** `namespaces` are searched when the user may not list all of them. */
+export function rivalCheck(
+  session: Session,
+  service: ServiceRef | undefined,
+  namespaces: (string | undefined)[],
+): RivalCheck {
+  return async (own, reader) => {
+    if (service === undefined) return undefined;
+    const { objects } = await objectsHolding(reader, service, [
+      session.cluster.namespace,
+      own.namespace,
+      ...namespaces,
+    ]);
+    const rival = objects.find(({ kind, object }) => !hasSameName(refOf(kind, object), own));
+    return rival && heldByAnother(rival, service.id, service.operator.holding);
+  };
 }

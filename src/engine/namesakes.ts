@@ -11,13 +11,13 @@ import { labelFor } from "../operators/shared/naming.ts";
 import {
   describeHolder,
   describeHolders,
-  describeUnchecked,
   distinctServices,
   type HolderIndex,
   isOrphan,
   isSameService,
   principalOf,
   serviceOf,
+  warnOfUnchecked,
 } from "./holders.ts";
 import { argumentsForOrphan, nameOfOrphan } from "./ledger/orphan-names.ts";
 import { asLostService, type Orphan } from "./ledger/orphans.ts";
@@ -128,8 +128,7 @@ async function requireFreeId({ reporter }: Session, index: HolderIndex, draft: R
   } else if (orphan) {
     reporter.warn(`${label} has the ID of ${describeHolder(orphan)}: deleting it revokes those credentials`);
   }
-  const doubt = describeUnchecked(others);
-  if (doubt !== undefined) reporter.warn(doubt);
+  warnOfUnchecked(reporter, others);
 }
 
 async function requireNoCollision(
@@ -151,8 +150,7 @@ async function requireNoCollision(
   );
   const orphan = principalOf((await index.withPresence(colliding)).filter(isOrphan));
   if (orphan === undefined) {
-    const doubt = describeUnchecked({ unchecked: unread });
-    if (doubt !== undefined) reporter.warn(doubt);
+    warnOfUnchecked(reporter, { unchecked: unread });
     return;
   }
   const outcome =

@@ -1,7 +1,6 @@
 import { refOf } from "../k8s/objects.ts";
 import { type CachedReader, type Forbidden, visible } from "../operators/interface/reader.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
-import { createCachedReader } from "./cached-reader.ts";
 import { ambiguous, installedOperators, sourcesOf } from "./locate.ts";
 import type { Session } from "./session.ts";
 
@@ -34,7 +33,7 @@ export async function strandedBindings(
   name: string,
 ): Promise<Resource[]> {
   const { namespace } = session.cluster;
-  const reader = createCachedReader(session);
+  const reader = session.cachedReader();
   const sources = sourcesOf(await installedOperators(session, operators), (kind) => kind.role === "instance");
   const found = await Promise.all(
     sources.map(({ operator, kind }) => operator.dependents({ kind, namespace, name }, reader)),

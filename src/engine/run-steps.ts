@@ -13,7 +13,6 @@ import {
 } from "../k8s/objects.ts";
 import type { CachedReader } from "../operators/interface/reader.ts";
 import type { ClusterWrite, Procedure, Step, Write } from "../operators/interface/steps.ts";
-import { createCachedReader } from "./cached-reader.ts";
 import type { Session } from "./session.ts";
 import { nextState, watchObject } from "./watch.ts";
 
@@ -77,7 +76,7 @@ export async function runSteps(
   let faults = 0;
 
   for (;;) {
-    const step = await procedure(object, reader ?? createCachedReader(session));
+    const step = await procedure(object, reader ?? session.cachedReader());
     // What a shared reader has cached may have changed since.
     if (step.action === "refuse" && reader !== undefined) {
       reader = undefined;
@@ -96,7 +95,7 @@ export async function runSteps(
         });
       }
       const time = Math.min(left, step.atMost ?? left);
-      if (step.until) await watchObject(session, step.until.ref, time, step.until.holds);
+      if (step.until) await watchObject(session, step.until.ref, { timeout: time }, step.until.holds);
       object = step.until ? await look() : ours(await nextState(session, ref, object, time));
       reader = undefined;
       attempts = 0;

@@ -4,18 +4,22 @@ import { formatDuration, second } from "../base/duration.ts";
 import { Failure, Interrupted, TimedOut } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
 import { attempt } from "../base/in-parallel.ts";
-import { count, listOf } from "../base/words.ts";
+import { count } from "../base/words.ts";
 import type { WatchEvent } from "../k8s/cluster.ts";
 import { isTerminating, type KubeObject, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
 import type { Cause } from "../operators/interface/diagnosis.ts";
-import { foreignFinalizers, holdsOwnFinalizer } from "../operators/interface/kinds.ts";
 import type { Status } from "../operators/interface/status.ts";
 import type { Resource } from "../operators/operator.ts";
 import { readableMessage } from "../operators/shared/messages.ts";
 import { argumentsFor, labelFor } from "../operators/shared/naming.ts";
-import { createCachedReader } from "./cached-reader.ts";
-import { diagnose, isTrouble, rootOf, type Trouble } from "./diagnose.ts";
-import { missingOwnSecret } from "./missing-secret.ts";
+import {
+  diagnose,
+  heldByOthersAlone,
+  isTrouble,
+  missingOwnSecret,
+  rootOf,
+  type Trouble,
+} from "./diagnose.ts";
 import type { Session } from "./session.ts";
 import { selectByName, watchUntil } from "./watch.ts";
 
@@ -116,7 +120,7 @@ async function followGroup(
   // Secrets are looked for side by side, and the objects reported in the order in which they got there.
   const confirm = (awaited: Awaited): void => {
     const check = attempt(async () =>
-      goal === "ready" ? missingOwnSecret(awaited.resource, createCachedReader(session)) : undefined,
+      goal === "ready" ? missingOwnSecret(awaited.resource, session.cachedReader()) : undefined,
     );
     reported = reported.then(async (earlierError) => {
       const outcome = await check;
@@ -174,10 +178,8 @@ function errorOf(resource: Resource): string | undefined {
 }
 
 function progressOf({ resource, firstError }: Awaited, status: Status): string {
-  const holders = foreignFinalizers(resource);
-  if (isTerminating(resource.object) && !holdsOwnFinalizer(resource) && holders.length > 0) {
-    return `held by another controller's finalizer: ${listOf(holders)}`;
-  }
+  const held = heldByOthersAlone(resource);
+  if (held) return held.summary;
   const now = readableMessage(status.message ?? status.reason);
   return firstError === undefined || status.phase === "retrying"
     ? now
@@ -194,7 +196,7 @@ function goOnWaiting({ resource }: Awaited, goal: Goal): Advice {
 /** A diagnosis that fails or hangs must not hide the error that it was meant to explain. */
 async function rootCause(session: Session, { resource }: Awaited): Promise<Trouble | undefined> {
   const outcome = await Promise.race([
-    attempt(() => diagnose(resource, createCachedReader(session))),
+    attempt(() => diagnose(resource, session.cachedReader())),
     setTimeout(longestDiagnosis, undefined, { ref: false }),
   ]);
   return outcome && "value" in outcome && isTrouble(outcome.value) ? rootOf(outcome.value) : undefined;

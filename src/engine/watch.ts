@@ -44,23 +44,23 @@ export async function watchUntil(
   }
 }
 
-/** The object once the condition holds, or as it stands when the time is up. Undefined: it is gone. */
+/**
+ * Feeds each state of one object to `isOver`, and returns the last: undefined if it is gone. A deletion that is
+ * watched shows the object's `final` state.
+ */
 export async function watchObject(
   session: Session,
   { kind, namespace, name }: ObjectRef,
-  timeout: number,
-  holds: (object: KubeObject | undefined) => boolean,
+  { timeout = Number.POSITIVE_INFINITY, cancel }: { timeout?: number; cancel?: AbortSignal },
+  isOver: (present: KubeObject | undefined, final?: KubeObject) => boolean,
 ): Promise<KubeObject | undefined> {
+  const query = { namespace, fieldSelector: selectByName(name) };
   let present: KubeObject | undefined;
-  await watchUntil(
-    session,
-    { kind, query: { namespace, fieldSelector: selectByName(name) }, timeout },
-    (change) => {
-      if (change.type === "listed") present = change.objects[0];
-      else present = change.type === "changed" ? change.object : undefined;
-      return holds(present);
-    },
-  );
+  await watchUntil(session, { kind, query, timeout, cancel }, (change) => {
+    if (change.type === "listed") present = change.objects[0];
+    else present = change.type === "changed" ? change.object : undefined;
+    return isOver(present, change.type === "deleted" ? change.object : undefined);
+  });
   return present;
 }
 
@@ -72,5 +72,10 @@ export function nextState(
   timeout: number,
 ): Promise<KubeObject | undefined> {
   const version = known && resourceVersionOf(known);
-  return watchObject(session, ref, timeout, (object) => (object && resourceVersionOf(object)) !== version);
+  return watchObject(
+    session,
+    ref,
+    { timeout },
+    (object) => (object && resourceVersionOf(object)) !== version,
+  );
 }

@@ -5,7 +5,6 @@ import { listOf } from "../base/words.ts";
 import { isStatusError, type StatusError } from "../k8s/errors.ts";
 import { type Kind, nameOf } from "../k8s/objects.ts";
 import { visible } from "../operators/interface/reader.ts";
-import { createCachedReader } from "./cached-reader.ts";
 import type { Session } from "./session.ts";
 
 export const webhookConfigurationKinds: Kind[] = ["Mutating", "Validating"].map((type) => ({
@@ -22,7 +21,7 @@ export async function explainWebhook(session: Session, error: unknown): Promise<
 }
 
 export async function webhookOutage(session: Session, error: StatusError): Promise<Failure> {
-  const reader = createCachedReader(session);
+  const reader = session.cachedReader();
   const lists = await Promise.all(webhookConfigurationKinds.map((kind) => reader.all(kind, undefined)));
   const hooks = webhookConfigurationKinds.flatMap((kind, index) =>
     (visible(lists[index]) ?? []).flatMap((configuration) =>

@@ -44,11 +44,8 @@ export class StatusError extends Failure {
 
 /** The cluster does not serve this kind at all. */
 export class NotInstalled extends Failure {
-  readonly kind: Kind;
-
   constructor(kind: Kind, explanation?: Explanation) {
     super(`this cluster has no ${kind.kind} resource in ${kind.group}/${kind.version}`, explanation);
-    this.kind = kind;
   }
 }
 

@@ -1,4 +1,5 @@
 import { UsageError } from "../base/errors.ts";
+import { excerpt } from "../base/words.ts";
 
 const label = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?";
 const objectName = new RegExp(`^${label}(?:\\.${label})*$`);
@@ -24,8 +25,7 @@ export function checkNamespaceName(name: string): void {
 }
 
 function invalidName(name: string, what: string, rule: string): UsageError {
-  const shown = name.length > 80 ? `${name.slice(0, 80)}…` : name;
-  return new UsageError(`"${shown}" is not a valid ${what.replace(/ name$/, "")} name`, {
+  return new UsageError(`"${excerpt(name, 80)}" is not a valid ${what.replace(/ name$/, "")} name`, {
     advice: [{ say: `Use ${rule}, with a letter or digit at each end.` }],
   });
 }

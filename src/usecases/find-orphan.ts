@@ -1,5 +1,6 @@
 import { svcat } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
+import { preferring } from "../base/preferring.ts";
 import { didYouMean } from "../base/suggest.ts";
 import {
   createHolderIndex,
@@ -53,7 +54,7 @@ export async function requireOrphan(
     matching.filter((record) => isHere(record) || withoutOrphanPrefix(name) === record.uid),
   );
   const eligible = named.filter(({ presence }) => presences.includes(presence));
-  const candidates = preferring(preferring(eligible, isOrphan), isInstance);
+  const candidates = preferring(eligible, isOrphan, isInstance);
   const [first] = candidates;
   if (first && candidates.every((other) => isSameService(other, first)))
     return principalOf(candidates) ?? first;
@@ -70,10 +71,6 @@ export async function requireOrphan(
   throw new NotFound(`orphan "${name}" not found in namespace "${namespace}"`, {
     advice: near.length > 0 && homes.length === 0 ? near : [{ say, run: svcat("get", "orphans", "-A") }],
   });
-}
-
-function preferring(orphans: Orphan[], isPreferred: (orphan: Orphan) => boolean): Orphan[] {
-  return orphans.some(isPreferred) ? orphans.filter(isPreferred) : orphans;
 }
 
 async function ambiguous(index: HolderIndex, name: string, orphans: Orphan[]): Promise<Failure> {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { formatPrice } from "../../catalog/costs.ts";
-import { describeHolder, describeUnchecked } from "../../engine/holders.ts";
+import { describeHolder, warnOfUnchecked } from "../../engine/holders.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { readableMessage } from "../../operators/shared/messages.ts";
@@ -48,8 +48,7 @@ async function run(context: Context, name: string, flags: OutputFlags): Promise<
     ...deletionSections(toDeleteByHand),
   ];
   io.printRendered(await renderDetails(sections, io.stdout));
-  const doubt = describeUnchecked(orphan.others);
-  if (doubt !== undefined) io.warn(doubt);
+  warnOfUnchecked(io, orphan.others);
 }
 
 function deletionSections(orphans: Orphan[]): Section[] {

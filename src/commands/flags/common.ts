@@ -3,6 +3,7 @@ import { splitCsv } from "../../base/csv.ts";
 import { formatDuration, minute, parseDuration, second } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
+import { defaultStuckAfter } from "../../engine/diagnose.ts";
 
 export type ScopeFlag = "all" | "cluster" | "namespace";
 
@@ -127,4 +128,8 @@ export function addWaitFlags(command: Command): Command {
     .addOption(
       durationOption("--interval <duration>", "Ignored: waiting follows a watch", second).hideHelp(),
     );
+}
+
+export function olderThanOption(description = "When work that shows no error counts as stuck"): Option {
+  return durationOption("--older-than <duration>", description, defaultStuckAfter);
 }

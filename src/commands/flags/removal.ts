@@ -13,8 +13,8 @@ import {
   allNamespacesOption,
   booleanOption,
   dryRunOption,
-  durationOption,
   ignoreNotFoundOption,
+  olderThanOption,
   selectorOption,
   type WaitFlags,
   yesOption,
@@ -62,9 +62,7 @@ export function addBulkFlags(command: Command): Command {
         false,
       ),
     )
-    .addOption(
-      durationOption("--older-than <duration>", "With --stuck: how long is too long", defaultStuckAfter),
-    )
+    .addOption(olderThanOption("With --stuck: how long is too long"))
     .addOption(allNamespacesOption())
     .addOption(selectorOption())
     .option("--broker <name>", "With --stuck: only this broker's objects");

@@ -4,7 +4,7 @@ import { formatAge } from "../../base/duration.ts";
 import { count } from "../../base/words.ts";
 import { formatPrice, type Priced } from "../../catalog/costs.ts";
 import { estimateMonthly, formatTotal } from "../../catalog/estimate.ts";
-import { describeHolders, describeUnchecked, isHeld } from "../../engine/holders.ts";
+import { describeHolders, isHeld, warnOfUnchecked } from "../../engine/holders.ts";
 import type { OrphanedService } from "../../engine/ledger/orphan-services.ts";
 import { idsOf } from "../../engine/ledger/record.ts";
 import { renderDetails } from "../../render/details.ts";
@@ -93,10 +93,9 @@ async function run(context: Context, name: string | undefined, flags: Flags): Pr
     const note = others.objects.length > 0 ? " It is in use, so the total leaves it out." : "";
     io.notice(`orphan/${name} is the same service as ${describeHolders(others)}.${note}`);
   }
-  const doubt = describeUnchecked({
+  warnOfUnchecked(io, {
     unchecked: [...new Set(rows.flatMap(({ others }) => others.unchecked))],
   });
-  if (doubt !== undefined) io.warn(doubt);
   if (inOtherNamespaces > 0)
     io.notice(`Other namespaces left ${count(inOtherNamespaces, "orphan")}.`, [
       { say: "To see them all:", run: svcat("get", "orphans", "-A") },

@@ -2,9 +2,7 @@ import type { Command } from "commander";
 import { svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
-import { defaultStuckAfter } from "../../engine/diagnose.ts";
-import type { Source } from "../../engine/locate.ts";
-import { inScope } from "../../engine/locate.ts";
+import { inScope, type Source } from "../../engine/locate.ts";
 import { credentialFormats } from "../../render/credentials.ts";
 import { getCredentials } from "../../usecases/get/credentials.ts";
 import type { Row } from "../../usecases/get/rows.ts";
@@ -15,8 +13,8 @@ import { useCaseContext } from "../cli/use-case-context.ts";
 import {
   allNamespacesOption,
   booleanOption,
-  durationOption,
   ignoreNotFoundOption,
+  olderThanOption,
   type ScopeFlag,
   scopeOption,
   selectorOption,
@@ -80,13 +78,7 @@ export function addGetServices(get: Command, context: Context, word?: string): v
       );
     command
       .addOption(booleanOption("--stuck", "Only those that are stuck or failed, with the cause", false))
-      .addOption(
-        durationOption(
-          "--older-than <duration>",
-          "When work that shows no error counts as stuck",
-          defaultStuckAfter,
-        ),
-      )
+      .addOption(olderThanOption())
       .addOption(booleanOption("-w, --watch", "Go on printing changes", false))
       .addOption(ignoreNotFoundOption());
     addOutputFlags(command, hasSecrets ? credentialFormats : []).action((names: string[], flags: Flags) =>
@@ -109,19 +101,15 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
     throw new UsageError("give names or a selector, not both");
 
   const useCase = await useCaseContext(context);
-  const { stuck, ignoreNotFound, plan, type } = flags;
+  const { stuck } = flags;
   const namespace = flags.allNamespaces ? undefined : useCase.cluster.namespace;
   const request: GetRequest = {
+    ...flags,
     noun: noun.singular,
     targets,
     namespace,
     labelSelector: flags.selector,
     accepts: inScope(flags.scope),
-    ignoreNotFound,
-    class: flags.class,
-    plan,
-    type,
-    stuck,
     stuckAfter: flags.olderThan,
     offerings: flags.output === "wide" ? "whole" : isForPeople(flags) ? "names" : undefined,
     keepObjects: needsObjects(flags),

@@ -37,20 +37,14 @@ export function addPurgeOrphan(parent: Command, context: Context): void {
   ]);
 }
 
-async function run(names: string[], { yes, ...flags }: Flags, context: Context): Promise<void> {
+async function run(names: string[], flags: Flags, context: Context): Promise<void> {
   const { io } = context;
-  if (!flags.dryRun) requireAnswerable(context, yes);
-  const connected = await useCaseContext(context, { yes });
-  await collectErrors(io, ({ onError }) =>
-    purge(
-      connected,
-      { names, ...flags },
-      {
-        onPreview: (preview) => showPreview(io, preview),
-        onPurged: (name) => io.print(`orphan/${name} purged${dryRunSuffix(flags.dryRun)}`),
-        onError,
-      },
-    ),
+  if (!flags.dryRun) requireAnswerable(context, flags.yes);
+  const connected = await useCaseContext(context, flags);
+  const onPreview = (preview: PurgePreview): Promise<void> => showPreview(io, preview);
+  const onPurged = (name: string): void => io.print(`orphan/${name} purged${dryRunSuffix(flags.dryRun)}`);
+  await collectErrors(io, (errors) =>
+    purge(connected, { names, ...flags }, { onPreview, onPurged, ...errors }),
   );
 }
 

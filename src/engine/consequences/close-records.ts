@@ -3,7 +3,7 @@
 
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { second } from "../../base/duration.ts";
-import { type KubeObject, nameOf, namespaceOf, refOf, uidOf } from "../../k8s/objects.ts";
+import { refOf, uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { serviceOf } from "../holders.ts";
@@ -11,7 +11,7 @@ import { closeService } from "../ledger/close-service.ts";
 import { type LedgerRecord, labelOfRecord } from "../ledger/record.ts";
 import type { LedgerSession } from "../ledger/session.ts";
 import type { Session } from "../session.ts";
-import { selectByName, watchUntil } from "../watch.ts";
+import { watchObject } from "../watch.ts";
 import type { Forecast } from "./forecast.ts";
 import { abandonedBindingsOf } from "./service.ts";
 
@@ -66,18 +66,18 @@ function watchForProof(
 ): Promise<{ proof: Promise<boolean> }> {
   const { operator, kind, object } = resource;
   if (operator.serviceState === undefined) return Promise.resolve({ proof: Promise.resolve(false) });
-  const isIt = (seen: KubeObject): boolean => uidOf(seen) === uidOf(object);
-  const query = { namespace: namespaceOf(object), fieldSelector: selectByName(nameOf(object)) };
   return new Promise((opened) => {
     let isProven = false;
-    const proof: Promise<boolean> = watchUntil(
+    const proof: Promise<boolean> = watchObject(
       session,
-      { kind, query, timeout: Number.POSITIVE_INFINITY, cancel },
-      (change) => {
+      refOf(kind, object),
+      { cancel },
+      (present, final) => {
         opened({ proof });
-        const seen = (change.type === "listed" ? change.objects : [change.object]).find(isIt);
-        isProven = seen !== undefined && operator.serviceState?.({ ...resource, object: seen }) === "deleted";
-        return isProven || seen === undefined || change.type === "deleted";
+        const seen = present ?? final;
+        if (seen === undefined || uidOf(seen) !== uidOf(object)) return true;
+        isProven = operator.serviceState?.({ ...resource, object: seen }) === "deleted";
+        return isProven || present === undefined;
       },
     )
       .then(

@@ -3,7 +3,6 @@ import { isTerminating, uidOf } from "../../k8s/objects.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { SecretAtRisk } from "../../operators/shared/secret-at-risk.ts";
-import { createCachedReader } from "../cached-reader.ts";
 import { checkDeletion, isRetained } from "../delete.ts";
 import { createHolderIndex, type HolderIndex } from "../holders.ts";
 import type { LedgerSession } from "../ledger/session.ts";
@@ -43,7 +42,7 @@ const rules: Record<Change["action"], (change: Change, batch: Batch) => Promise<
 export async function forecastChanges(
   session: LedgerSession,
   changes: Change[],
-  reader: CachedReader = createCachedReader(session),
+  reader: CachedReader = session.cachedReader(),
 ): Promise<Forecast> {
   const operators = [...new Set(changes.map(({ resource }) => resource.operator))];
   const holders = createHolderIndex(session, session.ledger, operators, reader);

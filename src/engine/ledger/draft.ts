@@ -12,7 +12,6 @@ import {
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { secretPathsOf, withoutSecrets } from "../../operators/shared/parameters/inline-secrets.ts";
-import { createCachedReader } from "../cached-reader.ts";
 import type { Session } from "../session.ts";
 import { formatVersion, type LedgerRecord } from "./record.ts";
 
@@ -22,7 +21,8 @@ const clusterIds = new WeakMap<Session["cluster"], Promise<string | undefined>>(
 export function clusterIdOf(session: Session): Promise<string | undefined> {
   let id = clusterIds.get(session.cluster);
   if (id === undefined) {
-    id = createCachedReader(session)
+    id = session
+      .cachedReader()
       .find({ kind: coreKinds.namespace, name: "kube-system" })
       .then((found) => (found === undefined || found === "forbidden" ? undefined : uidOf(found)));
     clusterIds.set(session.cluster, id);
@@ -34,7 +34,7 @@ export async function draftRecord(
   session: Session,
   resource: Resource,
   why: { action: LedgerRecord["action"]; reason?: string; lastError?: string },
-  reader: CachedReader = createCachedReader(session),
+  reader: CachedReader = session.cachedReader(),
 ): Promise<LedgerRecord> {
   const { cluster, clock } = session;
   const { operator, kind, object } = resource;

@@ -6,7 +6,7 @@ import { formatVersion, type LedgerRecord } from "./record.ts";
 /** With indentation, as `-o json` prints it and as some files hold it. */
 export const largestRecord = 64 * mebibyte;
 /** Well below the depth at which printing YAML overflows the stack. */
-export const deepestRecord = 256;
+const deepestRecord = 256;
 /** Past this nobody reads it by eye, and indentation could keep it out of a ConfigMap. */
 const largestIndented = 64 * kibibyte;
 

@@ -6,11 +6,9 @@ import { isOfKind, uidOf } from "../../k8s/objects.ts";
 import type { LostService } from "../../operators/interface/ledger.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Operator } from "../../operators/operator.ts";
-import { createCachedReader } from "../cached-reader.ts";
 import { type Source, sourcesOf } from "../locate.ts";
 import type { Session } from "../session.ts";
 import { clusterIdOf } from "./draft.ts";
-import type { Ledger } from "./ledger.ts";
 import { isSameCluster, type LedgerRecord, labelOfRecord } from "./record.ts";
 
 /** An open record, with what is known of its object. Only `gone` makes it an orphan for certain. */
@@ -47,11 +45,7 @@ export interface OrphanReader {
 /** So many objects are fetched one by one before their kinds are listed. */
 const singleReads = 50;
 
-export function orphanReader(
-  session: Session,
-  operators: Operator[],
-  reader: CachedReader = createCachedReader(session),
-): OrphanReader {
+export function orphanReader(session: Session, operators: Operator[], reader: CachedReader): OrphanReader {
   const server = withoutCredentials(session.cluster.server);
   const sources = sourcesOf(operators, () => true);
   const sourceOf: OrphanReader["sourceOf"] = ({ object }) =>
@@ -85,16 +79,4 @@ export function orphanReader(
     return { record, source, presence: found && uidOf(found) === record.uid ? "present" : "gone" };
   };
   return { sourceOf, withPresence: (records) => inParallel(records, read) };
-}
-
-/** Every open record that `wanted` accepts, oldest first, those whose object is still there included. */
-export async function findOrphans(
-  session: Session,
-  ledger: Ledger,
-  operators: Operator[],
-  wanted: (record: LedgerRecord) => boolean = () => true,
-): Promise<Orphan[]> {
-  const [records] = await Promise.all([ledger.read(), clusterIdOf(session)]);
-  const open = records.filter((record) => record.closed === undefined && wanted(record));
-  return orphanReader(session, operators).withPresence(open);
 }

@@ -1,6 +1,6 @@
 import { defineOperator, type Operator } from "../operator.ts";
 import { cautionsFor, nextAbandonStep } from "./abandon.ts";
-import { adoption, retention } from "./adoption/index.ts";
+import { adoption } from "./adoption/index.ts";
 import { auditCatalog } from "./catalog/audit.ts";
 import { brokers, catalog, settings } from "./catalog/index.ts";
 import { cleanUp } from "./clean-up.ts";
@@ -16,9 +16,10 @@ import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds
 import { lookUpOfferings, prefetchOfferings } from "./offerings.ts";
 import { binding, provisioning } from "./provisioning/index.ts";
 import { createResolver, resolvedKinds } from "./provisioning/resolve.ts";
+import { retention } from "./retention.ts";
 import { retrying } from "./retrying/index.ts";
 import { checkDeletion } from "./secret-owner.ts";
-import { serviceState } from "./service-state.ts";
+import { serviceState } from "./state.ts";
 import { statusOf } from "./status.ts";
 
 export const serviceCatalog: Operator = defineOperator({

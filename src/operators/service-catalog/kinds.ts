@@ -1,31 +1,19 @@
 import type { Kind } from "../../k8s/objects.ts";
 import type { ServiceKind } from "../interface/kinds.ts";
+import { brokeredKinds } from "../shared/objects.ts";
 
 export const group = "servicecatalog.k8s.io";
 export const finalizer = "kubernetes-incubator/service-catalog";
 const finalizers = [finalizer];
+const version = "v1beta1";
 
 function kind(name: string, plural: string): Kind {
-  return { group, version: "v1beta1", kind: name, plural, namespaced: !name.startsWith("Cluster") };
+  return { group, version, kind: name, plural, namespaced: !name.startsWith("Cluster") };
 }
 
 const broker = { role: "broker" as const, noun: "broker", aliases: ["brokers", "brk"], finalizers };
 
-export const instanceKind: ServiceKind = {
-  ...kind("ServiceInstance", "serviceinstances"),
-  role: "instance",
-  noun: "instance",
-  aliases: ["instances", "inst"],
-  finalizers,
-};
-
-export const bindingKind: ServiceKind = {
-  ...kind("ServiceBinding", "servicebindings"),
-  role: "binding",
-  noun: "binding",
-  aliases: ["bindings", "bnd"],
-  finalizers,
-};
+export const { instanceKind, bindingKind } = brokeredKinds({ group, version, finalizers });
 
 /** The catalog exists twice, cluster-wide and in each namespace, alike but for these names. */
 export interface Scope {

@@ -5,7 +5,8 @@ import { addFinalizer, removeFinalizers, setAnnotations, unchanged } from "../..
 import type { Subject } from "../interface/kinds.ts";
 import { type DeletionPolicy, deletionPolicyKey, type Retention } from "../interface/retention.ts";
 import { done, patchStep, type Step } from "../interface/steps.ts";
-import { argumentsFor, labelFor, removalOf } from "../shared/naming.ts";
+import { letGoAdvice } from "../shared/deletion-advice.ts";
+import { argumentsFor, labelFor, retryAdvice } from "../shared/naming.ts";
 import { finalizer, instanceKind } from "./kinds.ts";
 import {
   hasFailed,
@@ -34,7 +35,7 @@ function retain(resource: Subject): Step {
         `${labelFor(resource)} failed to provision, and cannot be retained until it has`,
         object,
       ),
-      advice: [{ say: "Mend the cause and try again:", run: svcat("retry", ...argumentsFor(resource)) }],
+      advice: [retryAdvice(resource, "Mend the cause and try again:")],
     };
   }
   return patchStep(instanceKind, object, "remove the finalizer", [...unchanged(object), ...patch]);
@@ -77,10 +78,7 @@ function tooLate(resource: Subject, policy: DeletionPolicy): Step {
       ? `${reason}; the broker has been asked to delete its service, which can be saved only if that fails`
       : `${reason}, but its service can still be saved`,
     advice: [
-      {
-        say: "Do not unbind. Let go of it, keeping the Secrets of its bindings:",
-        run: svcat(...removalOf(resource), "--abandon", "--cascade", "--keep-secret"),
-      },
+      letGoAdvice(resource, "Do not unbind. Let go of it, keeping the Secrets of its bindings:"),
       { say: "Then take it back:", run: svcat("adopt", nameOf(object), ...inNamespace(namespaceOf(object))) },
     ],
   };

@@ -10,8 +10,7 @@ import {
 } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
-import type { ForeignSecret } from "../shared/secret-at-risk.ts";
-import { asForeign, SecretAtRisk } from "../shared/secret-at-risk.ts";
+import { asForeign, type ForeignSecret, SecretAtRisk } from "../shared/secret-at-risk.ts";
 import { bindingKind } from "./kinds.ts";
 import { secretNameOf } from "./references.ts";
 

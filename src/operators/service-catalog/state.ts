@@ -1,5 +1,6 @@
 import { isTrueAt, numberAt, textAt } from "../../base/values.ts";
-import { conditionOf, finalizersOf, type KubeObject } from "../../k8s/objects.ts";
+import { conditionOf, finalizersOf, isTerminating, type KubeObject } from "../../k8s/objects.ts";
+import type { Subject } from "../interface/kinds.ts";
 import { readableMessage } from "../shared/messages.ts";
 import { finalizer } from "./kinds.ts";
 
@@ -89,4 +90,14 @@ export function isRepeatingUpdate(instance: KubeObject): boolean {
     !isTrueAt(instance, "status.asyncOpInProgress") &&
     ["UpdateInstanceCallFailed", "ErrorCallingUpdateInstance"].includes(readyReason(instance) ?? "")
   );
+}
+
+/** The controller writes the broker's confirmation into the status before it removes its finalizer. */
+export function serviceState({ kind, object }: Subject): "deleted" | "never-created" | undefined {
+  const deletion = textAt(object, `status.${kind.role === "binding" ? "unbindStatus" : "deprovisionStatus"}`);
+  if (deletion === "Succeeded" && isTerminating(object)) return "deleted";
+  // A new instance says NotRequired too, until the moment that its provision is sent.
+  return deletion === "NotRequired" && (hasFailed(object) || isTurnedAway(object))
+    ? "never-created"
+    : undefined;
 }

@@ -80,3 +80,19 @@ export async function refuseToDeleteOthersSecret(
 export function refusalFor(subject: Subject, { summary, advice }: Cause): Failure {
   return new Failure(`${labelFor(subject)}: ${summary}`, { advice });
 }
+
+/** An object stays ready when its Secret is deleted, and on some operators when it could not be written. */
+export async function missingGeneratedSecret(
+  { object }: Subject,
+  name: string | undefined,
+  reader: CachedReader,
+  advice: Advice[],
+): Promise<Cause | undefined> {
+  if (name === undefined) return undefined;
+  if (await reader.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name })) return undefined;
+  return {
+    code: "secret-missing",
+    summary: `its Secret "${name}" does not exist, so pods that need it cannot start`,
+    advice,
+  };
+}

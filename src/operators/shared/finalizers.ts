@@ -2,8 +2,7 @@ import { svcat } from "../../base/advice.ts";
 import { formatAge, minute } from "../../base/duration.ts";
 import { createdAt, deletionRequestedAt, isTerminating } from "../../k8s/objects.ts";
 import { removeFinalizers, unchanged } from "../../k8s/patch.ts";
-import type { Subject } from "../interface/kinds.ts";
-import { holdsOwnFinalizer } from "../interface/kinds.ts";
+import { holdsOwnFinalizer, type Subject } from "../interface/kinds.ts";
 import { deleteUnchanged, done, patchStep, type Step } from "../interface/steps.ts";
 import { argumentsFor } from "./naming.ts";
 

@@ -1,6 +1,5 @@
-import type { Advice } from "../../base/advice.ts";
-import { inNamespace, svcat } from "../../base/advice.ts";
-import { listOf } from "../../base/words.ts";
+import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
+import { briefListOf } from "../../base/words.ts";
 import { nameOf, namespaceOf } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 
@@ -17,12 +16,9 @@ export function argumentsFor(subject: Subject): string[] {
   return [labelFor(subject), ...scope, ...inNamespace(namespaceOf(object))];
 }
 
-const mostLabels = 5;
-
 /** `binding/a and binding/b`; a long list ends in a count. */
 export function labelsFor(all: Subject[]): string {
-  const labels = all.slice(0, mostLabels).map(labelFor);
-  return listOf(all.length > mostLabels ? [...labels, `${all.length - mostLabels} more`] : labels);
+  return briefListOf(all.map(labelFor));
 }
 
 /** Adds the namespace when it is not the one that the user is working in. */

@@ -1,8 +1,7 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { textAt } from "../../base/values.ts";
-import type { KubeObject } from "../../k8s/objects.ts";
-import { controllerOf, nameOf } from "../../k8s/objects.ts";
+import { controllerOf, type KubeObject, nameOf } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { labelFor, removalOf } from "./naming.ts";
 

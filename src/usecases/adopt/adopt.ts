@@ -3,16 +3,16 @@ import { Failure } from "../../base/errors.ts";
 import {
   describeHolder,
   describeHolders,
-  describeUnchecked,
   type HolderIndex,
   hasSameName,
   isOrphan,
+  rivalCheck,
   type ServiceRef,
+  warnOfUnchecked,
 } from "../../engine/holders.ts";
 import { argumentsForOrphan } from "../../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
 import { requireTrusted } from "../../engine/ledger/trust.ts";
-import { rivalCheck } from "../../engine/rival-check.ts";
 import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
@@ -78,8 +78,7 @@ async function requireAdoptable(
   const own = orphan && orphan.presence !== "present" ? [orphan] : [];
   if (service === undefined) return own;
   const others = await (own[0] ? index.othersOf(own[0]) : index.holdersOf(service, [ref.namespace]));
-  const doubt = describeUnchecked(others);
-  if (doubt !== undefined) reporter.warn(doubt);
+  warnOfUnchecked(reporter, others);
 
   const otherObjects = others.objects.filter(({ kind, object }) => !hasSameName(refOf(kind, object), ref));
   const [holder] = otherObjects;

@@ -1,7 +1,6 @@
 import { Failure } from "../../base/errors.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import type { SecretPaths } from "../../catalog/parameters/secrets.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { type Diagnosis, defaultStuckAfter, diagnose } from "../../engine/diagnose.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { type ResourceName, requireResource } from "../../engine/locate.ts";
@@ -48,7 +47,7 @@ export async function describeServices(
   );
   const index = createHolderIndex(context, context.ledger, context.allOperators);
   const descriptions = await inParallel(objectsOnly ? [] : resources, async (resource) => {
-    const reader = createCachedReader(context);
+    const reader = context.cachedReader();
     const summary = summarize(resource, false);
     const [own = [], diagnosis, dependents, credentials, secretPaths] = await Promise.all([
       resource.operator.details?.(resource, reader),

@@ -1,27 +1,19 @@
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { type ResourceName, requireInstalled, requireResource, sourcesOf } from "../../engine/locate.ts";
 import { webhookOutage } from "../../engine/webhook.ts";
 import { isStatusError } from "../../k8s/errors.ts";
-import {
-  coreKinds,
-  deletionRequestedAt,
-  isTerminating,
-  namespaceOf,
-  qualifiedPlural,
-  refOf,
-} from "../../k8s/objects.ts";
+import { isTerminating, qualifiedPlural, refOf } from "../../k8s/objects.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { consultLedger } from "./consult-ledger.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
 import { namesakeFindings } from "./namesakes.ts";
-import { emptyNamespaceFindings, terminatingNamespaceFindings } from "./namespaces.ts";
+import { emptyNamespaceFindings, terminatingAges, terminatingNamespaceFindings } from "./namespaces.ts";
 import { sayWhichOperator } from "./which-operator.ts";
 
 export interface DoctorRequest {
@@ -43,7 +35,7 @@ export async function doctor(context: UseCaseContext, request: DoctorRequest): P
   const { target, namespace = context.cluster.namespace, stuckAfter } = request;
   if (target === undefined) return examineAll(context, request);
   const resource = await requireResource(context, context.operators, { ...target, namespace });
-  const reader = createCachedReader(context);
+  const reader = context.cachedReader();
   return conclude(context, [await diagnose(resource, reader, stuckAfter)], reader, stuckAfter);
 }
 
@@ -53,7 +45,7 @@ async function examineAll(
   { namespace, stuckAfter }: DoctorRequest,
 ): Promise<Examination> {
   const operators = await requireInstalled(context, context.operators);
-  const reader = createCachedReader(context, { namespace });
+  const reader = context.cachedReader({ namespace });
   const [resources, auditFindings, shared] = await Promise.all([
     everythingIn(context, operators, namespace, reader),
     Promise.all(operators.map((operator) => operator.audit?.(reader, namespace) ?? [])),
@@ -124,24 +116,15 @@ async function conclude(
     index,
   );
   const affected = findings.flatMap((finding) => finding.affected.map(({ resource }) => resource));
-  const namespaces = new Set(affected.flatMap(({ object }) => namespaceOf(object) ?? []));
-  const [outages, ages] = await Promise.all([
-    Promise.all(
-      [...groupBy(affected, ({ operator }) => operator).values()].map(([sample]) =>
-        probeWebhook(context, sample),
-      ),
-    ),
-    inParallel([...namespaces], async (name): Promise<[string, number][]> => {
-      const since = deletionRequestedAt(
-        visible(await reader.find({ kind: coreKinds.namespace, name })) ?? {},
-      );
-      return since === undefined ? [] : [[name, reader.now - since]];
-    }),
+  const samples = [...groupBy(affected, ({ operator }) => operator).values()].map(([first]) => first);
+  const [outages, terminatingNamespaces] = await Promise.all([
+    inParallel(samples, (sample) => probeWebhook(context, sample)),
+    terminatingAges(affected, reader),
   ]);
   return {
     examined: diagnoses.length,
     findings: [...outages.flat(), ...findings, ...namesakes],
-    terminatingNamespaces: new Map(ages.flat()),
+    terminatingNamespaces,
   };
 }
 

@@ -3,13 +3,7 @@ import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { objectsAt, textAt } from "../../base/values.ts";
-import {
-  coreKinds,
-  deletionRequestedAt,
-  isTerminating,
-  type KubeObject,
-  namespaceOf,
-} from "../../k8s/objects.ts";
+import { coreKinds, deletionRequestedAt, isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelsFor } from "../../operators/shared/naming.ts";
@@ -21,13 +15,12 @@ export async function emptyNamespaceFindings(
   reader: CachedReader,
   stuckAfter: number,
 ): Promise<Finding[]> {
-  const found = await reader.find({ kind: coreKinds.namespace, name });
-  if (found === undefined) {
+  if ((await reader.find({ kind: coreKinds.namespace, name })) === undefined) {
     throw new Failure(`the namespace "${name}" does not exist`, {
       advice: [{ say: "See which do:", run: kubectl("get", "namespaces") }],
     });
   }
-  const finding = terminating(name, visible(found), reader);
+  const finding = await terminating(name, reader);
   if (finding === undefined) return [];
   const severity = finding.age < stuckAfter ? "note" : "problem";
   const summary = `namespace/${name} is terminating, and no service holds it`;
@@ -45,11 +38,7 @@ export async function terminatingNamespaceFindings(
   );
   const findings = await inParallel([...live], async ([name, remaining]): Promise<Finding[]> => {
     if (name === undefined) return [];
-    const finding = terminating(
-      name,
-      visible(await reader.find({ kind: coreKinds.namespace, name })),
-      reader,
-    );
+    const finding = await terminating(name, reader);
     if (finding === undefined) return [];
     const atRisk = {
       say: "Kubernetes deletes them next, with the data of every service that is not retained. To see which are:",
@@ -69,11 +58,25 @@ export async function terminatingNamespaceFindings(
   return findings.flat();
 }
 
-function terminating(
-  name: string,
-  namespace: KubeObject | undefined,
+/** For how long each namespace of these objects has been terminating, if it is. */
+export async function terminatingAges(
+  resources: Resource[],
   reader: CachedReader,
-): (Pick<Finding, "words" | "advice" | "affected"> & { age: number }) | undefined {
+): Promise<Map<string, number>> {
+  const names = new Set(resources.flatMap(({ object }) => namespaceOf(object) ?? []));
+  const ages = new Map<string, number>();
+  await inParallel([...names], async (name) => {
+    const finding = await terminating(name, reader);
+    if (finding) ages.set(name, finding.age);
+  });
+  return ages;
+}
+
+async function terminating(
+  name: string,
+  reader: CachedReader,
+): Promise<(Pick<Finding, "words" | "advice" | "affected"> & { age: number }) | undefined> {
+  const namespace = visible(await reader.find({ kind: coreKinds.namespace, name }));
   const since = deletionRequestedAt(namespace ?? {});
   if (since === undefined) return undefined;
   return {

@@ -1,5 +1,4 @@
 import { inParallel } from "../../base/in-parallel.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { diagnose, isStuck, isTrouble, rootOf } from "../../engine/diagnose.ts";
 import type { Session } from "../../engine/session.ts";
 import {
@@ -61,7 +60,7 @@ export async function finishRows(
   );
   if (!filters.stuck) return matching;
 
-  const reader = createCachedReader(session, { namespace, singleReads: 50 });
+  const reader = session.cachedReader({ namespace, singleReads: 50 });
   const judged = await inParallel(matching, async (row): Promise<Row[]> => {
     const { operator, kind, object = {} } = row;
     const diagnosis = await diagnose({ operator, kind, object }, reader, stuckAfter);

@@ -5,7 +5,7 @@ import { closeService } from "../../engine/ledger/close-service.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
-import { selectByName, watchUntil } from "../../engine/watch.ts";
+import { watchObject } from "../../engine/watch.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import type { Purge } from "../../operators/interface/adoption.ts";
 import type { Procedure } from "../../operators/interface/steps.ts";
@@ -59,12 +59,9 @@ async function runToConfirmation(
     isConfirmed ||= object !== undefined && confirms(object);
     return isConfirmed;
   };
-  const query = { namespace: ref.namespace, fieldSelector: selectByName(ref.name) };
-  const watching = watchUntil(
-    session,
-    { kind: ref.kind, query, timeout: Number.POSITIVE_INFINITY, cancel: cancel.signal },
-    (change) => see(change.type === "listed" ? change.objects[0] : change.object),
-  ).catch(() => false);
+  const watching = watchObject(session, ref, { cancel: cancel.signal }, (present, final) =>
+    see(present ?? final),
+  ).catch(() => undefined);
   const observed: Procedure = (object, reader) => {
     see(object);
     return procedure(object, reader);

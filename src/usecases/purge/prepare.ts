@@ -6,6 +6,7 @@ import {
   describeUnchecked,
   type HolderIndex,
   isSameHolder,
+  rivalCheck,
   serviceOf,
   wantingIt,
 } from "../../engine/holders.ts";
@@ -13,7 +14,6 @@ import { argumentsForOrphan } from "../../engine/ledger/orphan-names.ts";
 import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { requireTrusted } from "../../engine/ledger/trust.ts";
-import { rivalCheck } from "../../engine/rival-check.ts";
 import type { Session } from "../../engine/session.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
 import type { Purge } from "../../operators/interface/adoption.ts";

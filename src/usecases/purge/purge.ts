@@ -1,4 +1,4 @@
-import { changeOne } from "../../base/bulk.ts";
+import { changeOne, type ErrorListener, tryOrReport } from "../../base/bulk.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { count } from "../../base/words.ts";
@@ -36,11 +36,9 @@ export interface PurgePreview {
   adoption?: string[];
 }
 
-export interface PurgeListener {
+export interface PurgeListener extends ErrorListener {
   onPreview(preview: PurgePreview): Promise<void>;
   onPurged(name: string): void;
-  /** One orphan has failed, and the purge carries on with the rest. */
-  onError(error: unknown): void;
 }
 
 type NamedOrphan = Orphan & { name: string };
@@ -70,20 +68,18 @@ export async function purge(
   }
   for (const [orphan, covered] of deletions) {
     const label = `orphan/${orphan.name}`;
-    const outcome = await attempt(() =>
-      withProgress(context, label, ({ onStep }) =>
+    await tryOrReport(listener, async () => {
+      await withProgress(context, label, ({ onStep }) =>
         changeOne(label, () => executePurge(context, index, { orphan, named }, { dryRun, timeout, onStep })),
-      ),
-    );
-    if ("error" in outcome) listener.onError(outcome.error);
-    else for (const { name } of [orphan, ...covered]) listener.onPurged(name);
+      );
+      for (const { name } of [orphan, ...covered]) listener.onPurged(name);
+    });
   }
   for (const { name, record } of alreadyGone) {
-    const outcome = await attempt(
-      async () => dryRun ?? changeOne(`orphan/${name}`, () => context.ledger.close(record.uid, "purged")),
-    );
-    if ("error" in outcome) listener.onError(outcome.error);
-    else listener.onPurged(name);
+    await tryOrReport(listener, async () => {
+      if (!dryRun) await changeOne(`orphan/${name}`, () => context.ledger.close(record.uid, "purged"));
+      listener.onPurged(name);
+    });
   }
 }
 

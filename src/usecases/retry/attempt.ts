@@ -1,6 +1,6 @@
 import type { Change } from "../../engine/consequences/consequence.ts";
+import { missingOwnSecret } from "../../engine/diagnose.ts";
 import type { HolderIndex } from "../../engine/holders.ts";
-import { missingOwnSecret } from "../../engine/missing-secret.ts";
 import { pinned, type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import {

@@ -9,8 +9,7 @@ import {
   resourceVersionOf,
 } from "../../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
-import type { RefuseStep } from "../../interface/steps.ts";
-import { patchStep, type Step } from "../../interface/steps.ts";
+import { patchStep, type RefuseStep, type Step } from "../../interface/steps.ts";
 import { readableMessage } from "../../shared/messages.ts";
 import { instanceKind } from "../kinds.ts";
 import { externalIdOf, isProvisioned, readyReason } from "../state.ts";

@@ -3,8 +3,6 @@ import { prepareAdoption } from "./adoption.ts";
 import { preparePurge } from "./purge.ts";
 import { prepareBindingPurge } from "./purge-binding.ts";
 
-export { retention } from "../retention.ts";
-
 export const adoption: Adoption = {
   roles: ["instance"],
   prepare: prepareAdoption,

@@ -1,6 +1,6 @@
 import { type JsonObject, objectAt } from "../../../base/values.ts";
 import type { Selection } from "../../../catalog/selection.ts";
-import { apiVersionOf, type KubeObject, type ObjectRef } from "../../../k8s/objects.ts";
+import { type KubeObject, manifestOf, type ObjectRef } from "../../../k8s/objects.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
 import { instanceKind } from "../kinds.ts";
 import { fieldsFor, namesOf } from "../provisioning/naming.ts";
@@ -34,22 +34,15 @@ function carriedOver({ like, ref }: HeldInstance, path: string): JsonObject {
 
 export function heldManifest(held: HeldInstance): KubeObject {
   const { purpose, ref, externalId, selection, like = {} } = held;
-  return {
-    apiVersion: apiVersionOf(instanceKind),
-    kind: instanceKind.kind,
-    metadata: {
-      name: ref.name,
-      namespace: ref.namespace,
-      labels: carriedOver(held, "metadata.labels"),
-      annotations: { ...carriedOver(held, "metadata.annotations"), ...held.annotations },
-    },
-    spec: {
-      ...fieldsFor(namesOf(selection.plan, selection.portable ? "ExternalName" : "Name")),
-      externalID: externalId,
-      parameters: objectAt(like, "spec.parameters"),
-      parametersFrom: [holdFor(purpose), ...ownParametersFrom(like)],
-    },
+  const labels = carriedOver(held, "metadata.labels");
+  const annotations = { ...carriedOver(held, "metadata.annotations"), ...held.annotations };
+  const spec = {
+    ...fieldsFor(namesOf(selection.plan, selection.portable ? "ExternalName" : "Name")),
+    externalID: externalId,
+    parameters: objectAt(like, "spec.parameters"),
+    parametersFrom: [holdFor(purpose), ...ownParametersFrom(like)],
   };
+  return manifestOf(instanceKind, { ...ref, labels, annotations }, spec);
 }
 
 /** What the status of a provisioned instance says of the plan that the broker has it on. */

@@ -1,5 +1,6 @@
 import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
+import { preferring } from "../../../base/preferring.ts";
 import { withoutCredentials } from "../../../base/url.ts";
 import { textAt } from "../../../base/values.ts";
 import {
@@ -14,8 +15,7 @@ import { onlyOne } from "../../../catalog/lookup.ts";
 import { type Selection, selectFrom, within } from "../../../catalog/selection.ts";
 import { conditionOf, type KubeObject } from "../../../k8s/objects.ts";
 import type { LostService } from "../../interface/ledger.ts";
-import type { ReadSession } from "../../interface/reader.ts";
-import { type CachedReader, visible } from "../../interface/reader.ts";
+import { type CachedReader, type ReadSession, visible } from "../../interface/reader.ts";
 import { readableMessage } from "../../shared/messages.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
 import { readCatalog } from "../catalog/read.ts";
@@ -23,10 +23,6 @@ import { namesIn } from "../provisioning/naming.ts";
 import { offeringRefOf } from "../references.ts";
 
 // Names change and differ between clusters, so a lost service's class and plan are found by their OSB IDs.
-
-function preferring<T>(items: T[], ...tests: ((item: T) => boolean)[]): T[] {
-  return tests.reduce((kept, test) => (kept.some(test) ? kept.filter(test) : kept), items);
-}
 
 export interface Found {
   catalog: Catalog;

@@ -7,6 +7,7 @@ import type { Subject } from "../../interface/kinds.ts";
 import type { Identity } from "../../interface/ledger.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import type { Status } from "../../interface/status.ts";
+import { argumentsFor } from "../../shared/naming.ts";
 import { authSecretOf, type Lineage, offeringRefOf } from "../references.ts";
 import { externalIdOf } from "../state.ts";
 import { statusOf } from "../status.ts";
@@ -111,19 +112,11 @@ function culpritFor(broker: KubeObject): string {
   return `broker ${namespaceOf(broker) ?? ""}/${nameOf(broker)}`;
 }
 
-function brokerArguments({ kind, object }: Subject): string[] {
-  return [
-    nameOf(object),
-    ...(kind.namespaced
-      ? ["--scope", "namespace", ...inNamespace(namespaceOf(object))]
-      : ["--scope", "cluster"]),
-  ];
-}
-
 function failing(broker: Subject, words: string | undefined): Cause {
   const { object } = broker;
   const url = withoutCredentials(textAt(object, "spec.url") ?? "its address");
   const remedy = remedyForCall(words);
+  const [, ...place] = argumentsFor(broker);
   return {
     code: "broker-failing",
     summary: `broker ${nameOf(object)} refuses or is down`,
@@ -134,7 +127,7 @@ function failing(broker: Subject, words: string | undefined): Cause {
       { say: remedy ?? `Fix the broker at ${url}; the controller keeps trying.` },
       {
         say: "To see whether it answers:",
-        run: svcat("sync", "broker", ...brokerArguments(broker), "--wait"),
+        run: svcat("sync", "broker", nameOf(object), ...place, "--wait"),
       },
     ],
   };

@@ -9,7 +9,7 @@ import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import type { BindingRequest } from "../../interface/binding.ts";
 import type { Draft } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import type { SecretOptions } from "../../shared/parameters/from-secrets.ts";
+import type { PendingSecrets } from "../../shared/parameters/from-secrets.ts";
 import { pathsToHide } from "../../shared/parameters/inline-secrets.ts";
 import { settleParameters } from "../../shared/parameters/spec.ts";
 import { storedKeys } from "../catalog/stored.ts";
@@ -65,7 +65,7 @@ export async function completeBinding(
   plan: PlanEntry | undefined,
   existing: KubeObject | undefined,
   session: ReadSession,
-  pendingSecrets?: SecretOptions["pending"],
+  pendingSecrets?: PendingSecrets,
 ): Promise<Completion> {
   const { namespace, instance, instanceName } = request;
   if (existing === undefined) checkBindable(instanceName, plan, session);

@@ -11,7 +11,7 @@ import {
 import type { Subject } from "../../interface/kinds.ts";
 import type { CachedReader } from "../../interface/reader.ts";
 import type { RetryContext, RetryDecision } from "../../interface/retry.ts";
-import { missingGeneratedSecret } from "../../shared/missing-secret.ts";
+import { missingGeneratedSecret } from "../../shared/causes.ts";
 import { argumentsFor, labelFor } from "../../shared/naming.ts";
 import { factsOf } from "../facts.ts";
 import { instanceKind } from "../kinds.ts";

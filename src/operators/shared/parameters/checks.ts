@@ -10,7 +10,7 @@ import { guessFor, type Problem } from "../../../catalog/parameters/problems.ts"
 import { jsonTypesOf, propertyNames, propertyOf, shapeOf } from "../../../catalog/parameters/schema.ts";
 import { validate } from "../../../catalog/parameters/validate.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import type { SecretOptions, Supplied } from "./from-secrets.ts";
+import { givenTwice, type PendingSecrets, type Supplied } from "./from-secrets.ts";
 
 /** What a catalog, or the operator itself, knows of the parameters. */
 export interface ParameterRules {
@@ -20,8 +20,7 @@ export interface ParameterRules {
   schema?: JsonObject;
   /** Types the `-p` values that `schema` says nothing of. */
   typesFrom?: JsonObject;
-  /** The Secrets that are applied along with the object. */
-  pendingSecrets?: SecretOptions["pending"];
+  pendingSecrets?: PendingSecrets;
   /** Whose schema it is: "plan mysql/small". */
   owner?: string;
   /** How to see the schema. */
@@ -39,10 +38,7 @@ export function checkTotalSize(values: JsonObject): void {
 export function refuseOverlap(given: Layer[], { sources }: Supplied): void {
   for (const { from, values } of given) {
     const name = Object.keys(values).find((key) => sources.has(key));
-    if (name === undefined) continue;
-    throw new Failure(`the parameter ${excerpt(name)} is given by both ${from} and ${sources.get(name)}`, {
-      advice: [{ say: "The operator refuses that, so give it in one place." }],
-    });
+    if (name !== undefined) throw givenTwice(excerpt(name), from, sources.get(name));
   }
 }
 

@@ -17,9 +17,13 @@ export interface Supplied {
   isComplete: boolean;
 }
 
-export interface SecretOptions {
-  /** Secrets that are about to be applied, by name. They count instead of the cluster's. */
-  pending?: Map<string, KubeObject>;
+/** Secrets that are about to be applied, by name. They count instead of the cluster's. */
+export type PendingSecrets = Map<string, KubeObject>;
+
+export function givenTwice(name: string, one: string, other: string | undefined): Failure {
+  return new Failure(`the parameter ${name} is given by both ${one} and ${other}`, {
+    advice: [{ say: "The operator refuses that, so give it in one place." }],
+  });
 }
 
 export function secretKeysOf(object: KubeObject): SecretKey[] {
@@ -34,12 +38,12 @@ export async function readSupplied(
   secrets: SecretKey[],
   namespace: string,
   session: ReadSession,
-  options: SecretOptions = {},
+  pending?: PendingSecrets,
 ): Promise<Supplied> {
   const supplied: Supplied = { values: {}, sources: new Map(), isComplete: true };
   for (const secret of secrets) {
     const from = `Secret ${formatSecretKey(secret)}`;
-    const text = await readKey(secret, namespace, session, options);
+    const text = await readKey(secret, namespace, session, pending);
     if (text === undefined) {
       supplied.isComplete = false;
       continue;
@@ -47,11 +51,7 @@ export async function readSupplied(
     const values = parseSecret(text, from);
     for (const name of Object.keys(values)) {
       const other = supplied.sources.get(name);
-      if (other !== undefined) {
-        throw new Failure(`the parameter ${name} is given by both ${other} and ${from}`, {
-          advice: [{ say: "The operator refuses that, so give it in one place." }],
-        });
-      }
+      if (other !== undefined) throw givenTwice(name, other, from);
       supplied.sources.set(name, from);
     }
     supplied.values = { ...supplied.values, ...values };
@@ -63,7 +63,7 @@ async function readKey(
   { name, key }: SecretKey,
   namespace: string,
   { cluster, reporter }: ReadSession,
-  { pending }: SecretOptions,
+  pending: PendingSecrets | undefined,
 ): Promise<string | undefined> {
   const unknown = "so its parameters are not checked, and do not replace defaults";
   const ref = { kind: coreKinds.secret, namespace, name };

@@ -13,7 +13,7 @@ import {
 } from "../../../catalog/parameters/secrets.ts";
 import { some } from "../../../catalog/parameters/wording.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
-import { type PatchOperation, pointer } from "../../../k8s/patch.ts";
+import { pointer } from "../../../k8s/patch.ts";
 import type { CachedReader } from "../../interface/reader.ts";
 import { isUnsupported } from "../../interface/unsupported.ts";
 import type { Resource } from "../../operator.ts";
@@ -38,16 +38,6 @@ export function markedSecrets(object: KubeObject | undefined): SecretPaths {
   return textsAt({ list }, "list")
     .map(keysOf)
     .filter((path) => path.length > 0);
-}
-
-export function remarkSecrets(object: KubeObject, paths: SecretPaths): PatchOperation[] {
-  const value = markSecrets(paths);
-  if (value === annotationOf(object, secretParametersKey)) return [];
-  if (value !== undefined && objectAt(object, "metadata.annotations") === undefined) {
-    return [{ op: "add", path: "/metadata/annotations", value: { [secretParametersKey]: value } }];
-  }
-  const path = pointer("metadata", "annotations", secretParametersKey);
-  return [value === undefined ? { op: "remove", path } : { op: "add", path, value }];
 }
 
 function secretPathsIn(object: KubeObject | undefined, schemas: Schemas): SecretPaths {

@@ -14,7 +14,7 @@ import type { Problem } from "../../../catalog/parameters/problems.ts";
 import { matcherFor, type SecretPaths, secretPaths } from "../../../catalog/parameters/secrets.ts";
 import { givenLayers } from "../../../catalog/parameters/typing.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import { type PatchOperation, pointer } from "../../../k8s/patch.ts";
+import { type PatchOperation, pointer, setAnnotations } from "../../../k8s/patch.ts";
 import type { UpdateRequest } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
 import {
@@ -28,13 +28,7 @@ import {
   warnOfTypos,
 } from "./checks.ts";
 import { readSupplied, secretKeysOf } from "./from-secrets.ts";
-import {
-  markedSecrets,
-  markSecrets,
-  remarkSecrets,
-  secretParametersKey,
-  warnOfInlineSecrets,
-} from "./inline-secrets.ts";
+import { markedSecrets, markSecrets, secretParametersKey, warnOfInlineSecrets } from "./inline-secrets.ts";
 
 export interface Settled {
   /** To spread into a spec. Each is undefined where it would be empty. */
@@ -54,9 +48,8 @@ export async function settleParameters(
   const { newSecret } = input;
   const schemas = [rules.schema, rules.typesFrom];
   const given = givenLayers(input, ...schemas);
-  const supplied = await readSupplied(input.secrets, namespace, session, {
-    pending: newSecret ? new Map([[nameOf(newSecret), newSecret]]) : rules.pendingSecrets,
-  });
+  const pending = newSecret ? new Map([[nameOf(newSecret), newSecret]]) : rules.pendingSecrets;
+  const supplied = await readSupplied(input.secrets, namespace, session, pending);
   refuseOverlap(given, supplied);
   const defaults = (rules.defaults ?? []).map(({ from, values }) => ({
     from,
@@ -129,7 +122,7 @@ export async function changeParameters(
     }
   }
   warnOfInlineSecrets(given, schemas, session.reporter);
-  const operations = remarkSecrets(object, secrets);
+  const operations = setAnnotations(object, { [secretParametersKey]: markSecrets(secrets) });
   if (added.length > 0) {
     const value = [...objectsAt(object, "spec.parametersFrom"), ...added.map(sourceFor)];
     operations.push({ op: "add", path: "/spec/parametersFrom", value });
