@@ -33,7 +33,7 @@ function nearest(marked: PlanEntry[]): PlanEntry[] {
 }
 
 /** Why no plan was chosen, as a fragment that follows "has". */
-export function obstacleOf(choice: Exclude<Choice, { outcome: "chosen" }>): string {
+export function whyNoPlan(choice: Exclude<Choice, { outcome: "chosen" }>): string {
   if (choice.outcome === "none") return "no active plan";
   const { length } = choice.plans;
   return choice.basis === "only" ? `${length} plans and no default` : `${length} ${choice.basis} plans`;

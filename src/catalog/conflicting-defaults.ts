@@ -4,7 +4,7 @@ import { keyOf, type PlanEntry, titleOf } from "./entries.ts";
 import { declaredType } from "./service-types.ts";
 
 /** What two plans cannot both be the default of. A plain tag is too loose to unseat anything. */
-export function contestOf(a: PlanEntry, b: PlanEntry): string | undefined {
+export function conflictBetween(a: PlanEntry, b: PlanEntry): string | undefined {
   if (a.namespace !== b.namespace || keyOf(a) === keyOf(b)) return undefined;
   if (keyOf(a.class) === keyOf(b.class)) return titleOf(a.class);
   const type = declaredType(a);
@@ -13,13 +13,13 @@ export function contestOf(a: PlanEntry, b: PlanEntry): string | undefined {
 
 /** The marked plans that compete with this one. */
 export function conflictingDefaults(plan: PlanEntry, plans: PlanEntry[]): PlanEntry[] {
-  return plans.filter((other) => other.isDefault && contestOf(plan, other) !== undefined);
+  return plans.filter((other) => other.isDefault && conflictBetween(plan, other) !== undefined);
 }
 
 /** The rank with which a plan beats its rivals: its own, if that does already. */
-export function winningRank(plan: PlanEntry, rivals: PlanEntry[]): number {
-  if (plan.isDefault && rivals.every((rival) => rival.rank < plan.rank)) return plan.rank;
-  return Math.max(0, ...rivals.map((rival) => rival.rank)) + 1;
+export function winningRank(plan: PlanEntry, conflicts: PlanEntry[]): number {
+  if (plan.isDefault && conflicts.every((conflict) => conflict.rank < plan.rank)) return plan.rank;
+  return Math.max(0, ...conflicts.map((conflict) => conflict.rank)) + 1;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { groupBy } from "../base/group-by.ts";
 import { compareText } from "../base/words.ts";
 import { type Choice, choosePlan } from "./choice.ts";
-import { type Catalog, type Entry, isActive, keyOf, type PlanEntry } from "./entries.ts";
+import { type Catalog, type Entry, isActive, keyOf, nameAndAliases, type PlanEntry } from "./entries.ts";
 import { typesOf } from "./service-types.ts";
 
 export interface AliasClash {
@@ -16,9 +16,7 @@ export function aliasClashes({ classes, plans }: Catalog): AliasClash[] {
   const slot = (entry: Entry, name: string): string =>
     JSON.stringify([entry.noun === "plan" ? keyOf(entry.class) : (entry.namespace ?? null), name]);
   const active: Entry[] = [...classes, ...plans].filter(isActive);
-  const claims = active.flatMap((entry) =>
-    [entry.name, ...(entry.settings.aliases ?? [])].map((name) => ({ entry, name })),
-  );
+  const claims = active.flatMap((entry) => nameAndAliases(entry).map((name) => ({ entry, name })));
   const holders = groupBy(claims, ({ entry, name }) => slot(entry, name));
   return active.flatMap((entry) =>
     (entry.settings.aliases ?? [])

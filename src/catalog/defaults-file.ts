@@ -8,7 +8,7 @@ import { isObject, type Json, type JsonObject } from "../base/values.ts";
 import { refusal, type Source } from "./documents.ts";
 import { settingNames } from "./edits.ts";
 import { type Catalog, type ClassEntry, type Entry, isActive, keyOf, type Settings } from "./entries.ts";
-import { flawOfAlias, flawOfType } from "./names.ts";
+import { problemWithAlias, problemWithType } from "./names.ts";
 import { checkSecretTransforms } from "./secret-transforms.ts";
 
 const header = { apiVersion: "kubectl-svcat/v1", kind: "CatalogDefaults" };
@@ -115,8 +115,8 @@ function readEntry(fields: Fields, source: Source): Omit<PlanDefaults, "isDefaul
   if (name === undefined) throw refusal(source, "has no name");
   const type = fields.text("type");
   const aliases = [...new Set(fields.texts("aliases"))];
-  const flaw = [type && flawOfType(type), ...aliases.map(flawOfAlias)].find(Boolean);
-  if (flaw) throw refusal(source, `is not valid: ${flaw}`);
+  const problem = [type && problemWithType(type), ...aliases.map(problemWithAlias)].find(Boolean);
+  if (problem) throw refusal(source, `is not valid: ${problem}`);
   const transforms = fields.raw("secretTransforms");
   const settings: Settings = {
     type,

@@ -68,7 +68,7 @@ function showSetting(value: Json | undefined): string {
 }
 
 /** The catalog as it would be after the edits, before any rival is unmarked. */
-export function project(catalog: Catalog, edits: Edit[]): Catalog {
+export function catalogAfter(catalog: Catalog, edits: Edit[]): Catalog {
   const byKey = new Map(edits.map((edit) => [`${edit.entry.noun} ${keyOf(edit.entry)}`, edit]));
   const editOf = (entry: Entry): Edit | undefined => byKey.get(`${entry.noun} ${keyOf(entry)}`);
   const edited = <T extends Entry>(entry: T): T => ({

@@ -83,6 +83,10 @@ export function isActive(entry: Entry): boolean {
   return !entry.withdrawn;
 }
 
+export function nameAndAliases({ name, settings }: Entry): string[] {
+  return [name, ...(settings.aliases ?? [])];
+}
+
 /** `mysql` or `mysql/small`: what the command line takes. */
 export function pathOf(entry: Entry): string {
   return entry.noun === "class" ? entry.name : `${entry.class.name}/${entry.name}`;

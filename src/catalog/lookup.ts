@@ -8,6 +8,7 @@ import {
   candidateLine,
   type Entry,
   isActive,
+  nameAndAliases,
   type PlanEntry,
   pathOf,
   plansOf,
@@ -124,7 +125,7 @@ function unknownPlan(plans: PlanEntry[], name: string, naming: Naming, owner?: C
 }
 
 function namesOf(entry: Entry, { byKubeName }: Naming): string[] {
-  return byKubeName ? [entry.kubeName] : [entry.name, ...(entry.settings.aliases ?? [])];
+  return byKubeName ? [entry.kubeName] : nameAndAliases(entry);
 }
 
 /** The one entry that a search found. Several are listed, with the flag that tells them apart. */

@@ -15,7 +15,7 @@ const shapes = new Map<string, { required: string[]; optional?: string[]; newKey
   ["renameKey", { required: ["from", "to"], newKey: "to" }],
 ]);
 
-function flawOf(transform: Json): string | undefined {
+function problemWith(transform: Json): string | undefined {
   const [kind = "", ...others] = isObject(transform) ? Object.keys(transform) : [];
   const shape = shapes.get(kind);
   if (shape === undefined || others.length > 0)
@@ -46,11 +46,11 @@ function flawOf(transform: Json): string | undefined {
 export function checkSecretTransforms(value: Json, source: Source): JsonObject[] {
   const transforms = Array.isArray(value) ? value : [value];
   for (const [index, transform] of transforms.entries()) {
-    const flaw = flawOf(transform);
-    if (flaw === undefined) continue;
+    const problem = problemWith(transform);
+    if (problem === undefined) continue;
     throw refusal(
       source,
-      `is not a list of secret transforms: number ${index + 1} ${flaw}`,
+      `is not a list of secret transforms: number ${index + 1} ${problem}`,
       'Write it like [{"renameKey": {"from": "db-name", "to": "database"}}].',
     );
   }

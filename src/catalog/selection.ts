@@ -2,7 +2,7 @@ import { type Advice, svcat } from "../base/advice.ts";
 import { type Explanation, Failure } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { shortList } from "../base/words.ts";
-import { type Choice, choosePlan, obstacleOf } from "./choice.ts";
+import { type Choice, choosePlan, whyNoPlan } from "./choice.ts";
 import {
   argumentsOf,
   type Catalog,
@@ -64,7 +64,7 @@ export class CatalogHidden extends Failure {
   }
 }
 
-/** The classes whose plans could meet the wish, or undefined when any could. */
+/** The classes whose plans could meet the query, or undefined when any could. */
 export function classesToSearch(classes: ClassEntry[], planQuery: PlanQuery): ClassEntry[] | undefined {
   const offered = classes.filter((entry) => isWithin(entry, planQuery));
   if (planQuery.plan !== undefined) return classesNamedBy(offered, { ...planQuery, plan: planQuery.plan });
@@ -204,7 +204,7 @@ export function undecided(
             run: svcat("set", "default-plan", ...argumentsOf(first)),
           },
         ];
-  return new Failure(`${subject} has ${obstacleOf(choice)}`, {
+  return new Failure(`${subject} has ${whyNoPlan(choice)}`, {
     details: [...shortList(lines), ...(more.details ?? [])],
     advice: more.advice ?? advice,
   });

@@ -18,7 +18,7 @@ import {
   secretOption,
 } from "./flags/parameters.ts";
 import { type Named, parseTargets } from "./flags/targets.ts";
-import { type OutcomeFlags, printOutcome } from "./views/outcome.ts";
+import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "./views/outcome.ts";
 import { outputOption } from "./views/print.ts";
 
 interface Flags extends ParameterFlags, OutcomeFlags {
@@ -76,7 +76,6 @@ async function run(operand: string, flags: Flags, ownFlags: OwnFlags, context: C
   }
   const parameters = await readParameters(flags, context);
   const secretTransforms = await readTransforms(flags.secretTransform, context);
-  const { dryRun, wait, timeout } = flags;
   const request = {
     target,
     name,
@@ -84,9 +83,7 @@ async function run(operand: string, flags: Flags, ownFlags: OwnFlags, context: C
     parameters,
     secretTransforms,
     flags: ownFlags,
-    dryRun,
-    wait,
-    timeout,
+    ...toOutcomeOptions(flags),
   };
   await printOutcome(context, flags, async (listener) =>
     bind(await useCaseContext(context), request, listener),

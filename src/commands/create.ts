@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Entry } from "../catalog/entries.ts";
-import { flawOfPlanName } from "../catalog/names.ts";
+import { problemWithPlanName } from "../catalog/names.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { type CopyRequest, createCopy } from "../usecases/catalog/copies.ts";
 import type { Context } from "./cli/context.ts";
@@ -69,7 +69,11 @@ function addCopyFlags(command: Command, noun: Entry["noun"]): Command {
 
 async function run(context: Context, noun: Entry["noun"], name: string, flags: CopyFlags): Promise<void> {
   if (noun === "class") checkObjectName(name, "class");
-  else requireValid(flawOfPlanName(name), "Give the new name alone; the copy goes into the class of --from.");
+  else
+    requireValid(
+      problemWithPlanName(name),
+      "Give the new name alone; the copy goes into the class of --from.",
+    );
   const request: CopyRequest = {
     ...toEditOptions(context, flags),
     noun,

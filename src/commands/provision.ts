@@ -27,7 +27,7 @@ import { addParameterFlags, type ParameterFlags, readParameters, secretOption } 
 import { backoffOption, policyFrom } from "./flags/retry.ts";
 import { guidePrompter } from "./provision/guide.ts";
 import { resultOf } from "./set/deletion-policy.ts";
-import { printOutcome } from "./views/outcome.ts";
+import { printOutcome, toOutcomeOptions } from "./views/outcome.ts";
 import { outputOption } from "./views/print.ts";
 
 interface Flags extends ParameterFlags, RetentionOptions, OutputFlags {
@@ -97,7 +97,7 @@ async function run(
   checkObjectName(name, "instance");
   checkRetryFlags(flags);
   const parameters = await readParameters(flags, context);
-  const { dryRun, wait, timeout, deletionPolicy, maxRetries, backoff } = flags;
+  const { dryRun, deletionPolicy, maxRetries, backoff } = flags;
   // An empty flag, as from an unset variable, is one not given.
   const request: ProvisionRequest = {
     name,
@@ -109,9 +109,7 @@ async function run(
     byKubeName: flags.kubeName,
     parameters,
     flags: ownFlags,
-    dryRun,
-    wait,
-    timeout,
+    ...toOutcomeOptions(flags),
     deletionPolicy,
     maxRetries,
     backoff,

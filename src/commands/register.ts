@@ -16,7 +16,7 @@ import {
   listOption,
   scopeOption,
 } from "./flags/common.ts";
-import { type OutcomeFlags, printOutcome } from "./views/outcome.ts";
+import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "./views/outcome.ts";
 import { outputOption } from "./views/print.ts";
 
 interface Flags extends OutcomeFlags {
@@ -123,9 +123,7 @@ async function toRequest(name: string, flags: Flags): Promise<RegisterRequest> {
     planRestrictions: rulesIn(flags.planRestrictions),
     relistBehavior,
     relistDuration,
-    dryRun: flags.dryRun,
-    wait: flags.wait,
-    timeout: flags.timeout,
+    ...toOutcomeOptions(flags),
   };
 }
 

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { choosePlan } from "../../src/catalog/choice.ts";
 import {
+  conflictBetween,
   conflictingDefaults,
-  contestOf,
   winnersAmong,
   winningRank,
 } from "../../src/catalog/conflicting-defaults.ts";
@@ -33,13 +33,13 @@ test("a plan is chosen exactly when no other active plan has as strong a claim, 
   );
 });
 
-test("settling leaves no two rivals, unmarks none without cause, and keeps a plan with the winning rank", () => {
+test("settling leaves no two conflicting defaults, unmarks none without cause, and keeps a plan with the winning rank", () => {
   fc.assert(
     fc.property(anyCatalog, ({ plans }) => {
       const winners = winnersAmong(plans);
       expect(winnersAmong(plans.toReversed())).toEqual(winners);
       for (const plan of plans.filter(({ isDefault }) => isDefault)) {
-        expect(winners.some((winner) => contestOf(plan, winner))).toBe(!winners.includes(plan));
+        expect(winners.some((winner) => conflictBetween(plan, winner))).toBe(!winners.includes(plan));
       }
       for (const plan of plans) {
         const marked = {

@@ -73,7 +73,7 @@ export function answerTo({ name, isSecret }: Question, text: string, schema: Jso
 }
 
 /** What is wrong with an answer, in words that never give a secret away. */
-export async function flawOf(
+export async function problemWithAnswer(
   question: Question,
   text: string,
   schema: JsonObject,

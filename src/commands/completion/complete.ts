@@ -10,7 +10,7 @@ import { type Candidate, flagValues, operandValues } from "./names.ts";
 const directives = { files: ":0", noFiles: ":4", noFilesOrSpace: ":6" };
 
 /** Leaves the rest of a second for Node to start. */
-const usualPatience = 700;
+const defaultTimeout = 700;
 
 /** Shells paste a candidate as it is, and some expand it first, so one that needs quoting is not offered. */
 const plainWord = /^(?![:=])[\p{L}\p{N}_@%+=:,./-]+$/u;
@@ -23,11 +23,11 @@ interface Answer {
 
 /** The last word is the one under the cursor. Whatever goes wrong, the answer is no candidates. */
 export async function complete(program: Command, words: readonly string[], context: Context): Promise<void> {
-  const patience = parseDuration(context.env.SVCAT_COMPLETION_TIMEOUT ?? "") ?? usualPatience;
+  const timeout = parseDuration(context.env.SVCAT_COMPLETION_TIMEOUT ?? "") ?? defaultTimeout;
   const answered = new AbortController();
   const answer = await Promise.race([
     answerFor(program, words.slice(0, -1), words.at(-1) ?? "", context),
-    context.clock.sleep(patience, answered.signal),
+    context.clock.sleep(timeout, answered.signal),
   ]).catch(() => undefined);
   answered.abort();
   context.io.printRendered(renderAnswer(answer ?? { typed: "", candidates: [] }));

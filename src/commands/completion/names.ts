@@ -1,7 +1,7 @@
 // Which names each flag and operand takes, and where they are found.
 
 import type { Option } from "commander";
-import { type ClassEntry, type PlanEntry, pathOf } from "../../catalog/entries.ts";
+import { type ClassEntry, nameAndAliases, type PlanEntry, pathOf } from "../../catalog/entries.ts";
 import { typesOf } from "../../catalog/service-types.ts";
 import { nounFor } from "../../engine/locate.ts";
 import { coreKinds, type Kind } from "../../k8s/objects.ts";
@@ -122,8 +122,8 @@ async function orphans(context: Context): Promise<Candidate[]> {
 
 async function classes(context: Context): Promise<Candidate[]> {
   const catalog = await activeCatalog(await useCaseContext(context), () => false);
-  return catalog.classes.flatMap(({ name, description, settings }) =>
-    [name, ...(settings.aliases ?? [])].map((word): Candidate => [word, description]),
+  return catalog.classes.flatMap((entry) =>
+    nameAndAliases(entry).map((word): Candidate => [word, entry.description]),
   );
 }
 
@@ -143,8 +143,8 @@ async function types(context: Context): Promise<Candidate[]> {
 
 async function plansInScope(context: Context, invocation: Invocation): Promise<PlanEntry[]> {
   const given = givenClass(invocation);
-  const isGiven = ({ name, settings }: ClassEntry): boolean =>
-    [name, ...(settings.aliases ?? [])].includes(given ?? name);
+  const isGiven = (entry: ClassEntry): boolean =>
+    given === undefined || nameAndAliases(entry).includes(given);
   const catalog = await activeCatalog(
     await useCaseContext(context),
     given === undefined ? undefined : isGiven,

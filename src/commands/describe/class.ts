@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { choosePlan, obstacleOf } from "../../catalog/choice.ts";
+import { choosePlan, whyNoPlan } from "../../catalog/choice.ts";
 import { type ClassEntry, type PlanEntry, priceOf } from "../../catalog/entries.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import { describeClass } from "../../usecases/catalog/describe.ts";
@@ -65,5 +65,5 @@ function choiceText(plans: PlanEntry[]): string {
   const choice = choosePlan(plans);
   return choice.outcome === "chosen"
     ? `${choice.plan.name} (the ${choice.basis} plan)`
-    : `none (${obstacleOf(choice)})`;
+    : `none (${whyNoPlan(choice)})`;
 }

@@ -6,7 +6,7 @@ import { listOf } from "../../base/words.ts";
 import { parseObject } from "../../catalog/documents.ts";
 import { noSettings } from "../../catalog/edits.ts";
 import type { Entry, Settings } from "../../catalog/entries.ts";
-import { flawOfAlias, flawOfType } from "../../catalog/names.ts";
+import { problemWithAlias, problemWithType } from "../../catalog/names.ts";
 import type { EditOptions } from "../../usecases/catalog/apply-edits.ts";
 import type { CatalogFilter } from "../../usecases/catalog/read.ts";
 import type { Context } from "../cli/context.ts";
@@ -63,8 +63,8 @@ export function addSettingFlags(command: Command, noun: Entry["noun"]): Command 
     .addOption(dryRunOption());
 }
 
-export function requireValid(flaw: string | undefined, advice = "Choose another name."): void {
-  if (flaw !== undefined) throw new UsageError(flaw, { advice: [{ say: advice }] });
+export function requireValid(problem: string | undefined, advice = "Choose another name."): void {
+  if (problem !== undefined) throw new UsageError(problem, { advice: [{ say: advice }] });
 }
 
 /** The change that the flags ask for. Clearing comes first, so `--clear alias --alias x` leaves only x. */
@@ -76,12 +76,15 @@ export async function readSettings(context: Context, flags: SettingFlags): Promi
     return parseObject(text, source);
   };
   if (flags.type !== undefined) {
-    requireValid(flawOfType(flags.type), "Give a name such as mysql. To remove the type, use --clear type.");
+    requireValid(
+      problemWithType(flags.type),
+      "Give a name such as mysql. To remove the type, use --clear type.",
+    );
     change.type = flags.type;
   }
   if (flags.alias.length > 0) {
     change.aliases = [...new Set(flags.alias.map((alias) => alias.trim()))];
-    for (const alias of change.aliases) requireValid(flawOfAlias(alias));
+    for (const alias of change.aliases) requireValid(problemWithAlias(alias));
   }
   if (flags.provisionParams !== undefined) {
     change.provisionParameters = await parameters("provision-params", flags.provisionParams);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { JsonObject } from "../../base/values.ts";
-import { obstacleOf } from "../../catalog/choice.ts";
+import { whyNoPlan } from "../../catalog/choice.ts";
 import type { TypeSummary } from "../../catalog/conflicts.ts";
 import { type PlanEntry, pathOf, priceOf } from "../../catalog/entries.ts";
 import { declaredType } from "../../catalog/service-types.ts";
@@ -71,7 +71,7 @@ function aboutChosen({ choice }: TypeSummary, show: (plan: PlanEntry) => string)
 }
 
 function reasonOf({ choice }: TypeSummary): string {
-  if (choice.outcome !== "chosen") return obstacleOf(choice);
+  if (choice.outcome !== "chosen") return whyNoPlan(choice);
   const { namespace } = choice.plan;
   return `the ${choice.basis} plan${namespace === undefined ? "" : ` in namespace ${namespace}`}`;
 }

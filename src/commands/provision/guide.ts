@@ -5,7 +5,7 @@ import { svcat } from "../../base/advice.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { type PlanEntry, pathOf, priceOf } from "../../catalog/entries.ts";
 import { formatSecretKey } from "../../catalog/parameters/input.ts";
-import { search, searchableOf } from "../../catalog/search.ts";
+import { search } from "../../catalog/search.ts";
 import type { GuidePrompter } from "../../usecases/provision/guide.ts";
 import type { Context } from "../cli/context.ts";
 import { userInterface } from "../cli/use-case-context.ts";
@@ -18,7 +18,7 @@ export function guidePrompter(context: Context, command: Command): GuidePrompter
   return {
     choosePlan: (plans) =>
       prompter.search("Which plan? Type to search:", (typed) =>
-        search(plans, typed, searchableOf).map((value) => ({
+        search(plans, typed).map((value) => ({
           label: labelOf(value),
           description: [value.class.description, value.description].filter(Boolean).join(": "),
           value,

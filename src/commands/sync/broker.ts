@@ -4,7 +4,7 @@ import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
 import { useCaseContext } from "../cli/use-case-context.ts";
 import { addWaitFlags, dryRunOption, type ScopeFlag, scopeOption, yesOption } from "../flags/common.ts";
-import { type OutcomeFlags, printOutcome } from "../views/outcome.ts";
+import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "../views/outcome.ts";
 import { outputOption } from "../views/print.ts";
 
 interface Flags extends OutcomeFlags {
@@ -27,8 +27,12 @@ export function addSyncBroker(parent: Command, context: Context): void {
 }
 
 async function run(context: Context, name: string, flags: Flags): Promise<void> {
-  const { scope, dryRun, wait, timeout } = flags;
-  const request = { name, scope, dryRun, wait, timeout, explicitNamespace: context.globals().namespace };
+  const request = {
+    name,
+    scope: flags.scope,
+    ...toOutcomeOptions(flags),
+    explicitNamespace: context.globals().namespace,
+  };
   await printOutcome(context, flags, async (listener) =>
     syncBroker(await useCaseContext(context, flags), request, listener),
   );

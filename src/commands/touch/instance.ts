@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { touch } from "../../usecases/update/touch.ts";
+import { touch } from "../../usecases/update/update.ts";
 import type { Context } from "../cli/context.ts";
 import { withExamples } from "../cli/examples.ts";
 import { useCaseContext } from "../cli/use-case-context.ts";
 import { addWaitFlags, dryRunOption } from "../flags/common.ts";
 import { parseNameOf } from "../flags/targets.ts";
-import { type OutcomeFlags, printOutcome } from "../views/outcome.ts";
+import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "../views/outcome.ts";
 import { outputOption } from "../views/print.ts";
 
 export function addTouchInstance(parent: Command, context: Context): void {
@@ -26,8 +26,7 @@ export function addTouchInstance(parent: Command, context: Context): void {
 }
 
 async function run(name: string, flags: OutcomeFlags, context: Context): Promise<void> {
-  const { dryRun, wait, timeout } = flags;
-  const request = { target: parseNameOf("instance", name), dryRun, wait, timeout };
+  const request = { target: parseNameOf("instance", name), ...toOutcomeOptions(flags) };
   await printOutcome(context, flags, async (listener) =>
     touch(await useCaseContext(context), request, listener),
   );

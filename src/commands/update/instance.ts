@@ -9,7 +9,7 @@ import { addWaitFlags, dryRunOption, listOption } from "../flags/common.ts";
 import { allNouns, type Noun } from "../flags/nouns.ts";
 import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "../flags/parameters.ts";
 import { type Named, parseNameOf } from "../flags/targets.ts";
-import { type OutcomeFlags, printOutcome } from "../views/outcome.ts";
+import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "../views/outcome.ts";
 import { outputOption } from "../views/print.ts";
 
 interface Flags extends ParameterFlags, OutcomeFlags {
@@ -50,15 +50,12 @@ function addUpdate(parent: Command, { singular, plural, shortForms, common }: No
 
 async function run(target: Named, flags: Flags, context: Context): Promise<void> {
   const parameters = await readParameters(flags, context);
-  const { dryRun, wait, timeout } = flags;
   const request = {
     target,
     plan: flags.plan || undefined,
     parameters,
     unset: flags.unsetParam.map((each) => each.trim()),
-    dryRun,
-    wait,
-    timeout,
+    ...toOutcomeOptions(flags),
   };
   if (request.plan === undefined && request.unset.length === 0 && !hasParameters(parameters)) {
     throw new UsageError("nothing to change was named", {

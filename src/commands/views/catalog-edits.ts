@@ -1,5 +1,5 @@
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
-import { type Entry, placeOf, scopeOf } from "../../catalog/entries.ts";
+import { placeOf, scopeOf } from "../../catalog/entries.ts";
 import type { EditListener } from "../../usecases/catalog/apply-edits.ts";
 import type { Context } from "../cli/context.ts";
 import { labelOfEntry } from "./catalog-cells.ts";
@@ -11,8 +11,4 @@ export function editPrinter({ io }: Context, dryRun: DryRun | undefined): EditLi
     io.print(`${labelOfEntry(entry)} ${result}${place}${dryRunSuffix(dryRun)}`);
     for (const change of changes) io.print(`  ${change}`);
   };
-}
-
-export function printUnmarked({ io }: Context, plan: Entry, dryRun: DryRun | undefined): void {
-  io.print(`${labelOfEntry(plan)} is no longer a default ${placeOf(plan)}${dryRunSuffix(dryRun)}`);
 }

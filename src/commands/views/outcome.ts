@@ -12,6 +12,10 @@ import { printData } from "./print.ts";
 
 export type OutcomeFlags = OutputFlags & OutcomeOptions;
 
+export function toOutcomeOptions({ dryRun, wait, timeout }: OutcomeFlags): OutcomeOptions {
+  return { dryRun, wait, timeout };
+}
+
 /** Prints what a use case does to one object. Under `-o`, stdout is kept for the object as it ends up. */
 export async function printOutcome(
   context: Context,

@@ -53,7 +53,8 @@ export async function bind(
   const { kind } = binding;
   const reader = createCachedReader(context);
   const wanted: BindingRequest = { ...request, namespace, instanceName: target.name, instance };
-  const { object, draft } = await ensureCreated(context, reader, {
+  const outcome = await ensureCreated(context, reader, {
+    operator,
     ref: { kind, namespace, name },
     draft: async (existing) => {
       if (existing) return binding.draft(wanted, existing, context);
@@ -74,13 +75,7 @@ export async function bind(
       },
     ],
   });
-  const result = draft ? "created" : "unchanged";
-  return reportAndWait(
-    context,
-    { resource: { operator, kind, object }, result, origins: draft?.origins },
-    request,
-    listener,
-  );
+  return reportAndWait(context, outcome, request, listener);
 }
 
 /** The binding can be made without its instance, which may come later, or be hidden from a user who may only bind. */

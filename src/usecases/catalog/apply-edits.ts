@@ -2,11 +2,11 @@ import { changeOne } from "../../base/bulk.ts";
 import { count, listOf } from "../../base/words.ts";
 import { conflictingDefaults, winningRank } from "../../catalog/conflicting-defaults.ts";
 import {
+  catalogAfter,
   describeChange,
   type Edit,
   isDamaged,
   pendingPart,
-  project,
   settingsIn,
 } from "../../catalog/edits.ts";
 import { type Catalog, type Entry, keyOf, type PlanEntry, scopeOf, titleOf } from "../../catalog/entries.ts";
@@ -18,11 +18,11 @@ import type { SettingsChange } from "../../operators/interface/settings.ts";
 import { done, type Procedure, patchStep, type Step } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { UseCaseContext } from "../context.ts";
-import { checkEdits, claimsOf, warnOfUndecidedTypes } from "./check-edits.ts";
+import { checkEdits, warnOfUndecidedTypes } from "./check-edits.ts";
 import { checkParameters } from "./check-parameters.ts";
 import { type ChangeOptions, confirmClusterWide } from "./cluster-wide.ts";
 import type { OperatorCatalog } from "./read.ts";
-import { type Editor, settleDefaults, unmark } from "./settle.ts";
+import { type Editor, resolveDefaultConflicts, unmark } from "./settle.ts";
 
 export interface EditOutcome {
   entry: Entry;
@@ -50,29 +50,29 @@ export async function applyEdits(
   report: EditListener,
 ): Promise<void> {
   const editor: Editor = { session: context, operator: catalog.operator, dryRun: options.dryRun };
-  if (options.validate) await checkParameters(catalog, edits, context.reporter);
-  checkEdits(catalog, edits);
-  const after = project(catalog, edits);
-  const claims = new Map(claimsOf(after, edits).map((plan) => [keyOf(plan), plan]));
+  const after = catalogAfter(catalog, edits);
+  const keys = new Set(edits.filter((edit) => edit.isDefault).map((edit) => keyOf(edit.entry)));
+  const newDefaults = after.plans.filter((plan) => keys.has(keyOf(plan)));
+  if (options.validate) await checkParameters(after, edits, context.reporter);
+  checkEdits(catalog, after, newDefaults);
   // Plans that the edits unmark are still marked while the new ones are, so they must be outranked too.
-  const marked = project(
-    catalog,
-    edits.map((edit) => ({ ...edit, isDefault: undefined })),
-  ).plans;
+  const keepingMarks = edits.map((edit) => ({ ...edit, isDefault: undefined }));
+  const marked = catalogAfter(catalog, keepingMarks).plans;
+  const byKey = new Map(newDefaults.map((plan) => [keyOf(plan), plan]));
   const rankFor = ({ entry, isDefault }: Edit): number | undefined => {
-    const claim = isDefault ? claims.get(keyOf(entry)) : undefined;
-    return claim && entry.noun === "plan"
-      ? winningRank(entry, conflictingDefaults(claim, marked))
+    const edited = isDefault ? byKey.get(keyOf(entry)) : undefined;
+    return edited && entry.noun === "plan"
+      ? winningRank(entry, conflictingDefaults(edited, marked))
       : undefined;
   };
 
-  const ordered = edits.toSorted((a, b) => turnOf(a) - turnOf(b));
+  const ordered = edits.toSorted((a, b) => writeOrderOf(a) - writeOrderOf(b));
   const changed = edits
     .filter((edit) => outcomeOf(edit, after).result !== "unchanged")
     .map(({ entry }) => entry);
-  const rivals = [...claims.values()].flatMap((plan) => conflictingDefaults(plan, after.plans));
+  const conflicts = new Set(newDefaults.flatMap((plan) => conflictingDefaults(plan, after.plans)));
   const [first, ...others] = new Set(
-    [...changed, ...rivals].filter((entry) => scopeOf(entry) === "cluster").map(titleOf),
+    [...changed, ...conflicts].filter((entry) => scopeOf(entry) === "cluster").map(titleOf),
   );
   const more = others.length > 0 ? ` and ${count(others.length, "other catalog entry")}` : "";
   if (first !== undefined) await confirmClusterWide(context, first + more, options);
@@ -90,19 +90,17 @@ export async function applyEdits(
     report(outcomeOf(edit, after));
   }
 
-  const unmarked = await changeOne(listOf(begun), () =>
-    unmarkConflicts(editor, [...claims.values()], [...new Set(rivals)]),
-  );
+  const unmarked = await changeOne(listOf(begun), () => unmarkConflicts(editor, newDefaults, [...conflicts]));
   for (const edit of ordered) if (edit.isDefault) report(outcomeOf(edit, after));
   for (const entry of unmarked) report(outcomeOf({ entry, settings: {}, isDefault: false }, after));
-  warnOfUndecidedTypes(catalog, edits, context.reporter);
+  warnOfUndecidedTypes(catalog, after, conflicts, context.reporter);
 }
 
 /**
  * A new default is marked before the old one is unmarked, and a new class appears after all of its plans.
  * So a provision that comes in between fails, and never gets a plan that nobody chose.
  */
-function turnOf({ entry, isDefault, isNew }: Edit): number {
+function writeOrderOf({ entry, isDefault, isNew }: Edit): number {
   if (entry.noun === "class") return isNew ? 3 : 0;
   return isDefault ? 1 : 2;
 }
@@ -158,10 +156,11 @@ function refuse(reason: string): Step {
 
 async function unmarkConflicts(
   editor: Editor,
-  claims: PlanEntry[],
-  rivals: PlanEntry[],
+  newDefaults: PlanEntry[],
+  conflicts: PlanEntry[],
 ): Promise<PlanEntry[]> {
-  if (editor.dryRun === undefined) return claims.length === 0 ? [] : settleDefaults(editor, claims);
-  for (const rival of rivals) await unmark(editor, rival);
-  return rivals;
+  if (editor.dryRun === undefined)
+    return newDefaults.length === 0 ? [] : resolveDefaultConflicts(editor, newDefaults);
+  for (const conflict of conflicts) await unmark(editor, conflict);
+  return conflicts;
 }

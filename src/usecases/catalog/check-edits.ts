@@ -1,34 +1,25 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import type { Reporter } from "../../base/reporter.ts";
-import { obstacleOf } from "../../catalog/choice.ts";
-import { conflictingDefaults, contestOf } from "../../catalog/conflicting-defaults.ts";
+import { whyNoPlan } from "../../catalog/choice.ts";
+import { conflictBetween, conflictingDefaults } from "../../catalog/conflicting-defaults.ts";
 import { aliasClashes, summarizeTypes } from "../../catalog/conflicts.ts";
-import { type Edit, project } from "../../catalog/edits.ts";
 import { type Catalog, keyOf, type PlanEntry, pathOf, scopeOf, titleOf } from "../../catalog/entries.ts";
 import { withdrawn } from "../../catalog/selection.ts";
 
-/** The plans that the edits make defaults, as the edits leave them. */
-export function claimsOf(after: Catalog, edits: Edit[]): PlanEntry[] {
-  const keys = new Set(edits.filter((edit) => edit.isDefault).map((edit) => keyOf(edit.entry)));
-  return after.plans.filter((plan) => keys.has(keyOf(plan)));
-}
-
 /** Throws if the edits, taken together, would leave the catalog contradicting itself. */
-export function checkEdits(before: Catalog, edits: Edit[]): void {
-  const after = project(before, edits);
-  const claims = claimsOf(after, edits);
-  for (const plan of claims) {
+export function checkEdits(before: Catalog, after: Catalog, newDefaults: PlanEntry[]): void {
+  for (const plan of newDefaults) {
     if (plan.withdrawn) throw withdrawn(plan);
     if (before.gaps.some((gap) => gap.scope === scopeOf(plan))) {
       throw new Failure(`you may not list all that could compete with ${titleOf(plan)} as the default`, {
         advice: [{ say: "Ask for the right to list both classes and plans." }],
       });
     }
-    const [rival] = conflictingDefaults(plan, claims);
-    if (rival !== undefined) {
+    const [conflict] = conflictingDefaults(plan, newDefaults);
+    if (conflict !== undefined) {
       throw new Failure(
-        `${pathOf(plan)} and ${pathOf(rival)} cannot both be the default of ${contestOf(plan, rival)}`,
+        `${pathOf(plan)} and ${pathOf(conflict)} cannot both be the default of ${conflictBetween(plan, conflict)}`,
         { advice: [{ say: "Keep one of them." }] },
       );
     }
@@ -45,14 +36,17 @@ export function checkEdits(before: Catalog, edits: Edit[]): void {
 }
 
 /** A new type or a copy can leave `provision --type` undecided where it worked, which is easy to miss. */
-export function warnOfUndecidedTypes(before: Catalog, edits: Edit[], reporter: Reporter): void {
-  const after = project(before, edits);
-  const unseated = new Set(claimsOf(after, edits).flatMap((plan) => conflictingDefaults(plan, after.plans)));
-  const plans = after.plans.map((plan) => (unseated.has(plan) ? { ...plan, isDefault: false } : plan));
+export function warnOfUndecidedTypes(
+  before: Catalog,
+  after: Catalog,
+  unmarked: Set<PlanEntry>,
+  reporter: Reporter,
+): void {
+  const plans = after.plans.map((plan) => (unmarked.has(plan) ? { ...plan, isDefault: false } : plan));
   const earlier = new Map(summarizeTypes(before.plans).map(({ type, choice }) => [type, choice]));
   for (const { type, choice } of summarizeTypes(plans)) {
     if (choice.outcome === "chosen" || earlier.get(type)?.outcome !== "chosen") continue;
-    reporter.warn(`this leaves type ${type} with ${obstacleOf(choice)}, so --type ${type} alone picks none`, [
+    reporter.warn(`this leaves type ${type} with ${whyNoPlan(choice)}, so --type ${type} alone picks none`, [
       { say: "See its plans:", run: svcat("get", "plans", "--type", type) },
     ]);
   }

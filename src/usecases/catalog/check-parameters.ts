@@ -2,7 +2,7 @@ import { Failure } from "../../base/errors.ts";
 import type { Reporter } from "../../base/reporter.ts";
 import { excerpt, shortList } from "../../base/words.ts";
 import { secretDefaults } from "../../catalog/default-secrets.ts";
-import { type Edit, pendingPart, project, settingLabels } from "../../catalog/edits.ts";
+import { type Edit, pendingPart, settingLabels } from "../../catalog/edits.ts";
 import { type Catalog, isActive, keyOf, type PlanEntry, pathOf, titleOf } from "../../catalog/entries.ts";
 import { mergeLayers } from "../../catalog/parameters/merge.ts";
 import { validate } from "../../catalog/parameters/validate.ts";
@@ -11,8 +11,8 @@ const schemaFor = { provisionParameters: "create", bindParameters: "bind" } as c
 type ParameterSetting = keyof typeof schemaFor;
 
 /** Refuses new default parameters that no plan under them would accept, and warns where only some would. */
-export async function checkParameters(before: Catalog, edits: Edit[], reporter: Reporter): Promise<void> {
-  const active = project(before, edits).plans.filter(isActive);
+export async function checkParameters(after: Catalog, edits: Edit[], reporter: Reporter): Promise<void> {
+  const active = after.plans.filter(isActive);
   for (const { entry, settings } of edits) {
     for (const setting of ["provisionParameters", "bindParameters"] as const) {
       if (pendingPart(entry, settings)[setting] === undefined) continue;

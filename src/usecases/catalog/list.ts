@@ -12,7 +12,7 @@ import {
   plansOf,
 } from "../../catalog/entries.ts";
 import { classesNamedBy, findClasses } from "../../catalog/lookup.ts";
-import { search, searchableOf } from "../../catalog/search.ts";
+import { search } from "../../catalog/search.ts";
 import { plansOfType } from "../../catalog/selection.ts";
 import { isListedUnder, normalType } from "../../catalog/service-types.ts";
 import type { UseCaseContext } from "../context.ts";
@@ -101,7 +101,7 @@ export async function listOffers(
     needs: "classes",
     selector: { classes: request.selector },
   });
-  const found = new Set(search([...classes, ...plans], words, searchableOf));
+  const found = new Set(search([...classes, ...plans], words));
   const isWanted = (entry: Entry): boolean =>
     found.has(entry) && isActive(entry) && (type === undefined || isListedUnder(entry, type));
   const plansByClass = groupBy(plans.filter(isWanted), (plan) => keyOf(plan.class));

@@ -24,7 +24,7 @@ const mostRounds = 10;
  * After marking plans: lists again, and unmarks every loser among them and their rivals. Returns the rivals
  * that it unmarked, and throws if one of the claimed plans lost.
  */
-export async function settleDefaults(editor: Editor, claimed: PlanEntry[]): Promise<PlanEntry[]> {
+export async function resolveDefaultConflicts(editor: Editor, claimed: PlanEntry[]): Promise<PlanEntry[]> {
   const keys = new Set(claimed.map(keyOf));
   const namespaces = claimed.map((plan) => plan.namespace);
   const unmarked = new Map<string, PlanEntry>();

@@ -5,7 +5,12 @@ import type { JsonObject } from "../../base/values.ts";
 import { type PlanEntry, titleOf } from "../../catalog/entries.ts";
 import type { ParameterInput, SecretKey } from "../../catalog/parameters/input.ts";
 import { type Layer, mergeLayers, withoutNames } from "../../catalog/parameters/merge.ts";
-import { answerTo, flawOf, type Question, questionsFor } from "../../catalog/parameters/questions.ts";
+import {
+  answerTo,
+  problemWithAnswer,
+  type Question,
+  questionsFor,
+} from "../../catalog/parameters/questions.ts";
 import { secretPaths, topNames } from "../../catalog/parameters/secrets.ts";
 import { givenLayers } from "../../catalog/parameters/typing.ts";
 import { some } from "../../catalog/parameters/wording.ts";
@@ -75,7 +80,9 @@ export async function askParameters(
   const assignments: string[] = [];
   for (const question of questions) {
     const { name, path } = question;
-    const text = await ask(question, (typed) => flawOf(question, typed, schema, parameters.validate));
+    const text = await ask(question, (typed) =>
+      problemWithAnswer(question, typed, schema, parameters.validate),
+    );
     answers.push(...answerTo(question, text, schema));
     if (!secretNames.includes(path[0] ?? "")) assignments.push(`${name}=${text.trim()}`);
   }

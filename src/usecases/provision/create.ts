@@ -12,19 +12,16 @@ import { isTerminating, type KubeObject, type ObjectRef } from "../../k8s/object
 import type { ServiceKind } from "../../operators/interface/kinds.ts";
 import type { Draft } from "../../operators/interface/provisioning.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
+import type { Operator } from "../../operators/operator.ts";
+import type { Outcome } from "../outcome.ts";
 
 export interface Creation {
+  operator: Operator;
   ref: ObjectRef & { kind: ServiceKind };
   draft(existing: KubeObject | undefined): Promise<Draft>;
   dryRun?: DryRun;
   /** What to do when the object exists and differs. */
   ifDifferent: Advice[];
-}
-
-export interface Created {
-  object: KubeObject;
-  /** Undefined when the object was there already. */
-  draft: Draft | undefined;
 }
 
 const mostAttempts = 3;
@@ -35,27 +32,29 @@ export async function ensureCreated(
   session: Session,
   reader: CachedReader,
   creation: Creation,
-): Promise<Created> {
+): Promise<Outcome> {
   const { cluster, clock, signal } = session;
-  const { ref, dryRun } = creation;
+  const { operator, ref, dryRun } = creation;
+  const outcome = (object: KubeObject, created?: Draft): Outcome => ({
+    resource: { operator, kind: ref.kind, object },
+    result: created ? "created" : "unchanged",
+    origins: created?.origins,
+  });
   const before = visible(await reader.find(ref));
-  if (before !== undefined) return { object: await requireSame(before, creation), draft: undefined };
+  if (before !== undefined) return outcome(await requireSame(before, creation));
 
   const draft = await creation.draft(undefined);
-  if (dryRun === "client") return { object: draft.object, draft };
+  if (dryRun === "client") return outcome(draft.object, draft);
   let mayBeOurs = false;
   for (let attempt = 1; ; attempt++) {
     try {
-      return {
-        object: await cluster.create(ref.kind, draft.object, { dryRun: dryRun === "server" }),
-        draft,
-      };
+      return outcome(await cluster.create(ref.kind, draft.object, { dryRun: dryRun === "server" }), draft);
     } catch (error) {
       if (!mayHaveLanded(error) && !isStatusError(error, "already-exists", "conflict")) throw error;
       mayBeOurs ||= mayHaveLanded(error) && dryRun === undefined;
       const found = await cluster.get(ref);
       if (found !== undefined)
-        return { object: await requireSame(found, creation), draft: mayBeOurs ? draft : undefined };
+        return outcome(await requireSame(found, creation), mayBeOurs ? draft : undefined);
       if (attempt === mostAttempts) throw error;
       await clock.sleep(attempt * pauseBetweenAttempts, signal);
     }

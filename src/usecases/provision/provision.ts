@@ -5,7 +5,7 @@ import type { InstanceRequest } from "../../operators/interface/provisioning.ts"
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
-import { type Outcome, type OutcomeListener, reportAndWait } from "../outcome.ts";
+import { type OutcomeListener, reportAndWait } from "../outcome.ts";
 import { chooseOperator } from "./choose-operator.ts";
 import { ensureCreated } from "./create.ts";
 import { type GuidePrompter, guide } from "./guide.ts";
@@ -40,7 +40,8 @@ export async function provision(
 
   const kind = provisioning.kindFor(wanted);
   const index = createHolderIndex(context, context.ledger, context.allOperators);
-  const { object, draft } = await ensureCreated(context, reader, {
+  const outcome = await ensureCreated(context, reader, {
+    operator,
     ref: { kind, namespace, name },
     draft: async (existing) => {
       const drafting = provisioning.draft(wanted, existing, context).catch(explain);
@@ -61,9 +62,8 @@ export async function provision(
     ],
   });
 
-  const resource = { operator, kind, object };
+  const { resource } = outcome;
   if (deletionPolicy === "delete") refuseIfRetained(resource);
-  const outcome: Outcome = { resource, result: draft ? "created" : "unchanged", origins: draft?.origins };
   if (deletionPolicy !== "retain" && request.maxRetries === undefined)
     return reportAndWait(context, outcome, request, listener);
   await listener.onOutcome(outcome);

@@ -8,26 +8,23 @@ import { annotationOf, labelOf } from "../../k8s/objects.ts";
 import type { UpdateRequest } from "../../operators/interface/provisioning.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { labelFor } from "../../operators/shared/naming.ts";
+import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import { secretPathsOf } from "../../operators/shared/parameters/inline-secrets.ts";
 import type { UseCaseContext } from "../context.ts";
 import { type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
 import { change } from "./change.ts";
 
-export interface UpdateInstanceRequest extends UpdateRequest, OutcomeOptions {
+export interface InstanceTarget extends OutcomeOptions {
   target: Omit<ResourceName, "namespace">;
 }
 
 export async function update(
   context: UseCaseContext,
-  request: UpdateInstanceRequest,
+  request: InstanceTarget & UpdateRequest,
   listener: OutcomeListener,
 ): Promise<Resource> {
-  const { operators, cluster, reporter } = context;
-  const before = await requireResource(context, operators, {
-    ...request.target,
-    namespace: cluster.namespace,
-  });
+  const { reporter } = context;
+  const before = await findTarget(context, request);
   const procedure = await supported(before.operator.provisioning).update(before, request, context);
   const { object, isChanged } = await change(context, before, procedure, request);
   const after = { ...before, object };
@@ -49,6 +46,21 @@ export async function update(
   const result = isChanged ? "updated" : "unchanged";
   const masked = maskDifferences(changes, secretPaths.flat());
   return reportAndWait(context, { resource: after, result, changes: masked }, request, listener);
+}
+
+export async function touch(
+  context: UseCaseContext,
+  request: InstanceTarget,
+  listener: OutcomeListener,
+): Promise<Resource> {
+  const resource = await findTarget(context, request);
+  const procedureFor = supported(supported(resource.operator.provisioning).touch, argumentsFor(resource));
+  const { object } = await change(context, resource, procedureFor(resource, context), request);
+  return reportAndWait(context, { resource: { ...resource, object }, result: "touched" }, request, listener);
+}
+
+function findTarget(context: UseCaseContext, { target }: InstanceTarget): Promise<Resource> {
+  return requireResource(context, context.operators, { ...target, namespace: context.cluster.namespace });
 }
 
 /** The fields that name a plan may hold IDs, so together they show as the one change that was asked for. */

@@ -2,11 +2,10 @@ import { svcat } from "../../../base/advice.ts";
 import { groupBy } from "../../../base/group-by.ts";
 import { listOf } from "../../../base/words.ts";
 import { clearSetting } from "../../../catalog/clearing.ts";
-import { conflictingDefaults, contestOf, winnersAmong } from "../../../catalog/conflicting-defaults.ts";
-import { aliasClashes } from "../../../catalog/conflicts.ts";
+import { conflictBetween, conflictingDefaults, winnersAmong } from "../../../catalog/conflicting-defaults.ts";
+import { type AliasClash, aliasClashes } from "../../../catalog/conflicts.ts";
 import {
   argumentsOf,
-  type Catalog,
   type Entry,
   isActive,
   locatedTitle,
@@ -17,7 +16,7 @@ import {
 import type { AuditFinding } from "../../interface/diagnosis.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import { instanceKind, scopes } from "../kinds.ts";
-import { drift, strandedCopies } from "./drift.ts";
+import { drift, findingOn, strandedCopies } from "./drift.ts";
 import { assemble } from "./read.ts";
 
 /** What is amiss in the catalog as a namespace sees it (undefined: all of them), and where instances have drifted. */
@@ -39,7 +38,7 @@ export async function auditCatalog(
   return [
     ...defaultConflictFinding(catalog.plans),
     ...catalog.plans.filter((plan) => plan.isDefault && plan.withdrawn).map(withdrawnDefault),
-    ...clashingAliases(catalog),
+    ...aliasClashes(catalog).map(clashingAlias),
     ...[...catalog.classes, ...catalog.plans].flatMap(damagedSettings),
     ...strandedCopies(catalog.plans),
     ...drift(catalog, visible(instances) ?? []),
@@ -49,12 +48,14 @@ export async function auditCatalog(
 function defaultConflictFinding(plans: PlanEntry[]): AuditFinding[] {
   const marked = plans.filter((plan) => plan.isDefault && isActive(plan));
   return winnersAmong(marked).flatMap((winner) => {
-    const contests = groupBy(conflictingDefaults(winner, marked), (rival) => contestOf(winner, rival));
-    return [...contests].map(([contest, rivals]) => ({
+    const contests = groupBy(conflictingDefaults(winner, marked), (conflict) =>
+      conflictBetween(winner, conflict),
+    );
+    return [...contests].map(([contest, conflicts]) => ({
       subject: locatedTitle(winner, contest),
       cause: {
         code: "conflicting-defaults",
-        summary: `${listOf([winner, ...rivals].map(pathOf).sort())} are each marked as the default, so none is chosen`,
+        summary: `${listOf([winner, ...conflicts].map(pathOf).sort())} are each marked as the default, so none is chosen`,
         advice: [
           { say: "Keep one, for example:", run: svcat("set", "default-plan", ...argumentsOf(winner)) },
         ],
@@ -64,57 +65,26 @@ function defaultConflictFinding(plans: PlanEntry[]): AuditFinding[] {
 }
 
 function withdrawnDefault(plan: PlanEntry): AuditFinding {
-  return {
-    subject: locatedTitle(plan),
-    cause: {
-      code: "withdrawn-default",
-      summary: "it is marked as the default, but was withdrawn and is skipped",
-      advice: [
-        {
-          say: "Make another plan the default, or unmark it:",
-          run: svcat("unset", "default-plan", ...argumentsOf(plan)),
-        },
-      ],
-    },
-  };
+  const run = svcat("unset", "default-plan", ...argumentsOf(plan));
+  return findingOn(plan, {
+    code: "withdrawn-default",
+    summary: "it is marked as the default, but was withdrawn and is skipped",
+    advice: [{ say: "Make another plan the default, or unmark it:", run }],
+  });
 }
 
-function clashingAliases(catalog: Catalog): AuditFinding[] {
-  return aliasClashes(catalog).map(({ entry, alias, other }) => ({
-    subject: locatedTitle(entry),
-    cause: {
-      code: "alias-clash",
-      summary: `its alias ${JSON.stringify(alias)} is also ${other.name === alias ? "the name" : "an alias"} of ${titleOf(other)}`,
-      advice: [
-        {
-          say: "Remove it:",
-          run: svcat(
-            "set",
-            entry.noun,
-            ...argumentsOf(entry),
-            "--clear",
-            "alias",
-            ...keptAliases(entry, alias),
-          ),
-        },
-      ],
-    },
-  }));
-}
-
-function keptAliases(entry: Entry, removed: string): string[] {
-  return (entry.settings.aliases ?? [])
-    .filter((alias) => alias !== removed)
-    .flatMap((alias) => ["--alias", alias]);
+function clashingAlias({ entry, alias, other }: AliasClash): AuditFinding {
+  const kept = (entry.settings.aliases ?? []).flatMap((each) => (each === alias ? [] : ["--alias", each]));
+  const run = svcat("set", entry.noun, ...argumentsOf(entry), "--clear", "alias", ...kept);
+  return findingOn(entry, {
+    code: "alias-clash",
+    summary: `its alias ${JSON.stringify(alias)} is also ${other.name === alias ? "the name" : "an alias"} of ${titleOf(other)}`,
+    advice: [{ say: "Remove it:", run }],
+  });
 }
 
 function damagedSettings(entry: Entry): AuditFinding[] {
-  return entry.damage.map((damage) => ({
-    subject: locatedTitle(entry),
-    cause: {
-      code: "damaged-setting",
-      summary: damage.problem,
-      advice: [clearSetting(entry, damage.setting)],
-    },
-  }));
+  return entry.damage.map(({ problem, setting }) =>
+    findingOn(entry, { code: "damaged-setting", summary: problem, advice: [clearSetting(entry, setting)] }),
+  );
 }

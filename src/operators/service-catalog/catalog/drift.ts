@@ -11,6 +11,7 @@ import {
   isActive,
   keyOf,
   locatedTitle,
+  nameAndAliases,
   type PlanEntry,
 } from "../../../catalog/entries.ts";
 import { type KubeObject, nameOf, namespaceOf, qualifiedPlural } from "../../../k8s/objects.ts";
@@ -19,32 +20,26 @@ import { scopeOfInstance } from "../references.ts";
 
 const mostNamed = 3;
 
+export function findingOn(entry: Entry, cause: AuditFinding["cause"]): AuditFinding {
+  return { subject: locatedTitle(entry), cause };
+}
+
 /** A relist never touches a copy, so it stays on offer after the broker has dropped its original. */
 export function strandedCopies(plans: PlanEntry[]): AuditFinding[] {
   const active = plans.filter(isActive);
-  const offered = groupBy(
-    active.filter((plan) => !plan.userDefined),
-    (plan) => plan.broker,
-  );
-  return active
-    .filter(
-      (plan) =>
-        plan.userDefined && offered.get(plan.broker)?.every((other) => other.externalId !== plan.externalId),
-    )
-    .map((plan) => ({
-      subject: locatedTitle(plan),
-      cause: {
-        code: "original-withdrawn",
-        summary: "it is a copy of a plan that the broker no longer offers",
-        advice: [
-          {
-            say: "Once no instance uses it, delete it:",
-            run: kubectl("delete", qualifiedPlural(plan.kind), plan.kubeName),
-          },
-        ],
-        transient: true,
-      },
-    }));
+  const originals = active.filter((plan) => !plan.userDefined);
+  const offered = groupBy(originals, (plan) => plan.broker);
+  const isStranded = (plan: PlanEntry): boolean | undefined =>
+    plan.userDefined && offered.get(plan.broker)?.every((other) => other.externalId !== plan.externalId);
+  return active.filter(isStranded).map((plan) => {
+    const run = kubectl("delete", qualifiedPlural(plan.kind), plan.kubeName);
+    return findingOn(plan, {
+      code: "original-withdrawn",
+      summary: "it is a copy of a plan that the broker no longer offers",
+      advice: [{ say: "Once no instance uses it, delete it:", run }],
+      transient: true,
+    });
+  });
 }
 
 /** One note for each renamed or withdrawn entry, however many instances use it. */
@@ -68,42 +63,28 @@ function specOf(instance: KubeObject, noun: Entry["noun"], suffix: string): stri
 
 function withdrawal(entry: Entry, instances: KubeObject[]): AuditFinding[] {
   if (!entry.withdrawn || (entry.noun === "plan" && entry.class.withdrawn)) return [];
-  const advice: Advice[] =
-    entry.noun === "plan" && entry.class.planUpdatable
-      ? [
-          {
-            say: "To move on, update each instance to one of these plans:",
-            run: svcat("get", "plans", "--class", ...argumentsOf(entry.class)),
-          },
-        ]
-      : [];
+  const advice: Advice[] = [];
+  if (entry.noun === "plan" && entry.class.planUpdatable) {
+    const run = svcat("get", "plans", "--class", ...argumentsOf(entry.class));
+    advice.push({ say: "To move on, update each instance to one of these plans:", run });
+  }
   const summary = `it was withdrawn by its broker, and is still used by ${named(instances)}`;
-  return [
-    {
-      subject: locatedTitle(entry),
-      cause: { code: `${entry.noun}-withdrawn`, summary, advice, transient: true },
-    },
-  ];
+  return [findingOn(entry, { code: `${entry.noun}-withdrawn`, summary, advice, transient: true })];
 }
 
 function renames(entry: Entry, instances: KubeObject[]): AuditFinding[] {
   const byName = groupBy(instances, (instance) => specOf(instance, entry.noun, "ExternalName") ?? entry.name);
   return [...byName]
-    .filter(([name]) => name !== entry.name && !entry.settings.aliases?.includes(name))
-    .map(([name, using]) => ({
-      subject: locatedTitle(entry),
-      cause: {
+    .filter(([name]) => !nameAndAliases(entry).includes(name))
+    .map(([name, using]) => {
+      const run = svcat("set", entry.noun, ...argumentsOf(entry), "--alias", name);
+      return findingOn(entry, {
         code: `${entry.noun}-renamed`,
         summary: `it is still called ${JSON.stringify(name)} in the spec of ${named(using)}`,
-        advice: [
-          {
-            say: "If the broker renamed it, keep the old name working for scripts:",
-            run: svcat("set", entry.noun, ...argumentsOf(entry), "--alias", name),
-          },
-        ],
+        advice: [{ say: "If the broker renamed it, keep the old name working for scripts:", run }],
         transient: true,
-      },
-    }));
+      });
+    });
 }
 
 function named(instances: KubeObject[]): string {

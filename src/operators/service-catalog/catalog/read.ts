@@ -22,23 +22,21 @@ export interface Listed {
 export async function readCatalog(session: ReadSession, query: CatalogQuery): Promise<Catalog> {
   const wanted = scopes.filter(({ name }) => (query.scope ?? "all") === "all" || query.scope === name);
   const classLists = Promise.all(
-    wanted.map((scope) => list(session, scope.class, query, query.selector?.classes)),
+    wanted.map(async (scope) => ({
+      scope,
+      classes: await list(session, scope.class, query, query.selector?.classes),
+    })),
   );
   const narrowing =
     query.plansOf &&
     classLists.then((lists) =>
-      query.plansOf?.(wanted.flatMap((scope, index) => classesIn(scope, lists[index] ?? []))),
+      query.plansOf?.(lists.flatMap(({ scope, classes }) => classesIn(scope, classes))),
     );
   const planLists = Promise.all(
     wanted.map(async (scope) => listPlans(session, scope, query, await narrowing)),
   );
-  const [classes, plans] = await Promise.all([classLists, planLists]);
-  const listed = wanted.map((scope, index) => ({
-    scope,
-    classes: classes[index] ?? [],
-    plans: plans[index] ?? [],
-  }));
-  return assemble(listed);
+  const [listed, plans] = await Promise.all([classLists, planLists]);
+  return assemble(listed.map((each, index) => ({ ...each, plans: plans[index] ?? [] })));
 }
 
 function classesIn(scope: Scope, objects: KubeObject[] | Forbidden): ClassEntry[] {
@@ -50,14 +48,9 @@ export function assemble(listed: Listed[]): Catalog {
   const owners = new Map(classes.map((entry) => [keyOf(entry), entry]));
   const plans = listed.flatMap(({ scope, classes: classList, plans: planList }) =>
     (planList === "forbidden" ? [] : planList).map((object) => {
-      const owner = owners.get(
-        keyOf({ namespace: namespaceOf(object), kubeName: classNameOfPlan(scope, object) }),
-      );
-      return readPlan(
-        scope,
-        object,
-        owner ?? absentClass(scope, object, { gone: classList !== "forbidden" }),
-      );
+      const key = keyOf({ namespace: namespaceOf(object), kubeName: classNameOfPlan(scope, object) });
+      const owner = owners.get(key) ?? absentClass(scope, object, { gone: classList !== "forbidden" });
+      return readPlan(scope, object, owner);
     }),
   );
   const gaps = listed.flatMap((each) =>

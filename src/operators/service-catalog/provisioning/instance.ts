@@ -54,7 +54,7 @@ async function draftNew(request: InstanceRequest, session: ReadSession): Promise
       if (price) session.reporter.notice(price);
       return announceChoice(selection, session);
     },
-    (error: unknown) => takeOnTrust(error, request, session),
+    (error: unknown) => useNamesUnchecked(error, request, session),
   );
   const defaults = defaultsOf(plan, "provisionParameters");
   const rules = { defaults, ...schemaRules(plan, plan?.schemas.create) };
@@ -86,7 +86,7 @@ export function announceChoice({ plan, reason, portable }: Selection, { reporter
 }
 
 /** With the catalog out of sight, exact names are passed on for the controller to resolve. */
-export function takeOnTrust(error: unknown, planQuery: PlanQuery, { reporter }: ReadSession): Chosen {
+export function useNamesUnchecked(error: unknown, planQuery: PlanQuery, { reporter }: ReadSession): Chosen {
   const [, pathClass, pathPlan] = /^([^/]+)\/(.+)$/.exec(planQuery.plan ?? "") ?? [];
   const names =
     planQuery.class === undefined

@@ -5,6 +5,7 @@ import {
   type Catalog,
   type ClassEntry,
   type Entry,
+  nameAndAliases,
   type PlanEntry,
   plansOf,
 } from "../../../catalog/entries.ts";
@@ -106,7 +107,7 @@ export function readCatalogAround(instance: KubeObject, session: ReadSession): P
 }
 
 function allNamesOf(entry: Entry | undefined): string[] {
-  return entry ? [entry.name, ...(entry.settings.aliases ?? []), entry.kubeName, entry.externalId] : [];
+  return entry ? [...nameAndAliases(entry), entry.kubeName, entry.externalId] : [];
 }
 
 /** By today's names, or by the one that it was created with. */

@@ -10,7 +10,7 @@ import { type PlanQuery, selectFrom } from "../../../catalog/selection.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import type { ReadSession } from "../../interface/reader.ts";
 import { namespaceScope } from "../kinds.ts";
-import { announceChoice, type Chosen, takeOnTrust, unmetRequests } from "./instance.ts";
+import { announceChoice, type Chosen, unmetRequests, useNamesUnchecked } from "./instance.ts";
 import {
   allNamesIn,
   currentIn,
@@ -56,7 +56,7 @@ function checkedPlanQueryIn(manifest: KubeObject): PlanQuery {
 }
 
 /** `bringsBroker`: the same manifests register a broker, whose classes are not there to be found yet. */
-export function chooseAfresh(
+export function chooseNewPlan(
   manifest: KubeObject,
   catalog: Catalog,
   bringsBroker: boolean,
@@ -74,7 +74,7 @@ export function chooseAfresh(
   } catch (error) {
     if (error instanceof UnknownName && bringsBroker && written.class && written.plan) {
       session.reporter.warn(`${error.message} yet, so instance/${nameOf(manifest)} is left as it is`);
-    } else takeOnTrust(error, planQuery, session);
+    } else useNamesUnchecked(error, planQuery, session);
     if (written.class === undefined) throw error;
     return { names: written };
   }
@@ -108,14 +108,8 @@ export function keepCurrent(
       ? planToMoveTo(name, current.class, current, catalog)
       : undefined;
   if (names.scope === namespaceScope) {
-    const update = svcat(
-      "update",
-      "instance",
-      nameOf(live),
-      "--plan",
-      name,
-      ...inNamespace(namespaceOf(live)),
-    );
+    const place = inNamespace(namespaceOf(live));
+    const update = svcat("update", "instance", nameOf(live), "--plan", name, ...place);
     throw new Failure("a manifest cannot change the plan of an instance of a namespaced class", {
       advice: [{ say: "Change it first, then apply the manifest again:", run: update }],
     });

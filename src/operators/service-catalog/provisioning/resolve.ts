@@ -1,20 +1,10 @@
-import { isOfKind } from "../../../k8s/objects.ts";
-import type { Resolver } from "../../interface/resolve.ts";
 // Completes portable manifests for this cluster. What an existing object was given once, it keeps.
 
 import { Failure } from "../../../base/errors.ts";
 import { groupBy } from "../../../base/group-by.ts";
 import { inParallel } from "../../../base/in-parallel.ts";
 import { memoize } from "../../../base/memoize.ts";
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  objectAt,
-  objectsAt,
-  textAt,
-  valueAt,
-} from "../../../base/values.ts";
+import { isObject, type JsonObject, objectAt, objectsAt, textAt, valueAt } from "../../../base/values.ts";
 import { listOf } from "../../../base/words.ts";
 import type { Catalog, PlanEntry } from "../../../catalog/entries.ts";
 import { differences, isEqual } from "../../../catalog/parameters/compare.ts";
@@ -25,6 +15,7 @@ import { unlessForbidden } from "../../../k8s/errors.ts";
 import {
   annotationOf,
   coreKinds,
+  isOfKind,
   type Kind,
   type KubeObject,
   nameOf,
@@ -32,6 +23,7 @@ import {
   type ObjectRef,
 } from "../../../k8s/objects.ts";
 import type { CachedReader, ReadSession } from "../../interface/reader.ts";
+import type { Resolver } from "../../interface/resolve.ts";
 import { secretKeysOf } from "../../shared/parameters/from-secrets.ts";
 import { settleParameters } from "../../shared/parameters/spec.ts";
 import { readCatalog } from "../catalog/read.ts";
@@ -43,7 +35,7 @@ import { defaultedKey, defaultsOf, earlierDefaults, markDefaulted, schemaRules }
 import { typeFor } from "./instance.ts";
 import { checkCarried, unlessEmpty } from "./manifest.ts";
 import { classOfInstance, currentIn, fieldsFor, nameFields } from "./naming.ts";
-import { chooseAfresh, keepCurrent, planQueryIn } from "./resolve-plan.ts";
+import { chooseNewPlan, keepCurrent, planQueryIn } from "./resolve-plan.ts";
 import { keepRetention } from "./resolve-retention.ts";
 import { updateSchema } from "./update.ts";
 
@@ -116,23 +108,20 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     const catalog = await catalogFor(namespace);
     const { names, plan } = live
       ? keepCurrent(manifest, live, catalog, session)
-      : chooseAfresh(manifest, catalog, bringsBroker, session);
+      : chooseNewPlan(manifest, catalog, bringsBroker, session);
 
     const input = parametersIn(manifest, validate);
     const defaults = live ? earlierDefaults(live) : defaultsOf(plan, "provisionParameters");
     const schema = live ? updateSchema(plan) : plan?.schemas.create;
     const rules = { defaults, pendingSecrets: await secretsIn(namespace), ...schemaRules(plan, schema) };
-    const {
-      fields,
-      origins,
-      annotations: marks,
-    } = await settleParameters({ ...input, validate: false }, namespace, session, rules);
+    const settled = await settleParameters({ ...input, validate: false }, namespace, session, rules);
+    const { fields, origins } = settled;
     // What the broker already accepted is not held to a schema that may have changed since.
     if (validate && !(live && isEqual(fields.parameters ?? {}, objectAt(live, "spec.parameters") ?? {}))) {
       await settleParameters(input, namespace, session, rules);
     }
     const annotations = {
-      ...marks,
+      ...settled.annotations,
       [storedKeys.type]: live ? annotationOf(live, storedKeys.type) : typeFor(planQueryIn(manifest), plan),
       [defaultedKey]: markDefaulted(origins, defaults),
     };
@@ -155,20 +144,16 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     const parent = sibling?.manifest ?? (await findLive(instanceKind, namespace, instanceName));
     const plan = sibling ? sibling.plan : parent && currentIn(await catalogFor(namespace), parent).plan;
     const transforms = valueAt(manifest, "spec.secretTransforms") ?? undefined;
+    const source = { name: "spec.secretTransforms" };
     const request = {
       namespace,
       instance: parent,
       instanceName,
       parameters: parametersIn(manifest, validate),
-      secretTransforms: transforms === undefined ? undefined : ownTransforms(transforms),
+      secretTransforms: transforms === undefined ? undefined : checkSecretTransforms(transforms, source),
     };
-    const { annotations, fields } = await completeBinding(
-      request,
-      plan,
-      live,
-      session,
-      await secretsIn(namespace),
-    );
+    const secrets = await secretsIn(namespace);
+    const { annotations, fields } = await completeBinding(request, plan, live, session, secrets);
     const { parameters, secretTransforms } = fields;
     const result = withFields(manifest, annotations, { parameters, secretTransforms });
     if (live) warnOfIgnoredChanges(result, live, session);
@@ -197,10 +182,6 @@ function warnOfIgnoredChanges(manifest: KubeObject, live: KubeObject, { reporter
   reporter.warn(`binding/${nameOf(live)} keeps its ${listOf([...changed])}: a binding cannot be changed`, [
     { say: "For new credentials with these settings, give the binding and its Secret new names." },
   ]);
-}
-
-function ownTransforms(value: Json): JsonObject[] {
-  return checkSecretTransforms(value, { name: "spec.secretTransforms" });
 }
 
 function parametersIn(manifest: KubeObject, validate: boolean): ParameterInput {
