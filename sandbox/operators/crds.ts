@@ -37,7 +37,11 @@ export const RABBITMQ = {
   policy: topology("Policy", inVhost),
   operatorPolicy: topology("OperatorPolicy", inVhost),
   schemaReplication: topology("SchemaReplication"),
-  superStream: topology("SuperStream", inVhost, "rabbitmq.com/v1alpha1"),
+  superStream: topology(
+    "SuperStream",
+    { ...inVhost, partitions: { type: "integer", default: 3 } },
+    "rabbitmq.com/v1alpha1",
+  ),
 };
 
 export const RABBITMQ_CLUSTER = defineKind(RABBITMQ_API, "RabbitmqCluster", true);

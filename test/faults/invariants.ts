@@ -18,7 +18,7 @@ export interface Provider {
   /** Resolves once the operator has acted on every write so far. */
   settled(): Promise<void>;
   /** The IDs of the services that exist, and so cost money. */
-  services(): string[];
+  services(): string[] | Promise<string[]>;
   /** How many deletions it has been asked for. */
   deletions(): number;
   /** Whether this object, or this record, stands for that service. */
@@ -59,7 +59,7 @@ export async function expectPromisesKept(
 ) {
   await provider.settled();
   // The operator works on, so only a service that exists both before and after the census can be held to it.
-  const earlier = provider.services();
+  const earlier = await provider.services();
   const now = await takeCensus(world, provider);
   const records = await openRecords(world);
   if (!mayDelete) expect(now.deletions, "deletions that reached the broker").toBe(before.deletions);
@@ -77,9 +77,9 @@ export async function expectPromisesKept(
     }
   }
   const witnesses = [...now.objects.filter(isGuarded), ...records];
-  const forgotten = provider
-    .services()
-    .filter((id) => earlier.includes(id) && !witnesses.some((each) => provider.standsFor(each, id)));
+  const forgotten = (await provider.services()).filter(
+    (id) => earlier.includes(id) && !witnesses.some((each) => provider.standsFor(each, id)),
+  );
   return { forgotten, present: now.objects };
 }
 

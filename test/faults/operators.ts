@@ -20,7 +20,7 @@ import type { Scenario } from "./trial.ts";
 type Step = (world: World, platform: Platform) => Promise<unknown>;
 
 /** The running operator, then each step. */
-function sceneOf(start, kinds: Kind[]) {
+function sceneOf(start, kinds: Kind[], servicesOf = ({ services }) => [...services].map(({ name }) => name)) {
   return (...steps: Step[]): Scenario["given"] =>
     async (world) => {
       const operator = await start(world);
@@ -28,7 +28,7 @@ function sceneOf(start, kinds: Kind[]) {
       return {
         kinds,
         settled: () => operator.settled(),
-        services: () => [...operator.platform.services].map((service) => service.name),
+        services: () => servicesOf(operator.platform),
         deletions: () => operator.platform.calls.delete.length,
         standsFor: ({ metadata, object = metadata }, service) => service.endsWith(`/${object.name}`),
       };
@@ -211,7 +211,7 @@ function btp(): Scenario[] {
 
 function rabbitmq(): Scenario[] {
   const { queue: kind, exchange } = RABBITMQ;
-  const given = sceneOf(startRabbitmq, [kind, exchange]);
+  const given = sceneOf(startRabbitmq, [kind, exchange], (broker) => broker.contents());
   const instance: Step = (world) => givenTopology(world, kind, "db");
   const undeclared = refusing("create", "rejected", async (world, platform) => {
     await givenTopology(world, kind, "db", { name: "db" }, { wait: false });

@@ -101,7 +101,7 @@ async function judge(world: World, scenario: Scenario, blow: Blow | undefined, s
       await scenario.finished(world);
     }
   }
-  expect(provider.services(), "services at the broker").toHaveLength(scenario.services);
+  expect(await provider.services(), "services at the broker").toHaveLength(scenario.services);
   const outcome: Outcome = !struck ? "missed" : result.code === 0 ? "succeeded" : "failed, then finished";
   return { outcome, requests, strikes };
 }

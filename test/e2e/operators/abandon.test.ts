@@ -157,7 +157,11 @@ describe("letting go", () => {
     const standIns = [cf, btp, rabbitmq];
     for (const { platform } of standIns) platform.faults.delete = { how: "rejected", message: "down" };
     // The order in which a namespace's contents are deleted is not fixed, and the cluster's going would end these.
-    await world.api.patch(RABBITMQ_CLUSTER, "rabbit", { metadata: { finalizers: [FOREIGN] } });
+    const holdCluster = async (finalizers) => {
+      await world.api.patch(RABBITMQ_CLUSTER, "rabbit", { metadata: { finalizers } });
+      await world.api.patch("secret", "rabbit-default-user", { metadata: { finalizers } });
+    };
+    await holdCluster([FOREIGN]);
     await world.api.delete("namespace", world.namespace);
     await world.untilSwept();
     await world.untilGone(CF.space, "dev");
@@ -173,14 +177,15 @@ describe("letting go", () => {
     expect((await svcat(world, "doctor")).code).toBe(1);
 
     await succeeds(world, "deprovision --abandon --stuck --older-than 0s -y");
-    await world.api.patch(RABBITMQ_CLUSTER, "rabbit", { metadata: { finalizers: null } });
+    await holdCluster(null);
     await world.untilGone("namespace", world.namespace);
     expect(standIns.map((standIn) => deletions(standIn).sort())).toEqual([
       ["binding/app"],
       ["binding/b"],
       ["exchange/e", "queue/q"],
     ]);
-    expect(standIns.map(({ platform }) => platform.services.size)).toEqual([3, 2, 2]);
+    expect([cf, btp].map(({ platform }) => platform.services.size)).toEqual([3, 2]);
+    expect(await rabbitmq.platform.contents()).toEqual(["exchange/e", "queue/q"]);
     expect(JSON.parse(await succeeds(world, "get orphans -o json")).items).toHaveLength(7);
   });
 });

@@ -84,6 +84,7 @@ describe("each error of an operator has its cause and its remedy", () => {
   });
 
   test("RabbitMQ", async ({ world, rabbitmq }) => {
+    await rabbitmq.platform.ask("PUT", ["users", "u"], { password: "secret", tags: [] });
     await givenTopology(world, RABBITMQ.permission, "p", { vhost: "/", user: "u", permissions: {} });
     await rabbitmq.pause();
     const diagnosisFor = (message) =>

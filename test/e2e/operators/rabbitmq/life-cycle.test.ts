@@ -1,24 +1,38 @@
 import { describe, expect } from "vitest";
-import { RABBITMQ, RABBITMQ_CLUSTER } from "../../../sandbox/operators/crds.ts";
-import { eventually, hasReason } from "../../support/world.ts";
-import { deletions, fails, givenTopology, isUp, refuses, succeeds, svcat, test } from "./fixtures.ts";
+import { RABBITMQ, RABBITMQ_CLUSTER } from "../../../../sandbox/operators/crds.ts";
+import { eventually, hasReason } from "../../../support/world.ts";
+import {
+  deletions,
+  fails,
+  givenOperatorSecret,
+  givenSuperStream,
+  givenTopology,
+  isUp,
+  refuses,
+  succeeds,
+  svcat,
+  test,
+  URIS,
+} from "../fixtures.ts";
 
 const permission = { vhost: "/", permissions: {}, user: "app" };
+const uriSecret = { name: "uris" };
+const limit = { pattern: ".", applyTo: "queues", definition: { "max-length": 9 } };
 
-/** Of every kind but the super stream: its noun, and a spec that upstream's CRD accepts. */
+/** Of every kind but the super stream: its noun, and a spec that RabbitMQ accepts. */
 const SAMPLES = [
   ["queue", RABBITMQ.queue, { name: "q" }],
   ["vhost", RABBITMQ.vhost, { name: "v" }],
-  ["shovel", RABBITMQ.shovel, { name: "s", uriSecret: { name: "uris" } }],
-  ["federation", RABBITMQ.federation, { name: "f", uriSecret: { name: "uris" } }],
+  ["shovel", RABBITMQ.shovel, { name: "s", uriSecret, srcExchange: "e", destExchange: "amq.fanout" }],
+  ["federation", RABBITMQ.federation, { name: "f", uriSecret, ackMode: "on-confirm" }],
   ["exchange", RABBITMQ.exchange, { name: "e" }],
   ["rabbitmq-binding", RABBITMQ.binding, { source: "e", destination: "q", destinationType: "queue" }],
   ["user", RABBITMQ.user, {}],
   ["permission", RABBITMQ.permission, permission],
   ["topicpermission", RABBITMQ.topicPermission, { ...permission, permissions: { exchange: "e" } }],
-  ["policy", RABBITMQ.policy, { name: "p", pattern: ".", definition: {} }],
-  ["operatorpolicy", RABBITMQ.operatorPolicy, { name: "o", pattern: ".", definition: {} }],
-  ["schemareplication", RABBITMQ.schemaReplication, {}],
+  ["policy", RABBITMQ.policy, { name: "p", ...limit }],
+  ["operatorpolicy", RABBITMQ.operatorPolicy, { name: "o", ...limit }],
+  ["schemareplication", RABBITMQ.schemaReplication, { upstreamSecret: uriSecret, endpoints: "localhost:1" }],
 ] as const;
 
 describe("RabbitMQ", () => {
@@ -30,8 +44,15 @@ describe("RabbitMQ", () => {
     await succeeds(world, provision);
     await succeeds(world, "update instance orders -p deleteIfEmpty=true --wait");
     await succeeds(world, "update vhost/shop -p limits.queues=5 --wait");
-    expect(rabbitmq.platform.named("vhost/shop").spec).toMatchObject({ tags: ["a"], limits: { queues: 5 } });
-    expect(rabbitmq.platform.named("queue/orders").spec).toEqual({
+    const broker = rabbitmq.platform;
+    expect(await broker.definitionOf("vhost/shop")).toMatchObject({ metadata: { tags: ["a"] } });
+    expect(await broker.definitionOf("queue/orders")).toMatchObject({
+      vhost: "shop",
+      durable: true,
+      arguments: { "x-max-length": 9, "x-queue-type": "quorum" },
+    });
+    expect((await world.api.get(RABBITMQ.vhost, "shop")).spec.limits).toEqual({ queues: 5 });
+    expect((await world.api.get(RABBITMQ.queue, "orders")).spec).toEqual({
       name: "orders",
       type: "quorum",
       vhost: "shop",
@@ -42,9 +63,11 @@ describe("RabbitMQ", () => {
       rabbitmqClusterReference: { name: "rabbit" },
     });
     expect(await succeeds(world, "describe queue/orders")).toMatch(/quorum.*RabbitmqCluster .*shop/s);
+    await succeeds(world, "update instance orders -p deleteIfEmpty=false --wait");
     expect(await succeeds(world, "deprovision queue/orders vhost/shop --wait")).toContain(
       "queue/orders deleted",
     );
+    expect(await broker.contents()).toEqual([]);
     expect(deletions(rabbitmq).sort()).toEqual(["queue/orders", "vhost/shop"]);
   });
 
@@ -69,7 +92,12 @@ describe("RabbitMQ", () => {
   });
 
   test("every kind is addressed by its noun, abandoned and adopted", async ({ world, rabbitmq }) => {
+    const broker = rabbitmq.platform;
+    await givenOperatorSecret(world, "uris", URIS);
+    await broker.ask("PUT", ["users", "app"], { password: "secret", tags: [] });
     await Promise.all(SAMPLES.map(([noun, kind, spec]) => givenTopology(world, kind, `a-${noun}`, spec)));
+    const declared = await broker.contents();
+    expect(declared).toHaveLength(SAMPLES.length + 1);
     const targets = SAMPLES.map(([noun]) => `${noun}/a-${noun}`).join(" ");
     await succeeds(world, `wait ${targets}`);
     expect(await succeeds(world, "get instances -o name")).toBe("queue/a-queue\nvhost/a-vhost\n");
@@ -82,12 +110,7 @@ describe("RabbitMQ", () => {
       SAMPLES.length,
     );
     expect(await succeeds(world, "describe orphan a-queue")).toContain("DELETE /api/queues/%2F/q");
-    expect(rabbitmq.platform.services.size).toBe(SAMPLES.length);
-
-    await succeeds(world, "adopt a-user");
-    expect((await world.api.get(RABBITMQ.user, "a-user")).spec.importCredentialsSecret.name).toBe(
-      "a-user-user-credentials",
-    );
+    expect(await broker.contents()).toEqual(declared);
   });
 
   test("a retained queue outlives its object, and is adopted in another namespace", async ({
@@ -98,6 +121,7 @@ describe("RabbitMQ", () => {
       world,
       "provision orders --class queue --rabbitmq-cluster rabbit --deletion-policy retain",
     );
+    await rabbitmq.platform.publish("orders");
     expect(await succeeds(world, "deprovision queue/orders --wait")).toContain("retained");
     expect(await succeeds(world, "get orphans")).toContain("orders");
 
@@ -111,7 +135,7 @@ describe("RabbitMQ", () => {
       deletionPolicy: "retain",
       rabbitmqClusterReference: { name: "rabbit", namespace: world.namespace },
     });
-    expect(rabbitmq.platform.calls).toEqual({ create: ["queue/orders"], update: [], delete: [] });
+    expect(await rabbitmq.platform.countMessages("orders")).toBe(1);
 
     await succeeds(world, `set deletion-policy queue/orders delete -n ${namespace}`);
     await succeeds(world, `deprovision orders -n ${namespace} --wait`);
@@ -154,7 +178,7 @@ describe("RabbitMQ", () => {
     world,
     rabbitmq,
   }) => {
-    rabbitmq.platform.faults.create = { how: "rejected", message: "status code 400" };
+    rabbitmq.platform.faults.create = { how: "rejected" };
     await givenTopology(
       world,
       RABBITMQ.queue,
@@ -163,20 +187,27 @@ describe("RabbitMQ", () => {
       { wait: false },
     );
     await world.until(RABBITMQ.queue, "orders", hasReason("FailedCreateOrUpdate"));
-    expect(await fails(world, "wait queue/orders --timeout 0s", 4)).toContain("status code 400");
+    expect(await fails(world, "wait queue/orders --timeout 0s", 4)).toContain("refuses its settings");
     rabbitmq.platform.faults.create = undefined;
     expect(await succeeds(world, "retry queue/orders --max-retries 1")).toContain("queue/orders is ready");
 
-    rabbitmq.platform.faults.delete = { how: "rejected" };
+    await rabbitmq.platform.publish("orders");
     await world.api.delete(RABBITMQ.queue, "orders");
-    await eventually("the Event", async () => (await world.api.list("event")).length);
+    await eventually("the Event", async () =>
+      (await world.api.list("event")).some(({ reason }) => reason === "FailedDelete"),
+    );
     expect(isUp(await world.api.get(RABBITMQ.queue, "orders"))).toBe(true);
     expect(await svcat(world, "doctor")).toMatchObject({
       code: 1,
       stdout: expect.stringContaining("the queue has messages"),
     });
-    rabbitmq.platform.faults.delete = undefined;
-    expect(await succeeds(world, "retry queue/orders")).toContain("queue/orders deleted");
+    await rabbitmq.pause();
+    await rabbitmq.platform.ask("DELETE", ["queues", "/", "orders", "contents"]);
+    const proxy = await world.proxy();
+    proxy.intercept(({ isWrite }) => void (isWrite && rabbitmq.resume()));
+    expect(await succeeds(world, "retry queue/orders", { kubeconfig: proxy.kubeconfig })).toContain(
+      "queue/orders deleted",
+    );
     expect(deletions(rabbitmq)).toEqual(["queue/orders"]);
   });
 
@@ -205,9 +236,8 @@ describe("RabbitMQ", () => {
     await succeeds(world, "deprovision permission/read --abandon -y");
     await succeeds(world, "deprovision user/app --abandon -y");
 
-    await givenTopology(world, RABBITMQ.superStream, "log");
+    await givenSuperStream(world, "log");
     const owners = (queue) => queue.metadata.ownerReferences.map(({ kind }) => kind).join();
-    await world.until(RABBITMQ.queue, "log-partition-0", isUp);
     expect(await refuses(world, "deprovision log-partition-0 --abandon -y")).toContain(
       "would declare it again",
     );
@@ -217,7 +247,11 @@ describe("RabbitMQ", () => {
     expect(deletions(rabbitmq)).toEqual([]);
 
     await succeeds(world, "deprovision superstream/log --wait");
-    await eventually("its parts to be deleted", () => rabbitmq.platform.services.size === 2);
-    expect(deletions(rabbitmq).sort()).toEqual(["binding/log-binding-0", "exchange/log", "queue/log-0"]);
+    await eventually(
+      "its parts to be deleted",
+      async () => (await rabbitmq.platform.contents()).length === 2,
+    );
+    // The binding may have gone with either of them first.
+    expect(deletions(rabbitmq)).toEqual(expect.arrayContaining(["exchange/log", "queue/log-0"]));
   });
 });

@@ -1,0 +1,114 @@
+import { createServer, type IncomingMessage } from "node:http";
+import { close, type Json, LOOPBACK, listen, readJson, sendJson } from "../../http.ts";
+import { sleep } from "../../waiting.ts";
+import {
+  ADMIN,
+  type Answer,
+  type Call,
+  DEFINITIONS,
+  type Login,
+  labelOf,
+  type Management,
+} from "./management.ts";
+
+/** RabbitMQ has one call to create and to update, and it counts as `create`. */
+type Operation = "create" | "delete";
+
+/** What a broker has from the start, or gives its administrator. */
+const isBuiltIn = ([collection, first, second]: string[]): boolean =>
+  (collection === "vhosts" && first === "/") ||
+  (collection === "global-parameters" && /cluster/.test(first ?? "")) ||
+  [first, second].includes(ADMIN.username);
+
+/**
+ * The RabbitMQ of one test, real or in memory. The operator reaches it through `url`, where its calls are
+ * recorded, slowed down or failed. Tests ask it directly.
+ */
+export class RabbitmqBroker {
+  url = "";
+  /** What the operator has asked to change, even in vain: `queue/orders`. */
+  readonly calls: Record<Operation, string[]> = { create: [], delete: [] };
+  readonly faults: Partial<Record<Operation, { how: "rejected" }>> = {};
+  /** Milliseconds that each change takes to arrive. */
+  delay = 0;
+  private readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    this.serve(request).then(
+      ({ status, body }) => sendJson(response, status, body),
+      () => response.destroy(),
+    );
+  });
+
+  constructor(private readonly management: Management) {}
+
+  async start(): Promise<this> {
+    this.url = `http://${LOOPBACK}:${await listen(this.server)}`;
+    return this;
+  }
+
+  /** Leaves the broker empty, for the next test. */
+  async stop(): Promise<void> {
+    await close(this.server);
+    for (const [path] of await this.entries()) await this.ask("DELETE", path);
+  }
+
+  /** A request of the management API, as its administrator. */
+  ask(method: string, path: string[], body?: Json): Promise<Answer> {
+    return this.management({ method, path, body, login: ADMIN });
+  }
+
+  /** All that has been declared in it, sorted: `exchange/events`, `queue/orders`. */
+  async contents(): Promise<string[]> {
+    return (await this.entries()).map(([path]) => labelOf(path)).sort();
+  }
+
+  async definitionOf(label: string): Promise<Json | undefined> {
+    return (await this.entries()).find(([path]) => labelOf(path) === label)?.[1];
+  }
+
+  async publish(queue: string, vhost = "/"): Promise<void> {
+    const message = { routing_key: queue, payload: "precious", payload_encoding: "string", properties: {} };
+    const { body } = await this.ask("POST", ["exchanges", vhost, "amq.default", "publish"], message);
+    if (!body.routed) throw new Error(`No queue ${queue} took the message: ${JSON.stringify(body)}`);
+  }
+
+  /** Undefined when there is no such queue. It looks at them, because RabbitMQ's statistics lag. */
+  async countMessages(queue: string, vhost = "/"): Promise<number | undefined> {
+    const peek = { count: 100, ackmode: "ack_requeue_true", encoding: "auto" };
+    const { status, body } = await this.ask("POST", ["queues", vhost, queue, "get"], peek);
+    if (status !== 200 && status !== 404) throw new Error(`Cannot read ${queue}: ${JSON.stringify(body)}`);
+    return status === 200 ? body.length : undefined;
+  }
+
+  /** A user without tags may not manage RabbitMQ, but is told so only if the password is right. */
+  async logsIn(login: Login): Promise<boolean> {
+    const { status, body } = await this.management({ method: "GET", path: ["whoami"], login });
+    return status === 200 || body.reason === "Not management user";
+  }
+
+  private async entries(): Promise<[string[], Json][]> {
+    const { body } = await this.ask("GET", ["definitions"]);
+    return Object.entries(DEFINITIONS)
+      .flatMap(([list, pathOf]) => body[list].map((entry: Json) => [pathOf(entry), entry]))
+      .filter(([path]) => !isBuiltIn(path));
+  }
+
+  private async serve(request: IncomingMessage): Promise<Answer> {
+    const call = await readCall(request);
+    if (call.method === "GET" || call.path[0]?.endsWith("-limits")) return this.management(call);
+    const operation = call.method === "DELETE" ? "delete" : "create";
+    this.calls[operation].push(labelOf(call.path));
+    if (this.faults[operation])
+      return { status: 400, body: { error: "refused", reason: "the test has broken the broker" } };
+    if (this.delay > 0) await sleep(this.delay);
+    return this.management(call);
+  }
+}
+
+async function readCall(request: IncomingMessage): Promise<Call> {
+  const { method = "GET", url = "", headers } = request;
+  const { pathname, search: query } = new URL(url, `http://${LOOPBACK}`);
+  const [username = "", password = ""] = atob(headers.authorization?.replace("Basic ", "") ?? "").split(":");
+  const body = method === "PUT" || method === "POST" ? await readJson(request) : undefined;
+  const path = pathname.split("/").slice(2).map(decodeURIComponent);
+  return { method, path, query, body, login: { username, password } };
+}
