@@ -33,10 +33,10 @@ export function fasterThanPeer(results: Map<string, Summary>, limit: number): Go
   return { what: `Our speed over ${PEER}'s`, value: ratio(results, PEER, OURS), bound: "at least", limit };
 }
 
-export function timeWithin(results: Map<string, Summary>, rival: string, limit: number): Goal {
+export function timeWithin(results: Map<string, Summary>, baseline: string, limit: number): Goal {
   return {
-    what: `Our time over that of ${rival}`,
-    value: ratio(results, OURS, rival),
+    what: `Our time over that of ${baseline}`,
+    value: ratio(results, OURS, baseline),
     bound: "at most",
     limit,
   };

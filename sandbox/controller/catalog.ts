@@ -60,8 +60,8 @@ async function relist(context: Context, broker: Json, services: Json[]): Promise
     unlisted.delete(key(entry));
     const ownership = scope.isCluster ? { ownerReferences: [owner] } : {};
     if (!existing) {
-      const rival = store.latest(entry)?.spec[scope.brokerName] ?? metadata.name;
-      if (rival !== metadata.name) throw new Error(`${describe(entry)} already exists for Broker "${rival}"`);
+      const owner = store.latest(entry)?.spec[scope.brokerName] ?? metadata.name;
+      if (owner !== metadata.name) throw new Error(`${describe(entry)} already exists for Broker "${owner}"`);
       await api.create(entry.kind, { ...entry, metadata: { ...entry.metadata, ...ownership } });
       continue;
     }

@@ -94,8 +94,8 @@ export class StandIn implements Controller {
   }
 
   private async idle(): Promise<void> {
-    const patience = Date.now() + PROMPT_ANSWER;
-    const stalled = (): number => (Date.now() > patience ? this.callsOut.size : 0);
+    const deadline = Date.now() + PROMPT_ANSWER;
+    const stalled = (): number => (Date.now() > deadline ? this.callsOut.size : 0);
     await eventually("the controller to be idle", () => this.queue.active <= stalled());
   }
 

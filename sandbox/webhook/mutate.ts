@@ -56,10 +56,10 @@ async function chooseOnlyPlan({ api, object }: Review): Promise<void> {
   const scope = scopeOf(object);
   const named = naming(object.spec, scope.class);
   if (!named) throw new Denied("class not specified on ServiceInstance, cannot choose default plan");
-  const [serviceClass, rival] = (await api.list(scope.classKind)).filter(
+  const [serviceClass, another] = (await api.list(scope.classKind)).filter(
     (each) => nameOf(each, named.way) === named.value,
   );
-  if (!serviceClass || rival) {
+  if (!serviceClass || another) {
     throw new Denied(
       `${scope.classKind} "${named.value}" does not exist, can not figure out the default ${scope.planKind}.`,
     );

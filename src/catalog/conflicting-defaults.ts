@@ -16,7 +16,7 @@ export function conflictingDefaults(plan: PlanEntry, plans: PlanEntry[]): PlanEn
   return plans.filter((other) => other.isDefault && conflictBetween(plan, other) !== undefined);
 }
 
-/** The rank with which a plan beats its rivals: its own, if that does already. */
+/** The rank with which a plan beats the conflicting defaults: its own, if that does already. */
 export function winningRank(plan: PlanEntry, conflicts: PlanEntry[]): number {
   if (plan.isDefault && conflicts.every((conflict) => conflict.rank < plan.rank)) return plan.rank;
   return Math.max(0, ...conflicts.map((conflict) => conflict.rank)) + 1;

@@ -67,7 +67,7 @@ function showSetting(value: Json | undefined): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-/** The catalog as it would be after the edits, before any rival is unmarked. */
+/** The catalog as it would be after the edits, before any conflicting default is unmarked. */
 export function catalogAfter(catalog: Catalog, edits: Edit[]): Catalog {
   const byKey = new Map(edits.map((edit) => [`${edit.entry.noun} ${keyOf(edit.entry)}`, edit]));
   const editOf = (entry: Entry): Edit | undefined => byKey.get(`${entry.noun} ${keyOf(entry)}`);

@@ -49,7 +49,7 @@ export interface Selection {
 }
 
 /** The user may not read the part of the catalog that would decide. */
-export class CatalogHidden extends Failure {
+export class CatalogForbidden extends Failure {
   /** Where the class is, or is most likely to be. */
   readonly scope: ScopeName;
 
@@ -99,7 +99,7 @@ export function selectFrom(catalog: Catalog, planQuery: PlanQuery): Selection {
     requireBroker(catalog, planQuery);
     const { plan, reason, warnings } = decide(within(catalog, planQuery), planQuery);
     // Without its class, a plan's name, type and defaults are only half known.
-    if (catalog.gaps.some((gap) => gap.scope === scopeOf(plan))) throw new CatalogHidden(scopeOf(plan));
+    if (catalog.gaps.some((gap) => gap.scope === scopeOf(plan))) throw new CatalogForbidden(scopeOf(plan));
     return { class: plan.class, plan, reason, warnings, portable: isPortable(catalog, plan) };
   } catch (error) {
     throw error instanceof UnknownName ? explainAbsence(error, catalog, planQuery) : error;
@@ -109,7 +109,7 @@ export function selectFrom(catalog: Catalog, planQuery: PlanQuery): Selection {
 function explainAbsence(error: UnknownName, catalog: Catalog, planQuery: PlanQuery): Failure {
   const [owner] = classesToSearch(catalog.classes, planQuery) ?? [];
   const likeliest = owner ? scopeOf(owner) : planQuery.scope === "namespace" ? "namespace" : "cluster";
-  return catalog.gaps.some((gap) => gap.scope === likeliest) ? new CatalogHidden(likeliest) : error;
+  return catalog.gaps.some((gap) => gap.scope === likeliest) ? new CatalogForbidden(likeliest) : error;
 }
 
 function decide(catalog: Catalog, planQuery: PlanQuery): Pick<Selection, "plan" | "reason" | "warnings"> {
@@ -154,7 +154,7 @@ function classesFor(catalog: Catalog, name: string, planQuery: PlanQuery): Class
   const chosen = isSettled ? local : onlyOne(found, name);
   if (chosen.withdrawn) throw withdrawn(chosen);
   if (catalog.gaps.some((gap) => gap.of === "plans" && gap.scope === scopeOf(chosen))) {
-    throw new CatalogHidden(scopeOf(chosen));
+    throw new CatalogForbidden(scopeOf(chosen));
   }
   return [chosen];
 }

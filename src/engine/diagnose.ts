@@ -44,11 +44,6 @@ export function isTrouble(diagnosis: Diagnosis): diagnosis is Trouble {
   return diagnosis.cause !== undefined;
 }
 
-/** Trouble that keeps the object from being ready or from going away, and that will not end by itself. */
-export function isStuck(diagnosis: Diagnosis): boolean {
-  return !diagnosis.young && diagnosis.status.phase !== "ready";
-}
-
 /** The one explanation behind `doctor`, `describe`, `get --stuck`, timeouts and previews. */
 export async function diagnose(
   resource: Resource,

@@ -3,7 +3,7 @@ import { memoize } from "../base/memoize.ts";
 import type { Reporter } from "../base/reporter.ts";
 import { briefListOf, listOf } from "../base/words.ts";
 import { isTerminating, type KubeObject, namespaceOf, type ObjectRef, refOf, uidOf } from "../k8s/objects.ts";
-import type { RivalCheck } from "../operators/interface/adoption.ts";
+import type { HolderCheck } from "../operators/interface/adoption.ts";
 import type { ServiceKind } from "../operators/interface/kinds.ts";
 import type { CachedReader } from "../operators/interface/reader.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
@@ -90,7 +90,7 @@ export function distinctServices<T>(items: T[], holderOf: (item: T) => Resource 
 }
 
 /** Of one service's records, oldest first, the one that speaks for it. */
-export function principalOf(orphans: Orphan[]): Orphan | undefined {
+export function primaryOrphanOf(orphans: Orphan[]): Orphan | undefined {
   const verified = orphans.filter(({ record }) => !record.unverified);
   const trusted = verified.length > 0 ? verified : orphans;
   return trusted.findLast(({ record }) => record.action === "retained") ?? trusted.at(-1);
@@ -230,7 +230,7 @@ async function objectsHolding(
 }
 
 /** Without the objects whose own deletion would delete the service: those do not want it. */
-export function wantingIt(holders: Holders): Holders {
+export function activeHolders(holders: Holders): Holders {
   const wants = (resource: Resource): boolean =>
     !resource.operator.holding.isPurging?.(resource) &&
     (!isTerminating(resource.object) || resource.operator.facts(resource).deletionPolicy === "retain");
@@ -268,11 +268,11 @@ export function warnOfUnchecked(reporter: Reporter, holders: Pick<Holders, "unch
 }
 
 /** `namespaces` are searched when the user may not list all of them. */
-export function rivalCheck(
+export function holderCheck(
   session: Session,
   service: ServiceRef | undefined,
   namespaces: (string | undefined)[],
-): RivalCheck {
+): HolderCheck {
   return async (own, reader) => {
     if (service === undefined) return undefined;
     const { objects } = await objectsHolding(reader, service, [
@@ -280,7 +280,7 @@ export function rivalCheck(
       own.namespace,
       ...namespaces,
     ]);
-    const rival = objects.find(({ kind, object }) => !hasSameName(refOf(kind, object), own));
-    return rival && heldByAnother(rival, service.id, service.operator.holding);
+    const other = objects.find(({ kind, object }) => !hasSameName(refOf(kind, object), own));
+    return other && heldByAnother(other, service.id, service.operator.holding);
   };
 }

@@ -33,8 +33,8 @@ export function sourcesOf(operators: Operator[], accepts: (kind: ServiceKind) =>
 /** The singular noun that a spelling stands for. */
 export function nounFor(operators: Operator[], word: string): string | undefined {
   const spelling = word.toLowerCase();
-  const spelled = sourcesOf(operators, (kind) => kind.noun === spelling || kind.aliases.includes(spelling));
-  return spelled[0]?.kind.noun;
+  const matching = sourcesOf(operators, (kind) => kind.noun === spelling || kind.aliases.includes(spelling));
+  return matching[0]?.kind.noun;
 }
 
 /** `instance` takes in every kind with that role, queues too; `queue` takes in queues alone. */
@@ -152,7 +152,7 @@ export async function findResource(
     answer === undefined ? [] : [{ ...source, object: answer }],
   );
   if (found.length > 1) throw ambiguous(name, found);
-  // "Not found" would be a guess while part of the answer is hidden.
+  // "Not found" would be a guess while part of the answer is forbidden.
   if (found.length === 0 && refusals[0] !== undefined) throw refusals[0];
   return found[0];
 }

@@ -15,7 +15,7 @@ import {
   type HolderIndex,
   isOrphan,
   isSameService,
-  principalOf,
+  primaryOrphanOf,
   serviceOf,
   warnOfUnchecked,
 } from "./holders.ts";
@@ -112,7 +112,7 @@ async function requireFreeId({ reporter }: Session, index: HolderIndex, draft: R
   const others = await index.othersOf(draft);
   const label = labelFor(draft);
   const [object] = others.objects;
-  const orphan = principalOf(others.orphans.filter(isOrphan));
+  const orphan = primaryOrphanOf(others.orphans.filter(isOrphan));
   if (object && !holding.isShareable) {
     const { reason, advice } = heldByAnother(object, serviceOf(draft)?.id, holding);
     throw new Failure(reason, { advice });
@@ -148,7 +148,7 @@ async function requireNoCollision(
   const colliding = records.filter(
     (record) => !record.closed && index.sourceOf(record)?.kind === draft.kind && collisionWith({ record }),
   );
-  const orphan = principalOf((await index.withPresence(colliding)).filter(isOrphan));
+  const orphan = primaryOrphanOf((await index.withPresence(colliding)).filter(isOrphan));
   if (orphan === undefined) {
     warnOfUnchecked(reporter, { unchecked: unread });
     return;

@@ -73,7 +73,7 @@ export function recordedUnder(instance: LedgerRecord, binding: LedgerRecord): Le
  * For a binding that is being deleted, and would go the moment that the name is taken. It goes now instead,
  * with a record and with no call to the broker.
  */
-export async function releaseStranded(
+export async function abandonStranded(
   session: Session,
   ledger: Ledger,
   index: HolderIndex,

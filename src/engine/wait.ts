@@ -77,7 +77,7 @@ export async function waitFor(
   try {
     await Promise.all(
       [...groups.values()].map(async (group) => {
-        await followGroup(session, group, goal, options, cancel.signal);
+        await watchGroup(session, group, goal, options, cancel.signal);
         if (group.some(({ verdict }) => verdict === "failed")) cancel.abort();
       }),
     );
@@ -85,9 +85,9 @@ export async function waitFor(
     cancel.abort();
     const pending = all.find(({ verdict }) => verdict === "pending");
     if (error instanceof Interrupted && pending)
-      throw new Interrupted({ advice: [goOnWaiting(pending, goal)] });
+      throw new Interrupted({ advice: [waitAgainAdvice(pending, goal)] });
     if (error instanceof TimedOut && pending)
-      throw new TimedOut(error.message, { advice: [goOnWaiting(pending, goal)] });
+      throw new TimedOut(error.message, { advice: [waitAgainAdvice(pending, goal)] });
     throw error;
   }
 
@@ -98,7 +98,7 @@ export async function waitFor(
   return all.map(({ resource }) => resource);
 }
 
-async function followGroup(
+async function watchGroup(
   session: Session,
   group: [Awaited, ...Awaited[]],
   goal: Goal,
@@ -113,7 +113,8 @@ async function followGroup(
   const pending = new Map(group.map((awaited) => [uidOf(awaited.resource.object), awaited]));
   let failed = false;
   const oldErrors = new Map(group.map((awaited) => [awaited, errorOf(awaited.resource)]));
-  const awaitsSilence = oneAttempt && [...oldErrors.values()].some(Boolean) && timeout > repeatedErrorTimeout;
+  const errorMayRepeat =
+    oneAttempt && [...oldErrors.values()].some(Boolean) && timeout > repeatedErrorTimeout;
   const defective = new AbortController();
   let reported: Promise<unknown> = Promise.resolve();
 
@@ -154,7 +155,7 @@ async function followGroup(
   };
 
   const limits = {
-    timeout: awaitsSilence ? repeatedErrorTimeout : timeout,
+    timeout: errorMayRepeat ? repeatedErrorTimeout : timeout,
     cancel: AbortSignal.any([cancel, defective.signal]),
   };
   await watchUntil(session, { kind, query, ...limits }, (change: WatchEvent) => {
@@ -168,7 +169,7 @@ async function followGroup(
   });
   const error = await reported;
   if (error !== undefined) throw error;
-  if (awaitsSilence) for (const awaited of pending.values()) awaited.verdict = "failed";
+  if (errorMayRepeat) for (const awaited of pending.values()) awaited.verdict = "failed";
 }
 
 /** The error after which the operator is trying again, if it is. */
@@ -186,7 +187,7 @@ function progressOf({ resource, firstError }: Awaited, status: Status): string {
     : `${now} (after: ${readableMessage(firstError)})`;
 }
 
-function goOnWaiting({ resource }: Awaited, goal: Goal): Advice {
+function waitAgainAdvice({ resource }: Awaited, goal: Goal): Advice {
   return {
     say: "The operation goes on in the cluster. To wait for it again:",
     run: svcat("wait", ...argumentsFor(resource), "--for", goal),
@@ -238,7 +239,7 @@ async function timeoutOf(
   const what = only ? labelFor(only.resource) : count(pending.length, "object");
   return new TimedOut(`timed out after ${formatDuration(timeout)} waiting for ${what} to be ${goal}`, {
     details,
-    advice: [...remedies, ...pending.slice(0, 1).map((awaited) => goOnWaiting(awaited, goal))],
+    advice: [...remedies, ...pending.slice(0, 1).map((awaited) => waitAgainAdvice(awaited, goal))],
   });
 }
 

@@ -7,7 +7,7 @@ import {
   type HolderIndex,
   isOrphan,
   isSameService,
-  principalOf,
+  primaryOrphanOf,
 } from "../engine/holders.ts";
 import { answersTo, isInstance, nameOfOrphan, withoutOrphanPrefix } from "../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../engine/ledger/orphans.ts";
@@ -57,7 +57,7 @@ export async function requireOrphan(
   const candidates = preferring(eligible, isOrphan, isInstance);
   const [first] = candidates;
   if (first && candidates.every((other) => isSameService(other, first)))
-    return principalOf(candidates) ?? first;
+    return primaryOrphanOf(candidates) ?? first;
   if (first) throw await ambiguous(index, name, candidates);
   const [other] = named;
   if (other) throw new Failure(`${labelOfRecord(other.record)} has a record, but ${whyNoOrphan(other)}`);

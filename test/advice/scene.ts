@@ -9,7 +9,7 @@ import { systemClock } from "../../src/base/clock.ts";
 import { exitCodes } from "../../src/base/errors.ts";
 import { type Args, type Result, ROOT, words } from "../support/cli.ts";
 import type { World } from "../support/test-world.ts";
-import type { Spelled, TracedCli } from "./sites.ts";
+import type { PrintedCommand, TracedCli } from "./sites.ts";
 
 /** What each file in `scenarios/` exports as `scenarios`, by name. */
 export type Scenarios = Record<string, (scene: Scene) => Promise<void>>;
@@ -33,7 +33,7 @@ export interface Output extends Result {
   line: string;
   /** Both streams, in order. */
   text: string;
-  spelled: Spelled[];
+  printedCommands: PrintedCommand[];
   retryContext: RetryContext;
 }
 
@@ -92,7 +92,7 @@ export class Scene {
     effect: Effect,
     { fill = {}, add = [], code, program: standIn, ...given }: Following = {},
   ): Promise<Output> => {
-    const isOutput = typeof source === "object" && "spelled" in source;
+    const isOutput = typeof source === "object" && "printedCommands" in source;
     const output = isOutput ? source : await this.run(source, given);
     const { kubeconfig, ahead, env } = output.retryContext;
     const retryContext = { kubeconfig, ahead, env, ...(isOutput ? given : {}) };
@@ -126,7 +126,7 @@ export class Scene {
       ...result,
       line: args.join(" "),
       text: result.stdout + result.stderr,
-      spelled: [],
+      printedCommands: [],
       retryContext,
     };
   }
@@ -151,7 +151,7 @@ export class Scene {
       // A prompt ends the stream that it wrote to, which a process's own streams survive.
       return Object.assign(written, { isTTY, columns: 500, end: () => written });
     };
-    const { code, spelled } = await this.cli.run(argv, {
+    const { code, printedCommands } = await this.cli.run(argv, {
       programName: "svcat",
       binDirectory: join(ROOT, "bin"),
       env: {
@@ -172,14 +172,14 @@ export class Scene {
       stderr: stream("stderr"),
     });
     await new Promise(setImmediate);
-    return { line: argv.join(" "), code, ...seen, spelled, retryContext };
+    return { line: argv.join(" "), code, ...seen, printedCommands, retryContext };
   }
 }
 
 /** The words of the first command after the sentence, as a shell reads them, and the places that made it. */
 async function commandUnder(sentence: string | RegExp, output: Output) {
   const lines = output.text.split("\n").map((line) => line.trim());
-  const programs = new Set(output.spelled.map(({ words: [program] }) => program));
+  const programs = new Set(output.printedCommands.map(({ words: [program] }) => program));
   const start = lines.findIndex((line) =>
     typeof sentence === "string" ? line.includes(sentence) : sentence.test(line),
   );
@@ -189,7 +189,9 @@ async function commandUnder(sentence: string | RegExp, output: Output) {
   const { stdout } = await promisify(execFile)("sh", ["-c", `printf '%s\\0' ${line}`]);
   const printed = stdout.split("\0").slice(0, -1);
   // The flags that choose the cluster are added at the end.
-  const fitting = output.spelled.filter(({ words }) => words.every((word, index) => word === printed[index]));
+  const fitting = output.printedCommands.filter(({ words }) =>
+    words.every((word, index) => word === printed[index]),
+  );
   const longest = Math.max(...fitting.map(({ words }) => words.length));
   expect(fitting, `${line} is not a CommandLine value`).not.toEqual([]);
   return {

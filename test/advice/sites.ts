@@ -11,7 +11,7 @@ import type { main } from "../../src/main.ts";
 import { ROOT } from "../support/cli.ts";
 
 /** A command that the CLI turned into text, and the places that made it, as `file:line:column`. */
-export interface Spelled {
+export interface PrintedCommand {
   words: string[];
   sites: string[];
 }
@@ -19,7 +19,7 @@ export interface Spelled {
 export interface TracedCli {
   /** Every place, with its line of source. */
   sites: Map<string, string>;
-  run(...args: Parameters<typeof main>): Promise<{ code: number; spelled: Spelled[] }>;
+  run(...args: Parameters<typeof main>): Promise<{ code: number; printedCommands: PrintedCommand[] }>;
 }
 
 export function readSources(): Map<string, string> {
@@ -54,7 +54,7 @@ export async function buildTracedCli(): Promise<TracedCli> {
     sources.set(path, lines.join("\n"));
   }
 
-  const currentRun = new AsyncLocalStorage<Spelled[]>();
+  const currentRun = new AsyncLocalStorage<PrintedCommand[]>();
   const madeAt = new WeakMap<object, string[]>();
   const traceAdvice =
     (site: string, make: (...args: unknown[]) => CommandLine) =>
@@ -62,11 +62,11 @@ export async function buildTracedCli(): Promise<TracedCli> {
       const line = make(...args);
       const known = madeAt.get(line);
       if (known) known.push(site);
-      else watchSpelling(line, site);
+      else watchPrinting(line, site);
       return line;
     };
   // Many commands are made and never shown. Only the code that prints one needs its program.
-  const watchSpelling = (line: CommandLine, site: string): void => {
+  const watchPrinting = (line: CommandLine, site: string): void => {
     const { program } = line;
     const made = [site];
     madeAt.set(line, made);
@@ -83,8 +83,8 @@ export async function buildTracedCli(): Promise<TracedCli> {
   return {
     sites,
     async run(argv, host) {
-      const spelled: Spelled[] = [];
-      return { code: await currentRun.run(spelled, () => traced.main(argv, host)), spelled };
+      const printedCommands: PrintedCommand[] = [];
+      return { code: await currentRun.run(printedCommands, () => traced.main(argv, host)), printedCommands };
     },
   };
 }

@@ -7,7 +7,7 @@ import {
   winnersAmong,
   winningRank,
 } from "../../src/catalog/conflicting-defaults.ts";
-import { CatalogHidden, selectFrom } from "../../src/catalog/selection.ts";
+import { CatalogForbidden, selectFrom } from "../../src/catalog/selection.ts";
 import { declaredType, typesOf } from "../../src/catalog/service-types.ts";
 import { anyCatalog, catalogOf, runs } from "./catalogs.ts";
 
@@ -105,9 +105,9 @@ test("a class of both scopes is settled by the namespace's default, and by nothi
 test("what may not be read is never reported as absent", () => {
   const catalog = catalogOf([{ name: "db", type: "sql", local: true, plans: [{ name: "own" }] }]);
   const partial = { ...catalog, gaps: [{ scope: "cluster", of: "classes" }] };
-  expect(() => selectFrom(partial, { class: "other", plan: "x" })).toThrow(CatalogHidden);
+  expect(() => selectFrom(partial, { class: "other", plan: "x" })).toThrow(CatalogForbidden);
   const plansOnly = { classes: [], plans: catalog.plans, gaps: [{ scope: "namespace", of: "classes" }] };
-  expect(() => selectFrom(plansOnly, { plan: "own" })).toThrow(CatalogHidden);
+  expect(() => selectFrom(plansOnly, { plan: "own" })).toThrow(CatalogForbidden);
   expect(() => selectFrom(partial, { class: "db", plan: "x" })).toThrow("has no plan named");
   expect(selectFrom(partial, { type: "sql" }).warnings).toEqual([expect.stringContaining("may not read")]);
 });

@@ -167,15 +167,19 @@ test("noise is read or refused, and nothing else happens", async () => {
 });
 
 test("secret transforms are one known kind each, with all of its fields", () => {
-  const flawOf = (value) => () => checkSecretTransforms(value, source);
+  const whyInvalid = (value) => () => checkSecretTransforms(value, source);
   expect(checkSecretTransforms({ removeKey: { key: "a" } }, source)).toEqual([{ removeKey: { key: "a" } }]);
-  expect(flawOf([{ removeKey: { key: "a" } }, { rename: {} }])).toThrow("number 2 must be exactly one of");
-  expect(flawOf({ removeKey: { key: "a" }, renameKey: { from: "a", to: "b" } })).toThrow("exactly one of");
-  expect(flawOf({ addKey: { key: "a" } })).toThrow("needs one of jsonPathExpression");
-  expect(flawOf({ addKey: { key: "port", stringValue: 5432 } })).toThrow(
+  expect(whyInvalid([{ removeKey: { key: "a" } }, { rename: {} }])).toThrow(
+    "number 2 must be exactly one of",
+  );
+  expect(whyInvalid({ removeKey: { key: "a" }, renameKey: { from: "a", to: "b" } })).toThrow(
+    "exactly one of",
+  );
+  expect(whyInvalid({ addKey: { key: "a" } })).toThrow("needs one of jsonPathExpression");
+  expect(whyInvalid({ addKey: { key: "port", stringValue: 5432 } })).toThrow(
     "needs text in quotes for addKey.stringValue",
   );
-  expect(flawOf({ addKey: { key: "a", value: "plain text" } })).toThrow("needs base64");
-  expect(flawOf({ renameKey: { from: "a", to: "a b" } })).toThrow("a key that a Secret cannot have");
-  expect(flawOf({ addKeysFrom: { secretRef: {} } })).toThrow("needs a secretRef");
+  expect(whyInvalid({ addKey: { key: "a", value: "plain text" } })).toThrow("needs base64");
+  expect(whyInvalid({ renameKey: { from: "a", to: "a b" } })).toThrow("a key that a Secret cannot have");
+  expect(whyInvalid({ addKeysFrom: { secretRef: {} } })).toThrow("needs a secretRef");
 });

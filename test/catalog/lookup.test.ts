@@ -42,7 +42,7 @@ test("a slash may be part of either name", () => {
 });
 
 const optional = (value) => fc.option(value, { nil: undefined, freq: 2 });
-const anyWish = fc.record({
+const anyPlanQuery = fc.record({
   class: optional(anyName),
   plan: optional(anyName),
   type: optional(fc.constantFrom("Sql", "cache")),
@@ -59,10 +59,10 @@ function attempt(catalog, planQuery) {
   }
 }
 
-test("a selection meets the whole wish, and reading fewer plans never changes it", () => {
+test("a selection meets the whole query, and reading fewer plans never changes it", () => {
   let selected = 0;
   fc.assert(
-    fc.property(anyCatalog, anyWish, (catalog, planQuery) => {
+    fc.property(anyCatalog, anyPlanQuery, (catalog, planQuery) => {
       const selection = attempt(catalog, planQuery);
       const searched = classesToSearch(catalog.classes, planQuery) ?? catalog.classes;
       expect(attempt({ ...catalog, plans: plansOf(catalog.plans, ...searched) }, planQuery)).toEqual(

@@ -332,8 +332,8 @@ describe("--abandon", () => {
           .filter(({ object }) => object.name === name)
           .map(({ object }) => object.noun);
       for (const kind of ["instance", "binding"]) {
-        const isLetGo = !(await world.api.get(kind, name))?.metadata.finalizers?.length;
-        if (isLetGo) expect(await recorded(), `killed after write ${round}`).toContain(kind);
+        const isAbandoned = !(await world.api.get(kind, name))?.metadata.finalizers?.length;
+        if (isAbandoned) expect(await recorded(), `killed after write ${round}`).toContain(kind);
       }
       expect((await world.svcat(line)).code).toBe(0);
       expect([await world.api.get("instance", name), await world.api.get("binding", name)]).toEqual([

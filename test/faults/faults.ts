@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { buffer, json } from "node:stream/consumers";
 import type { ProxiedRequest, Verdict } from "../support/proxy.ts";
 
-export interface Moment {
+export interface FaultContext {
   request: ProxiedRequest;
   /** Lands the request on the API server. */
   forward(): Promise<IncomingMessage>;
@@ -16,7 +16,7 @@ export interface Moment {
 export interface Fault {
   name: string;
   suits(request: ProxiedRequest): boolean;
-  strike(moment: Moment): Verdict | Promise<Verdict>;
+  strike(moment: FaultContext): Verdict | Promise<Verdict>;
   /** Whether the command must succeed all the same. */
   isHarmless?(request: ProxiedRequest): boolean;
   /** Where it is harmless, the very same request is sent again, so one run can take it at every such request. */
@@ -42,11 +42,11 @@ function refusal(code: number, reason: string) {
   return { kind: "Status", apiVersion: "v1", status: "Failure", code, reason, message: `injected ${reason}` };
 }
 
-async function land({ forward }: Moment): Promise<void> {
+async function land({ forward }: FaultContext): Promise<void> {
   (await forward()).resume();
 }
 
-async function sendHalf({ request, forward, response }: Moment): Promise<void> {
+async function sendHalf({ request, forward, response }: FaultContext): Promise<void> {
   const answer = await forward();
   const content = request.isWatch ? Buffer.from('{"type":"MODIFIED","object":{') : await buffer(answer);
   response.writeHead(answer.statusCode ?? 200, answer.headers);

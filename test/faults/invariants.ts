@@ -25,12 +25,12 @@ export interface Provider {
   standsFor(objectOrRecord: Json, service: string): boolean;
 }
 
-export interface Census {
+export interface ClusterState {
   objects: Json[];
   deletions: number;
 }
 
-export async function takeCensus(world: World, provider: Provider): Promise<Census> {
+export async function readClusterState(world: World, provider: Provider): Promise<ClusterState> {
   const lists = await Promise.all(provider.kinds.map((kind) => world.api.list(kind)));
   return { objects: lists.flat(), deletions: provider.deletions() };
 }
@@ -54,13 +54,13 @@ const isGuarded = (object: Json | undefined) => finalizersOf(object).some((name)
 export async function expectPromisesKept(
   world: World,
   provider: Provider,
-  before: Census,
+  before: ClusterState,
   mayDelete: boolean,
 ) {
   await provider.settled();
-  // The operator works on, so only a service that exists both before and after the census can be held to it.
+  // The operator works on, so only a service that exists both before and after the reading can be held to it.
   const earlier = await provider.services();
-  const now = await takeCensus(world, provider);
+  const now = await readClusterState(world, provider);
   const records = await openRecords(world);
   if (!mayDelete) expect(now.deletions, "deletions that reached the broker").toBe(before.deletions);
 

@@ -2,7 +2,7 @@ import type { TestAPI } from "vitest";
 import type { ProxiedRequest } from "../support/proxy.ts";
 import type { World } from "../support/world.ts";
 import { type Fault, faults } from "./faults.ts";
-import { type Blow, runTrial, type Scenario } from "./trial.ts";
+import { type Injection, runTrial, type Scenario } from "./trial.ts";
 
 const isThorough = Boolean(process.env.FAULT_THOROUGH);
 
@@ -17,12 +17,12 @@ export function defineMatrix(test: TestAPI<{ world: World }>, scenarios: Scenari
         undisturbed ??= runTrial(sandbox, scenario);
         task.meta.fault = fault.name;
         task.meta.trials = [];
-        for (const blow of blowsOf(fault, (await undisturbed).requests)) {
+        for (const injection of injectionsOf(fault, (await undisturbed).requests)) {
           const {
             outcome = "broke an invariant",
             strikes = 0,
             error,
-          } = await runTrial(sandbox, scenario, blow).catch((error) => ({ error }));
+          } = await runTrial(sandbox, scenario, injection).catch((error) => ({ error }));
           task.meta.trials.push({ outcome, strikes });
           expect.soft(error, error?.message).toBeUndefined();
         }
@@ -31,10 +31,10 @@ export function defineMatrix(test: TestAPI<{ world: World }>, scenarios: Scenari
   }
 }
 
-function blowsOf(fault: Fault, requests: ProxiedRequest[]): Blow[] {
+function injectionsOf(fault: Fault, requests: ProxiedRequest[]): Injection[] {
   const sharesRun = (request) => !isThorough && Boolean(fault.isResent && fault.isHarmless(request));
   const alone = { ...fault, suits: (request) => fault.suits(request) && !sharesRun(request) };
-  const blows: Blow[] = requests
+  const blows: Injection[] = requests
     .filter(alone.suits)
     .map((_, index) => ({ fault: alone, nth: index + 1, spawn: isThorough }));
   return requests.some(sharesRun)

@@ -12,7 +12,7 @@ import {
   expectPromisesKept,
   falselyDeleted,
   type Provider,
-  takeCensus,
+  readClusterState,
   unguardedWrites,
 } from "./invariants.ts";
 
@@ -33,7 +33,7 @@ export interface Scenario {
   nothingLeft?: RegExp;
 }
 
-export interface Blow {
+export interface Injection {
   fault: Fault;
   /** Which of the requests that the fault suits, counted from 1; or each of them, the first time it is sent. */
   nth: number | "each";
@@ -49,11 +49,13 @@ const requestTimeout = "1s";
 const longestRun = 60_000;
 const staleToken = "stale";
 
-export async function runTrial(sandbox: Sandbox, scenario: Scenario, blow?: Blow) {
+export async function runTrial(sandbox: Sandbox, scenario: Scenario, injection?: Injection) {
   const world = await World.open(sandbox);
-  const story = [`${scenario.command}${blow ? `, with "${blow.fault.name}" at number ${blow.nth}` : ""}`];
+  const story = [
+    `${scenario.command}${injection ? `, with "${injection.fault.name}" at number ${injection.nth}` : ""}`,
+  ];
   try {
-    return await judge(world, scenario, blow, story);
+    return await judge(world, scenario, injection, story);
   } catch (error) {
     error.message = `${error.message}\n${story.join("\n")}`;
     throw error;
@@ -62,10 +64,10 @@ export async function runTrial(sandbox: Sandbox, scenario: Scenario, blow?: Blow
   }
 }
 
-async function judge(world: World, scenario: Scenario, blow: Blow | undefined, story: string[]) {
+async function judge(world: World, scenario: Scenario, injection: Injection | undefined, story: string[]) {
   const provider = await scenario.given(world);
   const command = scenario.command.replace("BROKER", provider.url).replace("HOME", world.directory);
-  const before = await takeCensus(world, provider);
+  const before = await readClusterState(world, provider);
   let atStart = before.objects;
   const check = async (run: string, result: Result, requests: ProxiedRequest[]) => {
     story.push(`${run} run, exit code ${result.code}:`, result.stdout + result.stderr);
@@ -83,7 +85,7 @@ async function judge(world: World, scenario: Scenario, blow: Blow | undefined, s
     atStart = present;
   };
 
-  const first = await runThroughProxy(world, command, blow);
+  const first = await runThroughProxy(world, command, injection);
   const { result, requests, struck, strikes } = first;
   story.push(
     ...requests.map(
@@ -91,7 +93,7 @@ async function judge(world: World, scenario: Scenario, blow: Blow | undefined, s
     ),
   );
   await check("first", result, requests);
-  expectTrueEnding(result, struck && blow?.fault, struck);
+  expectTrueEnding(result, struck && injection?.fault, struck);
 
   if (result.code !== 0) {
     const second = await runThroughProxy(world, command);
@@ -115,7 +117,7 @@ function expectTrueEnding({ code, stderr }: Result, fault?: Fault, struck?: Prox
   expect(said, "a true error").toMatch(fault.error);
 }
 
-function aim({ fault, nth }: Blow): (request: ProxiedRequest) => boolean {
+function aim({ fault, nth }: Injection): (request: ProxiedRequest) => boolean {
   let suited = 0;
   const awaitingRepeat = new Set<string>();
   return (request) => {
@@ -128,7 +130,7 @@ function aim({ fault, nth }: Blow): (request: ProxiedRequest) => boolean {
   };
 }
 
-async function runThroughProxy(world: World, command: string, blow?: Blow) {
+async function runThroughProxy(world: World, command: string, injection?: Injection) {
   const proxy = await world.proxy();
   const { token, certificate } = world.api.access;
   const tokenFile = world.file("token", staleToken);
@@ -139,7 +141,7 @@ async function runThroughProxy(world: World, command: string, blow?: Blow) {
   );
   let struck: ProxiedRequest | undefined;
   let strikes = 0;
-  const isTarget = blow && aim(blow);
+  const isTarget = injection && aim(injection);
   let isExpired = false;
   const expireToken = () => {
     isExpired = true;
@@ -159,11 +161,11 @@ async function runThroughProxy(world: World, command: string, blow?: Blow) {
       signIn();
       return forward();
     };
-    return blow.fault.strike({ request, forward: land, response, expireToken, kill: running.kill });
+    return injection.fault.strike({ request, forward: land, response, expireToken, kill: running.kill });
   });
-  const line = blow?.fault.hangs ? `${command} --request-timeout ${requestTimeout}` : command;
+  const line = injection?.fault.hangs ? `${command} --request-timeout ${requestTimeout}` : command;
   const running =
-    blow?.spawn || blow?.fault.exitCode
+    injection?.spawn || injection?.fault.exitCode
       ? world.start(line, { kubeconfig: config })
       : startInProcess(world, line, config);
   let isOverdue = false;

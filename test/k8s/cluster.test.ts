@@ -105,13 +105,13 @@ test("pages through a list, and follows it with all rights or few", async ({ wor
   const limited = (await open({ kubeconfig: getter })).cluster;
   expect(await refusalOf(limited.list(configMap))).toBe("forbidden");
   expect(await limited.whoAmI()).toMatch(/^system:serviceaccount:default:user-/);
-  for (const [follower, name] of [
+  for (const [watcher, name] of [
     [cluster, "c10"],
     [limited, "c11"],
   ]) {
     const seen = [];
     const stop = new AbortController();
-    for await (const { type, object } of follower.listWatch(
+    for await (const { type, object } of watcher.listWatch(
       configMap,
       { namespace, fieldSelector: `metadata.name=${name}` },
       stop.signal,

@@ -7,7 +7,7 @@ import { allowedValues, declares, itemOf, jsonTypesOf, propertyOf, type Shape, s
 
 const jsonNumber = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/;
 
-function typeSpelled(text: string): string | undefined {
+function typeOfLiteral(text: string): string | undefined {
   if (jsonNumber.test(text)) return "number";
   if (text === "true" || text === "false") return "boolean";
   if (text === "null") return "null";
@@ -20,7 +20,7 @@ function typedText(text: string, shape: Shape, name: string): Json {
   const types = jsonTypesOf(shape).map((type) => (type === "integer" ? "number" : type));
   const listed = allowedValues(shape);
   const takesText = types.includes("string") && (listed.length === 0 || listed.includes(text));
-  if (takesText || !types.includes(typeSpelled(text) ?? "")) return text;
+  if (takesText || !types.includes(typeOfLiteral(text) ?? "")) return text;
   return parseJson(text, { name: `the parameter ${name}`, onCommandLine: true });
 }
 

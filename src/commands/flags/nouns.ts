@@ -26,8 +26,8 @@ export function allNouns(): Noun[] {
 /** The one that the word spells, or else all of them. */
 export function nounsReachedBy(word = ""): Noun[] {
   const nouns = allNouns();
-  const spelled = nouns.filter(({ singular, plural, shortForms }) =>
+  const matching = nouns.filter(({ singular, plural, shortForms }) =>
     [singular, plural, ...shortForms].includes(word),
   );
-  return spelled.length > 0 ? spelled : nouns;
+  return matching.length > 0 ? matching : nouns;
 }

@@ -10,6 +10,7 @@ import type { Resource } from "../../operators/operator.ts";
 import { labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { isRetained } from "../delete.ts";
 import {
+  activeHolders,
   describeHolders,
   describeUnchecked,
   type HolderIndex,
@@ -17,7 +18,6 @@ import {
   isHeld,
   isOrphan,
   serviceOf,
-  wantingIt,
 } from "../holders.ts";
 import type { Orphan } from "../ledger/orphans.ts";
 import { labelOfRecord } from "../ledger/record.ts";
@@ -84,7 +84,7 @@ export async function unblockedDeletion(binding: Resource, batch: Batch): Promis
 
 /** Those that want the service, which an object that the same command deletes does not. */
 export async function otherHolders(subject: Resource, { holders, actionOn }: Batch): Promise<Holders> {
-  const { objects, orphans, unchecked } = wantingIt(await holders.othersOf(subject));
+  const { objects, orphans, unchecked } = activeHolders(await holders.othersOf(subject));
   return {
     objects: objects.filter((other) => actionOn(uidOf(other.object)) !== "delete" || isRetained(other)),
     // A purge works through an object of its own, and has dealt with the records already.

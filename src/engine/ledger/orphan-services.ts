@@ -1,4 +1,4 @@
-import { type HolderIndex, type Holders, wantingIt } from "../holders.ts";
+import { activeHolders, type HolderIndex, type Holders } from "../holders.ts";
 import { nameOfOrphan } from "./orphan-names.ts";
 import type { Orphan } from "./orphans.ts";
 
@@ -11,5 +11,5 @@ export interface OrphanedService extends Orphan {
 
 export async function orphanedService(index: HolderIndex, orphan: Orphan): Promise<OrphanedService> {
   const [name, others] = await Promise.all([nameOfOrphan(index, orphan), index.othersOf(orphan)]);
-  return { ...orphan, name, others: wantingIt(others) };
+  return { ...orphan, name, others: activeHolders(others) };
 }

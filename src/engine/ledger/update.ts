@@ -33,7 +33,7 @@ export async function retryOnConflict<T>(
   }
 }
 
-/** `blind` tries to add before it looks, which saves bulk work a request for each record. */
+/** `expectsNew` tries to add before it looks, which saves bulk work a request for each record. */
 export async function updateRecord(
   session: Session,
   store: RecordStore,

@@ -15,7 +15,7 @@ import type { Subject } from "../interface/kinds.ts";
 import { holdsOwnFinalizer } from "../interface/kinds.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import { deletionUnderWay, mendAsReported, missingParameters, waitsForInstance } from "../shared/causes.ts";
-import { letGoAdvice, unbindAndDestroy } from "../shared/deletion-advice.ts";
+import { abandonAdvice, unbindAndDestroy } from "../shared/deletion-advice.ts";
 import { refined } from "../shared/known-errors.ts";
 import { argumentsFor, removalOf, retryAdvice } from "../shared/naming.ts";
 import { kubectlOn } from "../shared/objects.ts";
@@ -199,7 +199,7 @@ async function whatBlocks(resource: Subject, reader: CachedReader): Promise<Caus
     // The instance's deletion fails for as long as it has bindings, so this one is the root.
     if (isTerminating(object)) {
       const instance = { kind: instanceKind, object };
-      const advice = [letGoAdvice(instance), unbindAndDestroy(resource)];
+      const advice = [abandonAdvice(instance), unbindAndDestroy(resource)];
       return {
         code: "instance-terminating",
         summary: "its instance is being deleted",
@@ -252,7 +252,7 @@ async function troubleDeleting(resource: Subject, reader: CachedReader): Promise
     code: "bindings-remain",
     summary: "the deletion fails, and it still has bindings",
     words,
-    advice: live.length === 0 ? [] : [letGoAdvice(resource), ...live.slice(0, 5).map(unbindAndDestroy)],
+    advice: live.length === 0 ? [] : [abandonAdvice(resource), ...live.slice(0, 5).map(unbindAndDestroy)],
     blockedBy: bindings,
     destroys: resource,
   };

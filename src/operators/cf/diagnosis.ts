@@ -23,7 +23,7 @@ import {
   refuseToDeleteOthersSecret,
   waitsForInstance,
 } from "../shared/causes.ts";
-import { letGoAdvice, unbindAndDestroy } from "../shared/deletion-advice.ts";
+import { abandonAdvice, unbindAndDestroy } from "../shared/deletion-advice.ts";
 import { refined } from "../shared/known-errors.ts";
 import { argumentsFor, labelFor, removalOf, retryAdvice } from "../shared/naming.ts";
 import { kubectlOn } from "../shared/objects.ts";
@@ -127,7 +127,7 @@ async function heldByDependents(resource: Subject, reader: CachedReader): Promis
     code: isInstance ? "bindings-remain" : "instances-remain",
     summary: `the operator waits until its ${isInstance ? "bindings" : "instances"} are gone`,
     advice: [
-      ...(isInstance && live.length > 0 ? [letGoAdvice(resource)] : []),
+      ...(isInstance && live.length > 0 ? [abandonAdvice(resource)] : []),
       ...live
         .slice(0, 5)
         .map((user) =>

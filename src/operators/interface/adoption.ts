@@ -33,7 +33,7 @@ export interface Purge {
  * Refuses if a live object other than the one at `own` has the service's ID. Of two runs for one service, each
  * asks after it has created its object, so one sees the other.
  */
-export type RivalCheck = (own: ObjectRef, reader: CachedReader) => Promise<RefuseStep | undefined>;
+export type HolderCheck = (own: ObjectRef, reader: CachedReader) => Promise<RefuseStep | undefined>;
 
 export interface PurgeRequest {
   lost: LostService;
@@ -41,7 +41,7 @@ export interface PurgeRequest {
   unfinished: KubeObject | undefined;
   /** For a binding, the live object that stands for its service. */
   instance: KubeObject | undefined;
-  checkRivals: RivalCheck;
+  checkHolders: HolderCheck;
 }
 
 /** The engine has made sure that nobody else holds the service. */
@@ -53,7 +53,7 @@ export interface Adoption {
    * the object, or takes up the one that an earlier run left, and is done once that is ready (and retained,
    * where the operator can retain). It must refuse an object that it did not make.
    */
-  prepare(request: AdoptionRequest, session: ReadSession, checkRivals: RivalCheck): Promise<Procedure>;
+  prepare(request: AdoptionRequest, session: ReadSession, checkHolders: HolderCheck): Promise<Procedure>;
   /** Likewise checks first and writes nothing. */
   purge: { prepare(request: PurgeRequest, session: ReadSession): Promise<Purge> } | Unsupported;
 }

@@ -57,7 +57,7 @@ export interface Draft {
   /** How the existing object differs in ways that its `spec` does not show. */
   differences?: Difference[];
   /** The parameters whose values a list of differences must not show. */
-  hiddenPaths?: SecretPaths;
+  maskedPaths?: SecretPaths;
 }
 
 /** Each method throws a `Failure` to refuse, and may warn through the session. */

@@ -24,17 +24,17 @@ const orphaning = "orphan";
 /** The finalizer goes first, always: a deletion with it in place reaches the broker within milliseconds. */
 export async function nextAbandonStep(resource: Subject, reader: CachedReader): Promise<Step> {
   const { kind, object } = resource;
-  if (kind === clusterScope.broker) return releaseClusterBroker(resource, reader);
+  if (kind === clusterScope.broker) return abandonClusterBroker(resource, reader);
   if (!hasFinalizer(object)) return isTerminating(object) ? done : deleteUnchanged(resource);
 
-  const plain = release(resource);
+  const plain = removeFinalizer(resource);
   if (kind !== instanceKind || textAt(object, `${classRef}.name`) === undefined) return plain;
   const serviceClass = await classOf(object, reader);
-  if (serviceClass === undefined) return releaseWithoutClass(object);
+  if (serviceClass === undefined) return removeFinalizerWithoutClass(object);
   if (serviceClass !== "forbidden") return plain;
   return {
     ...plain,
-    ifDenied: { by: `validating.${instanceKind.plural}.${group}`, take: releaseWithoutClass(object) },
+    ifDenied: { by: `validating.${instanceKind.plural}.${group}`, take: removeFinalizerWithoutClass(object) },
   };
 }
 
@@ -50,7 +50,7 @@ export function cautionsFor(resource: Subject): string[] {
   ];
 }
 
-function release({ kind, object }: Subject): Extract<ClusterWrite, { action: "patch" }> {
+function removeFinalizer({ kind, object }: Subject): Extract<ClusterWrite, { action: "patch" }> {
   return patchStep(kind, object, "remove the finalizer", [
     sameObject(object),
     ...removeFinalizers(object, finalizer),
@@ -62,7 +62,7 @@ function release({ kind, object }: Subject): Extract<ClusterWrite, { action: "pa
  * reference while an operation is recorded. The reference and the finalizer must go in one patch, and
  * `asyncOpInProgress` before them: either slip crashes the controller.
  */
-function releaseWithoutClass(instance: KubeObject): ClusterWrite {
+function removeFinalizerWithoutClass(instance: KubeObject): ClusterWrite {
   const forgetOperation: PatchOperation[] = removeFields(
     instance,
     ...operationFields.map((field) => `status.${field}`),
@@ -85,7 +85,7 @@ function releaseWithoutClass(instance: KubeObject): ClusterWrite {
 }
 
 /** Its classes and plans are left behind, because without them its instances could not even be annotated. */
-async function releaseClusterBroker(resource: Subject, reader: CachedReader): Promise<Step> {
+async function abandonClusterBroker(resource: Subject, reader: CachedReader): Promise<Step> {
   const { object } = resource;
   const finalizers = finalizersOf(object);
   const keepCatalog = deleteUnchanged(resource, "Orphan");
@@ -95,10 +95,10 @@ async function releaseClusterBroker(resource: Subject, reader: CachedReader): Pr
       ? { action: "wait", for: `the garbage collector to release the classes of ${nameOf(object)}` }
       : done;
   }
-  if (!isTerminating(object) || finalizers.includes(orphaning)) return release(resource);
+  if (!isTerminating(object) || finalizers.includes(orphaning)) return removeFinalizer(resource);
   const classes = visible(await reader.all(clusterScope.class, undefined)) ?? [];
   const ownsAny = classes.some((entry) =>
     objectsAt(entry, "metadata.ownerReferences").some(({ uid }) => uid === uidOf(object)),
   );
-  return ownsAny ? keepCatalog : release(resource);
+  return ownsAny ? keepCatalog : removeFinalizer(resource);
 }

@@ -6,7 +6,7 @@ import type { Subject } from "../interface/kinds.ts";
 import { deletionPolicyKey } from "../interface/retention.ts";
 import { storedKeys } from "./catalog/stored.ts";
 import {
-  instanceAddressOf,
+  instanceRefOf,
   offeringRefOf,
   scopeOfInstance,
   secretNameOf,
@@ -22,7 +22,7 @@ export function factsOf({ kind, object }: Subject): Facts {
     serviceType: annotationOf(object, storedKeys.type),
   };
   if (kind.role === "binding")
-    return { ...common, instance: instanceAddressOf(object), secretName: secretNameOf(object) };
+    return { ...common, instance: instanceRefOf(object), secretName: secretNameOf(object) };
 
   const { classField, planField } = scopeOfInstance(object);
   const offering = offeringRefOf(object);

@@ -7,14 +7,14 @@ import { type CachedReader, visible } from "../interface/reader.ts";
 import { factsOf } from "./facts.ts";
 import { instanceKind } from "./kinds.ts";
 import { readOffering } from "./offerings.ts";
-import { instanceAddressOf, lineageOf, offeringRefOf, sentPlanProperty } from "./references.ts";
+import { instanceRefOf, lineageOf, offeringRefOf, sentPlanProperty } from "./references.ts";
 
 export async function identify(resource: Subject, reader: CachedReader): Promise<Identity> {
   const { kind, object } = resource;
   if (kind.role === "broker") return { broker: brokerOf(object), ids: {}, costs: [] };
   if (kind.role === "instance") return identifyInstance(resource, reader);
 
-  const ref = instanceAddressOf(object);
+  const ref = instanceRefOf(object);
   const instance = ref && visible(await reader.find(ref));
   const owner =
     instance && (await identifyInstance({ ...resource, kind: instanceKind, object: instance }, reader));

@@ -108,7 +108,7 @@ async function fetchEntries(
   { cluster }: ReadSession,
   wanted: Wanted[],
   extent: OfferingExtent,
-  onHidden?: () => void,
+  onForbidden?: () => void,
 ): Promise<{ kind: Kind; object: KubeObject }[]> {
   const distinct = new Map(wanted.map((each) => [keyOf(each.ref), each])).values();
   const lists = await Promise.all(
@@ -117,7 +117,7 @@ async function fetchEntries(
         return (await fetchKind(cluster, kind, ofKind, extent)).map((object) => ({ kind, object }));
       } catch (error) {
         if (!isStatusError(error, "forbidden") && !(error instanceof NotInstalled)) throw error;
-        onHidden?.();
+        onForbidden?.();
         return [];
       }
     }),

@@ -80,7 +80,7 @@ export function instanceNameOf(binding: KubeObject): string | undefined {
   return textAt(binding, "spec.instanceRef.name");
 }
 
-export function instanceAddressOf(binding: KubeObject): ObjectRef | undefined {
+export function instanceRefOf(binding: KubeObject): ObjectRef | undefined {
   const name = instanceNameOf(binding);
   return name === undefined ? undefined : { kind: instanceKind, namespace: namespaceOf(binding), name };
 }

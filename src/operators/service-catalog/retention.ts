@@ -5,7 +5,7 @@ import { addFinalizer, removeFinalizers, setAnnotations, unchanged } from "../..
 import type { Subject } from "../interface/kinds.ts";
 import { type DeletionPolicy, deletionPolicyKey, type Retention } from "../interface/retention.ts";
 import { done, patchStep, type Step } from "../interface/steps.ts";
-import { letGoAdvice } from "../shared/deletion-advice.ts";
+import { abandonAdvice } from "../shared/deletion-advice.ts";
 import { argumentsFor, labelFor, retryAdvice } from "../shared/naming.ts";
 import { finalizer, instanceKind } from "./kinds.ts";
 import {
@@ -14,7 +14,7 @@ import {
   isAtRest,
   isProvisionCallOut,
   isProvisioned,
-  withLastWords,
+  withBrokerMessage,
 } from "./state.ts";
 
 // The controller calls the broker about a deletion only while its finalizer is there, and never puts it back.
@@ -31,7 +31,7 @@ function retain(resource: Subject): Step {
     if (!hasFailed(object)) return { action: "wait", for: "the provision to end" };
     return {
       action: "refuse",
-      reason: withLastWords(
+      reason: withBrokerMessage(
         `${labelFor(resource)} failed to provision, and cannot be retained until it has`,
         object,
       ),
@@ -78,7 +78,7 @@ function tooLate(resource: Subject, policy: DeletionPolicy): Step {
       ? `${reason}; the broker has been asked to delete its service, which can be saved only if that fails`
       : `${reason}, but its service can still be saved`,
     advice: [
-      letGoAdvice(resource, "Do not unbind. Let go of it, keeping the Secrets of its bindings:"),
+      abandonAdvice(resource, "Do not unbind. Let go of it, keeping the Secrets of its bindings:"),
       { say: "Then take it back:", run: svcat("adopt", nameOf(object), ...inNamespace(namespaceOf(object))) },
     ],
   };

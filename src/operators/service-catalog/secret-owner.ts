@@ -14,11 +14,11 @@ import { asForeign, type ForeignSecret, SecretAtRisk } from "../shared/secret-at
 import { bindingKind } from "./kinds.ts";
 import { secretNameOf } from "./references.ts";
 
-/** `doomed`: its owner is a binding that is being deleted itself. */
+/** `isOwnerTerminating`: its owner is a binding that is being deleted itself. */
 export async function foreignSecretOf(
   binding: KubeObject,
   reader: CachedReader,
-): Promise<(ForeignSecret & { doomed?: boolean }) | undefined> {
+): Promise<(ForeignSecret & { isOwnerTerminating?: boolean }) | undefined> {
   const name = secretNameOf(binding);
   const namespace = namespaceOf(binding);
   if (name === undefined) return undefined;
@@ -26,15 +26,17 @@ export async function foreignSecretOf(
   const controller = secret && secret !== "forbidden" ? controllerOf(secret) : undefined;
   if (secret === undefined || controller?.uid === uidOf(binding)) return undefined;
 
-  const rivals = visible(await reader.where(bindingKind, namespace, secretNameOf, name)) ?? [];
+  const candidates = visible(await reader.where(bindingKind, namespace, secretNameOf, name)) ?? [];
   // Without the right to read the Secret, another binding that is ready under its name must be its owner.
-  const rival = rivals.find((other) =>
+  const owner = candidates.find((other) =>
     secret === "forbidden"
       ? uidOf(other) !== uidOf(binding) && conditionOf(other, "Ready")?.status === "True"
       : uidOf(other) === controller?.uid,
   );
-  if (rival)
-    return { name, owner: `binding/${nameOf(rival)}`, ownerUid: uidOf(rival), doomed: isTerminating(rival) };
+  if (owner) {
+    const isOwnerTerminating = isTerminating(owner);
+    return { name, owner: `binding/${nameOf(owner)}`, ownerUid: uidOf(owner), isOwnerTerminating };
+  }
   return secret === "forbidden" ? undefined : asForeign(secret);
 }
 
@@ -43,5 +45,5 @@ export async function checkDeletion(resource: Subject, reader: CachedReader): Pr
   const { kind, object } = resource;
   if (kind !== bindingKind || isTerminating(object)) return;
   const foreign = await foreignSecretOf(object, reader);
-  if (foreign && !foreign.doomed) throw new SecretAtRisk(resource, foreign);
+  if (foreign && !foreign.isOwnerTerminating) throw new SecretAtRisk(resource, foreign);
 }

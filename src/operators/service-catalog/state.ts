@@ -56,7 +56,7 @@ export function readyReason(object: KubeObject): string | undefined {
 }
 
 /** The provision got a 409 or the like, and the controller will repeat it for ever. No call is out just now. */
-export function isTurnedAway(instance: KubeObject): boolean {
+export function isProvisionRejected(instance: KubeObject): boolean {
   return (
     isObserved(instance) &&
     readyReason(instance) === "ProvisionCallFailed" &&
@@ -70,7 +70,7 @@ export function isProvisionCallOut(instance: KubeObject): boolean {
 }
 
 /** The broker's error, from whichever condition still holds it. */
-function lastWords(object: KubeObject): string | undefined {
+function brokerMessageOf(object: KubeObject): string | undefined {
   const telling = ["Failed", "OrphanMitigation"]
     .map((type) => conditionOf(object, type))
     .find((condition) => condition?.status === "True");
@@ -78,8 +78,8 @@ function lastWords(object: KubeObject): string | undefined {
 }
 
 /** The text, and then those words if they are about the latest request. */
-export function withLastWords(text: string, instance: KubeObject): string {
-  const words = isObserved(instance) ? lastWords(instance) : undefined;
+export function withBrokerMessage(text: string, instance: KubeObject): string {
+  const words = isObserved(instance) ? brokerMessageOf(instance) : undefined;
   return words === undefined ? text : `${text}: ${readableMessage(words)}`;
 }
 
@@ -97,7 +97,7 @@ export function serviceState({ kind, object }: Subject): "deleted" | "never-crea
   const deletion = textAt(object, `status.${kind.role === "binding" ? "unbindStatus" : "deprovisionStatus"}`);
   if (deletion === "Succeeded" && isTerminating(object)) return "deleted";
   // A new instance says NotRequired too, until the moment that its provision is sent.
-  return deletion === "NotRequired" && (hasFailed(object) || isTurnedAway(object))
+  return deletion === "NotRequired" && (hasFailed(object) || isProvisionRejected(object))
     ? "never-created"
     : undefined;
 }

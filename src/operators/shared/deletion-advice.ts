@@ -5,7 +5,7 @@ import type { Subject } from "../interface/kinds.ts";
 import { labelFor, removalOf } from "./naming.ts";
 
 /** Keeps the service, with its bindings' credentials. */
-export function letGoAdvice(
+export function abandonAdvice(
   instance: Subject,
   say = "If it was deleted by mistake, let go of it now, and adopt it afterwards:",
 ): Advice {

@@ -1,6 +1,5 @@
 import { formatDuration } from "../../base/duration.ts";
 import { listOf } from "../../base/words.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { collectResources, sourcesOf } from "../../engine/locate.ts";
 import { deletionRequestedAt } from "../../k8s/objects.ts";
 import { foreignFinalizers, holdsOwnFinalizer } from "../../operators/interface/kinds.ts";
@@ -48,6 +47,6 @@ export async function abandonStuck(
     );
   }
   const stuck = old.filter(holdsOwnFinalizer);
-  await abandon(context, stuck, request, listener, createCachedReader(context, { namespace, singleReads }));
+  await abandon(context, stuck, request, listener, context.cachedReader({ namespace, singleReads }));
   if (stuck.length === 0) reporter.notice("Nothing is stuck that could be abandoned.");
 }

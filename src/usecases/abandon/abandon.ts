@@ -2,7 +2,6 @@ import { type ErrorListener, tryOrReport } from "../../base/bulk.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
 import { count } from "../../base/words.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import type { Change, Consequence } from "../../engine/consequences/consequence.ts";
 import { forecastChanges } from "../../engine/consequences/forecast.ts";
 import { defaultStuckAfter } from "../../engine/diagnose.ts";
@@ -53,7 +52,7 @@ export async function abandon(
   resources: Resource[],
   request: AbandonRequest,
   listener: AbandonListener,
-  reader: CachedReader = createCachedReader(context),
+  reader: CachedReader = context.cachedReader(),
 ): Promise<void> {
   const { reporter, ui } = context;
   const { reason, keepSecrets, dryRun, timeout, stuck } = request;

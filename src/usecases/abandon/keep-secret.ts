@@ -1,6 +1,5 @@
 import type { DryRun } from "../../base/dry-run.ts";
 import { objectsAt } from "../../base/values.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import { coreKinds, isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
@@ -40,9 +39,7 @@ export async function keepSecret(
     session.reporter.warn(`${labelFor(owner)} has no Secret "${name}" left to keep`);
     return undefined;
   }
-  const home = visible(
-    await createCachedReader(session).find({ kind: coreKinds.namespace, name: namespace }),
-  );
+  const home = visible(await session.cachedReader().find({ kind: coreKinds.namespace, name: namespace }));
   if (home === undefined || !isTerminating(home)) return name;
   session.reporter.warn(
     `the Secret "${name}" cannot be kept: it goes with the namespace ${namespace}, which is being deleted`,

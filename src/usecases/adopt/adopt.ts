@@ -5,8 +5,8 @@ import {
   describeHolders,
   type HolderIndex,
   hasSameName,
+  holderCheck,
   isOrphan,
-  rivalCheck,
   type ServiceRef,
   warnOfUnchecked,
 } from "../../engine/holders.ts";
@@ -52,8 +52,8 @@ export async function adopt(
   const id = lost ? operator.holding.idOf(lost) : externalId;
   const service = id === undefined ? undefined : { operator, kind: ref.kind, id };
   const closed = await requireAdoptable(context, index, adoptee, service);
-  const checkRivals = rivalCheck(context, service, [lost?.ref.namespace]);
-  const procedure = await adoption.prepare(request, context, checkRivals);
+  const checkHolders = holderCheck(context, service, [lost?.ref.namespace]);
+  const procedure = await adoption.prepare(request, context, checkHolders);
   if (lost) warnOfWithheld(lost.manifest, context.reporter);
   const { object, written } = await withProgress(context, `${ref.kind.noun}/${ref.name}`, ({ onStep }) =>
     runSteps(context, { ref }, procedure, { dryRun, timeout, onStep }),

@@ -1,7 +1,7 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
-import { type HolderIndex, isOrphan, principalOf } from "../../engine/holders.ts";
+import { type HolderIndex, isOrphan, primaryOrphanOf } from "../../engine/holders.ts";
 import { answersTo } from "../../engine/ledger/orphan-names.ts";
 import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts";
 import { findResource, NotFound, requireInstalled, sourcesOf, whichOperator } from "../../engine/locate.ts";
@@ -53,7 +53,7 @@ async function byId(context: UseCaseContext, index: HolderIndex, id: string): Pr
   const sources = sourcesOf(context.operators, ({ role }) => role === "instance");
   const records = (await Promise.all(sources.map((source) => index.recordsOf({ ...source, id })))).flat();
   const open = await index.withPresence(records.filter(({ closed }) => closed === undefined));
-  return principalOf(open.filter(isOrphan)) ?? open.at(-1);
+  return primaryOrphanOf(open.filter(isOrphan)) ?? open.at(-1);
 }
 
 async function byName(context: UseCaseContext, index: HolderIndex, query: AdopteeQuery): Promise<Orphan> {

@@ -1,6 +1,5 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import {
   installedOperators,
@@ -51,7 +50,7 @@ export async function bind(
   }
 
   const { kind } = binding;
-  const reader = createCachedReader(context);
+  const reader = context.cachedReader();
   const wanted: BindingRequest = { ...request, namespace, instanceName: target.name, instance };
   const outcome = await ensureCreated(context, reader, {
     operator,

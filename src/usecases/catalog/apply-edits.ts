@@ -40,7 +40,7 @@ export type EditListener = (outcome: EditOutcome) => void;
 
 /**
  * Checks all the edits, then makes them one by one. Each outcome is reported once it is true, so that a run
- * which fails half-way has said what it did; a new default is true only once it has beaten its rivals.
+ * which fails half-way has said what it did; a new default is true only once it has beaten the conflicting ones.
  */
 export async function applyEdits(
   context: UseCaseContext,

@@ -2,7 +2,6 @@ import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { numberAt } from "../../base/values.ts";
 import type { ScopeName } from "../../catalog/entries.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { findResource, inScope, requireResource } from "../../engine/locate.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
@@ -70,7 +69,7 @@ async function ensureRegistered(
 /** Only a warning: the controller tries again once the Secret is there. */
 async function warnOfMissingSecret(session: Session, { auth, namespace }: BrokerRequest): Promise<void> {
   if (auth === undefined) return;
-  const secret = await createCachedReader(session).find({
+  const secret = await session.cachedReader().find({
     kind: coreKinds.secret,
     namespace,
     name: auth.secret,

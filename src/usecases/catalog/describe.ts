@@ -18,8 +18,8 @@ export async function describeClass(
     plansOf: (classes) => classesToSearch(classes, { class: name, broker, scope, byKubeName }),
   });
   const entry = namedClass(catalog, name, request);
-  const arePlansHidden = catalog.gaps.some((gap) => gap.of === "plans" && gap.scope === scopeOf(entry));
-  return { entry, plans: arePlansHidden ? undefined : plansOf(catalog.plans, entry) };
+  const arePlansForbidden = catalog.gaps.some((gap) => gap.of === "plans" && gap.scope === scopeOf(entry));
+  return { entry, plans: arePlansForbidden ? undefined : plansOf(catalog.plans, entry) };
 }
 
 export interface PlanInstances {

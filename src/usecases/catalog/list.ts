@@ -105,10 +105,10 @@ export async function listOffers(
   const isWanted = (entry: Entry): boolean =>
     found.has(entry) && isActive(entry) && (type === undefined || isListedUnder(entry, type));
   const plansByClass = groupBy(plans.filter(isWanted), (plan) => keyOf(plan.class));
-  const arePlansHidden = gaps.some((gap) => gap.of === "plans");
+  const arePlansForbidden = gaps.some((gap) => gap.of === "plans");
   return classes
     .map((entry) => ({ class: entry, plans: plansByClass.get(keyOf(entry)) ?? [] }))
-    .filter((offer) => offer.plans.length > 0 || (arePlansHidden && isWanted(offer.class)));
+    .filter((offer) => offer.plans.length > 0 || (arePlansForbidden && isWanted(offer.class)));
 }
 
 function forDisplay({ name, brief }: ListRequest): Omit<ReadOptions, "needs"> {

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/errors.ts";
-import { CatalogHidden } from "../../catalog/selection.ts";
+import { CatalogForbidden } from "../../catalog/selection.ts";
 import { defaultOperator } from "../../engine/default-operator.ts";
 import { installedOperators } from "../../engine/locate.ts";
 import { isStatusError, NotInstalled } from "../../k8s/errors.ts";
@@ -18,7 +18,7 @@ export async function withCatalogOperator<T>(
   } catch (error) {
     // RBAC refuses even kinds that do not exist.
     const mayBeAbsent =
-      error instanceof NotInstalled || error instanceof CatalogHidden || isStatusError(error, "forbidden");
+      error instanceof NotInstalled || error instanceof CatalogForbidden || isStatusError(error, "forbidden");
     if (!mayBeAbsent) throw error;
     const installed = await installedOperators(context, context.operators);
     if (installed.includes(operator)) throw error;

@@ -1,7 +1,7 @@
 import { listOf } from "../../base/words.ts";
 import type { Catalog, ClassEntry, Gap, PlanEntry, ScopeName } from "../../catalog/entries.ts";
 import { findClasses, findPlans, onlyOne, type PlanName, UnknownName } from "../../catalog/lookup.ts";
-import { CatalogHidden, requireBroker, within } from "../../catalog/selection.ts";
+import { CatalogForbidden, requireBroker, within } from "../../catalog/selection.ts";
 import type { Session } from "../../engine/session.ts";
 import type { CatalogQuery } from "../../operators/interface/catalog.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
@@ -73,10 +73,10 @@ function read(
     const namespace = allNamespaces ? undefined : context.cluster.namespace;
     const catalog = await supported(operator.catalog).read(context, { ...query, namespace });
     const gaps = catalog.gaps.filter((gap) => scope === "all" || gap.scope === scope);
-    // An empty answer means nothing when the likeliest place is hidden.
+    // An empty answer means nothing when the likeliest place is forbidden.
     const likeliest = scope === "namespace" ? "namespace" : "cluster";
     if (catalog[needs].length === 0 && gaps.some((gap) => gap.of === needs && gap.scope === likeliest)) {
-      throw new CatalogHidden(likeliest, [
+      throw new CatalogForbidden(likeliest, [
         {
           say: "Ask for the right to list them. You can still provision with exact --class and --plan names.",
         },

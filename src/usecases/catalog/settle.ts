@@ -21,8 +21,8 @@ export interface Editor {
 const mostRounds = 10;
 
 /**
- * After marking plans: lists again, and unmarks every loser among them and their rivals. Returns the rivals
- * that it unmarked, and throws if one of the claimed plans lost.
+ * After marking plans: lists again, and unmarks every loser among them and the defaults that they conflict
+ * with. Returns those defaults that it unmarked, and throws if one of the claimed plans lost.
  */
 export async function resolveDefaultConflicts(editor: Editor, claimed: PlanEntry[]): Promise<PlanEntry[]> {
   const keys = new Set(claimed.map(keyOf));

@@ -1,7 +1,6 @@
 import { svcat } from "../../base/advice.ts";
 import { tryOrReport } from "../../base/bulk.ts";
 import { Declined, Failure } from "../../base/errors.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import type { Change } from "../../engine/consequences/consequence.ts";
 import { type Deletion, isRetained } from "../../engine/delete.ts";
 import { bindingsOf } from "../../engine/relatives.ts";
@@ -62,7 +61,7 @@ export async function deleteInstances(
 }
 
 export async function requireBindings(context: UseCaseContext, instance: Resource): Promise<Resource[]> {
-  const bindings = await bindingsOf(instance, createCachedReader(context));
+  const bindings = await bindingsOf(instance, context.cachedReader());
   if (bindings !== "forbidden") return bindings;
   throw new Failure(
     `${labelFor(instance)} was left alone: you may not list its bindings, which have to be dealt with too`,

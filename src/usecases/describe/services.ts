@@ -43,7 +43,7 @@ export async function describeServices(
   { targets, objectsOnly, showSecrets }: DescribeRequest,
 ): Promise<{ resources: Resource[]; descriptions: Description[] }> {
   const resources = await inParallel(targets, (target) =>
-    requireResource(context, context.operators, { ...target, namespace: context.cluster.namespace }),
+    requireResource(context, context.operators, target),
   );
   const index = createHolderIndex(context, context.ledger, context.allOperators);
   const descriptions = await inParallel(objectsOnly ? [] : resources, async (resource) => {

@@ -1,14 +1,14 @@
 import { rootOf } from "../../engine/diagnose.ts";
 import {
+  activeHolders,
   describeHolders,
   describeUnchecked,
   type HolderIndex,
   isHeld,
-  wantingIt,
 } from "../../engine/holders.ts";
 import { uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { letGoAdvice } from "../../operators/shared/deletion-advice.ts";
+import { abandonAdvice } from "../../operators/shared/deletion-advice.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import type { Finding } from "./findings.ts";
 import { isBeingDeleted } from "./last-resort.ts";
@@ -43,7 +43,7 @@ async function protectSharedServices(finding: Finding, index: HolderIndex): Prom
   const answers = await Promise.all(
     distinct
       .filter((instance) => instance.operator.facts(instance).deletionPolicy !== "retain")
-      .map(async (instance) => ({ instance, others: wantingIt(await index.othersOf(instance)) })),
+      .map(async (instance) => ({ instance, others: activeHolders(await index.othersOf(instance)) })),
   );
   const shared = answers.filter(({ others }) => isHeld(others));
   if (shared.length === 0) {
@@ -53,7 +53,7 @@ async function protectSharedServices(finding: Finding, index: HolderIndex): Prom
     return { ...finding, advice: [...finding.advice, { say: `Take care: ${unchecked}.` }] };
   }
   const advice = shared.map(({ instance, others }) =>
-    letGoAdvice(
+    abandonAdvice(
       instance,
       `Do not let ${labelFor(instance)} be deleted: its service is also held by ${describeHolders(others)}. Let go of it first:`,
     ),

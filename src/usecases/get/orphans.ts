@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
-import { isOrphan, keyOfHolder, principalOf } from "../../engine/holders.ts";
+import { isOrphan, keyOfHolder, primaryOrphanOf } from "../../engine/holders.ts";
 import { type OrphanedService, orphanedService } from "../../engine/ledger/orphan-services.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
 import type { UseCaseContext } from "../context.ts";
@@ -27,7 +27,7 @@ export async function getOrphans(
   const isListed = ({ record }: Orphan): boolean =>
     name !== undefined || namespace === undefined || (record.object.namespace ?? namespace) === namespace;
   const rows = await inParallel([...groupBy(orphans.filter(isListed), keyOfHolder).values()], (records) =>
-    orphanedService(index, principalOf(records) ?? records[0]),
+    orphanedService(index, primaryOrphanOf(records) ?? records[0]),
   );
   return {
     rows,

@@ -1,5 +1,5 @@
 import { inParallel } from "../../base/in-parallel.ts";
-import { diagnose, isStuck, isTrouble, rootOf } from "../../engine/diagnose.ts";
+import { diagnose, isTrouble, rootOf } from "../../engine/diagnose.ts";
 import type { Session } from "../../engine/session.ts";
 import {
   addOfferings,
@@ -64,7 +64,7 @@ export async function finishRows(
   const judged = await inParallel(matching, async (row): Promise<Row[]> => {
     const { operator, kind, object = {} } = row;
     const diagnosis = await diagnose({ operator, kind, object }, reader, stuckAfter);
-    return isTrouble(diagnosis) && isStuck(diagnosis)
+    return isTrouble(diagnosis) && !diagnosis.young
       ? [{ ...row, cause: rootOf(diagnosis).cause.summary }]
       : [];
   });

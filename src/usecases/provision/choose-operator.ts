@@ -1,5 +1,6 @@
 import { Failure } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
+import { preferring } from "../../base/preferring.ts";
 import { UnknownName } from "../../catalog/lookup.ts";
 import { requireInstalled, whichOperator } from "../../engine/locate.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
@@ -36,10 +37,10 @@ export async function chooseOperator(
   const given = Object.keys(request.flags);
   const wantsCatalog = request.byKubeName || (request.type ?? request.broker ?? request.scope) !== undefined;
   const hasCatalog = (operator: Operator): boolean => !isUnsupported(operator.catalog);
-  let candidates = narrow(installed, (operator) =>
+  let candidates = preferring(installed, (operator) =>
     given.every((name) => takesFlag(operator, "provisioning", name)),
   );
-  if (wantsCatalog) candidates = narrow(candidates, hasCatalog);
+  if (wantsCatalog) candidates = preferring(candidates, hasCatalog);
   let possible = candidates;
   if (candidates.length > 1) {
     const answered = await Promise.all(
@@ -50,11 +51,12 @@ export async function chooseOperator(
       .map(({ operator }) => operator);
     if (holders.length > 1)
       throw whichOperator(`"${request.name}" is the name of an instance under`, holders);
-    possible = holders.length > 0 ? holders : narrow(candidates, (operator) => hasKindFor(operator, request));
-    candidates = narrow(possible, (operator) => hasWhatItNeeds(operator, given));
+    possible =
+      holders.length > 0 ? holders : preferring(candidates, (operator) => hasKindFor(operator, request));
+    candidates = preferring(possible, (operator) => hasWhatItNeeds(operator, given));
   }
 
-  candidates = narrow(narrow(candidates, hasCatalog), ({ isDefault }) => isDefault === true);
+  candidates = preferring(candidates, hasCatalog, ({ isDefault }) => isDefault === true);
   const [operator, ...tied] = candidates as [Operator, ...Operator[]];
   if (tied.length > 0) throw whichOperator("this could be provisioned by", [operator, ...tied]);
   refuseForeignFlags(operator, "provisioning", request.flags);
@@ -72,12 +74,6 @@ export async function chooseOperator(
       throw error;
     },
   };
-}
-
-/** Those that pass, unless none does. */
-function narrow(operators: Operator[], passes: (operator: Operator) => boolean): Operator[] {
-  const passing = operators.filter(passes);
-  return passing.length > 0 ? passing : operators;
 }
 
 function hasKindFor({ provisioning }: Operator, request: InstanceRequest): boolean {

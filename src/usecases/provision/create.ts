@@ -81,7 +81,7 @@ async function requireSame(existing: KubeObject, { ref, draft, ifDifferent }: Cr
   ];
   if (found.length === 0) return existing;
   throw new Failure(`${label} already exists, and differs from what was asked for`, {
-    details: shortList(maskDifferences(found, wanted.hiddenPaths ?? []).map(differenceLine)),
+    details: shortList(maskDifferences(found, wanted.maskedPaths ?? []).map(differenceLine)),
     advice: ifDifferent,
   });
 }

@@ -3,7 +3,7 @@ import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
 import { isActive, keyOf, type PlanEntry, priceNotice, scopeOf } from "../../catalog/entries.ts";
 import { lookUp } from "../../catalog/lookup.ts";
-import { CatalogHidden, type PlanQuery, within } from "../../catalog/selection.ts";
+import { CatalogForbidden, type PlanQuery, within } from "../../catalog/selection.ts";
 import type { Session } from "../../engine/session.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
@@ -32,7 +32,7 @@ export async function guide(
   const catalog = await supported(operator.catalog).read(session, { namespace, scope });
   const plans = within(catalog, request).plans.filter(isActive);
   if (plans.length === 0) {
-    if (catalog.gaps[0]) throw new CatalogHidden(catalog.gaps[0].scope);
+    if (catalog.gaps[0]) throw new CatalogForbidden(catalog.gaps[0].scope);
     throw new Failure("no plan is on offer", {
       advice: [{ say: "See the brokers:", run: svcat("get", "brokers") }],
     });

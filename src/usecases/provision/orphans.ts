@@ -1,7 +1,7 @@
 import type { DryRun } from "../../base/dry-run.ts";
 import type { HolderIndex } from "../../engine/holders.ts";
 import { findNamesakes, requireUnclaimed } from "../../engine/namesakes.ts";
-import { bindingsLeftFor, dropStranded, releaseStranded } from "../../engine/stranded.ts";
+import { abandonStranded, bindingsLeftFor, dropStranded } from "../../engine/stranded.ts";
 import { isTerminating } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor, labelsFor } from "../../operators/shared/naming.ts";
@@ -40,5 +40,5 @@ export async function checkForOrphans(
   if (asks) await ui.confirm("Create a new, empty instance all the same?");
   if (dryRun) return;
   for (const binding of terminating)
-    await releaseStranded(context, ledger, index, { binding, instance: namesake.orphan });
+    await abandonStranded(context, ledger, index, { binding, instance: namesake.orphan });
 }

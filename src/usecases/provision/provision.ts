@@ -1,5 +1,4 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
@@ -31,7 +30,7 @@ export async function provision(
   const { name, dryRun, deletionPolicy } = request;
   const { namespace } = context.cluster;
   const given = { ...request, namespace };
-  const reader = createCachedReader(context);
+  const reader = context.cachedReader();
   const { operator, explain } = await chooseOperator(context, reader, given);
   const provisioning = supported(operator.provisioning);
   const needsGuide =

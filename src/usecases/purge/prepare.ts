@@ -2,13 +2,13 @@ import { type Advice, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
 import {
+  activeHolders,
   describeHolders,
   describeUnchecked,
   type HolderIndex,
+  holderCheck,
   isSameHolder,
-  rivalCheck,
   serviceOf,
-  wantingIt,
 } from "../../engine/holders.ts";
 import { argumentsForOrphan } from "../../engine/ledger/orphan-names.ts";
 import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts";
@@ -62,8 +62,8 @@ export async function preparePurge(
       advice: [{ say: "Adopt it and deprovision it, or delete it by hand. To see how:", run }],
     });
   }
-  const doubt = describeUnchecked(others);
-  if (doubt !== undefined) {
+  const warning = describeUnchecked(others);
+  if (warning !== undefined) {
     if ([orphan, ...others.orphans].some(({ record }) => record.action === "retained")) {
       const unread = listOf(others.unchecked, "or");
       throw new Failure(`${refusal}: it was retained, and you may not read ${unread}`, {
@@ -72,14 +72,14 @@ export async function preparePurge(
         ],
       });
     }
-    session.reporter.warn(doubt);
+    session.reporter.warn(warning);
   }
   return purging.prepare(
     {
       lost,
       unfinished: unfinished?.object,
       instance: await liveInstanceOf(index, orphan),
-      checkRivals: rivalCheck(session, service, [lost.ref.namespace]),
+      checkHolders: holderCheck(session, service, [lost.ref.namespace]),
     },
     session,
   );
@@ -89,7 +89,7 @@ export async function preparePurge(
 async function liveInstanceOf(index: HolderIndex, { record }: Orphan): Promise<KubeObject | undefined> {
   const service = await index.instanceOf(record);
   const { namespace } = record.object;
-  const holders = service ? wantingIt(await index.holdersOf(service, [namespace])).objects : [];
+  const holders = service ? activeHolders(await index.holdersOf(service, [namespace])).objects : [];
   const own = holders.find(({ object }) => namespaceOf(object) === namespace);
   return (own ?? (record.unverified ? undefined : holders[0]))?.object;
 }

@@ -3,7 +3,6 @@
 import { changeOne, type ErrorListener, tryOrReport } from "../../base/bulk.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { attempt } from "../../base/in-parallel.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { closingRecords } from "../../engine/consequences/close-records.ts";
 import type { Change } from "../../engine/consequences/consequence.ts";
 import { forecastChanges } from "../../engine/consequences/forecast.ts";
@@ -73,14 +72,14 @@ export async function deleteEach(
   listener: DeleteListener,
 ): Promise<Deletion[]> {
   const deletions: Deletion[] = [];
-  const check = (resource: Resource): Promise<void> => checkDeletion(resource, createCachedReader(context));
+  const check = (resource: Resource): Promise<void> => checkDeletion(resource, context.cachedReader());
   const deleteOne = (resource: Resource): Promise<void> =>
     changeOne(labelFrom(context.cluster.namespace, resource), async () => {
       const deletion = await requestDeletion(context, resource, dryRun);
       deletions.push(deletion);
       if (dryRun) return listener.onScheduled(deletion);
       if (deletion.gone) return listener.onDeleted(deletion);
-      const outcome = await attempt(() => diagnose(deletion.resource, createCachedReader(context)));
+      const outcome = await attempt(() => diagnose(deletion.resource, context.cachedReader()));
       listener.onScheduled(deletion, "value" in outcome ? outcome.value : undefined);
     });
 

@@ -1,7 +1,6 @@
 import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { listOf } from "../../base/words.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { forecastChange } from "../../engine/consequences/forecast.ts";
 import { draftRecord } from "../../engine/ledger/draft.ts";
 import type { Ledger, Receipt } from "../../engine/ledger/ledger.ts";
@@ -63,7 +62,7 @@ export async function applyDeletionPolicy(
   const label = labelFor(resource);
   // A retained object goes at once when it is deleted, and does not wait for its bindings.
   const bindings =
-    policy === "retain" ? (visible(await bindingsOf(resource, createCachedReader(context))) ?? []) : [];
+    policy === "retain" ? (visible(await bindingsOf(resource, context.cachedReader())) ?? []) : [];
   const outcome = await withProgress(context, label, ({ onStep }) =>
     writePolicy(context, resource, policy, { ...options, onStep }),
   );

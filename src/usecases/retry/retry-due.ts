@@ -3,7 +3,6 @@ import { type BulkOptions, changeAll } from "../../base/bulk.ts";
 import { second } from "../../base/duration.ts";
 import { Failure, TimedOut } from "../../base/errors.ts";
 import { attempt, inParallel, type Result } from "../../base/in-parallel.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { forecastChanges } from "../../engine/consequences/forecast.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { collectResources, sourcesOf } from "../../engine/locate.ts";
@@ -118,7 +117,7 @@ export async function retryDue(
   };
 
   const decide = async (resource: Resource): Promise<DueOutcome | Retriable> => {
-    const decision = await assess(resource, overrides, { reader: createCachedReader(context), holders });
+    const decision = await assess(resource, overrides, { reader: context.cachedReader(), holders });
     if (decision.verdict === "well" || decision.verdict === "busy") return { outcome: decision.verdict };
     if (decision.verdict === "refused") return { outcome: "refused", ...decision };
     if (isUnaskedDeletion(resource)) return leaveDeletion(resource);

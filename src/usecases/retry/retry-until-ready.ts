@@ -1,6 +1,5 @@
 import { svcat } from "../../base/advice.ts";
 import { count } from "../../base/words.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { isRetained } from "../../engine/delete.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { Refused } from "../../engine/run-steps.ts";
@@ -47,11 +46,11 @@ export async function retryUntilReady(
   const ended = (end: RetryResult["end"]): RetryResult => ({ resource: run.resource, end });
 
   for (;;) {
-    if (run.isGone && !(await followReplacement(run))) {
+    if (run.isGone && !(await findReplacement(run))) {
       if (isTerminating(resource.object)) return ended("deleted");
       throw new OperationFailed(`${labelFor(resource)} was deleted before it became ready`);
     }
-    const decision = await assess(run.resource, overrides, { reader: createCachedReader(context), holders });
+    const decision = await assess(run.resource, overrides, { reader: context.cachedReader(), holders });
     const { phase, reason, message = reason } = operator.status(run.resource);
     if (phase === "failed" || phase === "retrying") run.lastError = readableMessage(message);
 
@@ -86,7 +85,7 @@ function warnIfUnprotected({ reporter }: Session, before: Resource, after: Resou
 }
 
 /** Moves on to the object that takes the place of the deleted one, whichever run replaced it. False if none does. */
-async function followReplacement(run: RetryRun): Promise<boolean> {
+async function findReplacement(run: RetryRun): Promise<boolean> {
   const { session, resource } = run;
   const { operator, kind, object } = resource;
   const isForIt = ({ replaces }: PendingReplacement): boolean => replaces.uid === uidOf(object);

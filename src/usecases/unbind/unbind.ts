@@ -1,6 +1,5 @@
 import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { findResource, type ResourceName } from "../../engine/locate.ts";
 import { bindingsOf, strandedBindings } from "../../engine/relatives.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
@@ -59,7 +58,7 @@ async function findAllOf(
   const instance = await findResource(context, context.operators, target);
   if (instance) supported(instance.operator.binding);
   const bindings = instance
-    ? await bindingsOf(instance, createCachedReader(context))
+    ? await bindingsOf(instance, context.cachedReader())
     : await strandedBindings(context, context.operators, target.name);
   if (bindings === "forbidden") {
     throw new Failure(`you may not list the bindings of ${target.name}`, {

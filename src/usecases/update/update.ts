@@ -1,7 +1,6 @@
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import { type Difference, differences } from "../../catalog/parameters/compare.ts";
 import { maskDifferences } from "../../catalog/parameters/secrets.ts";
-import { createCachedReader } from "../../engine/cached-reader.ts";
 import { type ResourceName, requireResource } from "../../engine/locate.ts";
 import type { Session } from "../../engine/session.ts";
 import { annotationOf, labelOf } from "../../k8s/objects.ts";
@@ -40,7 +39,7 @@ export async function update(
     if (!isRemoved) reporter.warn(`${labelFor(before)} has no parameter ${unset} to remove`);
   }
   if (isChanged) noteHelmOwner(context, before);
-  const reader = createCachedReader(context);
+  const reader = context.cachedReader();
   const compared = request.dryRun && !request.parameters.showSecrets ? [before, after] : [];
   const secretPaths = await Promise.all(compared.map((resource) => secretPathsOf(resource, reader)));
   const result = isChanged ? "updated" : "unchanged";

@@ -73,8 +73,8 @@ export const scenarios: Scenarios = {
       broker.expectCalls("deprovision"),
     );
 
-    const wish = { "kubectl-svcat/deletion-policy": "retain" };
-    for (const name of ["asks", "asked", "kept"]) await annotate(world, "instance", name, wish);
+    const retain = { "kubectl-svcat/deletion-policy": "retain" };
+    for (const name of ["asks", "asked", "kept"]) await annotate(world, "instance", name, retain);
     await follow("deprovision asks", "To let it be deleted", "set to delete");
     await follow("deprovision asked", "To keep the service", "set to retain");
     await follow("doctor instance/kept", "Put it in force", "set to retain");

@@ -48,7 +48,7 @@ export const scenarios: Scenarios = {
     const { spec } = await world.givenInstance("db");
     broker.answer({ deprovision: { status: 500, description: "disk on fire" }, provision: 500 });
     await deleteUntilGivenUp(world, "instance", "db");
-    const sweep = await run("retry --all");
+    const retryAll = await run("retry --all");
 
     await world.givenInstance("half", { wait: false });
     await world.until("instance", "half", ({ status }) => status?.orphanMitigationInProgress);
@@ -58,7 +58,9 @@ export const scenarios: Scenarios = {
     world.controller.resume();
 
     broker.answer({});
-    await follow(sweep, "To delete it and its data", () => expect(broker.holds(spec.externalID)).toBe(false));
+    await follow(retryAll, "To delete it and its data", () =>
+      expect(broker.holds(spec.externalID)).toBe(false),
+    );
   },
 
   "a replacement goes wrong": async ({ world, follow, run, kubeconfigFor }) => {

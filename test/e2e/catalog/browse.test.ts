@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { demoCatalog, MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
 import { test } from "../../support/world.ts";
-import { annotate, DEFAULT, quietly, refused, rivalCatalog, rowsOf } from "./support.ts";
+import { annotate, DEFAULT, otherCatalog, quietly, refused, rowsOf } from "./support.ts";
 
 test("lists the catalog of both scopes, with Go svcat's columns first and its JSON shapes", async ({
   world,
@@ -10,7 +10,7 @@ test("lists the catalog of both scopes, with Go svcat's columns first and its JS
   await world.registerBroker({
     name: "local",
     scope: "namespace",
-    catalog: rivalCatalog("local", "my-mysql"),
+    catalog: otherCatalog("local", "my-mysql"),
   });
   await annotate(world, "clusterPlan", MYSQL_PREMIUM_ID, { [DEFAULT]: "true" });
   await world.api.patch("clusterPlan", MYSQL_BASIC_ID, { metadata: { labels: { tier: "dev" } } });

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { test } from "../../support/world.ts";
-import { quietly, rivalCatalog, versions } from "./support.ts";
+import { otherCatalog, quietly, versions } from "./support.ts";
 
 const question = "Go on, for the whole cluster?";
 
@@ -8,7 +8,7 @@ test("a cluster-wide change under -n asks on a terminal, and warns and goes on i
   world,
 }) => {
   await world.registerBroker();
-  await world.registerBroker({ name: "own", scope: "namespace", catalog: rivalCatalog("own", "my-mysql") });
+  await world.registerBroker({ name: "own", scope: "namespace", catalog: otherCatalog("own", "my-mysql") });
   const here = `-n ${world.namespace}`;
   const warning = `cluster-wide: for every namespace, and not only for ${world.namespace}\n`;
   const file = world.file(

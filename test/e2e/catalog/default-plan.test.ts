@@ -1,15 +1,15 @@
 import { expect } from "vitest";
 import { MYSQL_BASIC_ID, MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
 import { test } from "../../support/world.ts";
-import { defaults, quietly, RANK, refused, rivalCatalog, versions } from "./support.ts";
+import { defaults, otherCatalog, quietly, RANK, refused, versions } from "./support.ts";
 
 test("a new default replaces those of its class and type, in its own scope only", async ({ world }) => {
   await world.registerBroker();
-  await world.registerBroker({ name: "other", catalog: rivalCatalog("other", "other-mysql") });
+  await world.registerBroker({ name: "other", catalog: otherCatalog("other", "other-mysql") });
   await world.registerBroker({
     name: "local",
     scope: "namespace",
-    catalog: rivalCatalog("local", "my-mysql"),
+    catalog: otherCatalog("local", "my-mysql"),
   });
 
   expect(await quietly(world, "set default-plan acme-mysql/basic")).toBe(
@@ -53,7 +53,7 @@ test("a new default replaces those of its class and type, in its own scope only"
 });
 
 test("a plain tag unseats nothing, and --type declares one", async ({ world }) => {
-  const catalog = rivalCatalog("other", "cache");
+  const catalog = otherCatalog("other", "cache");
   catalog.services[0].tags = ["redis"];
   await world.registerBroker();
   await world.registerBroker({ name: "other", catalog });
@@ -83,7 +83,7 @@ test("admins who mark at the same moment end with one default, and the losers ar
   world,
 }) => {
   await world.registerBroker();
-  await world.registerBroker({ name: "other", catalog: rivalCatalog("other", "other-mysql") });
+  await world.registerBroker({ name: "other", catalog: otherCatalog("other", "other-mysql") });
   const racers = {
     [MYSQL_BASIC_ID]: "acme-mysql/basic",
     [MYSQL_PREMIUM_ID]: "acme-mysql/premium",

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
 import { test } from "../../support/world.ts";
-import { defaults, quietly, refused, rivalCatalog, versions } from "./support.ts";
+import { defaults, otherCatalog, quietly, refused, versions } from "./support.ts";
 
 const header = "apiVersion: kubectl-svcat/v1\nkind: CatalogDefaults\nclasses:\n";
 const file = `${header}- name: acme-mysql
@@ -52,7 +52,7 @@ test("the file round-trips, under another broker's name and IDs too", async ({ w
   const json = await quietly(world, "get defaults -o json");
   await world.api.delete("clusterBroker", "acme");
   await world.untilGone("clusterBroker", "acme");
-  await world.registerBroker({ name: "other", catalog: rivalCatalog("other") });
+  await world.registerBroker({ name: "other", catalog: otherCatalog("other") });
   await quietly(world, "set defaults -f -", { stdin: json });
   expect(await quietly(world, "get defaults")).toBe(file);
 
@@ -63,8 +63,8 @@ test("the file round-trips, under another broker's name and IDs too", async ({ w
 
 test("a broker and a namespace are named only where they must be", async ({ world }) => {
   await world.registerBroker();
-  await world.registerBroker({ name: "other", catalog: rivalCatalog("other") });
-  await world.registerBroker({ name: "local", scope: "namespace", catalog: rivalCatalog("local") });
+  await world.registerBroker({ name: "other", catalog: otherCatalog("other") });
+  await world.registerBroker({ name: "local", scope: "namespace", catalog: otherCatalog("local") });
   const stdin = `${header}- name: acme-mysql\n  broker: other\n  type: a\n- name: acme-mysql\n  namespace: ${world.namespace}\n  type: b\n`;
   expect(await world.svcat("set defaults -f - -n default", { stdin })).toMatchObject({
     code: 0,

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { expect } from "vitest";
 import { test } from "../../support/world.ts";
-import { quietly, refused, rivalCatalog } from "./support.ts";
+import { otherCatalog, quietly, refused } from "./support.ts";
 
 test("register defaults to the namespace, waits, and can be run twice", async ({ world }) => {
   const auth = { username: "admin", password: "hunter2" };
@@ -24,7 +24,7 @@ test("register defaults to the namespace, waits, and can be run twice", async ({
     /--url: is \S+, would be \S+\/v3\n.*--relist-duration: is 1h, would be not set/,
   );
 
-  broker.setCatalog(({ services }) => services.push(...rivalCatalog("new", "fresh").services));
+  broker.setCatalog(({ services }) => services.push(...otherCatalog("new", "fresh").services));
   expect(await quietly(world, "sync broker acme --dry-run=server")).toBe(
     "broker/acme sync requested (server dry run)\n",
   );

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { MYSQL_BASIC_ID, MYSQL_ID, MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
 import { test } from "../../support/world.ts";
-import { annotate, DEFAULT, quietly, refused, rivalCatalog, rowsOf, versions } from "./support.ts";
+import { annotate, DEFAULT, otherCatalog, quietly, refused, rowsOf, versions } from "./support.ts";
 
 test("set stores each setting under its published key, and --clear removes it", async ({ world }) => {
   const broker = await world.registerBroker();
@@ -130,7 +130,7 @@ test("a copy that the controller would delete, or that would clash, is refused",
   await world.registerBroker({
     name: "local",
     scope: "namespace",
-    catalog: rivalCatalog("local", "my-mysql"),
+    catalog: otherCatalog("local", "my-mysql"),
   });
   const before = await versions(world);
   expect(await refused(world, "create class copy --from acme-mysql")).toContain("--scope cluster");

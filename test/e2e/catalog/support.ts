@@ -31,7 +31,7 @@ export function rowsOf(table) {
 }
 
 /** The demo catalog as another broker would offer it: the same names under other IDs. */
-export function rivalCatalog(prefix, mysqlName = "acme-mysql") {
+export function otherCatalog(prefix, mysqlName = "acme-mysql") {
   const [mysql] = demoCatalog().services;
   const plans = mysql.plans.map((plan) => ({ ...plan, id: `${prefix}-${plan.name}` }));
   return { services: [{ ...mysql, id: `${prefix}-mysql`, name: mysqlName, plans }] };

@@ -63,7 +63,7 @@ const RACES = ORDERS.filter(({ kind }) => kind === BTP.binding || kind === RABBI
 
 const writesTo = (kind, request) => isRealWrite(request) && request.path.includes(kind.apiVersion);
 
-describe("letting go", () => {
+describe("abandoning", () => {
   test("the stand-ins delete when the finalizer is simply patched away", async ({ world, btp, rabbitmq }) => {
     for (const { kind, make } of RACES) {
       await make(world, "x");

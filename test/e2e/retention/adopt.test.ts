@@ -210,7 +210,7 @@ test("of two adoptions of one service at once, no more than one succeeds", async
   broker.allow("update", "provision");
   await givenOrphan(world, "db", { scope: "namespace" });
 
-  // Both have looked for a rival before either creates its object.
+  // Both have looked for another holder before either creates its object.
   const kubeconfig = await inStep(world, ({ path }) => path.endsWith("/serviceinstances"));
   const results = await Promise.all(
     ["one", "two"].map((name) => world.svcat(`adopt db --name ${name}`, { kubeconfig })),

@@ -22,9 +22,9 @@ import {
   hasFailed,
   hasFinalizer,
   isMitigating,
-  isTurnedAway,
+  isProvisionRejected,
   lastSuccess,
-  withLastWords,
+  withBrokerMessage,
 } from "../state.ts";
 import { awaitHold, isHeld, marking, removeHold } from "./hold.ts";
 
@@ -32,7 +32,7 @@ export interface AdoptionPlan {
   manifest: KubeObject;
   /** The status to mark it with. Without one, the broker gets a provision. */
   properties: JsonObject | undefined;
-  checkRivals(reader: CachedReader): Promise<RefuseStep | undefined>;
+  checkHolders(reader: CachedReader): Promise<RefuseStep | undefined>;
 }
 
 function dropFinalizer(instance: KubeObject): Step {
@@ -56,7 +56,7 @@ function isOurs(instance: KubeObject, manifest: KubeObject): boolean {
   );
 }
 
-function inTheWay(instance: KubeObject, manifest: KubeObject): RefuseStep {
+function refuseExisting(instance: KubeObject, manifest: KubeObject): RefuseStep {
   const id = externalIdOf(manifest);
   if (externalIdOf(instance) === id)
     return heldByAnother({ kind: instanceKind, object: instance }, id, holding);
@@ -78,21 +78,21 @@ function inTheWay(instance: KubeObject, manifest: KubeObject): RefuseStep {
  * then the status says that there is nothing to deprovision, and from then on the controller cannot. So no state
  * that a killed run leaves behind lets anything delete the service.
  */
-export function adoptionSteps({ manifest, properties, checkRivals }: AdoptionPlan): Procedure {
+export function adoptionSteps({ manifest, properties, checkHolders }: AdoptionPlan): Procedure {
   const mark = properties === undefined ? awaitHold : marking(properties);
   let isUnderWay = false;
-  let isNameWarm = false;
+  let isNameJustFreed = false;
   /** Said once our object is withdrawn. */
   let verdict: RefuseStep | undefined;
 
   const begin = async (reader: CachedReader): Promise<Step> => {
     if (isUnderWay)
       return verdict ?? { action: "refuse", reason: "the instance was deleted during its adoption" };
-    if (isNameWarm) {
-      isNameWarm = false;
+    if (isNameJustFreed) {
+      isNameJustFreed = false;
       return { action: "wait", for: "the controller to forget the failed attempt", atMost: coolingOff };
     }
-    const refusal = await checkRivals(reader);
+    const refusal = await checkHolders(reader);
     if (refusal) return refusal;
     return {
       action: "create",
@@ -102,11 +102,11 @@ export function adoptionSteps({ manifest, properties, checkRivals }: AdoptionPla
     };
   };
 
-  const release = async (instance: KubeObject, reader: CachedReader): Promise<Step> => {
+  const liftHold = async (instance: KubeObject, reader: CachedReader): Promise<Step> => {
     if (hasFinalizer(instance)) return dropFinalizer(instance);
     const pending = mark(instance, reader.now);
     if (pending !== undefined) return pending;
-    verdict = await checkRivals(reader);
+    verdict = await checkHolders(reader);
     if (verdict === undefined) {
       return patchStep(instanceKind, instance, "release it to the broker", [
         ...unchanged(instance),
@@ -118,22 +118,22 @@ export function adoptionSteps({ manifest, properties, checkRivals }: AdoptionPla
 
   return (instance, reader) => {
     if (instance === undefined) return begin(reader);
-    if (!isOurs(instance, manifest)) return inTheWay(instance, manifest);
+    if (!isOurs(instance, manifest)) return refuseExisting(instance, manifest);
     if (verdict !== undefined || isTerminating(instance)) return withdraw(instance);
     if (isHeld(instance, "adopt")) {
       isUnderWay = true;
-      return release(instance, reader);
+      return liftHold(instance, reader);
     }
     if (lastSuccess(instance) > 0) return done;
-    if (!hasFailed(instance) && !isMitigating(instance) && !isTurnedAway(instance)) {
+    if (!hasFailed(instance) && !isMitigating(instance) && !isProvisionRejected(instance)) {
       isUnderWay = true;
-      return { action: "wait", for: withLastWords("the broker to accept it", instance) };
+      return { action: "wait", for: withBrokerMessage("the broker to accept it", instance) };
     }
     // Left in place, it would delete the service if its finalizer ever came back. One from an earlier run is redone.
     if (isUnderWay) {
       verdict = {
         action: "refuse",
-        reason: withLastWords("the broker did not accept the adoption", instance),
+        reason: withBrokerMessage("the broker did not accept the adoption", instance),
         advice: [
           {
             say: "The object was removed again, and the service is untouched. Mend the cause and run this again.",
@@ -141,7 +141,7 @@ export function adoptionSteps({ manifest, properties, checkRivals }: AdoptionPla
         ],
       };
     }
-    isNameWarm = true;
+    isNameJustFreed = true;
     return withdraw(instance);
   };
 }

@@ -4,7 +4,7 @@ import { plansOf } from "../../../catalog/entries.ts";
 import { findPlans, onlyOne } from "../../../catalog/lookup.ts";
 import type { Selection } from "../../../catalog/selection.ts";
 import { coreKinds, type KubeObject } from "../../../k8s/objects.ts";
-import { type AdoptionRequest, adoptedKey, type RivalCheck } from "../../interface/adoption.ts";
+import { type AdoptionRequest, adoptedKey, type HolderCheck } from "../../interface/adoption.ts";
 import type { CachedReader, ReadSession } from "../../interface/reader.ts";
 import { deletionPolicyKey } from "../../interface/retention.ts";
 import type { Procedure } from "../../interface/steps.ts";
@@ -26,7 +26,7 @@ import {
 export async function prepareAdoption(
   request: AdoptionRequest,
   session: ReadSession,
-  checkRivals: RivalCheck,
+  checkHolders: HolderCheck,
 ): Promise<Procedure> {
   const { ref, lost } = request;
   const externalId = lost?.identity.ids.instance_id ?? request.externalId;
@@ -68,7 +68,7 @@ export async function prepareAdoption(
       annotations: { [adoptedKey]: "true", [deletionPolicyKey]: "retain" },
     }),
     properties: mayMark ? await knownProperties(request, selection) : undefined,
-    checkRivals: (present) => checkRivals(ref, present),
+    checkHolders: (present) => checkHolders(ref, present),
   });
 }
 

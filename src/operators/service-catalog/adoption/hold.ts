@@ -39,7 +39,7 @@ export function heldFor(instance: KubeObject): Purpose | undefined {
 }
 
 /** The command that carries on with this instance. It goes by ID, since the orphan may have had another name. */
-export function resuming(instance: KubeObject, purpose: Purpose): CommandLine {
+export function resumeCommand(instance: KubeObject, purpose: Purpose): CommandLine {
   const id = externalIdOf(instance);
   const words =
     purpose === "adopt"
@@ -49,12 +49,12 @@ export function resuming(instance: KubeObject, purpose: Purpose): CommandLine {
 }
 
 /** Only the command that placed a hold may change the instance. */
-export function objectionToChange(instance: KubeObject): Omit<RefuseStep, "action"> | undefined {
+export function refusalWhileHeld(instance: KubeObject): Omit<RefuseStep, "action"> | undefined {
   const purpose = heldFor(instance);
   return (
     purpose && {
       reason: `instance/${nameOf(instance)} belongs to an unfinished ${purpose}`,
-      advice: [{ say: `Run the same ${purpose} command again:`, run: resuming(instance, purpose) }],
+      advice: [{ say: `Run the same ${purpose} command again:`, run: resumeCommand(instance, purpose) }],
     }
   );
 }

@@ -18,16 +18,16 @@ import { holding } from "../holding.ts";
 import { bindingKind } from "../kinds.ts";
 import { hasFinalizer, isAtRest, readyReason } from "../state.ts";
 import { awaitHold, holdFor, isHeld } from "./hold.ts";
-import { byHand } from "./purge.ts";
+import { deleteByHandError } from "./purge.ts";
 
 /** The controller is given a held binding with the old ID, marked as bound, to delete. */
 export async function prepareBindingPurge(request: PurgeRequest, session: ReadSession): Promise<Purge> {
-  const { lost, unfinished, instance, checkRivals } = request;
+  const { lost, unfinished, instance, checkHolders } = request;
   const { binding_id: externalID } = lost.identity.ids;
   const label = `binding/${lost.ref.name} is not purged`;
-  if (externalID === undefined) throw byHand(lost, `${label}: its record has no ID`);
+  if (externalID === undefined) throw deleteByHandError(lost, `${label}: its record has no ID`);
   if (instance === undefined) {
-    throw byHand(
+    throw deleteByHandError(
       lost,
       `${label}: no instance stands for its service. Purge it together with its instance, or adopt that first`,
     );
@@ -37,7 +37,10 @@ export async function prepareBindingPurge(request: PurgeRequest, session: ReadSe
     throw new Failure(`${label}: instance/${nameOf(instance)} is not ready, or is being deleted`);
   const namespace = namespaceOf(instance) ?? "";
   if (!(await session.cluster.can({ verb: "patch", kind: bindingKind, namespace, subresource: "status" })))
-    throw byHand(lost, `purging needs the right to patch servicebindings/status in namespace ${namespace}`);
+    throw deleteByHandError(
+      lost,
+      `purging needs the right to patch servicebindings/status in namespace ${namespace}`,
+    );
 
   const name = unfinished ? nameOf(unfinished) : `purge-${lost.uid}`;
   const ref = { kind: bindingKind, namespace, name };
@@ -70,14 +73,17 @@ export async function prepareBindingPurge(request: PurgeRequest, session: ReadSe
     wasThere = true;
     const unbindStatus = textAt(binding, "status.unbindStatus");
     if (unbindStatus === "Failed")
-      return { action: "refuse", reason: `the broker did not revoke the credentials${lastWords(binding)}` };
+      return {
+        action: "refuse",
+        reason: `the broker did not revoke the credentials${brokerMessageOf(binding)}`,
+      };
     if (isTerminating(binding))
-      return { action: "wait", for: `the broker to revoke the credentials${lastWords(binding)}` };
+      return { action: "wait", for: `the broker to revoke the credentials${brokerMessageOf(binding)}` };
     if (unbindStatus === "Required" || !hasFinalizer(binding)) return deleteUnchanged(subject);
     const pending = awaitHold(binding);
     if (pending !== undefined) return pending;
     // Unmarked, it goes with no call to the broker.
-    verdict = await checkRivals(ref, reader);
+    verdict = await checkHolders(ref, reader);
     if (verdict) return deleteUnchanged(subject);
     const mark = patchStep(bindingKind, binding, "mark it as bound", [
       ...unchanged(binding),
@@ -92,7 +98,7 @@ export async function prepareBindingPurge(request: PurgeRequest, session: ReadSe
   };
 }
 
-function lastWords(binding: KubeObject): string {
+function brokerMessageOf(binding: KubeObject): string {
   const ready = conditionOf(binding, "Ready");
   return ready?.reason === "UnbindCallFailed" && ready.message ? `: ${readableMessage(ready.message)}` : "";
 }

@@ -11,7 +11,7 @@ import { heldByAnother } from "../../shared/held-by-another.ts";
 import { argumentsFor } from "../../shared/naming.ts";
 import { holding } from "../holding.ts";
 import { instanceKind } from "../kinds.ts";
-import { externalIdOf, hasFinalizer, readyReason, withLastWords } from "../state.ts";
+import { externalIdOf, hasFinalizer, readyReason, withBrokerMessage } from "../state.ts";
 import { withdraw } from "./adoption-steps.ts";
 import { isHeld, marking } from "./hold.ts";
 import { heldManifest, planProperties } from "./manifest.ts";
@@ -20,7 +20,7 @@ import { activePlanOf, brokerMismatch, findClassOf, requireWorkingBroker, select
 // Only the controller has the broker's credentials. It is given a held instance with the old ID, marked as
 // provisioned, to delete.
 
-export function byHand({ ref, uid }: LostService, reason: string): Failure {
+export function deleteByHandError({ ref, uid }: LostService, reason: string): Failure {
   return new Failure(reason, {
     advice: [
       {
@@ -39,10 +39,13 @@ async function namespaceFor({ ref }: LostService, reader: CachedReader): Promise
 }
 
 export async function preparePurge(request: PurgeRequest, session: ReadSession): Promise<Purge> {
-  const { lost, unfinished, checkRivals } = request;
+  const { lost, unfinished, checkHolders } = request;
   const { instance_id: externalId, plan_id: planId } = lost.identity.ids;
   if (lost.ref.kind !== instanceKind || externalId === undefined) {
-    throw byHand(lost, `only an instance or a binding can be purged, and this was a ${lost.ref.kind.noun}`);
+    throw deleteByHandError(
+      lost,
+      `only an instance or a binding can be purged, and this was a ${lost.ref.kind.noun}`,
+    );
   }
   const reader = session.cachedReader();
   const namespace = unfinished ? namespaceOf(unfinished) : await namespaceFor(lost, reader);
@@ -54,7 +57,7 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
   const found = await findClassOf(lost, session, { namespace });
   // Another broker would answer that it has no such service, which reads as a confirmation.
   const mismatch = brokerMismatch(lost, found.class, await requireWorkingBroker(found.class, reader));
-  if (mismatch !== undefined) throw byHand(lost, mismatch);
+  if (mismatch !== undefined) throw deleteByHandError(lost, mismatch);
   if (lost.identity.broker === undefined) {
     session.reporter.warn(
       `the record does not name the service's broker; check that it is ${found.class.broker}, which now offers its class`,
@@ -63,9 +66,12 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
   // The deletion names the plan in the status, so any plan of the class will do for the spec.
   const plan = activePlanOf(lost, found) ?? plansOf(found.catalog.plans, found.class).find(isActive);
   if (plan === undefined)
-    throw byHand(lost, `class ${found.class.name} has no plan left to purge it through`);
+    throw deleteByHandError(lost, `class ${found.class.name} has no plan left to purge it through`);
   if (!(await session.cluster.can({ verb: "patch", kind: instanceKind, namespace, subresource: "status" }))) {
-    throw byHand(lost, `purging needs the right to patch serviceinstances/status in namespace ${namespace}`);
+    throw deleteByHandError(
+      lost,
+      `purging needs the right to patch serviceinstances/status in namespace ${namespace}`,
+    );
   }
 
   const selection = selectionOf(found, plan);
@@ -79,7 +85,7 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
   const mark = marking(planProperties(selection, { id: planId, name: lost.identity.planName }));
   return {
     ref,
-    procedure: purgeSteps(manifest, mark, (present) => checkRivals(ref, present)),
+    procedure: purgeSteps(manifest, mark, (present) => checkHolders(ref, present)),
     confirms: (instance) =>
       isHeld(instance, "purge") && readyReason(instance) === "DeprovisionedSuccessfully",
   };
@@ -87,11 +93,11 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
 
 function awaitBroker(instance: KubeObject): Step {
   if (textAt(instance, "status.deprovisionStatus") !== "Failed") {
-    return { action: "wait", for: withLastWords("the broker to delete the service", instance) };
+    return { action: "wait", for: withBrokerMessage("the broker to delete the service", instance) };
   }
   return {
     action: "refuse",
-    reason: withLastWords("the broker did not delete the service, and the controller gave up", instance),
+    reason: withBrokerMessage("the broker did not delete the service, and the controller gave up", instance),
     advice: [
       {
         say: "Mend the cause, start the deletion again, and then purge once more to close the record:",
@@ -104,7 +110,7 @@ function awaitBroker(instance: KubeObject): Step {
 function purgeSteps(
   manifest: KubeObject,
   mark: ReturnType<typeof marking>,
-  checkRivals: (reader: CachedReader) => Promise<RefuseStep | undefined>,
+  checkHolders: (reader: CachedReader) => Promise<RefuseStep | undefined>,
 ): Procedure {
   let wasThere = false;
   /** Said once our object is withdrawn. */
@@ -127,7 +133,7 @@ function purgeSteps(
     const pending = mark(instance, reader.now);
     if (pending !== undefined) return pending;
     // An adoption may have begun since the first look.
-    verdict = await checkRivals(reader);
+    verdict = await checkHolders(reader);
     return verdict ? withdraw(instance) : deleteUnchanged({ kind: instanceKind, object: instance });
   };
 }

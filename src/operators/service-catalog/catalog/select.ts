@@ -4,7 +4,7 @@ import { readCatalog } from "./read.ts";
 
 /**
  * The plan for a new instance in this namespace, read consistently in two rounds of requests.
- * Throws `CatalogHidden` when the user may not read what would decide.
+ * Throws `CatalogForbidden` when the user may not read what would decide.
  */
 export async function selectPlan(
   session: ReadSession,

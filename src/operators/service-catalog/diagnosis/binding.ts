@@ -5,17 +5,17 @@ import type { Cause } from "../../interface/diagnosis.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import type { Status } from "../../interface/status.ts";
-import { letGoAdvice } from "../../shared/deletion-advice.ts";
+import { abandonAdvice } from "../../shared/deletion-advice.ts";
 import { argumentsFor, removalOf, retryAdvice } from "../../shared/naming.ts";
 import { clusterScope, instanceKind } from "../kinds.ts";
-import { instanceAddressOf, type Lineage, lineageOf } from "../references.ts";
+import { instanceRefOf, type Lineage, lineageOf } from "../references.ts";
 import { foreignSecretOf } from "../secret-owner.ts";
 import { statusOf } from "../status.ts";
-import { brokerInTheWay, deregistered } from "./broker.ts";
+import { blockingBroker, deregistered } from "./broker.ts";
 import { givenUp, unresolved } from "./common.ts";
 import { explainReason } from "./reasons.ts";
 
-const hiddenLineage: Lineage = {
+const forbiddenLineage: Lineage = {
   scope: clusterScope,
   class: "forbidden",
   plan: "forbidden",
@@ -26,7 +26,7 @@ const hiddenLineage: Lineage = {
 export async function diagnoseBinding(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { object } = resource;
   const status = statusOf(resource);
-  const ref = instanceAddressOf(object);
+  const ref = instanceRefOf(object);
   const found = ref && (await reader.find(ref));
   if (found === undefined) return instanceGone(resource, ref?.name ?? "");
   if (!isTerminating(object)) {
@@ -36,14 +36,14 @@ export async function diagnoseBinding(resource: Subject, reader: CachedReader): 
 
   const visibleInstance = visible(found);
   const instance = visibleInstance && { kind: instanceKind, object: visibleInstance };
-  const lineage = instance ? await lineageOf(instance.object, reader) : hiddenLineage;
+  const lineage = instance ? await lineageOf(instance.object, reader) : forbiddenLineage;
   // The deletion of an instance goes ahead as soon as its last binding is gone.
   const waiting = instance && isTerminating(instance.object) ? instance : undefined;
   const cause =
     status.phase === "failed"
       ? stopped(resource, status, waiting)
       : ((instance && deregistered(instance.object, lineage)) ??
-        (await brokerInTheWay(lineage, status, reader)) ??
+        (await blockingBroker(lineage, status, reader)) ??
         explainReason(status) ??
         unresolved(resource, status) ??
         (instance && waitsForInstance(resource, status, instance)));
@@ -104,7 +104,7 @@ function stopped(resource: Subject, status: Status, waiting: Subject | undefined
   };
   if (waiting === undefined) return cause;
   const say = "Remove the failed binding, and the broker deletes its instance's service and all its data:";
-  return { ...cause, advice: [letGoAdvice(waiting), unbindIt(resource, say)] };
+  return { ...cause, advice: [abandonAdvice(waiting), unbindIt(resource, say)] };
 }
 
 function waitsForInstance({ object }: Subject, status: Status, instance: Subject): Cause | undefined {

@@ -84,7 +84,7 @@ export function deregistered(
 }
 
 /** For an instance or binding with work outstanding: whether it is the broker that holds it up. */
-export async function brokerInTheWay(
+export async function blockingBroker(
   lineage: Lineage,
   status: Status,
   reader: CachedReader,

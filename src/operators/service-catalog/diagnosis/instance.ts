@@ -5,22 +5,22 @@ import type { Cause } from "../../interface/diagnosis.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import type { Status } from "../../interface/status.ts";
-import { letGoAdvice } from "../../shared/deletion-advice.ts";
+import { abandonAdvice } from "../../shared/deletion-advice.ts";
 import { argumentsFor, labelsFor, retryAdvice } from "../../shared/naming.ts";
-import { heldFor, resuming } from "../adoption/hold.ts";
+import { heldFor, resumeCommand } from "../adoption/hold.ts";
 import { dependentsOf } from "../dependents.ts";
 import { factsOf } from "../facts.ts";
 import { type Lineage, lineageOf } from "../references.ts";
 import { hasFinalizer, isMitigating, isProvisioned } from "../state.ts";
 import { statusOf } from "../status.ts";
-import { brokerInTheWay, deregistered } from "./broker.ts";
+import { blockingBroker, deregistered } from "./broker.ts";
 import { givenUp, unresolved } from "./common.ts";
 import { explainReason } from "./reasons.ts";
 
 export async function diagnoseInstance(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const lineage = await lineageOf(resource.object, reader);
   const cause = deregistered(resource.object, lineage) ?? (await troubleOf(resource, lineage, reader));
-  return cause && withWayBack(resource, lineage, { speaker: lineage.brokerName, ...cause });
+  return cause && withPlanRollbackAdvice(resource, lineage, { speaker: lineage.brokerName, ...cause });
 }
 
 async function troubleOf(
@@ -36,7 +36,7 @@ async function troubleOf(
   return (
     heldBack(resource) ??
     stalledMitigation(resource, status) ??
-    (await brokerInTheWay(lineage, status, reader)) ??
+    (await blockingBroker(lineage, status, reader)) ??
     explainReason(status) ??
     (isTerminating(object)
       ? (queued(resource, status) ?? (await bindingsRemain(resource, status, reader)))
@@ -46,7 +46,7 @@ async function troubleOf(
 }
 
 /** A failed plan change stays in the spec, and the instance takes no new binding until it is undone. */
-function withWayBack(resource: Subject, { requestedPlanName }: Lineage, cause: Cause): Cause {
+function withPlanRollbackAdvice(resource: Subject, { requestedPlanName }: Lineage, cause: Cause): Cause {
   const { object } = resource;
   const inForce = factsOf(resource).planName;
   if (!requestedPlanName || !inForce || cause.transient || isTerminating(object)) return cause;
@@ -92,7 +92,7 @@ function heldBack({ object }: Subject): Cause | undefined {
     advice: [
       {
         say: "Run the same command again:",
-        run: resuming(object, purpose),
+        run: resumeCommand(object, purpose),
       },
     ],
   };
@@ -108,7 +108,7 @@ function stalledMitigation({ object }: Subject, status: Status): Cause | undefin
     advice: [
       {
         say: "Once the broker is mended, adopt it again:",
-        run: resuming(object, "adopt"),
+        run: resumeCommand(object, "adopt"),
       },
     ],
   };
@@ -153,7 +153,7 @@ async function bindingsRemain(
     advice: allGoing
       ? []
       : [
-          letGoAdvice(resource),
+          abandonAdvice(resource),
           {
             say: "Unbind, and the broker deletes the service and all its data:",
             run: svcat("unbind", nameOf(object), ...inNamespace(namespaceOf(object))),

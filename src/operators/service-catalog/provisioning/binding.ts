@@ -52,7 +52,7 @@ export async function draftBinding(
   return {
     object,
     origins,
-    hiddenPaths: pathsToHide(request.parameters, [plan?.schemas.bind], existing, object),
+    maskedPaths: pathsToHide(request.parameters, [plan?.schemas.bind], existing, object),
   };
 }
 

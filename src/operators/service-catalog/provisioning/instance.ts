@@ -3,7 +3,7 @@ import { UsageError } from "../../../base/errors.ts";
 import { formatPrice } from "../../../catalog/costs.ts";
 import { type Catalog, type PlanEntry, priceNotice, titleOf } from "../../../catalog/entries.ts";
 import type { Difference } from "../../../catalog/parameters/compare.ts";
-import { CatalogHidden, type PlanQuery, type Selection } from "../../../catalog/selection.ts";
+import { CatalogForbidden, type PlanQuery, type Selection } from "../../../catalog/selection.ts";
 import { answersTo, declaredType, normalType } from "../../../catalog/service-types.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { adoptedKey } from "../../interface/adoption.ts";
@@ -93,7 +93,7 @@ export function useNamesUnchecked(error: unknown, planQuery: PlanQuery, { report
       ? { class: pathClass, plan: pathPlan }
       : { class: planQuery.class, plan: planQuery.plan };
   const isExact = names.class && names.plan && planQuery.type === undefined && planQuery.broker === undefined;
-  if (!(error instanceof CatalogHidden && isExact)) throw error;
+  if (!(error instanceof CatalogForbidden && isExact)) throw error;
   reporter.warn(
     `${error.message}, so nothing is checked, no default applies, and each --param is sent as text`,
   );
@@ -127,7 +127,7 @@ async function draftAgain(
   const { create, update } = current.plan?.schemas ?? {};
   return {
     object,
-    hiddenPaths: pathsToHide(request.parameters, [create, update], existing, object),
+    maskedPaths: pathsToHide(request.parameters, [create, update], existing, object),
     differences: unmetRequests(request, existing, current, catalog),
   };
 }

@@ -3,7 +3,7 @@ import type { KubeObject } from "../../../k8s/objects.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import { instanceKind } from "../kinds.ts";
-import { instanceAddressOf, offeringRefOf } from "../references.ts";
+import { instanceRefOf, offeringRefOf } from "../references.ts";
 
 async function planOf(
   instance: KubeObject | undefined,
@@ -24,7 +24,7 @@ export async function schemasOf(
       objectAt(plan, "spec.instanceUpdateParameterSchema"),
     ];
   }
-  const ref = instanceAddressOf(object);
+  const ref = instanceRefOf(object);
   const plan = await planOf(ref && visible(await reader.find(ref)), reader);
   return [objectAt(plan, "spec.serviceBindingCreateParameterSchema")];
 }

@@ -20,7 +20,7 @@ import type { UpdateRequest } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
 import { done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
 import { changeParameters } from "../../shared/parameters/spec.ts";
-import { objectionToChange } from "../adoption/hold.ts";
+import { refusalWhileHeld } from "../adoption/hold.ts";
 import { instanceKind, namespaceScope } from "../kinds.ts";
 import { hasFinalizer, isProvisioned, isRepeatingUpdate } from "../state.ts";
 import { schemaRules } from "./defaults.ts";
@@ -39,7 +39,7 @@ function changeStep(
 ): Step {
   if (patch.length === 0) return done;
   const label = `instance/${nameOf(instance)}`;
-  const objection = objectionToChange(instance);
+  const objection = refusalWhileHeld(instance);
   if (objection) return { action: "refuse", ...objection };
   const operation = textAt(instance, "status.currentOperation");
   if (operation !== undefined)

@@ -4,19 +4,26 @@ import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { RetryContext, RetryDecision } from "../../interface/retry.ts";
 import { argumentsFor, labelFor } from "../../shared/naming.ts";
-import { objectionToChange, resuming } from "../adoption/hold.ts";
-import { hasFailed, hasFinalizer, isAtRest, isMitigating, isProvisioned, isTurnedAway } from "../state.ts";
+import { refusalWhileHeld, resumeCommand } from "../adoption/hold.ts";
+import {
+  hasFailed,
+  hasFinalizer,
+  isAtRest,
+  isMitigating,
+  isProvisioned,
+  isProvisionRejected,
+} from "../state.ts";
 import { copyOf } from "./copy.ts";
 import { whyItMayHoldData } from "./provenance.ts";
 
 export async function assessInstance(resource: Subject, retryContext: RetryContext): Promise<RetryDecision> {
   const { object } = resource;
   if (isAtRest(object)) return { verdict: "well" };
-  const objection = objectionToChange(object);
+  const objection = refusalWhileHeld(object);
   if (objection) return { verdict: "refused", ...objection };
   if (isMitigating(object)) return assessMitigation(resource);
   const { recreate } = retryContext;
-  if (!hasFailed(object) && !(recreate && isTurnedAway(object))) return { verdict: "busy" };
+  if (!hasFailed(object) && !(recreate && isProvisionRejected(object))) return { verdict: "busy" };
 
   // Neither an update nor an instance without the finalizer can lead to a deletion.
   const isHarmless = !recreate && (isProvisioned(object) || !hasFinalizer(object));
@@ -42,7 +49,7 @@ function assessMitigation(resource: Subject): RetryDecision {
       advice: [
         {
           say: "Never put the finalizer back: that deletes the service. Instead, adopt it again:",
-          run: resuming(resource.object, "adopt"),
+          run: resumeCommand(resource.object, "adopt"),
         },
       ],
     };
@@ -68,7 +75,7 @@ function refuseRecreation(resource: Subject, why: string): RetryDecision {
             run: svcat("retry", ...argumentsFor(resource), "--recreate=false"),
           },
         ]
-      : waysOn(resource.object),
+      : nextStepsForExistingService(resource.object),
   };
 }
 
@@ -76,11 +83,11 @@ function refuseProvision(resource: Subject, why: string): RetryDecision {
   return {
     verdict: "refused",
     reason: `${labelFor(resource)} may hold data, since ${why}, and the controller deletes the service if a provision fails with a server error`,
-    advice: waysOn(resource.object),
+    advice: nextStepsForExistingService(resource.object),
   };
 }
 
-function waysOn(instance: KubeObject): Advice[] {
+function nextStepsForExistingService(instance: KubeObject): Advice[] {
   const words = [nameOf(instance), ...inNamespace(namespaceOf(instance))];
   return [
     {
