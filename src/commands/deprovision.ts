@@ -4,6 +4,7 @@ import { UsageError } from "../base/errors.ts";
 import { sourcesFor } from "../engine/locate.ts";
 import { abandonStuck } from "../usecases/abandon/abandon-stuck.ts";
 import { deprovision } from "../usecases/deprovision/deprovision.ts";
+import { type RemovalRequest, repeatedFlags } from "../usecases/removal/remove.ts";
 import type { Context } from "./cli/context.ts";
 import { withExamples } from "./cli/examples.ts";
 import { runRemoval } from "./cli/run-removal.ts";
@@ -39,7 +40,11 @@ export function addDeprovision(program: Command, context: Context): void {
     );
   addBulkFlags(addRemovalFlags(command)).action((names: string[], flags: Flags) => {
     checkRemovalFlags(context, command, names);
-    return run(context, names, flags);
+    if (flags.stuck) return runRemoval(context, flags, abandonStuck, stuckRequest(flags));
+    const targets = parseTargets(names, "instance");
+    const request = { ...removalRequest(flags), targets, cascade: flags.cascade };
+    for (const target of targets) checkKind(context, target, request);
+    return runRemoval(context, flags, deprovision, request);
   });
   withExamples(command, [
     ["Unbind it, delete it, and wait until it is gone", "deprovision db --cascade --wait"],
@@ -51,30 +56,19 @@ export function addDeprovision(program: Command, context: Context): void {
   ]);
 }
 
-function run(context: Context, names: string[], flags: Flags): Promise<void> {
-  if (flags.stuck) return runRemoval(context, flags, abandonStuck, stuckRequest(flags));
-  const targets = parseTargets(names, "instance");
-  for (const target of targets) checkKind(context, target, flags);
-  const request = { ...removalRequest(flags), targets, cascade: flags.cascade };
-  return runRemoval(context, flags, deprovision, request);
-}
-
-function checkKind(context: Context, { word, name }: Named, flags: RemovalFlags): void {
+function checkKind(context: Context, { word, name }: Named, request: RemovalRequest): void {
   const role = sourcesFor(chosenOperators(context), word)[0]?.kind.role;
   if (role === "binding" || role === "broker") {
-    // Pasted, it must act in the same namespace, and do no more than was asked.
     const instead = svcat(
       ...(role === "binding" ? ["unbind", "--name", name] : ["deregister", name]),
       ...inNamespace(context.globals().namespace || undefined),
-      ...(flags.abandon ? ["--abandon"] : []),
-      ...(flags.keepSecret && role === "binding" ? ["--keep-secret"] : []),
-      ...(flags.dryRun ? [`--dry-run=${flags.dryRun}`] : []),
+      ...repeatedFlags({ ...request, keepSecrets: request.keepSecrets && role === "binding" }),
     );
     throw new UsageError(`deprovision does not remove a ${role}`, {
       advice: [{ say: "Use:", run: instead }],
     });
   }
-  if (role === "environment" && !flags.abandon) {
+  if (role === "environment" && !request.abandon) {
     throw new UsageError(`deleting a ${word} may delete every service in it, so that is left to kubectl`);
   }
 }

@@ -23,16 +23,12 @@ export function addDeregister(program: Command, context: Context): void {
     .addOption(scopeOption("namespace"));
   addRemovalFlags(command).action((name: string, flags: Flags) => {
     checkRemovalFlags(context, command, [name]);
-    return run(context, name, flags);
+    const operators = chosenOperators(context);
+    if (operators.length === 1) for (const { catalog } of operators) supported(catalog);
+    return runRemoval(context, flags, deregister, { ...removalRequest(flags), name, scope: flags.scope });
   });
   withExamples(command, [
     ["See which instances it would strand", "deregister acme --scope cluster --dry-run"],
     ["Remove it", "deregister acme --scope cluster --wait"],
   ]);
-}
-
-function run(context: Context, name: string, flags: Flags): Promise<void> {
-  const operators = chosenOperators(context);
-  if (operators.length === 1) for (const { catalog } of operators) supported(catalog);
-  return runRemoval(context, flags, deregister, { ...removalRequest(flags), name, scope: flags.scope });
 }

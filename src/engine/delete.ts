@@ -1,7 +1,6 @@
 import { svcat } from "../base/advice.ts";
 import type { DryRun } from "../base/dry-run.ts";
 import { Failure } from "../base/errors.ts";
-import { withoutCredentials } from "../base/url.ts";
 import { isTerminating, uidOf } from "../k8s/objects.ts";
 import type { Facts } from "../operators/interface/describe.ts";
 import type { CachedReader } from "../operators/interface/reader.ts";
@@ -9,8 +8,8 @@ import { formatDeletionPolicy } from "../operators/interface/retention.ts";
 import { deleteStep, deleteUnchanged, done, type Procedure } from "../operators/interface/steps.ts";
 import type { Resource } from "../operators/operator.ts";
 import { argumentsFor, labelFor } from "../operators/shared/naming.ts";
-import { clusterIdOf, draftRecord } from "./ledger/draft.ts";
-import { isSameCluster, type LedgerRecord } from "./ledger/record.ts";
+import { draftRecord } from "./ledger/draft.ts";
+import type { LedgerRecord } from "./ledger/record.ts";
 import type { LedgerSession } from "./ledger/session.ts";
 import { pinned, runSteps } from "./run-steps.ts";
 
@@ -49,12 +48,6 @@ export async function checkDeletion(resource: Resource, reader: CachedReader): P
   await operator.checkDeletion?.(resource, reader);
 }
 
-async function openRecordsHere(session: LedgerSession): Promise<LedgerRecord[]> {
-  const [records, id] = await Promise.all([session.ledger.read(), clusterIdOf(session)]);
-  const here = { server: withoutCredentials(session.cluster.server), id };
-  return records.filter(({ closed, cluster }) => closed === undefined && isSameCluster(cluster, here));
-}
-
 /** An object that is already on its way out keeps the record that says who removed it, and why. */
 async function recordOf(
   session: LedgerSession,
@@ -62,8 +55,8 @@ async function recordOf(
   dryRun: DryRun | undefined,
 ): Promise<LedgerRecord> {
   const { object } = resource;
-  const open = isTerminating(object) ? await openRecordsHere(session) : [];
-  const earlier = open.find(({ uid }) => uid === uidOf(object));
+  const records = isTerminating(object) ? await session.ledger.read() : [];
+  const earlier = records.find(({ uid, closed }) => uid === uidOf(object) && closed === undefined);
   if (earlier) return earlier;
   const draft = await draftRecord(session, resource, { action: "retained" });
   return dryRun ? draft : (await session.ledger.open(draft)).record;
@@ -83,10 +76,8 @@ export async function requestDeletion(
     if (policy === undefined) return deleteStep(resource.kind, object);
     const now = policyOf({ ...resource, object });
     if (now !== policy) {
-      return {
-        action: "refuse",
-        reason: `${labelFor(resource)} was not deleted, because its deletion policy has just become "${formatDeletionPolicy(now)}"`,
-      };
+      const reason = `${labelFor(resource)} was not deleted, because its deletion policy has just become "${formatDeletionPolicy(now)}"`;
+      return { action: "refuse", reason };
     }
     return deleteUnchanged({ kind: resource.kind, object });
   };

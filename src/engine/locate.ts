@@ -95,14 +95,8 @@ async function askEach<T>(
   const answers = outcomes.flatMap((outcome) =>
     outcome === undefined || outcome instanceof Failure ? [] : [outcome],
   );
-  if (answers.length === 0)
-    throw (
-      refusals[0] ??
-      noneInstalled(
-        session,
-        sources.map(({ operator }) => operator),
-      )
-    );
+  const operators = sources.map(({ operator }) => operator);
+  if (answers.length === 0) throw refusals[0] ?? noneInstalled(session, operators);
   return { answers, refusals };
 }
 
@@ -134,7 +128,7 @@ export async function collectResources<T>(
   return { items: answers.flatMap(({ answer }) => answer), sources: answers.map(({ source }) => source) };
 }
 
-function sourcesOfTarget(operators: Operator[], { word, accepts }: ResourceName): Source[] {
+export function sourcesOfTarget(operators: Operator[], { word, accepts }: ResourceName): Source[] {
   return sourcesFor(operators, word).filter(({ kind }) => accepts?.(kind) ?? true);
 }
 
@@ -203,31 +197,17 @@ export async function notFound(
       session.cluster.collect(kind, { namespace, metadataOnly: true }, nameOf),
     ),
   );
-  const near =
-    "value" in listed
-      ? didYouMean(
-          name,
-          listed.value.answers.flatMap(({ answer }) => answer),
-        )
-      : [];
+  const names = "value" in listed ? listed.value.answers.flatMap(({ answer }) => answer) : [];
+  const near = didYouMean(name, names);
   const namespaced = sources.some(({ kind }) => kind.namespaced);
   const kind = sources.find(({ kind }) => kind.noun === noun)?.kind;
   // Only the nouns that are known in advance are commands.
   const plural = kind?.discovered ? `${kind.role}s` : (kind?.aliases[0] ?? `${noun}s`);
-  return new NotFound(
-    `${noun} "${name}" not found ${namespaced ? `in namespace "${namespace}"` : "in the cluster scope"}`,
-    {
-      advice:
-        near.length > 0
-          ? near
-          : [
-              {
-                say: "See what there is:",
-                run: svcat("get", plural, ...inNamespace(namespaced ? namespace : undefined)),
-              },
-            ],
-    },
-  );
+  const run = svcat("get", plural, ...inNamespace(namespaced ? namespace : undefined));
+  const where = namespaced ? `in namespace "${namespace}"` : "in the cluster scope";
+  return new NotFound(`${noun} "${name}" not found ${where}`, {
+    advice: near.length > 0 ? near : [{ say: "See what there is:", run }],
+  });
 }
 
 export function inScope(scope: ScopeName | "all" | undefined): (kind: ServiceKind) => boolean {

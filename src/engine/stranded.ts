@@ -2,14 +2,13 @@
 // service has the name next: the broker answers that it knows no such binding, and the credentials live on.
 
 import { type Advice, inNamespace, svcat } from "../base/advice.ts";
-import { minute } from "../base/duration.ts";
 import { Failure, messageOf } from "../base/errors.ts";
 import { attempt } from "../base/in-parallel.ts";
 import { createdAt, isTerminating, namespaceOf, refOf } from "../k8s/objects.ts";
 import { visible } from "../operators/interface/reader.ts";
 import type { Resource } from "../operators/operator.ts";
 import { labelFor, removalOf } from "../operators/shared/naming.ts";
-import { abandoning } from "./abandon.ts";
+import { runAbandon } from "./abandon.ts";
 import { type HolderIndex, isSameService } from "./holders.ts";
 import { draftRecord } from "./ledger/draft.ts";
 import type { Ledger } from "./ledger/ledger.ts";
@@ -17,7 +16,6 @@ import { nameOfOrphan } from "./ledger/orphan-names.ts";
 import type { Orphan } from "./ledger/orphans.ts";
 import { type LedgerRecord, labelOfRecord } from "./ledger/record.ts";
 import { dependentsOf, instanceOf } from "./relatives.ts";
-import { pinned, runSteps } from "./run-steps.ts";
 import type { Session } from "./session.ts";
 
 /** The bindings with credentials that name this instance, which does not exist yet. */
@@ -83,9 +81,9 @@ export async function abandonStranded(
     const reason = "its instance's name went to another service";
     const record = await draftRecord(session, binding, { action: "abandoned", reason }, index.reader);
     // Whoever may not remove the finalizer leaves no record of having done so.
-    await runSteps(session, pinned(binding), abandoning(binding), { dryRun: "server" });
+    await runAbandon(session, binding, { dryRun: "server" });
     await ledger.open(recordedUnder(instance.record, record));
-    await runSteps(session, pinned(binding), abandoning(binding), { timeout: minute });
+    await runAbandon(session, binding, {});
   });
   if ("value" in outcome) return;
   const words = [await nameOfOrphan(index, instance), ...inNamespace(namespaceOf(binding.object))];

@@ -33,9 +33,6 @@ export interface WaitOptions {
   onDone?(resource: Resource): void;
 }
 
-/** The operator has stopped, short of the goal. */
-export class OperationFailed extends Failure {}
-
 /** One awaited object. */
 interface Awaited {
   resource: Resource;
@@ -203,21 +200,20 @@ async function rootCause(session: Session, { resource }: Awaited): Promise<Troub
   return outcome && "value" in outcome && isTrouble(outcome.value) ? rootOf(outcome.value) : undefined;
 }
 
-async function failureOf(session: Session, awaited: Awaited, goal: Goal): Promise<OperationFailed> {
+async function failureOf(session: Session, awaited: Awaited, goal: Goal): Promise<Failure> {
   const { resource, gone, defect } = awaited;
   const label = labelFor(resource);
-  if (defect)
-    return new OperationFailed(`${label} is not usable: ${defect.summary}`, { advice: defect.advice });
-  if (gone) return new OperationFailed(`${label} was deleted before it became ready`);
+  if (defect) return new Failure(`${label} is not usable: ${defect.summary}`, { advice: defect.advice });
+  if (gone) return new Failure(`${label} was deleted before it became ready`);
   if (goal === "ready" && isTerminating(resource.object)) {
-    return new OperationFailed(`${label} is scheduled for deletion, and will not become ready`, {
+    return new Failure(`${label} is scheduled for deletion, and will not become ready`, {
       advice: [{ say: "See what the deletion waits for:", run: svcat("doctor", ...argumentsFor(resource)) }],
     });
   }
   const { phase, reason, message } = resource.operator.status(resource);
   const cause = (await rootCause(session, awaited))?.cause;
   const what = goal === "deleted" ? `the deletion of ${label}` : label;
-  return new OperationFailed(`${what} failed (${reason})`, {
+  return new Failure(`${what} failed (${reason})`, {
     details: message === undefined ? [] : [readableMessage(message, cause?.speaker)],
     // After one attempt of many, only the remedy is news: the rest of the advice is to make that attempt.
     advice: phase === "failed" ? cause?.advice : cause?.advice.slice(0, 1),

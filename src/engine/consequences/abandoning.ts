@@ -13,7 +13,7 @@ export async function ofAbandoning(change: Change, batch: Batch): Promise<Conseq
   const cautions = (await subject.operator.cautions?.(subject, batch.reader)) ?? [];
   return [
     ...(await (subject.kind.role === "binding" ? unblockedDeletion : leftBehind)(subject, batch)),
-    ...cautions.map((message): Consequence => ({ effect: "caution", subject, level: "warn", message })),
+    ...cautions.map((message): Consequence => ({ level: "warn", message })),
     ...lostSecret(change),
   ];
 }
@@ -23,7 +23,7 @@ function lostSecret({ resource: subject, keepsSecret }: Change): Consequence[] {
   const name = subject.operator.facts(subject).secretName;
   if (keepsSecret || name === undefined || subject.operator.status(subject).phase !== "ready") return [];
   const message = `this also deletes the Secret of ${labelFor(subject)}, "${name}"; add --keep-secret if pods still need it`;
-  return [{ effect: "deletes-secret", subject, level: "ask", message }];
+  return [{ level: "ask", message }];
 }
 
 async function leftBehind(subject: Resource, { reader, actionOn }: Batch): Promise<Consequence[]> {
@@ -31,20 +31,13 @@ async function leftBehind(subject: Resource, { reader, actionOn }: Batch): Promi
   const dependents = await dependentsOf(subject, reader);
   if (dependents === "forbidden") {
     const message = `you may not list what depends on ${label}; whatever does is left behind`;
-    return [{ effect: "strands", subject, level: "ask", message }];
+    return [{ level: "ask", message }];
   }
   const left = dependents.filter(({ object }) => actionOn(uidOf(object)) === undefined);
   if (left.length === 0) return [];
   const cascade = svcat(...removalOf(subject), "--abandon", "--cascade");
-  return [
-    {
-      effect: "strands",
-      subject,
-      level: "ask",
-      message: `abandoning ${label} leaves ${labelsFor(left)} behind`,
-      advice: left.every(({ kind }) => kind.role === "binding")
-        ? [{ say: "To abandon its bindings too, now or later:", run: cascade }]
-        : [],
-    },
-  ];
+  const advice = left.every(({ kind }) => kind.role === "binding")
+    ? [{ say: "To abandon its bindings too, now or later:", run: cascade }]
+    : [];
+  return [{ level: "ask", message: `abandoning ${label} leaves ${labelsFor(left)} behind`, advice }];
 }

@@ -16,25 +16,13 @@ export interface Change {
   isInUse?: boolean;
 }
 
-export type Effect =
-  | "destroys-data"
-  /** Not now, but at some later event, and with no further command about the service. */
-  | "destroys-data-later"
-  | "revokes-credentials"
-  | "deletes-secret"
-  /** Objects stay that nothing can serve any more. */
-  | "strands"
-  /** Anything else worth knowing first, such as what could not be checked. */
-  | "caution";
-
 export interface Consequence {
-  effect: Effect;
-  /** What it happens to, which need not be the object that is changed. */
-  subject: Resource;
   /** One sentence, in lower case and with no full stop, that is true in a dry run too. */
   message: string;
   /** `note`: just what the command line asks for. `warn`: more than that. `ask`: so much more that a person must agree. */
   level: "note" | "warn" | "ask";
+  /** Whose service or credentials are deleted now, which need not be the object that is changed. */
+  deletes?: Resource;
   details?: string[];
   advice?: Advice[];
 }

@@ -21,7 +21,7 @@ export async function ofDeleting(change: Change, batch: Batch): Promise<Conseque
   if (subject.kind.role === "binding") {
     const message = `unbinding ${label} revokes its credentials${andItsSecret(subject)}`;
     return [
-      { effect: "revokes-credentials", subject, level: partOf ? "ask" : "note", message },
+      { level: partOf ? "ask" : "note", message, deletes: subject },
       ...(await unblockedDeletion(subject, batch)),
     ];
   }
@@ -32,18 +32,11 @@ export async function ofDeleting(change: Change, batch: Batch): Promise<Conseque
   );
   if (staying.length === 0) {
     const message = `deleting ${label} destroys ${lossOf(subject)}${andItsSecret(subject)}`;
-    return destroying({ effect: "destroys-data", subject, level: "note", message }, batch);
+    return destroying(subject, { level: "note", message, deletes: subject }, batch);
   }
-  return destroying(
-    {
-      effect: "destroys-data-later",
-      subject,
-      level: "ask",
-      message: `${label} still has ${labelsFor(staying)}, so its deletion will wait: whenever its last binding is removed, the broker WILL DELETE it and its data`,
-      advice: [{ say: "To unbind and delete it now:", run: svcat(...removalOf(subject), "--cascade") }],
-    },
-    batch,
-  );
+  const message = `${label} still has ${labelsFor(staying)}, so its deletion will wait: whenever its last binding is removed, the broker WILL DELETE it and its data`;
+  const advice = [{ say: "To unbind and delete it now:", run: svcat(...removalOf(subject), "--cascade") }];
+  return destroying(subject, { level: "ask", message, advice }, batch);
 }
 
 /** Days may have passed since the deletion was asked for, and someone may have come to rely on the service. */
@@ -51,14 +44,11 @@ export async function ofResuming({ resource: subject }: Change, batch: Batch): P
   const label = labelFor(subject);
   if (subject.kind.role === "binding") {
     const message = `${label} is scheduled for deletion: retrying revokes its credentials`;
-    return [
-      { effect: "revokes-credentials", subject, level: "note", message },
-      ...(await unblockedDeletion(subject, batch)),
-    ];
+    return [{ level: "note", message, deletes: subject }, ...(await unblockedDeletion(subject, batch))];
   }
   if (isRetained(subject)) return [];
   const message = `${label} is scheduled for deletion: retrying destroys ${lossOf(subject)}`;
-  return destroying({ effect: "destroys-data", subject, level: "ask", message }, batch);
+  return destroying(subject, { level: "ask", message, deletes: subject }, batch);
 }
 
 export async function ofReplacing(
@@ -68,15 +58,15 @@ export async function ofReplacing(
   const start = `retrying ${labelFor(subject)} deletes it and creates it anew`;
   if (isInUse) {
     const message = `${start}: this revokes the credentials of ${labelFor(subject)}, which running pods may still use`;
-    return [{ effect: "revokes-credentials", subject, level: "ask", message }];
+    return [{ level: "ask", message, deletes: subject }];
   }
   if (subject.kind.role === "binding") {
     const message = `${start}, which revokes any credentials that the failed attempt made`;
-    return [{ effect: "revokes-credentials", subject, level: "note", message }];
+    return [{ level: "note", message, deletes: subject }];
   }
   const message = `${start}, which destroys anything that the failed attempt made`;
-  const consequence: Consequence = { effect: "destroys-data", subject, level: "note", message };
-  return subject.operator.serviceState?.(subject) ? [consequence] : destroying(consequence, batch);
+  const consequence: Consequence = { level: "note", message, deletes: subject };
+  return subject.operator.serviceState?.(subject) ? [consequence] : destroying(subject, consequence, batch);
 }
 
 export async function ofStoppingRetention(change: Change, batch: Batch): Promise<Consequence[]> {
@@ -85,21 +75,12 @@ export async function ofStoppingRetention(change: Change, batch: Batch): Promise
   if ((subject.operator.facts(subject).deletionPolicy ?? "delete") === "delete") return [];
   if (isTerminating(subject.object)) {
     const message = `${label} is scheduled for deletion: the policy delete destroys ${lossOf(subject)} at once`;
-    return destroying({ effect: "destroys-data", subject, level: "ask", message }, batch);
+    return destroying(subject, { level: "ask", message, deletes: subject }, batch);
   }
   const message = `with the policy delete, deleting ${label} or its namespace, with any tool, destroys ${lossOf(subject)}`;
   const others = await otherHolders(subject, batch);
-  const effect = "destroys-data-later";
-  return isHeld(others)
-    ? [
-        {
-          effect,
-          subject,
-          level: "ask",
-          message: `${message}, though ${describeHolders(others)} holds it too`,
-        },
-      ]
-    : [{ effect, subject, level: "note", message }];
+  if (!isHeld(others)) return [{ level: "note", message }];
+  return [{ level: "ask", message: `${message}, though ${describeHolders(others)} holds it too` }];
 }
 
 function andItsSecret(resource: Resource): string {
@@ -112,16 +93,10 @@ async function stranding(subject: Resource, { reader }: Batch): Promise<Conseque
   const instances = await dependentsOf(subject, reader);
   if (instances === "forbidden") {
     const message = `you may not list the instances of ${label}; any that it has will be stranded`;
-    return [{ effect: "strands", subject, level: "ask", message }];
+    return [{ level: "ask", message }];
   }
   if (instances.length === 0) return [];
-  return [
-    {
-      effect: "strands",
-      subject,
-      level: "ask",
-      message: `this strands ${count(instances.length, "instance")}: without ${label} nothing can update, bind or deprovision them, and they go on costing money`,
-      details: instances.map((instance) => labelFrom(namespaceOf(subject.object), instance)),
-    },
-  ];
+  const message = `this strands ${count(instances.length, "instance")}: without ${label} nothing can update, bind or deprovision them, and they go on costing money`;
+  const details = instances.map((instance) => labelFrom(namespaceOf(subject.object), instance));
+  return [{ level: "ask", message, details }];
 }

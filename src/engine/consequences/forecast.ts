@@ -90,8 +90,6 @@ function doomedBy(changes: Change[], consequences: Consequence[]): Resource[] {
     .filter(({ action, resource }) => action === "delete" && isTerminating(resource.object))
     .map(({ resource }) => resource)
     .filter((resource) => !isRetained(resource));
-  const begun = consequences
-    .filter(({ effect }) => effect === "destroys-data" || effect === "revokes-credentials")
-    .map(({ subject }) => subject);
+  const begun = consequences.flatMap(({ deletes }) => deletes ?? []);
   return [...new Map([...underWay, ...begun].map((each) => [uidOf(each.object), each])).values()];
 }

@@ -8,21 +8,10 @@ import { lossOf, lostCredentials } from "./service.ts";
 export async function ofPurging(orphan: Orphan, holders: HolderIndex): Promise<Consequence[]> {
   const { record, source } = orphan;
   if (source === undefined) return [];
-  const subject = { ...source, object: record.manifest };
-  const start = `purging ${labelOfRecord(record)}`;
-  if (source.kind.role === "binding")
-    return [
-      { effect: "revokes-credentials", subject, level: "ask", message: `${start} revokes its credentials` },
-    ];
-  return [
-    { effect: "destroys-data", subject, level: "ask", message: `${start} destroys ${lossOf(subject)}` },
-    ...(await lostCredentials(orphan, holders)).map(
-      (what): Consequence => ({
-        effect: "revokes-credentials",
-        subject,
-        level: "ask",
-        message: `${start} also deletes ${what}`,
-      }),
-    ),
-  ];
+  const loss = source.kind.role === "binding" ? "revokes its credentials" : `destroys ${lossOf(source)}`;
+  const others = (await lostCredentials(orphan, holders)).map((what) => `also deletes ${what}`);
+  return [loss, ...others].map((does) => ({
+    level: "ask",
+    message: `purging ${labelOfRecord(record)} ${does}`,
+  }));
 }

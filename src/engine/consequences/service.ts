@@ -26,13 +26,12 @@ import { Refused } from "../run-steps.ts";
 import type { Batch, Consequence } from "./consequence.ts";
 
 /** Completes "destroys …". */
-export function lossOf({ kind }: Resource): string {
+export function lossOf({ kind }: Pick<Resource, "kind">): string {
   return kind.role === "instance" ? "its service and all its data" : `the ${kind.noun} at the broker`;
 }
 
-/** The loss of its subject's service, with all that goes too. Refuses while another holder wants the service. */
-export async function destroying(loss: Consequence, batch: Batch): Promise<Consequence[]> {
-  const { subject, effect } = loss;
+/** The loss of the subject's service, with all that goes too. Refuses while another holder wants the service. */
+export async function destroying(subject: Resource, loss: Consequence, batch: Batch): Promise<Consequence[]> {
   const others = await otherHolders(subject, batch);
   if (isHeld(others)) throw heldByOthers(subject, others);
 
@@ -41,17 +40,13 @@ export async function destroying(loss: Consequence, batch: Batch): Promise<Conse
     lostCredentials(subject, batch.holders),
   ]);
   const unchecked = describeUnchecked(others);
+  const also = `deleting ${labelFor(subject)} also deletes`;
   return [
     loss,
     ...[...collateral, ...credentials].map(
-      (what): Consequence => ({
-        effect,
-        subject,
-        level: "ask",
-        message: `deleting ${labelFor(subject)} also deletes ${what}`,
-      }),
+      (what): Consequence => ({ level: "ask", message: `${also} ${what}` }),
     ),
-    ...(unchecked ? [{ effect: "caution", subject, level: "warn", message: unchecked } as const] : []),
+    ...(unchecked ? [{ level: "warn", message: unchecked } as const] : []),
   ];
 }
 
@@ -62,7 +57,7 @@ export async function unblockedDeletion(binding: Resource, batch: Batch): Promis
   const ref = binding.operator.facts(binding).instance;
   if (ref && (await reader.find(ref)) === "forbidden") {
     const message = `you may not read instance/${ref.name}; if it is scheduled for deletion, then ${outcome}`;
-    return [{ effect: "caution", subject: binding, level: "ask", message }];
+    return [{ level: "ask", message }];
   }
   const subject = await instanceOf(binding, reader);
   if (!subject || !isTerminating(subject.object) || !holdsOwnFinalizer(subject)) return [];
@@ -71,15 +66,8 @@ export async function unblockedDeletion(binding: Resource, batch: Batch): Promis
     ({ object }) => !isTerminating(object) && actionOn(uidOf(object)) === undefined,
   );
   if (staysBound) return [];
-  return destroying(
-    {
-      effect: "destroys-data",
-      subject,
-      level: "ask",
-      message: `${labelFor(subject)} is scheduled for deletion: ${outcome}`,
-    },
-    batch,
-  );
+  const message = `${labelFor(subject)} is scheduled for deletion: ${outcome}`;
+  return destroying(subject, { level: "ask", message, deletes: subject }, batch);
 }
 
 /** Those that want the service, which an object that the same command deletes does not. */

@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
+import { memoize } from "../../base/memoize.ts";
 import { rankOf } from "../../engine/abandon.ts";
 import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
@@ -36,12 +37,9 @@ export interface PlanOptions {
 export async function planAbandon(
   session: LedgerSession,
   resources: Resource[],
-  options: PlanOptions,
+  { reader, reason, broker, stuckAfter }: PlanOptions,
 ): Promise<Candidate[]> {
-  const { reader, reason, broker, stuckAfter } = options;
-  let records: Promise<LedgerRecord[]> | undefined;
-  const earlierRecords = (): Promise<LedgerRecord[]> => (records ??= session.ledger.read());
-
+  const earlierRecords = memoize(() => session.ledger.read());
   const byOperator = [...groupBy(resources, ({ operator }) => operator)];
   const operators = byOperator.map(([operator]) => operator);
   const index = createHolderIndex(session, session.ledger, operators, reader);
@@ -56,12 +54,8 @@ export async function planAbandon(
     if (resource.kind.role !== "binding") return { resource, diagnosis, record };
     const former = await formerInstanceOf(index, resource);
     if (former) return { resource, diagnosis, record: recordedUnder(former, record) };
-    const lostItsInstance = (await instanceOf(resource, reader)) === undefined;
-    return {
-      resource,
-      diagnosis,
-      record: lostItsInstance ? withInstanceIds(record, resource, await earlierRecords()) : record,
-    };
+    if (await instanceOf(resource, reader)) return { resource, diagnosis, record };
+    return { resource, diagnosis, record: withInstanceIds(record, resource, await earlierRecords()) };
   });
 
   const candidates = drafted

@@ -2,8 +2,7 @@ import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
-import { abandoning } from "../../engine/abandon.ts";
-import { pinned, runSteps } from "../../engine/run-steps.ts";
+import { runAbandon } from "../../engine/abandon.ts";
 import type { Session } from "../../engine/session.ts";
 import { explainWebhook } from "../../engine/webhook.ts";
 import { isStatusError } from "../../k8s/errors.ts";
@@ -75,9 +74,7 @@ async function missingRights(
 async function checkAdmission(session: Session, resources: Resource[], reader: CachedReader): Promise<void> {
   let denial: unknown;
   for (const resource of resources) {
-    const outcome = await attempt(() =>
-      runSteps(session, pinned(resource), abandoning(resource), { dryRun: "server", reader }),
-    );
+    const outcome = await attempt(() => runAbandon(session, resource, { dryRun: "server", reader }));
     if ("value" in outcome || !isStatusError(outcome.error, "forbidden", "denied", "webhook-down")) return;
     if (outcome.error.reason === "webhook-down") throw await explainWebhook(session, outcome.error);
     denial = outcome.error;

@@ -61,7 +61,7 @@ export async function adopt(
   const drafted = written.find((write) => write.action === "create")?.object ?? {};
   const resource = { operator, kind: ref.kind, object: object ?? drafted };
   if (dryRun) return { resource, written, closed };
-  if (operator.facts(resource).deletionPolicy === "retain") await recordRetention(context, ledger, resource);
+  if (operator.facts(resource).deletionPolicy === "retain") await recordRetention(context, resource);
   for (const { record } of closed) {
     if (record.uid !== uidOf(resource.object)) await ledger.close(record.uid, "adopted");
   }

@@ -7,12 +7,12 @@ import {
   notFound,
   nounFor,
   type ResourceName,
-  sourcesFor,
+  sourcesOfTarget,
 } from "../../engine/locate.ts";
 import { removalOf } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 import { isOfChosenOperator, readLedger } from "../find-orphan.ts";
-import type { RemovalListener, RemovalRequest } from "./remove.ts";
+import { type RemovalListener, type RemovalRequest, repeatedFlags } from "./remove.ts";
 
 /**
  * Reports a name that has no object. That is no failure under `ignoreNotFound`, nor when an earlier run, or
@@ -25,15 +25,11 @@ export async function reportMissing(
   listener: RemovalListener,
 ): Promise<void> {
   if (request.ignoreNotFound) return;
-  const kinds = sourcesFor(context.operators, target.word).map(({ kind }) => kind);
+  const kinds = sourcesOfTarget(context.operators, target).map(({ kind }) => kind);
   const open = request.abandon ? await openRecords(context) : [];
   const earlier = open.findLast(
     ({ record, source, presence }) =>
-      presence === "gone" &&
-      record.object.name === target.name &&
-      source !== undefined &&
-      kinds.includes(source.kind) &&
-      (target.accepts?.(source.kind) ?? true),
+      presence === "gone" && record.object.name === target.name && source && kinds.includes(source.kind),
   );
   if (earlier) return listener.onAlreadyGone(earlier.record);
   listener.onError(
@@ -53,7 +49,7 @@ export function openRecords(context: UseCaseContext): Promise<Orphan[]> {
 async function wrongKind(
   context: UseCaseContext,
   target: ResourceName,
-  { abandon, keepSecrets, dryRun }: RemovalRequest,
+  request: RemovalRequest,
 ): Promise<NotFound | undefined> {
   const noun = nounFor(context.operators, target.word);
   if (noun !== "instance" && noun !== "binding") return undefined;
@@ -62,21 +58,12 @@ async function wrongKind(
   const other = "value" in outcome ? outcome.value : undefined;
   if (other === undefined) return undefined;
   if (word === "instance") {
+    const run = svcat("get", "bindings", ...inNamespace(context.cluster.namespace));
     return new NotFound(`${target.name} is an instance, not a binding`, {
-      advice: [
-        {
-          say: "See the bindings' names:",
-          run: svcat("get", "bindings", ...inNamespace(context.cluster.namespace)),
-        },
-      ],
+      advice: [{ say: "See the bindings' names:", run }],
     });
   }
-  const run = svcat(
-    ...removalOf(other),
-    ...(abandon ? ["--abandon"] : []),
-    ...(keepSecrets ? ["--keep-secret"] : []),
-    ...(dryRun ? [`--dry-run=${dryRun}`] : []),
-  );
+  const run = svcat(...removalOf(other), ...repeatedFlags(request));
   return new NotFound(`${target.name} is a binding, not an instance`, {
     advice: [{ say: "To remove that one binding:", run }],
   });

@@ -25,3 +25,10 @@ export function remove(
 ): Promise<void> {
   return (request.abandon ? abandon : deleteAll)(context, resources, request, listener);
 }
+
+/** For a command that is advised in place of this one: pasted, it must do no more than was asked. */
+export function repeatedFlags({ abandon, keepSecrets, dryRun }: RemovalRequest): string[] {
+  return [abandon && "--abandon", keepSecrets && "--keep-secret", dryRun && `--dry-run=${dryRun}`].filter(
+    (flag) => typeof flag === "string",
+  );
+}

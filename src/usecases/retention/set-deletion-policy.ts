@@ -2,17 +2,19 @@ import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { listOf } from "../../base/words.ts";
 import { forecastChange } from "../../engine/consequences/forecast.ts";
+import { isRetained } from "../../engine/delete.ts";
 import { draftRecord } from "../../engine/ledger/draft.ts";
-import type { Ledger, Receipt } from "../../engine/ledger/ledger.ts";
+import type { Receipt } from "../../engine/ledger/ledger.ts";
 import { idsOf, type LedgerRecord } from "../../engine/ledger/record.ts";
+import type { LedgerSession } from "../../engine/ledger/session.ts";
 import { type ResourceName, requireResource } from "../../engine/locate.ts";
 import { bindingsOf } from "../../engine/relatives.ts";
 import { pinned, Refused, type RunOptions, runSteps } from "../../engine/run-steps.ts";
-import type { Session } from "../../engine/session.ts";
 import { mayHaveLanded, StatusError } from "../../k8s/errors.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
 import { visible } from "../../operators/interface/reader.ts";
 import type { DeletionPolicy } from "../../operators/interface/retention.ts";
+import type { Procedure } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
@@ -68,25 +70,17 @@ export async function applyDeletionPolicy(
   );
   if (outcome.record) context.reporter.notice(`${label} is recorded in the ledger: ${idsOf(outcome.record)}`);
   if (bindings.length > 0) {
+    const run = svcat("deprovision", ...argumentsFor(resource), "--cascade");
     context.reporter.warn(
       `deleting ${label} or its namespace with another tool would strand ${listOf(bindings.map(labelFor))}, which could then not be unbound`,
-      [
-        {
-          say: "When the time comes, this unbinds first:",
-          run: svcat("deprovision", ...argumentsFor(resource), "--cascade"),
-        },
-      ],
+      [{ say: "When the time comes, this unbinds first:", run }],
     );
   }
   return outcome;
 }
 
-export async function recordRetention(
-  session: Session,
-  ledger: Ledger,
-  resource: Resource,
-): Promise<Receipt> {
-  return ledger.open(await draftRecord(session, resource, { action: "retained" }));
+export async function recordRetention(session: LedgerSession, resource: Resource): Promise<Receipt> {
+  return session.ledger.open(await draftRecord(session, resource, { action: "retained" }));
 }
 
 /**
@@ -99,51 +93,40 @@ async function writePolicy(
   policy: DeletionPolicy,
   options: RunOptions,
 ): Promise<PolicyOutcome> {
-  const { ledger } = session;
   const retention = supported(resource.operator.retention, argumentsFor(resource));
   let present = resource;
   let receipt: Receipt | undefined;
   let hasWritten = false;
+  const onWritten = (): void => {
+    hasWritten = true;
+  };
+  const procedure: Procedure = async (object, reader) => {
+    if (object === undefined)
+      return { action: "refuse", reason: `${labelFor(resource)} was deleted meanwhile` };
+    present = { ...resource, object };
+    const step = await retention.next(present, policy, reader);
+    const isImminent = step.action !== "wait" && step.action !== "refuse";
+    if (policy === "retain" && isImminent && !options.dryRun)
+      receipt ??= await recordRetention(session, present);
+    return step;
+  };
   try {
-    const { written } = await runSteps(
-      session,
-      pinned(resource),
-      async (object, reader) => {
-        if (object === undefined)
-          return { action: "refuse", reason: `${labelFor(resource)} was deleted meanwhile` };
-        present = { ...resource, object };
-        const step = await retention.next(present, policy, reader);
-        const isImminent = step.action !== "wait" && step.action !== "refuse";
-        if (policy === "retain" && isImminent && !options.dryRun) {
-          receipt ??= await recordRetention(session, ledger, present);
-        }
-        return step;
-      },
-      {
-        ...options,
-        onWritten: () => {
-          hasWritten = true;
-        },
-      },
-    );
+    const { written } = await runSteps(session, pinned(resource), procedure, { ...options, onWritten });
     // Two people may set opposite policies at once. Each looks last at what the other writes first.
-    if (receipt && hasWritten) await ledger.open(receipt.record);
-    if (policy === "delete" && !options.dryRun) await closeRecord(session, ledger, resource);
+    if (receipt && hasWritten) await session.ledger.open(receipt.record);
+    if (policy === "delete" && !options.dryRun) await closeRecord(session, resource);
     return { resource: present, changed: hasWritten || written.length > 0, record: receipt?.record };
   } catch (error) {
     const wasTurnedDown = error instanceof Refused || (error instanceof StatusError && !mayHaveLanded(error));
-    const isRetained = resource.operator.facts(present).deletionPolicy === "retain";
-    if (wasTurnedDown && !hasWritten && !isRetained) await receipt?.withdraw();
+    if (wasTurnedDown && !hasWritten && !isRetained(present)) await receipt?.withdraw();
     throw error;
   }
 }
 
-async function closeRecord(session: Session, ledger: Ledger, resource: Resource): Promise<void> {
+async function closeRecord(session: LedgerSession, resource: Resource): Promise<void> {
   const uid = uidOf(resource.object);
-  if (!(await ledger.close(uid, "no longer retained"))) return;
+  if (!(await session.ledger.close(uid, "no longer retained"))) return;
   const object = await session.cluster.get(refOf(resource.kind, resource.object));
   const present = object && uidOf(object) === uid ? { ...resource, object } : undefined;
-  if (present && resource.operator.facts(present).deletionPolicy === "retain") {
-    await recordRetention(session, ledger, present);
-  }
+  if (present && isRetained(present)) await recordRetention(session, present);
 }

@@ -11,7 +11,7 @@ import {
   withAnnotations,
 } from "../../k8s/objects.ts";
 import { type PatchOperation, setAnnotations, unchanged } from "../../k8s/patch.ts";
-import type { Attempt, RetryContext, RetryDecision, RetryPolicy } from "../../operators/interface/retry.ts";
+import type { Attempt, RetryDecision, RetryPolicy } from "../../operators/interface/retry.ts";
 import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
@@ -29,17 +29,18 @@ export function effectivePolicy(resource: Resource, overrides: RetryPolicy): Ret
 
 /** An override insists on recreating. A stored policy outlives the provision, so it asks only where that is allowed. */
 export async function assess(
+  session: Session,
+  holders: HolderIndex,
   resource: Resource,
   overrides: RetryPolicy,
-  { reader, holders }: { reader: RetryContext["reader"]; holders: HolderIndex },
 ): Promise<RetryDecision> {
   const retrying = supported(resource.operator.retrying);
   const { operator, kind } = resource;
   const isRecorded = async (id: string): Promise<boolean> =>
     (await holders.recordsOf({ operator, kind, id })).length > 0;
-  const context = { reader, isRecorded };
+  const reader = session.cachedReader();
   const recreate = effectivePolicy(resource, overrides).recreate === true;
-  const decision = await retrying.assess(resource, { ...context, recreate });
+  const decision = await retrying.assess(resource, { reader, isRecorded, recreate });
   // Any change to the object sets off a pass, which writes the Secret.
   if (decision.verdict === "well" && (await missingOwnSecret(resource, reader)))
     return { verdict: "retriable", operation: "writing of its Secret", attempt: { by: "patching" } };
@@ -47,7 +48,7 @@ export async function assess(
     decision.verdict === "refused" ||
     (decision.verdict === "retriable" && decision.attempt.by === "replacing" && decision.attempt.revokes);
   if (!needsOverride || !recreate || overrides.recreate) return decision;
-  return retrying.assess(resource, { ...context, recreate: false });
+  return retrying.assess(resource, { reader, isRecorded, recreate: false });
 }
 
 /** Undefined for an attempt that deletes nothing. */
@@ -79,17 +80,11 @@ export async function makeAttempt(
   }
 
   let isOurs = options.dryRun !== undefined;
-  const { object } = await runSteps(
-    session,
-    pinned(resource),
-    patching(resource, attempt, text, () => isOurs),
-    {
-      ...options,
-      onWritten: () => {
-        isOurs = true;
-      },
-    },
-  );
+  const onWritten = (): void => {
+    isOurs = true;
+  };
+  const procedure = patching(resource, attempt, text, () => isOurs);
+  const { object } = await runSteps(session, pinned(resource), procedure, { ...options, onWritten });
   // A write that may have landed did not, if the count is not there.
   const hasLanded =
     options.dryRun !== undefined || object === undefined || annotationOf(object, stateKey) === text;

@@ -1,6 +1,6 @@
 import { kubectl, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
-import { isObject, objectAt, textAt, tryParseJson } from "../../base/values.ts";
+import { objectAt, textAt, tryParseJson } from "../../base/values.ts";
 import { sourcesOf } from "../../engine/locate.ts";
 import { pinned, type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
@@ -17,7 +17,13 @@ import {
   resourceVersionOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { coolingOff, deleteStep, done, type Procedure } from "../../operators/interface/steps.ts";
+import {
+  coolingOff,
+  deleteStep,
+  deleteUnchanged,
+  done,
+  type Procedure,
+} from "../../operators/interface/steps.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 
@@ -46,7 +52,7 @@ function readPendingReplacement(
   const object = objectAt(stored, "manifest");
   const uid = textAt(stored, "replaces.uid");
   const resourceVersion = textAt(stored, "replaces.resourceVersion");
-  if (!isObject(object) || uid === undefined || resourceVersion === undefined) return undefined;
+  if (object === undefined || uid === undefined || resourceVersion === undefined) return undefined;
   const [source] = sourcesOf(
     operators,
     (kind) => kind.kind === object.kind && apiVersionOf(kind) === object.apiVersion,
@@ -92,27 +98,15 @@ async function savePendingReplacement(
       [dataKey]: JSON.stringify({ replaces: replacement.replaces, manifest: replacement.resource.object }),
     },
   };
+  const create: Procedure = (stored) =>
+    stored ? done : { action: "create", does: "keep a copy", kind: ref.kind, object };
   try {
-    await runSteps(
-      session,
-      { ref },
-      (stored) => (stored ? done : { action: "create", does: "keep a copy", kind: ref.kind, object }),
-      options,
-    );
+    await runSteps(session, { ref }, create, options);
   } catch (error) {
     if (!isStatusError(error, "forbidden")) throw error;
-    throw new Failure(
-      `${labelFor(replacement.resource)} is not created anew, because no copy of it could be kept meanwhile`,
-      {
-        details: [error.message],
-        advice: [
-          {
-            say: `Ask for the right to get, list, create and delete ConfigMaps in namespace ${ref.namespace}.`,
-          },
-        ],
-        cause: error,
-      },
-    );
+    const message = `${labelFor(replacement.resource)} is not created anew, because no copy of it could be kept meanwhile`;
+    const say = `Ask for the right to get, list, create and delete ConfigMaps in namespace ${ref.namespace}.`;
+    throw new Failure(message, { details: [error.message], advice: [{ say }], cause: error });
   }
 }
 
@@ -150,20 +144,14 @@ export async function beginReplacing(
   };
   await savePendingReplacement(session, replacement, options);
   let isOurs = options.dryRun !== undefined;
-  const { object } = await runSteps(
-    session,
-    pinned(old),
-    (present) =>
-      present && resourceVersionOf(present) === resourceVersion
-        ? deleteStep(old.kind, present, { resourceVersion })
-        : done,
-    {
-      ...options,
-      onWritten: () => {
-        isOurs = true;
-      },
-    },
-  );
+  const onWritten = (): void => {
+    isOurs = true;
+  };
+  const deleteAssessed: Procedure = (present) =>
+    present && resourceVersionOf(present) === resourceVersion
+      ? deleteUnchanged({ kind: old.kind, object: present })
+      : done;
+  const { object } = await runSteps(session, pinned(old), deleteAssessed, { ...options, onWritten });
   if (object === undefined || !isObsolete(replacement, object)) return { replacement, object, isOurs };
   await discard(session, replacement);
   return { replacement: undefined, object, isOurs: false };

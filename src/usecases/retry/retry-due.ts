@@ -1,21 +1,21 @@
 import { svcat } from "../../base/advice.ts";
 import { type BulkOptions, changeAll } from "../../base/bulk.ts";
 import { second } from "../../base/duration.ts";
-import { Failure, TimedOut } from "../../base/errors.ts";
+import { Failure } from "../../base/errors.ts";
 import { attempt, inParallel, type Result } from "../../base/in-parallel.ts";
 import { forecastChanges } from "../../engine/consequences/forecast.ts";
-import { createHolderIndex } from "../../engine/holders.ts";
 import { collectResources, sourcesOf } from "../../engine/locate.ts";
-import { Refused, runSteps } from "../../engine/run-steps.ts";
-import { annotationOf, isTerminating, refOf } from "../../k8s/objects.ts";
+import { Refused } from "../../engine/run-steps.ts";
+import { watchObject } from "../../engine/watch.ts";
+import { annotationOf, isTerminating, type KubeObject, refOf, uidOf } from "../../k8s/objects.ts";
 import type { RetryDecision, RetryPolicy } from "../../operators/interface/retry.ts";
-import { done } from "../../operators/interface/steps.ts";
 import { isUnsupported } from "../../operators/interface/unsupported.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import { readableMessage } from "../../operators/shared/messages.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import { confirmConsequences } from "../confirm-consequences.ts";
 import type { UseCaseContext } from "../context.ts";
+import { readLedger } from "../find-orphan.ts";
 import { isSpent, policyKey, type RetryState, readState, stateKey } from "./annotations.ts";
 import { assess, changeOf, effectivePolicy, forgetAttempts, makeAttempt, type Retriable } from "./attempt.ts";
 import {
@@ -65,7 +65,7 @@ export async function retryDue(
   request: RetryDueRequest,
   listener: BulkOptions<Resource, DueOutcome>,
 ): Promise<void> {
-  const { operators, ledger } = context;
+  const { operators } = context;
   const { allNamespaces, selector, overrides, dryRun } = request;
   const query = { namespace: allNamespaces ? undefined : context.cluster.namespace, labelSelector: selector };
   const sources = sourcesOf(
@@ -73,35 +73,28 @@ export async function retryDue(
     ({ role }) => role !== "broker" && role !== "environment",
   );
   if (sources.length === 0) {
+    const run = svcat("set", "retry-policy", "--help");
     throw new Failure(`${operators[0]?.title} applies its retry policies itself, and needs no retry --all`, {
-      advice: [
-        {
-          say: "Retry an object by name, or set a policy. To see how:",
-          run: svcat("set", "retry-policy", "--help"),
-        },
-      ],
+      advice: [{ say: "Retry an object by name, or set a policy. To see how:", run }],
     });
   }
   const [{ items }, pendingReplacements] = await Promise.all([
     collectResources(context, sources, query, ifMayNeedWork),
     findPendingReplacements(context, operators, query.namespace),
   ]);
-  const holders = createHolderIndex(context, { scan: () => ledger.scan({ warn: true }) }, operators);
+  const holders = readLedger(context);
 
   /** False while the old object is still there. */
   const complete = async (replacement: PendingReplacement, timeout: number): Promise<boolean> => {
     const { kind, object } = replacement.resource;
-    try {
-      await runSteps(
-        context,
-        { ref: refOf(kind, object), uid: replacement.replaces.uid },
-        (old) => (old ? { action: "wait", for: "its deletion" } : done),
-        { timeout },
-      );
-    } catch (error) {
-      if (error instanceof TimedOut) return false;
-      throw error;
-    }
+    const isReplaced = (present?: KubeObject): boolean =>
+      !present || uidOf(present) !== replacement.replaces.uid;
+    if (
+      !isReplaced(
+        await watchObject(context, refOf(kind, object), { timeout: Math.max(0, timeout) }, isReplaced),
+      )
+    )
+      return false;
     await finishReplacing(context, replacement);
     return true;
   };
@@ -117,7 +110,7 @@ export async function retryDue(
   };
 
   const decide = async (resource: Resource): Promise<DueOutcome | Retriable> => {
-    const decision = await assess(resource, overrides, { reader: context.cachedReader(), holders });
+    const decision = await assess(context, holders, resource, overrides);
     if (decision.verdict === "well" || decision.verdict === "busy") return { outcome: decision.verdict };
     if (decision.verdict === "refused") return { outcome: "refused", ...decision };
     if (isUnaskedDeletion(resource)) return leaveDeletion(resource);
@@ -153,11 +146,11 @@ export async function retryDue(
       return decision;
     }
     const policy = effectivePolicy(resource, overrides);
-    const state = readState(resource);
+    const number = (readState(resource)?.attempts ?? 0) + 1;
     const made = await makeAttempt(
       context,
       resource,
-      { attempt: decision.attempt, number: (state?.attempts ?? 0) + 1, policy },
+      { attempt: decision.attempt, number, policy },
       { dryRun },
     );
     if (!made.isOurs) return { outcome: "busy" };
@@ -165,14 +158,8 @@ export async function retryDue(
     const isPending =
       made.replacement !== undefined && !dryRun && !(await complete(made.replacement, timeout));
     const { message } = resource.operator.status(resource);
-    return {
-      outcome: "retried",
-      operation: decision.operation,
-      state: made.state,
-      policy,
-      error: message && readableMessage(message),
-      isPending,
-    };
+    const error = message && readableMessage(message);
+    return { outcome: "retried", operation: decision.operation, state: made.state, policy, error, isPending };
   };
 
   const work = [

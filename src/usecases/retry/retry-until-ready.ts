@@ -1,16 +1,16 @@
 import { svcat } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
 import { count } from "../../base/words.ts";
 import { isRetained } from "../../engine/delete.ts";
-import { createHolderIndex } from "../../engine/holders.ts";
 import { Refused } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
-import { OperationFailed } from "../../engine/wait.ts";
 import { annotationOf, isTerminating, namespaceOf, refOf, uidOf } from "../../k8s/objects.ts";
 import type { RetryPolicy } from "../../operators/interface/retry.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { readableMessage } from "../../operators/shared/messages.ts";
 import { argumentsFor, labelFor, retryAdvice } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
+import { readLedger } from "../find-orphan.ts";
 import { isSpent, readState, stateKey } from "./annotations.ts";
 import { assess, changeOf, effectivePolicy, forgetAttempts, makeAttempt, type Retriable } from "./attempt.ts";
 import { nextDue } from "./backoff.ts";
@@ -40,7 +40,7 @@ export async function retryUntilReady(
 ): Promise<RetryResult> {
   const { overrides, dryRun } = options;
   const { operator } = resource;
-  const holders = createHolderIndex(context, { scan: () => context.ledger.scan({ warn: true }) }, [operator]);
+  const holders = readLedger(context);
   const deadline = context.clock.now() + options.timeout;
   const run: RetryRun = { session: context, options, deadline, resource, replacement, said: new Set() };
   const ended = (end: RetryResult["end"]): RetryResult => ({ resource: run.resource, end });
@@ -48,9 +48,9 @@ export async function retryUntilReady(
   for (;;) {
     if (run.isGone && !(await findReplacement(run))) {
       if (isTerminating(resource.object)) return ended("deleted");
-      throw new OperationFailed(`${labelFor(resource)} was deleted before it became ready`);
+      throw new Failure(`${labelFor(resource)} was deleted before it became ready`);
     }
-    const decision = await assess(run.resource, overrides, { reader: context.cachedReader(), holders });
+    const decision = await assess(context, holders, run.resource, overrides);
     const { phase, reason, message = reason } = operator.status(run.resource);
     if (phase === "failed" || phase === "retrying") run.lastError = readableMessage(message);
 
@@ -95,10 +95,7 @@ async function findReplacement(run: RetryRun): Promise<boolean> {
   const successor = replacement
     ? (await finishReplacing(session, replacement)).object
     : await session.cluster.get(refOf(kind, object));
-  if (
-    successor === undefined ||
-    (replacement === undefined && annotationOf(successor, stateKey) === undefined)
-  )
+  if (successor === undefined || (!replacement && annotationOf(successor, stateKey) === undefined))
     return false;
   run.resource = { operator, kind, object: successor };
   run.isGone = false;
@@ -123,7 +120,7 @@ async function tryWhenDue(run: RetryRun, decision: Retriable): Promise<void> {
   if (isSpent(policy, run.state)) {
     if (!hasStopped && attempt.by === "patching" && !options.dryRun) return watch(run);
     const message = `the ${operation} of ${labelFor(resource)} still fails after ${count(attempts, "retry")}, which is the limit`;
-    throw new OperationFailed(message, { details: lastErrorOf(run), advice: [retryAdvice(resource)] });
+    throw new Failure(message, { details: lastErrorOf(run), advice: [retryAdvice(resource)] });
   }
 
   const left = next - clock.now();
