@@ -82,11 +82,10 @@ async function toRequest(context: Context, args: string[], flags: Flags): Promis
 }
 
 /** The shape that scripts read; docs/runbook.md describes it. */
-function asData(
-  io: Io,
-  { severity, code, summary, words, advice, lastResort, moreLastResorts, age, affected }: Finding,
-): object {
+function asData(io: Io, finding: Finding): object {
+  const { severity, code, summary, words, advice, lastResorts = [], age, affected } = finding;
   const step = ({ say, run }: Advice): object => ({ say, command: run && io.formatCommand(run) });
+  const [lastResort, ...more] = lastResorts.map(step);
   return {
     severity,
     code,
@@ -94,8 +93,8 @@ function asData(
     ageSeconds: age === undefined ? undefined : seconds(age),
     messages: words,
     advice: advice.map(step),
-    lastResort: lastResort && step(lastResort),
-    moreLastResorts: moreLastResorts?.map(step),
+    lastResort,
+    moreLastResorts: more.length > 0 ? more : undefined,
     objects: affected.map(linkAsData),
   };
 }

@@ -44,8 +44,7 @@ export function findingLines(io: Io, finding: Finding, view: FindingView = {}): 
   ];
 }
 
-function lastResortsOf({ lastResort, moreLastResorts = [] }: Finding): Advice[] {
-  const all = lastResort ? [lastResort, ...moreLastResorts] : [];
+function lastResortsOf({ lastResorts: all = [] }: Finding): Advice[] {
   const rest = all.length - mostBranches;
   if (rest <= 0) return all;
   return [...all.slice(0, mostBranches), { say: `and ${count(rest, "more command")}, which -o json lists.` }];

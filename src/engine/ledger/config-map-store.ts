@@ -37,19 +37,13 @@ export function configMapStore(cluster: Cluster, namespace: string): RecordStore
 
   const create = (record: LedgerRecord): Promise<KubeObject> =>
     cluster.create(coreKinds.configMap, {
-      apiVersion: "v1",
-      kind: "ConfigMap",
       metadata: { name: prefix + record.uid, namespace, labels },
       data: { [dataKey]: writeRecord(record) },
     });
 
   const createNamespace = async (): Promise<void> => {
     try {
-      await cluster.create(coreKinds.namespace, {
-        apiVersion: "v1",
-        kind: "Namespace",
-        metadata: { name: namespace },
-      });
+      await cluster.create(coreKinds.namespace, { metadata: { name: namespace } });
     } catch (error) {
       if (isStatusError(error, "already-exists")) return;
       if (!isStatusError(error, "forbidden")) namespaceCreation = undefined;

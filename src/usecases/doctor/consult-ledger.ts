@@ -58,5 +58,5 @@ async function protectSharedServices(finding: Finding, index: HolderIndex): Prom
       `Do not let ${labelFor(instance)} be deleted: its service is also held by ${describeHolders(others)}. Let go of it first:`,
     ),
   );
-  return { ...finding, severity: "problem", advice, lastResort: undefined, moreLastResorts: undefined };
+  return { ...finding, severity: "problem", advice, lastResorts: [] };
 }

@@ -21,9 +21,8 @@ export interface Finding {
   speaker?: string;
   /** Gentlest first. */
   advice: Advice[];
-  lastResort?: Advice;
-  /** One command reaches one namespace. These are for the objects that the first leaves. */
-  moreLastResorts?: Advice[];
+  /** One command reaches one namespace, so there may be several. */
+  lastResorts?: Advice[];
   /** Of the oldest object. */
   age?: number;
   /** Every object with this root cause. */
@@ -94,7 +93,6 @@ function problemOf(group: [Trouble, ...Trouble[]], stuckAfter: number): Finding 
     said.filter((words) => words !== undefined),
     (words) => readableMessage(words, cause.speaker),
   );
-  const [lastResort, ...more] = lastResortsFor(group, cause.culprit !== undefined);
   return {
     severity: "problem",
     code: cause.code,
@@ -102,8 +100,7 @@ function problemOf(group: [Trouble, ...Trouble[]], stuckAfter: number): Finding 
     words: [...distinct.values()].slice(0, mostWords).map(([words]) => words),
     speaker: cause.speaker,
     advice: cause.advice,
-    lastResort,
-    moreLastResorts: more.length > 0 ? more : undefined,
+    lastResorts: lastResortsFor(group, cause.culprit !== undefined),
     age: oldest(group),
     affected: group,
   };

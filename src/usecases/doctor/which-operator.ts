@@ -19,12 +19,7 @@ export function sayWhichOperator(findings: Finding[], examined: Resource[]): Fin
       if (meant === undefined || run?.program !== "svcat") return advice;
       return { ...advice, run: { ...run, args: [...run.args, "--operator", meant.operator.id] } };
     };
-    return {
-      ...finding,
-      advice: finding.advice.map(pinned),
-      lastResort: finding.lastResort && pinned(finding.lastResort),
-      moreLastResorts: finding.moreLastResorts?.map(pinned),
-    };
+    return { ...finding, advice: finding.advice.map(pinned), lastResorts: finding.lastResorts?.map(pinned) };
   });
 }
 

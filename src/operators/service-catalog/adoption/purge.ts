@@ -2,7 +2,7 @@ import { inNamespace, svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
 import { textAt } from "../../../base/values.ts";
 import { isActive, plansOf } from "../../../catalog/entries.ts";
-import { coreKinds, isTerminating, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
+import { coreKinds, isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import { adoptedKey, type Purge, type PurgeRequest } from "../../interface/adoption.ts";
 import type { LostService } from "../../interface/ledger.ts";
 import type { CachedReader, ReadSession } from "../../interface/reader.ts";
@@ -49,11 +49,8 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
   }
   const reader = session.cachedReader();
   const namespace = unfinished ? namespaceOf(unfinished) : await namespaceFor(lost, reader);
-  const ref = {
-    kind: instanceKind,
-    namespace,
-    name: textAt(unfinished, "metadata.name") ?? `purge-${lost.uid}`,
-  };
+  const name = unfinished ? nameOf(unfinished) : `purge-${lost.uid}`;
+  const ref = { kind: instanceKind, namespace, name };
   const found = await findClassOf(lost, session, { namespace });
   // Another broker would answer that it has no such service, which reads as a confirmation.
   const mismatch = brokerMismatch(lost, found.class, await requireWorkingBroker(found.class, reader));

@@ -12,7 +12,7 @@ import {
   topNames,
 } from "../../../catalog/parameters/secrets.ts";
 import { some } from "../../../catalog/parameters/wording.ts";
-import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
+import { annotationOf, type KubeObject, withAnnotations } from "../../../k8s/objects.ts";
 import { pointer } from "../../../k8s/patch.ts";
 import type { CachedReader } from "../../interface/reader.ts";
 import { isUnsupported } from "../../interface/unsupported.ts";
@@ -67,13 +67,11 @@ export async function secretPathsOf(resource: Resource, reader: CachedReader): P
  * since a broker that is sent the rest of it could take that for the new value.
  */
 export function withoutSecrets(manifest: KubeObject, paths: SecretPaths): KubeObject {
-  if (paths.length === 0) return manifest;
-  const metadata = objectAt(manifest, "metadata");
-  const annotations = { ...objectAt(metadata, "annotations"), [secretParametersKey]: markSecrets(paths) };
+  const mark = markSecrets(paths);
+  if (mark === undefined) return manifest;
   const parameters = withoutNames(objectAt(manifest, "spec.parameters") ?? {}, topNames(paths));
   return {
-    ...manifest,
-    metadata: { ...metadata, annotations },
+    ...withAnnotations(manifest, { [secretParametersKey]: mark }),
     spec: {
       ...objectAt(manifest, "spec"),
       parameters: Object.keys(parameters).length > 0 ? parameters : undefined,
