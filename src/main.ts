@@ -8,6 +8,7 @@ import { descendantsOf } from "./commands/cli/command-tree.ts";
 import type { Context } from "./commands/cli/context.ts";
 import { parseArgv } from "./commands/cli/parse-argv.ts";
 import { createProgram, runProgram } from "./commands/cli/program.ts";
+import { useCaseContext } from "./commands/cli/use-case-context.ts";
 import { createSession, type Session } from "./engine/session.ts";
 import type { Cluster, ConnectionFlags } from "./k8s/cluster.ts";
 import type { Environment } from "./k8s/options.ts";
@@ -74,6 +75,7 @@ async function withContext(
     globals,
     callers: async () => (await import("./base/ancestors.ts")).commandLinesFrom(host.parentPid ?? 0),
     connect: (flags) => connect(flags, context, host, running),
+    useCase: (flags) => useCaseContext(context, flags?.yes),
     session: () =>
       (session ??= context
         .connect(globals())

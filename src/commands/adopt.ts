@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { Option } from "commander";
 import { inNamespace } from "../base/advice.ts";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
@@ -6,9 +6,7 @@ import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
 import { labelFor } from "../operators/shared/naming.ts";
 import { quoteForShell } from "../render/escape.ts";
 import { adopt } from "../usecases/adopt/adopt.ts";
-import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
-import { useCaseContext } from "./cli/use-case-context.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import { booleanOption, dryRunOption, timeoutOption } from "./flags/common.ts";
 import { type OutputFlags, outputOption, printResult } from "./views/print.ts";
 
@@ -23,70 +21,68 @@ interface Flags extends OutputFlags {
   timeout: number;
 }
 
-export function addAdopt(parent: Command, context: Context): void {
-  const command = parent
-    .command("adopt")
-    .argument("<name>")
-    .summary("Give a retained or abandoned service an instance again")
-    .description(
-      "Create an instance for a service that already exists, from its record in the ledger or from IDs given by hand, " +
-        "and wait until it is ready. It comes back retained where the operator can retain. " +
-        "Whatever the broker answers, the service is not deleted, and a failed adoption can be run again.",
-    )
-    .option("--from-namespace <namespace>", "Where the orphan lived, if not in this namespace")
-    .option("--name <name>", "Another name for the new instance")
-    .option("--external-id <id>", "The broker's ID for the service, when there is no record")
-    .option("--class <class>", "Its class, when there is no record")
-    .option("--plan <plan>", "Its plan; with a record, a plan to move it to")
-    .option("--broker <broker>", "Its broker, if the class or the broker's address is in doubt")
-    .addOption(booleanOption("--wait", "Ignored: an adoption always waits").hideHelp())
-    .addOption(timeoutOption())
-    .addOption(dryRunOption())
-    .addOption(outputOption())
-    .action((name: string, flags: Flags) => run(name, flags, context));
-  withExamples(command, [
+export const adoptCommand: CommandSpec = {
+  name: "adopt",
+  summary: "Give a retained or abandoned service an instance again",
+  description:
+    "Create an instance for a service that already exists, from its record in the ledger or from IDs given by hand, " +
+    "and wait until it is ready. It comes back retained where the operator can retain. " +
+    "Whatever the broker answers, the service is not deleted, and a failed adoption can be run again.",
+  operands: "<name>",
+  options: () => [
+    new Option("--from-namespace <namespace>", "Where the orphan lived, if not in this namespace"),
+    new Option("--name <name>", "Another name for the new instance"),
+    new Option("--external-id <id>", "The broker's ID for the service, when there is no record"),
+    new Option("--class <class>", "Its class, when there is no record"),
+    new Option("--plan <plan>", "Its plan; with a record, a plan to move it to"),
+    new Option("--broker <broker>", "Its broker, if the class or the broker's address is in doubt"),
+    booleanOption("--wait", "Ignored: an adoption always waits").hideHelp(),
+    timeoutOption(),
+    dryRunOption(),
+    outputOption,
+  ],
+  examples: [
     ["Take back a database that was retained and deleted", "adopt db"],
     ["Bring it into another namespace", "adopt db --from-namespace staging -n shop"],
     ["Take over a service that has no record", "adopt db --external-id 7f3c9a --class mysql --plan small"],
-  ]);
-}
-
-async function run(name: string, flags: Flags, context: Context): Promise<void> {
-  const { fromNamespace, externalId, dryRun, timeout } = flags;
-  if (externalId === "") {
-    throw new UsageError("--external-id is empty", {
-      advice: [{ say: "Check that the variable it comes from is set." }],
+  ],
+  async run(context, name: string, flags: Flags) {
+    const { fromNamespace, externalId, dryRun, timeout } = flags;
+    if (externalId === "") {
+      throw new UsageError("--external-id is empty", {
+        advice: [{ say: "Check that the variable it comes from is set." }],
+      });
+    }
+    if (fromNamespace !== undefined) checkNamespaceName(fromNamespace);
+    if (flags.name !== undefined) checkObjectName(flags.name, "instance");
+    const { resource, written, closed } = await adopt(await context.useCase(), {
+      name,
+      fromNamespace,
+      newName: flags.name,
+      given: { externalId, className: flags.class, planName: flags.plan, brokerName: flags.broker },
+      dryRun,
+      timeout,
     });
-  }
-  if (fromNamespace !== undefined) checkNamespaceName(fromNamespace);
-  if (flags.name !== undefined) checkObjectName(flags.name, "instance");
-  const { resource, written, closed } = await adopt(await useCaseContext(context), {
-    name,
-    fromNamespace,
-    newName: flags.name,
-    given: { externalId, className: flags.class, planName: flags.plan, brokerName: flags.broker },
-    dryRun,
-    timeout,
-  });
 
-  const label = labelFor(resource);
-  const result = written.length > 0 || closed.length > 0 ? "adopted" : "is adopted already";
-  await printResult(context, flags, resource, result + dryRunSuffix(dryRun));
-  if (dryRun) return;
+    const label = labelFor(resource);
+    const result = written.length > 0 || closed.length > 0 ? "adopted" : "is adopted already";
+    await printResult(context, flags, resource, result + dryRunSuffix(dryRun));
+    if (dryRun) return;
 
-  const isRetained = resource.operator.facts(resource).deletionPolicy === "retain";
-  context.io.notice(
-    isRetained
-      ? `${label} is retained: deleting it leaves the service`
-      : `${label} is NOT retained: deleting it deletes the service`,
-  );
-  for (const { record } of closed.filter(({ presence }) => presence === "other-cluster")) {
-    const words = ["forget", "orphan", record.uid, ...inNamespace(record.object.namespace)]
-      .map(quoteForShell)
-      .join(" ");
-    context.io.warn(
-      `the ledger of ${record.cluster.server} still lists this service, and a purge there would delete it`,
-      [{ say: `In that cluster, make sure that its object is gone, and run: ${words}` }],
+    const isRetained = resource.operator.facts(resource).deletionPolicy === "retain";
+    context.io.notice(
+      isRetained
+        ? `${label} is retained: deleting it leaves the service`
+        : `${label} is NOT retained: deleting it deletes the service`,
     );
-  }
-}
+    for (const { record } of closed.filter(({ presence }) => presence === "other-cluster")) {
+      const words = ["forget", "orphan", record.uid, ...inNamespace(record.object.namespace)]
+        .map(quoteForShell)
+        .join(" ");
+      context.io.warn(
+        `the ledger of ${record.cluster.server} still lists this service, and a purge there would delete it`,
+        [{ say: `In that cluster, make sure that its object is gone, and run: ${words}` }],
+      );
+    }
+  },
+};

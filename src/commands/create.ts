@@ -1,17 +1,16 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { Entry } from "../catalog/entries.ts";
 import { problemWithPlanName } from "../catalog/names.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { type CopyRequest, createCopy } from "../usecases/catalog/copies.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
-import { useCaseContext } from "./cli/use-case-context.ts";
-import { addNameFlags, classOption } from "./flags/catalog-names.ts";
+import { classOption, nameOptions } from "./flags/catalog-names.ts";
 import {
-  addSettingFlags,
   readSettings,
   requireValid,
   type SettingFlags,
+  settingOptions,
   toEditOptions,
 } from "./flags/catalog-settings.ts";
 import { isForPeople, type OutputFlags, outputOption } from "./flags/output.ts";
@@ -24,47 +23,45 @@ interface CopyFlags extends SettingFlags, OutputFlags {
   scope: "cluster" | "namespace";
 }
 
-export function addCreateClass(parent: Command, context: Context): void {
-  const command = parent
-    .command("class")
-    .summary("Copy a class and its plans under a new name")
-    .description(
-      "Copy a cluster broker's class with its active plans, so that the copy can have defaults of its own. It takes over the type and default parameters, but no alias or mark.",
-    )
-    .argument("<name>", "The name of the copy");
-  addCopyFlags(command, "class").action((name: string, flags: CopyFlags) =>
-    run(context, "class", name, flags),
-  );
-  withExamples(command, [
+export const createClassCommand: CommandSpec = {
+  name: "class",
+  summary: "Copy a class and its plans under a new name",
+  description:
+    "Copy a cluster broker's class with its active plans, so that the copy can have defaults of its own. It takes over the type and default parameters, but no alias or mark.",
+  operands: ["<name>", "The name of the copy"],
+  options: () => [...copyOptions("class")],
+  examples: [
     [
       "Offer MySQL in one region",
       "create class mysql-west --from acme-mysql --scope cluster --provision-params 'location: westus'",
     ],
-  ]);
-}
+  ],
+  run: (context, name: string, flags: CopyFlags) => run(context, "class", name, flags),
+};
 
-export function addCreatePlan(parent: Command, context: Context): void {
-  const command = parent
-    .command("plan")
-    .summary("Copy a plan under a new name")
-    .description(
-      "Copy a cluster broker's plan within its class, so that the copy can have defaults of its own. It takes over the type and default parameters, but no alias or mark.",
-    )
-    .argument("<name>", "The name of the copy");
-  addCopyFlags(command, "plan")
-    .addOption(classOption())
-    .action((name: string, flags: CopyFlags) => run(context, "plan", name, flags));
-  withExamples(command, [
+export const createPlanCommand: CommandSpec = {
+  name: "plan",
+  summary: "Copy a plan under a new name",
+  description:
+    "Copy a cluster broker's plan within its class, so that the copy can have defaults of its own. It takes over the type and default parameters, but no alias or mark.",
+  operands: ["<name>", "The name of the copy"],
+  options: () => [...copyOptions("plan"), classOption()],
+  examples: [
     [
       "Offer a plan with backups, as the default",
       "create plan safe --from acme-mysql/basic --scope cluster --provision-params 'backup: true' --default",
     ],
-  ]);
-}
+  ],
+  run: (context, name: string, flags: CopyFlags) => run(context, "plan", name, flags),
+};
 
-function addCopyFlags(command: Command, noun: Entry["noun"]): Command {
-  command.addOption(new Option(`-f, --from <${noun}>`, `The ${noun} to copy`).makeOptionMandatory());
-  return addNameFlags(addSettingFlags(command, noun), "namespace").addOption(outputOption());
+function copyOptions(noun: Entry["noun"]): Option[] {
+  return [
+    new Option(`-f, --from <${noun}>`, `The ${noun} to copy`).makeOptionMandatory(),
+    ...settingOptions(noun),
+    ...nameOptions("namespace"),
+    outputOption,
+  ];
 }
 
 async function run(context: Context, noun: Entry["noun"], name: string, flags: CopyFlags): Promise<void> {
@@ -84,6 +81,6 @@ async function run(context: Context, noun: Entry["noun"], name: string, flags: C
     readBack: !isForPeople(flags),
   };
   const report = isForPeople(flags) ? editPrinter(context, flags.dryRun) : () => {};
-  const copy = await createCopy(await useCaseContext(context), request, report);
+  const copy = await createCopy(await context.useCase(), request, report);
   await printData(context, flags, copy.object, [labelOfEntry(copy)]);
 }

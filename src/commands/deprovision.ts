@@ -5,15 +5,15 @@ import { sourcesFor } from "../engine/locate.ts";
 import { abandonStuck } from "../usecases/abandon/abandon-stuck.ts";
 import { deprovision } from "../usecases/deprovision/deprovision.ts";
 import { type RemovalRequest, repeatedFlags } from "../usecases/removal/remove.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
 import { runRemoval } from "./cli/run-removal.ts";
 import { booleanOption } from "./flags/common.ts";
 import {
-  addBulkFlags,
-  addRemovalFlags,
+  bulkOptions,
   checkRemovalFlags,
   type RemovalFlags,
+  removalOptions,
   removalRequest,
   stuckRequest,
 } from "./flags/removal.ts";
@@ -23,38 +23,38 @@ interface Flags extends RemovalFlags {
   cascade: boolean;
 }
 
-export function addDeprovision(program: Command, context: Context): void {
-  const command = program
-    .command("deprovision")
-    .argument("[names...]")
-    .summary("Delete instances, and the services behind them")
-    .description(
-      "Have the broker delete each instance and its data. A retained instance loses only its object. Other kinds are named as KIND/NAME, such as queue/orders.",
-    )
-    .addOption(
-      booleanOption(
-        "--cascade",
-        "Its bindings too: unbound, or with --abandon abandoned; --stuck never takes a live one",
-        false,
-      ),
-    );
-  addBulkFlags(addRemovalFlags(command)).action((names: string[], flags: Flags) => {
-    checkRemovalFlags(context, command, names);
-    if (flags.stuck) return runRemoval(context, flags, abandonStuck, stuckRequest(flags));
-    const targets = parseTargets(names, "instance");
-    const request = { ...removalRequest(flags), targets, cascade: flags.cascade };
-    for (const target of targets) checkKind(context, target, request);
-    return runRemoval(context, flags, deprovision, request);
-  });
-  withExamples(command, [
+export const deprovisionCommand: CommandSpec = {
+  name: "deprovision",
+  summary: "Delete instances, and the services behind them",
+  description:
+    "Have the broker delete each instance and its data. A retained instance loses only its object. Other kinds are named as KIND/NAME, such as queue/orders.",
+  operands: "[names...]",
+  options: () => [
+    booleanOption(
+      "--cascade",
+      "Its bindings too: unbound, or with --abandon abandoned; --stuck never takes a live one",
+      false,
+    ),
+    ...removalOptions,
+    ...bulkOptions,
+  ],
+  examples: [
     ["Unbind it, delete it, and wait until it is gone", "deprovision db --cascade --wait"],
     [
       "Administrators: let go of an instance whose broker is dead",
       'deprovision db --abandon --cascade --reason "broker shut down"',
     ],
     ["Administrators: free a namespace that stays Terminating", "deprovision --abandon --stuck -n shop"],
-  ]);
-}
+  ],
+  run(context, names: string[], flags: Flags, command: Command) {
+    checkRemovalFlags(context, command, names);
+    if (flags.stuck) return runRemoval(context, flags, abandonStuck, stuckRequest(flags));
+    const targets = parseTargets(names, "instance");
+    const request = { ...removalRequest(flags), targets, cascade: flags.cascade };
+    for (const target of targets) checkKind(context, target, request);
+    return runRemoval(context, flags, deprovision, request);
+  },
+};
 
 function checkKind(context: Context, { word, name }: Named, request: RemovalRequest): void {
   const role = sourcesFor(chosenOperators(context), word)[0]?.kind.role;

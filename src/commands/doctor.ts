@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import type { Advice } from "../base/advice.ts";
 import { UsageError } from "../base/errors.ts";
 import { count } from "../base/words.ts";
@@ -12,9 +11,8 @@ import type { Io } from "../terminal/io.ts";
 import { type DoctorRequest, doctor } from "../usecases/doctor/doctor.ts";
 import type { Finding } from "../usecases/doctor/findings.ts";
 import { AlreadyReported } from "./cli/already-reported.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
-import { useCaseContext } from "./cli/use-case-context.ts";
 import { allNamespacesOption, olderThanOption, type ScopeFlag, scopeOption } from "./flags/common.ts";
 import { parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
 import { findingLines } from "./views/findings.ts";
@@ -26,42 +24,35 @@ interface Flags extends OutputFlags {
   scope: ScopeFlag;
 }
 
-export function addDoctor(program: Command, context: Context): void {
-  const command = program
-    .command("doctor")
-    .argument("[kind/name...]")
-    .summary("Explain what is stuck or failed, and what helps")
-    .description(
-      "Follow each stuck or failed object to its root cause, and name the gentlest command that helps. It changes nothing, and exits 1 when it finds a problem.",
-    )
-    .addOption(allNamespacesOption())
-    .addOption(olderThanOption())
-    .addOption(scopeOption("all"))
-    .addOption(outputOption())
-    .action((args: string[], flags: Flags) => run(context, args, flags));
-  withExamples(command, [
+export const doctorCommand: CommandSpec = {
+  name: "doctor",
+  summary: "Explain what is stuck or failed, and what helps",
+  description:
+    "Follow each stuck or failed object to its root cause, and name the gentlest command that helps. It changes nothing, and exits 1 when it finds a problem.",
+  operands: "[kind/name...]",
+  options: () => [allNamespacesOption, olderThanOption(), scopeOption("all"), outputOption],
+  examples: [
     ["Why does this namespace stay Terminating?", "doctor -n shop"],
     ["One object", "doctor instance/db"],
     ["The whole cluster, for a monitor", "doctor -A -o json"],
-  ]);
-}
-
-async function run(context: Context, args: string[], flags: Flags): Promise<void> {
-  const { io } = context;
-  const request = await toRequest(context, args, flags);
-  const { examined, findings, terminatingNamespaces } = await doctor(await useCaseContext(context), request);
-  const problems = findings.filter(({ severity }) => severity === "problem");
-  const names = problems.flatMap(({ affected }) => affected.map(({ resource }) => labelFor(resource)));
-  const data = { examined, findings: findings.map((finding) => asData(io, finding)) };
-  if (!(await printData(context, flags, data, names))) {
-    const verdict = `${problems.length === 0 ? "No problems" : count(problems.length, "problem")} found in ${count(examined, "object")}.`;
-    const sections = findings.map((finding) => ({
-      lines: findingLines(io, finding, { terminatingNamespaces }),
-    }));
-    io.printRendered(await renderDetails([...sections, { lines: [verdict] }], io.stdout));
-  }
-  if (problems.length > 0) throw new AlreadyReported();
-}
+  ],
+  async run(context, args: string[], flags: Flags) {
+    const { io } = context;
+    const request = await toRequest(context, args, flags);
+    const { examined, findings, terminatingNamespaces } = await doctor(await context.useCase(), request);
+    const problems = findings.filter(({ severity }) => severity === "problem");
+    const names = problems.flatMap(({ affected }) => affected.map(({ resource }) => labelFor(resource)));
+    const data = { examined, findings: findings.map((finding) => asData(io, finding)) };
+    if (!(await printData(context, flags, data, names))) {
+      const verdict = `${problems.length === 0 ? "No problems" : count(problems.length, "problem")} found in ${count(examined, "object")}.`;
+      const sections = findings.map((finding) => ({
+        lines: findingLines(io, finding, { terminatingNamespaces }),
+      }));
+      io.printRendered(await renderDetails([...sections, { lines: [verdict] }], io.stdout));
+    }
+    if (problems.length > 0) throw new AlreadyReported();
+  },
+};
 
 async function toRequest(context: Context, args: string[], flags: Flags): Promise<DoctorRequest> {
   refuseNameEverywhere(args, flags);

@@ -2,9 +2,8 @@ import type { Command } from "commander";
 import type { Surface } from "../render/surface.ts";
 import { indent } from "../render/text.ts";
 import { wrap } from "../render/wrap.ts";
-import { subcommandOf } from "./cli/command-tree.ts";
-import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
+import { programOf, subcommandOf } from "./cli/command-tree.ts";
 import { type Definition, manualOf } from "./cli/manual.ts";
 import { unknownCommand } from "./cli/parse-argv.ts";
 
@@ -13,28 +12,25 @@ const narrowestMeaning = 30;
 const widestTerm = 34;
 const everydayFlags = /--(?:namespace|context|kubeconfig|operator) /;
 
-export function addHelp(program: Command, { io }: Context): void {
-  const command = program
-    .command("help")
-    .summary("Show the help of a command")
-    .description("Show the help of a command, as --help does.")
-    .argument("[command...]")
-    .action((words: string[]) =>
-      io.printRendered(renderHelp(words.reduce(requireSubcommand, program), io.stdout)),
-    );
-  withExamples(command, [["Show how to list plans", "help get plans"]]);
-}
+export const helpCommand: CommandSpec = {
+  name: "help",
+  summary: "Show the help of a command",
+  description: "Show the help of a command, as --help does.",
+  operands: "[command...]",
+  examples: [["Show how to list plans", "help get plans"]],
+  run: ({ io }, words: string[], _flags: object, command: Command) =>
+    io.printRendered(renderHelp(words.reduce(requireSubcommand, programOf(command)), io.stdout)),
+};
 
-export function addOptions(program: Command, { io }: Context): void {
-  const command = program
-    .command("options")
-    .summary("List the flags that every command takes")
-    .description(
-      "List the flags that every command takes. Those that choose a cluster or an identity are kubectl's.",
-    )
-    .action(() => io.printRendered(renderEntries(alignFlags(manualOf(program).flags), widthOf(io.stdout))));
-  withExamples(command, [["List the global flags", "options"]]);
-}
+export const optionsCommand: CommandSpec = {
+  name: "options",
+  summary: "List the flags that every command takes",
+  description:
+    "List the flags that every command takes. Those that choose a cluster or an identity are kubectl's.",
+  examples: [["List the global flags", "options"]],
+  run: ({ io }, _flags: object, command: Command) =>
+    io.printRendered(renderEntries(alignFlags(manualOf(programOf(command)).flags), widthOf(io.stdout))),
+};
 
 function requireSubcommand(parent: Command, word: string): Command {
   const command = subcommandOf(parent, word);
@@ -43,7 +39,7 @@ function requireSubcommand(parent: Command, word: string): Command {
 }
 
 export function renderHelp(command: Command, surface: Surface): string {
-  const program = command.parent?.parent ?? command.parent ?? command;
+  const program = programOf(command);
   const { description, usage, aliases, groups, unlisted, operands, flags, examples } = manualOf(command);
   const width = widthOf(surface);
   const section = (title: string, body: string): string =>

@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { basename, delimiter, join, resolve } from "node:path";
-import type { Command } from "commander";
+import { Option } from "commander";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
 import { Failure, messageOf, UsageError } from "../base/errors.ts";
 import { quoteForShell } from "../render/escape.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
 import { dryRunOption } from "./flags/common.ts";
 
 interface Flags {
@@ -15,56 +15,54 @@ interface Flags {
 
 const executables = ["kubectl-svcat", "kubectl_complete-svcat"];
 
-export function addInstallPlugin(parent: Command, context: Context): void {
-  const command = parent
-    .command("plugin")
-    .summary("Link the executables that kubectl looks for into a directory")
-    .description(
-      "Link kubectl-svcat and kubectl_complete-svcat into a directory. kubectl finds them once that directory is on PATH. " +
-        "A link from an earlier installation is replaced; any other file is left alone.",
-    )
-    .option(
+export const installPluginCommand: CommandSpec = {
+  name: "plugin",
+  summary: "Link the executables that kubectl looks for into a directory",
+  description:
+    "Link kubectl-svcat and kubectl_complete-svcat into a directory. kubectl finds them once that directory is on PATH. " +
+    "A link from an earlier installation is replaced; any other file is left alone.",
+  options: () => [
+    new Option(
       "-p, --plugins-path <directory>",
       "Where to put the links (default $KUBECTL_PLUGINS_PATH, else ~/.local/bin)",
-    )
-    .addOption(dryRunOption())
-    .action((flags: Flags) => installPlugin(flags, context));
-  withExamples(command, [
+    ),
+    dryRunOption(),
+  ],
+  examples: [
     ["Install for this user", "install plugin"],
     ["Install for everyone", "install plugin --plugins-path /usr/local/bin"],
-  ]);
-}
-
-function installPlugin({ pluginsPath, dryRun }: Flags, { io, env, binDirectory }: Context): void {
-  const directory = resolve(pluginsPath || defaultDirectory(env));
-  const links = executables.map((name) => ({
-    path: join(directory, name),
-    target: join(binDirectory, `${name}.cjs`),
-  }));
-  try {
-    const stale = links.filter(({ path, target }) => needsLinking(path, target));
-    for (const link of links) {
-      const changes = stale.includes(link);
-      if (changes && dryRun === undefined) {
-        mkdirSync(directory, { recursive: true });
-        rmSync(link.path, { force: true });
-        symlinkSync(link.target, link.path);
+  ],
+  run({ io, env, binDirectory }, { pluginsPath, dryRun }: Flags) {
+    const directory = resolve(pluginsPath || defaultDirectory(env));
+    const links = executables.map((name) => ({
+      path: join(directory, name),
+      target: join(binDirectory, `${name}.cjs`),
+    }));
+    try {
+      const stale = links.filter(({ path, target }) => needsLinking(path, target));
+      for (const link of links) {
+        const changes = stale.includes(link);
+        if (changes && dryRun === undefined) {
+          mkdirSync(directory, { recursive: true });
+          rmSync(link.path, { force: true });
+          symlinkSync(link.target, link.path);
+        }
+        io.print(`${link.path} ${changes ? "linked" : "unchanged"}${dryRunSuffix(dryRun)}`);
       }
-      io.print(`${link.path} ${changes ? "linked" : "unchanged"}${dryRunSuffix(dryRun)}`);
+    } catch (cause) {
+      if (cause instanceof Failure) throw cause;
+      throw new Failure(`cannot install into ${directory}: ${messageOf(cause)}`, {
+        advice: [{ say: "Name a directory that you may write to with --plugins-path." }],
+        cause,
+      });
     }
-  } catch (cause) {
-    if (cause instanceof Failure) throw cause;
-    throw new Failure(`cannot install into ${directory}: ${messageOf(cause)}`, {
-      advice: [{ say: "Name a directory that you may write to with --plugins-path." }],
-      cause,
-    });
-  }
-  if (!env.PATH?.split(delimiter).some((entry) => resolve(entry) === directory)) {
-    io.warn(`${directory} is not on PATH, so kubectl will not find the plugin`, [
-      { say: `Add this to your shell's profile: export PATH=${quoteForShell(directory)}:"$PATH"` },
-    ]);
-  }
-}
+    if (!env.PATH?.split(delimiter).some((entry) => resolve(entry) === directory)) {
+      io.warn(`${directory} is not on PATH, so kubectl will not find the plugin`, [
+        { say: `Add this to your shell's profile: export PATH=${quoteForShell(directory)}:"$PATH"` },
+      ]);
+    }
+  },
+};
 
 function defaultDirectory(env: Context["env"]): string {
   const directory =

@@ -1,16 +1,14 @@
-import type { Command } from "commander";
 import { type PlanEntry, priceOf } from "../catalog/entries.ts";
 import { type ListRequest, listOffers, type Offer } from "../usecases/catalog/list.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
-import { useCaseContext } from "./cli/use-case-context.ts";
 import { brokerOption, typeFilterOption } from "./flags/catalog-names.ts";
 import { allNamespacesOption, scopeOption, selectorOption } from "./flags/common.ts";
 import { labelOfEntry, markCell, typeCell } from "./views/catalog-cells.ts";
 import {
-  addOutputFlags,
   type Column,
   isForPeople,
+  listingOptions,
   needsObjects,
   type OutputFlags,
   printListing,
@@ -25,34 +23,35 @@ interface Row {
   plan: PlanEntry | undefined;
 }
 
-export function addMarketplace(parent: Command, context: Context): void {
-  const command = parent
-    .command("marketplace")
-    .alias("mp")
-    .argument(
-      "[words...]",
-      "Only what has all these words in its names, aliases, types, tags or descriptions",
-    )
-    .summary("List the services that can be provisioned")
-    .description(
-      "List each class with its plans, their costs and the default. What a broker has withdrawn is left out.",
-    )
-    .addOption(typeFilterOption())
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .addOption(selectorOption())
-    .addOption(allNamespacesOption())
-    .action((words: string[], flags: Flags) => run(context, words.join(" ").trim(), flags));
-  withExamples(addOutputFlags(command), [
+export const marketplaceCommand: CommandSpec = {
+  name: "marketplace",
+  aliases: ["mp"],
+  summary: "List the services that can be provisioned",
+  description:
+    "List each class with its plans, their costs and the default. What a broker has withdrawn is left out.",
+  operands: [
+    "[words...]",
+    "Only what has all these words in its names, aliases, types, tags or descriptions",
+  ],
+  options: () => [
+    typeFilterOption,
+    brokerOption,
+    scopeOption("all"),
+    selectorOption,
+    allNamespacesOption,
+    ...listingOptions(),
+  ],
+  examples: [
     ["See everything that this namespace can provision", "marketplace"],
     ["Search it", "marketplace postgres small"],
     ["Compare the MySQL plans", "marketplace --type mysql -o wide"],
-  ]);
-}
+  ],
+  run: (context, words: string[], flags: Flags) => run(context, words.join(" ").trim(), flags),
+};
 
 async function run(context: Context, words: string, flags: Flags): Promise<void> {
   const { type } = flags;
-  const offers = await listOffers(await useCaseContext(context), {
+  const offers = await listOffers(await context.useCase(), {
     ...flags,
     words,
     brief: !needsObjects(flags),

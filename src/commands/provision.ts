@@ -1,29 +1,26 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { svcat } from "../base/advice.ts";
 import { dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
-import type { OwnFlags } from "../operators/interface/provisioning.ts";
 import { deletionPolicies } from "../operators/interface/retention.ts";
 import { labelFor } from "../operators/shared/naming.ts";
 import { type ProvisionRequest, provision } from "../usecases/provision/provision.ts";
 import type { RetentionListener, RetentionOptions } from "../usecases/provision/retention.ts";
-import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
-import { useCaseContext } from "./cli/use-case-context.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import {
-  addWaitFlags,
   booleanOption,
   choiceOption,
   countOption,
   dryRunOption,
   type ScopeFlag,
   scopeOption,
+  waitOptions,
   yesOption,
 } from "./flags/common.ts";
-import { addOperatorFlags } from "./flags/operator.ts";
+import { givenOperatorFlags, operatorOptions } from "./flags/operator.ts";
 import { isForPeople, type OutputFlags } from "./flags/output.ts";
-import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "./flags/parameters.ts";
+import { type ParameterFlags, parameterOptions, readParameters, secretOption } from "./flags/parameters.ts";
 import { backoffOption, policyFrom } from "./flags/retry.ts";
 import { guidePrompter } from "./provision/guide.ts";
 import { resultOf } from "./set/deletion-policy.ts";
@@ -40,43 +37,36 @@ interface Flags extends ParameterFlags, RetentionOptions, OutputFlags {
   yes: boolean;
 }
 
-export function addProvision(parent: Command, context: Context): void {
-  const command = parent
-    .command("provision")
-    .argument("<name>")
-    .summary("Create an instance of a service")
-    .description(
-      "Create an instance of a service, by its type, its class, or its class and plan. With no plan, the default " +
-        "plan is used. On a terminal, with none of these, you are asked. Running the same command again changes nothing.",
-    )
-    .option("--type <type>", "The kind of service, such as mysql")
-    .option("--class <class>", "The class of service")
-    .option("--plan <plan>", "The plan, or CLASS/PLAN")
-    .option("--broker <broker>", "Choose only among this broker's classes")
-    .addOption(scopeOption())
-    .addOption(
-      booleanOption("-k, --kube-name", "The class and plan are given by their Kubernetes names", false),
-    );
-  addParameterFlags(command).addOption(secretOption());
-  const ownFlags = addOperatorFlags(command, "provisioning");
-  command
-    .addOption(
-      choiceOption(
-        "--deletion-policy <policy>",
-        "With retain, wait, then let the service outlive the instance",
-        deletionPolicies,
-      ),
-    )
-    .addOption(
-      countOption("--max-retries <count>", "While waiting, try a failed provision again this many times"),
-    )
-    .addOption(backoffOption());
-  addWaitFlags(command)
-    .addOption(yesOption())
-    .addOption(dryRunOption())
-    .addOption(outputOption())
-    .action((name: string, flags: Flags) => run(name, flags, ownFlags(), command, context));
-  withExamples(command, [
+export const provisionCommand: CommandSpec = {
+  name: "provision",
+  summary: "Create an instance of a service",
+  description:
+    "Create an instance of a service, by its type, its class, or its class and plan. With no plan, the default " +
+    "plan is used. On a terminal, with none of these, you are asked. Running the same command again changes nothing.",
+  operands: "<name>",
+  options: () => [
+    new Option("--type <type>", "The kind of service, such as mysql"),
+    new Option("--class <class>", "The class of service"),
+    new Option("--plan <plan>", "The plan, or CLASS/PLAN"),
+    new Option("--broker <broker>", "Choose only among this broker's classes"),
+    scopeOption(),
+    booleanOption("-k, --kube-name", "The class and plan are given by their Kubernetes names", false),
+    ...parameterOptions,
+    secretOption,
+    ...operatorOptions("provisioning"),
+    choiceOption(
+      "--deletion-policy <policy>",
+      "With retain, wait, then let the service outlive the instance",
+      deletionPolicies,
+    ),
+    countOption("--max-retries <count>", "While waiting, try a failed provision again this many times"),
+    backoffOption(),
+    ...waitOptions,
+    yesOption,
+    dryRunOption(),
+    outputOption,
+  ],
+  examples: [
     ["Get a MySQL database on the default plan, and wait for it", "provision db --type mysql --wait"],
     [
       "Name the class and the plan, and pass parameters",
@@ -84,46 +74,39 @@ export function addProvision(parent: Command, context: Context): void {
     ],
     ["See which plan and parameters it would get, and why", "provision db --type mysql --dry-run"],
     ["Choose from a list", "provision db"],
-  ]);
-}
-
-async function run(
-  name: string,
-  flags: Flags,
-  ownFlags: OwnFlags,
-  command: Command,
-  context: Context,
-): Promise<void> {
-  checkObjectName(name, "instance");
-  checkRetryFlags(flags);
-  const parameters = await readParameters(flags, context);
-  const { dryRun, deletionPolicy, maxRetries, backoff } = flags;
-  // An empty flag, as from an unset variable, is one not given.
-  const request: ProvisionRequest = {
-    name,
-    class: flags.class || undefined,
-    plan: flags.plan || undefined,
-    type: flags.type || undefined,
-    broker: flags.broker || undefined,
-    scope: flags.scope === "all" ? undefined : flags.scope,
-    byKubeName: flags.kubeName,
-    parameters,
-    flags: ownFlags,
-    ...toOutcomeOptions(flags),
-    deletionPolicy,
-    maxRetries,
-    backoff,
-  };
-  const say = isForPeople(flags) ? context.io.print : context.io.tell;
-  const retention: RetentionListener = {
-    onStage: (resource, stage) => say(`${labelFor(resource)} ${stage}${dryRunSuffix(dryRun)}`),
-    onRetained: (outcome) => say(`${labelFor(outcome.resource)} ${resultOf(outcome, "retain", dryRun)}`),
-  };
-  const prompter = context.prompter.available ? guidePrompter(context, command) : undefined;
-  await printOutcome(context, flags, async (listener) =>
-    provision(await useCaseContext(context, flags), request, { ...listener, ...retention }, prompter),
-  );
-}
+  ],
+  async run(context, name: string, flags: Flags, command: Command) {
+    checkObjectName(name, "instance");
+    checkRetryFlags(flags);
+    const parameters = await readParameters(flags, context);
+    const { dryRun, deletionPolicy, maxRetries, backoff } = flags;
+    // An empty flag, as from an unset variable, is one not given.
+    const request: ProvisionRequest = {
+      name,
+      class: flags.class || undefined,
+      plan: flags.plan || undefined,
+      type: flags.type || undefined,
+      broker: flags.broker || undefined,
+      scope: flags.scope === "all" ? undefined : flags.scope,
+      byKubeName: flags.kubeName,
+      parameters,
+      flags: givenOperatorFlags(command, "provisioning"),
+      ...toOutcomeOptions(flags),
+      deletionPolicy,
+      maxRetries,
+      backoff,
+    };
+    const say = isForPeople(flags) ? context.io.print : context.io.tell;
+    const retention: RetentionListener = {
+      onStage: (resource, stage) => say(`${labelFor(resource)} ${stage}${dryRunSuffix(dryRun)}`),
+      onRetained: (outcome) => say(`${labelFor(outcome.resource)} ${resultOf(outcome, "retain", dryRun)}`),
+    };
+    const prompter = context.prompter.available ? guidePrompter(context, command) : undefined;
+    await printOutcome(context, flags, async (listener) =>
+      provision(await context.useCase(flags), request, { ...listener, ...retention }, prompter),
+    );
+  },
+};
 
 function checkRetryFlags(flags: Flags): void {
   policyFrom(flags);

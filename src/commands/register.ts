@@ -1,20 +1,18 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { UsageError } from "../base/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import type { BrokerRequest } from "../operators/interface/brokers.ts";
 import { readCertificates } from "../usecases/catalog/broker-ca.ts";
 import { type RegisterRequest, register } from "../usecases/catalog/brokers.ts";
-import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
-import { useCaseContext } from "./cli/use-case-context.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import {
-  addWaitFlags,
   booleanOption,
   dryRunOption,
   durationOption,
   invalidValue,
   listOption,
   scopeOption,
+  waitOptions,
 } from "./flags/common.ts";
 import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "./views/outcome.ts";
 import { outputOption } from "./views/print.ts";
@@ -32,32 +30,28 @@ interface Flags extends OutcomeFlags {
   scope: BrokerRequest["scope"];
 }
 
-export function addRegister(parent: Command, context: Context): void {
-  const command = parent
-    .command("register")
-    .summary("Add a broker, and with it its classes and plans")
-    .description(
-      "Register a broker. The controller then fetches its catalog. Running it again changes nothing.",
-    )
-    .argument("<name>", "The name of the broker")
-    .addOption(new Option("--url <url>", "The broker's address").makeOptionMandatory())
-    .addOption(
-      new Option("--basic-secret <name>", "A Secret in the namespace, with a username and a password"),
-    )
-    .addOption(new Option("--bearer-secret <name>", "A Secret in the namespace, with a token"))
-    .addOption(new Option("--ca <file>", "The PEM certificates to check the broker's against"))
-    .addOption(booleanOption("--skip-tls", "Do not check the broker's certificate", false))
-    .addOption(
-      listOption("--class-restrictions <rule>", "Offer only such classes: spec.externalName in (a,b)"),
-    )
-    .addOption(listOption("--plan-restrictions <rule>", "Offer only such plans: spec.free=true"))
-    .addOption(relistBehaviorOption())
-    .addOption(durationOption("--relist-duration <duration>", "How often to fetch the catalog again"))
-    .addOption(scopeOption("namespace"))
-    .addOption(dryRunOption())
-    .addOption(outputOption())
-    .action((name: string, flags: Flags) => run(context, name, flags));
-  withExamples(addWaitFlags(command), [
+export const registerCommand: CommandSpec = {
+  name: "register",
+  summary: "Add a broker, and with it its classes and plans",
+  description:
+    "Register a broker. The controller then fetches its catalog. Running it again changes nothing.",
+  operands: ["<name>", "The name of the broker"],
+  options: () => [
+    new Option("--url <url>", "The broker's address").makeOptionMandatory(),
+    new Option("--basic-secret <name>", "A Secret in the namespace, with a username and a password"),
+    new Option("--bearer-secret <name>", "A Secret in the namespace, with a token"),
+    new Option("--ca <file>", "The PEM certificates to check the broker's against"),
+    booleanOption("--skip-tls", "Do not check the broker's certificate", false),
+    listOption("--class-restrictions <rule>", "Offer only such classes: spec.externalName in (a,b)"),
+    listOption("--plan-restrictions <rule>", "Offer only such plans: spec.free=true"),
+    relistBehaviorOption(),
+    durationOption("--relist-duration <duration>", "How often to fetch the catalog again"),
+    scopeOption("namespace"),
+    dryRunOption(),
+    outputOption,
+    ...waitOptions,
+  ],
+  examples: [
     [
       "Register a broker for the whole cluster",
       "register acme --url https://broker.example.com --scope cluster --wait",
@@ -66,8 +60,14 @@ export function addRegister(parent: Command, context: Context): void {
       "Register one for this namespace, with a password",
       "register acme --url https://broker.example.com --basic-secret acme-auth",
     ],
-  ]);
-}
+  ],
+  async run(context, name: string, flags: Flags) {
+    const request = await toRequest(name, flags);
+    await printOutcome(context, flags, async (listener) =>
+      register(await context.useCase(), request, listener),
+    );
+  },
+};
 
 function relistBehaviorOption(): Option {
   const option = new Option(
@@ -80,13 +80,6 @@ function relistBehaviorOption(): Option {
       throw invalidValue(option, text, "duration or manual");
     return behavior;
   });
-}
-
-async function run(context: Context, name: string, flags: Flags): Promise<void> {
-  const request = await toRequest(name, flags);
-  await printOutcome(context, flags, async (listener) =>
-    register(await useCaseContext(context), request, listener),
-  );
 }
 
 async function toRequest(name: string, flags: Flags): Promise<RegisterRequest> {

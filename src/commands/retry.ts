@@ -5,9 +5,8 @@ import type { RetryPolicy } from "../operators/interface/retry.ts";
 import { labelFor } from "../operators/shared/naming.ts";
 import { retry } from "../usecases/retry/retry.ts";
 import type { RetryResult } from "../usecases/retry/retry-until-ready.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
-import { useCaseContext } from "./cli/use-case-context.ts";
 import {
   allNamespacesOption,
   booleanOption,
@@ -16,7 +15,7 @@ import {
   timeoutOption,
   yesOption,
 } from "./flags/common.ts";
-import { addRetryFlags, policyFrom } from "./flags/retry.ts";
+import { policyFrom, retryOptions } from "./flags/retry.ts";
 import { parseOneTarget, refuseNameEverywhere } from "./flags/targets.ts";
 import { retryAll } from "./retry/all.ts";
 
@@ -36,34 +35,33 @@ const results: Record<RetryResult["end"], string> = {
   "would be waited for": "is being worked on, and would be waited for",
 };
 
-export function addRetry(parent: Command, context: Context): void {
-  const command = parent
-    .command("retry")
-    .argument("[kind/name]")
-    .allowExcessArguments()
-    .summary("Try a failed provision, update, binding or deletion again")
-    .description(
-      "Try a failed operation again, with growing delays, until it works or the limit or the timeout is reached. " +
-        "While the operator retries by itself, this waits. With --all, make the attempts that are due and exit, " +
-        "as a CronJob would. Flags win over a policy stored with `set retry-policy`.",
-    )
-    .addOption(
-      booleanOption("--all", "Make each attempt that is due in the namespace, and do not wait", false),
-    )
-    .addOption(allNamespacesOption())
-    .addOption(selectorOption());
-  addRetryFlags(command)
-    .addOption(booleanOption("--wait", "Ignored: a retry by name always waits").hideHelp())
-    .addOption(yesOption())
-    .addOption(timeoutOption())
-    .addOption(dryRunOption())
-    .action((_name: string | undefined, flags: Flags) => run(command.args, flags, context));
-  withExamples(command, [
+export const retryCommand: CommandSpec = {
+  name: "retry",
+  summary: "Try a failed provision, update, binding or deletion again",
+  description:
+    "Try a failed operation again, with growing delays, until it works or the limit or the timeout is reached. " +
+    "While the operator retries by itself, this waits. With --all, make the attempts that are due and exit, " +
+    "as a CronJob would. Flags win over a policy stored with `set retry-policy`.",
+  operands: "[kind/name]",
+  allowsExcess: true,
+  options: () => [
+    booleanOption("--all", "Make each attempt that is due in the namespace, and do not wait", false),
+    allNamespacesOption,
+    selectorOption,
+    ...retryOptions,
+    booleanOption("--wait", "Ignored: a retry by name always waits").hideHelp(),
+    yesOption,
+    timeoutOption(),
+    dryRunOption(),
+  ],
+  examples: [
     ["Try again now that the cause is mended", "retry instance/db"],
     ["Try three times, each time under a fresh ID", "retry instance/db --max-retries 3 --recreate"],
     ["Make the attempts that are due, everywhere", "retry --all -A"],
-  ]);
-}
+  ],
+  run: (context, _name: string | undefined, flags: Flags, command: Command) =>
+    run(command.args, flags, context),
+};
 
 async function run(args: string[], flags: Flags, context: Context): Promise<void> {
   const { all, allNamespaces, selector, dryRun, timeout } = flags;
@@ -80,6 +78,6 @@ async function run(args: string[], flags: Flags, context: Context): Promise<void
   if (all) return retryAll(context, { ...options, allNamespaces, selector }, flags.yes);
 
   const request = { ...options, target: parseOneTarget(args, "instance") };
-  const { resource, end } = await retry(await useCaseContext(context, flags), request);
+  const { resource, end } = await retry(await context.useCase(flags), request);
   context.io.print(`${labelFor(resource)} ${results[end]}${dryRunSuffix(dryRun)}`);
 }

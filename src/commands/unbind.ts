@@ -4,15 +4,15 @@ import { nounFor } from "../engine/locate.ts";
 import { supported } from "../operators/interface/unsupported.ts";
 import { abandonStuck } from "../usecases/abandon/abandon-stuck.ts";
 import { unbind } from "../usecases/unbind/unbind.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
 import { runRemoval } from "./cli/run-removal.ts";
 import { listOption } from "./flags/common.ts";
 import {
-  addBulkFlags,
-  addRemovalFlags,
+  bulkOptions,
   checkRemovalFlags,
   type RemovalFlags,
+  removalOptions,
   removalRequest,
   stuckRequest,
 } from "./flags/removal.ts";
@@ -22,14 +22,25 @@ interface Flags extends RemovalFlags {
   name: string[];
 }
 
-export function addUnbind(program: Command, context: Context): void {
-  const command = program
-    .command("unbind")
-    .argument("[instances...]")
-    .summary("Revoke credentials, and delete their Secret")
-    .description("Remove every binding of the instances, or only those given by --name.")
-    .addOption(listOption("--name <binding>", "The bindings to remove"));
-  addBulkFlags(addRemovalFlags(command)).action((args: string[], flags: Flags) => {
+export const unbindCommand: CommandSpec = {
+  name: "unbind",
+  summary: "Revoke credentials, and delete their Secret",
+  description: "Remove every binding of the instances, or only those given by --name.",
+  operands: "[instances...]",
+  options: () => [
+    listOption("--name <binding>", "The bindings to remove"),
+    ...removalOptions,
+    ...bulkOptions,
+  ],
+  examples: [
+    ["Every binding of an instance", "unbind db --wait"],
+    ["One binding", "unbind --name shop-db"],
+    [
+      "Administrators: drop a binding, and keep its Secret for the pods",
+      "unbind --name shop-db --abandon --keep-secret",
+    ],
+  ],
+  run(context, args: string[], flags: Flags, command: Command) {
     // An unset variable in a script must not widen one binding to all of the instance's.
     if (command.getOptionValueSource("name") === "cli" && flags.name.length === 0)
       throw new UsageError("--name is empty", {
@@ -37,16 +48,8 @@ export function addUnbind(program: Command, context: Context): void {
       });
     checkRemovalFlags(context, command, [...args, ...flags.name]);
     return run(context, args, flags);
-  });
-  withExamples(command, [
-    ["Every binding of an instance", "unbind db --wait"],
-    ["One binding", "unbind --name shop-db"],
-    [
-      "Administrators: drop a binding, and keep its Secret for the pods",
-      "unbind --name shop-db --abandon --keep-secret",
-    ],
-  ]);
-}
+  },
+};
 
 function run(context: Context, args: string[], flags: Flags): Promise<void> {
   const operators = chosenOperators(context);

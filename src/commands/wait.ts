@@ -1,11 +1,9 @@
-import type { Command } from "commander";
 import { UsageError } from "../base/errors.ts";
 import { inScope, nounFor } from "../engine/locate.ts";
 import type { Goal } from "../engine/wait.ts";
 import { type WaitRequest, wait } from "../usecases/wait/wait.ts";
+import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
-import { withExamples } from "./cli/examples.ts";
-import { useCaseContext } from "./cli/use-case-context.ts";
 import {
   allNamespacesOption,
   choiceOption,
@@ -25,42 +23,38 @@ interface Flags {
   timeout: number;
 }
 
-export function addWait(program: Command, context: Context): void {
-  const command = program
-    .command("wait")
-    .argument("[kind/name...]")
-    .summary("Wait until objects are ready or deleted")
-    .description(
-      "Wait until every object is ready, or deleted. It exits 1 the moment that one of them fails, and 4 at the timeout.",
-    )
-    .addOption(
-      choiceOption("--for <state>", "What to wait for", [
-        "ready",
-        "deleted",
-        "delete",
-        "condition=Ready",
-      ]).default("ready"),
-    )
-    .addOption(selectorOption())
-    .addOption(allNamespacesOption())
-    .addOption(scopeOption("all"))
-    .addOption(timeoutOption())
-    .action((args: string[], flags: Flags) => run(context, args, flags));
-  withExamples(command, [
+export const waitCommand: CommandSpec = {
+  name: "wait",
+  summary: "Wait until objects are ready or deleted",
+  description:
+    "Wait until every object is ready, or deleted. It exits 1 the moment that one of them fails, and 4 at the timeout.",
+  operands: "[kind/name...]",
+  options: () => [
+    choiceOption("--for <state>", "What to wait for", [
+      "ready",
+      "deleted",
+      "delete",
+      "condition=Ready",
+    ]).default("ready"),
+    selectorOption,
+    allNamespacesOption,
+    scopeOption("all"),
+    timeoutOption(),
+  ],
+  examples: [
     ["An instance and its binding", "wait instance/db binding/db"],
     ["Everything in a Helm release", "wait -l app.kubernetes.io/instance=shop --timeout 20m"],
     ["Until it is really gone", "wait instance/db --for deleted"],
-  ]);
-}
-
-async function run(context: Context, args: string[], flags: Flags): Promise<void> {
-  const goal: Goal = flags.for.startsWith("delete") ? "deleted" : "ready";
-  const request = { targets: targetsFrom(context, args, flags), goal, timeout: flags.timeout };
-  await wait(await useCaseContext(context), request, {
-    onDone: (label) => context.io.print(`${label} ${goal === "ready" ? "is ready" : "deleted"}`),
-    onAbsent: (label) => context.io.print(`${label} does not exist`),
-  });
-}
+  ],
+  async run(context, args: string[], flags: Flags) {
+    const goal: Goal = flags.for.startsWith("delete") ? "deleted" : "ready";
+    const request = { targets: targetsFrom(context, args, flags), goal, timeout: flags.timeout };
+    await wait(await context.useCase(), request, {
+      onDone: (label) => context.io.print(`${label} ${goal === "ready" ? "is ready" : "deleted"}`),
+      onAbsent: (label) => context.io.print(`${label} does not exist`),
+    });
+  },
+};
 
 function targetsFrom(context: Context, args: string[], flags: Flags): WaitRequest["targets"] {
   const { selector, allNamespaces, scope } = flags;

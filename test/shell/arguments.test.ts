@@ -7,29 +7,29 @@ import { UsageError } from "../../src/base/errors.ts";
 import { parseArgv } from "../../src/commands/cli/parse-argv.ts";
 import { runProgram } from "../../src/commands/cli/program.ts";
 import * as flags from "../../src/commands/flags/common.ts";
-import { addGlobalFlags } from "../../src/commands/flags/global.ts";
-import { addOutputFlags } from "../../src/commands/views/print.ts";
+import { globalOptions } from "../../src/commands/flags/global.ts";
+import { listingOptions } from "../../src/commands/views/print.ts";
 import { words } from "../support/cli.ts";
 
 /** What the action of a command with one flag of each sort is given. */
 async function parse(line: string | string[]) {
   let seen: object | undefined;
   const program = new Command("svcat").exitOverride().configureOutput({ outputError() {} });
-  addGlobalFlags(program);
+  for (const option of globalOptions) program.addOption(option);
   const command = program
     .command("remove")
     .command("instances")
     .alias("inst")
     .argument("[name...]")
-    .addOption(flags.allNamespacesOption())
-    .addOption(flags.yesOption())
+    .addOption(flags.allNamespacesOption)
+    .addOption(flags.yesOption)
     .addOption(flags.dryRunOption())
     .addOption(flags.listOption("-p, --param <pair>", ""))
     .addOption(flags.booleanOption("--validate", "", true))
     .action((names) => {
       seen = { names, ...command.optsWithGlobals() };
     });
-  addOutputFlags(flags.addWaitFlags(command));
+  for (const option of [...flags.waitOptions, ...listingOptions()]) command.addOption(option);
   await runProgram(program, parseArgv(program, words(line)), {
     io: { printRendered() {}, stdout: { paint: (_, text) => text } },
   });

@@ -7,6 +7,10 @@ export function ancestryOf(command: Command): Command[] {
   return command.parent === null ? [command] : [command, ...ancestryOf(command.parent)];
 }
 
+export function programOf(command: Command): Command {
+  return command.parent === null ? command : programOf(command.parent);
+}
+
 /** The words that name the command, without the program's own. */
 export function wordsOf(command: Command): string[] {
   return command.parent === null ? [] : [...wordsOf(command.parent), command.name()];

@@ -4,6 +4,7 @@ import type { Cluster, ConnectionFlags } from "../../k8s/cluster.ts";
 import type { Environment } from "../../k8s/options.ts";
 import type { GlobalFlags } from "../../terminal/format-command.ts";
 import type { Io, Prompter } from "../../terminal/io.ts";
+import type { UseCaseContext } from "../../usecases/context.ts";
 
 /** All that a command may touch. */
 export interface Context {
@@ -22,4 +23,6 @@ export interface Context {
   connect(flags: ConnectionFlags): Promise<Cluster>;
   /** Connects on first use, so that help works with a broken kubeconfig. */
   session(): Promise<Session>;
+  /** Connects, and gives a use case what it may touch. `yes` answers its questions in advance. */
+  useCase(flags?: { yes?: boolean }): Promise<UseCaseContext>;
 }

@@ -1,8 +1,8 @@
 // What there is to say about a command. The help and docs/commands.md are two renderings of it.
 import type { Command, Option } from "commander";
 import { listOf } from "../../base/words.ts";
-import { ancestryOf, listedSubcommandsOf, wordsOf } from "./command-tree.ts";
-import { type Example, examplesOf } from "./examples.ts";
+import { type Example, examplesByCommand } from "./command-spec.ts";
+import { listedSubcommandsOf, programOf, wordsOf } from "./command-tree.ts";
 
 export type Definition = [term: string, meaning: string];
 
@@ -20,7 +20,7 @@ export interface Manual {
 }
 
 export function manualOf(command: Command): Manual {
-  const programName = ancestryOf(command).at(-1)?.name() ?? "";
+  const programName = programOf(command).name();
   const own = examplesOf(command, programName);
   const listed = listedSubcommandsOf(command);
   const borrowed = listed.flatMap((child) => examplesOf(child, programName).slice(0, 1));
@@ -36,6 +36,13 @@ export function manualOf(command: Command): Manual {
     flags: command.options.filter(({ hidden }) => !hidden).map(flagEntry),
     examples: own.length > 0 ? own : borrowed,
   };
+}
+
+function examplesOf(command: Command, programName: string): Example[] {
+  return (examplesByCommand.get(command) ?? []).map(([comment, line]) => [
+    comment,
+    line.includes("{svcat}") ? line.replaceAll("{svcat}", programName) : `${programName} ${line}`,
+  ]);
 }
 
 function operandsOf(command: Command): string[] {

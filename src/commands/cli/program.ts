@@ -1,13 +1,13 @@
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
-import { addGlobalFlags } from "../flags/global.ts";
+import { globalOptions } from "../flags/global.ts";
 import { withPlainNames } from "../flags/printed-names.ts";
 import { renderHelp } from "../help.ts";
+import { examplesByCommand } from "./command-spec.ts";
 import { addCommands } from "./command-table.ts";
 import { listedSubcommandsOf, wordsOf } from "./command-tree.ts";
 import type { Context } from "./context.ts";
-import { withExamples } from "./examples.ts";
 import { type Invocation, runInvocation, seeHelp } from "./parse-argv.ts";
 
 /** Given a command line, it leaves out commands that the line cannot reach. */
@@ -17,14 +17,15 @@ export function createProgram(name: string, context: Context, argv?: readonly st
     .helpCommand(false)
     .exitOverride()
     .configureOutput({ outputError() {} });
-  addGlobalFlags(program);
+  for (const option of globalOptions) program.addOption(option);
   addCommands(program, context, argv);
-  return withExamples(program, [
+  examplesByCommand.set(program, [
     ["See what is on offer", "marketplace"],
     ["Get a database with the default plan", "provision db --type mysql --wait"],
     ["Put its credentials in a Secret", "bind db --wait"],
     ["Find out what is stuck, and why", "doctor -A"],
   ]);
+  return program;
 }
 
 export async function runProgram(program: Command, invocation: Invocation, context: Context): Promise<void> {

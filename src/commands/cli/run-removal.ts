@@ -4,7 +4,6 @@ import type { RemovalFlags } from "../flags/removal.ts";
 import { removalView } from "../views/removal.ts";
 import type { Context } from "./context.ts";
 import { collectErrors } from "./error-collector.ts";
-import { useCaseContext } from "./use-case-context.ts";
 
 /** Runs a use case that removes objects, and prints each outcome as it comes. */
 export async function runRemoval<Request>(
@@ -13,7 +12,7 @@ export async function runRemoval<Request>(
   useCase: (context: UseCaseContext, request: Request, listener: RemovalListener) => Promise<void>,
   request: Request,
 ): Promise<void> {
-  const connected = await useCaseContext(context, flags);
+  const connected = await context.useCase(flags);
   const view = removalView(context.io, connected.cluster, flags.dryRun);
   await collectErrors(context.io, (errors) => useCase(connected, request, { ...view, ...errors }));
 }

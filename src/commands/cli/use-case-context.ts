@@ -9,11 +9,7 @@ import type { UseCaseContext, UserInterface } from "../../usecases/context.ts";
 import { chosenOperators } from "../flags/targets.ts";
 import type { Context } from "./context.ts";
 
-/** Connects, and gives a use case what it may touch. `yes` answers its questions in advance. */
-export async function useCaseContext(
-  context: Context,
-  { yes = false }: { yes?: boolean } = {},
-): Promise<UseCaseContext> {
+export async function useCaseContext(context: Context, yes = false): Promise<UseCaseContext> {
   const namespace = ledgerNamespaceOf(context);
   const session = await context.session();
   const directory = join(await stateHomeOf(context), "kubectl-svcat", "ledger");

@@ -10,7 +10,6 @@ import { activeCatalog, objectNames, orphanNames, resourceNames } from "../../us
 import { wordsOf } from "../cli/command-tree.ts";
 import type { Context } from "../cli/context.ts";
 import type { Invocation } from "../cli/parse-argv.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
 
 export type Candidate = [word: string, about: string];
 type Finder = (context: Context, invocation: Invocation) => Promise<Candidate[]>;
@@ -101,7 +100,7 @@ async function targets(
 }
 
 function resources(word: string): (context: Context) => Promise<Candidate[]> {
-  return async (context) => plain(await resourceNames(await useCaseContext(context), word));
+  return async (context) => plain(await resourceNames(await context.useCase(), word));
 }
 
 function coreObjects(kind: Kind): Finder {
@@ -117,11 +116,11 @@ function inKubeconfig(section: "contexts" | "clusters" | "users"): Finder {
 }
 
 async function orphans(context: Context): Promise<Candidate[]> {
-  return plain(await orphanNames(await useCaseContext(context)));
+  return plain(await orphanNames(await context.useCase()));
 }
 
 async function classes(context: Context): Promise<Candidate[]> {
-  const catalog = await activeCatalog(await useCaseContext(context), () => false);
+  const catalog = await activeCatalog(await context.useCase(), () => false);
   return catalog.classes.flatMap((entry) =>
     nameAndAliases(entry).map((word): Candidate => [word, entry.description]),
   );
@@ -137,7 +136,7 @@ async function planPaths(context: Context, invocation: Invocation): Promise<Cand
 }
 
 async function types(context: Context): Promise<Candidate[]> {
-  const catalog = await activeCatalog(await useCaseContext(context));
+  const catalog = await activeCatalog(await context.useCase());
   return plain([...catalog.classes, ...catalog.plans].flatMap(typesOf).sort());
 }
 
@@ -145,10 +144,7 @@ async function plansInScope(context: Context, invocation: Invocation): Promise<P
   const given = givenClass(invocation);
   const isGiven = (entry: ClassEntry): boolean =>
     given === undefined || nameAndAliases(entry).includes(given);
-  const catalog = await activeCatalog(
-    await useCaseContext(context),
-    given === undefined ? undefined : isGiven,
-  );
+  const catalog = await activeCatalog(await context.useCase(), given === undefined ? undefined : isGiven);
   return catalog.plans.filter((plan) => isGiven(plan.class));
 }
 

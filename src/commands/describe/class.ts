@@ -1,13 +1,10 @@
-import type { Command } from "commander";
 import { choosePlan, whyNoPlan } from "../../catalog/choice.ts";
 import { type ClassEntry, type PlanEntry, priceOf } from "../../catalog/entries.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import { describeClass } from "../../usecases/catalog/describe.ts";
 import type { CatalogFilter } from "../../usecases/catalog/read.ts";
-import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
-import { addNameFlags } from "../flags/catalog-names.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
+import { nameOptions } from "../flags/catalog-names.ts";
 import { allNamespacesOption } from "../flags/common.ts";
 import { showSecretsOption } from "../flags/parameters.ts";
 import { availabilityCell, labelOfEntry, markCell, originCell } from "../views/catalog-cells.ts";
@@ -16,28 +13,21 @@ import { type OutputFlags, outputOption, printData } from "../views/print.ts";
 
 type Flags = CatalogFilter & OutputFlags & { showSecrets: boolean };
 
-export function addDescribeClass(parent: Command, context: Context): void {
-  const command = parent
-    .command("class")
-    .aliases(["classes", "cl"])
-    .summary("Show a class with its plans and defaults")
-    .description(
-      "Show a class, its stored defaults, its plans, and which of them it gives when none is named.",
-    )
-    .argument("<name>", "The class, by its name or an alias")
-    .addOption(showSecretsOption())
-    .addOption(allNamespacesOption())
-    .addOption(outputOption())
-    .action((name: string, flags: Flags) => run(context, name, flags));
-  withExamples(addNameFlags(command), [["Show a class", "describe class acme-mysql"]]);
-}
-
-async function run(context: Context, name: string, flags: Flags): Promise<void> {
-  const { entry, plans } = await describeClass(await useCaseContext(context), { ...flags, name });
-  if (await printData(context, flags, entry.object, [labelOfEntry(entry)])) return;
-  const sections = sectionsFor(entry, plans, flags.showSecrets);
-  context.io.printRendered(await renderDetails(sections, context.io.stdout));
-}
+export const describeClassCommand: CommandSpec = {
+  name: "class",
+  aliases: ["classes", "cl"],
+  summary: "Show a class with its plans and defaults",
+  description: "Show a class, its stored defaults, its plans, and which of them it gives when none is named.",
+  operands: ["<name>", "The class, by its name or an alias"],
+  options: () => [showSecretsOption, allNamespacesOption, outputOption, ...nameOptions()],
+  examples: [["Show a class", "describe class acme-mysql"]],
+  async run(context, name: string, flags: Flags) {
+    const { entry, plans } = await describeClass(await context.useCase(), { ...flags, name });
+    if (await printData(context, flags, entry.object, [labelOfEntry(entry)])) return;
+    const sections = sectionsFor(entry, plans, flags.showSecrets);
+    context.io.printRendered(await renderDetails(sections, context.io.stdout));
+  },
+};
 
 function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined, showSecrets: boolean): Section[] {
   const summary = summarySection(entry, [

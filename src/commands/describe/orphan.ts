@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { formatPrice } from "../../catalog/costs.ts";
 import { describeHolder, warnOfUnchecked } from "../../engine/holders.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
@@ -8,48 +7,42 @@ import { describeWithheld } from "../../operators/shared/parameters/inline-secre
 import { filled, renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import { describeOrphan } from "../../usecases/describe/orphan.ts";
-import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
 import { orphanAsData } from "../views/orphan-data.ts";
 import { type OutputFlags, outputOption, printData } from "../views/print.ts";
 
 const unverified =
   "This record is unverified: its address and IDs are its submitter's word. Check them before you send credentials.";
 
-export function addDescribeOrphan(describe: Command, context: Context): void {
-  const command = describe
-    .command("orphan")
-    .alias("orphans")
-    .argument("<name>")
-    .summary("Show an orphan's record, and how to clean it up")
-    .description(
-      "Show an orphan's record, and the requests that delete it by hand. NAME may also be KIND/NAME, or the record's ID.",
-    )
-    .addOption(outputOption())
-    .action((name: string, flags: OutputFlags) => run(context, name, flags));
-  withExamples(command, [["An instance that was in the namespace shop", "describe orphan db -n shop"]]);
-}
-
-async function run(context: Context, name: string, flags: OutputFlags): Promise<void> {
-  const { io } = context;
-  const { orphan, claims, nextSteps, toDeleteByHand } = await describeOrphan(
-    await useCaseContext(context),
-    name,
-  );
-  if (await printData(context, flags, orphanAsData(orphan), [`orphan/${orphan.name}`])) return;
-  const sections: Section[] = [
-    { fields: fieldsOf(orphan) },
-    { title: "IDs", fields: Object.entries(orphan.record.ids) },
-    ...(claims.length > 0
-      ? [{ title: "The same service is held by", lines: claims.map(describeHolder) }]
-      : []),
-    { title: "Next steps", lines: nextSteps.flatMap(({ say, run }) => [say, `  ${io.formatCommand(run)}`]) },
-    ...deletionSections(toDeleteByHand),
-  ];
-  io.printRendered(await renderDetails(sections, io.stdout));
-  warnOfUnchecked(io, orphan.others);
-}
+export const describeOrphanCommand: CommandSpec = {
+  name: "orphan",
+  aliases: ["orphans"],
+  summary: "Show an orphan's record, and how to clean it up",
+  description:
+    "Show an orphan's record, and the requests that delete it by hand. NAME may also be KIND/NAME, or the record's ID.",
+  operands: "<name>",
+  options: () => [outputOption],
+  examples: [["An instance that was in the namespace shop", "describe orphan db -n shop"]],
+  async run(context, name: string, flags: OutputFlags) {
+    const { io } = context;
+    const { orphan, claims, nextSteps, toDeleteByHand } = await describeOrphan(await context.useCase(), name);
+    if (await printData(context, flags, orphanAsData(orphan), [`orphan/${orphan.name}`])) return;
+    const sections: Section[] = [
+      { fields: fieldsOf(orphan) },
+      { title: "IDs", fields: Object.entries(orphan.record.ids) },
+      ...(claims.length > 0
+        ? [{ title: "The same service is held by", lines: claims.map(describeHolder) }]
+        : []),
+      {
+        title: "Next steps",
+        lines: nextSteps.flatMap(({ say, run }) => [say, `  ${io.formatCommand(run)}`]),
+      },
+      ...deletionSections(toDeleteByHand),
+    ];
+    io.printRendered(await renderDetails(sections, io.stdout));
+    warnOfUnchecked(io, orphan.others);
+  },
+};
 
 function deletionSections(orphans: Orphan[]): Section[] {
   return orphans.map(({ record, source }, index) => ({

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import type { JsonObject } from "../../base/values.ts";
 import { type PlanEntry, priceOf } from "../../catalog/entries.ts";
 import { mostRows, parameterRows } from "../../catalog/parameters/schema-table.ts";
@@ -8,10 +7,8 @@ import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import { describePlan, type PlanInstances } from "../../usecases/catalog/describe.ts";
 import type { CatalogFilter } from "../../usecases/catalog/read.ts";
-import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
-import { addNameFlags, classOption } from "../flags/catalog-names.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
+import { classOption, nameOptions } from "../flags/catalog-names.ts";
 import { allNamespacesOption, booleanOption } from "../flags/common.ts";
 import { isForPeople } from "../flags/output.ts";
 import { showSecretsOption } from "../flags/parameters.ts";
@@ -25,44 +22,43 @@ interface Flags extends CatalogFilter, OutputFlags {
   showSecrets: boolean;
 }
 
-export function addDescribePlan(parent: Command, context: Context): void {
-  const command = parent
-    .command("plan")
-    .aliases(["plans", "pl"])
-    .summary("Show a plan with its parameters, defaults and instances")
-    .description(
-      "Show a plan, its stored defaults, the instances that use it, and the parameters that it takes.",
-    )
-    .argument("<name>", "The plan, as CLASS/PLAN or PLAN")
-    .addOption(classOption())
-    .addOption(booleanOption("--show-schemas", "Show the parameters; =false leaves them out", true))
-    .addOption(showSecretsOption())
-    .addOption(allNamespacesOption())
-    .addOption(outputOption())
-    .action((name: string, flags: Flags) => run(context, name, flags));
-  withExamples(addNameFlags(command), [
+export const describePlanCommand: CommandSpec = {
+  name: "plan",
+  aliases: ["plans", "pl"],
+  summary: "Show a plan with its parameters, defaults and instances",
+  description:
+    "Show a plan, its stored defaults, the instances that use it, and the parameters that it takes.",
+  operands: ["<name>", "The plan, as CLASS/PLAN or PLAN"],
+  options: () => [
+    classOption(),
+    booleanOption("--show-schemas", "Show the parameters; =false leaves them out", true),
+    showSecretsOption,
+    allNamespacesOption,
+    outputOption,
+    ...nameOptions(),
+  ],
+  examples: [
     ["See which parameters a plan takes", "describe plan acme-mysql/basic"],
     ["See its schemas as the broker wrote them", "describe plan acme-mysql/basic -o yaml"],
-  ]);
-}
-
-async function run(context: Context, name: string, flags: Flags): Promise<void> {
-  const request = { ...flags, name, withInstances: isForPeople(flags) };
-  const { plan, catalog, instances } = await describePlan(await useCaseContext(context), request);
-  if (await printData(context, flags, plan.object, [labelOfEntry(plan)])) return;
-  const sections = [
-    summarySection(plan, [
-      ["Class", plan.class.name],
-      ["Cost", priceOf(plan)],
-      ["Default", yesOrNo(plan.isDefault)],
-      ["Suggested", yesOrNo(plan.isSuggested)],
-    ]),
-    ...defaultsSections([plan.class, plan], catalog.plans, flags.showSecrets),
-    ...(instances ? [instancesSection(instances, context.clock.now())] : []),
-    ...(flags.showSchemas ? schemaSections(plan) : []),
-  ];
-  context.io.printRendered(await renderDetails(sections, context.io.stdout));
-}
+  ],
+  async run(context, name: string, flags: Flags) {
+    const request = { ...flags, name, withInstances: isForPeople(flags) };
+    const { plan, catalog, instances } = await describePlan(await context.useCase(), request);
+    if (await printData(context, flags, plan.object, [labelOfEntry(plan)])) return;
+    const sections = [
+      summarySection(plan, [
+        ["Class", plan.class.name],
+        ["Cost", priceOf(plan)],
+        ["Default", yesOrNo(plan.isDefault)],
+        ["Suggested", yesOrNo(plan.isSuggested)],
+      ]),
+      ...defaultsSections([plan.class, plan], catalog.plans, flags.showSecrets),
+      ...(instances ? [instancesSection(instances, context.clock.now())] : []),
+      ...(flags.showSchemas ? schemaSections(plan) : []),
+    ];
+    context.io.printRendered(await renderDetails(sections, context.io.stdout));
+  },
+};
 
 function instancesSection({ resources, namespace }: PlanInstances, now: number): Section {
   const rows = resources.map((resource): Cell[] => [

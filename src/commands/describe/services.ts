@@ -1,13 +1,12 @@
-import type { Command } from "commander";
+import type { Option } from "commander";
 import { inScope } from "../../engine/locate.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import { renderDetails } from "../../render/details.ts";
 import { describeServices } from "../../usecases/describe/services.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
 import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
 import { booleanOption, type ScopeFlag, scopeOption } from "../flags/common.ts";
-import { type Noun, nounsReachedBy } from "../flags/nouns.ts";
+import type { Noun } from "../flags/nouns.ts";
 import { showSecretsOption } from "../flags/parameters.ts";
 import { parseTargets } from "../flags/targets.ts";
 import { isForPeople, type OutputFlags, outputOption, printData } from "../views/print.ts";
@@ -18,28 +17,30 @@ interface Flags extends OutputFlags {
   showSecrets?: boolean;
 }
 
-export function addDescribeServices(describe: Command, context: Context, word?: string): void {
-  for (const noun of nounsReachedBy(word)) {
-    const { singular, plural, role } = noun;
-    const command = describe
-      .command(singular, { hidden: !noun.common })
-      .aliases([plural, ...noun.shortForms])
-      .argument("<names...>")
-      .summary(`Show one of the ${plural} in detail`)
-      .description(`Show one of the ${plural} in detail. If it is stuck or failed, show why and what helps.`);
-    if (role === "broker") command.addOption(scopeOption("all"));
-    if (role === "binding" || role === "accessory") {
-      command.addOption(
-        booleanOption("--show-secrets", "Show the Secret's values, and secret parameters", false),
-      );
-    } else if (role === "instance") command.addOption(showSecretsOption());
-    command
-      .addOption(outputOption())
-      .action((names: string[], flags: Flags) => run(context, noun, names, flags));
-    withExamples(command, [
+const showValues = booleanOption("--show-secrets", "Show the Secret's values, and secret parameters", false);
+
+const optionsByRole: Partial<Record<Noun["role"], Option[]>> = {
+  broker: [scopeOption("all")],
+  instance: [showSecretsOption],
+  binding: [showValues],
+  accessory: [showValues],
+};
+
+export function describeServicesCommand(noun: Noun): CommandSpec {
+  const { singular, plural, role } = noun;
+  return {
+    name: singular,
+    hidden: !noun.common,
+    aliases: [plural, ...noun.shortForms],
+    summary: `Show one of the ${plural} in detail`,
+    description: `Show one of the ${plural} in detail. If it is stuck or failed, show why and what helps.`,
+    operands: "<names...>",
+    options: () => [...(optionsByRole[role] ?? []), outputOption],
+    examples: [
       [`Everything about one ${singular}`, `describe ${singular} ${role === "broker" ? "acme" : "db"}`],
-    ]);
-  }
+    ],
+    run: (context, names: string[], flags: Flags) => run(context, noun, names, flags),
+  };
 }
 
 async function run(context: Context, noun: Noun, names: string[], flags: Flags): Promise<void> {
@@ -49,7 +50,7 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
     .flatMap((name) => parseTargets([name], noun.singular))
     .map((target) => ({ ...target, accepts: inScope(flags.scope) }));
   const request = { targets, objectsOnly: !isForPeople(flags), showSecrets };
-  const { resources, descriptions } = await describeServices(await useCaseContext(context), request);
+  const { resources, descriptions } = await describeServices(await context.useCase(), request);
   const items = resources.map(({ object }) => object);
   if (await printData(context, flags, items.length === 1 ? items[0] : { items }, resources.map(labelFor)))
     return;

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { DryRun } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
@@ -39,28 +39,28 @@ const clearable = new Map<string, keyof Settings>([
   ["secret-transform", "secretTransforms"],
 ]);
 
-export function addSettingFlags(command: Command, noun: Entry["noun"]): Command {
+export function settingOptions(noun: Entry["noun"]): Option[] {
   const document = "as JSON, YAML or @FILE";
-  command
-    .addOption(new Option("--type <type>", "The type of service, such as mysql"))
-    .addOption(listOption("--alias <name>", "Add another name, which outlives a rename by the broker"))
-    .addOption(new Option("--provision-params <params>", `Default parameters of new instances, ${document}`))
-    .addOption(new Option("--bind-params <params>", `Default parameters of new bindings, ${document}`))
-    .addOption(
-      repeatedOption("--secret-transform <transform>", `Default transforms of new bindings, ${document}`),
-    );
-  if (noun === "plan") {
-    command
-      .addOption(booleanOption("--default", "Make it the default plan; =false unmarks it"))
-      .addOption(booleanOption("--suggested", "Choose it where there is no default; =false unmarks it"));
-  } else {
-    const description = "Make the plan that it would choose the default; =false unmarks its plans";
-    command.addOption(booleanOption("--default", description));
-  }
-  return command
-    .addOption(listOption("--clear <setting>", `Remove ${listOf([...clearable.keys(), "all"], "or")}`))
-    .addOption(validateOption())
-    .addOption(dryRunOption());
+  const marks = {
+    plan: [
+      booleanOption("--default", "Make it the default plan; =false unmarks it"),
+      booleanOption("--suggested", "Choose it where there is no default; =false unmarks it"),
+    ],
+    class: [
+      booleanOption("--default", "Make the plan that it would choose the default; =false unmarks its plans"),
+    ],
+  };
+  return [
+    new Option("--type <type>", "The type of service, such as mysql"),
+    listOption("--alias <name>", "Add another name, which outlives a rename by the broker"),
+    new Option("--provision-params <params>", `Default parameters of new instances, ${document}`),
+    new Option("--bind-params <params>", `Default parameters of new bindings, ${document}`),
+    repeatedOption("--secret-transform <transform>", `Default transforms of new bindings, ${document}`),
+    ...marks[noun],
+    listOption("--clear <setting>", `Remove ${listOf([...clearable.keys(), "all"], "or")}`),
+    validateOption,
+    dryRunOption(),
+  ];
 }
 
 export function requireValid(problem: string | undefined, advice = "Choose another name."): void {

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { splitCsv } from "../../base/csv.ts";
 import { formatDuration, minute, parseDuration, second } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
@@ -79,24 +79,20 @@ export function countOption(flags: string, description: string, byDefault?: numb
   });
 }
 
-export function allNamespacesOption(): Option {
-  return booleanOption("-A, --all-namespaces", "Look in every namespace", false);
-}
+export const allNamespacesOption = booleanOption("-A, --all-namespaces", "Look in every namespace", false);
 
-export function selectorOption(): Option {
-  return new Option(
-    "-l, --selector <selector>",
-    "Only objects with these labels, such as app=shop,tier!=test",
-  );
-}
+export const selectorOption = new Option(
+  "-l, --selector <selector>",
+  "Only objects with these labels, such as app=shop,tier!=test",
+);
 
-export function yesOption(): Option {
-  return booleanOption("-y, --yes", "Do not ask for confirmation", false);
-}
+export const yesOption = booleanOption("-y, --yes", "Do not ask for confirmation", false);
 
-export function ignoreNotFoundOption(): Option {
-  return booleanOption("--ignore-not-found", "Succeed when there is no such object", false);
-}
+export const ignoreNotFoundOption = booleanOption(
+  "--ignore-not-found",
+  "Succeed when there is no such object",
+  false,
+);
 
 /** `all` is a choice only where it is the default, or there is none. */
 export function scopeOption(byDefault?: ScopeFlag): Option {
@@ -121,14 +117,11 @@ export function timeoutOption({ zero = 0 } = {}): Option {
 }
 
 /** As in Go svcat and `kubectl delete`, a timeout of 0 is no limit here. */
-export function addWaitFlags(command: Command): Command {
-  return command
-    .addOption(booleanOption("--wait", "Wait until the operation has finished", false))
-    .addOption(timeoutOption({ zero: Number.POSITIVE_INFINITY }))
-    .addOption(
-      durationOption("--interval <duration>", "Ignored: waiting follows a watch", second).hideHelp(),
-    );
-}
+export const waitOptions = [
+  booleanOption("--wait", "Wait until the operation has finished", false),
+  timeoutOption({ zero: Number.POSITIVE_INFINITY }),
+  durationOption("--interval <duration>", "Ignored: waiting follows a watch", second).hideHelp(),
+];
 
 export function olderThanOption(description = "When work that shows no error counts as stuck"): Option {
   return durationOption("--older-than <duration>", description, defaultStuckAfter);

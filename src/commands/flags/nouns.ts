@@ -12,22 +12,15 @@ export interface Noun {
   common: boolean;
 }
 
-export function allNouns(): Noun[] {
-  const kinds = operators.flatMap((operator) => operator.kinds);
-  return [...groupBy(kinds, ({ noun }) => noun)].map(([singular, [{ aliases, role }]]) => ({
-    singular,
-    plural: aliases[0] ?? `${singular}s`,
-    shortForms: aliases.slice(1),
-    role,
-    common: singular === role,
-  }));
-}
+const kinds = groupBy(
+  operators.flatMap((operator) => operator.kinds),
+  ({ noun }) => noun,
+);
 
-/** The one that the word spells, or else all of them. */
-export function nounsReachedBy(word = ""): Noun[] {
-  const nouns = allNouns();
-  const matching = nouns.filter(({ singular, plural, shortForms }) =>
-    [singular, plural, ...shortForms].includes(word),
-  );
-  return matching.length > 0 ? matching : nouns;
-}
+export const nouns: Noun[] = [...kinds].map(([singular, [{ aliases, role }]]) => ({
+  singular,
+  plural: aliases[0] ?? `${singular}s`,
+  shortForms: aliases.slice(1),
+  role,
+  common: singular === role,
+}));

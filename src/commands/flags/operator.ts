@@ -1,23 +1,24 @@
 // The flags that operators add to `provision` and `bind`.
 
 import { type Command, Option } from "commander";
+import { groupBy } from "../../base/group-by.ts";
 import type { OwnFlags } from "../../operators/interface/provisioning.ts";
 import { operators } from "../../operators/registry.ts";
 import { type FlaggedCapability, flagsOf } from "../../usecases/provision/operator-flags.ts";
 
-/** Returns the function that reads those of them that were given. */
-export function addOperatorFlags(command: Command, capability: FlaggedCapability): () => OwnFlags {
-  const options = new Map<string, Option>();
-  for (const { name, value, description } of operators.flatMap((operator) => flagsOf(operator, capability))) {
-    if (options.has(name)) continue;
-    const option = new Option(`--${name} <${value}>`, description);
-    options.set(name, option);
-    command.addOption(option);
-  }
-  return () =>
-    Object.fromEntries(
-      [...options]
-        .map(([name, option]) => [name, command.getOptionValue(option.attributeName())])
-        .filter(([, value]) => value),
-    );
+/** Operators may share a flag. */
+export function operatorOptions(capability: FlaggedCapability): Option[] {
+  const flags = operators.flatMap((operator) => flagsOf(operator, capability));
+  return [...groupBy(flags, ({ name }) => name)].map(
+    ([name, [{ value, description }]]) =>
+      new Option(value === undefined ? `--${name}` : `--${name} <${value}>`, description),
+  );
+}
+
+export function givenOperatorFlags(command: Command, capability: FlaggedCapability): OwnFlags {
+  const entries = operatorOptions(capability).map((option) => [
+    option.name(),
+    String(command.getOptionValue(option.attributeName()) || ""),
+  ]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== ""));
 }

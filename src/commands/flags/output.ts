@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { listOf } from "../../base/words.ts";
 import { parseCustomColumns } from "../../render/custom-columns.ts";
 import { parsePath, parseTemplate } from "../../render/jsonpath/parse.ts";
@@ -15,17 +15,16 @@ export interface OutputFlags {
 const dataFormats = ["json", "yaml", "name", "jsonpath=", "custom-columns="];
 
 /** For a command that describes or changes something. */
-export function outputOption(): Option {
-  return formatOption(["table", ...dataFormats]);
-}
+export const outputOption = formatOption(["table", ...dataFormats]);
 
 /** For a command that lists. It prints any `extraFormats` itself. */
-export function addOutputFlags(command: Command, extraFormats: readonly string[] = []): Command {
+export function listingOptions(extraFormats: readonly string[] = []): Option[] {
   const sortBy = new Option("--sort-by <jsonpath>", "Sort by a field, such as .metadata.creationTimestamp");
-  return command
-    .addOption(formatOption([...new Set(["table", "wide", ...dataFormats, ...extraFormats])]))
-    .option("--no-headers", "Leave out the line of column names")
-    .addOption(sortBy.argParser((source) => parsePath(source) && source));
+  return [
+    formatOption([...new Set(["table", "wide", ...dataFormats, ...extraFormats])]),
+    new Option("--no-headers", "Leave out the line of column names"),
+    sortBy.argParser((source) => parsePath(source) && source),
+  ];
 }
 
 /** A template is parsed here too, so that a mistake in it is found before anything is changed. */

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
 import { readTextFile } from "../../base/text-file.ts";
 import type { JsonObject } from "../../base/values.ts";
@@ -40,29 +40,30 @@ export function onceOption(flags: string, description: string): Option {
   });
 }
 
-export function addParameterFlags(command: Command): Command {
-  return command
-    .addOption(repeatedOption("-p, --param <name=value>", "A parameter; repeat a name to make a list"))
-    .addOption(onceOption("--params-json <json>", "Parameters as a JSON object"))
-    .addOption(onceOption("--params-file <file>", "Parameters from a JSON or YAML file; - for stdin"))
-    .addOption(validateOption())
-    .addOption(showSecretsOption());
-}
+export const showSecretsOption = booleanOption(
+  "--show-secrets",
+  "Show parameters that the plan's schema marks as secret",
+  false,
+);
 
-export function showSecretsOption(): Option {
-  return booleanOption("--show-secrets", "Show parameters that the plan's schema marks as secret", false);
-}
+export const secretOption = listOption(
+  "-s, --secret <source>",
+  "Parameters from the JSON object in one key of a Secret, as SECRET[KEY]",
+);
 
-export function secretOption(): Option {
-  return listOption(
-    "-s, --secret <source>",
-    "Parameters from the JSON object in one key of a Secret, as SECRET[KEY]",
-  );
-}
+export const validateOption = booleanOption(
+  "--validate",
+  "Check parameters against the plan's schema; =false skips that",
+  true,
+);
 
-export function validateOption(): Option {
-  return booleanOption("--validate", "Check parameters against the plan's schema; =false skips that", true);
-}
+export const parameterOptions = [
+  repeatedOption("-p, --param <name=value>", "A parameter; repeat a name to make a list"),
+  onceOption("--params-json <json>", "Parameters as a JSON object"),
+  onceOption("--params-file <file>", "Parameters from a JSON or YAML file; - for stdin"),
+  validateOption,
+  showSecretsOption,
+];
 
 /** A file, or standard input for `-`. `what` has no article: "parameters file". */
 export async function readInput(

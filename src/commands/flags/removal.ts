@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { DryRun } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import { defaultStuckAfter } from "../../engine/diagnose.ts";
@@ -9,7 +9,6 @@ import type { Context } from "../cli/context.ts";
 import { seeHelp } from "../cli/parse-argv.ts";
 import { requireAnswerable } from "../cli/use-case-context.ts";
 import {
-  addWaitFlags,
   allNamespacesOption,
   booleanOption,
   dryRunOption,
@@ -17,6 +16,7 @@ import {
   olderThanOption,
   selectorOption,
   type WaitFlags,
+  waitOptions,
   yesOption,
 } from "./common.ts";
 import { refuseNameEverywhere } from "./targets.ts";
@@ -37,36 +37,31 @@ export interface RemovalFlags extends WaitFlags {
 
 const longestReason = 1000;
 
-export function addRemovalFlags(command: Command): Command {
-  return addWaitFlags(command)
-    .addOption(ignoreNotFoundOption())
-    .addOption(dryRunOption())
-    .addOption(yesOption())
-    .addOption(
-      booleanOption(
-        "--abandon",
-        "FOR ADMINISTRATORS ONLY: drop the object without telling the broker, which may go on charging",
-        false,
-      ),
-    )
-    .option("--reason <text>", "With --abandon: why, for the ledger");
-}
+export const removalOptions = [
+  ...waitOptions,
+  ignoreNotFoundOption,
+  dryRunOption(),
+  yesOption,
+  booleanOption(
+    "--abandon",
+    "FOR ADMINISTRATORS ONLY: drop the object without telling the broker, which may go on charging",
+    false,
+  ),
+  new Option("--reason <text>", "With --abandon: why, for the ledger"),
+];
 
-export function addBulkFlags(command: Command): Command {
-  return command
-    .addOption(booleanOption("--keep-secret", "With --abandon: leave each binding's Secret in place", false))
-    .addOption(
-      booleanOption(
-        "--stuck",
-        "With --abandon: take everything that has been terminating too long, in place of names",
-        false,
-      ),
-    )
-    .addOption(olderThanOption("With --stuck: how long is too long"))
-    .addOption(allNamespacesOption())
-    .addOption(selectorOption())
-    .option("--broker <name>", "With --stuck: only this broker's objects");
-}
+export const bulkOptions = [
+  booleanOption("--keep-secret", "With --abandon: leave each binding's Secret in place", false),
+  booleanOption(
+    "--stuck",
+    "With --abandon: take everything that has been terminating too long, in place of names",
+    false,
+  ),
+  olderThanOption("With --stuck: how long is too long"),
+  allNamespacesOption,
+  selectorOption,
+  new Option("--broker <name>", "With --stuck: only this broker's objects"),
+];
 
 /** Refuses, before any request, a flag that would otherwise be ignored: here that could mean a real deletion. */
 export function checkRemovalFlags(context: Context, command: Command, names: string[]): void {

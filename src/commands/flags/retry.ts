@@ -1,4 +1,4 @@
-import type { Command, Option } from "commander";
+import type { Option } from "commander";
 import { formatDuration } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { RetryPolicy } from "../../operators/interface/retry.ts";
@@ -12,20 +12,15 @@ export function backoffOption(): Option {
   return durationOption("--backoff <duration>", description);
 }
 
-export function addRetryFlags(command: Command): Command {
-  return command
-    .addOption(countOption("--max-retries <count>", "Stop after this many attempts; no limit unless set"))
-    .addOption(backoffOption())
-    .addOption(
-      durationOption(
-        "--max-backoff <duration>",
-        `The longest delay; ${formatDuration(defaultMaxBackoff)} unless set`,
-      ),
-    )
-    .addOption(
-      booleanOption("--recreate", "Use a new object with a fresh ID, for a broker that will not reuse one"),
-    );
-}
+export const retryOptions = [
+  countOption("--max-retries <count>", "Stop after this many attempts; no limit unless set"),
+  backoffOption(),
+  durationOption(
+    "--max-backoff <duration>",
+    `The longest delay; ${formatDuration(defaultMaxBackoff)} unless set`,
+  ),
+  booleanOption("--recreate", "Use a new object with a fresh ID, for a broker that will not reuse one"),
+];
 
 export function policyFrom({
   maxRetries,

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { svcat } from "../../base/advice.ts";
 import { formatAge } from "../../base/duration.ts";
 import { count } from "../../base/words.ts";
@@ -10,34 +9,67 @@ import { idsOf } from "../../engine/ledger/record.ts";
 import { renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
 import { getOrphans } from "../../usecases/get/orphans.ts";
-import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
 import { allNamespacesOption } from "../flags/common.ts";
 import { refuseNameEverywhere } from "../flags/targets.ts";
 import { orphanAsData } from "../views/orphan-data.ts";
-import { addOutputFlags, type Column, isForPeople, type OutputFlags, printListing } from "../views/print.ts";
+import { type Column, isForPeople, listingOptions, type OutputFlags, printListing } from "../views/print.ts";
 
 interface Flags extends OutputFlags {
   allNamespaces: boolean;
 }
 
-export function addGetOrphans(get: Command, context: Context): void {
-  const command = get
-    .command("orphans")
-    .alias("orphan")
-    .argument("[name]")
-    .summary("List what was let go and may still cost money")
-    .description(
-      "List the abandoned and retained services whose objects are gone, by the namespace that they were in, with monthly totals.",
-    )
-    .addOption(allNamespacesOption());
-  addOutputFlags(command).action((name: string | undefined, flags: Flags) => run(context, name, flags));
-  withExamples(command, [
+export const getOrphansCommand: CommandSpec = {
+  name: "orphans",
+  aliases: ["orphan"],
+  summary: "List what was let go and may still cost money",
+  description:
+    "List the abandoned and retained services whose objects are gone, by the namespace that they were in, with monthly totals.",
+  operands: "[name]",
+  options: () => [allNamespacesOption, ...listingOptions()],
+  examples: [
     ["Everything in the ledger", "get orphans -A"],
     ["With the IDs that the broker knows them by", "get orphans -n shop -o wide"],
-  ]);
-}
+  ],
+  async run(context, name: string | undefined, flags: Flags) {
+    const { io } = context;
+    refuseNameEverywhere(name === undefined ? [] : [name], flags);
+    const namespace = flags.allNamespaces ? undefined : (await context.session()).cluster.namespace;
+    const { rows, inOtherNamespaces, inOtherClusters } = await getOrphans(await context.useCase(), {
+      name,
+      namespace,
+    });
+
+    const services = servicesOf(rows);
+    const { totals, ...leftOut } = estimateMonthly(services);
+    await printListing(context, flags, {
+      columns: columns(context.clock.now()),
+      rows,
+      objectOf: orphanAsData,
+      nameOf: (row) => `orphan/${row.name}`,
+      shape: name === undefined ? "items" : "single",
+      extra: { monthlyTotals: totals, ...leftOut },
+      empty: `No orphans found${namespace === undefined ? "" : ` from namespace ${namespace}`}.`,
+    });
+    if (isForPeople(flags) && flags.headers !== false) await printTotal(io, services);
+
+    for (const { name, others } of rows.filter(({ others }) => isHeld(others))) {
+      const note = others.objects.length > 0 ? " It is in use, so the total leaves it out." : "";
+      io.notice(`orphan/${name} is the same service as ${describeHolders(others)}.${note}`);
+    }
+    warnOfUnchecked(io, {
+      unchecked: [...new Set(rows.flatMap(({ others }) => others.unchecked))],
+    });
+    if (inOtherNamespaces > 0)
+      io.notice(`Other namespaces left ${count(inOtherNamespaces, "orphan")}.`, [
+        { say: "To see them all:", run: svcat("get", "orphans", "-A") },
+      ]);
+    if (inOtherClusters > 0)
+      io.notice(
+        `This machine also holds ${count(inOtherClusters, "record")} of other clusters; choose one with --context.`,
+      );
+  },
+};
 
 function columns(now: number): Column<OrphanedService>[] {
   return [
@@ -65,45 +97,6 @@ function statusOf({ record, presence, others }: OrphanedService): string {
     ...(record.unverified ? ["unverified"] : []),
   ];
   return notes.length > 0 ? `${record.action} (${notes.join(", ")})` : record.action;
-}
-
-async function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
-  const { io } = context;
-  refuseNameEverywhere(name === undefined ? [] : [name], flags);
-  const namespace = flags.allNamespaces ? undefined : (await context.session()).cluster.namespace;
-  const { rows, inOtherNamespaces, inOtherClusters } = await getOrphans(await useCaseContext(context), {
-    name,
-    namespace,
-  });
-
-  const services = servicesOf(rows);
-  const { totals, ...leftOut } = estimateMonthly(services);
-  await printListing(context, flags, {
-    columns: columns(context.clock.now()),
-    rows,
-    objectOf: orphanAsData,
-    nameOf: (row) => `orphan/${row.name}`,
-    shape: name === undefined ? "items" : "single",
-    extra: { monthlyTotals: totals, ...leftOut },
-    empty: `No orphans found${namespace === undefined ? "" : ` from namespace ${namespace}`}.`,
-  });
-  if (isForPeople(flags) && flags.headers !== false) await printTotal(io, services);
-
-  for (const { name, others } of rows.filter(({ others }) => isHeld(others))) {
-    const note = others.objects.length > 0 ? " It is in use, so the total leaves it out." : "";
-    io.notice(`orphan/${name} is the same service as ${describeHolders(others)}.${note}`);
-  }
-  warnOfUnchecked(io, {
-    unchecked: [...new Set(rows.flatMap(({ others }) => others.unchecked))],
-  });
-  if (inOtherNamespaces > 0)
-    io.notice(`Other namespaces left ${count(inOtherNamespaces, "orphan")}.`, [
-      { say: "To see them all:", run: svcat("get", "orphans", "-A") },
-    ]);
-  if (inOtherClusters > 0)
-    io.notice(
-      `This machine also holds ${count(inOtherClusters, "record")} of other clusters; choose one with --context.`,
-    );
 }
 
 /** It is the instance that costs money, and one that an object holds again is no orphan's cost. */

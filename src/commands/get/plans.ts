@@ -1,10 +1,7 @@
-import type { Command } from "commander";
 import { isActive, type PlanEntry } from "../../catalog/entries.ts";
 import { type ListRequest, listPlans } from "../../usecases/catalog/list.ts";
-import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
-import { addNameFlags, classOption, showInactiveOption, typeFilterOption } from "../flags/catalog-names.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
+import { classOption, nameOptions, showInactiveOption, typeFilterOption } from "../flags/catalog-names.ts";
 import { allNamespacesOption, booleanOption, selectorOption } from "../flags/common.ts";
 import {
   identityColumns,
@@ -13,53 +10,54 @@ import {
   statusColumn,
   traitColumns,
 } from "../views/catalog-cells.ts";
-import { addOutputFlags, needsObjects, type OutputFlags, printListing } from "../views/print.ts";
+import { listingOptions, needsObjects, type OutputFlags, printListing } from "../views/print.ts";
 
 type Flags = Omit<ListRequest, "name" | "brief"> & OutputFlags;
 
-export function addGetPlans(parent: Command, context: Context): void {
-  const command = parent
-    .command("plans")
-    .aliases(["plan", "pl"])
-    .summary("List the plans of every class, or of one")
-    .description("List plans with their costs, and mark those that are defaults or suggested.")
-    .argument("[name]", "One plan, as CLASS/PLAN or PLAN")
-    .addOption(classOption("Only the plans of this class"))
-    .addOption(typeFilterOption())
-    .addOption(booleanOption("--default", "Only default plans", false))
-    .addOption(showInactiveOption())
-    .addOption(selectorOption())
-    .addOption(allNamespacesOption())
-    .action((name: string | undefined, flags: Flags) => run(context, name, flags));
-  withExamples(addOutputFlags(addNameFlags(command)), [
+export const getPlansCommand: CommandSpec = {
+  name: "plans",
+  aliases: ["plan", "pl"],
+  summary: "List the plans of every class, or of one",
+  description: "List plans with their costs, and mark those that are defaults or suggested.",
+  operands: ["[name]", "One plan, as CLASS/PLAN or PLAN"],
+  options: () => [
+    classOption("Only the plans of this class"),
+    typeFilterOption,
+    booleanOption("--default", "Only default plans", false),
+    showInactiveOption,
+    selectorOption,
+    allNamespacesOption,
+    ...nameOptions(),
+    ...listingOptions(),
+  ],
+  examples: [
     ["List the plans of one class", "get plans --class acme-mysql"],
     ["See every default", "get plans --default"],
     ["Print one as JSON", "get plan acme-mysql/basic -o json"],
-  ]);
-}
-
-async function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
-  const rows = await listPlans(await useCaseContext(context), {
-    ...flags,
-    name,
-    brief: !needsObjects(flags),
-  });
-  await printListing<PlanEntry>(context, flags, {
-    columns: [
-      { header: "NAME", cell: (plan) => plan.name },
-      { header: "NAMESPACE", cell: (plan) => plan.namespace ?? "", group: "detail" },
-      { header: "CLASS", cell: (plan) => plan.class.name, group: "title" },
-      { header: "DESCRIPTION", cell: (plan) => plan.description },
-      ...traitColumns.map((column) => ({ ...column, group: "detail" as const })),
-      ...offerColumns,
-      statusColumn(flags.showInactive || !rows.every(isActive)),
-      { header: "BROKER", cell: (plan) => plan.broker, wide: true, group: "detail" },
-      ...identityColumns(context.clock.now()),
-    ],
-    rows,
-    objectOf: (plan) => plan.object,
-    nameOf: labelOfEntry,
-    shape: name === undefined ? "array" : "single",
-    empty: flags.default ? "No default plans found." : "No plans found.",
-  });
-}
+  ],
+  async run(context, name: string | undefined, flags: Flags) {
+    const rows = await listPlans(await context.useCase(), {
+      ...flags,
+      name,
+      brief: !needsObjects(flags),
+    });
+    await printListing<PlanEntry>(context, flags, {
+      columns: [
+        { header: "NAME", cell: (plan) => plan.name },
+        { header: "NAMESPACE", cell: (plan) => plan.namespace ?? "", group: "detail" },
+        { header: "CLASS", cell: (plan) => plan.class.name, group: "title" },
+        { header: "DESCRIPTION", cell: (plan) => plan.description },
+        ...traitColumns.map((column) => ({ ...column, group: "detail" as const })),
+        ...offerColumns,
+        statusColumn(flags.showInactive || !rows.every(isActive)),
+        { header: "BROKER", cell: (plan) => plan.broker, wide: true, group: "detail" },
+        ...identityColumns(context.clock.now()),
+      ],
+      rows,
+      objectOf: (plan) => plan.object,
+      nameOf: labelOfEntry,
+      shape: name === undefined ? "array" : "single",
+      empty: flags.default ? "No default plans found." : "No plans found.",
+    });
+  },
+};

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { Option } from "commander";
 import { svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
@@ -7,9 +7,8 @@ import { credentialFormats } from "../../render/credentials.ts";
 import { getCredentials } from "../../usecases/get/credentials.ts";
 import type { Row } from "../../usecases/get/rows.ts";
 import { type GetRequest, getServices, watchServices } from "../../usecases/get/services.ts";
+import type { CommandSpec, Example } from "../cli/command-spec.ts";
 import type { Context } from "../cli/context.ts";
-import { type Example, withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
 import {
   allNamespacesOption,
   booleanOption,
@@ -19,11 +18,11 @@ import {
   scopeOption,
   selectorOption,
 } from "../flags/common.ts";
-import { type Noun, nounsReachedBy } from "../flags/nouns.ts";
+import type { Noun } from "../flags/nouns.ts";
 import { parseNameOf, refuseNameEverywhere } from "../flags/targets.ts";
 import {
-  addOutputFlags,
   isForPeople,
+  listingOptions,
   needsObjects,
   type OutputFlags,
   printListing,
@@ -53,42 +52,39 @@ const examples: Record<string, Example[]> = {
   broker: [["Only the cluster-wide brokers", "get brokers --scope cluster"]],
 };
 
-export function addGetServices(get: Command, context: Context, word?: string): void {
-  for (const noun of nounsReachedBy(word)) {
-    const { singular, plural, role } = noun;
-    const hasSecrets = role === "binding" || role === "accessory";
-    const command = get
-      .command(plural, { hidden: !noun.common })
-      .aliases([singular, ...noun.shortForms])
-      .argument("[names...]")
-      .summary(`List ${plural}`)
-      .description(`List ${plural}, of every installed operator.`)
-      .addOption(allNamespacesOption())
-      .addOption(selectorOption());
-    if (role === "broker") command.addOption(scopeOption("all"));
-    if (role === "instance") {
-      command
-        .option("-c, --class <name>", "Only those of this class")
-        .option("-p, --plan <name>", "Only those on this plan")
-        .option("--type <type>", "Only those of this service type");
-    }
-    if (hasSecrets)
-      command.addOption(
-        booleanOption("--show-secrets", "Print the credentials, with -o env, dotenv or json", false),
-      );
-    command
-      .addOption(booleanOption("--stuck", "Only those that are stuck or failed, with the cause", false))
-      .addOption(olderThanOption())
-      .addOption(booleanOption("-w, --watch", "Go on printing changes", false))
-      .addOption(ignoreNotFoundOption());
-    addOutputFlags(command, hasSecrets ? credentialFormats : []).action((names: string[], flags: Flags) =>
-      run(context, noun, names, flags),
-    );
-    withExamples(command, [
-      [`The ${plural} of this namespace`, `get ${plural}`],
-      ...(examples[singular] ?? []),
-    ]);
-  }
+const instanceFilters = [
+  new Option("-c, --class <name>", "Only those of this class"),
+  new Option("-p, --plan <name>", "Only those on this plan"),
+  new Option("--type <type>", "Only those of this service type"),
+];
+
+export function getServicesCommand(noun: Noun): CommandSpec {
+  const { singular, plural, role } = noun;
+  const hasSecrets = role === "binding" || role === "accessory";
+  return {
+    name: plural,
+    hidden: !noun.common,
+    aliases: [singular, ...noun.shortForms],
+    summary: `List ${plural}`,
+    description: `List ${plural}, of every installed operator.`,
+    operands: "[names...]",
+    options: () => [
+      allNamespacesOption,
+      selectorOption,
+      ...(role === "broker" ? [scopeOption("all")] : []),
+      ...(role === "instance" ? instanceFilters : []),
+      ...(hasSecrets
+        ? [booleanOption("--show-secrets", "Print the credentials, with -o env, dotenv or json", false)]
+        : []),
+      booleanOption("--stuck", "Only those that are stuck or failed, with the cause", false),
+      olderThanOption(),
+      booleanOption("-w, --watch", "Go on printing changes", false),
+      ignoreNotFoundOption,
+      ...listingOptions(hasSecrets ? credentialFormats : []),
+    ],
+    examples: [[`The ${plural} of this namespace`, `get ${plural}`], ...(examples[singular] ?? [])],
+    run: (context, names: string[], flags: Flags) => run(context, noun, names, flags),
+  };
 }
 
 async function run(context: Context, noun: Noun, names: string[], flags: Flags): Promise<void> {
@@ -100,7 +96,7 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
   if (names.length > 0 && flags.selector !== undefined)
     throw new UsageError("give names or a selector, not both");
 
-  const useCase = await useCaseContext(context);
+  const useCase = await context.useCase();
   const { stuck } = flags;
   const namespace = flags.allNamespaces ? undefined : useCase.cluster.namespace;
   const request: GetRequest = {
@@ -155,5 +151,5 @@ async function printCredentials(context: Context, noun: Noun, names: string[], f
     });
   }
   const target = parseNameOf(noun.singular, name);
-  context.io.printRendered(await getCredentials(await useCaseContext(context), { ...target, format }));
+  context.io.printRendered(await getCredentials(await context.useCase(), { ...target, format }));
 }

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import type { JsonObject } from "../../base/values.ts";
 import { whyNoPlan } from "../../catalog/choice.ts";
 import type { TypeSummary } from "../../catalog/conflicts.ts";
@@ -7,52 +6,44 @@ import { declaredType } from "../../catalog/service-types.ts";
 import type { Cell } from "../../render/surface.ts";
 import { listTypes } from "../../usecases/catalog/list.ts";
 import type { CatalogFilter } from "../../usecases/catalog/read.ts";
-import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
 import { brokerOption } from "../flags/catalog-names.ts";
 import { scopeOption } from "../flags/common.ts";
-import { addOutputFlags, type OutputFlags, printListing } from "../views/print.ts";
+import { listingOptions, type OutputFlags, printListing } from "../views/print.ts";
 
 type Flags = CatalogFilter & OutputFlags;
 
-export function addGetTypes(parent: Command, context: Context): void {
-  const command = parent
-    .command("types")
-    .alias("type")
-    .summary("List the types of service, and the plan that each one gives")
-    .description(
-      'Show what "provision --type" would choose in this namespace, or why it would choose nothing.',
-    )
-    .argument("[name]", "One type")
-    .addOption(brokerOption())
-    .addOption(scopeOption("all"))
-    .action((name: string | undefined, flags: Flags) => run(context, name, flags));
-  withExamples(addOutputFlags(command), [
+export const getTypesCommand: CommandSpec = {
+  name: "types",
+  aliases: ["type"],
+  summary: "List the types of service, and the plan that each one gives",
+  description: 'Show what "provision --type" would choose in this namespace, or why it would choose nothing.',
+  operands: ["[name]", "One type"],
+  options: () => [brokerOption, scopeOption("all"), ...listingOptions()],
+  examples: [
     ["List the types", "get types"],
     ["See what mysql means in one namespace", "get type mysql -n shop"],
-  ]);
-}
-
-async function run(context: Context, name: string | undefined, flags: Flags): Promise<void> {
-  const rows = await listTypes(await useCaseContext(context), { ...flags, name, brief: true });
-  await printListing<TypeSummary>(context, flags, {
-    columns: [
-      { header: "TYPE", cell: ({ type }) => type },
-      { header: "BROKERS", cell: (summary) => brokersOf(summary).join(",") },
-      { header: "PLAN", cell: (summary) => aboutChosen(summary, pathOf) },
-      { header: "COST", cell: (summary) => aboutChosen(summary, priceOf) },
-      { header: "REASON", cell: reasonCell },
-      { header: "CLASSES", cell: (summary) => classesOf(summary).join(","), wide: true },
-      { header: "FROM", cell: (summary) => (isDeclared(summary) ? "declared" : "tag"), wide: true },
-    ],
-    rows,
-    objectOf,
-    nameOf: ({ type }) => `type/${type}`,
-    shape: name === undefined ? "array" : "single",
-    empty: "No types found: no class has a type or a tag.",
-  });
-}
+  ],
+  async run(context, name: string | undefined, flags: Flags) {
+    const rows = await listTypes(await context.useCase(), { ...flags, name, brief: true });
+    await printListing<TypeSummary>(context, flags, {
+      columns: [
+        { header: "TYPE", cell: ({ type }) => type },
+        { header: "BROKERS", cell: (summary) => brokersOf(summary).join(",") },
+        { header: "PLAN", cell: (summary) => aboutChosen(summary, pathOf) },
+        { header: "COST", cell: (summary) => aboutChosen(summary, priceOf) },
+        { header: "REASON", cell: reasonCell },
+        { header: "CLASSES", cell: (summary) => classesOf(summary).join(","), wide: true },
+        { header: "FROM", cell: (summary) => (isDeclared(summary) ? "declared" : "tag"), wide: true },
+      ],
+      rows,
+      objectOf,
+      nameOf: ({ type }) => `type/${type}`,
+      shape: name === undefined ? "array" : "single",
+      empty: "No types found: no class has a type or a tag.",
+    });
+  },
+};
 
 function brokersOf({ plans }: TypeSummary): string[] {
   return [...new Set(plans.map((plan) => plan.broker))].sort();

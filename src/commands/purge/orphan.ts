@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import { svcat } from "../../base/advice.ts";
 import { dryRunSuffix } from "../../base/dry-run.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
@@ -7,46 +6,38 @@ import { filled, renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
 import { showConsequences } from "../../usecases/confirm-consequences.ts";
 import { type PurgePreview, type PurgeRequest, purge } from "../../usecases/purge/purge.ts";
-import type { Context } from "../cli/context.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
 import { collectErrors } from "../cli/error-collector.ts";
-import { withExamples } from "../cli/examples.ts";
-import { requireAnswerable, useCaseContext } from "../cli/use-case-context.ts";
+import { requireAnswerable } from "../cli/use-case-context.ts";
 import { dryRunOption, ignoreNotFoundOption, timeoutOption, yesOption } from "../flags/common.ts";
 
 type Flags = Omit<PurgeRequest, "names"> & { yes: boolean };
 
-export function addPurgeOrphan(parent: Command, context: Context): void {
-  const command = parent
-    .command("orphan")
-    .alias("orphans")
-    .argument("<names...>")
-    .summary("Have the broker delete an orphan, and its data")
-    .description(
-      "Have the broker delete a service that was retained or abandoned, with all its data, or revoke an abandoned binding's credentials. " +
-        "You are asked to type its name. It is refused while another object or record holds the same service. " +
-        "Its record, and those of its bindings, are closed only once the broker has confirmed the deletion.",
-    )
-    .addOption(yesOption())
-    .addOption(ignoreNotFoundOption())
-    .addOption(timeoutOption())
-    .addOption(dryRunOption())
-    .action((names: string[], flags: Flags) => run(names, flags, context));
-  withExamples(command, [
+export const purgeOrphanCommand: CommandSpec = {
+  name: "orphan",
+  aliases: ["orphans"],
+  summary: "Have the broker delete an orphan, and its data",
+  description:
+    "Have the broker delete a service that was retained or abandoned, with all its data, or revoke an abandoned binding's credentials. " +
+    "You are asked to type its name. It is refused while another object or record holds the same service. " +
+    "Its record, and those of its bindings, are closed only once the broker has confirmed the deletion.",
+  operands: "<names...>",
+  options: () => [yesOption, ignoreNotFoundOption, timeoutOption(), dryRunOption()],
+  examples: [
     ["Delete a database that nobody needs any more", "purge orphan db -n shop"],
     ["Check that it could be purged", "purge orphan db -n shop --dry-run"],
-  ]);
-}
-
-async function run(names: string[], flags: Flags, context: Context): Promise<void> {
-  const { io } = context;
-  if (!flags.dryRun) requireAnswerable(context, flags.yes);
-  const connected = await useCaseContext(context, flags);
-  const onPreview = (preview: PurgePreview): Promise<void> => showPreview(io, preview);
-  const onPurged = (name: string): void => io.print(`orphan/${name} purged${dryRunSuffix(flags.dryRun)}`);
-  await collectErrors(io, (errors) =>
-    purge(connected, { names, ...flags }, { onPreview, onPurged, ...errors }),
-  );
-}
+  ],
+  async run(context, names: string[], flags: Flags) {
+    const { io } = context;
+    if (!flags.dryRun) requireAnswerable(context, flags.yes);
+    const connected = await context.useCase(flags);
+    const onPreview = (preview: PurgePreview): Promise<void> => showPreview(io, preview);
+    const onPurged = (name: string): void => io.print(`orphan/${name} purged${dryRunSuffix(flags.dryRun)}`);
+    await collectErrors(io, (errors) =>
+      purge(connected, { names, ...flags }, { onPreview, onPurged, ...errors }),
+    );
+  },
+};
 
 async function showPreview(io: Io, { targets, consequences, adoption }: PurgePreview): Promise<void> {
   const sections = targets.map((target) => ({ fields: fieldsOf(target) }));

@@ -9,7 +9,6 @@ import { describeAttempt, roughly } from "../../usecases/retry/describe.ts";
 import { type DueOutcome, type RetryDueRequest, retryDue } from "../../usecases/retry/retry-due.ts";
 import { AlreadyReported } from "../cli/already-reported.ts";
 import type { Context } from "../cli/context.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
 
 /** An object that is refused, or has reached its limit, is reported but is no failure of this run. */
 export async function retryAll(context: Context, request: RetryDueRequest, yes: boolean): Promise<void> {
@@ -17,7 +16,7 @@ export async function retryAll(context: Context, request: RetryDueRequest, yes: 
   const prefixOf = ({ object }: Resource): string =>
     request.allNamespaces ? `${namespaceOf(object)}: ` : "";
   const outcomes: (DueOutcome["outcome"] | "error")[] = [];
-  await retryDue(await useCaseContext(context, { yes }), request, {
+  await retryDue(await context.useCase({ yes }), request, {
     labelOf: (resource) => prefixOf(resource) + labelFor(resource),
     onOutcome(resource, result) {
       outcomes.push("value" in result ? result.value.outcome : "error");

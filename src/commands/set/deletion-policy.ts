@@ -4,9 +4,8 @@ import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
 import { type DeletionPolicy, deletionPolicies } from "../../operators/interface/retention.ts";
 import { type PolicyOutcome, setDeletionPolicy } from "../../usecases/retention/set-deletion-policy.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
 import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
 import { dryRunOption, timeoutOption, yesOption } from "../flags/common.ts";
 import { parseOneTarget } from "../flags/targets.ts";
 import { type OutputFlags, outputOption, printResult } from "../views/print.ts";
@@ -17,27 +16,22 @@ interface Flags extends OutputFlags {
   yes: boolean;
 }
 
-export function addSetDeletionPolicy(parent: Command, context: Context): void {
-  const command = parent
-    .command("deletion-policy")
-    .argument("<kind/name>")
-    .argument("<policy>")
-    .allowExcessArguments()
-    .summary("Keep the service when its instance is deleted, or stop keeping it")
-    .description(
-      "With retain, deleting the instance leaves the service and its data at the broker, whichever tool deletes it, " +
-        "and the service is listed by `get orphans` until it is adopted or purged. With delete, they go together again.",
-    )
-    .addOption(yesOption())
-    .addOption(timeoutOption())
-    .addOption(dryRunOption())
-    .addOption(outputOption())
-    .action(() => run(command.args, command.opts<Flags>(), context));
-  withExamples(command, [
+export const setDeletionPolicyCommand: CommandSpec = {
+  name: "deletion-policy",
+  summary: "Keep the service when its instance is deleted, or stop keeping it",
+  description:
+    "With retain, deleting the instance leaves the service and its data at the broker, whichever tool deletes it, " +
+    "and the service is listed by `get orphans` until it is adopted or purged. With delete, they go together again.",
+  operands: "<kind/name> <policy>",
+  allowsExcess: true,
+  options: () => [yesOption, timeoutOption(), dryRunOption(), outputOption],
+  examples: [
     ["Let a database outlive its instance", "set deletion-policy instance/db retain"],
     ["Have it deleted with its instance again", "set deletion-policy instance/db delete"],
-  ]);
-}
+  ],
+  run: (context, _name: string, _policy: string, flags: Flags, command: Command) =>
+    run(command.args, flags, context),
+};
 
 async function run(args: string[], flags: Flags, context: Context): Promise<void> {
   const word = args.at(-1) ?? "";
@@ -49,7 +43,7 @@ async function run(args: string[], flags: Flags, context: Context): Promise<void
   }
   const { dryRun, timeout } = flags;
   const request = { target: parseOneTarget(args.slice(0, -1), "instance"), policy, dryRun, timeout };
-  const outcome = await setDeletionPolicy(await useCaseContext(context, flags), request);
+  const outcome = await setDeletionPolicy(await context.useCase(flags), request);
   await printResult(context, flags, outcome.resource, resultOf(outcome, policy, dryRun));
 }
 

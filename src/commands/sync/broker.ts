@@ -1,9 +1,6 @@
-import type { Command } from "commander";
 import { syncBroker } from "../../usecases/catalog/brokers.ts";
-import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
-import { addWaitFlags, dryRunOption, type ScopeFlag, scopeOption, yesOption } from "../flags/common.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
+import { dryRunOption, type ScopeFlag, scopeOption, waitOptions, yesOption } from "../flags/common.ts";
 import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "../views/outcome.ts";
 import { outputOption } from "../views/print.ts";
 
@@ -12,28 +9,22 @@ interface Flags extends OutcomeFlags {
   yes: boolean;
 }
 
-export function addSyncBroker(parent: Command, context: Context): void {
-  const command = parent
-    .command("broker")
-    .summary("Fetch a broker's catalog again")
-    .description("Ask the controller to fetch a broker's classes and plans now. Stored settings are kept.")
-    .argument("<name>", "The name of the broker")
-    .addOption(scopeOption("all"))
-    .addOption(dryRunOption())
-    .addOption(yesOption())
-    .addOption(outputOption())
-    .action((name: string, flags: Flags) => run(context, name, flags));
-  withExamples(addWaitFlags(command), [["Pick up a broker's new plans", "sync broker acme --wait"]]);
-}
-
-async function run(context: Context, name: string, flags: Flags): Promise<void> {
-  const request = {
-    name,
-    scope: flags.scope,
-    ...toOutcomeOptions(flags),
-    explicitNamespace: context.globals().namespace,
-  };
-  await printOutcome(context, flags, async (listener) =>
-    syncBroker(await useCaseContext(context, flags), request, listener),
-  );
-}
+export const syncBrokerCommand: CommandSpec = {
+  name: "broker",
+  summary: "Fetch a broker's catalog again",
+  description: "Ask the controller to fetch a broker's classes and plans now. Stored settings are kept.",
+  operands: ["<name>", "The name of the broker"],
+  options: () => [scopeOption("all"), dryRunOption(), yesOption, outputOption, ...waitOptions],
+  examples: [["Pick up a broker's new plans", "sync broker acme --wait"]],
+  async run(context, name: string, flags: Flags) {
+    const request = {
+      name,
+      scope: flags.scope,
+      ...toOutcomeOptions(flags),
+      explicitNamespace: context.globals().namespace,
+    };
+    await printOutcome(context, flags, async (listener) =>
+      syncBroker(await context.useCase(flags), request, listener),
+    );
+  },
+};

@@ -1,13 +1,12 @@
-import type { Command } from "commander";
+import { Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
 import { hasParameters } from "../../catalog/parameters/input.ts";
 import { update } from "../../usecases/update/update.ts";
+import type { CommandSpec } from "../cli/command-spec.ts";
 import type { Context } from "../cli/context.ts";
-import { withExamples } from "../cli/examples.ts";
-import { useCaseContext } from "../cli/use-case-context.ts";
-import { addWaitFlags, dryRunOption, listOption } from "../flags/common.ts";
-import { allNouns, type Noun } from "../flags/nouns.ts";
-import { addParameterFlags, type ParameterFlags, readParameters, secretOption } from "../flags/parameters.ts";
+import { dryRunOption, listOption, waitOptions } from "../flags/common.ts";
+import type { Noun } from "../flags/nouns.ts";
+import { type ParameterFlags, parameterOptions, readParameters, secretOption } from "../flags/parameters.ts";
 import { type Named, parseNameOf } from "../flags/targets.ts";
 import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "../views/outcome.ts";
 import { outputOption } from "../views/print.ts";
@@ -17,35 +16,34 @@ interface Flags extends ParameterFlags, OutcomeFlags {
   unsetParam: string[];
 }
 
-export function addUpdateInstance(parent: Command, context: Context): void {
-  for (const noun of allNouns()) if (noun.role === "instance") addUpdate(parent, noun, context);
-}
-
-function addUpdate(parent: Command, { singular, plural, shortForms, common }: Noun, context: Context): void {
-  const command = parent
-    .command(singular, { hidden: !common })
-    .aliases([plural, ...shortForms])
-    .argument("<name>")
-    .summary("Change an instance's plan or parameters")
-    .description(
+export function updateCommand({ singular, plural, shortForms, common }: Noun): CommandSpec {
+  return {
+    name: singular,
+    hidden: !common,
+    aliases: [plural, ...shortForms],
+    summary: "Change an instance's plan or parameters",
+    description:
       "Change an instance's plan, where its class allows that, or some of its parameters. " +
-        "What you do not name stays as it is, and no default is applied again.",
-    )
-    .option("--plan <plan>", "Another plan of the same class");
-  addParameterFlags(command)
-    .addOption(secretOption())
-    .addOption(listOption("--unset-param <name>", "A parameter to remove"));
-  addWaitFlags(command)
-    .addOption(dryRunOption())
-    .addOption(outputOption())
-    .action((name: string, flags: Flags) => run(parseNameOf(singular, name), flags, context));
-  withExamples(command, [
-    [
-      "Move to a larger plan, and wait until the broker has done it",
-      "update instance db --plan large --wait",
+      "What you do not name stays as it is, and no default is applied again.",
+    operands: "<name>",
+    options: () => [
+      new Option("--plan <plan>", "Another plan of the same class"),
+      ...parameterOptions,
+      secretOption,
+      listOption("--unset-param <name>", "A parameter to remove"),
+      ...waitOptions,
+      dryRunOption(),
+      outputOption,
     ],
-    ["Change one parameter and remove another", "update instance db -p storageGB=50 --unset-param backup"],
-  ]);
+    examples: [
+      [
+        "Move to a larger plan, and wait until the broker has done it",
+        "update instance db --plan large --wait",
+      ],
+      ["Change one parameter and remove another", "update instance db -p storageGB=50 --unset-param backup"],
+    ],
+    run: (context, name: string, flags: Flags) => run(parseNameOf(singular, name), flags, context),
+  };
 }
 
 async function run(target: Named, flags: Flags, context: Context): Promise<void> {
@@ -65,7 +63,5 @@ async function run(target: Named, flags: Flags, context: Context): Promise<void>
   const both = parameters.assignments.find((assignment) => request.unset.includes(assignment.name));
   if (both !== undefined) throw new UsageError(`the parameter ${both.name} is both set and unset`);
 
-  await printOutcome(context, flags, async (listener) =>
-    update(await useCaseContext(context), request, listener),
-  );
+  await printOutcome(context, flags, async (listener) => update(await context.useCase(), request, listener));
 }

@@ -12,7 +12,7 @@ import { type Column, type Printed, renderTable } from "../../render/table.ts";
 import type { Context } from "../cli/context.ts";
 import { formatOf, isForPeople, type OutputFlags } from "../flags/output.ts";
 
-export { addOutputFlags, isForPeople, needsObjects, outputOption } from "../flags/output.ts";
+export { isForPeople, listingOptions, needsObjects, outputOption } from "../flags/output.ts";
 export type { Column, OutputFlags };
 
 /** How rows are shown in each format. */
