@@ -1,5 +1,5 @@
 import type { DryRun } from "../base/dry-run.ts";
-import { formatDuration, minute } from "../base/duration.ts";
+import { formatDuration, minute, second } from "../base/duration.ts";
 import { Failure, TimedOut } from "../base/errors.ts";
 import type { Cluster } from "../k8s/cluster.ts";
 import { isStatusError, mayHaveLanded } from "../k8s/errors.ts";
@@ -46,8 +46,13 @@ export interface Run {
 /** A procedure said no. */
 export class Refused extends Failure {}
 
+/** Every write met a change that someone else had just made. */
+export class RaceLost extends Failure {}
+
 /** Some operators undo our step at once, so a race may be lost many times before it is won. */
 const mostWrites = 60;
+/** From far away each round is slow, and a race that is lost so often and so long will not be won. */
+const hopelessRace = { writes: 20, time: 10 * second };
 const mostFaults = 4;
 
 /** This very object, and no later namesake. */
@@ -73,10 +78,12 @@ export async function runSteps(
   let object = target.object ?? (await look());
   let reader = sharedReader;
   let attempts = 0;
+  let firstAttemptAt = 0;
   let faults = 0;
 
   for (;;) {
-    const step = await procedure(object, reader ?? session.cachedReader());
+    let step = await procedure(object, reader ?? session.cachedReader());
+    if (step.action === "wait" && clock.now() >= deadline) step = step.ifSilent ?? step;
     // What a shared reader has cached may have changed since.
     if (step.action === "refuse" && reader !== undefined) {
       reader = undefined;
@@ -103,8 +110,10 @@ export async function runSteps(
     }
 
     if (dryRun === "client") return { object, written: [step] };
-    if (++attempts > mostWrites) {
-      throw new Failure(`could not ${step.does}: ${ref.name} keeps being changed by someone else`, {
+    if (attempts++ === 0) firstAttemptAt = clock.now();
+    const isHopeless = attempts > hopelessRace.writes && clock.now() - firstAttemptAt > hopelessRace.time;
+    if (attempts > mostWrites || isHopeless) {
+      throw new RaceLost(`could not ${step.does}: ${ref.name} keeps being changed by someone else`, {
         advice: [{ say: "Run the same command again, or stop the controller that is changing it." }],
       });
     }

@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Advice, kubectl } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import { type JsonObject, objectsAt, textAt } from "../base/values.ts";
 import { listOf } from "../base/words.ts";
 import { isStatusError, type StatusError } from "../k8s/errors.ts";
-import { type Kind, nameOf } from "../k8s/objects.ts";
+import { isTerminating, type Kind, nameOf } from "../k8s/objects.ts";
+import type { Subject } from "../operators/interface/kinds.ts";
 import { visible } from "../operators/interface/reader.ts";
 import type { Session } from "./session.ts";
 
@@ -15,15 +17,38 @@ export const webhookConfigurationKinds: Kind[] = ["Mutating", "Validating"].map(
   namespaced: false,
 }));
 
-/** Gives an error from an unreachable webhook the name of its configuration. Any other is returned as it is. */
-export async function explainWebhook(session: Session, error: unknown): Promise<unknown> {
-  return isStatusError(error, "webhook-down") ? webhookOutage(session, error) : error;
+interface Webhook {
+  hook: JsonObject;
+  /** As kubectl names it. */
+  configuration: string;
 }
 
-export async function webhookOutage(session: Session, error: StatusError): Promise<Failure> {
+/** Names the configuration of a webhook that stands in the way of abandoning. Any other error is returned as it is. */
+export async function explainWebhook(session: Session, error: unknown, subject: Subject): Promise<unknown> {
+  if (isStatusError(error, "webhook-down")) return webhookOutage(session, error);
+  if (!isStatusError(error, "denied") || !isTerminating(subject.object)) return error;
+  const denier = (await listWebhooks(session)).find(({ hook }) => hook.name === error.webhook);
+  // One that reviews other groups too is somebody's policy, and not for us to talk away.
+  const isOperatorsOwn = objectsAt(denier?.hook, "rules").every(({ apiGroups }) =>
+    isDeepStrictEqual(apiGroups, [subject.kind.group]),
+  );
+  if (denier === undefined || !isOperatorsOwn) return error;
+  return new Failure(error.message, {
+    details: [`it is configured in ${denier.configuration}`],
+    advice: [
+      ...removalAdvice("If its objection cannot be met, as in a namespace that is being deleted", [
+        denier.configuration,
+      ]),
+      { say: "Run this again, and then create the configuration again from what you saved." },
+    ],
+    cause: error,
+  });
+}
+
+async function listWebhooks(session: Session): Promise<Webhook[]> {
   const reader = session.cachedReader();
   const lists = await Promise.all(webhookConfigurationKinds.map((kind) => reader.all(kind, undefined)));
-  const hooks = webhookConfigurationKinds.flatMap((kind, index) =>
+  return webhookConfigurationKinds.flatMap((kind, index) =>
     (visible(lists[index]) ?? []).flatMap((configuration) =>
       objectsAt(configuration, "webhooks").map((hook) => ({
         hook,
@@ -31,6 +56,10 @@ export async function webhookOutage(session: Session, error: StatusError): Promi
       })),
     ),
   );
+}
+
+export async function webhookOutage(session: Session, error: StatusError): Promise<Failure> {
+  const hooks = await listWebhooks(session);
   const down = hooks.find(({ hook }) => hook.name === error.webhook);
   if (down === undefined) return error;
 
@@ -47,16 +76,16 @@ export async function webhookOutage(session: Session, error: StatusError): Promi
         };
   return new Failure(`the admission webhook ${error.webhook} is down, so every change is refused`, {
     details: [`it is configured in ${listOf(configurations)}`, ...error.details],
-    advice: [
-      restore,
-      {
-        say: "If it cannot be restored, save its configuration:",
-        run: kubectl("get", ...configurations, "-o", "yaml"),
-      },
-      { say: "and then remove it:", run: kubectl("delete", ...configurations) },
-    ],
+    advice: [restore, ...removalAdvice("If it cannot be restored", configurations)],
     cause: error,
   });
+}
+
+function removalAdvice(condition: string, configurations: string[]): Advice[] {
+  return [
+    { say: `${condition}, save its configuration:`, run: kubectl("get", ...configurations, "-o", "yaml") },
+    { say: "and then remove it:", run: kubectl("delete", ...configurations) },
+  ];
 }
 
 function serverOf(hook: JsonObject): string {

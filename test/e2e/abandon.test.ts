@@ -1,5 +1,6 @@
 import { describe, expect } from "vitest";
 import { MYSQL_ID, MYSQL_PREMIUM_ID } from "../../sandbox/broker/catalog.ts";
+import { systemClock } from "../../src/base/clock.ts";
 import { addFinalizer, FINALIZER, ledgerRecords, stick } from "../support/trouble.ts";
 import { eventually, hasReason, REAL_CONTROLLER, test } from "../support/world.ts";
 
@@ -94,7 +95,9 @@ describe("--abandon", () => {
     );
     expect(stderr).toContain('binding/stuck has no Secret "stuck" left to keep');
     expect(await world.api.list("binding")).toEqual([]);
-    expect((await world.api.get("secret", "kept"))?.metadata.ownerReferences ?? []).toEqual([]);
+    expect((await world.api.get("secret", "kept"))?.metadata.ownerReferences).toMatchObject([
+      { kind: "Namespace" },
+    ]);
     expect((await world.svcat("unbind db --abandon -y")).code).toBe(0);
   });
 
@@ -152,16 +155,60 @@ describe("--abandon", () => {
     );
   });
 
-  test("says so when it fails after the finalizer has gone", async ({ world }) => {
+  test("puts the finalizer back when the deletion is refused, and says so when it cannot", async ({
+    world,
+  }) => {
     await world.registerBroker();
     await world.givenInstance("db");
     const proxy = await world.proxy();
-    proxy.intercept(({ method }) => (method === "DELETE" ? { status: 403 } : undefined));
+    proxy.intercept(({ method, path }) =>
+      method === "DELETE" && path.endsWith("/db") ? { status: 403 } : undefined,
+    );
+    expect(await world.svcat("deprovision db --abandon -y", proxy)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("Its finalizers are as they were"),
+    });
+    expect((await world.api.get("instance", "db"))?.metadata.finalizers).toEqual([FINALIZER]);
+    expect(await ledgerRecords(world)).toEqual([]);
+
+    let isRevoked = false;
+    proxy.intercept(({ method, isWrite }) => {
+      isRevoked ||= method === "DELETE";
+      return isRevoked && isWrite ? { status: 403 } : undefined;
+    });
     expect(await world.svcat("deprovision db --abandon -y", proxy)).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("may have lost its finalizer already"),
     });
     expect(await ledgerRecords(world)).toHaveLength(1);
+  });
+
+  test("goes on without a garbage collector that stays silent", async ({ world }) => {
+    await world.registerBroker();
+    const proxy = await world.proxy();
+    const isDeleted = () => proxy.requests.some(({ method }) => method === "DELETE");
+    const clock = { ...systemClock, now: () => Date.now() + (isDeleted() ? 26_000 : 0) };
+    const line = "deregister acme --scope cluster --abandon -y";
+    expect(await world.startInProcess(line, { ...proxy, clock }).result).toMatchObject({
+      code: 0,
+      stdout: "broker/acme abandoned; it is still held by another controller's finalizer: orphan\n",
+    });
+  });
+
+  test("leaves an instance alone when admission would deny its binding", async ({ world }) => {
+    await world.registerBroker();
+    await world.givenInstance("db");
+    for (const name of ["a", "b"]) await world.givenBinding(name, "db");
+    const proxy = await world.proxy();
+    proxy.intercept(({ isWrite, path }) => (isWrite && path.endsWith("/b") ? { status: 403 } : undefined));
+    expect(await world.svcat("deprovision db --abandon --cascade -y", proxy)).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringMatching(
+        /binding\/b was not abandoned.*instance\/db and binding\/a were left alone/s,
+      ),
+    });
+    expect(await ledgerRecords(world)).toEqual([]);
   });
 
   test("leaves the bindings alone when their instance could not be abandoned", async ({ world }) => {

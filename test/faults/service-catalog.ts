@@ -276,7 +276,9 @@ export const scenarios: Scenario[] = [
     command: `unbind db --keep-secret ${abandon}`,
     given: given(instance, binding),
     finished: all(count("binding", 0), records(1), async (world) =>
-      expect((await world.api.get("secret", "app")).metadata.ownerReferences ?? []).toEqual([]),
+      expect((await world.api.get("secret", "app")).metadata.ownerReferences).toMatchObject([
+        { kind: "Namespace" },
+      ]),
     ),
     services: 1,
   },

@@ -7,7 +7,7 @@ import type { Cluster } from "../../k8s/cluster.ts";
 import { foreignFinalizers } from "../../operators/interface/kinds.ts";
 import { labelFrom } from "../../operators/shared/naming.ts";
 import type { Io } from "../../terminal/io.ts";
-import type { AbandonResult } from "../../usecases/abandon/execute.ts";
+import type { AbandonResult } from "../../usecases/abandon/abandon-one.ts";
 import type { RemovalListener } from "../../usecases/removal/remove.ts";
 import { showAbandonPreview } from "./abandon-preview.ts";
 
@@ -56,13 +56,14 @@ export function removalView(
   };
 }
 
-function abandonedLine(label: string, { record, remains, keptSecret }: AbandonResult): string {
+function abandonedLine(label: string, { record, remains, keptSecret, mayBeDeleted }: AbandonResult): string {
   const holders =
     remains && `still held by another controller's finalizer: ${listOf(foreignFinalizers(remains))}`;
   if (record === undefined) return `${label} needed no abandoning; it is ${holders ?? "gone already"}`;
   const notes = [
     holders && `it is ${holders}`,
-    keptSecret && `its Secret "${keptSecret}" is kept`,
+    mayBeDeleted && "its deletion was under way, and may still go through at the broker",
+    keptSecret && `its Secret "${keptSecret}" ${mayBeDeleted ? "would go with it" : "is kept"}`,
     idsOf(record),
   ];
   return [`${label} abandoned`, ...notes.filter(Boolean)].join("; ");

@@ -44,6 +44,8 @@ export interface WaitStep {
   /** Completes "waiting for …". */
   for: string;
   atMost?: number;
+  /** Taken once the run's time is up, which would otherwise fail it. */
+  ifSilent?: Write | { action: "done" };
   /** Ends when this holds instead, of any object. It is given undefined while there is no such object. */
   until?: { ref: ObjectRef; holds(object: KubeObject | undefined): boolean };
 }

@@ -92,7 +92,11 @@ async function abandonClusterBroker(resource: Subject, reader: CachedReader): Pr
   if (!finalizers.includes(finalizer)) {
     if (!isTerminating(object)) return keepCatalog;
     return finalizers.includes(orphaning)
-      ? { action: "wait", for: `the garbage collector to release the classes of ${nameOf(object)}` }
+      ? {
+          action: "wait",
+          for: `the garbage collector to release the classes of ${nameOf(object)}`,
+          ifSilent: { action: "done" },
+        }
       : done;
   }
   if (!isTerminating(object) || finalizers.includes(orphaning)) return removeFinalizer(resource);

@@ -1,17 +1,19 @@
 import { tryOrReport } from "../../base/bulk.ts";
 import { count } from "../../base/words.ts";
 import type { Change, Consequence } from "../../engine/consequences/consequence.ts";
-import { forecastChanges } from "../../engine/consequences/forecast.ts";
+import { type Forecast, forecastChanges } from "../../engine/consequences/forecast.ts";
 import { defaultStuckAfter } from "../../engine/diagnose.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { labelsFor } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 import { consultLedger } from "../doctor/consult-ledger.ts";
 import { type Finding, findingsOf } from "../doctor/findings.ts";
 import { waitWithProgress } from "../wait/wait-with-progress.ts";
-import { type ExecuteListener, type ExecuteRequest, executeAbandon } from "./execute.ts";
+import { type ExecuteListener, type ExecuteRequest, executeAbandon, labeller } from "./execute.ts";
 import { type Candidate, planAbandon } from "./plan.ts";
-import { preflight } from "./preflight.ts";
+import { checkAdmission, checkRights } from "./preflight.ts";
+import { applyRefusals, type Refusals } from "./refusals.ts";
 
 export interface AbandonRequest extends ExecuteRequest {
   /** For the ledger. */
@@ -51,26 +53,35 @@ export async function abandon(
     const others = count(resources.length - planned.length, "stuck object");
     reporter.notice(`Left alone, as not known to be of broker ${broker}: ${others}.`);
   }
-  for (const { refusal } of planned) if (refusal) listener.onError(refusal);
-  const possible = planned.filter((candidate) => !isRefused(candidate));
 
-  const changes = possible.map(
-    ({ resource, diagnosis }): Change => ({
-      action: "abandon",
-      resource,
-      keepsSecret: keepSecrets || noOwnSecretCodes.includes(diagnosis.cause?.code ?? ""),
-    }),
-  );
-  const forecast = await forecastChanges(context, changes, reader);
-  for (const { error } of forecast.refusals) listener.onError(error);
-  const allowed = new Set(forecast.allowed.map(({ resource }) => resource));
-  const candidates = possible.filter(({ resource }) => allowed.has(resource));
+  let candidates = planned;
+  const refuse = (refusals: Refusals): void => {
+    const { rest, errors } = applyRefusals(candidates, refusals, labeller(context, request));
+    for (const error of errors) listener.onError(error);
+    candidates = rest;
+  };
+  refuse(new Map(planned.flatMap(({ resource, refusal }) => (refusal ? [[resource, refusal]] : []))));
+  if (dryRun !== "client") {
+    const remaining = candidates.map(({ resource }) => resource);
+    await checkRights(context, remaining, keepSecrets);
+    refuse(await checkAdmission(context, candidates, reader));
+  }
+  const changeOf = ({ resource, diagnosis }: Candidate): Change => ({
+    action: "abandon",
+    resource,
+    keepsSecret: keepSecrets || noOwnSecretCodes.includes(diagnosis.cause?.code ?? ""),
+  });
+  let forecast: Forecast;
+  do {
+    forecast = await forecastChanges(context, candidates.map(changeOf), reader);
+    refuse(new Map(forecast.refusals.map(({ resource, error }) => [resource, error])));
+  } while (candidates.length < forecast.allowed.length);
   if (candidates.length === 0) return;
 
-  if (dryRun !== "client") await preflight(context, [...allowed], { reader, keepSecrets });
   const diagnoses = candidates.map(({ diagnosis }) => diagnosis);
   const findings = await consultLedger(findingsOf(diagnoses, stuckAfter), forecast.holders);
-  await listener.onPreview({ candidates, findings, consequences: forecast.consequences });
+  const consequences = [...forecast.consequences, ...deletionsUnderWay(candidates)];
+  await listener.onPreview({ candidates, findings, consequences });
   if (!dryRun) {
     const total = String(candidates.length);
     if (stuck)
@@ -83,7 +94,11 @@ export async function abandon(
     await tryOrReport(listener, () => waitWithProgress(context, held, "deleted", { timeout }));
 }
 
-/** What depends on a refused object stays too: abandoning it could set off the deletion that was refused. */
-function isRefused({ refusal, parent }: Candidate): boolean {
-  return refusal !== undefined || (parent !== undefined && isRefused(parent));
+function deletionsUnderWay(candidates: Candidate[]): Consequence[] {
+  const doubtful = candidates.filter(({ mayBeDeleted }) => mayBeDeleted).map(({ resource }) => resource);
+  if (doubtful.length === 0) return [];
+  const message = `the operator may be in the middle of deleting ${labelsFor(doubtful)}: abandoning stops only what it has not begun`;
+  return [
+    { level: "warn", message, advice: [{ say: "Afterwards, check at the broker what is still there." }] },
+  ];
 }

@@ -1,48 +1,112 @@
+// An operator makes its object the Secret's owner again on any reconcile, even one that ends after the object has
+// gone. But it leaves other owners alone, and a Secret is collected only once all of its owners are gone.
+
 import type { DryRun } from "../../base/dry-run.ts";
-import { objectsAt } from "../../base/values.ts";
-import { runSteps } from "../../engine/run-steps.ts";
+import { type JsonObject, objectsAt } from "../../base/values.ts";
+import { pinned, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
-import { coreKinds, isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { sameObject } from "../../k8s/patch.ts";
-import { visible } from "../../operators/interface/reader.ts";
+import {
+  coreKinds,
+  isTerminating,
+  type Kind,
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+  type ObjectRef,
+  uidOf,
+} from "../../k8s/objects.ts";
+import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
+import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 
-/** Disowns the object's Secret, which the garbage collector would otherwise take with it. Returns its name. */
-export async function keepSecret(
+export interface HeldSecret {
+  /** For when the object has been abandoned. The Secret's name, if it is then seen to be there. */
+  confirm(): Promise<string | undefined>;
+  /** For when it has not: the Secret goes with the object again. */
+  release(): Promise<void>;
+}
+
+/** The new owners, or undefined when they are right. */
+type OwnersChange = (owners: JsonObject[]) => JsonObject[] | undefined;
+
+export function secretOf(owner: Resource): ObjectRef | undefined {
+  const name = owner.operator.facts(owner).secretName;
+  return name === undefined
+    ? undefined
+    : { kind: coreKinds.secret, namespace: namespaceOf(owner.object), name };
+}
+
+/** Gives the object's Secret a second owner. Undefined, with a warning, where there is one that cannot be kept. */
+export async function holdSecret(
   session: Session,
   owner: Resource,
-  dryRun: DryRun | undefined,
-): Promise<string | undefined> {
-  const name = owner.operator.facts(owner).secretName;
-  const namespace = namespaceOf(owner.object);
-  if (name === undefined || namespace === undefined) return undefined;
-  const uid = uidOf(owner.object);
-
-  const disown: Procedure = (secret) => {
-    const index = objectsAt(secret, "metadata.ownerReferences").findIndex(
-      (reference) => reference.uid === uid,
-    );
-    if (secret === undefined || index < 0) return done;
-    const path = `/metadata/ownerReferences/${index}`;
-    return patchStep(coreKinds.secret, secret, "disown the Secret", [
-      sameObject(secret),
-      { op: "test", path: `${path}/uid`, value: uid },
-      { op: "remove", path },
-    ]);
-  };
-  const { object } = await runSteps(session, { ref: { kind: coreKinds.secret, namespace, name } }, disown, {
-    dryRun,
-  });
-  if (object === undefined) {
-    session.reporter.warn(`${labelFor(owner)} has no Secret "${name}" left to keep`);
+  { reader, dryRun }: { reader: CachedReader; dryRun?: DryRun },
+): Promise<HeldSecret | undefined> {
+  const { cluster, reporter } = session;
+  const ref = secretOf(owner);
+  if (ref?.namespace === undefined) return undefined;
+  const { name, namespace } = ref;
+  const [found, home] = await Promise.all([
+    cluster.get(ref),
+    reader.find({ kind: coreKinds.namespace, name: namespace }).then(visible<KubeObject>),
+  ]);
+  if (found === undefined || isTerminating(found)) {
+    reporter.warn(`${labelFor(owner)} has no Secret "${name}" left to keep`);
     return undefined;
   }
-  const home = visible(await session.cachedReader().find({ kind: coreKinds.namespace, name: namespace }));
-  if (home === undefined || !isTerminating(home)) return name;
-  session.reporter.warn(
-    `the Secret "${name}" cannot be kept: it goes with the namespace ${namespace}, which is being deleted`,
+  if (home && isTerminating(home)) {
+    reporter.warn(
+      `the Secret "${name}" cannot be kept: it goes with the namespace ${namespace}, which is being deleted`,
+    );
+    return undefined;
+  }
+
+  // Whoever may not read the Namespace cannot name its UID. A Secret that owns itself is never collected either.
+  const keeper = home ? referenceTo(coreKinds.namespace, home) : referenceTo(coreKinds.secret, found);
+  const target = pinned({ kind: coreKinds.secret, object: found });
+  const isOwner = ({ uid }: JsonObject): boolean => uid === uidOf(owner.object);
+  const isKeeper = ({ uid }: JsonObject): boolean => uid === keeper.uid;
+  const change = async (next: OwnersChange): Promise<KubeObject | undefined> =>
+    (await runSteps(session, { ...target, object: undefined }, settingOwners(next))).object;
+
+  // A Secret of that name which belongs to something else goes with that.
+  const add = settingOwners((owners) =>
+    owners.some(isKeeper) || (owners.length > 0 && !owners.some(isOwner)) ? undefined : [...owners, keeper],
   );
-  return undefined;
+  const { written } = await runSteps(session, target, add, { dryRun });
+  return {
+    async confirm() {
+      if (dryRun) return name;
+      // The garbage collector would drop the old owner too, but until then the Secret looks taken.
+      const secret = await change((owners) =>
+        owners.some(isOwner)
+          ? [...owners.filter((each) => !isOwner(each) && !isKeeper(each)), keeper]
+          : undefined,
+      );
+      if (secret && !isTerminating(secret)) return name;
+      reporter.warn(`the Secret "${name}" was deleted while ${labelFor(owner)} was being abandoned`);
+      return undefined;
+    },
+    async release() {
+      if (dryRun || written.length === 0) return;
+      await change((owners) =>
+        owners.some(isKeeper) ? owners.filter((each) => !isKeeper(each)) : undefined,
+      );
+    },
+  };
+}
+
+function referenceTo({ version, kind }: Kind, object: KubeObject): JsonObject {
+  return { apiVersion: version, kind, name: nameOf(object), uid: uidOf(object) };
+}
+
+function settingOwners(next: OwnersChange): Procedure {
+  return (secret) => {
+    const value = secret && next(objectsAt(secret, "metadata.ownerReferences"));
+    if (secret === undefined || value === undefined) return done;
+    const set: PatchOperation = { op: "add", path: "/metadata/ownerReferences", value };
+    return patchStep(coreKinds.secret, secret, "change the Secret's owners", [...unchanged(secret), set]);
+  };
 }

@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { memoize } from "../../base/memoize.ts";
-import { rankOf } from "../../engine/abandon.ts";
+import { mayBeDeleting, rankOf } from "../../engine/abandon.ts";
 import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { draftRecord } from "../../engine/ledger/draft.ts";
@@ -21,8 +21,12 @@ export interface Candidate {
   record: LedgerRecord;
   /** What must have been abandoned before this one may be. */
   parent?: Candidate;
-  /** The operator knows no safe way. */
+  /** It may not go while its parent stays. */
+  needsParent?: boolean;
+  /** The operator knows no safe way, even with its parent gone. */
   refusal?: Refused;
+  /** The operator may be deleting its service this moment. */
+  mayBeDeleted: boolean;
 }
 
 export interface PlanOptions {
@@ -32,6 +36,8 @@ export interface PlanOptions {
   broker?: string;
   stuckAfter?: number;
 }
+
+const deletionUnderWay = "its deletion was under way when it was abandoned, and may have gone through";
 
 /** Reads only. The candidates come in the order in which they must be abandoned. */
 export async function planAbandon(
@@ -47,15 +53,18 @@ export async function planAbandon(
 
   const unique = new Map(resources.map((resource) => [uidOf(resource.object), resource]));
   const drafted = await inParallel([...unique.values()], async (resource): Promise<Candidate> => {
-    const [diagnosis, record] = await Promise.all([
+    const [diagnosis, draft, mayBeDeleted] = await Promise.all([
       diagnose(resource, reader, stuckAfter),
       draftRecord(session, resource, { action: "abandoned", reason }, reader),
+      mayBeDeleting(resource, reader),
     ]);
-    if (resource.kind.role !== "binding") return { resource, diagnosis, record };
+    const record = mayBeDeleted ? { ...draft, lastError: draft.lastError ?? deletionUnderWay } : draft;
+    const candidate = { resource, diagnosis, record, mayBeDeleted };
+    if (resource.kind.role !== "binding") return candidate;
     const former = await formerInstanceOf(index, resource);
-    if (former) return { resource, diagnosis, record: recordedUnder(former, record) };
-    if (await instanceOf(resource, reader)) return { resource, diagnosis, record };
-    return { resource, diagnosis, record: withInstanceIds(record, resource, await earlierRecords()) };
+    if (former) return { ...candidate, record: recordedUnder(former, record) };
+    if (await instanceOf(resource, reader)) return candidate;
+    return { ...candidate, record: withInstanceIds(record, resource, await earlierRecords()) };
   });
 
   const candidates = drafted
@@ -98,8 +107,24 @@ async function linkDependents(
 
 async function consultOperator(candidate: Candidate, reader: CachedReader): Promise<void> {
   const { resource, parent } = candidate;
-  const step = await resource.operator.abandon(resource, reader);
-  // With its parent abandoned first, the operator may well see it differently.
-  if (step.action === "refuse" && parent === undefined)
-    candidate.refusal = new Refused(step.reason, { advice: step.advice });
+  const now = await resource.operator.abandon(resource, reader);
+  // An environment holds services that have nothing to do with each other.
+  candidate.needsParent = parent?.resource.kind.role !== "environment" || now.action === "refuse";
+  const step =
+    parent && now.action === "refuse"
+      ? await resource.operator.abandon(resource, without(parent, reader))
+      : now;
+  if (step.action === "refuse") candidate.refusal = new Refused(step.reason, { advice: step.advice });
+}
+
+/** The cluster as it will be once this candidate and its ancestors are gone. */
+function without({ record, parent }: Candidate, reader: CachedReader): CachedReader {
+  const base = parent ? without(parent, reader) : reader;
+  return {
+    ...base,
+    async find(ref) {
+      const found = await base.find(ref);
+      return typeof found === "object" && uidOf(found) === record.uid ? undefined : found;
+    },
+  };
 }

@@ -2,34 +2,37 @@ import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
+import { memoize } from "../../base/memoize.ts";
 import { runAbandon } from "../../engine/abandon.ts";
 import type { Session } from "../../engine/session.ts";
 import { explainWebhook } from "../../engine/webhook.ts";
-import { isStatusError } from "../../k8s/errors.ts";
+import { isStatusError, type StatusError } from "../../k8s/errors.ts";
 import {
   coreKinds,
   isTerminating,
   type Kind,
-  namespaceOf,
   type ObjectRef,
   qualifiedPlural,
   refOf,
 } from "../../k8s/objects.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { secretOf } from "./keep-secret.ts";
+import type { Candidate } from "./plan.ts";
+import type { Refusals } from "./refusals.ts";
 
 /** One object may be denied for a reason of its own. So many in a row mean that all would be. */
 const mostDryRuns = 3;
 
-/** Finds out before the first write whether the writes will be let through, so that none is left half done. */
-export async function preflight(
+/** Finds out before the first write whether the user may make them all, so that none is left half done. */
+export async function checkRights(
   session: Session,
   resources: Resource[],
-  { reader, keepSecrets }: { reader: CachedReader; keepSecrets: boolean },
+  keepSecrets: boolean,
 ): Promise<void> {
   const kinds = [...groupBy(resources, ({ kind }) => kind)];
   const refs = (group: Resource[]): ObjectRef[] => group.map(({ kind, object }) => refOf(kind, object));
-  const secrets = keepSecrets ? resources.flatMap(secretOf) : [];
+  const secrets = keepSecrets ? resources.flatMap((resource) => secretOf(resource) ?? []) : [];
   const missing = await Promise.all([
     ...kinds.flatMap(([kind, group]) => [
       missingRights(session, "patch", kind, refs(group)),
@@ -46,12 +49,6 @@ export async function preflight(
       },
     );
   }
-  await Promise.all(kinds.map(([, group]) => checkAdmission(session, group.slice(0, mostDryRuns), reader)));
-}
-
-function secretOf(owner: Resource): ObjectRef[] {
-  const name = owner.operator.facts(owner).secretName;
-  return name === undefined ? [] : [{ kind: coreKinds.secret, namespace: namespaceOf(owner.object), name }];
 }
 
 async function missingRights(
@@ -70,14 +67,39 @@ async function missingRights(
   return answers.flat();
 }
 
-/** Only a server-side dry run shows what admission will say: a guard policy, or a webhook that is down. */
-async function checkAdmission(session: Session, resources: Resource[], reader: CachedReader): Promise<void> {
-  let denial: unknown;
-  for (const resource of resources) {
+/**
+ * Only a server-side dry run shows what admission will say: a guard policy, or a webhook that is down. An object
+ * that is denied for a reason of its own may simply fail in its turn, unless its parent would be gone by then.
+ */
+export async function checkAdmission(
+  session: Session,
+  candidates: Candidate[],
+  reader: CachedReader,
+): Promise<Refusals> {
+  const refusals: Refusals = new Map();
+  const denialOf = memoize(async ({ resource }: Candidate): Promise<StatusError | undefined> => {
     const outcome = await attempt(() => runAbandon(session, resource, { dryRun: "server", reader }));
-    if ("value" in outcome || !isStatusError(outcome.error, "forbidden", "denied", "webhook-down")) return;
-    if (outcome.error.reason === "webhook-down") throw await explainWebhook(session, outcome.error);
-    denial = outcome.error;
-  }
-  throw denial;
+    const error = "error" in outcome ? outcome.error : undefined;
+    return isStatusError(error, "forbidden", "denied", "webhook-down") ? error : undefined;
+  });
+  const refuse = async (group: [Candidate, ...Candidate[]], denial: StatusError): Promise<void> => {
+    const error = await explainWebhook(session, denial, group[0].resource);
+    for (const { resource } of group) refusals.set(resource, error);
+  };
+
+  await inParallel([...groupBy(candidates, ({ resource }) => resource.kind).values()], async (group) => {
+    let denial: StatusError | undefined;
+    for (const candidate of group.slice(0, mostDryRuns)) {
+      denial = await denialOf(candidate);
+      if (denial?.reason !== "forbidden") break;
+    }
+    if (denial && denial.reason !== "denied") return refuse(group, denial);
+    // A webhook judges each object by itself.
+    const unsure = denial ? group : group.filter(({ parent }) => parent);
+    await inParallel(unsure, async (candidate) => {
+      const own = await denialOf(candidate);
+      if (own) await refuse([candidate], own);
+    });
+  });
+  return refusals;
 }

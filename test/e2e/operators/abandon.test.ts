@@ -167,7 +167,7 @@ describe("abandoning", () => {
     await world.untilGone(CF.space, "dev");
     await eventually(
       "every deletion to fail",
-      () => standIns.flatMap(({ platform }) => [...new Set(platform.calls.delete)]).length === 4,
+      () => standIns.flatMap(({ platform }) => [...new Set(platform.calls.delete)]).length === 5,
     );
     await world.until(
       BTP.instance,
@@ -181,7 +181,7 @@ describe("abandoning", () => {
     await world.untilGone("namespace", world.namespace);
     expect(standIns.map((standIn) => deletions(standIn).sort())).toEqual([
       ["binding/app"],
-      ["binding/b"],
+      ["binding/b", "instance/base"],
       ["exchange/e", "queue/q"],
     ]);
     expect([cf, btp].map(({ platform }) => platform.services.size)).toEqual([3, 2]);

@@ -178,7 +178,9 @@ describe("Cloud Foundry", () => {
     );
     expect(written[0].path).toMatch(/serviceinstances\/db$/);
     expect([await world.api.list(CF.instance), await world.api.list(CF.binding)]).toEqual([[], []]);
-    expect((await world.api.get("secret", "app")).metadata.ownerReferences ?? []).toEqual([]);
+    expect((await world.api.get("secret", "app")).metadata.ownerReferences).toContainEqual(
+      expect.objectContaining({ kind: "Namespace" }),
+    );
     expect(cf.platform.services.size).toBe(2);
   });
 
