@@ -38,6 +38,7 @@ export function createCachedReader(
 ): CachedReader {
   const objects = new Map<string, Promise<KubeObject | undefined | Forbidden>>();
   const lists = new Map<string, Promise<KubeObject[] | Forbidden>>();
+  const answers = new Map<string, Promise<unknown>>();
   const singlesOf = memoize((_: Kind) => new Set<string>());
   const indexesOf = memoize((listed: KubeObject[]) => memoize((key: IndexKey) => groupBy(listed, key)));
 
@@ -93,5 +94,8 @@ export function createCachedReader(
     objects.set(keyOf(refOf(kind, object)), Promise.resolve(object));
   };
 
-  return { now: clock.now(), find, all, where, remember };
+  const remote = <T>(key: string, read: (cluster: Cluster) => Promise<T>): Promise<T> =>
+    remembered(answers, key, () => read(cluster)) as Promise<T>;
+
+  return { now: clock.now(), find, all, where, remote, remember };
 }

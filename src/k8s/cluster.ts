@@ -1,4 +1,5 @@
 import type { Kind, KubeObject, ObjectRef } from "./objects.ts";
+import type { NetworkOptions } from "./options.ts";
 import type { Patch } from "./patch.ts";
 
 /** kubectl's connection flags, as commander names them. */
@@ -80,6 +81,7 @@ export interface Cluster {
   readonly server: string;
   /** From `-n`, else the context, else "default". */
   readonly namespace: string;
+  readonly network: NetworkOptions;
 
   /** Undefined when there is no such object. */
   get(ref: ObjectRef, options?: { metadataOnly?: boolean }): Promise<KubeObject | undefined>;

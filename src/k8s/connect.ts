@@ -27,6 +27,7 @@ export async function connect(flags: ConnectionFlags, given: ClientOptions): Pro
     contextName,
     server: url.origin + url.pathname.replace(/\/+$/, ""),
     namespace,
+    network: { ...options, verbosity: flags.v ?? 0, requestTimeout: flags.requestTimeout },
 
     get: (ref, options) => getObject(client, ref, options),
     list: async (kind, query = {}) => (await listObjects(client, kind, query, (object) => object)).items,

@@ -21,3 +21,10 @@ export interface ClientOptions {
   /** Stands in for `/` in the paths of a pod's service account. */
   podRoot?: string;
 }
+
+/** What a connection to any other server shares with the cluster's. Its signal aborts when that is closed. */
+export interface NetworkOptions extends ClientOptions {
+  /** kubectl's `-v`. */
+  verbosity: number;
+  requestTimeout?: number;
+}

@@ -48,6 +48,7 @@ const objects = damaged({
     operationURL: text,
     operationType: one("create", "delete"),
     retryCounter: one(0, 3),
+    lastModifiedAt: one("2020-01-01T00:00:00Z", "2020-06-01T00:00:00Z"),
     conditions: [
       {
         type: one("Ready", "Succeeded"),
@@ -76,6 +77,7 @@ test.each([cloudFoundry, btp, rabbitmq])("$id reads any object, however damaged"
         find: async () => neighbour,
         all: listed,
         where: listed,
+        remote: async () => "forbidden",
       };
 
       const status = operator.status(resource);

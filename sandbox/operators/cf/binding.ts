@@ -33,7 +33,7 @@ export async function reconcileBinding(pass: Pass, found: Json | undefined, inst
   }
   status.serviceInstanceDigest = serviceInstanceDigest;
 
-  const resource = await pass.find();
+  const resource = await pass.findAgain(found);
   if (!resource) return true;
   Object.assign(status, { spaceGuid, serviceInstanceGuid, serviceBindingGuid: resource.guid });
   const reason = stateOf(resource);

@@ -37,7 +37,7 @@ export async function reconcileInstance(pass: Pass, found: Json | undefined, spa
     });
   }
 
-  const resource = await pass.find();
+  const resource = await pass.findAgain(found);
   if (!resource) return true;
   Object.assign(status, { spaceGuid, servicePlanGuid, serviceInstanceGuid: resource.guid });
   const reason = stateOf(resource);

@@ -15,6 +15,8 @@ import {
 
 /** One pass over one object: the steps that spaces, instances and bindings have in common. */
 export class Pass {
+  private hasChanged = false;
+
   constructor(
     readonly object: Json,
     /** In the object's namespace. */
@@ -37,12 +39,18 @@ export class Pass {
     return found;
   }
 
+  /** The operator reads its resource a second time only if this pass has changed it. */
+  async findAgain(found: Json | undefined): Promise<Json | undefined> {
+    return this.hasChanged ? this.find() : found;
+  }
+
   isBehind(resource: Json): boolean {
     return Number(annotation(resource, "generation")) < this.object.metadata.generation;
   }
 
   async change(method: string, resource: Json | undefined, body?: Json): Promise<void> {
     await this.client.call(method, resource ? `${this.collection}/${resource.guid}` : this.collection, body);
+    this.hasChanged = true;
     this.object.status.lastModifiedAt = timestamp();
   }
 

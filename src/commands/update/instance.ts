@@ -4,7 +4,7 @@ import { hasParameters } from "../../catalog/parameters/input.ts";
 import { update } from "../../usecases/update/update.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import type { Context } from "../cli/context.ts";
-import { dryRunOption, listOption, waitOptions } from "../flags/common.ts";
+import { dryRunOption, listOption, waitOptions, yesOption } from "../flags/common.ts";
 import type { Noun } from "../flags/nouns.ts";
 import { type ParameterFlags, parameterOptions, readParameters, secretOption } from "../flags/parameters.ts";
 import { type Named, parseNameOf } from "../flags/targets.ts";
@@ -14,6 +14,7 @@ import { outputOption } from "../views/print.ts";
 interface Flags extends ParameterFlags, OutcomeFlags {
   plan?: string;
   unsetParam: string[];
+  yes: boolean;
 }
 
 export function updateCommand({ singular, plural, shortForms, common }: Noun): CommandSpec {
@@ -32,6 +33,7 @@ export function updateCommand({ singular, plural, shortForms, common }: Noun): C
       secretOption,
       listOption("--unset-param <name>", "A parameter to remove"),
       ...waitOptions,
+      yesOption,
       dryRunOption(),
       outputOption,
     ],
@@ -63,5 +65,7 @@ async function run(target: Named, flags: Flags, context: Context): Promise<void>
   const both = parameters.assignments.find((assignment) => request.unset.includes(assignment.name));
   if (both !== undefined) throw new UsageError(`the parameter ${both.name} is both set and unset`);
 
-  await printOutcome(context, flags, async (listener) => update(await context.useCase(), request, listener));
+  await printOutcome(context, flags, async (listener) =>
+    update(await context.useCase(flags), request, listener),
+  );
 }

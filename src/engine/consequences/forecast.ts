@@ -10,6 +10,7 @@ import { requireOwnInstance } from "../stranded.ts";
 import { ofAbandoning } from "./abandoning.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
 import { ofDeleting, ofReplacing, ofResuming, ofStoppingRetention } from "./deleting.ts";
+import { ofUpdating } from "./updating.ts";
 
 export interface Forecast {
   /** The changes that may go ahead, in the order given. */
@@ -36,6 +37,7 @@ const rules: Record<Change["action"], (change: Change, batch: Batch) => Promise<
   "resume-deletion": ofResuming,
   replace: ofReplacing,
   "stop-retaining": ofStoppingRetention,
+  update: ofUpdating,
 };
 
 /** What these changes destroy, revoke or strand, however indirectly. It only reads. */

@@ -1,13 +1,22 @@
 import { svcat } from "../../base/advice.ts";
-import { textAt } from "../../base/values.ts";
-import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import {
+  coreKinds,
+  finalizersOf,
+  isTerminating,
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+  uidOf,
+} from "../../k8s/objects.ts";
 import { addFinalizer, removeFinalizers, unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
 import { deleteUnchanged, done, patchStep, type Step } from "../interface/steps.ts";
 import { refuseWhileDeleting } from "../shared/finalizers.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
-import { finalizer, hold, instanceKind, isManagedSpace, spaceKind, spaceOf } from "./kinds.ts";
+import { secretsOf } from "./api/credentials.ts";
+import { hiddenFailure } from "./hidden-failures.ts";
+import { finalizer, hold, instanceKind, isManagedSpace, secretNameOf, spaceKind, spaceOf } from "./kinds.ts";
 import { isDeletionAccepted } from "./status.ts";
 
 /**
@@ -34,13 +43,26 @@ export async function abandon(subject: Subject, reader: CachedReader): Promise<S
         ]);
   }
   return (
-    (isDeletionAccepted(subject) ? refuseWhileDeleting(subject, "Cloud Foundry", reader.now) : undefined) ??
+    (await refuseWhileInProgress(subject, reader)) ??
     (await releaseCredentials(subject, reader)) ??
     patchStep(kind, object, "remove the operator's finalizer", [...unchanged(object), ...release])
   );
 }
 
+/** A deletion that keeps failing shows as one in progress too. */
+async function refuseWhileInProgress(subject: Subject, reader: CachedReader): Promise<Step | undefined> {
+  const refusal = isDeletionAccepted(subject)
+    ? refuseWhileDeleting(subject, "Cloud Foundry", reader.now)
+    : undefined;
+  return refusal && !(await hiddenFailure(subject, reader)) ? refusal : undefined;
+}
+
 export async function cautions(subject: Subject, reader: CachedReader): Promise<string[]> {
+  if (subject.kind.role === "environment" && (await secretsOf(subject, reader)) === "forbidden") {
+    return [
+      `you may not look for the Secret of ${labelFor(subject)}, so the finalizer ${finalizer} stays on it`,
+    ];
+  }
   if (isDeletionAccepted(subject)) {
     return [`Cloud Foundry has accepted the deletion of ${labelFor(subject)}, and may yet carry it out`];
   }
@@ -75,14 +97,18 @@ function refuseToUnblock(space: Subject): Step {
 }
 
 /** The operator puts its finalizer on a space's Secret too, and only that space's deletion takes it off. */
-async function releaseCredentials(
-  { kind, object }: Subject,
-  reader: CachedReader,
-): Promise<Step | undefined> {
-  const name = textAt(object, "spec.authSecretName");
-  if (kind !== spaceKind || name === undefined) return undefined;
-  const secret = visible(await reader.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name }));
-  if (!secret || !finalizersOf(secret).includes(finalizer)) return undefined;
+async function releaseCredentials(space: Subject, reader: CachedReader): Promise<Step | undefined> {
+  if (space.kind.role !== "environment") return undefined;
+  const [secret, other] = visible(await secretsOf(space, reader)) ?? [];
+  if (!secret || other || !finalizersOf(secret).includes(finalizer)) return undefined;
+  const name = nameOf(secret);
+  const users = await Promise.all(
+    [...new Set([space.kind, spaceKind])].map((kind) =>
+      reader.where(kind, namespaceOf(secret), secretNameOf, name),
+    ),
+  );
+  const needsIt = (user: KubeObject): boolean => !isTerminating(user) && uidOf(user) !== uidOf(space.object);
+  if (users.some((ofKind) => visible(ofKind)?.some(needsIt))) return undefined;
   return patchStep(coreKinds.secret, secret, `remove the operator's finalizer from the Secret ${name}`, [
     ...unchanged(secret),
     ...removeFinalizers(secret, finalizer),

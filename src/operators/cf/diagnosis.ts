@@ -1,5 +1,4 @@
-import { type Advice, cf, svcat } from "../../base/advice.ts";
-import { textAt } from "../../base/values.ts";
+import { svcat } from "../../base/advice.ts";
 import { listOf } from "../../base/words.ts";
 import {
   annotationOf,
@@ -9,14 +8,11 @@ import {
   type ObjectRef,
   refOf,
 } from "../../k8s/objects.ts";
-import { adoptedKey } from "../interface/adoption.ts";
 import type { Cause } from "../interface/diagnosis.ts";
-import type { ServiceKind, Subject } from "../interface/kinds.ts";
-import { foreignFinalizers } from "../interface/kinds.ts";
+import { foreignFinalizers, type ServiceKind, type Subject } from "../interface/kinds.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import {
   deletionUnderWay,
-  mendAsReported,
   missingParameters,
   missingSecret,
   refusalFor,
@@ -24,25 +20,25 @@ import {
   waitsForInstance,
 } from "../shared/causes.ts";
 import { abandonAdvice, unbindAndDestroy } from "../shared/deletion-advice.ts";
-import { refined } from "../shared/known-errors.ts";
-import { argumentsFor, labelFor, removalOf, retryAdvice } from "../shared/naming.ts";
+import { labelFor, removalOf } from "../shared/naming.ts";
 import { kubectlOn } from "../shared/objects.ts";
-import { knownErrors } from "./errors.ts";
+import { isGated } from "./adoption/gate.ts";
+import { failure } from "./failures.ts";
 import {
+  adoptingKey,
   annotations,
   bindingKind,
-  cloudFoundryName,
   clusterSpaceKind,
   clusterSpaceNameOf,
   hold,
   instanceKind,
   instanceNameOf,
-  instanceOf,
+  parentOf,
+  secretNameOf,
   spaceKind,
   spaceNameOf,
-  spaceOf,
 } from "./kinds.ts";
-import { facts, failuresCounted, isAdopting, isDeletionAccepted, outOfRetries, status } from "./status.ts";
+import { facts, isAdoptingByName, isDeletionAccepted, outOfRetries, status } from "./status.ts";
 
 const dependence = new Map([
   [instanceKind, { kind: bindingKind, key: instanceNameOf }],
@@ -65,29 +61,33 @@ export async function dependents(
 export async function diagnose(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { object } = resource;
   if (finalizersOf(object).includes(hold)) return interruptedAbandon(resource);
-  if (status(resource).phase === "ready") return isAdopting(object) ? leftoverAdoption(resource) : undefined;
+  if (isHalfAdopted(resource)) return interruptedAdoption(resource);
+  if (status(resource).phase === "ready")
+    return isAdoptingByName(object) ? leftoverAdoption(resource) : undefined;
   return (
     (await troubleUpstream(resource, reader)) ??
     (isTerminating(object)
       ? await heldByDependents(resource, reader)
       : await missingParameters(object, reader)) ??
-    ownTrouble(resource)
+    (await failure(resource, reader)) ??
+    waitingFor(resource)
   );
 }
 
 export async function checkDeletion(resource: Subject, reader: CachedReader): Promise<void> {
   const { object } = resource;
   if (finalizersOf(object).includes(hold)) throw refusalFor(resource, interruptedAbandon(resource));
-  if (isAdopting(object)) throw refusalFor(resource, leftoverAdoption(resource));
+  if (isHalfAdopted(resource)) throw refusalFor(resource, interruptedAdoption(resource));
+  if (isAdoptingByName(object)) throw refusalFor(resource, leftoverAdoption(resource));
   await refuseToDeleteOthersSecret(resource, facts(resource).secretName, reader);
 }
 
 async function troubleUpstream(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { kind, object } = resource;
   if (kind === spaceKind) {
-    return missingSecret(textAt(object, "spec.authSecretName"), namespaceOf(object), "credentials", reader);
+    return missingSecret(secretNameOf(object), namespaceOf(object), "credentials", reader);
   }
-  const ref = kind === bindingKind ? instanceOf(object) : spaceOf(object);
+  const ref = parentOf(resource);
   if (!ref) return undefined;
   const found = await reader.find(ref);
   if (found === "forbidden") return undefined;
@@ -142,37 +142,12 @@ async function heldByDependents(resource: Subject, reader: CachedReader): Promis
   };
 }
 
-function ownTrouble(resource: Subject): Cause | undefined {
+function waitingFor(resource: Subject): Cause | undefined {
   const { object } = resource;
-  const { phase, reason, message } = status(resource);
-  const lookUp = {
-    say: "The operator drops the message. Cloud Foundry has it, unless the request was rejected outright:",
-    run: cf("service", cloudFoundryName(object)),
-  };
-  if (reason === outOfRetries) {
-    return {
-      code: "retries-exhausted",
-      summary: "the operator has reached its retry limit",
-      advice: [
-        lookUp,
-        ...recreation(resource),
-        retryAdvice(resource, "Once the cause is mended, grant a new budget:"),
-      ],
-    };
-  }
-  if (phase === "retrying") {
-    const isCounted = message === undefined && failuresCounted(object) > 0;
-    const failing = {
-      code: isTerminating(object) ? "deletion-failing" : "operation-failing",
-      summary: `${isTerminating(object) ? "the deletion" : "the operation"} fails, and the operator keeps trying`,
-      words: message,
-      advice: isCounted ? [lookUp, ...recreation(resource)] : [mendAsReported],
-    };
-    return refined(failing, knownErrors);
-  }
+  const { reason, message } = status(resource);
   if (reason === "DeletionBlocked") return deletionBlocked(resource, message);
   if (isDeletionAccepted(resource)) return deletionUnderWay("Cloud Foundry");
-  if (isAdopting(object) && reason === "FirstSeen") {
+  if (isAdoptingByName(object) && reason === "FirstSeen") {
     return {
       code: "adoption-finds-nothing",
       summary:
@@ -182,20 +157,6 @@ function ownTrouble(resource: Subject): Cause | undefined {
     };
   }
   return undefined;
-}
-
-/** The operator answers a failed creation with updates, which cannot mend it. */
-function recreation(resource: Subject): Advice[] {
-  const { object } = resource;
-  const exists = textAt(object, "status.serviceInstanceGuid") !== undefined && !isTerminating(object);
-  const isSettled = [annotations.recreate, adoptedKey].some((key) => annotationOf(object, key) === "true");
-  if (!exists || isSettled) return [];
-  return [
-    {
-      say: 'If it says "create failed", only a new service helps. To have the operator delete it and start again:',
-      run: svcat("set", "retry-policy", ...argumentsFor(resource), "--recreate"),
-    },
-  ];
 }
 
 /** Unlike the others, this operator calls the platform only once its finalizer is the last. */
@@ -220,6 +181,27 @@ function deletionBlocked({ kind, object }: Subject, words: string | undefined): 
     words,
     advice: [{ say: "A finalizer on the Secret holds it. See why its controller does not remove it." }],
     transient: true,
+  };
+}
+
+/** Once the gate is open, any trouble that the object reports is its own. */
+function isHalfAdopted(resource: Subject): boolean {
+  const { object } = resource;
+  if (annotationOf(object, adoptingKey) === undefined || isTerminating(object)) return false;
+  return isGated(object) || status(resource).phase === "ready";
+}
+
+function interruptedAdoption(resource: Subject): Cause {
+  return {
+    code: "adoption-interrupted",
+    summary: "its adoption is not finished",
+    advice: [
+      { say: "Run the same adopt command again to finish it." },
+      {
+        say: "Or drop the object, which keeps the service:",
+        run: svcat(...removalOf(resource), "--abandon"),
+      },
+    ],
   };
 }
 

@@ -1,10 +1,17 @@
-import { urlSegment } from "../../base/url.ts";
 import { textAt, withoutBlanks } from "../../base/values.ts";
-import { uidOf } from "../../k8s/objects.ts";
+import { type KubeObject, uidOf } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { Identity } from "../interface/ledger.ts";
-import { bindingKind, cloudFoundryName, instanceKind, prefix, spaceOf } from "./kinds.ts";
+import { ownerSearch, pathOf } from "./api/client.ts";
+import {
+  bindingKind,
+  cloudFoundryName,
+  collectionOf,
+  instanceKind,
+  isManagedSpace,
+  spaceOf,
+} from "./kinds.ts";
 import { facts } from "./status.ts";
 
 export function identify(subject: Subject): Identity {
@@ -30,19 +37,24 @@ export function details(subject: Subject): [string, string][] {
   );
 }
 
-const collections = new Map([
-  [instanceKind.kind, "service_instances"],
-  [bindingKind.kind, "service_credential_bindings"],
-]);
+export function isBorrowed({ kind, object }: Subject): boolean {
+  return kind.role === "environment" && !isManagedSpace(object);
+}
 
-export function cleanUp(kind: string, { ids }: Identity): string[] {
-  const path = `/v3/${collections.get(kind) ?? "spaces"}`;
+export function cleanUp(
+  kind: string,
+  { ids, manifest = {} }: Identity & { manifest?: KubeObject },
+): string[] {
+  const isSpace = kind !== instanceKind.kind && kind !== bindingKind.kind;
+  if (isSpace && !isManagedSpace(manifest))
+    return ["# Nothing is to be deleted: the object only named this space, and others may use it."];
+  const warning = isSpace ? ["# This also deletes every service in the space."] : [];
   if (ids.guid !== undefined)
-    return [`cf curl -X DELETE ${quoteForShell(`${path}/${urlSegment(ids.guid)}`)}`];
-  const selector = urlSegment(`${prefix}/owner=${ids.owner_label}`);
+    return [...warning, `cf curl -X DELETE ${quoteForShell(pathOf(kind, ids.guid))}`];
   return [
+    ...warning,
     "# The operator never reported a GUID. If this finds one, delete it:",
-    `cf curl ${quoteForShell(`${path}?label_selector=${selector}`)}`,
-    `cf curl -X DELETE ${path}/GUID`,
+    `cf curl ${quoteForShell(ownerSearch(kind, ids.owner_label ?? ""))}`,
+    `cf curl -X DELETE ${collectionOf(kind)}/GUID`,
   ];
 }

@@ -1,13 +1,13 @@
 import { svcat } from "../../base/advice.ts";
 import { defineOperator, type Operator } from "../operator.ts";
-import { bindingOf, noCatalog } from "../shared/drafting.ts";
+import { noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions } from "./abandon.ts";
-import { adoption } from "./adoption.ts";
+import { adoption } from "./adoption/index.ts";
 import { checkDeletion, dependents, diagnose } from "./diagnosis.ts";
 import { holding } from "./holding.ts";
-import { cleanUp, details, identify } from "./identity.ts";
+import { cleanUp, details, identify, isBorrowed } from "./identity.ts";
 import { bindingKind, clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
-import { provisioning, whereListed } from "./provisioning.ts";
+import { binding, provisioning, whereListed } from "./provisioning.ts";
 import { retrying } from "./retrying.ts";
 import { facts, status } from "./status.ts";
 
@@ -26,11 +26,12 @@ export const cloudFoundry: Operator = defineOperator({
   abandon,
   cautions,
   cleanUp,
+  isBorrowed,
   holding,
 
   catalog: noCatalog("the Cloud Foundry operator", whereListed),
   provisioning,
-  binding: bindingOf(bindingKind),
+  binding,
   retention: {
     unsupported: "the Cloud Foundry operator has no way to keep a service when its object is deleted",
     advice: [{ say: "To move or keep a service, abandon its object, and adopt it later." }],

@@ -1,6 +1,6 @@
 import { textAt } from "../../base/values.ts";
 import { type KubeObject, nameOf, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
-import type { ServiceKind } from "../interface/kinds.ts";
+import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import { brokeredKinds } from "../shared/objects.ts";
 
 export const finalizer = "cf.cs.sap.com/service-operator";
@@ -8,6 +8,10 @@ export const finalizer = "cf.cs.sap.com/service-operator";
 export const hold = "kubectl-svcat/abandoning";
 /** Ours too: the time of the operator's last pass when `retry` asked for another. */
 export const retriedAfter = "kubectl-svcat/retried-after";
+/** Ours, until an adoption is finished: the GUID that it is about. */
+export const adoptingKey = "kubectl-svcat/adopting";
+/** Ours, on a binding while its instance is adopted: it stands in for `rotate-on-instance-change`. */
+export const rotationPaused = "kubectl-svcat/rotation-paused";
 
 const api = { group: "cf.cs.sap.com", version: "v1alpha1", finalizers: [finalizer] };
 
@@ -30,7 +34,24 @@ export const annotations = {
   /** Despite its name, how often a running operation is polled. */
   reconcileInterval: `${prefix}/timeout-on-reconcile`,
   intervalAfterLimit: `${prefix}/polling-interval-fail`,
+  rotateOnInstance: `${prefix}/rotate-on-instance-change`,
+  rotateOnParameters: `${prefix}/rotate-on-parameter-change`,
 } as const;
+
+/** On a resource in Cloud Foundry: the UID of its object. The operator finds it by nothing else. */
+export const ownerLabel = `${prefix}/owner`;
+/** On a generated Secret: the name of its binding. */
+export const bindingLabel = `${prefix}/service-binding`;
+
+const collections = new Map([
+  [instanceKind.kind, "service_instances"],
+  [bindingKind.kind, "service_credential_bindings"],
+]);
+
+/** The path in Cloud Foundry's API for what a Kubernetes kind stands for. */
+export function collectionOf(kind: string): string {
+  return `/v3/${collections.get(kind) ?? "spaces"}`;
+}
 
 /** How the operator writes "no limit" into `status.maxRetries`. */
 export const unlimited = 2 ** 31 - 1;
@@ -57,6 +78,18 @@ export function spaceOf(instance: KubeObject): (ObjectRef & { kind: ServiceKind 
 export function instanceOf(binding: KubeObject): (ObjectRef & { kind: ServiceKind }) | undefined {
   const name = instanceNameOf(binding);
   return name === undefined ? undefined : { kind: instanceKind, namespace: namespaceOf(binding), name };
+}
+
+export function parentOf({ kind, object }: Subject): (ObjectRef & { kind: ServiceKind }) | undefined {
+  return kind === bindingKind ? instanceOf(object) : spaceOf(object);
+}
+
+export function secretNameOf(space: KubeObject): string | undefined {
+  return textAt(space, "spec.authSecretName");
+}
+
+export function spaceGuidOf(space: KubeObject): string | undefined {
+  return textAt(space, "spec.guid") ?? textAt(space, "status.spaceGuid");
 }
 
 export function cloudFoundryName(object: KubeObject): string {

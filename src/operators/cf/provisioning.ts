@@ -1,12 +1,14 @@
 import { Failure, UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { type JsonObject, textAt } from "../../base/values.ts";
-import { type KubeObject, manifestOf, nameOf } from "../../k8s/objects.ts";
+import { coreKinds, type KubeObject, labelOf, manifestOf, nameOf } from "../../k8s/objects.ts";
+import type { Binding, BindingRequest } from "../interface/binding.ts";
 import type { InstanceRequest, Provisioning } from "../interface/provisioning.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
-import { noTouch, offeringFields, updating } from "../shared/drafting.ts";
+import { bindingOf, noTouch, offeringFields, updating } from "../shared/drafting.ts";
 import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
-import { clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
+import { bindingKind, bindingLabel, clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
+import { rotatingWith } from "./rotation.ts";
 
 export const whereListed = "`cf marketplace` lists the offerings and plans.";
 
@@ -57,6 +59,7 @@ export const provisioning: Provisioning = {
   kindFor: () => instanceKind,
 
   async draft(request, existing, session) {
+    if (!existing) requireLabelValue(request.name);
     const offering = offeringFields(request, whereListed);
     const space = await spaceFields(request, existing, session.cachedReader());
     const { fields, origins } = await settleParameters(request.parameters, request.namespace, session);
@@ -72,5 +75,52 @@ export const provisioning: Provisioning = {
     return updating(instanceKind, (present) => changeParameters(present, request, session));
   },
 
+  revokedByUpdate: rotatingWith,
   touch: noTouch("the Cloud Foundry operator"),
 };
+
+const plainBinding = bindingOf(bindingKind);
+
+export const binding: Binding = {
+  ...plainBinding,
+  async draft(request, existing, session) {
+    if (!existing) {
+      requireLabelValue(request.name);
+      await requireNoKeptSecret(request, session.cachedReader());
+    }
+    return plainBinding.draft(request, existing, session);
+  },
+};
+
+const longestLabelValue = 63;
+
+function requireLabelValue(name: string): void {
+  if (name.length <= longestLabelValue) return;
+  throw new Failure(
+    `the Cloud Foundry operator puts the name in a label, which holds ${longestLabelValue} characters`,
+    {
+      advice: [{ say: "Choose a shorter name." }],
+    },
+  );
+}
+
+/** The operator takes every other Secret that is labelled with a binding's name for an old one of its own. */
+async function requireNoKeptSecret(
+  { name, namespace, secretName }: BindingRequest,
+  reader: CachedReader,
+): Promise<void> {
+  const kind = coreKinds.secret;
+  const secrets = visible(await reader.all(kind, namespace)) ?? [
+    visible(await reader.find({ kind, namespace, name })),
+  ];
+  const kept = secrets.find(
+    (one) => one && labelOf(one, bindingLabel) === name && nameOf(one) !== secretName,
+  );
+  if (!kept) return;
+  throw new Failure(
+    `the Secret "${nameOf(kept)}" is left from an earlier binding/${name}, and the operator would delete it`,
+    {
+      advice: [{ say: "Choose another name with --name." }],
+    },
+  );
+}

@@ -4,7 +4,7 @@ import type { Facts } from "../interface/describe.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { Status } from "../interface/status.ts";
 import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
-import { annotations, bindingKind, instanceKind, instanceOf, retriedAfter } from "./kinds.ts";
+import { adoptingKey, annotations, bindingKind, instanceOf, retriedAfter, spaceGuidOf } from "./kinds.ts";
 
 export const outOfRetries = "MaximumRetriesExceeded";
 
@@ -51,24 +51,28 @@ export function isDeletionAccepted(resource: Subject): boolean {
   return reason === "Deleting" && !unseen;
 }
 
-export function isAdopting(object: KubeObject): boolean {
+export function isAdoptingByName(object: KubeObject): boolean {
   return annotationOf(object, annotations.adopt) === "adopt";
 }
 
-export function facts({ kind, object }: Subject): Facts {
-  if (kind === instanceKind) {
-    return {
-      className: textAt(object, "spec.serviceOfferingName"),
-      planName: textAt(object, "spec.servicePlanName") ?? textAt(object, "spec.servicePlanGuid"),
-      externalId: textAt(object, "status.serviceInstanceGuid"),
-    };
-  }
-  if (kind === bindingKind) {
+/** Of an instance or a binding. The operator reports it once it has found the service as the object's own. */
+export function reportedGuid({ kind, object }: Subject): string | undefined {
+  return textAt(object, kind === bindingKind ? "status.serviceBindingGuid" : "status.serviceInstanceGuid");
+}
+
+export function facts(subject: Subject): Facts {
+  const { kind, object } = subject;
+  if (kind.role === "environment") return { externalId: spaceGuidOf(object) };
+  const externalId = reportedGuid(subject) ?? annotationOf(object, adoptingKey);
+  if (kind === bindingKind)
     return {
       instance: instanceOf(object),
       secretName: textAt(object, "spec.secretName") ?? nameOf(object),
-      externalId: textAt(object, "status.serviceBindingGuid"),
+      externalId,
     };
-  }
-  return { externalId: textAt(object, "spec.guid") ?? textAt(object, "status.spaceGuid") };
+  return {
+    className: textAt(object, "spec.serviceOfferingName"),
+    planName: textAt(object, "spec.servicePlanName") ?? textAt(object, "spec.servicePlanGuid"),
+    externalId,
+  };
 }

@@ -13,11 +13,18 @@ export interface AdoptionRequest {
   ref: ObjectRef & { kind: ServiceKind };
   /** Undefined when the user gives the ID by hand. */
   lost?: LostService;
+  /** Of each object that the ledger knows to have had the service. */
+  formerUids?: string[];
   /** The user's flags. Class and plan, where given, win over what the ledger remembers. */
   externalId?: string;
   className?: string;
   planName?: string;
   brokerName?: string;
+}
+
+export interface AdoptionProcedure extends Procedure {
+  /** Run after a failure or a timeout. It takes the unfinished object away, and never harms the service. */
+  undo?: Procedure;
 }
 
 export interface Purge {
@@ -53,7 +60,11 @@ export interface Adoption {
    * the object, or takes up the one that an earlier run left, and is done once that is ready (and retained,
    * where the operator can retain). It must refuse an object that it did not make.
    */
-  prepare(request: AdoptionRequest, session: ReadSession, checkHolders: HolderCheck): Promise<Procedure>;
+  prepare(
+    request: AdoptionRequest,
+    session: ReadSession,
+    checkHolders: HolderCheck,
+  ): Promise<AdoptionProcedure>;
   /** Likewise checks first and writes nothing. */
   purge: { prepare(request: PurgeRequest, session: ReadSession): Promise<Purge> } | Unsupported;
 }

@@ -9,7 +9,9 @@ export interface Recording {
   /** Before many are identified: gives the reader, in few requests, what it would fetch one by one. */
   prefetch?(resources: Subject[], reader: CachedReader, session: ReadSession): Promise<void>;
   /** How to delete an abandoned service by hand, as lines. `kind` is the Kubernetes kind that it had. */
-  cleanUp(kind: string, identity: Identity): string[];
+  cleanUp(kind: string, record: Identity & { manifest?: KubeObject }): string[];
+  /** The object only points at something that is not its to delete, so abandoning it leaves no orphan. */
+  isBorrowed?(resource: Subject): boolean;
 }
 
 /** All that is needed to find the service again once its object is gone. */

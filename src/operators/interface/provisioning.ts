@@ -5,7 +5,7 @@ import type { Origin } from "../../catalog/parameters/merge.ts";
 import type { SecretPaths } from "../../catalog/parameters/secrets.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "./kinds.ts";
-import type { CachedReader, ReadSession } from "./reader.ts";
+import type { CachedReader, Forbidden, ReadSession } from "./reader.ts";
 import type { Procedure } from "./steps.ts";
 import type { Unsupported } from "./unsupported.ts";
 
@@ -69,6 +69,8 @@ export interface Provisioning {
   draft(request: InstanceRequest, existing: KubeObject | undefined, session: ReadSession): Promise<Draft>;
   /** Patches only what the request names, and is done once the object says what was asked. */
   update(resource: Subject, request: UpdateRequest, session: ReadSession): Procedure | Promise<Procedure>;
+  /** The bindings whose credentials the operator revokes, and issues anew, once the instance has changed. */
+  revokedByUpdate?(resource: Subject, reader: CachedReader): Promise<Subject[] | Forbidden>;
   /** The schemas that speak of the parameters of an instance or a binding, as far as they can be read. */
   schemasOf?(resource: Subject, reader: CachedReader): Promise<(JsonObject | undefined)[]>;
   /** Has the operator look at the instance again. Done once the object shows the request. */

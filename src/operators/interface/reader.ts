@@ -4,7 +4,7 @@ import type { Kind, KubeObject, ObjectRef } from "../../k8s/objects.ts";
 
 /** The most that an operator is given. It cannot write: a change is returned as a step. */
 export interface ReadSession {
-  cluster: Pick<Cluster, "namespace" | "get" | "list" | "collect" | "column" | "can">;
+  cluster: Pick<Cluster, "namespace" | "network" | "get" | "list" | "collect" | "column" | "can">;
   reporter: Reporter;
   /** A new one, with nothing cached yet. */
   cachedReader(scope?: CacheScope): CachedReader;
@@ -28,6 +28,8 @@ export interface CachedReader {
     key: IndexKey,
     value: string,
   ): Promise<KubeObject[] | Forbidden>;
+  /** Anything else that is to be fetched once, such as a platform's answer. `key` starts with the operator's ID. */
+  remote<T>(key: string, read: (cluster: ReadSession["cluster"]) => Promise<T>): Promise<T>;
   /** `find` then answers with this object. */
   remember(kind: Kind, object: KubeObject): void;
 }

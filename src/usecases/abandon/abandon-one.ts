@@ -93,6 +93,7 @@ export async function abandonOne(
     secret?.confirm(),
     receipt && !withdrawn && recordEvent(receipt.record),
   ]);
+  if (receipt && resource.operator.isBorrowed?.(resource)) await session.ledger.close(record.uid, "borrowed");
   return {
     record: withdrawn ? undefined : (receipt?.record ?? record),
     remains: object && { ...resource, object },

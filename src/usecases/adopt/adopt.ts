@@ -1,5 +1,7 @@
 import { svcat } from "../../base/advice.ts";
-import { Failure } from "../../base/errors.ts";
+import { second } from "../../base/duration.ts";
+import { Failure, Interrupted, messageOf } from "../../base/errors.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import {
   describeHolder,
   describeHolders,
@@ -16,7 +18,8 @@ import { requireTrusted } from "../../engine/ledger/trust.ts";
 import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
-import type { Write } from "../../operators/interface/steps.ts";
+import type { AdoptionRequest } from "../../operators/interface/adoption.ts";
+import type { Procedure, Write } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { heldByAnother } from "../../operators/shared/held-by-another.ts";
@@ -37,6 +40,8 @@ export interface Adopted {
   closed: Orphan[];
 }
 
+const undoTimeout = 30 * second;
+
 /** The old records are closed last, so that the orphan stays listed if the adoption fails or is killed. */
 export async function adopt(
   context: UseCaseContext,
@@ -53,11 +58,16 @@ export async function adopt(
   const service = id === undefined ? undefined : { operator, kind: ref.kind, id };
   const closed = await requireAdoptable(context, index, adoptee, service);
   const checkHolders = holderCheck(context, service, [lost?.ref.namespace]);
-  const procedure = await adoption.prepare(request, context, checkHolders);
+  const formerUids = closed.map(({ record }) => record.uid);
+  const procedure = await adoption.prepare({ ...request, formerUids }, context, checkHolders);
   if (lost) warnOfWithheld(lost.manifest, context.reporter);
   const { object, written } = await withProgress(context, `${ref.kind.noun}/${ref.name}`, ({ onStep }) =>
     runSteps(context, { ref }, procedure, { dryRun, timeout, onStep }),
-  );
+  ).catch(async (error) => {
+    if (procedure.undo && !dryRun && !(error instanceof Interrupted))
+      await undo(context, ref, procedure.undo);
+    throw error;
+  });
   const drafted = written.find((write) => write.action === "create")?.object ?? {};
   const resource = { operator, kind: ref.kind, object: object ?? drafted };
   if (dryRun) return { resource, written, closed };
@@ -66,6 +76,16 @@ export async function adopt(
     if (record.uid !== uidOf(resource.object)) await ledger.close(record.uid, "adopted");
   }
   return { resource, written, closed };
+}
+
+/** A failure here must not hide the one that led to it. */
+async function undo(session: Session, ref: AdoptionRequest["ref"], procedure: Procedure): Promise<void> {
+  const label = `${ref.kind.noun}/${ref.name}`;
+  const outcome = await attempt(() => runSteps(session, { ref }, procedure, { timeout: undoTimeout }));
+  if ("error" in outcome)
+    session.reporter.warn(`the unfinished ${label} may be left: ${messageOf(outcome.error)}`);
+  else if (outcome.value.written.length > 0)
+    session.reporter.notice(`The unfinished ${label} was taken away again. The orphan stays listed.`);
 }
 
 /** Refuses to take a service from another holder, and returns the records that are closed by taking it. */

@@ -18,7 +18,7 @@ export interface AdopteeQuery {
   fromNamespace?: string;
   newName?: string;
   /** What the user says of the service. It wins over the record. */
-  given: Omit<AdoptionRequest, "ref" | "lost">;
+  given: Omit<AdoptionRequest, "ref" | "lost" | "formerUids">;
 }
 
 export interface Adoptee {

@@ -1,11 +1,13 @@
 import { svcat } from "../../base/advice.ts";
 import { keysOf, mergeLayers, nest, withoutPath } from "../../catalog/parameters/merge.ts";
+import { forecastChange } from "../../engine/consequences/forecast.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
-import type { Session } from "../../engine/session.ts";
 import { isTerminating, type KubeObject } from "../../k8s/objects.ts";
 import type { Procedure, Write } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
+import { confirmConsequences } from "../confirm-consequences.ts";
+import type { UseCaseContext } from "../context.ts";
 import type { OutcomeOptions } from "../outcome.ts";
 
 export interface Changed {
@@ -16,7 +18,7 @@ export interface Changed {
 
 /** Runs an operator's procedure for changing a live object. */
 export async function change(
-  session: Session,
+  session: UseCaseContext,
   resource: Resource,
   procedure: Procedure,
   { dryRun, wait, timeout }: OutcomeOptions,
@@ -24,6 +26,7 @@ export async function change(
   const label = labelFor(resource);
   const doctor = { say: "See what it waits for:", run: svcat("doctor", ...argumentsFor(resource)) };
   let hasWaited = false;
+  let isConfirmed = false;
   const guarded: Procedure = async (object, reader) => {
     if (object === undefined) return { action: "refuse", reason: `${label} was deleted in the meantime` };
     if (isTerminating(object)) {
@@ -34,6 +37,11 @@ export async function change(
       };
     }
     const step = await procedure(object, reader);
+    if (step.action === "patch" && !isConfirmed) {
+      const { consequences } = await forecastChange(session, { action: "update", resource });
+      await confirmConsequences(session, consequences, dryRun);
+      isConfirmed = true;
+    }
     if (step.action !== "wait") return step;
     if (!wait || dryRun) {
       const advice = [{ say: "Add --wait to make the change as soon as it can be made." }, doctor];

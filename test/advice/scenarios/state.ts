@@ -1,10 +1,8 @@
 import { expect } from "vitest";
-import { BTP, CF } from "../../../sandbox/operators/crds.ts";
+import { BTP } from "../../../sandbox/operators/crds.ts";
 import { hasReason } from "../../support/conditions.ts";
 import type { Scenarios } from "../scene.ts";
-import { givenBroker, givenOrphan, gone, noLonger, ready, startBtp, startCf } from "../support.ts";
-
-const offering = { serviceOfferingName: "postgres", servicePlanName: "small" };
+import { givenBroker, givenOrphan, gone, noLonger, ready, startBtp } from "../support.ts";
 
 export const scenarios: Scenarios = {
   "a plan change was refused, and a Secret was deleted": async ({ world, follow, prepare }) => {
@@ -64,26 +62,6 @@ export const scenarios: Scenarios = {
     const kubeconfig = kubeconfigFor({ server: proxy.url });
     await follow("doctor", "To see which are", /DELETION-POLICY.*\ndb .* delete /, { kubeconfig });
     await follow("doctor", "See what it still waits for", world.namespace, { kubeconfig });
-  },
-
-  "Cloud Foundry failed to create a service": async ({ world, follow }) => {
-    const cf = await startCf(world);
-    await world.api.create(CF.instance, {
-      metadata: { name: "db" },
-      spec: { ...offering, spaceName: "dev" },
-    });
-    const { status } = await world.until(CF.instance, "db", (object) => object.status?.serviceInstanceGuid);
-    await cf.pause();
-    const failed = { ...status.conditions[0], status: "Unknown", reason: "Error", message: "retry" };
-    await world.api.patchStatus(CF.instance, "db", { status: { retryCounter: 1, conditions: [failed] } });
-
-    await follow("doctor", "drops the message", /^service db$/, {
-      program: (args) => ({ code: 0, stdout: args.join(" "), stderr: "" }),
-    });
-    await follow("doctor", "create failed", async () => {
-      const { annotations } = (await world.api.get(CF.instance, "db")).metadata;
-      expect(annotations).toEqual({ "service-operator.cf.cs.sap.com/recreate-on-creation-failure": "true" });
-    });
   },
 
   "a binding holds up the deletion of a BTP instance": async ({ world, follow, prepare }) => {

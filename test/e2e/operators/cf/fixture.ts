@@ -3,6 +3,7 @@ import { CloudFoundry } from "../../../../sandbox/operators/cf/cloud-foundry.ts"
 import { CF_NAMESPACE } from "../../../../sandbox/operators/cf/conventions.ts";
 import { CF_OPERATOR } from "../../../../sandbox/operators/cf/definition.ts";
 import { CF } from "../../../../sandbox/operators/crds.ts";
+import { eventually } from "../../../../sandbox/waiting.ts";
 import type { World } from "../../../support/test-world.ts";
 import { given, install } from "../support.ts";
 
@@ -44,3 +45,23 @@ export const givenCf = (world, name, metadata?, spaceName = "dev", spec = {}) =>
 
 export const givenCfBinding = (world, name, serviceInstanceName, metadata?) =>
   given(world, CF.binding, name, { serviceInstanceName }, metadata);
+
+/** Sets off passes until the probe holds. Left alone, the real operator makes the next in 10 s or in 10 minutes. */
+export async function passesUntil(world: World, kind, name, probe: (object) => unknown) {
+  let touched = 0;
+  await eventually(`passes over ${name} to bring about ${probe}`, async () => {
+    const object = await world.api.get(kind, name);
+    if (await probe(object)) return true;
+    if (Date.now() - touched < 300) return false;
+    touched = Date.now();
+    await world.api
+      .patch(kind, name, { metadata: { annotations: { touched: `${touched}` } } })
+      .catch(ignore(404));
+    return false;
+  });
+}
+
+export async function passwordIn(world: World, name, namespace = world.namespace) {
+  const secret = await eventually(`the Secret ${name}`, () => world.api.get("secret", name, { namespace }));
+  return atob(secret.data.password);
+}

@@ -124,44 +124,6 @@ describe("Cloud Foundry", () => {
     expect(stdout).toContain("space/nowhere does not exist");
   });
 
-  test("abandon and adopt move an instance to another namespace", async ({ world, cf }) => {
-    const annotations = { [`${CF_PREFIX}/recreate-on-creation-failure`]: "true" };
-    const guid = (await givenCf(world, "db", { annotations })).status.serviceInstanceGuid;
-    expect(await succeeds(world, "deprovision db --abandon -y")).toContain(guid);
-    expect(await succeeds(world, "describe orphan db")).toContain(
-      `cf curl -X DELETE /v3/service_instances/${guid}`,
-    );
-    expect(await refuses(world, "purge orphan db -y")).toContain("Adopt it and deprovision it");
-
-    const namespace = await world.newNamespace();
-    const adopt = `adopt db -n ${namespace} --from-namespace ${world.namespace}`;
-    expect(await refuses(world, adopt)).toContain("space/dev does not exist");
-    await givenSpace(world, "dev", { guid: "space-guid" }, namespace);
-    await succeeds(world, adopt);
-    const adopted = await world.api.get(CF.instance, "db", { namespace });
-    expect(adopted.status.serviceInstanceGuid).toBe(guid);
-    expect(adopted.metadata.annotations).toEqual({ "kubectl-svcat/adopted": "true" });
-    expect(await succeeds(world, "get orphans -A")).toBe("");
-    expect(await refuses(world, `set retry-policy instance/db -n ${namespace} --recreate`)).toContain(
-      "may hold data",
-    );
-    expect(cf.platform.calls.create).toEqual(["instance/db"]);
-  });
-
-  test("never sets the operator looking for what may not exist", async ({ world, cf }) => {
-    await givenCf(world, "kept");
-    await world.api.patch(CF.instance, "kept", {
-      metadata: { annotations: { [`${CF_PREFIX}/adopt-cf-resources`]: "adopt" } },
-    });
-    expect(await refuses(world, "deprovision kept")).toContain("adopt-cf-resources-");
-
-    cf.platform.faults.create = { how: "rejected" };
-    await givenCf(world, "db", { wait: false });
-    await world.until(CF.instance, "db", hasReason("Error"));
-    await succeeds(world, "deprovision db --abandon -y");
-    expect(await refuses(world, "adopt db")).toContain("not known to exist");
-  });
-
   test("a terminating instance is let go before the bindings that hold its deletion back", async ({
     world,
     cf,

@@ -1,0 +1,103 @@
+// The part of Cloud Foundry's v3 API that the operator's objects stand for.
+
+import { Failure } from "../../../base/errors.ts";
+import { urlSegment } from "../../../base/url.ts";
+import { type Json, type JsonObject, objectsAt, textAt } from "../../../base/values.ts";
+import { unlessForbidden } from "../../../k8s/errors.ts";
+import { coreKinds, type KubeObject, nameOf, namespaceOf, refOf, uidOf } from "../../../k8s/objects.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import type { CachedReader, Forbidden } from "../../interface/reader.ts";
+import type { PlatformAccess } from "../../shared/platform/client.ts";
+import { collectionOf, ownerLabel } from "../kinds.ts";
+import { requireSecretOf } from "./credentials.ts";
+
+/** Each takes the Kubernetes kind that stands for the resource. */
+export interface CloudFoundryApi {
+  /** Undefined when it does not exist, or the space's user may not see it. */
+  get(kind: string, guid: string): Promise<JsonObject | undefined>;
+  ownedBy(kind: string, uid: string): Promise<JsonObject[]>;
+  /** Returns the error if Cloud Foundry turned it down, and so changed nothing. */
+  patch(kind: string, guid: string, change: JsonObject): Promise<Failure | undefined>;
+}
+
+export function pathOf(kind: string, guid: string): string {
+  return `${collectionOf(kind)}/${urlSegment(guid)}`;
+}
+
+export function ownerSearch(kind: string, uid: string): string {
+  return `${collectionOf(kind)}?label_selector=${urlSegment(`${ownerLabel}=${uid}`)}`;
+}
+
+/** With the space's credentials. `timeout` bounds each request, where the command's own would be too long. */
+export function apiOf(
+  space: Subject,
+  reader: CachedReader,
+  timeout?: number,
+): Promise<CloudFoundryApi | Forbidden> {
+  return reader.remote(`cf ${uidOf(space.object)} ${timeout}`, async (cluster) => {
+    const found = await requireSecretOf(space, reader);
+    if (found === "forbidden") return found;
+    const secret = await unlessForbidden(cluster.get(refOf(coreKinds.secret, found)), "forbidden");
+    if (secret === "forbidden") return secret;
+
+    const { openPlatform, PlatformError } = await import("../../shared/platform/client.ts");
+    const network = { ...cluster.network, timeout: timeout ?? cluster.network.timeout };
+    const platform = await openPlatform(accessIn(secret ?? found), network);
+    return {
+      get: (kind, guid) =>
+        platform.get(pathOf(kind, guid)).catch((error) => {
+          // A router in front of the API answers 404 too, while the API is away.
+          const answer = error instanceof PlatformError ? error.answer : undefined;
+          if (answer?.status === 404 && errorOf(answer.body) !== undefined) return undefined;
+          throw error;
+        }),
+      async ownedBy(kind, uid) {
+        const pages = await platform.pages(ownerSearch(kind, uid), (page) =>
+          textAt(page, "pagination.next.href"),
+        );
+        return pages.flatMap((page) => objectsAt(page, "resources"));
+      },
+      patch: (kind, guid, change) =>
+        platform.send("PATCH", pathOf(kind, guid), change).then(
+          () => undefined,
+          (error) => {
+            if (error instanceof PlatformError && error.answer.status < 500) return error;
+            throw error;
+          },
+        ),
+    };
+  });
+}
+
+function accessIn(secret: KubeObject): PlatformAccess {
+  const source = `the Secret ${namespaceOf(secret)}/${nameOf(secret)}`;
+  const read = (key: string): string => {
+    const value = Buffer.from(textAt(secret, `data.${key}`) ?? "", "base64").toString();
+    if (value !== "") return value;
+    throw new Failure(`${source} has no ${key}`, {
+      advice: [{ say: "The operator needs url, username and password in it." }],
+    });
+  };
+  const [url, username, password] = [read("url"), read("username"), read("password")];
+  return {
+    name: "Cloud Foundry",
+    url,
+    source,
+    secrets: [password, username],
+    errorOf,
+    async tokenRequest(get) {
+      const root = await get("/");
+      const server = textAt(root, "links.uaa.href") ?? textAt(root, "links.login.href") ?? "";
+      return {
+        url: `${server.replace(/\/$/, "")}/oauth/token`,
+        client: { username: "cf", password: "" },
+        form: { grant_type: "password", username, password },
+      };
+    },
+  };
+}
+
+function errorOf(body: Json | undefined): string | undefined {
+  const [error] = objectsAt(body, "errors");
+  return textAt(error, "detail") ?? textAt(error, "title");
+}

@@ -1,0 +1,147 @@
+// A remote platform's JSON API, used with the credentials that an operator keeps for it.
+
+import { Failure } from "../../../base/errors.ts";
+import { isObject, type Json, type JsonObject, textAt } from "../../../base/values.ts";
+import { type Credential, cleanToken } from "../../../k8s/auth/token.ts";
+import type { NetworkOptions } from "../../../k8s/options.ts";
+import { type Answer, type Call, openExchange } from "./exchange.ts";
+
+export interface PlatformAccess {
+  /** `Cloud Foundry`. */
+  name: string;
+  url: string;
+  /** Where the address and the credentials are stored: `the Secret shop/dev-auth`. */
+  source: string;
+  /** Cut out of whatever the platform says. */
+  secrets: string[];
+  /** `get` reads from the API without credentials. */
+  tokenRequest(get: (path: string) => Promise<JsonObject>): Promise<TokenRequest>;
+  /** The platform's own words in the body of an error. */
+  errorOf(body: Json | undefined): string | undefined;
+}
+
+/** An OAuth 2.0 grant. */
+export interface TokenRequest {
+  url: string;
+  client: Credential;
+  form: Record<string, string>;
+}
+
+/** A target is a path under the API's address, or a link that the API gave. */
+export interface PlatformClient {
+  get(target: string): Promise<JsonObject>;
+  /** `nextOf` gives the target of the page after this one. */
+  pages(target: string, nextOf: (page: JsonObject) => string | undefined): Promise<JsonObject[]>;
+  /** Repeated only when it cannot have landed. */
+  send(method: Call["method"], target: string, body?: JsonObject): Promise<Answer>;
+}
+
+/** The platform answered, and the answer was no. */
+export class PlatformError extends Failure {
+  readonly answer: Answer;
+
+  constructor(message: string, answer: Answer, say: string) {
+    super(message, { advice: [{ say }] });
+    this.answer = answer;
+  }
+}
+
+const mostPages = 1000;
+
+/** It logs in at the first request, and once more when the token is refused. */
+export async function openPlatform(access: PlatformAccess, network: NetworkOptions): Promise<PlatformClient> {
+  const { name, source } = access;
+  const base = parseAddress(access.url, `the address in ${source}`);
+  const exchange = await openExchange(`${name} API`, base, {}, network);
+  const secrets = [...access.secrets];
+  let session: Promise<string> | undefined;
+
+  function resolve(target: string): URL {
+    const isPath = target.startsWith("/");
+    const url = URL.parse(isPath ? base.origin + base.pathname.replace(/\/+$/, "") + target : target);
+    if (url?.origin === base.origin) return url;
+    throw new Failure(`${name} gave a link that leads away from ${base.origin}, and it was not followed`, {
+      advice: [{ say: `Credentials go only to the address in ${source}. Put the API's own address there.` }],
+    });
+  }
+
+  function check(answer: Answer, what: string, isLogin = false): Answer {
+    const { status, body } = answer;
+    if (status >= 200 && status < 300) return answer;
+    const words = secrets.reduce(
+      (text, secret) => text.replaceAll(secret, "<hidden>"),
+      (isLogin ? textAt(body, "error") : access.errorOf(body)) ?? "",
+    );
+    const message = `${name} answered ${what} with HTTP ${status}${words && `: ${words.slice(0, 500)}`}`;
+    throw new PlatformError(message, answer, remedyFor(status, source));
+  }
+
+  function objectOf({ body }: Answer): JsonObject {
+    if (isObject(body)) return body;
+    throw new Failure(`${base.origin} does not answer as ${name} does`, {
+      advice: [{ say: `Check the address in ${source}.` }],
+    });
+  }
+
+  async function logIn(): Promise<string> {
+    const { url, client, form } = await access.tokenRequest(async (path) =>
+      objectOf(check(await exchange({ method: "GET", url: resolve(path) }), `GET ${path}`)),
+    );
+    const server = parseAddress(url, `the address of the login server of ${name}`);
+    if (base.protocol === "https:" && server.protocol !== "https:") {
+      throw new Failure(`the login server of ${name} has no HTTPS, so the credentials were not sent to it`);
+    }
+    const post = await openExchange(`${name} login server`, server, client, network);
+    const headers = { "Content-Type": "application/x-www-form-urlencoded" };
+    const answer = await post({ method: "POST", url: server, headers, body: `${new URLSearchParams(form)}` });
+    const given = textAt(check(answer, "the login", true).body, "access_token");
+    const token = cleanToken(given ?? "", `the token that ${name} gave`);
+    secrets.push(token);
+    return token;
+  }
+
+  async function send(method: Call["method"], target: string, body?: JsonObject): Promise<Answer> {
+    const url = resolve(target);
+    for (let mayRenew = true; ; mayRenew = false) {
+      session ??= logIn();
+      const used = session;
+      const headers = {
+        Authorization: `Bearer ${await used}`,
+        ...(body && { "Content-Type": "application/json" }),
+      };
+      const answer = await exchange({ method, url, headers, body: body && JSON.stringify(body) });
+      if (answer.status !== 401 || !mayRenew) return check(answer, `${method} ${url.pathname}`);
+      // Another request may have logged in again already.
+      if (session === used) session = undefined;
+    }
+  }
+
+  const get: PlatformClient["get"] = async (target) => objectOf(await send("GET", target));
+
+  const pages: PlatformClient["pages"] = async (first, nextOf) => {
+    const read = new Map<string, JsonObject>();
+    for (let target: string | undefined = first; target !== undefined; ) {
+      if (read.has(target) || read.size === mostPages)
+        throw new Failure(`a list of ${name} repeats a page, or has more than ${mostPages} of them`);
+      const page = await get(target);
+      read.set(target, page);
+      target = nextOf(page);
+    }
+    return [...read.values()];
+  };
+
+  return { get, pages, send };
+}
+
+/** The error does not quote the address, which may hold a password. */
+function parseAddress(address: string, subject: string): URL {
+  const url = URL.parse(address.trim());
+  if (url !== null && /^https?:$/.test(url.protocol)) return url;
+  throw new Failure(`${subject} is not an http or https URL`);
+}
+
+function remedyFor(status: number, source: string): string {
+  if (status < 400) return `Redirects are not followed. Put the API's own address in ${source}.`;
+  if (status === 429 || status >= 500) return "Try again when it has recovered.";
+  return `Check the address and the credentials in ${source}, and what they are allowed to do.`;
+}
