@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { Interrupted } from "./errors.ts";
 
 export interface Clock {
@@ -16,19 +17,17 @@ export const systemClock: Clock = {
   now: () => Date.now(),
   random: () => Math.random(),
   sleep: (milliseconds, signal) =>
-    new Promise((resolve, reject) => {
-      if (signal.aborted) return reject(new Interrupted());
-      const interrupt = (): void => {
-        clearTimeout(timer);
-        reject(new Interrupted());
-      };
-      const timer = setTimeout(
-        () => {
-          signal.removeEventListener("abort", interrupt);
-          resolve();
-        },
-        Math.min(milliseconds, longestTimer),
-      );
-      signal.addEventListener("abort", interrupt, { once: true });
+    setTimeout(Math.min(milliseconds, longestTimer), undefined, { signal }).catch(() => {
+      throw new Interrupted();
     }),
 };
+
+/** Rejects with `Interrupted` once the signal aborts, and leaves the work running. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const interrupt = (): void => reject(new Interrupted());
+    if (signal.aborted) interrupt();
+    signal.addEventListener("abort", interrupt);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", interrupt));
+  });
+}

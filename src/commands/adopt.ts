@@ -1,24 +1,21 @@
 import { Option } from "commander";
 import { inNamespace } from "../base/advice.ts";
-import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
-import { UsageError } from "../base/errors.ts";
+import { dryRunSuffix } from "../base/dry-run.ts";
 import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
 import { labelFor } from "../operators/shared/naming.ts";
 import { quoteForShell } from "../render/escape.ts";
 import { adopt } from "../usecases/adopt/adopt.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
-import { booleanOption, dryRunOption, timeoutOption } from "./flags/common.ts";
+import { booleanOption, dryRunOption, emptyValue, timeoutOption, type WriteFlags } from "./flags/common.ts";
 import { type OutputFlags, outputOption, printResult } from "./views/print.ts";
 
-interface Flags extends OutputFlags {
+interface Flags extends OutputFlags, WriteFlags {
   fromNamespace?: string;
   name?: string;
   externalId?: string;
   class?: string;
   plan?: string;
   broker?: string;
-  dryRun?: DryRun;
-  timeout: number;
 }
 
 export const adoptCommand: CommandSpec = {
@@ -48,11 +45,7 @@ export const adoptCommand: CommandSpec = {
   ],
   async run(context, name: string, flags: Flags) {
     const { fromNamespace, externalId, dryRun, timeout } = flags;
-    if (externalId === "") {
-      throw new UsageError("--external-id is empty", {
-        advice: [{ say: "Check that the variable it comes from is set." }],
-      });
-    }
+    if (externalId === "") throw emptyValue("--external-id");
     if (fromNamespace !== undefined) checkNamespaceName(fromNamespace);
     if (flags.name !== undefined) checkObjectName(flags.name, "instance");
     const { resource, written, closed } = await adopt(await context.useCase(), {

@@ -15,7 +15,7 @@ import {
   secretOption,
 } from "./flags/parameters.ts";
 import { type Named, parseTargets } from "./flags/targets.ts";
-import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "./views/outcome.ts";
+import { type OutcomeFlags, printOutcome } from "./views/outcome.ts";
 import { outputOption } from "./views/print.ts";
 
 interface Flags extends ParameterFlags, OutcomeFlags {
@@ -79,8 +79,7 @@ export const bindCommand: CommandSpec = {
       parameters,
       secretTransforms,
       flags: givenOperatorFlags(command, "binding"),
-      ...toOutcomeOptions(flags),
     };
-    await printOutcome(context, flags, async (listener) => bind(await context.useCase(), request, listener));
+    await printOutcome(context, flags, bind, request);
   },
 };

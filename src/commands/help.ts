@@ -70,10 +70,8 @@ function widthOf({ width = widest }: Surface): number {
 }
 
 function renderProse(text: string, width: number): string {
-  return `${text
-    .split("\n")
-    .flatMap((line) => wrapPlain(line, width))
-    .join("\n")}\n`;
+  const lines = text.split("\n").flatMap((line) => wrapPlain(line, width));
+  return `${lines.join("\n")}\n`;
 }
 
 function alignFlags(flags: Definition[]): Definition[] {

@@ -5,6 +5,8 @@ import { UsageError } from "../base/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { deletionPolicies } from "../operators/interface/retention.ts";
 import { labelFor } from "../operators/shared/naming.ts";
+import type { UseCaseContext } from "../usecases/context.ts";
+import type { OutcomeListener } from "../usecases/outcome.ts";
 import { type ProvisionRequest, provision } from "../usecases/provision/provision.ts";
 import type { RetentionListener, RetentionOptions } from "../usecases/provision/retention.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
@@ -24,7 +26,7 @@ import { type ParameterFlags, parameterOptions, readParameters, secretOption } f
 import { backoffOption, policyFrom } from "./flags/retry.ts";
 import { guidePrompter } from "./provision/guide.ts";
 import { resultOf } from "./set/deletion-policy.ts";
-import { printOutcome, toOutcomeOptions } from "./views/outcome.ts";
+import { printOutcome } from "./views/outcome.ts";
 import { outputOption } from "./views/print.ts";
 
 interface Flags extends ParameterFlags, RetentionOptions, OutputFlags {
@@ -81,7 +83,7 @@ export const provisionCommand: CommandSpec = {
     const parameters = await readParameters(flags, context);
     const { dryRun, deletionPolicy, maxRetries, backoff } = flags;
     // An empty flag, as from an unset variable, is one not given.
-    const request: ProvisionRequest = {
+    const request = {
       name,
       class: flags.class || undefined,
       plan: flags.plan || undefined,
@@ -91,7 +93,6 @@ export const provisionCommand: CommandSpec = {
       byKubeName: flags.kubeName,
       parameters,
       flags: givenOperatorFlags(command, "provisioning"),
-      ...toOutcomeOptions(flags),
       deletionPolicy,
       maxRetries,
       backoff,
@@ -102,9 +103,9 @@ export const provisionCommand: CommandSpec = {
       onRetained: (outcome) => say(`${labelFor(outcome.resource)} ${resultOf(outcome, "retain", dryRun)}`),
     };
     const prompter = context.prompter.available ? guidePrompter(context, command) : undefined;
-    await printOutcome(context, flags, async (listener) =>
-      provision(await context.useCase(flags), request, { ...listener, ...retention }, prompter),
-    );
+    const useCase = (connected: UseCaseContext, whole: ProvisionRequest, listener: OutcomeListener) =>
+      provision(connected, whole, { ...listener, ...retention }, prompter);
+    await printOutcome(context, flags, useCase, request);
   },
 };
 

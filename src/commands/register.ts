@@ -14,7 +14,7 @@ import {
   scopeOption,
   waitOptions,
 } from "./flags/common.ts";
-import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "./views/outcome.ts";
+import { type OutcomeFlags, printOutcome } from "./views/outcome.ts";
 import { outputOption } from "./views/print.ts";
 
 interface Flags extends OutcomeFlags {
@@ -61,12 +61,8 @@ export const registerCommand: CommandSpec = {
       "register acme --url https://broker.example.com --basic-secret acme-auth",
     ],
   ],
-  async run(context, name: string, flags: Flags) {
-    const request = await toRequest(name, flags);
-    await printOutcome(context, flags, async (listener) =>
-      register(await context.useCase(), request, listener),
-    );
-  },
+  run: async (context, name: string, flags: Flags) =>
+    printOutcome(context, flags, register, await toRequest(name, flags)),
 };
 
 function relistBehaviorOption(): Option {
@@ -82,7 +78,7 @@ function relistBehaviorOption(): Option {
   });
 }
 
-async function toRequest(name: string, flags: Flags): Promise<RegisterRequest> {
+async function toRequest(name: string, flags: Flags): Promise<Omit<RegisterRequest, keyof OutcomeFlags>> {
   const { basicSecret, bearerSecret, ca, skipTls, relistBehavior, relistDuration } = flags;
   checkObjectName(name, "broker");
   checkUrl(flags.url);
@@ -116,7 +112,6 @@ async function toRequest(name: string, flags: Flags): Promise<RegisterRequest> {
     planRestrictions: rulesIn(flags.planRestrictions),
     relistBehavior,
     relistDuration,
-    ...toOutcomeOptions(flags),
   };
 }
 

@@ -1,31 +1,28 @@
 import type { Command } from "commander";
-import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
+import { dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import type { RetryPolicy } from "../operators/interface/retry.ts";
 import { labelFor } from "../operators/shared/naming.ts";
 import { retry } from "../usecases/retry/retry.ts";
 import type { RetryResult } from "../usecases/retry/retry-until-ready.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
-import type { Context } from "./cli/context.ts";
 import {
   allNamespacesOption,
   booleanOption,
   dryRunOption,
   selectorOption,
   timeoutOption,
+  type WriteFlags,
   yesOption,
 } from "./flags/common.ts";
 import { policyFrom, retryOptions } from "./flags/retry.ts";
 import { parseOneTarget, refuseNameEverywhere } from "./flags/targets.ts";
 import { retryAll } from "./retry/all.ts";
 
-interface Flags extends RetryPolicy {
+interface Flags extends RetryPolicy, WriteFlags {
   all: boolean;
   allNamespaces: boolean;
   selector?: string;
-  dryRun?: DryRun;
-  timeout: number;
-  yes: boolean;
 }
 
 const results: Record<RetryResult["end"], string> = {
@@ -59,25 +56,22 @@ export const retryCommand: CommandSpec = {
     ["Try three times, each time under a fresh ID", "retry instance/db --max-retries 3 --recreate"],
     ["Make the attempts that are due, everywhere", "retry --all -A"],
   ],
-  run: (context, _name: string | undefined, flags: Flags, command: Command) =>
-    run(command.args, flags, context),
+  async run(context, _name: string | undefined, flags: Flags, { args }: Command) {
+    const { all, allNamespaces, selector, dryRun, timeout } = flags;
+    const options = { overrides: policyFrom(flags), dryRun, timeout };
+    refuseNameEverywhere(args, flags);
+    if (args.length > 0 ? all || selector !== undefined : !all) {
+      throw new UsageError(
+        args.length > 0 ? "a name cannot be used with --all or --selector" : "nothing to retry was named",
+        {
+          advice: [{ say: "Give either KIND/NAME, such as instance/db, or --all." }],
+        },
+      );
+    }
+    if (all) return retryAll(context, { ...options, allNamespaces, selector }, flags.yes);
+
+    const request = { ...options, target: parseOneTarget(args, "instance") };
+    const { resource, end } = await retry(await context.useCase(flags), request);
+    context.io.print(`${labelFor(resource)} ${results[end]}${dryRunSuffix(dryRun)}`);
+  },
 };
-
-async function run(args: string[], flags: Flags, context: Context): Promise<void> {
-  const { all, allNamespaces, selector, dryRun, timeout } = flags;
-  const options = { overrides: policyFrom(flags), dryRun, timeout };
-  refuseNameEverywhere(args, flags);
-  if (args.length > 0 ? all || selector !== undefined : !all) {
-    throw new UsageError(
-      args.length > 0 ? "a name cannot be used with --all or --selector" : "nothing to retry was named",
-      {
-        advice: [{ say: "Give either KIND/NAME, such as instance/db, or --all." }],
-      },
-    );
-  }
-  if (all) return retryAll(context, { ...options, allNamespaces, selector }, flags.yes);
-
-  const request = { ...options, target: parseOneTarget(args, "instance") };
-  const { resource, end } = await retry(await context.useCase(flags), request);
-  context.io.print(`${labelFor(resource)} ${results[end]}${dryRunSuffix(dryRun)}`);
-}

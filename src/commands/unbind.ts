@@ -1,13 +1,11 @@
 import type { Command } from "commander";
-import { UsageError } from "../base/errors.ts";
 import { nounFor } from "../engine/locate.ts";
 import { supported } from "../operators/interface/unsupported.ts";
 import { abandonStuck } from "../usecases/abandon/abandon-stuck.ts";
 import { unbind } from "../usecases/unbind/unbind.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
-import type { Context } from "./cli/context.ts";
 import { runRemoval } from "./cli/run-removal.ts";
-import { listOption } from "./flags/common.ts";
+import { emptyValue, listOption } from "./flags/common.ts";
 import {
   bulkOptions,
   checkRemovalFlags,
@@ -42,25 +40,18 @@ export const unbindCommand: CommandSpec = {
   ],
   run(context, args: string[], flags: Flags, command: Command) {
     // An unset variable in a script must not widen one binding to all of the instance's.
-    if (command.getOptionValueSource("name") === "cli" && flags.name.length === 0)
-      throw new UsageError("--name is empty", {
-        advice: [{ say: "Check that the variable it comes from is set." }],
-      });
+    if (command.getOptionValueSource("name") === "cli" && flags.name.length === 0) throw emptyValue("--name");
     checkRemovalFlags(context, command, [...args, ...flags.name]);
-    return run(context, args, flags);
+    const operators = chosenOperators(context);
+    if (operators.length === 1) for (const { binding } of operators) supported(binding);
+    if (flags.stuck) return runRemoval(context, flags, abandonStuck, stuckRequest(flags, "binding"));
+    const targets = parseTargets(args, "instance");
+    const isBinding = ({ word }: Named): boolean => nounFor(operators, word) === "binding";
+    const names = [...flags.name, ...targets.filter(isBinding).map(({ name }) => name)];
+    return runRemoval(context, flags, unbind, {
+      ...removalRequest(flags),
+      instances: targets.filter((target) => !isBinding(target)),
+      bindings: parseTargets(names.map((name) => `binding/${name}`)),
+    });
   },
 };
-
-function run(context: Context, args: string[], flags: Flags): Promise<void> {
-  const operators = chosenOperators(context);
-  if (operators.length === 1) for (const { binding } of operators) supported(binding);
-  if (flags.stuck) return runRemoval(context, flags, abandonStuck, stuckRequest(flags, "binding"));
-  const targets = parseTargets(args, "instance");
-  const isBinding = ({ word }: Named): boolean => nounFor(operators, word) === "binding";
-  const names = [...flags.name, ...targets.filter(isBinding).map(({ name }) => name)];
-  return runRemoval(context, flags, unbind, {
-    ...removalRequest(flags),
-    instances: targets.filter((target) => !isBinding(target)),
-    bindings: parseTargets(names.map((name) => `binding/${name}`)),
-  });
-}

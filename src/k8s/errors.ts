@@ -51,12 +51,13 @@ export class NotInstalled extends Failure {
 
 /** No complete answer came. */
 export class ConnectionError extends Failure {
-  /** False when nothing was sent, so a write cannot have landed. */
-  readonly sent: boolean;
-
-  constructor(message: string, sent: boolean, explanation?: Explanation) {
+  constructor(
+    message: string,
+    /** False when nothing was sent, so a write cannot have landed. */
+    readonly sent: boolean,
+    explanation?: Explanation,
+  ) {
     super(message, explanation);
-    this.sent = sent;
   }
 }
 

@@ -42,14 +42,10 @@ export function qualifiedPlural(kind: Kind): string {
 /** An object to create. Of `metadata`, nothing but these four fields is taken. */
 export function manifestOf(
   kind: Kind,
-  {
-    name,
-    namespace,
-    labels,
-    annotations,
-  }: Omit<ObjectRef, "kind"> & { labels?: JsonObject; annotations?: JsonObject },
+  metadata: Omit<ObjectRef, "kind"> & { labels?: JsonObject; annotations?: JsonObject },
   spec: JsonObject,
 ): KubeObject {
+  const { name, namespace, labels, annotations } = metadata;
   return {
     apiVersion: apiVersionOf(kind),
     kind: kind.kind,

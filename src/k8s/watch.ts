@@ -1,5 +1,6 @@
 import { second } from "../base/duration.ts";
 import { messageOf } from "../base/errors.ts";
+import { unseenChanges } from "./changes.ts";
 import type { Query, WatchEvent } from "./cluster.ts";
 import { ConnectionError, isStatusError, StatusError } from "./errors.ts";
 import { type Kind, type KubeObject, resourceVersionOf, uidOf } from "./objects.ts";
@@ -115,26 +116,19 @@ async function* poll(
   listed: KubeObject[],
   read: typeof snapshot,
 ): AsyncGenerator<WatchEvent> {
-  const byUid = (objects: KubeObject[]): Map<string, KubeObject> =>
-    new Map(objects.map((each) => [uidOf(each), each]));
-  let known = byUid(listed);
+  const known = new Map(listed.map((object) => [uidOf(object), object]));
   for (let failures = 0; ; ) {
     await source.client.options.clock.sleep(pollInterval, source.stop);
-    let present: Map<string, KubeObject>;
+    let objects: KubeObject[];
     try {
-      present = byUid((await read(source)).objects);
+      ({ objects } = await read(source));
       failures = 0;
     } catch (error) {
       if (!isTransient(error)) throw error;
       warnIfLasting(source, error, ++failures);
       continue;
     }
-    for (const [uid, object] of known) if (!present.has(uid)) yield { type: "deleted", object };
-    for (const [uid, object] of present) {
-      if (resourceVersionOf(known.get(uid) ?? {}) !== resourceVersionOf(object))
-        yield { type: "changed", object };
-    }
-    known = present;
+    yield* unseenChanges({ type: "listed", objects }, known);
   }
 }
 

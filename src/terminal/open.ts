@@ -1,5 +1,6 @@
 import type { Advice, CommandLine } from "../base/advice.ts";
-import { Failure, Interrupted, messageOf } from "../base/errors.ts";
+import { unlessAborted } from "../base/clock.ts";
+import { Failure, messageOf } from "../base/errors.ts";
 import { readTextStream } from "../base/text-file.ts";
 import type { Environment } from "../k8s/options.ts";
 import { escapeText } from "../render/escape.ts";
@@ -65,8 +66,7 @@ export async function openTerminal(streams: Streams, options: TerminalOptions): 
       running.push(progress);
       return progress;
     },
-    readStdin: (expectation) =>
-      Promise.race([readTextStream(streams.stdin, expectation), interruption(signal)]),
+    readStdin: (expectation) => unlessAborted(readTextStream(streams.stdin, expectation), signal),
     close() {
       for (const progress of running) progress.stop();
     },
@@ -78,12 +78,5 @@ function unexpected(error: unknown): Failure {
     advice: [
       { say: "This is a bug in svcat. Please report it, with the output of the same command at -v 6." },
     ],
-  });
-}
-
-function interruption(signal: AbortSignal): Promise<never> {
-  return new Promise((_, reject) => {
-    if (signal.aborted) reject(new Interrupted());
-    signal.addEventListener("abort", () => reject(new Interrupted()), { once: true });
   });
 }

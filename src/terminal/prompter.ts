@@ -48,10 +48,6 @@ export function createPrompter(streams: Streams, signal: AbortSignal): Prompter 
   };
 }
 
-function escapeChoice<T>({ label, description, value }: Choice<T>): {
-  name: string;
-  description?: string;
-  value: T;
-} {
+function escapeChoice({ label, description, value }: Choice<unknown>): object {
   return { name: escapeText(label), description: description && escapeText(description), value };
 }

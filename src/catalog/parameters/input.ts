@@ -1,3 +1,4 @@
+import { refuseMisplacedQuote } from "../../base/csv.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { excerpt } from "../../base/words.ts";
@@ -48,7 +49,7 @@ export function parseAssignments(lines: string[], split = splitItems): Assignmen
   const assignments = new Map<string, Assignment>();
   for (const line of lines) {
     let previous: string | undefined;
-    for (const { text, hasBareComma } of split(line) ?? refuseQuote()) {
+    for (const { text, hasBareComma } of split(line) ?? refuseMisplacedQuote("--param")) {
       if (!isAssignment(text)) throw previous === undefined ? notAnAssignment(text) : unclearComma(previous);
       const equals = text.indexOf("=");
       const name = text.slice(0, equals).trim();
@@ -69,14 +70,7 @@ function notAnAssignment(text: string): UsageError {
   });
 }
 
-// These two leave the value out: it may be a password.
-
-function refuseQuote(): never {
-  throw new UsageError("a value of --param has a misplaced double quote", {
-    advice: [{ say: 'Quote a whole item, and double each quote inside it: "a=1,2","b=""x"""' }],
-  });
-}
-
+/** The value is left out: it may be a password. */
 export function unclearComma(name: string): UsageError {
   return new UsageError(`the text after the parameter ${excerpt(name)} is not of the form NAME=VALUE`, {
     advice: [

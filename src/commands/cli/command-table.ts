@@ -46,41 +46,37 @@ interface Parent extends Pick<CommandSpec, "name" | "aliases" | "summary"> {
   subcommands: CommandSpec[];
 }
 
+function verb(name: string, summary: string, subcommands: CommandSpec[]): Parent {
+  return { name, summary, subcommands };
+}
+
 /** Every command, grouped and ordered as the help shows them. */
 const groups: Record<string, (CommandSpec | Parent)[]> = {
   "Find and inspect": [
     marketplaceCommand,
-    {
-      name: "get",
-      summary: "List brokers, classes, plans, types, instances, bindings or orphans",
-      subcommands: [
-        ...nouns.map(getServicesCommand),
-        getClassesCommand,
-        getPlansCommand,
-        getTypesCommand,
-        getDefaultsCommand,
-        getOrphansCommand,
-      ],
-    },
-    {
-      name: "describe",
-      summary: "Show a broker, class, plan, instance, binding or orphan in detail",
-      subcommands: [
-        ...nouns.map(describeServicesCommand),
-        describeClassCommand,
-        describePlanCommand,
-        describeOrphanCommand,
-      ],
-    },
+    verb("get", "List brokers, classes, plans, types, instances, bindings or orphans", [
+      ...nouns.map(getServicesCommand),
+      getClassesCommand,
+      getPlansCommand,
+      getTypesCommand,
+      getDefaultsCommand,
+      getOrphansCommand,
+    ]),
+    verb("describe", "Show a broker, class, plan, instance, binding or orphan in detail", [
+      ...nouns.map(describeServicesCommand),
+      describeClassCommand,
+      describePlanCommand,
+      describeOrphanCommand,
+    ]),
   ],
   "Use a service": [
     provisionCommand,
     bindCommand,
-    {
-      name: "update",
-      summary: "Change an instance's plan or parameters",
-      subcommands: nouns.filter(({ role }) => role === "instance").map(updateCommand),
-    },
+    verb(
+      "update",
+      "Change an instance's plan or parameters",
+      nouns.filter(({ role }) => role === "instance").map(updateCommand),
+    ),
     resolveCommand,
     waitCommand,
     unbindCommand,
@@ -90,21 +86,9 @@ const groups: Record<string, (CommandSpec | Parent)[]> = {
   "When something is stuck": [
     doctorCommand,
     retryCommand,
-    {
-      name: "touch",
-      summary: "Make the controller look at an instance again",
-      subcommands: [touchInstanceCommand],
-    },
-    {
-      name: "purge",
-      summary: "Delete an abandoned service at its broker",
-      subcommands: [purgeOrphanCommand],
-    },
-    {
-      name: "forget",
-      summary: "Close the record of an abandoned service",
-      subcommands: [forgetOrphanCommand],
-    },
+    verb("touch", "Make the controller look at an instance again", [touchInstanceCommand]),
+    verb("purge", "Delete an abandoned service at its broker", [purgeOrphanCommand]),
+    verb("forget", "Close the record of an abandoned service", [forgetOrphanCommand]),
   ],
   "Run the catalog": [
     registerCommand,
@@ -115,41 +99,21 @@ const groups: Record<string, (CommandSpec | Parent)[]> = {
       aliases: ["relist"],
       subcommands: [syncBrokerCommand],
     },
-    {
-      name: "create",
-      summary: "Copy a class or a plan",
-      subcommands: [createClassCommand, createPlanCommand],
-    },
-    {
-      name: "set",
-      summary: "Set a default or a policy",
-      subcommands: [
-        setDefaultPlanCommand,
-        setClassCommand,
-        setPlanCommand,
-        setDefaultsCommand,
-        setDeletionPolicyCommand,
-        setRetryPolicyCommand,
-      ],
-    },
-    {
-      name: "unset",
-      summary: "Remove a default or a policy",
-      subcommands: [unsetDefaultPlanCommand, unsetRetryPolicyCommand],
-    },
-    {
-      name: "manifests",
-      summary: "Print roles and an admission policy to apply",
-      subcommands: [guardCommand, rbacCommand],
-    },
+    verb("create", "Copy a class or a plan", [createClassCommand, createPlanCommand]),
+    verb("set", "Set a default or a policy", [
+      setDefaultPlanCommand,
+      setClassCommand,
+      setPlanCommand,
+      setDefaultsCommand,
+      setDeletionPolicyCommand,
+      setRetryPolicyCommand,
+    ]),
+    verb("unset", "Remove a default or a policy", [unsetDefaultPlanCommand, unsetRetryPolicyCommand]),
+    verb("manifests", "Print roles and an admission policy to apply", [guardCommand, rbacCommand]),
   ],
   "This program": [
     versionCommand,
-    {
-      name: "install",
-      summary: "Install this program as a kubectl plugin",
-      subcommands: [installPluginCommand],
-    },
+    verb("install", "Install this program as a kubectl plugin", [installPluginCommand]),
     completionCommand,
     optionsCommand,
     helpCommand,
@@ -164,17 +128,17 @@ export function addCommands(program: Command, context: Context, argv?: readonly 
       ? undefined
       : Object.values(groups)
           .flat()
-          .find((verb) => answersTo(verb, first));
-  for (const [heading, verbs] of Object.entries(groups)) {
+          .find((entry) => answersTo(entry, first));
+  for (const [heading, entries] of Object.entries(groups)) {
     program.commandsGroup(heading);
-    for (const verb of verbs.filter((verb) => named === undefined || verb === named)) {
-      if ("run" in verb) {
-        addCommand(program, verb, context);
+    for (const entry of entries.filter((entry) => named === undefined || entry === named)) {
+      if ("run" in entry) {
+        addCommand(program, entry, context);
         continue;
       }
-      const { name, summary, aliases = [], subcommands } = verb;
+      const { name, summary, aliases = [], subcommands } = entry;
       const parent = program.command(name).aliases(aliases).summary(summary);
-      if (argv && !argv.some((word) => answersTo(verb, word))) continue;
+      if (argv && !argv.some((word) => answersTo(entry, word))) continue;
       const only = named && subcommands.find((spec) => answersTo(spec, second));
       for (const spec of only ? [only] : subcommands) addCommand(parent, spec, context);
     }

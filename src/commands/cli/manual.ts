@@ -1,5 +1,7 @@
 // What there is to say about a command. The help and docs/commands.md are two renderings of it.
+
 import type { Command, Option } from "commander";
+import { groupBy } from "../../base/group-by.ts";
 import { listOf } from "../../base/words.ts";
 import { type Example, examplesByCommand } from "./command-spec.ts";
 import { listedSubcommandsOf, programOf, wordsOf } from "./command-tree.ts";
@@ -54,12 +56,9 @@ function operandsOf(command: Command): string[] {
 }
 
 function groupsOf(commands: Command[]): Manual["groups"] {
-  const titleOf = (command: Command): string => command.helpGroup() || "Commands";
-  return [...new Set(commands.map(titleOf))].map((title) => ({
+  return [...groupBy(commands, (command) => command.helpGroup() || "Commands")].map(([title, members]) => ({
     title,
-    entries: commands
-      .filter((command) => titleOf(command) === title)
-      .map((command) => [command.name(), command.summary()]),
+    entries: members.map((command) => [command.name(), command.summary()]),
   }));
 }
 

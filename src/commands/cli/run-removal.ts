@@ -2,8 +2,8 @@ import type { UseCaseContext } from "../../usecases/context.ts";
 import type { RemovalListener } from "../../usecases/removal/remove.ts";
 import type { RemovalFlags } from "../flags/removal.ts";
 import { removalView } from "../views/removal.ts";
+import { collectErrors } from "./already-reported.ts";
 import type { Context } from "./context.ts";
-import { collectErrors } from "./error-collector.ts";
 
 /** Runs a use case that removes objects, and prints each outcome as it comes. */
 export async function runRemoval<Request>(

@@ -1,5 +1,6 @@
 import { Option } from "commander";
-import { splitCsv } from "../../base/csv.ts";
+import { refuseMisplacedQuote, splitCsv } from "../../base/csv.ts";
+import type { DryRun } from "../../base/dry-run.ts";
 import { formatDuration, minute, parseDuration, second } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
@@ -7,17 +8,23 @@ import { defaultStuckAfter } from "../../engine/diagnose.ts";
 
 export type ScopeFlag = "all" | "cluster" | "namespace";
 
-export interface WaitFlags {
-  wait: boolean;
+/** What most commands that write take. */
+export interface WriteFlags {
+  dryRun?: DryRun;
   /** Milliseconds; `Infinity` for no limit. */
   timeout: number;
-  /** Milliseconds. Waiting follows a watch, so this is only accepted. */
-  interval: number;
+  yes?: boolean;
 }
 
 export function invalidValue(option: Option, value: string, expected: string): UsageError {
   return new UsageError(`invalid value "${value}" for ${option.long}`, {
     advice: [{ say: `Give ${expected}.` }],
+  });
+}
+
+export function emptyValue(what: string): UsageError {
+  return new UsageError(`${what} is empty`, {
+    advice: [{ say: "Check that the variable it comes from is set." }],
   });
 }
 
@@ -37,16 +44,10 @@ export function choiceOption(flags: string, description: string, choices: readon
 /** Repeatable and comma-separated, with CSV quoting. An empty array when not given. */
 export function listOption(flags: string, description: string): Option {
   const option = new Option(flags, description).default([]);
-  return option.argParser((line, earlier: string[]) => {
-    const values = splitCsv(line);
-    // The value is left out of the message: it may be a password.
-    if (values === undefined) {
-      throw new UsageError(`a value of ${option.long} has a misplaced double quote`, {
-        advice: [{ say: 'Quote a whole item, and double each quote inside it: "a=1,2","b=""x"""' }],
-      });
-    }
-    return [...earlier, ...values];
-  });
+  return option.argParser((line, earlier: string[]) => [
+    ...earlier,
+    ...(splitCsv(line) ?? refuseMisplacedQuote(`${option.long}`)),
+  ]);
 }
 
 /** Repeatable, and each value is taken whole. An empty array when not given. */

@@ -1,5 +1,4 @@
 import { type Command, Option } from "commander";
-import type { DryRun } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import { defaultStuckAfter } from "../../engine/diagnose.ts";
 import type { Role } from "../../operators/interface/kinds.ts";
@@ -15,19 +14,19 @@ import {
   ignoreNotFoundOption,
   olderThanOption,
   selectorOption,
-  type WaitFlags,
+  type WriteFlags,
   waitOptions,
   yesOption,
 } from "./common.ts";
 import { refuseNameEverywhere } from "./targets.ts";
 
-export interface RemovalFlags extends WaitFlags {
+export interface RemovalFlags extends WriteFlags {
+  wait: boolean;
   abandon: boolean;
   yes: boolean;
   reason?: string;
   keepSecret?: boolean;
   ignoreNotFound: boolean;
-  dryRun?: DryRun;
   stuck?: boolean;
   allNamespaces?: boolean;
   olderThan?: number;

@@ -22,13 +22,8 @@ export const retryOptions = [
   booleanOption("--recreate", "Use a new object with a fresh ID, for a broker that will not reuse one"),
 ];
 
-export function policyFrom({
-  maxRetries,
-  backoff,
-  maxBackoff,
-  recreate,
-  reconcileInterval,
-}: RetryPolicy): RetryPolicy {
+export function policyFrom(flags: RetryPolicy): RetryPolicy {
+  const { maxRetries, backoff, maxBackoff, recreate, reconcileInterval } = flags;
   const delays = {
     "--backoff": backoff,
     "--max-backoff": maxBackoff,

@@ -3,6 +3,7 @@ import { nounFor, type ResourceName, sourcesFor } from "../../engine/locate.ts";
 import type { Operator } from "../../operators/operator.ts";
 import { operators } from "../../operators/registry.ts";
 import type { Context } from "../cli/context.ts";
+import { emptyValue } from "./common.ts";
 
 export type Named = Omit<ResourceName, "namespace">;
 
@@ -22,11 +23,7 @@ export function parseTargets(args: string[], defaultWord?: string): Named[] {
   const named = leadsWithKind
     ? rest.map((name) => ({ word: first, name }))
     : args.map((arg) => parseTarget(arg, defaultWord));
-  if (named.some(({ name }) => name === "")) {
-    throw new UsageError("a name is empty", {
-      advice: [{ say: "Check that the variable it comes from is set." }],
-    });
-  }
+  if (named.some(({ name }) => name === "")) throw emptyValue("a name");
   return [...new Map(named.map((target) => [`${target.word}/${target.name}`, target])).values()];
 }
 

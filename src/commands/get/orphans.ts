@@ -4,7 +4,7 @@ import { count } from "../../base/words.ts";
 import { formatPrice, type Priced } from "../../catalog/costs.ts";
 import { estimateMonthly, formatTotal } from "../../catalog/estimate.ts";
 import { describeHolders, isHeld, warnOfUnchecked } from "../../engine/holders.ts";
-import type { OrphanedService } from "../../engine/ledger/orphan-services.ts";
+import type { OrphanedService } from "../../engine/ledger/orphan-names.ts";
 import { idsOf } from "../../engine/ledger/record.ts";
 import { renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";

@@ -6,8 +6,8 @@ import { filled, renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
 import { showConsequences } from "../../usecases/confirm-consequences.ts";
 import { type PurgePreview, type PurgeRequest, purge } from "../../usecases/purge/purge.ts";
+import { collectErrors } from "../cli/already-reported.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
-import { collectErrors } from "../cli/error-collector.ts";
 import { requireAnswerable } from "../cli/use-case-context.ts";
 import { dryRunOption, ignoreNotFoundOption, timeoutOption, yesOption } from "../flags/common.ts";
 

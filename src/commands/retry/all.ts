@@ -11,7 +11,7 @@ import { AlreadyReported } from "../cli/already-reported.ts";
 import type { Context } from "../cli/context.ts";
 
 /** An object that is refused, or has reached its limit, is reported but is no failure of this run. */
-export async function retryAll(context: Context, request: RetryDueRequest, yes: boolean): Promise<void> {
+export async function retryAll(context: Context, request: RetryDueRequest, yes?: boolean): Promise<void> {
   const { io } = context;
   const prefixOf = ({ object }: Resource): string =>
     request.allNamespaces ? `${namespaceOf(object)}: ` : "";

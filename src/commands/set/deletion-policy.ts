@@ -5,16 +5,11 @@ import { listOf } from "../../base/words.ts";
 import { type DeletionPolicy, deletionPolicies } from "../../operators/interface/retention.ts";
 import { type PolicyOutcome, setDeletionPolicy } from "../../usecases/retention/set-deletion-policy.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
-import type { Context } from "../cli/context.ts";
-import { dryRunOption, timeoutOption, yesOption } from "../flags/common.ts";
+import { dryRunOption, timeoutOption, type WriteFlags, yesOption } from "../flags/common.ts";
 import { parseOneTarget } from "../flags/targets.ts";
 import { type OutputFlags, outputOption, printResult } from "../views/print.ts";
 
-interface Flags extends OutputFlags {
-  dryRun?: DryRun;
-  timeout: number;
-  yes: boolean;
-}
+type Flags = OutputFlags & WriteFlags;
 
 export const setDeletionPolicyCommand: CommandSpec = {
   name: "deletion-policy",
@@ -29,23 +24,20 @@ export const setDeletionPolicyCommand: CommandSpec = {
     ["Let a database outlive its instance", "set deletion-policy instance/db retain"],
     ["Have it deleted with its instance again", "set deletion-policy instance/db delete"],
   ],
-  run: (context, _name: string, _policy: string, flags: Flags, command: Command) =>
-    run(command.args, flags, context),
+  async run(context, _name: string, _policy: string, flags: Flags, { args }: Command) {
+    const word = args.at(-1) ?? "";
+    const policy = deletionPolicies.find((known) => known === word.toLowerCase());
+    if (policy === undefined) {
+      throw new UsageError(`"${word}" is not a deletion policy`, {
+        advice: [{ say: `End the command with ${listOf(deletionPolicies, "or")}.` }],
+      });
+    }
+    const { dryRun, timeout } = flags;
+    const request = { target: parseOneTarget(args.slice(0, -1), "instance"), policy, dryRun, timeout };
+    const outcome = await setDeletionPolicy(await context.useCase(flags), request);
+    await printResult(context, flags, outcome.resource, resultOf(outcome, policy, dryRun));
+  },
 };
-
-async function run(args: string[], flags: Flags, context: Context): Promise<void> {
-  const word = args.at(-1) ?? "";
-  const policy = deletionPolicies.find((known) => known === word.toLowerCase());
-  if (policy === undefined) {
-    throw new UsageError(`"${word}" is not a deletion policy`, {
-      advice: [{ say: `End the command with ${listOf(deletionPolicies, "or")}.` }],
-    });
-  }
-  const { dryRun, timeout } = flags;
-  const request = { target: parseOneTarget(args.slice(0, -1), "instance"), policy, dryRun, timeout };
-  const outcome = await setDeletionPolicy(await context.useCase(flags), request);
-  await printResult(context, flags, outcome.resource, resultOf(outcome, policy, dryRun));
-}
 
 export function resultOf(
   { changed }: PolicyOutcome,

@@ -1,19 +1,16 @@
 import type { Command } from "commander";
-import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
+import { dryRunSuffix } from "../../base/dry-run.ts";
 import type { RetryPolicy } from "../../operators/interface/retry.ts";
 import { describePolicy } from "../../usecases/retry/describe.ts";
 import { setRetryPolicy } from "../../usecases/retry/set-retry-policy.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import type { Context } from "../cli/context.ts";
-import { dryRunOption, durationOption, timeoutOption } from "../flags/common.ts";
+import { dryRunOption, durationOption, timeoutOption, type WriteFlags } from "../flags/common.ts";
 import { policyFrom, retryOptions } from "../flags/retry.ts";
 import { parseOneTarget } from "../flags/targets.ts";
 import { type OutputFlags, outputOption, printResult } from "../views/print.ts";
 
-interface Flags extends OutputFlags, RetryPolicy {
-  dryRun?: DryRun;
-  timeout: number;
-}
+type Flags = OutputFlags & RetryPolicy & WriteFlags;
 
 export const setRetryPolicyCommand: CommandSpec = {
   name: "retry-policy",

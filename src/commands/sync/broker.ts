@@ -1,13 +1,10 @@
 import { syncBroker } from "../../usecases/catalog/brokers.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import { dryRunOption, type ScopeFlag, scopeOption, waitOptions, yesOption } from "../flags/common.ts";
-import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "../views/outcome.ts";
+import { type OutcomeFlags, printOutcome } from "../views/outcome.ts";
 import { outputOption } from "../views/print.ts";
 
-interface Flags extends OutcomeFlags {
-  scope: ScopeFlag;
-  yes: boolean;
-}
+type Flags = OutcomeFlags & { scope: ScopeFlag };
 
 export const syncBrokerCommand: CommandSpec = {
   name: "broker",
@@ -17,14 +14,7 @@ export const syncBrokerCommand: CommandSpec = {
   options: () => [scopeOption("all"), dryRunOption(), yesOption, outputOption, ...waitOptions],
   examples: [["Pick up a broker's new plans", "sync broker acme --wait"]],
   async run(context, name: string, flags: Flags) {
-    const request = {
-      name,
-      scope: flags.scope,
-      ...toOutcomeOptions(flags),
-      explicitNamespace: context.globals().namespace,
-    };
-    await printOutcome(context, flags, async (listener) =>
-      syncBroker(await context.useCase(flags), request, listener),
-    );
+    const request = { name, scope: flags.scope, explicitNamespace: context.globals().namespace };
+    await printOutcome(context, flags, syncBroker, request);
   },
 };

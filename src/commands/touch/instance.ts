@@ -2,7 +2,7 @@ import { touch } from "../../usecases/update/update.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import { dryRunOption, waitOptions } from "../flags/common.ts";
 import { parseNameOf } from "../flags/targets.ts";
-import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "../views/outcome.ts";
+import { type OutcomeFlags, printOutcome } from "../views/outcome.ts";
 import { outputOption } from "../views/print.ts";
 
 export const touchInstanceCommand: CommandSpec = {
@@ -15,8 +15,6 @@ export const touchInstanceCommand: CommandSpec = {
   operands: "<name>",
   options: () => [...waitOptions, dryRunOption(), outputOption],
   examples: [["Pass on a change to a parameter Secret", "touch instance db --wait"]],
-  async run(context, name: string, flags: OutcomeFlags) {
-    const request = { target: parseNameOf("instance", name), ...toOutcomeOptions(flags) };
-    await printOutcome(context, flags, async (listener) => touch(await context.useCase(), request, listener));
-  },
+  run: (context, name: string, flags: OutcomeFlags) =>
+    printOutcome(context, flags, touch, { target: parseNameOf("instance", name) }),
 };

@@ -8,7 +8,7 @@ import { dryRunOption, listOption, waitOptions, yesOption } from "../flags/commo
 import type { Noun } from "../flags/nouns.ts";
 import { type ParameterFlags, parameterOptions, readParameters, secretOption } from "../flags/parameters.ts";
 import { type Named, parseNameOf } from "../flags/targets.ts";
-import { type OutcomeFlags, printOutcome, toOutcomeOptions } from "../views/outcome.ts";
+import { type OutcomeFlags, printOutcome } from "../views/outcome.ts";
 import { outputOption } from "../views/print.ts";
 
 interface Flags extends ParameterFlags, OutcomeFlags {
@@ -55,7 +55,6 @@ async function run(target: Named, flags: Flags, context: Context): Promise<void>
     plan: flags.plan || undefined,
     parameters,
     unset: flags.unsetParam.map((each) => each.trim()),
-    ...toOutcomeOptions(flags),
   };
   if (request.plan === undefined && request.unset.length === 0 && !hasParameters(parameters)) {
     throw new UsageError("nothing to change was named", {
@@ -65,7 +64,5 @@ async function run(target: Named, flags: Flags, context: Context): Promise<void>
   const both = parameters.assignments.find((assignment) => request.unset.includes(assignment.name));
   if (both !== undefined) throw new UsageError(`the parameter ${both.name} is both set and unset`);
 
-  await printOutcome(context, flags, async (listener) =>
-    update(await context.useCase(flags), request, listener),
-  );
+  await printOutcome(context, flags, update, request);
 }

@@ -1,4 +1,4 @@
-import type { OrphanedService } from "../../engine/ledger/orphan-services.ts";
+import type { OrphanedService } from "../../engine/ledger/orphan-names.ts";
 import { nameOf, namespaceOf } from "../../k8s/objects.ts";
 
 /** The record, with what is known of its object and of the service's other holders. */

@@ -4,39 +4,42 @@ import type { Origin } from "../../catalog/parameters/merge.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import { renderTable } from "../../render/table.ts";
+import type { UseCaseContext } from "../../usecases/context.ts";
 import type { OutcomeListener, OutcomeOptions } from "../../usecases/outcome.ts";
 import { formatValue } from "../../usecases/provision/create.ts";
 import type { Context } from "../cli/context.ts";
 import { isForPeople, type OutputFlags } from "../flags/output.ts";
 import { printData } from "./print.ts";
 
-export type OutcomeFlags = OutputFlags & OutcomeOptions;
+export type OutcomeFlags = OutputFlags & OutcomeOptions & { yes?: boolean };
 
-export function toOutcomeOptions({ dryRun, wait, timeout }: OutcomeFlags): OutcomeOptions {
-  return { dryRun, wait, timeout };
-}
-
-/** Prints what a use case does to one object. Under `-o`, stdout is kept for the object as it ends up. */
-export async function printOutcome(
+/** Runs a use case that creates or changes one object. Under `-o`, stdout is kept for the object as it ends up. */
+export async function printOutcome<Request>(
   context: Context,
   flags: OutcomeFlags,
-  run: (listener: OutcomeListener) => Promise<Resource>,
+  useCase: (context: UseCaseContext, request: Request, listener: OutcomeListener) => Promise<Resource>,
+  request: NoInfer<Omit<Request, keyof OutcomeOptions>>,
 ): Promise<void> {
   const { io } = context;
+  const { dryRun, wait, timeout } = flags;
   const [say, show, surface] = isForPeople(flags)
     ? [io.print, io.printRendered, io.stdout]
     : [io.tell, io.tellRendered, io.stderr];
-  const final = await run({
-    async onOutcome({ resource, result, origins = [], changes = [] }) {
-      say(`${labelFor(resource)} ${result}${dryRunSuffix(flags.dryRun)}`);
-      if (!flags.dryRun) return;
-      if (origins.length > 0) show(await renderTable(originColumns, origins, surface));
-      if (changes.length > 0) show(await renderTable(changeColumns, changes, surface));
+  const final = await useCase(
+    await context.useCase(flags),
+    { ...request, dryRun, wait, timeout } as Request,
+    {
+      async onOutcome({ resource, result, origins = [], changes = [] }) {
+        say(`${labelFor(resource)} ${result}${dryRunSuffix(dryRun)}`);
+        if (!dryRun) return;
+        if (origins.length > 0) show(await renderTable(originColumns, origins, surface));
+        if (changes.length > 0) show(await renderTable(changeColumns, changes, surface));
+      },
+      onReady(resource) {
+        if (isForPeople(flags)) io.print(`${labelFor(resource)} is ready`);
+      },
     },
-    onReady(resource) {
-      if (isForPeople(flags)) io.print(`${labelFor(resource)} is ready`);
-    },
-  });
+  );
   await printData(context, flags, final.object, [labelFor(final)]);
 }
 

@@ -1,7 +1,7 @@
 // What an orphan is called on the command line: `db`, `binding/db` or `db@1a2b3c4d`, each also after `orphan/`.
 
 import { inNamespace } from "../../base/advice.ts";
-import { type HolderIndex, isOrphan, isSameService } from "../holders.ts";
+import { activeHolders, type HolderIndex, type Holders, isOrphan, isSameService } from "../holders.ts";
 import type { Orphan } from "./orphans.ts";
 import { type LedgerRecord, labelOfRecord } from "./record.ts";
 
@@ -44,4 +44,16 @@ export async function argumentsForOrphan(index: HolderIndex, orphan: Orphan): Pr
 
 export function isInstance({ source }: Orphan): boolean {
   return source?.kind.role === "instance";
+}
+
+/** One orphaned service, under the record that speaks for it. */
+export interface OrphanedService extends Orphan {
+  /** As the command line takes it. */
+  name: string;
+  others: Holders;
+}
+
+export async function orphanedService(index: HolderIndex, orphan: Orphan): Promise<OrphanedService> {
+  const [name, others] = await Promise.all([nameOfOrphan(index, orphan), index.othersOf(orphan)]);
+  return { ...orphan, name, others: activeHolders(others) };
 }

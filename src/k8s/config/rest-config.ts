@@ -1,11 +1,12 @@
 // Which server, as whom, in which namespace: kubectl's rules for flags over a kubeconfig over a pod's mounts.
 
+import { existsSync } from "node:fs";
+import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { kubectl } from "../../base/advice.ts";
 import { Failure, UsageError } from "../../base/errors.ts";
 import type { ConnectionFlags } from "../cluster.ts";
 import type { ClientOptions } from "../options.ts";
 import type { Cluster, User } from "./entries.ts";
-import { inClusterConfig } from "./in-cluster.ts";
 import { type LoadedConfig, loadKubeconfig } from "./kubeconfig.ts";
 import { Section } from "./section.ts";
 
@@ -48,6 +49,25 @@ export async function loadRestConfig(flags: ConnectionFlags, options: ClientOpti
       username: flags.username || user.username,
       password: flags.password || user.password,
     },
+  };
+}
+
+/** A pod's API server, service account and namespace. Undefined outside a pod. */
+function inClusterConfig({
+  env,
+  podRoot,
+}: ClientOptions): { cluster: Cluster; user: User; namespace?: string } | undefined {
+  if (!env.KUBERNETES_SERVICE_HOST || !env.KUBERNETES_SERVICE_PORT) return undefined;
+  const config = new KubeConfig();
+  config.loadFromCluster(podRoot);
+  const cluster = config.getCurrentCluster();
+  const tokenFile = config.getCurrentUser()?.authProvider.config.tokenFile;
+  if (!cluster || !existsSync(tokenFile)) return undefined;
+  return {
+    // client-node turns TLS off for ports such as 8080, and keeps the newline of the namespace file.
+    cluster: { ...cluster, server: cluster.server.replace(/^http:/, "https:") },
+    user: { name: "", tokenFile },
+    namespace: env.POD_NAMESPACE || config.getContexts()[0]?.namespace?.trim(),
   };
 }
 

@@ -1,7 +1,8 @@
 // Requests to one API server as one user: credentials, warnings, the log, retries and the timeout.
 
+import { unlessAborted } from "../../base/clock.ts";
 import { formatDuration, second } from "../../base/duration.ts";
-import { Interrupted, messageOf, TimedOut } from "../../base/errors.ts";
+import { messageOf, TimedOut } from "../../base/errors.ts";
 import type { CredentialSource } from "../auth/credentials.ts";
 import { impersonationHeaders } from "../auth/impersonation.ts";
 import type { Credential } from "../auth/token.ts";
@@ -93,6 +94,7 @@ export function openClient(
     let renewals = 0;
     let lastError: unknown;
     while (timedOut === undefined) {
+      // Several requests share one sign-in, so one that is stopped leaves it running.
       const credential = await unlessAborted(credentials.current(), signal);
       deadline ??= clock.now() + timeout;
       const left = Math.max(deadline - clock.now(), 1);
@@ -140,14 +142,4 @@ function warningsIn({ headers }: Response): string[] {
   const text = Buffer.from(headers.warning ?? "", "latin1").toString();
   const warnings = [...text.matchAll(/(?:^|, *)299 \S+ "((?:[^"\\]|\\.)*)"/g)];
   return warnings.map(([, quoted = ""]) => quoted.replace(/\\(.)/g, "$1"));
-}
-
-/** Several requests share one sign-in, so one that is stopped leaves it running. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const interrupt = (): void => reject(new Interrupted());
-    if (signal.aborted) interrupt();
-    signal.addEventListener("abort", interrupt);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", interrupt));
-  });
 }

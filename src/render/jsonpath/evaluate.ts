@@ -1,6 +1,6 @@
 import { Failure } from "../../base/errors.ts";
 import { isObject } from "../../base/values.ts";
-import type { Comparison, Path, Step } from "./syntax.ts";
+import type { Comparison, Path, Step } from "./parse.ts";
 
 /** Each `..` or union can multiply the matches, so a short path could otherwise fill the memory. */
 const mostMatches = 1_000_000;

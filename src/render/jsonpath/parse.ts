@@ -1,6 +1,26 @@
 // kubectl's dialect of JSONPath, which is not that of RFC 9535.
 import { UsageError } from "../../base/errors.ts";
-import type { Comparison, Path, Step, Template } from "./syntax.ts";
+
+export type Comparison = "==" | "!=" | "<" | "<=" | ">" | ">=";
+
+export type Step =
+  | { type: "field"; name: string }
+  | { type: "children" }
+  | { type: "descendants" }
+  | { type: "index"; index: number }
+  | { type: "slice"; start: number | undefined; end: number | undefined; stride: number }
+  | { type: "union"; paths: Path[] }
+  | { type: "filter"; left: Path; test?: { comparison: Comparison; right: Path } }
+  | { type: "literal"; value: string | number | boolean };
+
+export type Path = Step[];
+
+export type Part =
+  | { type: "text"; text: string }
+  | { type: "path"; path: Path }
+  | { type: "range"; path: Path; body: Template };
+
+export type Template = Part[];
 
 const longestSource = 4096;
 const deepestNesting = 16;
@@ -11,10 +31,8 @@ const escapes: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", 
 
 class Scanner {
   private position = 0;
-  readonly source: string;
 
-  constructor(source: string) {
-    this.source = source;
+  constructor(readonly source: string) {
     if (source.length > longestSource) {
       throw new UsageError(`a JSONPath may have at most ${longestSource} characters`);
     }

@@ -1,7 +1,7 @@
 import { isObject } from "../../base/values.ts";
 import { escapeBlock, escapeQuoted } from "../escape.ts";
 import { select, sortedEntries } from "./evaluate.ts";
-import type { Template } from "./syntax.ts";
+import type { Template } from "./parse.ts";
 
 /** No newline is added, as in kubectl. A value keeps its own newlines and tabs, and no other control character. */
 export function renderTemplate(template: Template, root: unknown): string {

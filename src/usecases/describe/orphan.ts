@@ -1,6 +1,6 @@
 import { type CommandLine, inNamespace, svcat } from "../../base/advice.ts";
 import { type HolderIndex, hasSameName, isOrphan, isSameHolder, serviceOf } from "../../engine/holders.ts";
-import { type OrphanedService, orphanedService } from "../../engine/ledger/orphan-services.ts";
+import { type OrphanedService, orphanedService } from "../../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
 import { adoptionArguments, canBeAdopted } from "../../engine/namesakes.ts";
 import { isUnsupported } from "../../operators/interface/unsupported.ts";

@@ -1,3 +1,4 @@
+import { inParallel } from "../../base/in-parallel.ts";
 import { rootOf } from "../../engine/diagnose.ts";
 import {
   activeHolders,
@@ -6,11 +7,12 @@ import {
   type HolderIndex,
   isHeld,
 } from "../../engine/holders.ts";
-import { uidOf } from "../../k8s/objects.ts";
+import { findNamesakes } from "../../engine/namesakes.ts";
+import { createdAt, isTerminating, uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { abandonAdvice } from "../../operators/shared/deletion-advice.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
-import type { Finding } from "./findings.ts";
+import { type Finding, findingFor } from "./findings.ts";
 import { isBeingDeleted } from "./last-resort.ts";
 
 /** Amends each finding's advice by what is recorded, and by who else holds its services. Reads only if it must. */
@@ -59,4 +61,21 @@ async function protectSharedServices(finding: Finding, index: HolderIndex): Prom
     ),
   );
   return { ...finding, severity: "problem", advice, lastResorts: [] };
+}
+
+/** A new, empty service under an orphan's name looks healthy, as after a chart is uninstalled and installed again. */
+export async function namesakeFindings(resources: Resource[], index: HolderIndex): Promise<Finding[]> {
+  const instances = resources.filter(
+    ({ kind, object }) => kind.role === "instance" && !isTerminating(object),
+  );
+  const findings = await inParallel(instances, async (resource) =>
+    (await findNamesakes(index, resource)).map(({ summary, advice }): Finding => {
+      const cause = { code: "orphan-namesake", summary, advice };
+      const status = resource.operator.status(resource);
+      const age = index.reader.now - (createdAt(resource.object) ?? index.reader.now);
+      const affected = [{ resource, status, cause, age, young: false, waitsFor: [] }];
+      return { ...findingFor(cause, `${labelFor(resource)}: ${summary}`), affected };
+    }),
+  );
+  return findings.flat();
 }

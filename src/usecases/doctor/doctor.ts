@@ -10,9 +10,8 @@ import { isTerminating, qualifiedPlural, refOf } from "../../k8s/objects.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
-import { consultLedger } from "./consult-ledger.ts";
+import { consultLedger, namesakeFindings } from "./consult-ledger.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
-import { namesakeFindings } from "./namesakes.ts";
 import { emptyNamespaceFindings, terminatingAges, terminatingNamespaceFindings } from "./namespaces.ts";
 import { sayWhichOperator } from "./which-operator.ts";
 

@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { isOrphan, keyOfHolder, primaryOrphanOf } from "../../engine/holders.ts";
-import { type OrphanedService, orphanedService } from "../../engine/ledger/orphan-services.ts";
+import { type OrphanedService, orphanedService } from "../../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
 import type { UseCaseContext } from "../context.ts";
 import { isOfChosenOperator, readLedger, requireOrphan } from "../find-orphan.ts";

@@ -7,13 +7,15 @@ import {
   type Source,
   sourcesFor,
 } from "../../engine/locate.ts";
+import type { Session } from "../../engine/session.ts";
 import { selectByName } from "../../engine/watch.ts";
-import { nameOf } from "../../k8s/objects.ts";
+import { unseenChanges } from "../../k8s/changes.ts";
+import type { Query } from "../../k8s/cluster.ts";
+import { type KubeObject, nameOf } from "../../k8s/objects.ts";
 import type { ServiceKind } from "../../operators/interface/kinds.ts";
 import type { Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { finishRows, pickRow, type Row, type RowOptions } from "./rows.ts";
-import { watchSources } from "./watch.ts";
 
 export interface GetRequest extends RowOptions {
   noun: string;
@@ -90,4 +92,37 @@ async function select(context: UseCaseContext, request: GetRequest): Promise<Sel
     return resource ?? [];
   });
   return { sources, pick, named: found.flat() };
+}
+
+interface ResourceEvent {
+  resource: Resource;
+  gone: boolean;
+}
+
+/** Shows the present objects and then each change, until the session is interrupted. */
+async function watchSources(
+  session: Session,
+  sources: Source[],
+  query: Query,
+  show: (events: ResourceEvent[]) => Promise<void>,
+): Promise<void> {
+  const stop = new AbortController();
+  // One at a time, so that the rows of two kinds do not interleave.
+  let shown = Promise.resolve();
+  const listWatch = async (source: Source): Promise<void> => {
+    const known = new Map<string, KubeObject>();
+    for await (const change of session.cluster.listWatch(source.kind, query, stop.signal)) {
+      const events = unseenChanges(change, known).map(({ type, object }) => ({
+        resource: { ...source, object },
+        gone: type === "deleted",
+      }));
+      shown = shown.then(() => show(events));
+      await shown;
+    }
+  };
+  try {
+    await Promise.all(sources.map(listWatch));
+  } finally {
+    stop.abort();
+  }
 }
