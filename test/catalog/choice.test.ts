@@ -6,7 +6,7 @@ import {
   conflictingDefaults,
   winnersAmong,
   winningRank,
-} from "../../src/catalog/conflicting-defaults.ts";
+} from "../../src/catalog/marking-defaults.ts";
 import { CatalogForbidden, selectFrom } from "../../src/catalog/selection.ts";
 import { declaredType, typesOf } from "../../src/catalog/service-types.ts";
 import { anyCatalog, catalogOf, runs } from "./catalogs.ts";

@@ -1,6 +1,5 @@
 import { changeOne } from "../../base/bulk.ts";
 import { count, listOf } from "../../base/words.ts";
-import { conflictingDefaults, winningRank } from "../../catalog/conflicting-defaults.ts";
 import {
   catalogAfter,
   describeChange,
@@ -10,6 +9,7 @@ import {
   settingsIn,
 } from "../../catalog/edits.ts";
 import { type Catalog, type Entry, keyOf, type PlanEntry, scopeOf, titleOf } from "../../catalog/entries.ts";
+import { conflictingDefaults, winningRank } from "../../catalog/marking-defaults.ts";
 import { isEqual } from "../../catalog/parameters/compare.ts";
 import { runSteps } from "../../engine/run-steps.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";

@@ -2,9 +2,9 @@ import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import type { Reporter } from "../../base/reporter.ts";
 import { whyNoPlan } from "../../catalog/choice.ts";
-import { conflictBetween, conflictingDefaults } from "../../catalog/conflicting-defaults.ts";
 import { aliasClashes, summarizeTypes } from "../../catalog/conflicts.ts";
 import { type Catalog, keyOf, type PlanEntry, pathOf, scopeOf, titleOf } from "../../catalog/entries.ts";
+import { conflictBetween, conflictingDefaults } from "../../catalog/marking-defaults.ts";
 import { withdrawn } from "../../catalog/selection.ts";
 
 /** Throws if the edits, taken together, would leave the catalog contradicting itself. */

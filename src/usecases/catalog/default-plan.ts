@@ -1,6 +1,5 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
-import { conflictingDefaults } from "../../catalog/conflicting-defaults.ts";
 import { isDamaged } from "../../catalog/edits.ts";
 import {
   argumentsOf,
@@ -14,6 +13,7 @@ import {
   titleOf,
 } from "../../catalog/entries.ts";
 import { lookUp } from "../../catalog/lookup.ts";
+import { conflictingDefaults } from "../../catalog/marking-defaults.ts";
 import { plansOfType, within } from "../../catalog/selection.ts";
 import { declaredType, normalType } from "../../catalog/service-types.ts";
 import type { Session } from "../../engine/session.ts";

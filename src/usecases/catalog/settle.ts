@@ -1,8 +1,8 @@
 import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
-import { conflictingDefaults, winnersAmong } from "../../catalog/conflicting-defaults.ts";
 import { keyOf, type PlanEntry, pathOf, titleOf } from "../../catalog/entries.ts";
+import { conflictingDefaults, winnersAmong } from "../../catalog/marking-defaults.ts";
 import type { Session } from "../../engine/session.ts";
 import { isStatusError, mayHaveLanded } from "../../k8s/errors.ts";
 import { refOf } from "../../k8s/objects.ts";

@@ -2,7 +2,6 @@ import { svcat } from "../../../base/advice.ts";
 import { groupBy } from "../../../base/group-by.ts";
 import { listOf } from "../../../base/words.ts";
 import { clearSetting } from "../../../catalog/clearing.ts";
-import { conflictBetween, conflictingDefaults, winnersAmong } from "../../../catalog/conflicting-defaults.ts";
 import { type AliasClash, aliasClashes } from "../../../catalog/conflicts.ts";
 import {
   argumentsOf,
@@ -13,6 +12,7 @@ import {
   pathOf,
   titleOf,
 } from "../../../catalog/entries.ts";
+import { conflictBetween, conflictingDefaults, winnersAmong } from "../../../catalog/marking-defaults.ts";
 import type { AuditFinding } from "../../interface/diagnosis.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import { instanceKind, scopes } from "../kinds.ts";
@@ -54,7 +54,7 @@ function defaultConflictFinding(plans: PlanEntry[]): AuditFinding[] {
     return [...contests].map(([contest, conflicts]) => ({
       subject: locatedTitle(winner, contest),
       cause: {
-        code: "conflicting-defaults",
+        code: "marking-defaults",
         summary: `${listOf([winner, ...conflicts].map(pathOf).sort())} are each marked as the default, so none is chosen`,
         advice: [
           { say: "Keep one, for example:", run: svcat("set", "default-plan", ...argumentsOf(winner)) },

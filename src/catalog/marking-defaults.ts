@@ -1,3 +1,5 @@
+// Which plans lose their mark when another is made the default. Provisioning breaks no tie: see choice.ts.
+
 import { compareText } from "../base/words.ts";
 import { uidOf } from "../k8s/objects.ts";
 import { keyOf, type PlanEntry, titleOf } from "./entries.ts";
