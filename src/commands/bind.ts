@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { UsageError } from "../base/errors.ts";
 import { sourcesFor } from "../engine/locate.ts";
-import { checkObjectName } from "../k8s/names.ts";
+import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
 import { operators } from "../operators/registry.ts";
 import { bind } from "../usecases/bind/bind.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
@@ -21,6 +21,7 @@ import { outputOption } from "./views/print.ts";
 interface Flags extends ParameterFlags, OutcomeFlags {
   name?: string;
   secretName?: string;
+  instanceNamespace?: string;
   secretTransform: string[];
 }
 
@@ -34,6 +35,10 @@ export const bindCommand: CommandSpec = {
   options: () => [
     new Option("--name <name>", "The name of the binding; the instance's if not given"),
     new Option("--secret-name <name>", "The name of the Secret; the binding's if not given"),
+    new Option(
+      "--instance-namespace <namespace>",
+      "The instance's namespace, where the operator can bind from another",
+    ),
     repeatedOption(
       "--secret-transform <transforms>",
       "Changes to the Secret's keys, as JSON, YAML or @FILE; [] for none",
@@ -62,6 +67,8 @@ export const bindCommand: CommandSpec = {
     const secretName = flags.secretName || name;
     checkObjectName(name, "binding");
     checkObjectName(secretName, "Secret");
+    const instanceNamespace = flags.instanceNamespace || undefined;
+    if (instanceNamespace !== undefined) checkNamespaceName(instanceNamespace);
     if (
       flags.secretTransform.filter((value) => value === "@-").length + Number(flags.paramsFile === "-") >
       1
@@ -76,6 +83,7 @@ export const bindCommand: CommandSpec = {
       target,
       name,
       secretName,
+      instanceNamespace,
       parameters,
       secretTransforms,
       flags: givenOperatorFlags(command, "binding"),

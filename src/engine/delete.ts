@@ -1,7 +1,9 @@
 import { svcat } from "../base/advice.ts";
 import type { DryRun } from "../base/dry-run.ts";
 import { Failure } from "../base/errors.ts";
+import { isStatusError } from "../k8s/errors.ts";
 import { isTerminating, uidOf } from "../k8s/objects.ts";
+import type { Recorded } from "../operators/interface/deletion.ts";
 import type { Facts } from "../operators/interface/describe.ts";
 import type { CachedReader } from "../operators/interface/reader.ts";
 import { formatDeletionPolicy } from "../operators/interface/retention.ts";
@@ -19,6 +21,8 @@ export interface Deletion {
   gone: boolean;
   /** Set when the service outlives the object. */
   retainedAs?: LedgerRecord;
+  /** Set when the service may outlive the object, which nobody asked for. Its reason says why. */
+  unprovenAs?: LedgerRecord;
 }
 
 function policyOf(resource: Resource): Facts["deletionPolicy"] {
@@ -52,23 +56,57 @@ export async function checkDeletion(resource: Resource, reader: CachedReader): P
 async function recordOf(
   session: LedgerSession,
   resource: Resource,
+  why: Pick<LedgerRecord, "action" | "reason">,
   dryRun: DryRun | undefined,
 ): Promise<LedgerRecord> {
   const { object } = resource;
   const records = isTerminating(object) ? await session.ledger.read() : [];
   const earlier = records.find(({ uid, closed }) => uid === uidOf(object) && closed === undefined);
   if (earlier) return earlier;
-  const draft = await draftRecord(session, resource, { action: "retained" });
+  const draft = await draftRecord(session, resource, why);
   return dryRun ? draft : (await session.ledger.open(draft)).record;
+}
+
+/** A write that is turned away leaves the status as it was, and is no reason not to delete. */
+async function rechecked(session: LedgerSession, resource: Resource): Promise<Resource> {
+  const procedure = await resource.operator.recheck?.(resource, session);
+  if (procedure === undefined) return resource;
+  try {
+    const { object = resource.object } = await runSteps(session, pinned(resource), procedure);
+    return { ...resource, object };
+  } catch (error) {
+    if (isStatusError(error, "forbidden", "denied", "webhook-down")) return resource;
+    throw error;
+  }
+}
+
+async function recordIfUnproven(
+  session: LedgerSession,
+  resource: Resource,
+  dryRun: DryRun | undefined,
+): Promise<LedgerRecord | undefined> {
+  const { operator } = resource;
+  const recorded: Recorded = async ({ kind }) =>
+    (await session.ledger.read())
+      .filter((record) => !record.closed && record.operator === operator.id && record.object.kind === kind)
+      .map(({ manifest }) => manifest);
+  const reason = await operator.mayOutliveDeletion?.(resource, session.cachedReader(), recorded);
+  return reason === undefined
+    ? undefined
+    : recordOf(session, resource, { action: "abandoned", reason }, dryRun);
 }
 
 /** An ordinary deletion, which the operator passes on to the broker unless the object is retained. */
 export async function requestDeletion(
   session: LedgerSession,
-  resource: Resource,
+  shown: Resource,
   dryRun: DryRun | undefined,
 ): Promise<Deletion> {
-  const retainedAs = isRetained(resource) ? await recordOf(session, resource, dryRun) : undefined;
+  const resource = dryRun ? shown : await rechecked(session, shown);
+  const retainedAs = isRetained(resource)
+    ? await recordOf(session, resource, { action: "retained" }, dryRun)
+    : undefined;
+  const unprovenAs = retainedAs ? undefined : await recordIfUnproven(session, resource, dryRun);
   const policy = policyOf(resource);
 
   const procedure: Procedure = (object) => {
@@ -86,5 +124,6 @@ export async function requestDeletion(
     resource: { ...resource, object: object ?? resource.object },
     gone: object === undefined,
     retainedAs,
+    unprovenAs,
   };
 }

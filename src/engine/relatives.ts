@@ -1,3 +1,4 @@
+import { inParallel } from "../base/in-parallel.ts";
 import { refOf } from "../k8s/objects.ts";
 import { type CachedReader, type Forbidden, visible } from "../operators/interface/reader.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
@@ -15,6 +16,16 @@ export async function dependentsOf(
 export async function bindingsOf(instance: Resource, reader: CachedReader): Promise<Resource[] | Forbidden> {
   const dependents = await dependentsOf(instance, reader);
   return dependents === "forbidden" ? dependents : dependents.filter(({ kind }) => kind.role === "binding");
+}
+
+/** Each object, after those that have to be abandoned with it. */
+export async function withWhatGoesAlong(resources: Resource[], reader: CachedReader): Promise<Resource[]> {
+  const groups = await inParallel(resources, async (resource) => {
+    const { operator } = resource;
+    const along = (await operator.abandonedWith?.(resource, reader)) ?? [];
+    return [...along.map((subject) => ({ ...subject, operator })), resource];
+  });
+  return groups.flat();
 }
 
 /** Undefined when it is gone or may not be read. */

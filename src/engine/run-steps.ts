@@ -174,6 +174,11 @@ async function takeOrFallBack(
   try {
     return [write, await take(cluster, write, dryRun)];
   } catch (error) {
+    if (write.action === "delete" && write.ifConflict && isStatusError(error, "conflict")) {
+      return takeOrFallBack(cluster, write.ifConflict, dryRun).catch((second) => {
+        throw isStatusError(second, "forbidden") ? error : second;
+      });
+    }
     const fallback = write.ifDenied;
     if (fallback === undefined || !isStatusError(error, "denied") || error.webhook !== fallback.by)
       throw error;

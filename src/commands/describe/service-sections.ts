@@ -39,6 +39,7 @@ function fieldsOf({ resource, summary, diagnosis, findings }: Description, now: 
   const isReported = message === undefined || findings.some(({ words }) => words.includes(message));
   const { operator, kind } = resource;
   const { facts, offering, createdAt } = summary;
+  const requestedPlan = offering?.requestedPlanName ?? facts.requestedPlanName;
   return filled([
     ["Name", summary.name],
     ["Namespace", summary.namespace],
@@ -47,7 +48,7 @@ function fieldsOf({ resource, summary, diagnosis, findings }: Description, now: 
     ["Message", isReported ? undefined : readableMessage(message)],
     ["Class", classNameOf(summary)],
     ["Plan", planNameOf(summary)],
-    ["Requested plan", offering?.requestedPlanName && `${offering.requestedPlanName} (not in force)`],
+    ["Requested plan", requestedPlan && `${requestedPlan} (not in force)`],
     ["Secret", facts.secretName],
     ["Instance", facts.instance?.name],
     ["Type", serviceTypeOf(summary)],

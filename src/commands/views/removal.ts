@@ -22,8 +22,13 @@ export function removalView(
       const line = `${labelOfRecord(record)} was already ${record.action} by ${record.by} at ${record.at}`;
       io.print([line, idsOf(record)].filter(Boolean).join(": "));
     },
-    onScheduled({ resource, retainedAs }, diagnosis) {
+    onScheduled({ resource, retainedAs, unprovenAs }, diagnosis) {
       const label = labelFrom(cluster.namespace, resource);
+      if (unprovenAs && !dryRun)
+        return io.print(
+          `${label} scheduled for deletion, and recorded as an orphan: ${unprovenAs.reason}`,
+          "pending",
+        );
       if (dryRun)
         return io.print(
           `${label} ${retainedAs ? "retained" : "scheduled for deletion"}${dryRunSuffix(dryRun)}`,
@@ -36,7 +41,13 @@ export function removalView(
       );
       if (cause && diagnosis?.young === false) io.advise(cause.advice);
     },
-    onDeleted({ resource, retainedAs: record }) {
+    onDeleted({ resource, retainedAs: record, unprovenAs }) {
+      if (unprovenAs) {
+        const label = labelFrom(cluster.namespace, resource);
+        return io.print(
+          `${label} is gone; its service may remain, and is listed as an orphan: ${idsOf(unprovenAs)}`,
+        );
+      }
       const end = record
         ? `${record.action}; the object is gone and the service stays: ${idsOf(record)}`
         : "deleted";

@@ -12,7 +12,7 @@ export function statusCell({ status, facts, offering, deletionRequestedAt }: Sum
     };
   }
   const state = status.phase === "failed" ? `Failed (${status.reason})` : status.reason;
-  const requested = offering?.requestedPlanName;
+  const requested = offering?.requestedPlanName ?? facts.requestedPlanName;
   const word = requested === undefined ? state : `${state}, plan ${requested} requested`;
   const policy = facts.deletionPolicy ?? "delete";
   if (policy === "retain-requested")

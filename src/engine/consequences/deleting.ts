@@ -10,7 +10,7 @@ import { isRetained } from "../delete.ts";
 import { describeHolders, isHeld } from "../holders.ts";
 import { bindingsOf, dependentsOf } from "../relatives.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
-import { destroying, lossOf, otherHolders, unblockedDeletion } from "./service.ts";
+import { destroying, lossOf, otherHolders, sideEffects, unblockedDeletion } from "./service.ts";
 
 export async function ofDeleting(change: Change, batch: Batch): Promise<Consequence[]> {
   const { resource: subject, partOf } = change;
@@ -22,6 +22,7 @@ export async function ofDeleting(change: Change, batch: Batch): Promise<Conseque
     const message = `unbinding ${label} revokes its credentials${andItsSecret(subject)}`;
     return [
       { level: partOf ? "ask" : "note", message, deletes: subject },
+      ...(await sideEffects(subject, batch)),
       ...(await unblockedDeletion(subject, batch)),
     ];
   }

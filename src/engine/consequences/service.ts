@@ -35,19 +35,28 @@ export async function destroying(subject: Resource, loss: Consequence, batch: Ba
   const others = await otherHolders(subject, batch);
   if (isHeld(others)) throw heldByOthers(subject, others);
 
-  const [collateral = [], credentials] = await Promise.all([
-    subject.operator.deletedWith?.(subject, batch.reader, recordedIn(batch.holders)),
-    lostCredentials(subject, batch.holders),
-  ]);
   const unchecked = describeUnchecked(others);
-  const also = `deleting ${labelFor(subject)} also deletes`;
   return [
     loss,
-    ...[...collateral, ...credentials].map(
-      (what): Consequence => ({ level: "ask", message: `${also} ${what}` }),
-    ),
+    ...(await sideEffects(subject, batch)),
     ...(unchecked ? [{ level: "warn", message: unchecked } as const] : []),
   ];
+}
+
+/** What a deletion takes beyond its own service or credentials, and whether it may miss those. */
+export async function sideEffects(subject: Resource, { reader, holders }: Batch): Promise<Consequence[]> {
+  const { operator } = subject;
+  const [collateral = [], credentials, doubt] = await Promise.all([
+    operator.deletedWith?.(subject, reader, recordedIn(holders)),
+    lostCredentials(subject, holders),
+    operator.mayOutliveDeletion?.(subject, reader, recordedIn(holders)),
+  ]);
+  const start = `deleting ${labelFor(subject)}`;
+  const messages = [
+    ...[...collateral, ...credentials].map((what) => `${start} also deletes ${what}`),
+    ...(doubt ? [`${start} may leave it at the broker, so it gets a record: ${doubt}`] : []),
+  ];
+  return messages.map((message) => ({ level: "ask", message }));
 }
 
 /** An instance that is scheduled for deletion waits for its bindings, and is deleted once the last has gone. */

@@ -10,7 +10,8 @@ export const holding: Holding = {
   collision: (draft, { ref, identity }) =>
     ref.namespace === namespaceOf(draft.object) &&
     ref.name === nameOf(draft.object) &&
-    identity.ids.name === externalName(draft)
+    identity.ids.name === externalName(draft) &&
+    identity.ids.last_lookup !== "NotFound"
       ? "takes-over"
       : undefined,
 };

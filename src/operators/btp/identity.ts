@@ -3,7 +3,11 @@ import { nameOf } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { Identity } from "../interface/ledger.ts";
-import { bindingKind, instanceKind, isDeletionPrevented, preventDeletion } from "./kinds.ts";
+import { isNotFound, runningOperation } from "./conditions.ts";
+import { bindingKind } from "./kinds.ts";
+import { isProtected, preventDeletion } from "./protection.ts";
+import { originalNameOf } from "./rotation.ts";
+import { isIdHidden } from "./service-id.ts";
 import { facts } from "./status.ts";
 
 export function externalName({ object }: Subject): string {
@@ -11,25 +15,35 @@ export function externalName({ object }: Subject): string {
 }
 
 export function identify(subject: Subject): Identity {
-  const { object } = subject;
+  const { kind, object } = subject;
+  const { className, planName, requestedPlanName, externalId } = facts(subject);
   const ids = withoutBlanks({
-    instance_id: textAt(object, "status.instanceID"),
-    binding_id: textAt(object, "status.bindingID"),
+    instance_id: kind === bindingKind ? textAt(object, "status.instanceID") : externalId,
+    binding_id: kind === bindingKind ? externalId : undefined,
     name: externalName(subject),
     subaccount_id: textAt(object, "status.subaccountID"),
+    last_lookup: isNotFound(object) && !isIdHidden(subject) ? "NotFound" : undefined,
   });
-  const { className, planName } = facts(subject);
-  return { broker: { name: "SAP Service Manager" }, ids, className, planName, costs: [] };
+  // An update that Service Manager has accepted goes on without the object.
+  const accepted = runningOperation(object) === "update" ? requestedPlanName : undefined;
+  return {
+    broker: { name: "SAP Service Manager" },
+    ids,
+    className,
+    planName: accepted ?? planName,
+    costs: [],
+  };
 }
 
 export function details(subject: Subject): [string, string][] {
-  const { kind, object } = subject;
-  const isProtected = kind === instanceKind && isDeletionPrevented(object);
+  const { object } = subject;
+  const original = originalNameOf(object);
   return Object.entries(
     withoutBlanks({
-      "BTP name": externalName(subject),
+      "Instance namespace": textAt(object, "spec.serviceInstanceNamespace"),
       Subaccount: textAt(object, "status.subaccountID"),
-      Deletion: isProtected ? `prevented by the annotation ${preventDeletion}` : undefined,
+      "Rotated out of": original && `binding/${original}; these credentials work until this copy is unbound`,
+      Deletion: isProtected(subject) ? `prevented by the annotation ${preventDeletion}` : undefined,
     }),
   );
 }

@@ -1,13 +1,17 @@
 import { defineOperator, type Operator } from "../operator.ts";
-import { bindingOf, noCatalog } from "../shared/drafting.ts";
-import { abandon, cautions, checkDeletion } from "./abandon.ts";
-import { adoption } from "./adoption.ts";
-import { dependents, diagnose } from "./diagnosis.ts";
+import { noCatalog } from "../shared/drafting.ts";
+import { abandon, cautions } from "./abandon.ts";
+import { auditAccess, mayOutliveDeletion, recheck } from "./access.ts";
+import { adoption } from "./adoption/index.ts";
+import { checkDeletion, deletedWith } from "./deletion.ts";
+import { diagnose } from "./diagnosis/index.ts";
 import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
-import { bindingKind, instanceKind, preventDeletion } from "./kinds.ts";
-import { provisioning, whereListed } from "./provisioning.ts";
+import { bindingKind, dependents, instanceKind } from "./kinds.ts";
+import { preventDeletion } from "./protection.ts";
+import { binding, provisioning, whereListed } from "./provisioning.ts";
 import { retrying } from "./retrying.ts";
+import { rotatedOutCopies } from "./rotation.ts";
 import { facts, status } from "./status.ts";
 
 export const btp: Operator = defineOperator({
@@ -20,16 +24,21 @@ export const btp: Operator = defineOperator({
   details: async (resource) => details(resource),
   dependents,
   diagnose,
+  audit: auditAccess,
   checkDeletion,
+  deletedWith,
+  recheck,
+  mayOutliveDeletion,
   identify: async (resource) => identify(resource),
   abandon,
+  abandonedWith: rotatedOutCopies,
   cautions: async (resource) => cautions(resource),
   cleanUp,
   holding,
 
   catalog: noCatalog("the BTP operator", whereListed),
   provisioning,
-  binding: bindingOf(bindingKind),
+  binding,
   retention: {
     unsupported: "the BTP operator has no way to keep a service when its object is deleted",
     advice: [

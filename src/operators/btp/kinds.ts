@@ -1,5 +1,7 @@
 import { textAt } from "../../base/values.ts";
-import { annotationOf, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
+import { type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import { brokeredKinds } from "../shared/objects.ts";
 
 export const finalizer = "services.cloud.sap.com/sap-btp-finalizer";
@@ -10,15 +12,33 @@ export const { instanceKind, bindingKind } = brokeredKinds({
   finalizers: [finalizer],
 });
 
-export const preventDeletion = "services.cloud.sap.com/preventDeletion";
-
-/** The operator's webhook then rejects every DELETE of the instance. */
-export function isDeletionPrevented(instance: KubeObject): boolean {
-  return annotationOf(instance, preventDeletion)?.toLowerCase() === "true";
-}
-
 export function instanceOf(binding: KubeObject): ObjectRef | undefined {
   const name = textAt(binding, "spec.serviceInstanceName");
   const namespace = textAt(binding, "spec.serviceInstanceNamespace") ?? namespaceOf(binding);
   return name === undefined ? undefined : { kind: instanceKind, namespace, name };
+}
+
+export async function findInstance(
+  binding: KubeObject,
+  reader: CachedReader,
+): Promise<KubeObject | undefined | Forbidden> {
+  const ref = instanceOf(binding);
+  return ref && reader.find(ref);
+}
+
+function instanceKeyOf(binding: KubeObject): string | undefined {
+  const instance = instanceOf(binding);
+  return instance && `${instance.namespace}/${instance.name}`;
+}
+
+/** A binding may be in any namespace. A user who may not list them all gets those beside the instance. */
+export async function dependents(
+  { kind, namespace, name }: ObjectRef,
+  reader: CachedReader,
+): Promise<Subject[] | Forbidden> {
+  if (kind !== instanceKind) return [];
+  const bindingsIn = (scope: string | undefined): Promise<KubeObject[] | Forbidden> =>
+    reader.where(bindingKind, scope, instanceKeyOf, `${namespace}/${name}`);
+  const objects = visible(await bindingsIn(undefined)) ?? (await bindingsIn(namespace));
+  return objects === "forbidden" ? objects : objects.map((object) => ({ kind: bindingKind, object }));
 }

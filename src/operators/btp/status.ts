@@ -1,14 +1,35 @@
-import { isTrueAt, numberAt, objectsAt, textAt } from "../../base/values.ts";
+import { isTrueAt, textAt } from "../../base/values.ts";
 import { conditionOf, isTerminating, type KubeObject, nameOf } from "../../k8s/objects.ts";
 import type { Facts } from "../interface/describe.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { Phase, Status } from "../interface/status.ts";
-import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
+import { notSeenYet } from "../shared/objects.ts";
+import { isBeingAdopted } from "./adoption/gates.ts";
+import {
+  awaitsSharing,
+  describesLatestRequest,
+  isAtRest,
+  isUpdateForced,
+  runningOperation,
+} from "./conditions.ts";
 import { instanceKind, instanceOf } from "./kinds.ts";
+import { formerPlanOf, requestedPlanOf } from "./plan-in-force.ts";
+import { isRotatedOut } from "./rotation.ts";
+import { isIdHidden, serviceIdOf } from "./service-id.ts";
+
+export function status(subject: Subject): Status {
+  const { object } = subject;
+  if (isTerminating(object)) return operationStatus(subject);
+  if (isIdHidden(subject)) return { phase: "failed", reason: "AbandonInterrupted" };
+  if (isBeingAdopted(object)) return { phase: "working", reason: "Adopting" };
+  const last = operationStatus(subject);
+  if (last.phase !== "ready") return last;
+  return isRotatedOut(object) ? { ...last, reason: "RotatedOut" } : (sharingStatus(object) ?? last);
+}
 
 /** `Ready` stays true through a failed update or deletion, so the last operation, `Succeeded`, decides. */
-export function status(resource: Subject): Status {
-  const { object } = resource;
+export function operationStatus(subject: Subject): Status {
+  const { kind, object } = subject;
   const ready = conditionOf(object, "Ready");
   const last = conditionOf(object, "Succeeded");
   if (ready?.reason === "NotFound" && !last && !isTerminating(object)) {
@@ -16,69 +37,61 @@ export function status(resource: Subject): Status {
   }
   if (!last) return notSeenYet(object);
 
-  const said = { reason: last.reason ?? "Unknown", message: last.message, since: last.since };
+  const reported = { reason: last.reason ?? "Unknown", message: last.message, since: last.since };
   if (!describesLatestRequest(object)) {
     // After a failed creation the operator skips every pass, deletion included, until its delay is over.
-    if (said.reason === "CreateFailed") return { ...said, phase: "retrying" };
+    if (reported.reason === "CreateFailed") return { ...reported, phase: "retrying" };
     const isBusy = runningOperation(object) !== undefined && !isTerminating(object);
-    return isBusy ? { ...said, phase: "working" } : notSeenYet(object);
+    return isBusy ? { ...reported, phase: "working" } : notSeenYet(object);
   }
   if (last.status === "True") {
     const isSettled = ready?.status === "True" && !isTerminating(object) && !isUpdateForced(object);
-    return isSettled ? { ...said, phase: "ready", reason: "Ready" } : notSeenYet(object);
+    return isSettled ? { ...reported, phase: "ready", reason: "Ready" } : notSeenYet(object);
   }
-  return {
-    ...said,
-    phase: said.reason.endsWith("Failed") ? phaseAfterFailure(resource, said.reason) : "working",
-  };
-}
-
-function describesLatestRequest(object: KubeObject): boolean {
-  const last = objectsAt(object, "status.conditions").find((condition) => condition.type === "Succeeded");
-  return isLatestGeneration(object, numberAt(last, "observedGeneration"));
+  // After a 429 the operator reports progress, and then takes the instance for finished.
+  if (kind === instanceKind && reported.reason === "UpdateInProgress" && isAtRest(object)) {
+    const message = "Service Manager was too busy to take the update";
+    return { ...reported, phase: "failed", reason: "UpdateDropped", message };
+  }
+  const hasFailed = reported.reason.endsWith("Failed");
+  return { ...reported, phase: hasFailed ? phaseAfterFailure(subject, reported.reason) : "working" };
 }
 
 /** The operator leaves alone what exists in Service Manager and has no operation running. */
-function phaseAfterFailure(resource: Subject, reason: string): Phase {
-  const { kind, object } = resource;
+function phaseAfterFailure(subject: Subject, reason: string): Phase {
+  const { kind, object } = subject;
   const triesAgain =
     isTerminating(object) ||
     isUpdateForced(object) ||
     runningOperation(object) !== undefined ||
-    facts(resource).externalId === undefined ||
+    serviceIdOf(subject) === undefined ||
     // No access to Service Manager, or a binding's Secret that could not be written.
     reason === "Failed" ||
     (kind !== instanceKind && reason === "UpdateFailed");
   return triesAgain ? "retrying" : "failed";
 }
 
-/** After a 429 the operator reports progress, and then takes the instance for finished. */
-export function isUpdateDropped(subject: Subject): boolean {
+/** Sharing has a condition of its own, which stays after `spec.shared` is taken back. */
+function sharingStatus(instance: KubeObject): Status | undefined {
+  const { reason = "", message, since } = conditionOf(instance, "Shared") ?? {};
+  if (reason === "ShareNotSupported" && isTrueAt(instance, "spec.shared"))
+    return { phase: "failed", reason, message, since };
+  if (!awaitsSharing(instance)) return undefined;
+  return reason.endsWith("Failed") ? { phase: "retrying", reason, message, since } : notSeenYet(instance);
+}
+
+export function facts(subject: Subject): Facts {
   const { kind, object } = subject;
-  const isIdle = runningOperation(object) === undefined && !isUpdateForced(object) && !isTerminating(object);
-  return kind === instanceKind && isIdle && status(subject).reason === "UpdateInProgress";
-}
-
-export function isUpdateForced(object: KubeObject): boolean {
-  return isTrueAt(object, "status.forceReconcile");
-}
-
-/** `create`, `update` or `delete`. */
-export function runningOperation(object: KubeObject): string | undefined {
-  return textAt(object, "status.operationURL") && textAt(object, "status.operationType");
-}
-
-export function facts({ kind, object }: Subject): Facts {
-  if (kind === instanceKind) {
-    return {
-      className: textAt(object, "spec.serviceOfferingName"),
-      planName: textAt(object, "spec.servicePlanName"),
-      externalId: textAt(object, "status.instanceID"),
-    };
+  const externalId = serviceIdOf(subject);
+  if (kind !== instanceKind) {
+    const secretName = textAt(object, "spec.secretName") ?? nameOf(object);
+    return { instance: instanceOf(object), secretName, externalId };
   }
+  const former = formerPlanOf(object);
   return {
-    instance: instanceOf(object),
-    secretName: textAt(object, "spec.secretName") ?? nameOf(object),
-    externalId: textAt(object, "status.bindingID"),
+    className: textAt(object, "spec.serviceOfferingName"),
+    planName: former ?? requestedPlanOf(object),
+    requestedPlanName: former && requestedPlanOf(object),
+    externalId,
   };
 }

@@ -6,6 +6,8 @@ import type { Step } from "./steps.ts";
 export interface Abandoning {
   /** The next step. Done once none of the operator's finalizers, nor ours, holds the object. */
   abandon(resource: Subject, reader: CachedReader): Step | Promise<Step>;
+  /** What would be deleted with the object, and so is abandoned with it. `abandon` must wait for these to go. */
+  abandonedWith?(resource: Subject, reader: CachedReader): Promise<Subject[]>;
   /** What an admin should know before abandoning this object: sentences in lower case, which name it. */
   cautions?(resource: Subject, reader: CachedReader): Promise<string[]>;
 }

@@ -10,6 +10,8 @@ export interface Binding {
   flags: OperatorFlag[];
   kind: ServiceKind;
   transformsSecrets?: boolean;
+  /** A binding may be in another namespace than its instance. */
+  crossesNamespaces?: boolean;
   draft(request: BindingRequest, existing: KubeObject | undefined, session: ReadSession): Promise<Draft>;
 }
 
@@ -17,6 +19,8 @@ export interface BindingRequest {
   name: string;
   namespace: string;
   instanceName: string;
+  /** Reaches only an operator that `crossesNamespaces`. */
+  instanceNamespace?: string;
   /** Undefined when the user may not read it. */
   instance: KubeObject | undefined;
   secretName: string;

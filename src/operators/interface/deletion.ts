@@ -1,6 +1,7 @@
 import type { Kind, KubeObject, ObjectRef } from "../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "./kinds.ts";
-import type { CachedReader, Forbidden } from "./reader.ts";
+import type { CachedReader, Forbidden, ReadSession } from "./reader.ts";
+import type { Procedure } from "./steps.ts";
 
 /** What a deletion waits for, and what it destroys. */
 export interface Deleting {
@@ -8,6 +9,14 @@ export interface Deleting {
   dependents(ref: ObjectRef & { kind: ServiceKind }, reader: CachedReader): Promise<Subject[] | Forbidden>;
   /** Asked before an ordinary deletion. It throws to refuse. */
   checkDeletion?(resource: Subject, reader: CachedReader): Promise<void>;
+  /** Why the operator may let the object go and leave its service, as a clause. Such a deletion gets a record. */
+  mayOutliveDeletion?(
+    resource: Subject,
+    reader: CachedReader,
+    recorded: Recorded,
+  ): Promise<string | undefined>;
+  /** Just before the deletion: brings up to date the status that `mayOutliveDeletion` goes by. */
+  recheck?(resource: Subject, session: ReadSession): Promise<Procedure>;
   /** What else its deletion destroys. Each completes "also deletes …", as "every queue in it" does. */
   deletedWith?(resource: Subject, reader: CachedReader, recorded: Recorded): Promise<string[]>;
   /** Only where this state of the object proves it. That an object has vanished proves nothing. */

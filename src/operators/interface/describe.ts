@@ -21,6 +21,8 @@ export interface Describing {
 export interface Facts {
   className?: string;
   planName?: string;
+  /** Another plan that was asked for, and is not in force. An `offering` knows better. */
+  requestedPlanName?: string;
   serviceType?: string;
   /** Where today's names and costs can be looked up. */
   offering?: OfferingRef;

@@ -13,12 +13,14 @@ import type { Unsupported } from "./unsupported.ts";
 export interface OperatorFlag {
   /** Without the dashes: `cluster-space`. */
   name: string;
-  /** What help calls its value: `name`. */
-  value: string;
+  /** What help calls its value: `name`. Without it the flag is a switch, whose value is "true". */
+  value?: string;
   /** Starts with the operator's title. */
   description: string;
   /** Among several installed operators, this one is meant only when a flag marked so is given. */
   needed?: boolean;
+  /** The dotted path in the spec that holds its value, and the label under which `describe` shows it. */
+  field?: { path: string; label: string };
 }
 
 /** The values of an operator's own flags, by `OperatorFlag.name`. */

@@ -2,7 +2,7 @@ import type { Advice } from "../../base/advice.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import type { PatchOperation } from "../../k8s/patch.ts";
 import type { Subject } from "./kinds.ts";
-import type { CachedReader } from "./reader.ts";
+import type { CachedReader, ReadSession } from "./reader.ts";
 import type { Step } from "./steps.ts";
 
 /** Durations are in milliseconds. What is absent takes its default; by default there is no limit. */
@@ -28,19 +28,32 @@ export type RetryDecision =
   /** The operator is at work, retries by itself, or has not yet seen the last attempt. */
   | { verdict: "busy"; note?: string }
   | { verdict: "refused"; reason: string; advice?: Advice[] }
-  /** `operation` completes "retrying the …": "provision", "update", "deletion". */
-  | { verdict: "retriable"; operation: string; attempt: Attempt };
+  | {
+      verdict: "retriable";
+      /** Completes "retrying the …": "provision", "update", "deletion". */
+      operation: string;
+      attempt: Attempt;
+      /** For an operator that never gives up: so many milliseconds after the last attempt, its error is final. */
+      timeout?: number;
+      /** Said when the limit is reached. */
+      note?: string;
+    };
 
 export interface RetryContext {
   reader: CachedReader;
+  session: ReadSession;
   /** The user asks for a new object with a fresh ID. Refuse where that is unsafe or means nothing. */
   recreate: boolean;
+  /** This run was given a limit, so it has to count attempts that the operator would also make by itself. */
+  isLimited: boolean;
   /** Whether any record in the ledger holds this ID, in which case its service may hold data. */
   isRecorded(externalId: string): Promise<boolean>;
 }
 
 export interface Retrying {
   assess(resource: Subject, retryContext: RetryContext): RetryDecision | Promise<RetryDecision>;
+  /** The next step of ending what an attempt has left running, when a run gives up. */
+  stop?(resource: Subject): Step;
   /** How to get back the Secret of a ready object, where a new pass does not write it. */
   restoreSecret?(resource: Subject): Advice[];
   /** Changes whenever an operation succeeds, so that a count from before that success is dropped. */

@@ -24,7 +24,13 @@ export type ClusterWrite = (PatchStep | CreateStep | DeleteStep) & {
 /** `patch` must test the UID and whatever the decision rested on. */
 type PatchStep = { action: "patch"; ref: ObjectRef; patch: PatchOperation[]; subresource?: "status" };
 type CreateStep = { action: "create"; kind: Kind; object: KubeObject };
-type DeleteStep = { action: "delete"; ref: ObjectRef; options: DeleteOptions };
+type DeleteStep = {
+  action: "delete";
+  ref: ObjectRef;
+  options: DeleteOptions;
+  /** Taken after a lost race, if the user may, so that the next try does not lose it too. */
+  ifConflict?: ClusterWrite;
+};
 
 export type Step = Write | WaitStep | { action: "done" } | RefuseStep;
 

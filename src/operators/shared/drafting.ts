@@ -1,11 +1,12 @@
 import { svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
+import { mergeLayers, nest } from "../../catalog/parameters/merge.ts";
 import { isTerminating, type Kind, type KubeObject, manifestOf } from "../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
 import type { Binding } from "../interface/binding.ts";
 import type { ServiceKind } from "../interface/kinds.ts";
-import type { InstanceRequest } from "../interface/provisioning.ts";
+import type { InstanceRequest, OperatorFlag, OwnFlags } from "../interface/provisioning.ts";
 import { done, type Procedure, patchStep } from "../interface/steps.ts";
 import type { Unsupported } from "../interface/unsupported.ts";
 import { settleParameters } from "./parameters/spec.ts";
@@ -27,6 +28,16 @@ export function offeringFields(
     });
   }
   return { serviceOfferingName: owner, servicePlanName: planName };
+}
+
+/** The fields of those flags that were given and name one. */
+export function specFromFlags(flags: OperatorFlag[], given: OwnFlags): JsonObject {
+  const layers = flags.flatMap(({ name, value, field }) => {
+    const text = given[name];
+    if (text === undefined || field === undefined) return [];
+    return [{ from: name, values: nest(field.path.split("."), value === undefined ? true : text) }];
+  });
+  return mergeLayers(layers).values;
 }
 
 export function bindingOf(kind: ServiceKind): Binding {

@@ -3,6 +3,7 @@ import { count } from "../../base/words.ts";
 import type { Change, Consequence } from "../../engine/consequences/consequence.ts";
 import { type Forecast, forecastChanges } from "../../engine/consequences/forecast.ts";
 import { defaultStuckAfter } from "../../engine/diagnose.ts";
+import { withWhatGoesAlong } from "../../engine/relatives.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelsFor } from "../../operators/shared/naming.ts";
@@ -40,7 +41,7 @@ const noOwnSecretCodes = ["secret-has-other-owner", "secret-missing"];
 /** Drops the objects without telling their brokers, once the user has seen them and agreed. */
 export async function abandon(
   context: UseCaseContext,
-  resources: Resource[],
+  named: Resource[],
   request: AbandonRequest,
   listener: AbandonListener,
   reader: CachedReader = context.cachedReader(),
@@ -48,6 +49,7 @@ export async function abandon(
   const { reporter, ui } = context;
   const { reason, keepSecrets, dryRun, timeout, stuck } = request;
   const { broker, olderThan: stuckAfter = defaultStuckAfter } = stuck ?? {};
+  const resources = await withWhatGoesAlong(named, reader);
   const planned = await planAbandon(context, resources, { reader, reason, broker, stuckAfter });
   if (broker !== undefined && planned.length < resources.length) {
     const others = count(resources.length - planned.length, "stuck object");

@@ -6,6 +6,7 @@ import {
   NotFound,
   nounFor,
   type ResourceName,
+  requireInstalled,
   requireResource,
 } from "../../engine/locate.ts";
 import { findNamesakes, requireUnclaimed } from "../../engine/namesakes.ts";
@@ -33,7 +34,12 @@ export async function bind(
 ): Promise<Resource> {
   const { target, name } = request;
   const { namespace } = context.cluster;
-  const { operator, object: instance } = await findInstance(context, { ...target, namespace });
+  const { instanceNamespace = namespace } = request;
+  const operators = instanceNamespace === namespace ? context.operators : await crossingOperators(context);
+  const { operator, object: instance } = await findInstance(context, operators, {
+    ...target,
+    namespace: instanceNamespace,
+  });
   const binding = supported(operator.binding);
   refuseForeignFlags(operator, "binding", request.flags);
   if (request.secretTransforms && !binding.transformsSecrets)
@@ -43,7 +49,7 @@ export async function bind(
       advice: [
         {
           say: "See what it waits for:",
-          run: svcat("doctor", `instance/${target.name}`, ...inNamespace(namespace)),
+          run: svcat("doctor", `instance/${target.name}`, ...inNamespace(instanceNamespace)),
         },
       ],
     });
@@ -77,17 +83,25 @@ export async function bind(
   return reportAndWait(context, outcome, request, listener);
 }
 
+async function crossingOperators(context: UseCaseContext): Promise<Operator[]> {
+  const installed = await requireInstalled(context, context.operators);
+  const able = installed.filter(({ binding }) => !isUnsupported(binding) && binding.crossesNamespaces);
+  if (able.length === 0) throw flagOfNoUse("--instance-namespace", installed[0] as Operator);
+  return able;
+}
+
 /** The binding can be made without its instance, which may come later, or be hidden from a user who may only bind. */
 async function findInstance(
   context: UseCaseContext,
+  operators: Operator[],
   target: ResourceName,
 ): Promise<{ operator: Operator; object?: KubeObject }> {
   try {
-    return await requireResource(context, context.operators, target);
+    return await requireResource(context, operators, target);
   } catch (error) {
     const isMissing = error instanceof NotFound && nounFor(context.allOperators, target.word) === "instance";
     if (!isMissing && !isStatusError(error, "forbidden")) throw error;
-    const installed = await installedOperators(context, context.operators);
+    const installed = await installedOperators(context, operators);
     const able = installed.filter(({ binding }) => !isUnsupported(binding));
     // As in provision, the default operator is the one meant when nothing else tells.
     const preferred = isMissing ? able.find(({ isDefault }) => isDefault) : undefined;

@@ -15,6 +15,7 @@ import type { UseCaseContext } from "../context.ts";
 import { consultLedger } from "../doctor/consult-ledger.ts";
 import { type Finding, findingsOf } from "../doctor/findings.ts";
 import { readCredentials } from "../get/credentials.ts";
+import { describeFlaggedFields } from "../provision/operator-flags.ts";
 import { describeRetries } from "../retry/describe.ts";
 
 export interface DescribeRequest {
@@ -58,7 +59,7 @@ export async function describeServices(
       addOfferings(context, [summary], "whole"),
     ]);
     const findings = await consultLedger(findingsOf([diagnosis], defaultStuckAfter), index);
-    const details = [...own, ...describeRetries(resource, reader.now)];
+    const details = [...describeFlaggedFields(resource), ...own, ...describeRetries(resource, reader.now)];
     return { resource, summary, details, diagnosis, findings, secretPaths, dependents, credentials };
   });
   return { resources, descriptions };

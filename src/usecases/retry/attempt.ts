@@ -39,8 +39,9 @@ export async function assess(
   const isRecorded = async (id: string): Promise<boolean> =>
     (await holders.recordsOf({ operator, kind, id })).length > 0;
   const reader = session.cachedReader();
+  const context = { reader, session, isRecorded, isLimited: overrides.maxRetries !== undefined };
   const recreate = effectivePolicy(resource, overrides).recreate === true;
-  const decision = await retrying.assess(resource, { reader, isRecorded, recreate });
+  const decision = await retrying.assess(resource, { ...context, recreate });
   // Any change to the object sets off a pass, which writes the Secret.
   if (decision.verdict === "well" && (await missingOwnSecret(resource, reader)))
     return { verdict: "retriable", operation: "writing of its Secret", attempt: { by: "patching" } };
@@ -48,7 +49,7 @@ export async function assess(
     decision.verdict === "refused" ||
     (decision.verdict === "retriable" && decision.attempt.by === "replacing" && decision.attempt.revokes);
   if (!needsOverride || !recreate || overrides.recreate) return decision;
-  return retrying.assess(resource, { reader, isRecorded, recreate: false });
+  return retrying.assess(resource, { ...context, recreate: false });
 }
 
 /** Undefined for an attempt that deletes nothing. */

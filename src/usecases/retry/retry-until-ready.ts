@@ -1,11 +1,13 @@
 import { svcat } from "../../base/advice.ts";
-import { Failure } from "../../base/errors.ts";
+import { Failure, Interrupted } from "../../base/errors.ts";
 import { count } from "../../base/words.ts";
 import { isRetained } from "../../engine/delete.ts";
-import { Refused } from "../../engine/run-steps.ts";
+import { pinned, Refused, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import { annotationOf, isTerminating, namespaceOf, refOf, uidOf } from "../../k8s/objects.ts";
 import type { RetryPolicy } from "../../operators/interface/retry.ts";
+import { done } from "../../operators/interface/steps.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { readableMessage } from "../../operators/shared/messages.ts";
 import { argumentsFor, labelFor, retryAdvice } from "../../operators/shared/naming.ts";
@@ -52,7 +54,8 @@ export async function retryUntilReady(
     }
     const decision = await assess(context, holders, run.resource, overrides);
     const { phase, reason, message = reason } = operator.status(run.resource);
-    if (phase === "failed" || phase === "retrying") run.lastError = readableMessage(message);
+    const isHeldUp = phase === "working" && decision.verdict === "retriable";
+    if (phase === "failed" || phase === "retrying" || isHeldUp) run.lastError = readableMessage(message);
 
     switch (decision.verdict) {
       case "well":
@@ -62,7 +65,7 @@ export async function retryUntilReady(
       case "refused":
         throw new Refused(decision.reason, { details: lastErrorOf(run), advice: decision.advice });
       case "retriable":
-        await tryWhenDue(run, decision);
+        await tryWhenDue(run, decision).catch((error) => giveUp(run, error));
         if (dryRun) return ended("would be retried");
         break;
       case "busy":
@@ -74,6 +77,14 @@ export async function retryUntilReady(
         await watch(run);
     }
   }
+}
+
+/** What this run's attempts have set going must not outlast it. */
+async function giveUp({ session, resource, state, options }: RetryRun, error: unknown): Promise<never> {
+  const { stop } = supported(resource.operator.retrying);
+  if (stop && state?.attempts && !options.dryRun && !(error instanceof Interrupted))
+    await runSteps(session, pinned(resource), (object) => (object ? stop({ ...resource, object }) : done));
+  throw error;
 }
 
 /** A controller that is still deleting the old object may take the finalizer off its replacement. */
@@ -106,7 +117,7 @@ async function findReplacement(run: RetryRun): Promise<boolean> {
 async function tryWhenDue(run: RetryRun, decision: Retriable): Promise<void> {
   const { session, options, resource } = run;
   const { clock } = session;
-  const { operation, attempt } = decision;
+  const { operation, attempt, timeout = Number.POSITIVE_INFINITY, note } = decision;
   const policy = effectivePolicy(resource, options.overrides);
   const hasStopped = resource.operator.status(resource).phase === "failed";
   if (run.state?.attempts) {
@@ -118,9 +129,12 @@ async function tryWhenDue(run: RetryRun, decision: Retriable): Promise<void> {
   const { attempts = 0, next = 0 } = run.state ?? {};
 
   if (isSpent(policy, run.state)) {
-    if (!hasStopped && attempt.by === "patching" && !options.dryRun) return watch(run);
+    const verdictDue = (run.state?.last ?? 0) + timeout;
+    if (!hasStopped && attempt.by === "patching" && !options.dryRun && clock.now() < verdictDue)
+      return watch(run, verdictDue);
     const message = `the ${operation} of ${labelFor(resource)} still fails after ${count(attempts, "retry")}, which is the limit`;
-    throw new Failure(message, { details: lastErrorOf(run), advice: [retryAdvice(resource)] });
+    const details = [...lastErrorOf(run), ...(note ? [note] : [])];
+    throw new Failure(message, { details, advice: [retryAdvice(resource)] });
   }
 
   const left = next - clock.now();

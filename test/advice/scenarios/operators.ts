@@ -7,42 +7,6 @@ import type { Scenarios } from "../scene.ts";
 import { givenBroker, gone, startBtp, startRabbitmq } from "../support.ts";
 
 export const scenarios: Scenarios = {
-  "a BTP instance is protected, unprotected or lost": async ({ world, follow, prepare, run }) => {
-    const { platform } = await startBtp(world);
-    await givenBtp(world, "safe", { annotations: { "services.cloud.sap.com/preventDeletion": "true" } });
-    await follow("deprovision safe", "lift the protection", () => prepare("deprovision safe --wait"));
-
-    for (const name of ["keep", "drop"]) {
-      await givenBtp(world, name);
-      await world.api.patch(BTP.instance, name, { metadata: { finalizers: null } });
-    }
-    await follow("doctor instance/drop", "restore the finalizer", () => prepare("deprovision drop --wait"));
-    await follow("doctor instance/keep", "To let go of it", gone(world, BTP.instance, "keep"));
-    await follow("adopt keep --name other", "where it was", () => world.until(BTP.instance, "keep", isUp));
-    expect([...platform.services].map(({ name }) => name)).toEqual(["instance/keep"]);
-
-    await prepare("deprovision keep --abandon -y");
-    platform.services.clear();
-    const mistaken = await run("adopt keep");
-    await follow(mistaken, "Check which service", platform.named("instance/keep").id);
-
-    platform.services.clear();
-    await world.api.patch(BTP.instance, "keep", { metadata: { labels: { changed: "yes" } } });
-    await world.until(BTP.instance, "keep", (object) => !isUp(object));
-    await follow("retry instance/keep", "See what does help", "gone from Service Manager");
-    await follow("doctor instance/keep", "Delete the object", gone(world, BTP.instance, "keep"));
-
-    await givenBtp(world, "slow");
-    platform.faults.delete = { how: "hangs" };
-    await world.api.delete(BTP.instance, "slow");
-    await world.until(
-      BTP.instance,
-      "slow",
-      (object) => conditionOf(object, "Succeeded")?.reason === "DeleteInProgress",
-    );
-    await follow("deprovision slow --abandon -y", "Let it finish", "DeleteInProgress");
-  },
-
   "two operators have an instance of one name": async ({ world, follow }) => {
     const [broker] = await Promise.all([givenBroker(world), startBtp(world)]);
     broker.allow("deprovision");

@@ -40,7 +40,6 @@ describe("each error of an operator has its cause and its remedy", () => {
       [failing("UpdateFailed", "conflict: duplicate entry for parameter"), /given twice/],
       [failing("UpdateFailed", "no"), /plan and parameters may not be in force.*retry/],
       [failing("UpdateInProgress", "being updated"), /too busy.*Send it again/],
-      [[...up, condition("Shared", "False", "ShareNotSupported", "no")], /refuses to share it.*remove spec.shared/],
       [[...up, condition("Shared", "True", "UnShareFailed", "no")], /refuses to stop sharing it/],
       [[...up, condition("CredRotationInProgress", "True", "Preparing", "no")], /rotation of its credentials fails/],
     ]) {

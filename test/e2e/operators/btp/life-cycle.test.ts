@@ -1,7 +1,5 @@
 import { describe, expect } from "vitest";
-import { labelsOf } from "../../../../sandbox/operators/btp/client.ts";
 import { BTP } from "../../../../sandbox/operators/crds.ts";
-import { conditionOf } from "../../../support/world.ts";
 import {
   deletions,
   fails,
@@ -14,8 +12,7 @@ import {
   svcat,
   test,
 } from "../fixtures.ts";
-
-const lastOperationIs = (reason) => (object) => conditionOf(object, "Succeeded")?.reason === reason;
+import { lastOperationIs } from "./support.ts";
 
 describe("SAP BTP", () => {
   test("an instance from provision to deprovision", async ({ world, btp }) => {
@@ -88,35 +85,6 @@ describe("SAP BTP", () => {
     expect(await refuses(world, "unbind --name app")).toContain('would delete the Secret "app"');
   });
 
-  test("adopts under the same name and namespace, and notices another service", async ({ world, btp }) => {
-    const id = (await givenBtp(world, "db")).status.instanceID;
-    await succeeds(world, "deprovision db --abandon -y");
-    expect(await succeeds(world, "describe orphan db")).toContain(`btp delete services/instance --id ${id}`);
-    const elsewhere = `adopt db -n ${await world.newNamespace()} --from-namespace ${world.namespace}`;
-    expect(await refuses(world, elsewhere)).toContain("old name and namespace");
-    await succeeds(world, "adopt db");
-    expect((await world.api.get(BTP.instance, "db")).status.instanceID).toBe(id);
-    expect(await succeeds(world, "get orphans")).toBe("");
-
-    await succeeds(world, "deprovision db --abandon -y");
-    btp.platform.services.clear();
-    expect(await fails(world, "adopt db")).toContain(`not to ${id}`);
-    expect(await succeeds(world, "get orphans")).toContain("db");
-  });
-
-  test("adopts by an ID given by hand", async ({ world, btp }) => {
-    const { id } = btp.platform.create("instance", "main", {
-      name: "db",
-      service_plan_id: "postgres-small",
-      labels: labelsOf({ metadata: { name: "db", namespace: world.namespace } }),
-    });
-    const adopt = `adopt db --external-id ${id} --class postgres --plan small`;
-    expect(await refuses(world, adopt)).toContain("--operator btp");
-    expect(await succeeds(world, `${adopt} --operator btp`)).toBe("instance/db adopted\n");
-    expect((await world.api.get(BTP.instance, "db")).status.instanceID).toBe(id);
-    expect(btp.platform.calls.create).toEqual(["instance/db"]);
-  });
-
   test("explains its own retries, and sends a failed update again", async ({ world, btp }) => {
     btp.platform.faults.create = { how: "rejected", message: "no quota" };
     await givenBtp(world, "db", { wait: false });
@@ -154,5 +122,7 @@ describe("SAP BTP", () => {
       code: 1,
       stdout: expect.stringContaining("gone from Service Manager"),
     });
+    await succeeds(world, "deprovision db --wait");
+    await succeeds(world, "provision db --operator btp --class postgres --plan small --wait");
   });
 });

@@ -1,4 +1,4 @@
-import { type KnownError, networkErrors, parameterRules } from "../shared/known-errors.ts";
+import { type KnownError, networkErrors, parameterRules } from "../../shared/known-errors.ts";
 
 /** The operator files every failure under the operation that met it. Only the message tells them apart. */
 export const knownErrors: KnownError[] = [

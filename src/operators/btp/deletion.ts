@@ -1,0 +1,34 @@
+import { Failure } from "../../base/errors.ts";
+import { conditionOf, isTerminating, refOf } from "../../k8s/objects.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import { refusalFor, refuseToDeleteOthersSecret } from "../shared/causes.ts";
+import { labelFor, labelsFor } from "../shared/naming.ts";
+import { isUsable } from "./conditions.ts";
+import { interruption } from "./diagnosis/interrupted.ts";
+import { isProtected, liftProtection, protection } from "./protection.ts";
+import { originalNameOf, rotatedOutCopies, rotationCondition } from "./rotation.ts";
+import { facts } from "./status.ts";
+
+export async function checkDeletion(subject: Subject, reader: CachedReader): Promise<void> {
+  if (isTerminating(subject.object)) return;
+  const halfDone = interruption(subject);
+  if (halfDone) throw refusalFor(subject, halfDone);
+  await refuseToDeleteOthersSecret(subject, facts(subject).secretName, reader);
+  if (!isProtected(subject)) return;
+  throw new Failure(`${labelFor(subject)} cannot be deleted: ${protection}`, {
+    advice: [liftProtection(subject)],
+  });
+}
+
+export async function deletedWith(subject: Subject, reader: CachedReader): Promise<string[]> {
+  const { kind, object } = subject;
+  const copies = await rotatedOutCopies(subject, reader);
+  if (copies.length > 0) return [`the rotated-out credentials of ${labelsFor(copies)}`];
+  const name = originalNameOf(object);
+  const original =
+    name === undefined ? undefined : visible(await reader.find({ ...refOf(kind, object), name }));
+  return original && conditionOf(original, rotationCondition) && !isUsable(original)
+    ? [`the credentials that ${labelFor({ kind, object: original })} hands out until its rotation succeeds`]
+    : [];
+}

@@ -1,0 +1,38 @@
+// A rotation moves the old credentials to a copy of the binding, which the binding owns.
+
+import { textAt } from "../../base/values.ts";
+import { controllerOf, type KubeObject, labelOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import type { Subject } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import { bindingKind } from "./kinds.ts";
+
+export const rotationCondition = "CredRotationInProgress";
+
+const staleLabel = "services.cloud.sap.com/stale";
+
+/** The labels and annotations that make the operator rotate a binding, or revoke it when its time is up. */
+export const rotationKeys = [
+  staleLabel,
+  "services.cloud.sap.com/rotationOf",
+  "services.cloud.sap.com/original-binding-name",
+  "services.cloud.sap.com/forceRotate",
+];
+
+export function isRotatedOut(binding: KubeObject): boolean {
+  return labelOf(binding, staleLabel) !== undefined;
+}
+
+function originalUidOf(binding: KubeObject): string | undefined {
+  return isRotatedOut(binding) ? textAt(controllerOf(binding), "uid") : undefined;
+}
+
+export function originalNameOf(binding: KubeObject): string | undefined {
+  return isRotatedOut(binding) ? textAt(controllerOf(binding), "name") : undefined;
+}
+
+/** The garbage collector deletes them with the binding, which revokes their credentials. */
+export async function rotatedOutCopies({ kind, object }: Subject, reader: CachedReader): Promise<Subject[]> {
+  if (kind !== bindingKind) return [];
+  const copies = await reader.where(kind, namespaceOf(object), originalUidOf, uidOf(object));
+  return (visible(copies) ?? []).map((copy) => ({ kind, object: copy }));
+}
