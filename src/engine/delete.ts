@@ -1,6 +1,7 @@
 import { svcat } from "../base/advice.ts";
 import type { DryRun } from "../base/dry-run.ts";
 import { Failure } from "../base/errors.ts";
+import { inParallel } from "../base/in-parallel.ts";
 import { isStatusError } from "../k8s/errors.ts";
 import { isTerminating, uidOf } from "../k8s/objects.ts";
 import type { Recorded } from "../operators/interface/deletion.ts";
@@ -13,7 +14,9 @@ import { argumentsFor, labelFor } from "../operators/shared/naming.ts";
 import { draftRecord } from "./ledger/draft.ts";
 import type { LedgerRecord } from "./ledger/record.ts";
 import type { LedgerSession } from "./ledger/session.ts";
+import { partsOf } from "./relatives.ts";
 import { pinned, runSteps } from "./run-steps.ts";
+import { verifyDeletion } from "./verify-deletion.ts";
 
 export interface Deletion {
   /** As last seen. */
@@ -23,6 +26,12 @@ export interface Deletion {
   retainedAs?: LedgerRecord;
   /** Set when the service may outlive the object, which nobody asked for. Its reason says why. */
   unprovenAs?: LedgerRecord;
+  /** Why it is not known whether the service went with the object. */
+  doubt?: string;
+  /** It never made its service, and the broker was not asked to delete anything. */
+  isSpared?: boolean;
+  /** It is not `gone` until these are. */
+  parts?: Deletion[];
 }
 
 function policyOf(resource: Resource): Facts["deletionPolicy"] {
@@ -103,6 +112,12 @@ export async function requestDeletion(
   dryRun: DryRun | undefined,
 ): Promise<Deletion> {
   const resource = dryRun ? shown : await rechecked(session, shown);
+  if (resource.operator.mustSpare?.(resource)) return dropUnmade(session, resource, dryRun);
+  const parts = await inParallel(await partsOf(resource, session.cachedReader()), async (part) => ({
+    resource: part,
+    gone: false,
+    retainedAs: isRetained(part) ? await recordOf(session, part, { action: "retained" }, dryRun) : undefined,
+  }));
   const retainedAs = isRetained(resource)
     ? await recordOf(session, resource, { action: "retained" }, dryRun)
     : undefined;
@@ -122,8 +137,40 @@ export async function requestDeletion(
   const { object } = await runSteps(session, pinned(resource), procedure, { dryRun });
   return {
     resource: { ...resource, object: object ?? resource.object },
-    gone: object === undefined,
+    gone: object === undefined && parts.length === 0,
     retainedAs,
     unprovenAs,
+    parts,
   };
+}
+
+async function dropUnmade(
+  session: LedgerSession,
+  resource: Resource,
+  dryRun: DryRun | undefined,
+): Promise<Deletion> {
+  const procedure: Procedure = (object, reader) => {
+    if (object === undefined) return done;
+    const present = { ...resource, object };
+    if (isTerminating(object) || resource.operator.mustSpare?.(present))
+      return resource.operator.abandon(present, reader);
+    const reason = `${labelFor(resource)} was not deleted, because it has just made its service`;
+    return { action: "refuse", reason, advice: [{ say: "Look at it, and run the same command again." }] };
+  };
+  const { object } = await runSteps(session, pinned(resource), procedure, { dryRun });
+  return {
+    resource: { ...resource, object: object ?? resource.object },
+    gone: object === undefined,
+    isSpared: true,
+  };
+}
+
+/** Once its object is gone: the deletion with what is known of its service, which gets a record if it remains. */
+export async function concludeDeletion(session: LedgerSession, deletion: Deletion): Promise<Deletion> {
+  const { resource, retainedAs, unprovenAs, isSpared } = deletion;
+  const verdict = retainedAs || unprovenAs || isSpared ? undefined : await verifyDeletion(session, resource);
+  if (verdict === undefined || verdict.state === "deleted") return deletion;
+  if (verdict.state === "unknown") return { ...deletion, doubt: verdict.why };
+  const why = { action: "abandoned", reason: verdict.why } as const;
+  return { ...deletion, unprovenAs: await recordOf(session, resource, why, undefined) };
 }

@@ -28,6 +28,12 @@ export async function withWhatGoesAlong(resources: Resource[], reader: CachedRea
   return groups.flat();
 }
 
+/** None where they may not be listed, of which `deletedWith` warns. */
+export async function partsOf(resource: Resource, reader: CachedReader): Promise<Resource[]> {
+  const { operator } = resource;
+  return (visible(await operator.parts?.(resource, reader)) ?? []).map((part) => ({ ...part, operator }));
+}
+
 /** Undefined when it is gone or may not be read. */
 export async function instanceOf(binding: Resource, reader: CachedReader): Promise<Resource | undefined> {
   const { operator } = binding;

@@ -1,3 +1,4 @@
+import type { Kind } from "../k8s/objects.ts";
 import type { Abandoning } from "./interface/abandon.ts";
 import type { Adoption } from "./interface/adoption.ts";
 import type { Binding } from "./interface/binding.ts";
@@ -24,6 +25,8 @@ export interface OperatorDefinition extends Partial<Capabilities> {
   id: string;
   title: string;
   kinds: ServiceKind[] | KindMatcher;
+  /** Other controllers' kinds that it looks at. The printed roles may read them. */
+  reads?: Kind[];
   status(resource: Subject): Status;
   /** Catalog commands mean this one wherever it is installed, whichever others have a catalog. */
   isDefault?: boolean;

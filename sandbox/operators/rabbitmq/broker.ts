@@ -20,6 +20,10 @@ const isBuiltIn = ([collection, first, second]: string[]): boolean =>
   (collection === "global-parameters" && /cluster/.test(first ?? "")) ||
   [first, second].includes(ADMIN.username);
 
+/** The binding through which `adopt` asks whether something exists. One that is left behind shows in `contents`. */
+const isProbe = ({ path, body }: Call): boolean =>
+  path[0] === "bindings" && (body?.routing_key ?? path[6] ?? "").startsWith("svcat-probe-");
+
 /**
  * The RabbitMQ of one test, real or in memory. The operator reaches it through `url`, where its calls are
  * recorded, slowed down or failed. Tests ask it directly.
@@ -96,7 +100,7 @@ export class RabbitmqBroker {
     const call = await readCall(request);
     if (call.method === "GET" || call.path[0]?.endsWith("-limits")) return this.management(call);
     const operation = call.method === "DELETE" ? "delete" : "create";
-    this.calls[operation].push(labelOf(call.path));
+    if (!isProbe(call)) this.calls[operation].push(labelOf(call.path));
     if (this.faults[operation])
       return { status: 400, body: { error: "refused", reason: "the test has broken the broker" } };
     if (this.delay > 0) await sleep(this.delay);

@@ -88,8 +88,9 @@ export class MemoryBroker {
     const { vhost, user, source, destination, destination_type } = identity;
     if (vhost && !this.find("vhosts", { name: vhost })) return user ? refusal(400, "no vhost") : NOT_FOUND;
     if (user && !this.find("users", { name: user })) return refusal(400, "vhost_or_user_not_found");
-    if (source && !this.find("exchanges", { vhost, name: source })) return NOT_FOUND;
-    if (destination && !this.find(`${destination_type}s`, { vhost, name: destination })) return NOT_FOUND;
+    const lacks = (list: string, name?: string): boolean =>
+      name !== undefined && !name.startsWith("amq.") && !this.find(list, { vhost, name });
+    if (lacks("exchanges", source) || lacks(`${destination_type}s`, destination)) return NOT_FOUND;
 
     const fields = { ...body, ...identity };
     if (list === "queues") fields.arguments = { "x-queue-type": "classic", ...body.arguments };

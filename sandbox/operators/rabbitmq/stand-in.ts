@@ -64,6 +64,9 @@ export class RabbitmqStandIn extends OperatorStandIn {
       return false;
     }
 
+    // It looks for a RabbitmqCluster without a name, and finds none.
+    if (object.kind === "SuperStream" && object.spec.rabbitmqClusterReference.connectionSecret) return false;
+
     try {
       const connection = this.connect(object);
       if (object.kind === "SuperStream") return !connection || (await this.keepParts(object));
@@ -139,16 +142,19 @@ export class RabbitmqStandIn extends OperatorStandIn {
 
   /** It does not look for its finalizer first, and reports success where it has no broker to call. */
   private async remove(object: Json, connection: Connection | undefined): Promise<Again> {
-    const { spec } = object;
+    const { kind, metadata, spec } = object;
     const { path } = declarationOf(object, this.usernameOf(object));
+    if (kind === "Binding") path.push(spec.routingKey || "~");
     try {
       if (spec.deletionPolicy !== "retain" && !path.includes(""))
         await connection?.({ method: "DELETE", path, query: spec.deleteIfEmpty ? "?if-empty=true" : "" });
     } catch (error) {
       if (!(error instanceof Trouble)) throw error;
-      await this.reportFailedDeletion(object);
+      await this.report(object, "Warning", "FailedDelete", `failed to delete ${kind.toLowerCase()}`);
       return error.again;
     }
+    const what = connection ? kind.toLowerCase() : metadata.name;
+    await this.report(object, "Normal", "SuccessfulDelete", `successfully deleted ${what}`);
     await this.setFinalizer(object, finalizerOf(object), false);
     return false;
   }
@@ -216,14 +222,20 @@ export class RabbitmqStandIn extends OperatorStandIn {
     return false;
   }
 
-  private async reportFailedDeletion({ apiVersion, kind, metadata }: Json): Promise<void> {
+  private async report(
+    { apiVersion, kind, metadata }: Json,
+    type: string,
+    reason: string,
+    message: string,
+  ): Promise<void> {
     const { name, namespace, uid } = metadata;
+    const involvedObject = { apiVersion, kind, name, namespace, uid };
     const event = {
-      metadata: { name: `${name}.${uid}`, namespace },
-      involvedObject: { apiVersion, kind, name, namespace, uid },
-      type: "Warning",
-      reason: "FailedDelete",
-      message: `failed to delete ${kind.toLowerCase()}`,
+      metadata: { name: `${reason.toLowerCase()}.${uid}`, namespace },
+      involvedObject,
+      type,
+      reason,
+      message,
     };
     await this.api.create("event", event).catch(ignore(403, 409));
   }

@@ -2,10 +2,11 @@ import { svcat } from "../../base/advice.ts";
 import type { ErrorListener } from "../../base/bulk.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { count, listOf } from "../../base/words.ts";
+import type { Deletion } from "../../engine/delete.ts";
 import { idsOf, labelOfRecord } from "../../engine/ledger/record.ts";
 import type { Cluster } from "../../k8s/cluster.ts";
 import { foreignFinalizers } from "../../operators/interface/kinds.ts";
-import { labelFrom } from "../../operators/shared/naming.ts";
+import { labelFrom, labelsFor } from "../../operators/shared/naming.ts";
 import type { Io } from "../../terminal/io.ts";
 import type { AbandonResult } from "../../usecases/abandon/abandon-one.ts";
 import type { RemovalListener } from "../../usecases/removal/remove.ts";
@@ -22,7 +23,7 @@ export function removalView(
       const line = `${labelOfRecord(record)} was already ${record.action} by ${record.by} at ${record.at}`;
       io.print([line, idsOf(record)].filter(Boolean).join(": "));
     },
-    onScheduled({ resource, retainedAs, unprovenAs }, diagnosis) {
+    onScheduled({ resource, retainedAs, unprovenAs, parts = [] }, diagnosis) {
       const label = labelFrom(cluster.namespace, resource);
       if (unprovenAs && !dryRun)
         return io.print(
@@ -34,24 +35,19 @@ export function removalView(
           `${label} ${retainedAs ? "retained" : "scheduled for deletion"}${dryRunSuffix(dryRun)}`,
         );
       const cause = diagnosis?.cause?.code === "deleting" ? undefined : diagnosis?.cause;
-      const why = cause?.summary ?? `it waits for the ${resource.operator.title} controller`;
+      const awaited =
+        labelsFor(parts.map((part) => part.resource)) || `the ${resource.operator.title} controller`;
+      const why = cause?.summary ?? `it waits for ${awaited}`;
       io.print(
         `${label} scheduled for deletion${retainedAs ? ", with its service retained" : ""}; ${why}`,
         "pending",
       );
       if (cause && diagnosis?.young === false) io.advise(cause.advice);
     },
-    onDeleted({ resource, retainedAs: record, unprovenAs }) {
-      if (unprovenAs) {
-        const label = labelFrom(cluster.namespace, resource);
-        return io.print(
-          `${label} is gone; its service may remain, and is listed as an orphan: ${idsOf(unprovenAs)}`,
-        );
-      }
-      const end = record
-        ? `${record.action}; the object is gone and the service stays: ${idsOf(record)}`
-        : "deleted";
-      io.print(`${labelFrom(cluster.namespace, resource)} ${end}`);
+    onDeleted(deletion) {
+      const retainedParts = deletion.parts?.filter(({ retainedAs }) => retainedAs) ?? [];
+      for (const each of [...retainedParts, deletion])
+        io.print(`${labelFrom(cluster.namespace, each.resource)} ${endOf(each)}`);
     },
     onPreview: (preview) => showAbandonPreview(io, cluster, preview),
     onAbandoned: (label, result) =>
@@ -65,6 +61,14 @@ export function removalView(
       ]);
     },
   };
+}
+
+function endOf({ retainedAs, unprovenAs, doubt, isSpared }: Deletion): string {
+  if (unprovenAs) return `is gone; its service may remain, and is listed as an orphan: ${idsOf(unprovenAs)}`;
+  if (retainedAs)
+    return `${retainedAs.action}; the object is gone and the service stays: ${idsOf(retainedAs)}`;
+  if (doubt) return `is gone, but nothing confirms that its service is: ${doubt}`;
+  return isSpared ? "deleted; it never made its service, so nothing was deleted at the broker" : "deleted";
 }
 
 function abandonedLine(label: string, { record, remains, keptSecret, mayBeDeleted }: AbandonResult): string {

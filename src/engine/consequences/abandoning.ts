@@ -6,6 +6,7 @@ import type { Resource } from "../../operators/operator.ts";
 import { labelFor, labelsFor, removalOf } from "../../operators/shared/naming.ts";
 import { dependentsOf } from "../relatives.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
+import { ofRetaining } from "./retaining.ts";
 import { unblockedDeletion } from "./service.ts";
 
 export async function ofAbandoning(change: Change, batch: Batch): Promise<Consequence[]> {
@@ -13,6 +14,7 @@ export async function ofAbandoning(change: Change, batch: Batch): Promise<Conseq
   const cautions = (await subject.operator.cautions?.(subject, batch.reader)) ?? [];
   return [
     ...(await (subject.kind.role === "binding" ? unblockedDeletion : leftBehind)(subject, batch)),
+    ...(await ofRetaining(change, batch)),
     ...cautions.map((message): Consequence => ({ level: "warn", message })),
     ...lostSecret(change),
   ];

@@ -6,11 +6,13 @@ import { second } from "../../base/duration.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor, removalOf } from "../../operators/shared/naming.ts";
-import { serviceOf } from "../holders.ts";
+import { type HolderIndex, type ServiceRef, serviceOf } from "../holders.ts";
 import { closeService } from "../ledger/close-service.ts";
+import { asLostService } from "../ledger/orphans.ts";
 import { type LedgerRecord, labelOfRecord } from "../ledger/record.ts";
 import type { LedgerSession } from "../ledger/session.ts";
 import type { Session } from "../session.ts";
+import { verifyDeletion } from "../verify-deletion.ts";
 import { watchObject } from "../watch.ts";
 import type { Forecast } from "./forecast.ts";
 import { abandonedBindingsOf } from "./service.ts";
@@ -36,7 +38,7 @@ export async function closingRecords<T>(
     for (const resource of doomed) {
       const own = byUid.get(uidOf(resource.object));
       const bindings = (await abandonedBindingsOf(resource, holders)).map(({ record }) => record);
-      const records = own ? [own, ...bindings] : bindings;
+      const records = [...(own ? [own] : []), ...bindings, ...(await takenAlong(resource, holders))];
       if (records.length > 0)
         watched.push({ resource, records, ...(await watchForProof(session, resource, cancel.signal)) });
     }
@@ -50,12 +52,36 @@ export async function closingRecords<T>(
     for (const { resource, records, proof } of watched) {
       const service = (await proof) ? serviceOf(resource) : undefined;
       if (service === undefined) await explainOpen(session, resource, records);
-      else reportClosed(session, await closeService(session.ledger, holders, service, "deleted"));
+      else reportClosed(session, await closeWithContents(session, holders, resource, service));
     }
     return result;
   } finally {
     cancel.abort();
   }
+}
+
+/** The open records, in this cluster, of what the platform deletes along with this service. */
+async function takenAlong(resource: Resource, holders: HolderIndex): Promise<LedgerRecord[]> {
+  const { operator } = resource;
+  if (operator.takesAlong === undefined) return [];
+  const inside = await holders.openRecords((record) => {
+    const source = holders.sourceOf(record);
+    return (
+      source?.operator === operator && operator.takesAlong?.(resource, asLostService(record, source)) === true
+    );
+  });
+  return inside.filter(({ presence }) => presence !== "other-cluster").map(({ record }) => record);
+}
+
+async function closeWithContents(
+  { ledger }: LedgerSession,
+  holders: HolderIndex,
+  resource: Resource,
+  service: ServiceRef,
+): Promise<LedgerRecord[]> {
+  const contents = await takenAlong(resource, holders);
+  for (const { uid } of contents) await ledger.close(uid, "deleted");
+  return [...contents, ...(await closeService(ledger, holders, service, "deleted"))];
 }
 
 /** The proof is in the object's last states, so this returns only once the watch is open. */
@@ -65,9 +91,10 @@ function watchForProof(
   cancel: AbortSignal,
 ): Promise<{ proof: Promise<boolean> }> {
   const { operator, kind, object } = resource;
-  if (operator.serviceState === undefined) return Promise.resolve({ proof: Promise.resolve(false) });
+  if (!canProve(resource)) return Promise.resolve({ proof: Promise.resolve(false) });
   return new Promise((opened) => {
     let isProven = false;
+    let vanished: Resource | undefined;
     const proof: Promise<boolean> = watchObject(
       session,
       refOf(kind, object),
@@ -76,16 +103,23 @@ function watchForProof(
         opened({ proof });
         const seen = present ?? final;
         if (seen === undefined || uidOf(seen) !== uidOf(object)) return true;
+        if (present === undefined) vanished = { ...resource, object: seen };
         isProven = operator.serviceState?.({ ...resource, object: seen }) === "deleted";
         return isProven || present === undefined;
       },
     )
       .then(
-        () => isProven,
-        () => false,
+        async () =>
+          isProven ||
+          (vanished !== undefined && (await verifyDeletion(session, vanished))?.state === "deleted"),
       )
+      .catch(() => false)
       .finally(() => opened({ proof }));
   });
+}
+
+function canProve({ operator }: Resource): boolean {
+  return (operator.serviceState ?? operator.verifyDeletion) !== undefined;
 }
 
 function reportClosed({ reporter }: Session, records: LedgerRecord[]): void {
@@ -97,7 +131,7 @@ function reportClosed({ reporter }: Session, records: LedgerRecord[]): void {
 
 async function explainOpen(session: Session, resource: Resource, records: LedgerRecord[]): Promise<void> {
   const present = await session.cluster.get(refOf(resource.kind, resource.object));
-  const canWait = present && uidOf(present) === uidOf(resource.object) && resource.operator.serviceState;
+  const canWait = present && uidOf(present) === uidOf(resource.object) && canProve(resource);
   for (const record of records) {
     session.reporter.warn(
       `the record of ${labelOfRecord(record)} stays open, because nothing has confirmed the deletion of ${labelFor(resource)}`,

@@ -6,7 +6,7 @@ import type { HolderIndex } from "../holders.ts";
 /** One thing that a command is about to do. */
 export interface Change {
   /** `resume-deletion` starts again what the operator gave up on. `replace` deletes an object and creates it anew. */
-  action: "delete" | "abandon" | "resume-deletion" | "replace" | "stop-retaining" | "update";
+  action: "delete" | "abandon" | "resume-deletion" | "replace" | "retain" | "stop-retaining" | "update";
   resource: Resource;
   /** The instance for whose sake this binding goes. If one of them is refused, all are. */
   partOf?: Resource;

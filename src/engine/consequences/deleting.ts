@@ -10,6 +10,7 @@ import { isRetained } from "../delete.ts";
 import { describeHolders, isHeld } from "../holders.ts";
 import { bindingsOf, dependentsOf } from "../relatives.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
+import { ofRetaining } from "./retaining.ts";
 import { destroying, lossOf, otherHolders, sideEffects, unblockedDeletion } from "./service.ts";
 
 export async function ofDeleting(change: Change, batch: Batch): Promise<Consequence[]> {
@@ -26,7 +27,13 @@ export async function ofDeleting(change: Change, batch: Batch): Promise<Conseque
       ...(await unblockedDeletion(subject, batch)),
     ];
   }
-  if (isRetained(subject) || subject.operator.serviceState?.(subject)) return [];
+  // One that the operator has not yet seen may make its service at any moment.
+  if (subject.operator.mustSpare?.(subject) && !subject.operator.status(subject).unseen) {
+    const message = `${label} never made its service, so whatever has that name at the broker is left alone`;
+    return [{ level: "note", message }];
+  }
+  if (isRetained(subject)) return ofRetaining(change, batch);
+  if (subject.operator.serviceState?.(subject)) return [];
 
   const staying = (visible(await bindingsOf(subject, batch.reader)) ?? []).filter(
     ({ object }) => !isTerminating(object) && batch.actionOn(uidOf(object)) === undefined,

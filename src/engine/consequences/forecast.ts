@@ -10,6 +10,7 @@ import { requireOwnInstance } from "../stranded.ts";
 import { ofAbandoning } from "./abandoning.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
 import { ofDeleting, ofReplacing, ofResuming, ofStoppingRetention } from "./deleting.ts";
+import { ofRetaining } from "./retaining.ts";
 import { ofUpdating } from "./updating.ts";
 
 export interface Forecast {
@@ -36,6 +37,7 @@ const rules: Record<Change["action"], (change: Change, batch: Batch) => Promise<
   abandon: ofAbandoning,
   "resume-deletion": ofResuming,
   replace: ofReplacing,
+  retain: ofRetaining,
   "stop-retaining": ofStoppingRetention,
   update: ofUpdating,
 };

@@ -21,7 +21,7 @@ import {
 } from "../holders.ts";
 import type { Orphan } from "../ledger/orphans.ts";
 import { labelOfRecord } from "../ledger/record.ts";
-import { bindingsOf, instanceOf } from "../relatives.ts";
+import { bindingsOf, instanceOf, partsOf } from "../relatives.ts";
 import { Refused } from "../run-steps.ts";
 import type { Batch, Consequence } from "./consequence.ts";
 
@@ -34,6 +34,10 @@ export function lossOf({ kind }: Pick<Resource, "kind">): string {
 export async function destroying(subject: Resource, loss: Consequence, batch: Batch): Promise<Consequence[]> {
   const others = await otherHolders(subject, batch);
   if (isHeld(others)) throw heldByOthers(subject, others);
+  for (const part of await partsOf(subject, batch.reader)) {
+    const ofPart = isRetained(part) ? undefined : await otherHolders(part, batch);
+    if (ofPart && isHeld(ofPart)) throw heldByOthers(subject, ofPart);
+  }
 
   const unchecked = describeUnchecked(others);
   return [

@@ -20,6 +20,8 @@ export interface AdoptionRequest {
   className?: string;
   planName?: string;
   brokerName?: string;
+  /** The first write is shown and not made, so it should be the one that creates the object. */
+  isDryRun?: boolean;
 }
 
 export interface AdoptionProcedure extends Procedure {

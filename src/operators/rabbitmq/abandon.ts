@@ -1,5 +1,5 @@
 import { svcat } from "../../base/advice.ts";
-import { coreKinds, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { foreignFinalizers, holdsOwnFinalizer } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
@@ -7,9 +7,9 @@ import { deleteUnchanged, done, type Step } from "../interface/steps.ts";
 import { removeFinalizersThenDelete, removeOwnFinalizers } from "../shared/finalizers.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
 import { superStreamKind } from "./kinds.ts";
-import { anchor, isAnchored, partsOf, superStreamOf } from "./ownership.ts";
+import { anchor, isAnchored, partsOf, retainStream, superStreamOf } from "./ownership.ts";
 import { retention } from "./retention.ts";
-import { deletionPolicyOf } from "./status.ts";
+import { deletionPolicyOf, hasDeclared } from "./status.ts";
 
 /**
  * The operator deletes whatever it sees terminating, with its finalizer or without. So the object must be
@@ -35,8 +35,10 @@ export async function abandon(subject: Subject, reader: CachedReader): Promise<S
   if (liveParts.length > 0)
     return abandonFirst(liveParts, "the permissions that it owns would be deleted with it");
 
+  // It vanishes unseen. A patch would not do: the webhook may deny it, as it has denied the operator's own.
+  if (finalizersOf(object).length === 0) return deleteUnchanged(subject);
   const policy = deletionPolicyOf(subject);
-  if (policy === "delete") return retention.next(subject, "retain");
+  if (policy === "delete") return retention.next(subject, "retain", reader);
   if (policy === "retain") return terminating ? removeOwnFinalizers(subject) : deleteUnchanged(subject);
 
   const others = foreignFinalizers({ kind, object });
@@ -49,12 +51,20 @@ export async function abandon(subject: Subject, reader: CachedReader): Promise<S
 }
 
 export function cautions(subject: Subject): string[] {
-  return subject.kind === superStreamKind
-    ? [`the queues, exchange and bindings of ${labelFor(subject)} stay, as objects of their own`]
-    : [];
+  const label = labelFor(subject);
+  if (subject.kind === superStreamKind) {
+    return [
+      `the parts of ${label} stay, as objects of their own; its streams are retained, but its exchange and bindings cannot be, and go with the namespace`,
+    ];
+  }
+  return hasDeclared(subject.object)
+    ? []
+    : [`${label} never declared anything, so whatever has its name in RabbitMQ may be someone else's`];
 }
 
 async function abandonSuperStream(subject: Subject, parts: Subject[], reader: CachedReader): Promise<Step> {
+  const unretained = parts.find((part) => deletionPolicyOf(part) === "delete");
+  if (unretained) return retainStream(unretained);
   const loose = parts.find((part) => !isAnchored(part));
   if (!loose) return isTerminating(subject.object) ? done : deleteUnchanged(subject);
   const name = namespaceOf(subject.object) ?? "";

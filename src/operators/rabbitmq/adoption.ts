@@ -1,7 +1,7 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
-import { coreKinds } from "../../k8s/objects.ts";
+import { coreKinds, type ObjectRef } from "../../k8s/objects.ts";
 import type { Adoption, AdoptionRequest } from "../interface/adoption.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { LostService } from "../interface/ledger.ts";
@@ -10,9 +10,11 @@ import { type CachedReader, visible } from "../interface/reader.ts";
 import type { Procedure, Step } from "../interface/steps.ts";
 import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
 import { brokerTrouble } from "./broker.ts";
+import { holding } from "./holding.ts";
 import { externalIdOf } from "./identity.ts";
-import { retainableKinds, superStreamKind, userKind } from "./kinds.ts";
+import { queueKind, retainableKinds, superStreamKind, userKind } from "./kinds.ts";
 import { isAnchored, partsOf, unanchor } from "./ownership.ts";
+import { afterProbing } from "./probe.ts";
 import { status } from "./status.ts";
 
 /** Declaring a name that exists takes it over. */
@@ -28,14 +30,9 @@ async function prepare(request: AdoptionRequest, session: ReadSession): Promise<
   }
   const { kind, namespace } = ref;
   const moves = namespace !== lost.ref.namespace;
-  if (kind === superStreamKind && moves) {
-    const run = svcat("adopt", lost.ref.name, ...inNamespace(lost.ref.namespace));
-    throw new Failure("a super stream's queues are still objects in its old namespace", {
-      advice: [{ say: "Adopt it there:", run }],
-    });
-  }
-
   const reader = session.cachedReader();
+  if (kind === superStreamKind) await requireSameStreams(ref, lost, reader);
+
   const spec: JsonObject = { ...objectAt(lost.manifest, "spec") };
   // Left out, the reference's namespace would now mean another broker.
   if (moves) {
@@ -50,8 +47,39 @@ async function prepare(request: AdoptionRequest, session: ReadSession): Promise<
   const manifest = adoptedManifest(ref, lost.manifest, spec);
   const trouble = await brokerTrouble(manifest, reader);
   if (trouble) throw new Failure(trouble.summary, { advice: trouble.advice });
-  const expectedId = externalIdOf({ kind, object: manifest });
-  return createAndVerify({ kind, manifest, expectedId, idOf: externalIdOf, status, tidy: reclaimParts });
+  const expectedId = holding.idOf(lost);
+  const adopt = createAndVerify({
+    kind,
+    manifest,
+    expectedId,
+    idOf: externalIdOf,
+    status,
+    tidy: reclaimParts,
+  });
+  return afterProbing(
+    { kind, object: manifest },
+    { lost, isDryRun: request.isDryRun ?? false },
+    session,
+    adopt,
+  );
+}
+
+/** A super stream's parts are named after its object, and are owned from their own namespace. */
+async function requireSameStreams(
+  ref: ObjectRef,
+  { ref: old }: LostService,
+  reader: CachedReader,
+): Promise<void> {
+  if (ref.name !== old.name) {
+    throw new Failure("under another name, a super stream would declare new, empty streams", {
+      advice: [{ say: "Leave out --name." }],
+    });
+  }
+  const firstPart = { kind: queueKind, namespace: old.namespace, name: `${old.name}-partition-0` };
+  if (ref.namespace === old.namespace || !(await reader.find(firstPart))) return;
+  throw new Failure("a super stream's queues are still objects in its old namespace", {
+    advice: [{ say: "Adopt it there:", run: svcat("adopt", old.name, ...inNamespace(old.namespace)) }],
+  });
 }
 
 /** Without its Secret the operator would generate another user, with another random name. */

@@ -5,6 +5,7 @@ import type { Cause } from "../interface/diagnosis.ts";
 import type { CachedReader } from "../interface/reader.ts";
 import { missingSecret } from "../shared/causes.ts";
 import { clusterKind } from "./kinds.ts";
+import { secretTrouble } from "./secrets.ts";
 
 const allowedNamespaces = "rabbitmq.com/topology-allowed-namespaces";
 
@@ -25,6 +26,8 @@ export function brokerLabel({ kind, namespace = "", name }: ObjectRef): string {
 export async function brokerTrouble(object: KubeObject, reader: CachedReader): Promise<Cause | undefined> {
   const ref = brokerOf(object);
   if (ref.name === "") return undefined;
+  const unusable = ref.kind === coreKinds.secret ? await secretTrouble(ref, reader) : undefined;
+  if (unusable) return unusable;
   const broker = await reader.find(ref);
   if (broker === "forbidden") return undefined;
   const culprit = brokerLabel(ref);
@@ -53,4 +56,14 @@ export async function brokerTrouble(object: KubeObject, reader: CachedReader): P
   const login = textAt(broker, "status.binding.name");
   const missing = await missingSecret(login, ref.namespace, "credentials", reader);
   return missing && { ...missing, summary: `the ${culprit} is unusable: ${missing.summary}` };
+}
+
+/** The operator takes a cluster that is missing, stopped or without its login to be gone for good. */
+export async function whyBrokerIsSkipped(
+  object: KubeObject,
+  reader: CachedReader,
+): Promise<string | undefined> {
+  const trouble = brokerOf(object).kind === clusterKind ? await brokerTrouble(object, reader) : undefined;
+  if (trouble === undefined || trouble.code === "namespace-not-allowed") return undefined;
+  return `${trouble.summary}, so the operator drops the object without calling RabbitMQ`;
 }

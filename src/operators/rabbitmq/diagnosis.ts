@@ -1,5 +1,5 @@
-import { isTrueAt, textAt } from "../../base/values.ts";
-import { coreKinds, isTerminating, type KubeObject, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { isTrueAt, objectAt, textAt } from "../../base/values.ts";
+import { isTerminating } from "../../k8s/objects.ts";
 import type { Cause } from "../interface/diagnosis.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { holdsOwnFinalizer } from "../interface/kinds.ts";
@@ -7,16 +7,22 @@ import type { CachedReader } from "../interface/reader.ts";
 import { mendAsReported } from "../shared/causes.ts";
 import { refined } from "../shared/known-errors.ts";
 import { retryAdvice } from "../shared/naming.ts";
-import { brokerOf, brokerTrouble } from "./broker.ts";
+import { brokerOf, brokerTrouble, whyBrokerIsSkipped } from "./broker.ts";
 import { knownErrors } from "./errors.ts";
-import { clusterKind } from "./kinds.ts";
-import { status } from "./status.ts";
+import { failedDeletion } from "./events.ts";
+import { clusterKind, queueKind, superStreamKind } from "./kinds.ts";
+import { nestedArguments } from "./parameters.ts";
+import { ownSecretTrouble } from "./secrets.ts";
+import { hasDeclared, status } from "./status.ts";
 
+/** The operator does not look at a ready object again by itself, so its status outlives what it depends on. */
 export async function diagnose(subject: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { phase, message } = status(subject);
-  if (phase === "ready") return undefined;
   if (isTerminating(subject.object)) return troubleDeleting(subject, reader);
-  const trouble = await brokerTrouble(subject.object, reader);
+  const trouble =
+    unworkable(subject) ??
+    (await brokerTrouble(subject.object, reader)) ??
+    (await ownSecretTrouble(subject, reader));
   if (trouble) return trouble;
   if (phase !== "retrying") return undefined;
   const failing = {
@@ -28,13 +34,30 @@ export async function diagnose(subject: Subject, reader: CachedReader): Promise<
   return refined(failing, knownErrors);
 }
 
+/** Specs that the API server admits, and on which the operator then says nothing. */
+function unworkable({ kind, object }: Subject): Cause | undefined {
+  if (hasDeclared(object)) return undefined;
+  const nested = kind === queueKind ? nestedArguments(objectAt(object, "spec")) : undefined;
+  if (nested) {
+    const advice = [{ say: "Deprovision it, and create it again without that argument." }];
+    return { code: "spec-unworkable", summary: nested, advice };
+  }
+  if (kind !== superStreamKind || brokerOf(object).kind === clusterKind) return undefined;
+  return {
+    code: "spec-unworkable",
+    summary: "the operator declares no super stream through a connection Secret",
+    advice: [{ say: "Deprovision it, and create it again with the name of a RabbitmqCluster." }],
+  };
+}
+
 async function troubleDeleting(subject: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { object } = subject;
   if (!holdsOwnFinalizer(subject)) return undefined;
-  // Where the cluster is gone or stopped, the operator simply drops its finalizer.
-  const trouble = await brokerTrouble(object, reader);
-  if (trouble && (trouble.code === "namespace-not-allowed" || brokerOf(object).kind !== clusterKind))
-    return trouble;
+  const isSkipped = (await whyBrokerIsSkipped(object, reader)) !== undefined;
+  const trouble =
+    (isSkipped ? undefined : await brokerTrouble(object, reader)) ??
+    (await ownSecretTrouble(subject, reader));
+  if (trouble) return trouble;
 
   const event = await failedDeletion(object, reader);
   if (!event) return failedBeforeDeleting(subject);
@@ -70,16 +93,4 @@ function failedBeforeDeleting(subject: Subject): Cause | undefined {
     advice: [mendAsReported, retryAdvice(subject, "Then ask for a new pass:")],
   };
   return refined(failing, knownErrors);
-}
-
-const eventsByUid = new WeakMap<KubeObject[], Map<string | undefined, KubeObject>>();
-
-/** The only trace of a failed deletion; its cause goes to the operator's log alone. */
-async function failedDeletion(object: KubeObject, reader: CachedReader): Promise<KubeObject | undefined> {
-  const events = await reader.all(coreKinds.event, namespaceOf(object), "reason=FailedDelete");
-  if (events === "forbidden") return undefined;
-  const index =
-    eventsByUid.get(events) ?? new Map(events.map((event) => [textAt(event, "involvedObject.uid"), event]));
-  eventsByUid.set(events, index);
-  return index.get(uidOf(object));
 }

@@ -1,5 +1,12 @@
 import { type KnownError, networkErrors } from "../shared/known-errors.ts";
 
+const answered = (code: number): RegExp => new RegExp(`(status code|Error) ${code}`);
+
+/** Whether the operator's message says that RabbitMQ answered with this HTTP status. */
+export function hasAnswered(message: string | undefined, code: number): boolean {
+  return answered(code).test(message ?? "");
+}
+
 /** The operator gives every error one reason. Only the message tells them apart. */
 export const knownErrors: KnownError[] = [
   ...networkErrors("RabbitMQ's management API"),
@@ -34,12 +41,12 @@ export const knownErrors: KnownError[] = [
     "Make the password in the cluster's default-user Secret, or the connection Secret, match RabbitMQ's.",
   ],
   [
-    /(status code|Error) 404/,
+    answered(404),
     "RabbitMQ lacks something that it depends on",
     "Declare its vhost first, and for a binding its source and destination.",
   ],
   [
-    /(status code|Error) 400/,
+    answered(400),
     "RabbitMQ refuses its settings",
     "One of this name may exist with other settings, or an argument or a plugin may be unknown. RabbitMQ's log says which.",
   ],

@@ -1,5 +1,5 @@
 import { urlSegment } from "../../base/url.ts";
-import { textAt, withoutBlanks } from "../../base/values.ts";
+import { objectAt, textAt, withoutBlanks } from "../../base/values.ts";
 import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { Identity } from "../interface/ledger.ts";
@@ -17,7 +17,14 @@ function namesOf(object: KubeObject): Record<string, string> {
     destination_type: textAt(object, "spec.destinationType"),
     destination: textAt(object, "spec.destination"),
     routing_key: textAt(object, "spec.routingKey"),
+    arguments: textAt(object, "spec.destination") && argumentsOf(object),
   });
+}
+
+/** The bindings of a headers exchange differ in nothing else. The API server sorts the keys. */
+function argumentsOf(route: KubeObject): string | undefined {
+  const values = objectAt(route, "spec.arguments") ?? {};
+  return Object.keys(values).length > 0 ? JSON.stringify(values) : undefined;
 }
 
 /** Equal for two objects that stand for the same thing, whatever their own names and namespaces. */
@@ -66,7 +73,10 @@ const managementPaths = new Map([
 export function cleanUp(kind: string, { broker, ids }: Identity): string[] {
   const template = managementPaths.get(kind);
   if (template === undefined) {
-    return ["# Its queues, exchange and bindings are still objects in the cluster: deprovision those."];
+    return [
+      "# Its streams, exchange and bindings are objects of their own while their namespace lasts, and the streams are retained.",
+      "# To delete them all, adopt the super stream, and then deprovision it.",
+    ];
   }
   const values: Identity["ids"] = { ...ids, to: ids.destination_type === "exchange" ? "e" : "q" };
   const path = template.replace(/\{(\w+)\}/g, (_, key: string) =>

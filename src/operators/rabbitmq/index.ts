@@ -2,11 +2,13 @@ import { defineOperator, type Operator } from "../operator.ts";
 import { noCatalog } from "../shared/drafting.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
-import { deletedWith } from "./deleted-with.ts";
+import { audit } from "./audit.ts";
+import { containers, deletedWith, takesAlong } from "./contents.ts";
+import { checkDeletion, mayOutliveDeletion, mustSpare, parts, recheck, verifyDeletion } from "./deletion.ts";
 import { diagnose } from "./diagnosis.ts";
 import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
-import { kinds } from "./kinds.ts";
+import { clusterKind, kinds } from "./kinds.ts";
 import { provisioning } from "./provisioning.ts";
 import { retention } from "./retention.ts";
 import { retrying } from "./retrying.ts";
@@ -16,12 +18,22 @@ export const rabbitmq: Operator = defineOperator({
   id: "rabbitmq",
   title: "messaging-topology-operator",
   kinds,
+  reads: [clusterKind],
 
   status,
   facts,
   details: async (resource) => details(resource),
   diagnose,
+  audit,
+  checkDeletion,
+  recheck,
+  mustSpare,
+  mayOutliveDeletion,
+  verifyDeletion,
+  parts,
+  containers,
   deletedWith,
+  takesAlong,
   identify,
   abandon,
   cautions: async (resource) => cautions(resource),

@@ -28,6 +28,7 @@ export const routeKind: ServiceKind = {
 };
 export const userKind = topologyKind("User");
 export const permissionKinds = [topologyKind("Permission"), topologyKind("TopicPermission")];
+const replicationKind = topologyKind("SchemaReplication");
 export const superStreamKind: ServiceKind = {
   ...topologyKind("SuperStream"),
   version: "v1alpha1",
@@ -46,9 +47,11 @@ export const kinds: ServiceKind[] = [
   userKind,
   topologyKind("Policy", "policies"),
   topologyKind("OperatorPolicy", "operatorpolicies"),
-  topologyKind("SchemaReplication"),
+  replicationKind,
   ...retainableKinds,
 ];
+
+export const kindsInVhost = kinds.filter((kind) => ![vhostKind, userKind, replicationKind].includes(kind));
 
 /** It belongs to the cluster operator, and is only ever read. */
 export const clusterKind: Kind = {

@@ -1,11 +1,23 @@
 import { objectsAt, textAt } from "../../base/values.ts";
-import { controllerOf, coreKinds, type KubeObject, nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
+import {
+  annotationOf,
+  controllerOf,
+  coreKinds,
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+  uidOf,
+} from "../../k8s/objects.ts";
+import { type PatchOperation, setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
+import type { DeletionPolicy } from "../interface/retention.ts";
 import { patchStep, type Step } from "../interface/steps.ts";
 import { labelFor } from "../shared/naming.ts";
 import { exchangeKind, permissionKinds, queueKind, routeKind, superStreamKind, userKind } from "./kinds.ts";
+
+/** Marks a stream that is retained only because its super stream was abandoned. */
+const retainedByAbandonKey = "kubectl-svcat/retained-by-abandon";
 
 const ownedKinds = new Map<ServiceKind, ServiceKind[]>([
   [superStreamKind, [queueKind, exchangeKind, routeKind]],
@@ -65,9 +77,26 @@ export function anchor(part: Subject, namespace: KubeObject): Step {
   ]);
 }
 
+function setPolicy({ object }: Subject, policy: DeletionPolicy): PatchOperation[] {
+  return [
+    { op: "replace", path: "/spec/deletionPolicy", value: policy },
+    ...setAnnotations(object, { [retainedByAbandonKey]: policy === "retain" ? "true" : undefined }),
+  ];
+}
+
+/** Its namespace is about to own it, and would otherwise take its messages along. */
+export function retainStream(part: Subject): Step {
+  return patchStep(part.kind, part.object, `retain ${labelFor(part)}`, [
+    ...unchanged(part.object),
+    ...setPolicy(part, "retain"),
+  ]);
+}
+
+/** Undoes both `anchor` and `retainStream`. */
 export function unanchor(part: Subject): Step {
   return patchStep(part.kind, part.object, `leave ${labelFor(part)} to its super stream`, [
     ...unchanged(part.object),
     { op: "remove", path: `/metadata/ownerReferences/${anchorIndex(part)}` },
+    ...(annotationOf(part.object, retainedByAbandonKey) === undefined ? [] : setPolicy(part, "delete")),
   ]);
 }

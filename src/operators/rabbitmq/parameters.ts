@@ -1,6 +1,6 @@
 // A queue or vhost has no `spec.parameters`: `-p` sets these fields of the spec itself.
 
-import type { JsonObject } from "../../base/values.ts";
+import { type JsonObject, objectAt } from "../../base/values.ts";
 import type { ServiceKind } from "../interface/kinds.ts";
 import { queueKind } from "./kinds.ts";
 
@@ -68,4 +68,13 @@ export function rulesFor(kind: ServiceKind): { schema: JsonObject; owner: string
   const { fixed, changeable } = settingsOf(kind);
   const schema = { type: "object", additionalProperties: false, properties: { ...fixed, ...changeable } };
   return { schema, owner: `a ${kind.noun}` };
+}
+
+/** Why a queue with this spec is never declared. The webhook lets it in, and panics at the operator's first write. */
+export function nestedArguments(spec: JsonObject | undefined): string | undefined {
+  const [name] =
+    Object.entries(objectAt(spec, "arguments") ?? {}).find(([, value]) => value instanceof Object) ?? [];
+  return name === undefined
+    ? undefined
+    : `the argument ${name} is a list or a map, on which the operator's webhook fails, so the queue is never declared`;
 }

@@ -15,7 +15,7 @@ import { noTouch, updating } from "../shared/drafting.ts";
 import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
 import { brokerTrouble } from "./broker.ts";
 import { clusterKind, queueKind, vhostKind } from "./kinds.ts";
-import { queueTypes, rulesFor, settingsOf } from "./parameters.ts";
+import { nestedArguments, queueTypes, rulesFor, settingsOf } from "./parameters.ts";
 
 /** The class may be left out where the rest can only mean a queue. */
 function kindFor({ class: name, plan = "", flags, namespace }: InstanceRequest): ServiceKind {
@@ -50,20 +50,30 @@ function fieldsOf(kind: ServiceKind, { plan, flags, parameters }: InstanceReques
   return { type: plan, vhost: flags.vhost ?? "/", durable: true };
 }
 
-async function clusterReference(
-  { flags, namespace }: InstanceRequest,
-  reader: CachedReader,
-): Promise<JsonObject> {
-  const given = flags["rabbitmq-cluster"];
-  if (given !== undefined) {
-    const [, elsewhere, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(given) ?? [];
-    if (name === undefined) throw new UsageError("--rabbitmq-cluster takes NAME or NAMESPACE/NAME");
-    return elsewhere === undefined ? { name } : { name, namespace: elsewhere };
+function parseName(flag: string, given: string): { name: string; namespace?: string } {
+  const [, namespace, name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(given) ?? [];
+  if (name === undefined) throw new UsageError(`--${flag} takes NAME or NAMESPACE/NAME`);
+  return namespace === undefined ? { name } : { name, namespace };
+}
+
+function givenReference({ flags }: InstanceRequest): JsonObject | undefined {
+  const { "rabbitmq-cluster": cluster, "connection-secret": secret } = flags;
+  if (secret === undefined) return cluster === undefined ? undefined : parseName("rabbitmq-cluster", cluster);
+  if (cluster !== undefined) {
+    throw new UsageError("--rabbitmq-cluster and --connection-secret each name a broker", {
+      advice: [{ say: "Give only one of them." }],
+    });
   }
+  const { name, ...place } = parseName("connection-secret", secret);
+  return { connectionSecret: { name }, ...place };
+}
+
+async function onlyCluster({ namespace }: InstanceRequest, reader: CachedReader): Promise<JsonObject> {
   const names = visible(await reader.all(clusterKind, namespace))?.map(nameOf) ?? [];
   if (names.length === 1) return { name: names[0] };
   throw new UsageError("name the RabbitmqCluster with --rabbitmq-cluster [NAMESPACE/]NAME", {
     details: names,
+    advice: [{ say: "For a RabbitMQ that runs elsewhere, use --connection-secret instead." }],
   });
 }
 
@@ -81,8 +91,11 @@ async function draft(
     session,
     rulesFor(kind),
   );
-  const isChosen = existing !== undefined && request.flags["rabbitmq-cluster"] === undefined;
-  const reference = isChosen ? {} : { rabbitmqClusterReference: await clusterReference(request, reader) };
+  const nested = nestedArguments(fields.parameters);
+  if (nested)
+    throw new UsageError(nested, { advice: [{ say: "Give each argument a text, a number or a boolean." }] });
+  const chosen = givenReference(request) ?? (existing ? undefined : await onlyCluster(request, reader));
+  const reference = chosen && { rabbitmqClusterReference: chosen };
   const object = manifestOf(kind, request, { ...defaults, ...fields.parameters, ...reference });
 
   // The reference cannot be changed later, and the operator says nothing of a cluster that is missing.
@@ -132,6 +145,12 @@ export const provisioning: Provisioning = {
       name: "rabbitmq-cluster",
       value: "name",
       description: "RabbitMQ: the RabbitmqCluster to declare it in, as NAME or NAMESPACE/NAME",
+    },
+    {
+      name: "connection-secret",
+      value: "name",
+      description:
+        "RabbitMQ: instead of a cluster, the Secret with a broker's uri, username and password, as NAME or NAMESPACE/NAME",
     },
     { name: "vhost", value: "name", description: 'RabbitMQ: the vhost of a queue, instead of "/"' },
   ],

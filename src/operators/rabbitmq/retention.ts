@@ -1,7 +1,8 @@
 import { svcat } from "../../base/advice.ts";
+import { objectAt } from "../../base/values.ts";
 import { unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
-import type { DeletionPolicy } from "../interface/retention.ts";
+import type { DeletionPolicy, Retention } from "../interface/retention.ts";
 import { done, patchStep, type Step } from "../interface/steps.ts";
 import { argumentsFor } from "../shared/naming.ts";
 import { retainableKinds } from "./kinds.ts";
@@ -28,4 +29,11 @@ function next(subject: Subject, policy: DeletionPolicy): Step {
   ]);
 }
 
-export const retention = { next };
+export const retention: Retention = {
+  next,
+  // From the start, since the name may be that of a queue with messages in it.
+  requested: (manifest) => ({
+    ...manifest,
+    spec: { ...objectAt(manifest, "spec"), deletionPolicy: "retain" },
+  }),
+};

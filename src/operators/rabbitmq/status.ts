@@ -1,5 +1,5 @@
 import { numberAt, objectAt, textAt } from "../../base/values.ts";
-import { conditionOf, isTerminating, nameOf } from "../../k8s/objects.ts";
+import { conditionOf, isTerminating, type KubeObject, nameOf } from "../../k8s/objects.ts";
 import type { Facts } from "../interface/describe.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { DeletionPolicy } from "../interface/retention.ts";
@@ -29,6 +29,14 @@ export function status({ object }: Subject): Status {
   return ready?.status === "True" && isLatestGeneration(object, numberAt(object, "status.observedGeneration"))
     ? { phase: "ready", reason: "Ready", since: ready.since }
     : notSeenYet(object);
+}
+
+/** Whether any pass has ever succeeded. */
+export function hasDeclared(object: KubeObject): boolean {
+  return (
+    (numberAt(object, "status.observedGeneration") ?? 0) > 0 ||
+    conditionOf(object, "Ready")?.status === "True"
+  );
 }
 
 /** The CRDs have given the field a default for as long as they have had it, so without it there is no choice. */

@@ -59,7 +59,8 @@ export async function adopt(
   const closed = await requireAdoptable(context, index, adoptee, service);
   const checkHolders = holderCheck(context, service, [lost?.ref.namespace]);
   const formerUids = closed.map(({ record }) => record.uid);
-  const procedure = await adoption.prepare({ ...request, formerUids }, context, checkHolders);
+  const isDryRun = dryRun !== undefined;
+  const procedure = await adoption.prepare({ ...request, formerUids, isDryRun }, context, checkHolders);
   if (lost) warnOfWithheld(lost.manifest, context.reporter);
   const { object, written } = await withProgress(context, `${ref.kind.noun}/${ref.name}`, ({ onStep }) =>
     runSteps(context, { ref }, procedure, { dryRun, timeout, onStep }),

@@ -31,6 +31,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
   const services = withRole("instance", "binding", "accessory");
   const entries = operators.flatMap(({ catalog }) => (isUnsupported(catalog) ? [] : catalog.kinds));
   const catalog = [...entries, ...withRole("broker", "environment")];
+  const related = operators.flatMap(({ reads }) => reads ?? []);
   const { secret, event, namespace, configMap } = coreKinds;
   const ledger = { name: "svcat-ledger-writer", namespace: ledgerNamespace };
   return [
@@ -42,6 +43,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
         read,
         catalog.filter(({ namespaced }) => namespaced),
       ),
+      allow(["get", "list"], related),
       // The guided provision stores passwords in a Secret.
       allow(["get", "create"], [secret]),
       allow(["list"], [event]),
@@ -72,6 +74,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       allow(["create"], services),
       allow(["patch"], services, "/status"),
       allow(read, entries),
+      allow(["get", "list"], related),
       allow(["get", "list", "patch"], [secret]),
       allow(["list", "create"], [event]),
       allow(["get", "list"], [namespace]),

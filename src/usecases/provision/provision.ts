@@ -49,7 +49,7 @@ export async function provision(
         await checkForOrphans(context, index, { operator, kind, object: drafted.object }, dryRun);
       const { newSecret } = wanted.parameters;
       if (!existing && newSecret) await createParameterSecret(context, newSecret, dryRun);
-      return withDeletionPolicy(drafted, operator, request);
+      return existing ? drafted : withDeletionPolicy(drafted, operator, request);
     },
     dryRun,
     ifDifferent: [
@@ -66,5 +66,5 @@ export async function provision(
   if (deletionPolicy !== "retain" && request.maxRetries === undefined)
     return reportAndWait(context, outcome, request, listener);
   await listener.onOutcome(outcome);
-  return waitAndRetain(context, resource, request, listener);
+  return waitAndRetain(context, outcome, request, listener);
 }

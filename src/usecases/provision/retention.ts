@@ -6,7 +6,7 @@ import { supported } from "../../operators/interface/unsupported.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
-import type { OutcomeOptions } from "../outcome.ts";
+import type { Outcome, OutcomeOptions } from "../outcome.ts";
 import { withProgress } from "../progress.ts";
 import { applyDeletionPolicy, type PolicyOutcome } from "../retention/set-deletion-policy.ts";
 import { retryUntilReady } from "../retry/retry-until-ready.ts";
@@ -37,12 +37,12 @@ export function withDeletionPolicy(
 /** Waits, with retries if asked for, and then puts retention in force if asked for. */
 export async function waitAndRetain(
   context: UseCaseContext,
-  created: Resource,
+  outcome: Outcome,
   options: RetentionOptions,
   listener: RetentionListener,
 ): Promise<Resource> {
   const { deletionPolicy, dryRun, timeout } = options;
-  let resource = created;
+  let { resource } = outcome;
   try {
     if (dryRun) {
       if (deletionPolicy === "retain") listener.onStage(resource, "would be retained once ready");
@@ -52,7 +52,7 @@ export async function waitAndRetain(
     listener.onStage(resource, "is ready");
     if (deletionPolicy !== "retain") return resource;
     const retained = await applyDeletionPolicy(context, resource, "retain", { timeout });
-    listener.onRetained(retained);
+    listener.onRetained({ ...retained, changed: retained.changed || outcome.result === "created" });
     return retained.resource;
   } catch (error) {
     if (deletionPolicy === "retain" && resource.operator.facts(resource).deletionPolicy !== "retain") {

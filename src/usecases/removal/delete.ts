@@ -6,7 +6,7 @@ import { attempt } from "../../base/in-parallel.ts";
 import { closingRecords } from "../../engine/consequences/close-records.ts";
 import type { Change } from "../../engine/consequences/consequence.ts";
 import { forecastChanges } from "../../engine/consequences/forecast.ts";
-import { checkDeletion, type Deletion, requestDeletion } from "../../engine/delete.ts";
+import { checkDeletion, concludeDeletion, type Deletion, requestDeletion } from "../../engine/delete.ts";
 import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
 import { uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
@@ -78,7 +78,8 @@ export async function deleteEach(
       const deletion = await requestDeletion(context, resource, dryRun);
       deletions.push(deletion);
       if (dryRun) return listener.onScheduled(deletion);
-      if (deletion.gone) return listener.onDeleted(deletion);
+      if (deletion.gone) return listener.onDeleted(await concludeDeletion(context, deletion));
+      if (deletion.parts?.length) return listener.onScheduled(deletion);
       const outcome = await attempt(() => diagnose(deletion.resource, context.cachedReader()));
       listener.onScheduled(deletion, "value" in outcome ? outcome.value : undefined);
     });
@@ -110,13 +111,29 @@ export async function waitForDeletions(
   listener: DeleteListener,
 ): Promise<void> {
   if (dryRun) return;
-  const pending = new Map(
-    deletions.filter(({ gone }) => !gone).map((each) => [uidOf(each.resource.object), each]),
+  const pending = deletions.filter(({ gone }) => !gone);
+  const membersOf = (deletion: Deletion): Resource[] =>
+    [deletion, ...(deletion.parts ?? [])].map(({ resource }) => resource);
+  const entries = pending.map((deletion) => ({ deletion, left: membersOf(deletion).length }));
+  const byUid = new Map(
+    entries.flatMap((entry) =>
+      membersOf(entry.deletion).map(({ object }) => [uidOf(object), entry] as const),
+    ),
   );
-  const resources = [...pending.values()].map(({ resource }) => resource);
-  await waitWithProgress(context, resources, "deleted", {
-    timeout,
-    onDone: (resource) =>
-      listener.onDeleted({ ...pending.get(uidOf(resource.object)), resource, gone: true }),
-  });
+  // They are verified side by side, and reported in the order in which they went.
+  let reported: Promise<unknown> = Promise.resolve();
+  const onDone = (resource: Resource): void => {
+    const entry = byUid.get(uidOf(resource.object));
+    if (entry === undefined) return;
+    if (uidOf(resource.object) === uidOf(entry.deletion.resource.object))
+      entry.deletion = { ...entry.deletion, resource };
+    if (--entry.left > 0) return;
+    const concluded = attempt(() => concludeDeletion(context, { ...entry.deletion, gone: true }));
+    reported = Promise.all([concluded, reported]).then(([outcome]) =>
+      "value" in outcome ? listener.onDeleted(outcome.value) : listener.onError(outcome.error),
+    );
+  };
+  await waitWithProgress(context, pending.flatMap(membersOf), "deleted", { timeout, onDone }).finally(
+    () => reported,
+  );
 }

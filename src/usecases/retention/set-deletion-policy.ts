@@ -18,7 +18,7 @@ import type { Procedure } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
-import { confirmConsequences } from "../confirm-consequences.ts";
+import { confirmConsequences, showConsequences } from "../confirm-consequences.ts";
 import type { UseCaseContext } from "../context.ts";
 import { withProgress } from "../progress.ts";
 
@@ -65,6 +65,11 @@ export async function applyDeletionPolicy(
   // A retained object goes at once when it is deleted, and does not wait for its bindings.
   const bindings =
     policy === "retain" ? (visible(await bindingsOf(resource, context.cachedReader())) ?? []) : [];
+  if (policy === "retain")
+    showConsequences(
+      context.reporter,
+      (await forecastChange(context, { action: "retain", resource })).consequences,
+    );
   const outcome = await withProgress(context, label, ({ onStep }) =>
     writePolicy(context, resource, policy, { ...options, onStep }),
   );

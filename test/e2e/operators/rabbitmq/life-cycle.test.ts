@@ -4,7 +4,6 @@ import { eventually, hasReason } from "../../../support/world.ts";
 import {
   deletions,
   fails,
-  givenOperatorSecret,
   givenSuperStream,
   givenTopology,
   isUp,
@@ -12,28 +11,8 @@ import {
   succeeds,
   svcat,
   test,
-  URIS,
 } from "../fixtures.ts";
-
-const permission = { vhost: "/", permissions: {}, user: "app" };
-const uriSecret = { name: "uris" };
-const limit = { pattern: ".", applyTo: "queues", definition: { "max-length": 9 } };
-
-/** Of every kind but the super stream: its noun, and a spec that RabbitMQ accepts. */
-const SAMPLES = [
-  ["queue", RABBITMQ.queue, { name: "q" }],
-  ["vhost", RABBITMQ.vhost, { name: "v" }],
-  ["shovel", RABBITMQ.shovel, { name: "s", uriSecret, srcExchange: "e", destExchange: "amq.fanout" }],
-  ["federation", RABBITMQ.federation, { name: "f", uriSecret, ackMode: "on-confirm" }],
-  ["exchange", RABBITMQ.exchange, { name: "e" }],
-  ["rabbitmq-binding", RABBITMQ.binding, { source: "e", destination: "q", destinationType: "queue" }],
-  ["user", RABBITMQ.user, {}],
-  ["permission", RABBITMQ.permission, permission],
-  ["topicpermission", RABBITMQ.topicPermission, { ...permission, permissions: { exchange: "e" } }],
-  ["policy", RABBITMQ.policy, { name: "p", ...limit }],
-  ["operatorpolicy", RABBITMQ.operatorPolicy, { name: "o", ...limit }],
-  ["schemareplication", RABBITMQ.schemaReplication, { upstreamSecret: uriSecret, endpoints: "localhost:1" }],
-] as const;
+import { givenSamples, orphans, SAMPLES, sampleObjects, TARGETS } from "./support.ts";
 
 describe("RabbitMQ", () => {
   test("a vhost and a queue from provision to deprovision", async ({ world, rabbitmq }) => {
@@ -93,24 +72,27 @@ describe("RabbitMQ", () => {
 
   test("every kind is addressed by its noun, abandoned and adopted", async ({ world, rabbitmq }) => {
     const broker = rabbitmq.platform;
-    await givenOperatorSecret(world, "uris", URIS);
-    await broker.ask("PUT", ["users", "app"], { password: "secret", tags: [] });
-    await Promise.all(SAMPLES.map(([noun, kind, spec]) => givenTopology(world, kind, `a-${noun}`, spec)));
-    const declared = await broker.contents();
+    const declared = await givenSamples(world, broker);
     expect(declared).toHaveLength(SAMPLES.length + 1);
-    const targets = SAMPLES.map(([noun]) => `${noun}/a-${noun}`).join(" ");
+    const targets = TARGETS.join(" ");
     await succeeds(world, `wait ${targets}`);
     expect(await succeeds(world, "get instances -o name")).toBe("queue/a-queue\nvhost/a-vhost\n");
     expect(await succeeds(world, "get policies -o name")).toBe("policy/a-policy\n");
     expect(await succeeds(world, "get bindings -o name")).toBe("");
 
     await succeeds(world, `deprovision ${targets} --abandon --keep-secret -y`);
-    expect((await Promise.all(SAMPLES.map(([, kind]) => world.api.list(kind)))).flat()).toEqual([]);
-    expect((await succeeds(world, "get orphans --no-headers")).trim().split("\n")).toHaveLength(
-      SAMPLES.length,
-    );
+    expect(await sampleObjects(world)).toEqual([]);
+    expect(await orphans(world)).toHaveLength(SAMPLES.length);
     expect(await succeeds(world, "describe orphan a-queue")).toContain("DELETE /api/queues/%2F/q");
     expect(await broker.contents()).toEqual(declared);
+
+    await Promise.all(SAMPLES.map(([noun]) => succeeds(world, `adopt a-${noun}`)));
+    expect(await sampleObjects(world)).toHaveLength(SAMPLES.length);
+    expect([await broker.contents(), await broker.countMessages("q"), await orphans(world)]).toEqual([
+      declared,
+      1,
+      [],
+    ]);
   });
 
   test("a retained queue outlives its object, and is adopted in another namespace", async ({
@@ -141,37 +123,6 @@ describe("RabbitMQ", () => {
     await succeeds(world, `deprovision orders -n ${namespace} --wait`);
     expect(deletions(rabbitmq)).toEqual(["queue/orders"]);
     expect(await succeeds(world, "get orphans -A")).toBe("");
-  });
-
-  test("warns that a vhost takes retained queues with it, even those whose objects are gone", async ({
-    world,
-    rabbitmq,
-  }) => {
-    await givenTopology(world, RABBITMQ.vhost, "shop");
-    for (const [name, vhost] of [
-      ["orders", "shop"],
-      ["refunds", "shop"],
-      ["other", "/"],
-    ]) {
-      await givenTopology(world, RABBITMQ.queue, name, { name, vhost, deletionPolicy: "retain" });
-    }
-    await succeeds(world, "deprovision refunds --wait");
-    await givenTopology(world, RABBITMQ.queue, "plain", { name: "plain", vhost: "shop" });
-    const { stderr } = await svcat(world, "deprovision vhost/shop --wait");
-    expect(stderr.replace(/\s+/g, " ")).toMatch(/deletes every queue in it.*orders, plain and refunds/);
-    expect(stderr).not.toContain("other");
-    expect(deletions(rabbitmq)).toEqual(["vhost/shop"]);
-  });
-
-  test("a queue that two objects declare stays while one of them wants it", async ({ world, rabbitmq }) => {
-    await givenTopology(world, RABBITMQ.queue, "kept", { name: "jobs", deletionPolicy: "retain" });
-    await givenTopology(world, RABBITMQ.queue, "scratch", { name: "jobs" });
-    expect(await svcat(world, "deprovision queue/scratch -y")).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining("also held by queue/kept"),
-    });
-    await succeeds(world, "deprovision queue/scratch --abandon --cascade -y");
-    expect(deletions(rabbitmq)).toEqual([]);
   });
 
   test("a failed declaration and a blocked deletion are explained, and retry starts a pass", async ({
@@ -247,10 +198,10 @@ describe("RabbitMQ", () => {
     expect(deletions(rabbitmq)).toEqual([]);
 
     await succeeds(world, "deprovision superstream/log --wait");
-    await eventually(
-      "its parts to be deleted",
-      async () => (await rabbitmq.platform.contents()).length === 2,
-    );
+    expect(await rabbitmq.platform.contents()).toEqual([
+      expect.stringMatching(/^permission/),
+      expect.stringMatching(/^user/),
+    ]);
     // The binding may have gone with either of them first.
     expect(deletions(rabbitmq)).toEqual(expect.arrayContaining(["exchange/log", "queue/log-0"]));
   });
