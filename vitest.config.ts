@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** On a fresh clone vitest goes by size, and would leave these small, slow files to run alone at the end. */
-const slow = /(package|sample|go-svcat)\.test\.ts$/;
+const slow = /(advice|package|sample|go-svcat)\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
