@@ -19,6 +19,7 @@ import type { AuditFinding } from "../interface/diagnosis.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, type ReadSession, visible } from "../interface/reader.ts";
 import { done, type Procedure, patchStep, type Step } from "../interface/steps.ts";
+import { accessSecret, namedAccessSecretOf } from "./api/credentials.ts";
 import {
   describesLatestRequest,
   isAtRest,
@@ -29,14 +30,8 @@ import {
 import { instanceKind, instanceOf } from "./kinds.ts";
 import { serviceIdOf } from "./service-id.ts";
 
-export const accessSecret = "sap-btp-service-operator";
-
 const recheckedKey = "kubectl-svcat/rechecked";
 const longestRecheck = 3 * second;
-
-export function namedAccessSecretOf(instance: KubeObject | undefined): string | undefined {
-  return textAt(instance, "spec.btpAccessCredentialsSecret");
-}
 
 export function mayPatchStatus({ cluster }: ReadSession, ref: ObjectRef): Promise<boolean> {
   return cluster.can({ verb: "patch", ...ref, subresource: "status" });

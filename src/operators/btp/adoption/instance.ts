@@ -8,7 +8,7 @@ import { holdsOwnFinalizer, type Subject } from "../../interface/kinds.ts";
 import type { Step } from "../../interface/steps.ts";
 import { labelFor } from "../../shared/naming.ts";
 import { deletionMayRepeat } from "../abandon.ts";
-import { namedAccessSecretOf } from "../access.ts";
+import { namedAccessSecretOf } from "../api/credentials.ts";
 import {
   awaitsSharing,
   generationOf,

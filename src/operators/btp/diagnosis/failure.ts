@@ -5,7 +5,7 @@ import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import { mendAsReported } from "../../shared/causes.ts";
 import { removalOf, retryAdvice } from "../../shared/naming.ts";
-import { accessSecret, namedAccessSecretOf } from "../access.ts";
+import { accessSecret, namedAccessSecretOf } from "../api/credentials.ts";
 import { isAtRest } from "../conditions.ts";
 import { findInstance, instanceKind } from "../kinds.ts";
 import { rotationCondition } from "../rotation.ts";

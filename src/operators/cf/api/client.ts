@@ -7,7 +7,7 @@ import { unlessForbidden } from "../../../k8s/errors.ts";
 import { coreKinds, type KubeObject, nameOf, namespaceOf, refOf, uidOf } from "../../../k8s/objects.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { CachedReader, Forbidden } from "../../interface/reader.ts";
-import type { PlatformAccess } from "../../shared/platform/client.ts";
+import type { Paging, PlatformAccess } from "../../shared/platform/client.ts";
 import { collectionOf, ownerLabel } from "../kinds.ts";
 import { requireSecretOf } from "./credentials.ts";
 
@@ -15,10 +15,14 @@ import { requireSecretOf } from "./credentials.ts";
 export interface CloudFoundryApi {
   /** Undefined when it does not exist, or the space's user may not see it. */
   get(kind: string, guid: string): Promise<JsonObject | undefined>;
+  /** A path with its query. */
+  list(path: string): Promise<JsonObject[]>;
   ownedBy(kind: string, uid: string): Promise<JsonObject[]>;
   /** Returns the error if Cloud Foundry turned it down, and so changed nothing. */
   patch(kind: string, guid: string, change: JsonObject): Promise<Failure | undefined>;
 }
+
+const paging: Paging = { items: "resources", next: (page) => textAt(page, "pagination.next.href") };
 
 export function pathOf(kind: string, guid: string): string {
   return `${collectionOf(kind)}/${urlSegment(guid)}`;
@@ -44,19 +48,9 @@ export function apiOf(
     const network = { ...cluster.network, timeout: timeout ?? cluster.network.timeout };
     const platform = await openPlatform(accessIn(secret ?? found), network);
     return {
-      get: (kind, guid) =>
-        platform.get(pathOf(kind, guid)).catch((error) => {
-          // A router in front of the API answers 404 too, while the API is away.
-          const answer = error instanceof PlatformError ? error.answer : undefined;
-          if (answer?.status === 404 && errorOf(answer.body) !== undefined) return undefined;
-          throw error;
-        }),
-      async ownedBy(kind, uid) {
-        const pages = await platform.pages(ownerSearch(kind, uid), (page) =>
-          textAt(page, "pagination.next.href"),
-        );
-        return pages.flatMap((page) => objectsAt(page, "resources"));
-      },
+      get: (kind, guid) => platform.find(pathOf(kind, guid)),
+      list: (path) => platform.list(path, paging),
+      ownedBy: (kind, uid) => platform.list(ownerSearch(kind, uid), paging),
       patch: (kind, guid, change) =>
         platform.send("PATCH", pathOf(kind, guid), change).then(
           () => undefined,

@@ -1,8 +1,8 @@
 // A remote platform's JSON API, used with the credentials that an operator keeps for it.
 
 import { Failure } from "../../../base/errors.ts";
-import { isObject, type Json, type JsonObject, textAt } from "../../../base/values.ts";
-import { type Credential, cleanToken } from "../../../k8s/auth/token.ts";
+import { isObject, type Json, type JsonObject, textAt, valueAt } from "../../../base/values.ts";
+import { type Credential, cleanToken, tokenClaims } from "../../../k8s/auth/token.ts";
 import type { NetworkOptions } from "../../../k8s/options.ts";
 import { type Answer, type Call, openExchange } from "./exchange.ts";
 
@@ -14,6 +14,8 @@ export interface PlatformAccess {
   source: string;
   /** Cut out of whatever the platform says. */
   secrets: string[];
+  /** Presented to the API and to the login server. */
+  certificate?: Pick<Credential, "certData" | "keyData">;
   /** `get` reads from the API without credentials. */
   tokenRequest(get: (path: string) => Promise<JsonObject>): Promise<TokenRequest>;
   /** The platform's own words in the body of an error. */
@@ -27,11 +29,23 @@ export interface TokenRequest {
   form: Record<string, string>;
 }
 
+/** How a platform splits a list. */
+export interface Paging {
+  /** The field of a page that holds its items. */
+  items: string;
+  /** The target of the page after this one. */
+  next(page: JsonObject): string | undefined;
+}
+
 /** A target is a path under the API's address, or a link that the API gave. */
 export interface PlatformClient {
   get(target: string): Promise<JsonObject>;
-  /** `nextOf` gives the target of the page after this one. */
-  pages(target: string, nextOf: (page: JsonObject) => string | undefined): Promise<JsonObject[]>;
+  /** Undefined when the platform itself says that there is no such thing. */
+  find(target: string): Promise<JsonObject | undefined>;
+  /** Every item of every page, or an error: never a part of the list. */
+  list(target: string, paging: Paging): Promise<JsonObject[]>;
+  /** What the token says of whom it was given to. */
+  claims(): Promise<JsonObject>;
   /** Repeated only when it cannot have landed. */
   send(method: Call["method"], target: string, body?: JsonObject): Promise<Answer>;
 }
@@ -52,8 +66,8 @@ const mostPages = 1000;
 export async function openPlatform(access: PlatformAccess, network: NetworkOptions): Promise<PlatformClient> {
   const { name, source } = access;
   const base = parseAddress(access.url, `the address in ${source}`);
-  const exchange = await openExchange(`${name} API`, base, {}, network);
-  const secrets = [...access.secrets];
+  const exchange = await openExchange(`${name} API`, base, { ...access.certificate }, network);
+  const secrets = access.secrets.filter((secret) => secret !== "");
   let session: Promise<string> | undefined;
 
   function resolve(target: string): URL {
@@ -76,11 +90,15 @@ export async function openPlatform(access: PlatformAccess, network: NetworkOptio
     throw new PlatformError(message, answer, remedyFor(status, source));
   }
 
-  function objectOf({ body }: Answer): JsonObject {
-    if (isObject(body)) return body;
-    throw new Failure(`${base.origin} does not answer as ${name} does`, {
+  function malformed(origin = base.origin, expected = name): Failure {
+    return new Failure(`${origin} does not answer as ${expected} does`, {
       advice: [{ say: `Check the address in ${source}.` }],
     });
+  }
+
+  function objectOf({ body }: Answer): JsonObject {
+    if (isObject(body)) return body;
+    throw malformed();
   }
 
   async function logIn(): Promise<string> {
@@ -91,11 +109,17 @@ export async function openPlatform(access: PlatformAccess, network: NetworkOptio
     if (base.protocol === "https:" && server.protocol !== "https:") {
       throw new Failure(`the login server of ${name} has no HTTPS, so the credentials were not sent to it`);
     }
-    const post = await openExchange(`${name} login server`, server, client, network);
+    const post = await openExchange(
+      `${name} login server`,
+      server,
+      { ...access.certificate, ...client },
+      network,
+    );
     const headers = { "Content-Type": "application/x-www-form-urlencoded" };
     const answer = await post({ method: "POST", url: server, headers, body: `${new URLSearchParams(form)}` });
     const given = textAt(check(answer, "the login", true).body, "access_token");
-    const token = cleanToken(given ?? "", `the token that ${name} gave`);
+    if (given === undefined) throw malformed(server.origin, `the login server of ${name}`);
+    const token = cleanToken(given, `the token that ${name} gave`);
     secrets.push(token);
     return token;
   }
@@ -118,19 +142,34 @@ export async function openPlatform(access: PlatformAccess, network: NetworkOptio
 
   const get: PlatformClient["get"] = async (target) => objectOf(await send("GET", target));
 
-  const pages: PlatformClient["pages"] = async (first, nextOf) => {
-    const read = new Map<string, JsonObject>();
+  const find: PlatformClient["find"] = (target) =>
+    get(target).catch((error) => {
+      // A router in front of the API answers 404 too, while the API is away.
+      const answer = error instanceof PlatformError ? error.answer : undefined;
+      if (answer?.status === 404 && access.errorOf(answer.body) !== undefined) return undefined;
+      throw error;
+    });
+
+  const list: PlatformClient["list"] = async (first, paging) => {
+    const read = new Map<string, JsonObject[]>();
     for (let target: string | undefined = first; target !== undefined; ) {
       if (read.has(target) || read.size === mostPages)
         throw new Failure(`a list of ${name} repeats a page, or has more than ${mostPages} of them`);
       const page = await get(target);
-      read.set(target, page);
-      target = nextOf(page);
+      const items = valueAt(page, paging.items);
+      if (!Array.isArray(items) || !items.every(isObject)) throw malformed();
+      read.set(target, items);
+      target = paging.next(page);
     }
-    return [...read.values()];
+    return [...read.values()].flat();
   };
 
-  return { get, pages, send };
+  const claims: PlatformClient["claims"] = async () => {
+    session ??= logIn();
+    return tokenClaims(await session);
+  };
+
+  return { get, find, list, claims, send };
 }
 
 /** The error does not quote the address, which may hold a password. */

@@ -53,7 +53,7 @@ export async function openExchange(
     for (let left = limit; ; left = Math.max(deadline - clock.now(), 1)) {
       const outcome = await sendOnce(transport, call, left, network).catch(connectionError);
       const isLost = outcome instanceof ConnectionError;
-      const retryAfter = isLost ? 0 : Number(outcome.headers["retry-after"]) * second || 0;
+      const retryAfter = isLost ? 0 : pauseAskedIn(outcome, clock.now());
       hasAnswered ||= !isLost;
       const delay = nextDelay(isLost ? outcome : asStatusError(outcome), retryAfter, hasAnswered);
       if (delay !== undefined && clock.now() + delay < deadline) await clock.sleep(delay, signal);
@@ -88,6 +88,12 @@ async function sendOnce(
       throw new Failure(`${transport.label} sent more than the limit of ${formatSize(largestAnswer)}`);
   }
   return { ...response, body: tryParseJson(Buffer.concat(pieces).toString()) };
+}
+
+/** Cloud Foundry gives seconds, and Service Manager a time. */
+function pauseAskedIn({ headers }: Answer, now: number): number {
+  const asked = headers["retry-after"] ?? "";
+  return Math.max(/^\d+$/.test(asked) ? Number(asked) * second : Date.parse(asked) - now, 0) || 0;
 }
 
 function connectionError(error: unknown): ConnectionError {

@@ -73,7 +73,7 @@ test("says what is wrong with an answer, and sends nothing to another origin", a
     [other.url, "was not followed"],
     [platform.url, "repeats a page"],
   ]) {
-    const body = { pagination: { next: { href: `${origin}/v3/service_instances?page=2` } } };
+    const body = { resources: [], pagination: { next: { href: `${origin}/v3/service_instances?page=2` } } };
     platform.intercept = ({ url }) => (url.pathname === "/" ? undefined : { status: 200, body });
     expect(await failure("adopt unseen")).toContain(expected);
   }
