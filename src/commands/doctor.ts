@@ -1,6 +1,6 @@
 import type { Advice } from "../base/advice.ts";
 import { UsageError } from "../base/errors.ts";
-import { count } from "../base/words.ts";
+import { briefListOf, count } from "../base/words.ts";
 import type { Diagnosis } from "../engine/diagnose.ts";
 import { inScope } from "../engine/locate.ts";
 import { isTerminating, nameOf, namespaceOf, uidOf } from "../k8s/objects.ts";
@@ -39,12 +39,20 @@ export const doctorCommand: CommandSpec = {
   async run(context, args: string[], flags: Flags) {
     const { io } = context;
     const request = await toRequest(context, args, flags);
-    const { examined, findings, terminatingNamespaces } = await doctor(await context.useCase(), request);
+    const { examined, notExamined, findings, terminatingNamespaces } = await doctor(
+      await context.useCase(),
+      request,
+    );
     const problems = findings.filter(({ severity }) => severity === "problem");
     const names = problems.flatMap(({ affected }) => affected.map(({ resource }) => labelFor(resource)));
-    const data = { examined, findings: findings.map((finding) => asData(io, finding)) };
+    const data = {
+      examined,
+      notExamined: notExamined.length > 0 ? notExamined : undefined,
+      findings: findings.map((finding) => asData(io, finding)),
+    };
     if (!(await printData(context, flags, data, names))) {
-      const verdict = `${problems.length === 0 ? "No problems" : count(problems.length, "problem")} found in ${count(examined, "object")}.`;
+      const caveat = notExamined.length > 0 ? `, but ${briefListOf(notExamined)} could not be examined` : "";
+      const verdict = `${problems.length === 0 ? "No problems" : count(problems.length, "problem")} found in ${count(examined, "object")}${caveat}.`;
       const sections = findings.map((finding) => ({
         lines: findingLines(io, finding, { terminatingNamespaces }),
       }));
@@ -69,6 +77,7 @@ async function toRequest(context: Context, args: string[], flags: Flags): Promis
     target: target && { ...target, accepts: inScope(flags.scope) },
     namespace,
     stuckAfter: flags.olderThan,
+    isOperatorChosen: context.globals().operator !== undefined,
   };
 }
 

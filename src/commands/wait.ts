@@ -60,7 +60,7 @@ function targetsFrom(context: Context, args: string[], flags: Flags): WaitReques
   const { selector, allNamespaces, scope } = flags;
   const [word] = args;
   if (selector) {
-    if (args.length > 1 || (word !== undefined && nounFor(chosenOperators(context), word) === undefined)) {
+    if (args.length > 1 || (word !== undefined && !mayBeKind(context, word))) {
       throw new UsageError("give names or a selector, not both", {
         advice: [{ say: "A selector may follow a kind: wait instances -l app=shop" }],
       });
@@ -73,4 +73,11 @@ function targetsFrom(context: Context, args: string[], flags: Flags): WaitReques
     });
   refuseNameEverywhere(args, flags);
   return parseTargets(args, "instance").map((target) => ({ ...target, accepts: inScope(scope) }));
+}
+
+/** Whether a word is a discovered kind is known only once the cluster has been asked. */
+function mayBeKind(context: Context, word: string): boolean {
+  const operators = chosenOperators(context);
+  const isDiscovered = word.includes(".") || operators.every(({ matcher }) => matcher);
+  return !word.includes("/") && (isDiscovered || nounFor(operators, word) !== undefined);
 }

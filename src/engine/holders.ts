@@ -114,8 +114,12 @@ export function createHolderIndex(
   operators: Operator[],
   reader: CachedReader = session.cachedReader(),
 ): HolderIndex {
-  const { sourceOf, withPresence } = orphanReader(session, operators, reader);
-  const scan = memoize(() => ledger.scan());
+  const { sourceOf, withPresence, learnKinds } = orphanReader(session, operators, reader);
+  const scan = memoize(async () => {
+    const scanned = await ledger.scan();
+    await learnKinds(scanned.records);
+    return scanned;
+  });
   const serviceIn = (record: LedgerRecord): ServiceRef | undefined =>
     serviceOf({ record, source: sourceOf(record) });
   const byService = memoize(async () =>

@@ -62,6 +62,13 @@ export interface ApiResource extends Kind {
   categories: string[];
 }
 
+export interface Discovery {
+  /** A group's preferred version comes first. */
+  resources: ApiResource[];
+  /** Why the kinds of a "group/version" are not known. */
+  failures: Map<string, string>;
+}
+
 export interface Access {
   verb: string;
   kind: Kind;
@@ -115,6 +122,8 @@ export interface Cluster {
   servedApis(): Promise<Set<string>>;
   /** The kinds of one "group/version", without subresources. */
   apiResources(api: string): Promise<ApiResource[]>;
+  /** The kinds of many, in one request where the server can. It may report the failures of other APIs too. */
+  discover(apis: string[]): Promise<Discovery>;
   serverVersion(): Promise<string>;
   /** Lets go of every connection, so that the process can end. */
   close(): void;

@@ -4,7 +4,7 @@ import { isAllowed, nameFromCredential, nameFromServer } from "./auth/identity.t
 import { impersonatedUser } from "./auth/impersonation.ts";
 import type { Cluster, ConnectionFlags } from "./cluster.ts";
 import { loadRestConfig } from "./config/rest-config.ts";
-import { apiResources, servedApis, serverVersion } from "./discovery.ts";
+import { aggregatedDiscovery, apiResources, discover, servedApis, serverVersion } from "./discovery.ts";
 import type { ClientOptions } from "./options.ts";
 import { getObject, listObjects, readColumn } from "./read.ts";
 import { openClient } from "./transport/client.ts";
@@ -22,6 +22,7 @@ export async function connect(flags: ConnectionFlags, given: ClientOptions): Pro
   const credentials = await credentialSource(config, options);
   const client = openClient(config, credentials, flags, options);
   const { contextName, namespace, url, user } = config;
+  const aggregated = remembered(() => aggregatedDiscovery(client));
 
   return {
     contextName,
@@ -46,6 +47,7 @@ export async function connect(flags: ConnectionFlags, given: ClientOptions): Pro
     ),
     servedApis: remembered(() => servedApis(client)),
     apiResources: (api) => apiResources(client, api),
+    discover: async (apis) => discover(client, await aggregated(), apis),
     serverVersion: () => serverVersion(client),
     close() {
       closed.abort();

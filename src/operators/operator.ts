@@ -30,6 +30,8 @@ export interface OperatorDefinition extends Partial<Capabilities> {
   status(resource: Subject): Status;
   /** Catalog commands mean this one wherever it is installed, whichever others have a catalog. */
   isDefault?: boolean;
+  /** It refuses every change, so the printed roles only read its kinds. */
+  isReadOnly?: boolean;
 }
 
 /** Those that it extends refine commands that work without them. A command that needs one of the others refuses. */
@@ -51,6 +53,8 @@ export interface Operator extends Omit<OperatorDefinition, "kinds" | keyof Capab
   kinds: ServiceKind[];
   /** Present, and `kinds` empty, until the engine has asked discovery. */
   matcher?: KindMatcher;
+  /** Set once it has: the APIs that may have further kinds, and did not answer. */
+  failedApis?: string[];
 }
 
 /** An object, with the operator that serves it. */

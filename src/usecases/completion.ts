@@ -2,8 +2,9 @@
 
 import { type Catalog, type ClassEntry, isActive } from "../catalog/entries.ts";
 import { defaultOperator } from "../engine/default-operator.ts";
+import { discoverAll } from "../engine/discover-kinds.ts";
 import { nameOfOrphan } from "../engine/ledger/orphan-names.ts";
-import { collectResources, sourcesFor } from "../engine/locate.ts";
+import { collectResources, resolveKinds, sourcesOf } from "../engine/locate.ts";
 import type { Session } from "../engine/session.ts";
 import { type Kind, nameOf } from "../k8s/objects.ts";
 import { supported } from "../operators/interface/unsupported.ts";
@@ -14,8 +15,14 @@ const namesOnly = { metadataOnly: true, displayOnly: true };
 
 export async function resourceNames(context: UseCaseContext, word: string): Promise<string[]> {
   const query = { ...namesOnly, namespace: context.cluster.namespace };
-  const sources = sourcesFor(context.operators, word);
+  const sources = await resolveKinds(context, context.operators, word);
   return (await collectResources(context, sources, query, ({ object }) => nameOf(object))).items;
+}
+
+/** The full names of the discovered kinds. */
+export async function discoveredNouns(context: UseCaseContext): Promise<string[]> {
+  const operators = await discoverAll(context, context.operators);
+  return sourcesOf(operators, ({ discovered }) => discovered === true).map(({ kind }) => kind.noun);
 }
 
 export function objectNames({ cluster }: Session, kind: Kind): Promise<string[]> {

@@ -15,7 +15,7 @@ import { words } from "../support/cli.ts";
 async function parse(line: string | string[]) {
   let seen: object | undefined;
   const program = new Command("svcat").exitOverride().configureOutput({ outputError() {} });
-  for (const option of globalOptions) program.addOption(option);
+  for (const option of globalOptions()) program.addOption(option);
   const command = program
     .command("remove")
     .command("instances")

@@ -10,7 +10,7 @@ import { describeOrphanCommand } from "../describe/orphan.ts";
 import { describePlanCommand } from "../describe/plan.ts";
 import { describeServicesCommand } from "../describe/services.ts";
 import { doctorCommand } from "../doctor.ts";
-import { nouns } from "../flags/nouns.ts";
+import { nouns, resources } from "../flags/nouns.ts";
 import { forgetOrphanCommand } from "../forget/orphan.ts";
 import { getClassesCommand } from "../get/classes.ts";
 import { getDefaultsCommand } from "../get/defaults.ts";
@@ -54,16 +54,16 @@ function verb(name: string, summary: string, subcommands: CommandSpec[]): Parent
 const groups: Record<string, (CommandSpec | Parent)[]> = {
   "Find and inspect": [
     marketplaceCommand,
-    verb("get", "List brokers, classes, plans, types, instances, bindings or orphans", [
-      ...nouns.map(getServicesCommand),
+    verb("get", "List brokers, classes, plans, types, instances, bindings, resources or orphans", [
+      ...[...nouns, resources].map(getServicesCommand),
       getClassesCommand,
       getPlansCommand,
       getTypesCommand,
       getDefaultsCommand,
       getOrphansCommand,
     ]),
-    verb("describe", "Show a broker, class, plan, instance, binding or orphan in detail", [
-      ...nouns.map(describeServicesCommand),
+    verb("describe", "Show a broker, class, plan, instance, binding, resource or orphan in detail", [
+      ...[...nouns, resources].map(describeServicesCommand),
       describeClassCommand,
       describePlanCommand,
       describeOrphanCommand,

@@ -3,7 +3,7 @@ import type { Command, Option } from "commander";
 import { type Advice, svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { operators } from "../../operators/registry.ts";
+import { resourceNoun } from "../../engine/kind-names.ts";
 import { invalidValue } from "../flags/common.ts";
 import { ancestryOf, descendantsOf, optionsOf, subcommandOf, wordsOf } from "./command-tree.ts";
 
@@ -91,11 +91,15 @@ function findCommand(program: Command, argv: readonly string[]): { command: Comm
   return { command, rest: [...skipped, ...rest] };
 }
 
-/** A kind that only discovery knows has no subcommand, so `describe bucket/b` is `describe instance bucket/b`. */
+/**
+ * A kind that only discovery knows has no subcommand, so `describe bucket/b` is `describe resource bucket/b`, and
+ * `get buckets.s3` is `get resources --kind buckets.s3`. A bare unknown word stays a typo.
+ */
 function splitKind(command: Command, word: string): string[] {
   const parts = word.split("/");
-  const isUnknown = parts.length > 1 && subcommandOf(command, parts[0] ?? "") === undefined;
-  return isUnknown && operators.some(({ matcher }) => matcher) ? ["instance", word] : parts;
+  if (subcommandOf(command, parts[0] ?? "") || !subcommandOf(command, resourceNoun)) return parts;
+  if (parts.length > 1) return [resourceNoun, word];
+  return word.includes(".") ? [resourceNoun, `--kind=${word}`] : parts;
 }
 
 /** The command is not known yet, so the flag may belong to any below this one. */
@@ -149,7 +153,12 @@ function unknownFlag(name: string, options: Option[], command: Command): UsageEr
 export function unknownCommand(word: string, parent: Command): UsageError {
   const known = parent.commands.map((command) => command.name());
   const typed = [...wordsOf(parent), word].join(" ");
+  const near = didYouMean(word, known);
+  const mayBeKind = near.length === 0 && subcommandOf(parent, resourceNoun) !== undefined;
+  const asKind = {
+    say: "Name a cloud resource's kind with its group, as in buckets.s3, or write KIND/NAME.",
+  };
   return new UsageError(`unknown command "${typed}"`, {
-    advice: [...didYouMean(word, known), seeHelp(parent)],
+    advice: [...(mayBeKind ? [asKind] : near), seeHelp(parent)],
   });
 }

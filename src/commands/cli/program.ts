@@ -17,7 +17,7 @@ export function createProgram(name: string, context: Context, argv?: readonly st
     .helpCommand(false)
     .exitOverride()
     .configureOutput({ outputError() {} });
-  for (const option of globalOptions) program.addOption(option);
+  for (const option of globalOptions()) program.addOption(option);
   addCommands(program, context, argv);
   examplesByCommand.set(program, [
     ["See what is on offer", "marketplace"],

@@ -1,9 +1,10 @@
 import { isAbsolute, join } from "node:path";
 import { Declined } from "../../base/errors.ts";
-import { discoverKinds } from "../../engine/discover-kinds.ts";
+import { discoverAll } from "../../engine/discover-kinds.ts";
 import { createLedger, defaultLedgerNamespace } from "../../engine/ledger/ledger.ts";
 import { requireInstalled } from "../../engine/locate.ts";
 import { checkNamespaceName } from "../../k8s/names.ts";
+import type { Operator } from "../../operators/operator.ts";
 import { operators as registered } from "../../operators/registry.ts";
 import type { UseCaseContext, UserInterface } from "../../usecases/context.ts";
 import { chosenOperators } from "../flags/targets.ts";
@@ -13,8 +14,7 @@ export async function useCaseContext(context: Context, yes = false): Promise<Use
   const namespace = ledgerNamespaceOf(context);
   const session = await context.session();
   const directory = join(await stateHomeOf(context), "kubectl-svcat", "ledger");
-  const operators = await Promise.all(chosenOperators(context).map((one) => discoverKinds(session, one)));
-  if (operators.every(({ kinds }) => kinds.length === 0)) await requireInstalled(session, operators);
+  const operators = await reachedOperators(context);
   const allOperators = registered.map((one) => operators.find(({ id }) => id === one.id) ?? one);
   return {
     ...session,
@@ -27,6 +27,16 @@ export async function useCaseContext(context: Context, yes = false): Promise<Use
     }),
     ui: userInterface(context, yes),
   };
+}
+
+/** Whatever acts on every kind reaches discovered ones only under `--operator`, as promise 14 says. */
+export async function reachedOperators(context: Context): Promise<Operator[]> {
+  const chosen = chosenOperators(context);
+  if (context.globals().operator === undefined || !chosen.some(({ matcher }) => matcher)) return chosen;
+  const session = await context.session();
+  const operators = await discoverAll(session, chosen);
+  if (operators.every(({ kinds }) => kinds.length === 0)) await requireInstalled(session, operators);
+  return operators;
 }
 
 export function ledgerNamespaceOf({ globals, env }: Context): string {

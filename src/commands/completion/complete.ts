@@ -1,11 +1,12 @@
 // Answers in the format of cobra, which is what kubectl expects of kubectl_complete-svcat.
 import type { Command } from "commander";
 import { parseDuration } from "../../base/duration.ts";
+import { resourceNoun } from "../../engine/kind-names.ts";
 import { escapeText } from "../../render/escape.ts";
-import { listedSubcommandsOf, optionsOf } from "../cli/command-tree.ts";
+import { listedSubcommandsOf, optionsOf, subcommandOf } from "../cli/command-tree.ts";
 import type { Context } from "../cli/context.ts";
 import { type Flag, type Invocation, parseArgv } from "../cli/parse-argv.ts";
-import { type Candidate, flagValues, operandValues } from "./names.ts";
+import { type Candidate, flagValues, kindAndName, operandValues } from "./names.ts";
 
 const directives = { files: ":0", noFiles: ":4", noFilesOrSpace: ":6" };
 
@@ -69,7 +70,10 @@ async function wordsAfter(invocation: Invocation, typed: string, context: Contex
   if (command.name() === "help" && command.parent !== null) {
     return subcommandsOf(parseArgv(command.parent, operands).command, typed);
   }
-  if (command.commands.length > 0 && operands.length === 0) return subcommandsOf(command, typed);
+  if (command.commands.length > 0 && operands.length === 0) {
+    const own = subcommandsOf(command, typed).filter(([word]) => word.startsWith(typed));
+    return own.length === 0 && subcommandOf(command, resourceNoun) ? kindAndName(typed, context) : own;
+  }
   const declared = command.registeredArguments;
   const argument = declared[operands.length] ?? declared.find(({ variadic }) => variadic);
   if (argument === undefined) return [];

@@ -3,10 +3,17 @@
 import type { Option } from "commander";
 import { type ClassEntry, nameAndAliases, type PlanEntry, pathOf } from "../../catalog/entries.ts";
 import { typesOf } from "../../catalog/service-types.ts";
+import { resourceNoun } from "../../engine/kind-names.ts";
 import { nounFor } from "../../engine/locate.ts";
 import { coreKinds, type Kind } from "../../k8s/objects.ts";
 import { operators } from "../../operators/registry.ts";
-import { activeCatalog, objectNames, orphanNames, resourceNames } from "../../usecases/completion.ts";
+import {
+  activeCatalog,
+  discoveredNouns,
+  objectNames,
+  orphanNames,
+  resourceNames,
+} from "../../usecases/completion.ts";
 import { wordsOf } from "../cli/command-tree.ts";
 import type { Context } from "../cli/context.ts";
 import type { Invocation } from "../cli/parse-argv.ts";
@@ -29,6 +36,7 @@ const byFlag: Record<string, Finder> = {
   "--class": classes,
   "--plan": plans,
   "--type": types,
+  "--kind": async (context) => plain(await discoveredNouns(await context.useCase())),
   "--broker": brokers,
   "--basic-secret": secrets,
   "--bearer-secret": secrets,
@@ -80,8 +88,20 @@ export async function operandValues(
   if (takesKindAndName.has(command.name())) return targets(invocation, typed, context);
   const path = wordsOf(command).join(" ");
   const noun = nounFor(operators, command.name());
+  if (noun === resourceNoun) return kindAndName(typed, context);
   const find = path in byCommand ? byCommand[path] : noun ? resources(noun) : byCommand[command.name()];
-  return ((await find?.(context, invocation)) ?? []).filter(([word]) => !operands.includes(word));
+  const isOpen = ([word]: Candidate): boolean => !operands.includes(word) && word.startsWith(typed);
+  if (path !== "deprovision") return ((await find?.(context, invocation)) ?? []).filter(isOpen);
+  const named = typed.includes("/") ? [] : (await instances(context).catch(() => [])).filter(isOpen);
+  return named.length > 0 || typed === "" ? named : kindAndName(typed, context);
+}
+
+/** A discovered kind up to the slash, and then the names of any kind. */
+export async function kindAndName(typed: string, context: Context): Promise<Candidate[]> {
+  const [kind = "", name] = typed.split("/");
+  if (name === undefined)
+    return plain((await discoveredNouns(await context.useCase())).map((noun) => `${noun}/`));
+  return (await resources(kind)(context)).map(([word, about]) => [`${kind}/${word}`, about]);
 }
 
 /** `KIND/NAME`, or the name after a `KIND`. */
@@ -94,9 +114,8 @@ async function targets(
   if (previous !== undefined && nounFor(operators, previous) !== undefined)
     return resources(previous)(context);
   if (previous !== undefined && command.name() === "deletion-policy") return plain(["retain", "delete"]);
-  const [kind = "", name] = typed.split("/");
-  if (name === undefined) return plain(["instance/", "binding/"]);
-  return (await resources(kind)(context)).map(([word, about]) => [`${kind}/${word}`, about]);
+  const common = ["instance/", "binding/"].filter((word) => word.startsWith(typed) && word !== typed);
+  return common.length > 0 ? plain(common) : kindAndName(typed, context);
 }
 
 function resources(word: string): (context: Context) => Promise<Candidate[]> {

@@ -8,12 +8,13 @@ import type { Context } from "../cli/context.ts";
 import { booleanOption, type ScopeFlag, scopeOption } from "../flags/common.ts";
 import type { Noun } from "../flags/nouns.ts";
 import { showSecretsOption } from "../flags/parameters.ts";
-import { parseTargets } from "../flags/targets.ts";
+import { kindOption, parseTargets } from "../flags/targets.ts";
 import { isForPeople, type OutputFlags, outputOption, printData } from "../views/print.ts";
 import { sectionsFor } from "./service-sections.ts";
 
 interface Flags extends OutputFlags {
   scope?: ScopeFlag;
+  kind?: string;
   showSecrets?: boolean;
 }
 
@@ -27,7 +28,8 @@ const optionsByRole: Partial<Record<Noun["role"], Option[]>> = {
 };
 
 export function describeServicesCommand(noun: Noun): CommandSpec {
-  const { singular, plural, role } = noun;
+  const { singular, plural, role, isDiscovered } = noun;
+  const example = isDiscovered ? "bucket.s3/photos" : `${singular} ${role === "broker" ? "acme" : "db"}`;
   return {
     name: singular,
     hidden: !noun.common,
@@ -35,10 +37,8 @@ export function describeServicesCommand(noun: Noun): CommandSpec {
     summary: `Show one of the ${plural} in detail`,
     description: `Show one of the ${plural} in detail. If it is stuck or failed, show why and what helps.`,
     operands: "<names...>",
-    options: () => [...(optionsByRole[role] ?? []), outputOption],
-    examples: [
-      [`Everything about one ${singular}`, `describe ${singular} ${role === "broker" ? "acme" : "db"}`],
-    ],
+    options: () => [...(isDiscovered ? [kindOption] : []), ...(optionsByRole[role] ?? []), outputOption],
+    examples: [[`Everything about one ${singular}`, `describe ${example}`]],
     run: (context, names: string[], flags: Flags) => run(context, noun, names, flags),
   };
 }
@@ -47,9 +47,9 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
   const { io } = context;
   const { showSecrets = false } = flags;
   const targets = names
-    .flatMap((name) => parseTargets([name], noun.singular))
+    .flatMap((name) => parseTargets([name], flags.kind || noun.singular))
     .map((target) => ({ ...target, accepts: inScope(flags.scope) }));
-  const request = { targets, objectsOnly: !isForPeople(flags), showSecrets };
+  const request = { targets, objectsOnly: !isForPeople(flags), showSecrets, isDiscovered: noun.isDiscovered };
   const { resources, descriptions } = await describeServices(await context.useCase(), request);
   const items = resources.map(({ object }) => object);
   if (await printData(context, flags, items.length === 1 ? items[0] : { items }, resources.map(labelFor)))

@@ -3,13 +3,14 @@ import { checkNamespaceName } from "../../k8s/names.ts";
 import { operators } from "../../operators/registry.ts";
 import { booleanOption, choiceOption, countOption, readDuration, repeatedOption } from "./common.ts";
 
-const operatorIds = operators.map(({ id }) => id);
-
-export const globalOptions = [
+export const globalOptions = (): Option[] => [
   namespaceOption("-n, --namespace <name>", "The namespace to work in"),
   new Option("--context <name>", "The kubeconfig context to use"),
   new Option("--kubeconfig <file>", "The kubeconfig file to use"),
-  choiceOption("--operator <name>", "Work only with this operator's objects", operatorIds),
+  choiceOption("--operator <name>", "Work only with this operator's objects, or with those of all", [
+    ...operators.map(({ id }) => id),
+    "all",
+  ]),
   namespaceOption("--ledger-namespace <name>", "Where the records of what was let go are kept"),
   new Option("--cluster <name>", "The kubeconfig cluster to use"),
   new Option("--user <name>", "The kubeconfig user to use"),

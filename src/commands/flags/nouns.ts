@@ -1,4 +1,5 @@
 import { groupBy } from "../../base/group-by.ts";
+import { resourceNoun } from "../../engine/kind-names.ts";
 import type { Role } from "../../operators/interface/kinds.ts";
 import { operators } from "../../operators/registry.ts";
 
@@ -10,6 +11,8 @@ export interface Noun {
   role: Role;
   /** One of the three that every operator shares. The others stay out of the list of commands. */
   common: boolean;
+  /** It stands for all the kinds that discovery finds. */
+  isDiscovered?: boolean;
 }
 
 const kinds = groupBy(
@@ -24,3 +27,12 @@ export const nouns: Noun[] = [...kinds].map(([singular, [{ aliases, role }]]) =>
   role,
   common: singular === role,
 }));
+
+export const resources: Noun = {
+  singular: resourceNoun,
+  plural: `${resourceNoun}s`,
+  shortForms: [],
+  role: "accessory",
+  common: true,
+  isDiscovered: true,
+};

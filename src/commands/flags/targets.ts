@@ -1,4 +1,6 @@
+import { Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
+import { resourceNoun } from "../../engine/kind-names.ts";
 import { nounFor, type ResourceName, sourcesFor } from "../../engine/locate.ts";
 import type { Operator } from "../../operators/operator.ts";
 import { operators } from "../../operators/registry.ts";
@@ -7,9 +9,11 @@ import { emptyValue } from "./common.ts";
 
 export type Named = Omit<ResourceName, "namespace">;
 
+export const kindOption = new Option("--kind <kind>", "Only those of this KIND[.GROUP]");
+
 export function chosenOperators(context: Context): Operator[] {
   const chosen = context.globals().operator;
-  return operators.filter(({ id }) => chosen === undefined || id === chosen);
+  return operators.filter(({ id }) => chosen === undefined || chosen === "all" || id === chosen);
 }
 
 /**
@@ -18,8 +22,9 @@ export function chosenOperators(context: Context): Operator[] {
  */
 export function parseTargets(args: string[], defaultWord?: string): Named[] {
   const [first = "", ...rest] = args;
-  const leadsWithKind =
-    rest.length > 0 && nounFor(operators, first) !== undefined && !rest.some((arg) => arg.includes("/"));
+  // `deprovision resource db` has always named two instances.
+  const isKind = (nounFor(operators, first) ?? resourceNoun) !== resourceNoun;
+  const leadsWithKind = isKind && rest.length > 0 && !rest.some((arg) => arg.includes("/"));
   const named = leadsWithKind
     ? rest.map((name) => ({ word: first, name }))
     : args.map((arg) => parseTarget(arg, defaultWord));
@@ -39,7 +44,7 @@ export function parseOneTarget(args: string[], defaultWord?: string): Named {
 export function parseNameOf(noun: string, arg: string): Named {
   const [target] = parseTargets([arg], noun) as [Named];
   const roleOf = (word: string): string | undefined => sourcesFor(operators, word)[0]?.kind.role;
-  if ((roleOf(target.word) ?? roleOf(noun)) === roleOf(noun)) return target;
+  if (noun === resourceNoun || (roleOf(target.word) ?? roleOf(noun)) === roleOf(noun)) return target;
   throw new UsageError(`${arg} is no ${noun}`, { advice: [{ say: "Run the command once for each kind." }] });
 }
 

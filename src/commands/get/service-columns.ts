@@ -4,6 +4,7 @@ import { classNameOf, planNameOf, serviceTypeOf } from "../../engine/summaries.t
 import type { Role } from "../../operators/interface/kinds.ts";
 import { formatDeletionPolicy } from "../../operators/interface/retention.ts";
 import type { Row } from "../../usecases/get/rows.ts";
+import type { Noun } from "../flags/nouns.ts";
 import type { Column } from "../views/print.ts";
 import { statusCell } from "../views/status-cell.ts";
 
@@ -41,14 +42,14 @@ const trailing: Partial<Record<Role, Column<Row>[]>> = {
 };
 
 export function columnsFor(
-  role: Role,
+  { role, isDiscovered }: Noun,
   now: () => number,
   extras: { operator: boolean; cause: boolean },
 ): Column<Row>[] {
   const operator: Column<Row> = { header: "OPERATOR", cell: (row) => row.operator.id };
   const cause: Column<Row> = { header: "CAUSE", cell: (row) => row.cause ?? "" };
   return [
-    { header: "NAME", cell: ({ name }) => name },
+    { header: "NAME", cell: ({ kind, name }) => (isDiscovered ? `${kind.noun}/${name}` : name) },
     { header: "NAMESPACE", cell: ({ namespace }) => namespace ?? "" },
     ...(leading[role] ?? []),
     {

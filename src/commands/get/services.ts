@@ -19,7 +19,7 @@ import {
   selectorOption,
 } from "../flags/common.ts";
 import type { Noun } from "../flags/nouns.ts";
-import { parseNameOf, refuseNameEverywhere } from "../flags/targets.ts";
+import { kindOption, parseNameOf, parseTargets, refuseNameEverywhere } from "../flags/targets.ts";
 import {
   isForPeople,
   listingOptions,
@@ -35,6 +35,7 @@ interface Flags extends OutputFlags, Pick<GetRequest, "class" | "plan" | "type" 
   olderThan: number;
   allNamespaces: boolean;
   selector?: string;
+  kind?: string;
   scope?: ScopeFlag;
   watch: boolean;
   ignoreNotFound: boolean;
@@ -49,6 +50,10 @@ const examples: Record<string, Example[]> = {
   binding: [
     ["Put a binding's credentials into this shell", 'eval "$({svcat} get binding db --show-secrets -o env)"'],
   ],
+  resource: [
+    ["What is stuck or failed anywhere, and why", "get resources --stuck -A"],
+    ["One kind, with IDs and deletion policy", "get resources --kind bucket.s3 -o wide"],
+  ],
   broker: [["Only the cluster-wide brokers", "get brokers --scope cluster"]],
 };
 
@@ -59,19 +64,22 @@ const instanceFilters = [
 ];
 
 export function getServicesCommand(noun: Noun): CommandSpec {
-  const { singular, plural, role } = noun;
+  const { singular, plural, role, isDiscovered } = noun;
   const hasSecrets = role === "binding" || role === "accessory";
   return {
     name: plural,
     hidden: !noun.common,
     aliases: [singular, ...noun.shortForms],
-    summary: `List ${plural}`,
-    description: `List ${plural}, of every installed operator.`,
+    summary: isDiscovered ? "List cloud resources, of every provider" : `List ${plural}`,
+    description: isDiscovered
+      ? "List the objects of every operator whose kinds come from discovery, cluster-scoped ones included. A kind that cannot be listed gets a warning, and the rest still shows."
+      : `List ${plural}, of every installed operator.`,
     operands: "[names...]",
     options: () => [
       allNamespacesOption,
       selectorOption,
-      ...(role === "broker" ? [scopeOption("all")] : []),
+      ...(isDiscovered ? [kindOption] : []),
+      ...(role === "broker" || isDiscovered ? [scopeOption("all")] : []),
       ...(role === "instance" ? instanceFilters : []),
       ...(hasSecrets
         ? [booleanOption("--show-secrets", "Print the credentials, with -o env, dotenv or json", false)]
@@ -90,7 +98,11 @@ export function getServicesCommand(noun: Noun): CommandSpec {
 async function run(context: Context, noun: Noun, names: string[], flags: Flags): Promise<void> {
   if (flags.showSecrets || flags.output === "env" || flags.output === "dotenv")
     return printCredentials(context, noun, names, flags);
-  const targets = names.map((name) => parseNameOf(noun.singular, name));
+  const { isDiscovered = false } = noun;
+  const word = flags.kind || noun.singular;
+  const targets = names.flatMap((name) =>
+    isDiscovered ? parseTargets([name], word) : parseNameOf(word, name),
+  );
   // Go svcat looks a broker up in every namespace, and old scripts may count on it.
   if (noun.role !== "broker") refuseNameEverywhere(names, flags);
   if (names.length > 0 && flags.selector !== undefined)
@@ -101,7 +113,8 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
   const namespace = flags.allNamespaces ? undefined : useCase.cluster.namespace;
   const request: GetRequest = {
     ...flags,
-    noun: noun.singular,
+    noun: word,
+    isDiscovered,
     targets,
     namespace,
     labelSelector: flags.selector,
@@ -111,7 +124,7 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
     keepObjects: needsObjects(flags),
   };
   const viewOf = (sources: Source[]): View<Row> => ({
-    columns: columnsFor(noun.role, context.clock.now, {
+    columns: columnsFor(noun, context.clock.now, {
       operator: new Set(sources.map(({ operator }) => operator)).size > 1,
       cause: stuck,
     }),
@@ -150,6 +163,6 @@ async function printCredentials(context: Context, noun: Noun, names: string[], f
       ],
     });
   }
-  const target = parseNameOf(noun.singular, name);
+  const target = parseNameOf(flags.kind || noun.singular, name);
   context.io.printRendered(await getCredentials(await context.useCase(), { ...target, format }));
 }

@@ -17,6 +17,9 @@ export function answersTo(record: LedgerRecord, given: string): boolean {
   const isUidPrefix = (text: string): boolean => text.length >= shortestUidPrefix && uid.startsWith(text);
   const [name, prefix] = word.split("@");
   if (word === object.name || word === labelOfRecord(record) || isUidPrefix(word)) return true;
+  // `queue.sqs/jobs` will do for `queue.sqs.services.k8s.aws/jobs`.
+  const [kind = "", rest] = word.split("/");
+  if (kind.includes(".") && rest === object.name && object.noun.startsWith(`${kind}.`)) return true;
   return prefix !== undefined && name === object.name && isUidPrefix(prefix);
 }
 

@@ -6,6 +6,7 @@ import { isOfKind, uidOf } from "../../k8s/objects.ts";
 import type { LostService } from "../../operators/interface/ledger.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Operator } from "../../operators/operator.ts";
+import { discoverKinds } from "../discover-kinds.ts";
 import { type Source, sourcesOf } from "../locate.ts";
 import type { Session } from "../session.ts";
 import { clusterIdOf } from "./draft.ts";
@@ -45,11 +46,25 @@ export interface OrphanReader {
 /** So many objects are fetched one by one before their kinds are listed. */
 const singleReads = 50;
 
-export function orphanReader(session: Session, operators: Operator[], reader: CachedReader): OrphanReader {
+/** `learnKinds` must have been given a record before the others are. */
+export function orphanReader(
+  session: Session,
+  operators: Operator[],
+  reader: CachedReader,
+): OrphanReader & { learnKinds(records: LedgerRecord[]): Promise<void> } {
   const server = withoutCredentials(session.cluster.server);
-  const sources = sourcesOf(operators, () => true);
-  const sourceOf: OrphanReader["sourceOf"] = ({ object }) =>
-    sources.find(({ kind }) => isOfKind(object, kind));
+  const sources = sourcesOf(operators, ({ discovered }) => !discovered);
+  const discovered = new Map<string, Source | undefined>();
+  const sourceOf: OrphanReader["sourceOf"] = (record) =>
+    sources.find(({ kind }) => isOfKind(record.object, kind)) ?? discovered.get(keyOfKind(record));
+
+  const learnKinds = async (records: LedgerRecord[]): Promise<void> => {
+    for (const record of records) {
+      const owner = operators.find(({ id }) => id === record.operator);
+      if (owner === undefined || sourceOf(record) || discovered.has(keyOfKind(record))) continue;
+      discovered.set(keyOfKind(record), discoveredSourceOf(record, await discoverKinds(session, owner)));
+    }
+  };
 
   const fetchedSingly = new Set<string>();
   const forbiddenPlaces = new Set<string>();
@@ -78,5 +93,31 @@ export function orphanReader(session: Session, operators: Operator[], reader: Ca
     if (found === "forbidden") return { record, source, presence: "unknown" };
     return { record, source, presence: found && uidOf(found) === record.uid ? "present" : "gone" };
   };
-  return { sourceOf, withPresence: (records) => inParallel(records, read) };
+  return { sourceOf, learnKinds, withPresence: (records) => inParallel(records, read) };
+}
+
+function keyOfKind({ operator, object }: LedgerRecord): string {
+  return JSON.stringify([
+    operator,
+    object.apiVersion.split("/")[0],
+    object.kind,
+    object.namespace === undefined,
+  ]);
+}
+
+/** A record outlives its provider. Its kind is then made up from the record, and has no objects. */
+function discoveredSourceOf({ object }: LedgerRecord, operator: Operator): Source | undefined {
+  const { kinds, failedApis } = operator;
+  const namespaced = object.namespace !== undefined;
+  const served = kinds.find((kind) => isOfKind(object, kind));
+  if (served) return served.namespaced === namespaced ? { operator, kind: served } : undefined;
+  const [, group, version] = /^([a-z0-9-]+(?:\.[a-z0-9-]+)+)\/([a-z0-9]+)$/.exec(object.apiVersion) ?? [];
+  if (!group || !version || !/^\w+$/.test(object.kind)) return undefined;
+  if (failedApis === undefined || failedApis.some((api) => api.startsWith(`${group}/`))) return undefined;
+  const plural = `${object.kind.toLowerCase()}s`;
+  const names = { kind: object.kind, plural, noun: object.noun, aliases: [`${plural}.${group}`] };
+  return {
+    operator,
+    kind: { group, version, namespaced, ...names, role: "instance", finalizers: [], discovered: true },
+  };
 }

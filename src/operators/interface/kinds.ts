@@ -15,13 +15,13 @@ export interface ServiceKind extends Kind {
   aliases: string[];
   /** Those that the operator puts on it. Any other is left alone. */
   finalizers: string[];
-  /** Set by the engine on what a matcher returned. */
+  /** Set by the engine on what a matcher returned. It also adds the group to the noun. */
   discovered?: boolean;
 }
 
 /** Kinds that are not known in advance, as a match on what the API server's discovery returns. */
 export interface KindMatcher {
-  /** Which of the served "group/version"s to look in. Each costs a request; return none if the operator is absent. */
+  /** Which of the served "group/version"s to look in. Return none if the operator is absent, which saves a request. */
   apis(served: string[]): string[];
   /** Undefined for a resource that is not the operator's. Of a kind's versions, the first that matches is used. */
   match(resource: ApiResource): DiscoveredKind | undefined;

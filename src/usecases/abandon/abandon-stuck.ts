@@ -1,6 +1,6 @@
 import { formatDuration } from "../../base/duration.ts";
 import { listOf } from "../../base/words.ts";
-import { collectResources, sourcesOf } from "../../engine/locate.ts";
+import { adviceOnUnreached, collectResources, pointingToUnreached, sourcesOf } from "../../engine/locate.ts";
 import { deletionRequestedAt } from "../../k8s/objects.ts";
 import { foreignFinalizers, holdsOwnFinalizer } from "../../operators/interface/kinds.ts";
 import type { Resource } from "../../operators/operator.ts";
@@ -24,11 +24,17 @@ export async function abandonStuck(
   const namespace = allNamespaces ? undefined : cluster.namespace;
   const sources = sourcesOf(
     context.operators,
-    (kind) => kind.namespaced && kind.finalizers.length > 0 && (role === undefined || kind.role === role),
+    (kind) =>
+      (kind.namespaced || (allNamespaces && kind.discovered === true)) &&
+      kind.finalizers.length > 0 &&
+      (role === undefined || kind.role === role),
   );
-  const { items } = await collectResources(context, sources, { namespace, labelSelector }, (resource) =>
+  const listing = collectResources(context, sources, { namespace, labelSelector }, (resource) =>
     deletionRequestedAt(resource.object) === undefined ? undefined : resource,
   );
+  const { items } = await pointingToUnreached(context, context.operators, listing);
+  for (const { say } of role === undefined ? await adviceOnUnreached(context, context.operators) : [])
+    reporter.notice(say);
   const now = clock.now();
   const isOld = ({ object }: Resource): boolean =>
     olderThan === 0 || now - (deletionRequestedAt(object) ?? now) > olderThan;

@@ -96,7 +96,9 @@ async function adoptedBefore(
 ): Promise<Orphan | undefined> {
   const record = (await index.scan()).records.findLast(
     (one) =>
-      one.closed?.how === "adopted" && one.object.namespace === old.namespace && answersTo(one, old.name),
+      one.closed?.how === "adopted" &&
+      (one.object.namespace ?? old.namespace) === old.namespace &&
+      answersTo(one, old.name),
   );
   const operators = context.operators.filter(({ id }) => id === record?.operator);
   if (record === undefined || operators.length === 0) return undefined;

@@ -3,6 +3,7 @@ import { attempt, inParallel } from "../../base/in-parallel.ts";
 import type { SecretPaths } from "../../catalog/parameters/secrets.ts";
 import { type Diagnosis, defaultStuckAfter, diagnose } from "../../engine/diagnose.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
+import { preferDiscovered } from "../../engine/kind-names.ts";
 import { type ResourceName, requireResource } from "../../engine/locate.ts";
 import { dependentsOf } from "../../engine/relatives.ts";
 import { addOfferings, type Summary, summarize } from "../../engine/summaries.ts";
@@ -23,6 +24,8 @@ export interface DescribeRequest {
   /** Nothing but the objects is read. */
   objectsOnly: boolean;
   showSecrets: boolean;
+  /** Only discovered kinds are meant. */
+  isDiscovered?: boolean;
 }
 
 export interface Description {
@@ -41,10 +44,14 @@ export interface Description {
 
 export async function describeServices(
   context: UseCaseContext,
-  { targets, objectsOnly, showSecrets }: DescribeRequest,
+  { targets, objectsOnly, showSecrets, isDiscovered }: DescribeRequest,
 ): Promise<{ resources: Resource[]; descriptions: Description[] }> {
   const resources = await inParallel(targets, (target) =>
-    requireResource(context, context.operators, target),
+    requireResource(
+      context,
+      isDiscovered ? preferDiscovered(context.operators, target.word) : context.operators,
+      target,
+    ),
   );
   const index = createHolderIndex(context, context.ledger, context.allOperators);
   const descriptions = await inParallel(objectsOnly ? [] : resources, async (resource) => {

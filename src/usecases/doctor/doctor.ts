@@ -1,17 +1,18 @@
-import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
+import { discoverAll } from "../../engine/discover-kinds.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { type ResourceName, requireInstalled, requireResource, sourcesOf } from "../../engine/locate.ts";
 import { webhookOutage } from "../../engine/webhook.ts";
 import { isStatusError } from "../../k8s/errors.ts";
-import { isTerminating, qualifiedPlural, refOf } from "../../k8s/objects.ts";
+import { isTerminating, refOf } from "../../k8s/objects.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { consultLedger, namesakeFindings } from "./consult-ledger.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
+import { blindSpots, takeInventory } from "./inventory.ts";
 import { emptyNamespaceFindings, terminatingAges, terminatingNamespaceFindings } from "./namespaces.ts";
 import { sayWhichOperator } from "./which-operator.ts";
 
@@ -21,10 +22,14 @@ export interface DoctorRequest {
   /** Undefined means the whole cluster. */
   namespace?: string;
   stuckAfter: number;
+  /** The user named the operators, so all that they have is asked about, cluster-scoped resources too. */
+  isOperatorChosen: boolean;
 }
 
 export interface Examination {
   examined: number;
+  /** The kinds and APIs that could not be read. While there are any, nothing may be called healthy. */
+  notExamined: string[];
   findings: Finding[];
   /** For how long each namespace of a finding has been terminating, if it is. */
   terminatingNamespaces: Map<string, number>;
@@ -39,28 +44,30 @@ export async function doctor(context: UseCaseContext, request: DoctorRequest): P
 }
 
 /** Each kind is listed once, however many objects there are. */
-async function examineAll(
-  context: UseCaseContext,
-  { namespace, stuckAfter }: DoctorRequest,
-): Promise<Examination> {
-  const operators = await requireInstalled(context, context.operators);
+async function examineAll(context: UseCaseContext, request: DoctorRequest): Promise<Examination> {
+  const { namespace, stuckAfter } = request;
+  const all = await discoverAll(context, context.operators);
+  const operators = await requireInstalled(context, all);
   const reader = context.cachedReader({ namespace });
-  const [resources, auditFindings, shared] = await Promise.all([
-    everythingIn(context, operators, namespace, reader),
+  const [inventory, auditFindings, shared] = await Promise.all([
+    takeInventory(context, operators, request, reader),
     Promise.all(operators.map((operator) => operator.audit?.(reader, namespace) ?? [])),
     namespace === undefined ? [] : brokenClusterWide(operators, reader, stuckAfter),
   ]);
+  const { resources } = inventory;
+  const blind = blindSpots(inventory, all, request);
   const diagnoses = await inParallel(resources, (resource) => diagnose(resource, reader, stuckAfter));
   const examination = await conclude(context, [...diagnoses, ...shared], reader, stuckAfter);
   const { findings } = examination;
   if (namespace !== undefined && resources.length === 0)
     findings.push(...(await emptyNamespaceFindings(namespace, reader, stuckAfter)));
   findings.push(
+    ...blind.findings,
     ...(await terminatingNamespaceFindings(resources, reader)),
     ...auditFindings.flat().map(({ subject, cause }) => findingFor(cause, `${subject}: ${cause.summary}`)),
   );
   findings.sort((one, other) => Number(one.severity === "note") - Number(other.severity === "note"));
-  return { ...examination, findings: sayWhichOperator(findings, resources) };
+  return { ...examination, notExamined: blind.names, findings: sayWhichOperator(findings, resources) };
 }
 
 /** What every namespace provisions from. Most users may not read it, which is no news. */
@@ -69,37 +76,13 @@ async function brokenClusterWide(
   reader: CachedReader,
   stuckAfter: number,
 ): Promise<Diagnosis[]> {
-  const sources = sourcesOf(operators, (kind) => !kind.namespaced);
+  const sources = sourcesOf(operators, (kind) => !kind.namespaced && !kind.discovered);
   const lists = await inParallel(sources, async (source) =>
     (visible(await reader.all(source.kind, undefined)) ?? []).map((object) => ({ ...source, object })),
   );
   const live = lists.flat().filter(({ object }) => !isTerminating(object));
   const diagnoses = await inParallel(live, (resource) => diagnose(resource, reader, stuckAfter));
   return diagnoses.filter(({ young }) => !young);
-}
-
-async function everythingIn(
-  context: UseCaseContext,
-  operators: Operator[],
-  namespace: string | undefined,
-  reader: CachedReader,
-): Promise<Resource[]> {
-  const sources = sourcesOf(operators, (kind) => kind.namespaced || namespace === undefined);
-  const lists = await Promise.all(sources.map(({ kind }) => reader.all(kind, namespace)));
-  const forbidden = sources
-    .filter((_, index) => lists[index] === "forbidden")
-    .map(({ kind }) => qualifiedPlural(kind));
-  if (forbidden.length === sources.length) {
-    const where = namespace === undefined ? "all namespaces" : `namespace "${namespace}"`;
-    throw new Failure(`you may not list any services in ${where}`, {
-      advice: [{ say: "Name a namespace of your own with -n, or one object." }],
-    });
-  }
-  if (forbidden.length > 0)
-    context.reporter.warn(`not examined, because you may not list them: ${forbidden.join(", ")}`);
-  return sources.flatMap((source, index) =>
-    (visible(lists[index]) ?? []).map((object) => ({ ...source, object })),
-  );
 }
 
 async function conclude(
@@ -122,6 +105,7 @@ async function conclude(
   ]);
   return {
     examined: diagnoses.length,
+    notExamined: [],
     findings: [...outages.flat(), ...findings, ...namesakes],
     terminatingNamespaces,
   };

@@ -24,7 +24,7 @@ export function sayWhichOperator(findings: Finding[], examined: Resource[]): Fin
 }
 
 function keyOf({ kind, object }: Resource): string {
-  return `${kind.role} ${namespaceOf(object)}/${nameOf(object)}`;
+  return `${kind.discovered ? kind.noun : kind.role} ${namespaceOf(object)}/${nameOf(object)}`;
 }
 
 function resourcesIn({ resource, waitsFor }: Diagnosis): Resource[] {

@@ -1,11 +1,15 @@
 import { inParallel } from "../../base/in-parallel.ts";
+import { preferDiscovered } from "../../engine/kind-names.ts";
 import {
   collectResources,
   findResource,
+  type Listing,
   notFound,
+  pointingToUnreached,
   type ResourceName,
+  resolveKinds,
   type Source,
-  sourcesFor,
+  sourcesOfTarget,
 } from "../../engine/locate.ts";
 import type { Session } from "../../engine/session.ts";
 import { selectByName } from "../../engine/watch.ts";
@@ -13,12 +17,14 @@ import { unseenChanges } from "../../k8s/changes.ts";
 import type { Query } from "../../k8s/cluster.ts";
 import { type KubeObject, nameOf } from "../../k8s/objects.ts";
 import type { ServiceKind } from "../../operators/interface/kinds.ts";
-import type { Resource } from "../../operators/operator.ts";
+import type { Operator, Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { finishRows, pickRow, type Row, type RowOptions } from "./rows.ts";
 
 export interface GetRequest extends RowOptions {
   noun: string;
+  /** Only discovered kinds are meant. */
+  isDiscovered: boolean;
   /** None means all. */
   targets: Pick<ResourceName, "word" | "name">[];
   /** Undefined means all. */
@@ -37,7 +43,11 @@ export async function getServices(
   const { named, sources, pick } = await select(context, request);
   const listing = named
     ? { items: named.flatMap((found) => pick(found) ?? []), sources: named }
-    : await collectResources(context, sources, { namespace, labelSelector, displayOnly: true }, pick);
+    : await pointingToUnreached(
+        context,
+        context.operators,
+        collectResources(context, sources, { namespace, labelSelector, displayOnly: true }, pick),
+      );
   if (targets[0] && listing.items.length === 0) {
     if (request.ignoreNotFound) return undefined;
     const target = { word: noun, name: targets[0].name, namespace: context.cluster.namespace };
@@ -56,8 +66,8 @@ export async function watchServices(
   const { named, sources, pick } = await select(context, request);
   const probe = { namespace, labelSelector, displayOnly: true, metadataOnly: true };
   const watchable = named?.length
-    ? [...new Map(named.map(({ operator, kind }) => [kind, { operator, kind }])).values()]
-    : (await collectResources(context, sources, probe, () => undefined)).sources;
+    ? distinctKinds(named)
+    : worthWatching(context, await collectResources(context, sources, probe, (resource) => resource.kind));
   const fieldSelector = targets.length === 1 ? selectByName(targets[0]?.name ?? "") : undefined;
   const show = onStart(watchable);
   await watchSources(context, watchable, { namespace, labelSelector, fieldSelector }, async (events) => {
@@ -69,6 +79,20 @@ export async function watchServices(
   });
 }
 
+function distinctKinds(resources: Source[]): Source[] {
+  return [...new Map(resources.map(({ operator, kind }) => [kind, { operator, kind }])).values()];
+}
+
+/** Each watch holds a connection, and a provider may have a thousand kinds. */
+const mostWatches = 100;
+
+function worthWatching({ reporter }: UseCaseContext, { items, sources }: Listing<ServiceKind>): Source[] {
+  if (sources.length <= mostWatches) return sources;
+  const inUse = new Set(items);
+  reporter.notice(`Of ${sources.length} kinds, only the ${inUse.size} that have objects now are watched.`);
+  return sources.filter(({ kind }) => inUse.has(kind));
+}
+
 interface Selection {
   sources: Source[];
   /** The named objects, unless they have to be picked from a list. */
@@ -77,21 +101,32 @@ interface Selection {
 }
 
 async function select(context: UseCaseContext, request: GetRequest): Promise<Selection> {
-  const { operators } = context;
-  const { targets, namespace, accepts } = request;
-  const sources = sourcesFor(operators, request.noun).filter(({ kind }) => accepts(kind));
+  const { noun, targets, namespace, accepts } = request;
   const pick: Selection["pick"] = (resource) => {
     const isWanted = targets.length === 0 || targets.some(({ name }) => name === nameOf(resource.object));
     return isWanted ? pickRow(resource, request) : undefined;
   };
-  if (targets.length === 0 || namespace === undefined) return { sources, pick };
+  if (targets.length === 0 || namespace === undefined) {
+    const sources = await resolveKinds(context, operatorsOf(context, request, noun), noun);
+    return { sources: sources.filter(({ kind }) => accepts(kind)), pick };
+  }
   const found = await inParallel(targets, async (named) => {
     const target = { ...named, namespace, accepts };
+    const operators = operatorsOf(context, request, named.word);
     const resource = await findResource(context, operators, target);
     if (resource === undefined && !request.ignoreNotFound) throw await notFound(context, operators, target);
     return resource ?? [];
   });
-  return { sources, pick, named: found.flat() };
+  if (found.flat().length > 0) return { sources: [], pick, named: found.flat() };
+  // What is not there yet can still be watched for.
+  const sources = await inParallel(targets, ({ word }) =>
+    sourcesOfTarget(context, operatorsOf(context, request, word), { word, name: "", accepts }),
+  );
+  return { sources: distinctKinds(sources.flat()), pick, named: [] };
+}
+
+function operatorsOf({ operators }: UseCaseContext, { isDiscovered }: GetRequest, word: string): Operator[] {
+  return isDiscovered ? preferDiscovered(operators, word) : operators;
 }
 
 interface ResourceEvent {

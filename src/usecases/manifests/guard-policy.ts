@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/group-by.ts";
 import { type KubeObject, qualifiedPlural } from "../../k8s/objects.ts";
+import type { ServiceKind } from "../../operators/interface/kinds.ts";
 import type { Operator } from "../../operators/operator.ts";
 
 export const abandonVerb = "abandon";
@@ -13,7 +14,6 @@ export function guardPolicy(operators: Operator[]): KubeObject[] {
   const kinds = operators
     .flatMap((operator) => operator.kinds)
     .filter(({ finalizers }) => finalizers.length > 0);
-  const finalizers = Object.fromEntries(kinds.map((kind) => [qualifiedPlural(kind), kind.finalizers[0]]));
   const holds = (object: string): string =>
     `has(${object}.metadata.finalizers) && variables.finalizer in ${object}.metadata.finalizers`;
   const may = (verb: string, subresource = ""): string =>
@@ -33,7 +33,7 @@ export function guardPolicy(operators: Operator[]): KubeObject[] {
     variables: [
       {
         name: "finalizer",
-        expression: `${JSON.stringify(finalizers, undefined, 2)}[request.resource.resource + "." + request.resource.group]`,
+        expression: finalizerOfRequest(kinds),
       },
       { name: "removed", expression: `${holds("oldObject")} && !(${holds("object")})` },
       {
@@ -59,4 +59,23 @@ export function guardPolicy(operators: Operator[]): KubeObject[] {
       spec: { policyName: name, validationActions: ["Deny"] },
     },
   ];
+}
+
+/** An expression may be 100,000 characters long, so the finalizer that a provider's kinds share is written once. */
+function finalizerOfRequest(kinds: ServiceKind[]): string {
+  const finalizerOf = ({ finalizers }: ServiceKind): string | undefined => finalizers[0];
+  const alike = groupBy(
+    kinds.filter(({ discovered }) => discovered),
+    finalizerOf,
+  );
+  const [usual] = [...alike].sort(([, one], [, other]) => other.length - one.length).map(([name]) => name);
+  const others = kinds.filter((kind) => finalizerOf(kind) !== usual);
+  const table = JSON.stringify(
+    Object.fromEntries(others.map((kind) => [qualifiedPlural(kind), finalizerOf(kind)])),
+    undefined,
+    2,
+  );
+  const key = 'request.resource.resource + "." + request.resource.group';
+  if (usual === undefined) return `${table}[${key}]`;
+  return others.length === 0 ? JSON.stringify(usual) : `${table}[?${key}].orValue(${JSON.stringify(usual)})`;
 }

@@ -26,7 +26,8 @@ function clusterRole(name: string, purpose: string, ...rules: JsonObject[][]): K
 
 /** The least that each job needs. docs/access.md says how to bind them. */
 export function roles(operators: Operator[], ledgerNamespace: string): KubeObject[] {
-  const kinds = operators.flatMap((operator) => operator.kinds);
+  const kinds = operators.flatMap((operator) => (operator.isReadOnly ? [] : operator.kinds));
+  const readOnly = operators.flatMap((operator) => (operator.isReadOnly ? operator.kinds : []));
   const withRole = (...wanted: Role[]): Kind[] => kinds.filter(({ role }) => wanted.includes(role));
   const services = withRole("instance", "binding", "accessory");
   const entries = operators.flatMap(({ catalog }) => (isUnsupported(catalog) ? [] : catalog.kinds));
@@ -39,6 +40,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       "svcat-developer",
       "Use services. Bind it in a namespace, and svcat-catalog-reader cluster-wide.",
       allow([...read, "create", "patch", "delete"], services),
+      allow(read, readOnly),
       allow(
         read,
         catalog.filter(({ namespaced }) => namespaced),
@@ -71,6 +73,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       "svcat-break-glass",
       "Diagnose, abandon, retain, adopt and purge. Bind svcat-ledger-writer too.",
       allow([...read, "patch", "delete", abandonVerb], kinds),
+      allow(read, readOnly),
       allow(["create"], services),
       allow(["patch"], services, "/status"),
       allow(read, entries),

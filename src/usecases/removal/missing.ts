@@ -25,7 +25,7 @@ export async function reportMissing(
   listener: RemovalListener,
 ): Promise<void> {
   if (request.ignoreNotFound) return;
-  const kinds = sourcesOfTarget(context.operators, target).map(({ kind }) => kind);
+  const kinds = (await sourcesOfTarget(context, context.operators, target)).map(({ kind }) => kind);
   const open = request.abandon ? await openRecords(context) : [];
   const earlier = open.findLast(
     ({ record, source, presence }) =>

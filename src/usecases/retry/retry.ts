@@ -3,7 +3,7 @@ import { closingRecords } from "../../engine/consequences/close-records.ts";
 import { forecastChange } from "../../engine/consequences/forecast.ts";
 import { isRetained } from "../../engine/delete.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
-import { findResource, notFound, type ResourceName, sourcesFor } from "../../engine/locate.ts";
+import { findResource, notFound, type ResourceName, resolveKinds } from "../../engine/locate.ts";
 import { annotationOf, isTerminating, nameOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
@@ -23,7 +23,7 @@ export interface RetryRequest extends Pick<RetryOptions, "overrides" | "timeout"
 export async function retry(context: UseCaseContext, request: RetryRequest): Promise<RetryResult> {
   const { operators, ledger } = context;
   const { target, dryRun } = request;
-  const kinds = sourcesFor(operators, target.word).map(({ kind }) => kind);
+  const kinds = (await resolveKinds(context, operators, target.word)).map(({ kind }) => kind);
   // Replacements are read first: one that is seen beside an older state of its object would look obsolete.
   const pendingReplacements = (
     await findPendingReplacements(context, operators, context.cluster.namespace)

@@ -1,12 +1,16 @@
 import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
+import { operatorsFor } from "../../engine/kind-names.ts";
 import {
+  adviceOnUnreached,
   collectResources,
   findResource,
+  isForbidden,
   notFound,
   nounFor,
+  pointingToUnreached,
   type ResourceName,
-  sourcesFor,
+  resolveKinds,
   sourcesOf,
 } from "../../engine/locate.ts";
 import type { Goal } from "../../engine/wait.ts";
@@ -44,7 +48,9 @@ export async function wait(
     const resource = await findResource(context, operators, target);
     if (resource) return [resource];
     if (goal === "ready") throw await notFound(context, operators, target);
-    listener.onAbsent(`${nounFor(operators, target.word)}/${target.name}`);
+    listener.onAbsent(
+      `${nounFor(await operatorsFor(context, operators, target.word), target.word) ?? target.word}/${target.name}`,
+    );
     return [];
   };
   const resources = Array.isArray(targets)
@@ -65,15 +71,19 @@ async function findSelected(
   const sources =
     word === undefined
       ? sourcesOf(operators, ({ role }) => role !== "broker" && role !== "environment")
-      : sourcesFor(operators, word);
+      : await resolveKinds(context, operators, word);
   const query = { namespace: allNamespaces ? undefined : cluster.namespace, labelSelector: selector };
-  const { items } = await collectResources(context, sources, query, (resource) => resource);
+  const listing = collectResources(context, sources, query, (resource) => resource);
+  const { items, unread } = await pointingToUnreached(context, operators, listing);
+  const broken = unread.find((one) => !isForbidden(one));
+  if (broken) throw new Failure(`cannot tell what matches the selector ${selector}: ${broken.error.message}`);
   if (items.length > 0) return items;
+  const unreached = word === undefined ? await adviceOnUnreached(context, operators) : [];
   // A gate that passes because its selector has a typo is worse than none.
   if (goal === "ready")
     throw new Failure(`nothing matches the selector ${selector}`, {
-      advice: [{ say: "Check the labels and the namespace." }],
+      advice: [{ say: "Check the labels and the namespace." }, ...unreached],
     });
-  context.reporter.notice(`Nothing matches the selector ${selector}.`);
+  context.reporter.notice(`Nothing matches the selector ${selector}.`, unreached);
   return [];
 }

@@ -12,6 +12,7 @@ import { FOREIGN, fails, isRealWrite, refuses, succeeds, svcat } from "./support
 const BUCKET = defineKind("storage.cloud.example.com/v1", "Bucket", true);
 const TOPIC = defineKind("events.cloud.example.com/v1", "Topic", true);
 const CONFIG = defineKind("events.cloud.example.com/v1", "ProviderConfig", true);
+const PHOTOS = "bucket.storage.cloud.example.com/photos";
 const OWN = ["cloud.example.com/delete", "cloud.example.com/protect"];
 
 function register(world, operator) {
@@ -49,29 +50,29 @@ test("an operator with only kinds and a status gets get, wait, doctor and abando
   expect(await fails(world, "wait bucket/photos --timeout 200ms", 4)).toContain("timed out");
   const waiting = succeeds(world, "wait bucket/photos");
   await report(world, BUCKET, "photos");
-  expect(await waiting).toContain("bucket/photos is ready");
+  expect(await waiting).toContain(`${PHOTOS} is ready`);
 
   await report(world, TOPIC, "orders", { error: "quota exceeded" });
-  const listing = await succeeds(world, "get instances");
+  const listing = await succeeds(world, "get resources");
   expect(listing).toMatch(/photos .*Ready/);
   expect(listing).toMatch(/orders .*Failed/);
   expect(listing).not.toContain("account");
-  expect(await succeeds(world, "get bucket/photos -o name")).toBe("bucket/photos\n");
-  expect(await fails(world, "get bucket/none")).toMatch(/bucket "none" not found.* get instances/);
+  expect(await succeeds(world, "get bucket/photos -o name")).toBe(`${PHOTOS}\n`);
+  expect(await fails(world, "get bucket/none")).toMatch(/bucket.* "none" not found.* get resources/);
   expect(await fails(world, "wait buckit/photos", 2)).toContain("Did you mean bucket?");
 
   expect((await svcat(world, "doctor")).stdout).toMatch(
-    /topic\/orders.*quota exceeded.*describe topic\/orders/s,
+    /topic\S+\/orders.*quota exceeded.*describe topic\S+\/orders/s,
   );
   expect(await succeeds(world, "describe topic/orders")).toContain("quota exceeded");
   expect(await refuses(world, "retry topic/orders")).toContain("retrying is not supported for Example Cloud");
 
-  expect(await succeeds(world, "deprovision bucket/photos --abandon -y")).toContain(
-    "bucket/photos abandoned",
-  );
+  expect(await succeeds(world, "deprovision bucket/photos --abandon -y")).toContain(`${PHOTOS} abandoned`);
   expect(await world.api.get(BUCKET, "photos")).toBeUndefined();
   await world.api.delete(TOPIC, "orders");
-  expect(await succeeds(world, "deprovision --abandon --stuck --older-than 0s -y")).toContain("topic/orders");
+  expect(
+    await succeeds(world, "deprovision --abandon --stuck --older-than 0s -y --operator example"),
+  ).toContain("/orders");
   expect((await world.api.get(TOPIC, "orders")).metadata.finalizers).toEqual([FOREIGN]);
   expect(await succeeds(world, "get orphans")).toMatch(/photos .*bucket/);
   expect(await succeeds(world, "describe orphan photos")).toContain("Delete it where Example Cloud made it");
@@ -152,6 +153,6 @@ test("steps change another object, wait for it, and call a platform; dry runs do
 
   await dryRunsChangeNothing();
   isPlatformDown = false;
-  expect(await succeeds(world, line)).toContain("bucket/photos abandoned");
+  expect(await succeeds(world, line)).toContain(`${PHOTOS} abandoned`);
   expect([calls.length, await world.api.get(BUCKET, "photos")]).toEqual([2, undefined]);
 });
