@@ -59,12 +59,19 @@ class KeepAliveConfig extends KubeConfig {
   }
 }
 
+function patchType(path: string, body: unknown): string {
+  if (path.includes("force=true")) return "apply-patch+yaml";
+  return Array.isArray(body) ? "json-patch+json" : "merge-patch+json";
+}
+
 /** client-node's object client, for any path. Its typed models would drop fields and turn times into dates. */
 class JsonApi extends KubernetesObjectApi {
   send(method: string, path: string, body: unknown): Promise<Json> {
     const request = this.configuration.baseServer.makeRequestContext(path, method as HttpMethod);
-    const patch = method === "PATCH" ? `${Array.isArray(body) ? "json" : "merge"}-patch+` : "";
-    request.setHeaderParam("Content-Type", `application/${patch}json`);
+    request.setHeaderParam(
+      "Content-Type",
+      `application/${method === "PATCH" ? patchType(path, body) : "json"}`,
+    );
     request.setHeaderParam("Accept-Encoding", "identity");
     if (body !== undefined) request.setBody(JSON.stringify(body));
     return this.requestPromise(request);
@@ -101,7 +108,7 @@ export class Api {
     return `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${plural}${object && `/${object}`}`;
   }
 
-  /** A PATCH with an array is a JSON Patch, and with an object a merge patch. */
+  /** A PATCH with an array is a JSON Patch, with an object a merge patch, and with `force=true` an apply. */
   request(method: string, path: string, body?: unknown): Promise<Json> {
     return this.config.makeApiClient(JsonApi).send(method, path, body);
   }

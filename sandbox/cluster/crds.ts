@@ -13,8 +13,8 @@ export const REFERENCE =
 
 /** One operator's CRDs: upstream's, from `crds/<folder>` of the reference material, or else made from `kinds`. */
 export interface CrdSet {
-  folder: string;
-  kinds: (Kind & { spec?: Json; status?: Json; columns?: Json[] })[];
+  folder?: string;
+  kinds: (Kind & { spec?: Json; status?: Json; columns?: Json[]; categories?: string[] })[];
 }
 
 /** The schema of an object that keeps whatever else it is given. */
@@ -38,8 +38,8 @@ export async function installCrds(api: Api, set: CrdSet): Promise<void> {
 }
 
 function definitions({ folder, kinds }: CrdSet): Json[] {
-  const upstream = join(REFERENCE, "crds", folder);
-  if (!existsSync(upstream)) return kinds.map(minimalDefinition);
+  const upstream = folder && join(REFERENCE, "crds", folder);
+  if (!upstream || !existsSync(upstream)) return kinds.map(minimalDefinition);
   return readdirSync(upstream).map((file) => load(readFileSync(join(upstream, file), "utf8")) as Json);
 }
 
@@ -57,7 +57,7 @@ function minimalDefinition(entry: CrdSet["kinds"][number]): Json {
     spec: {
       group,
       scope: namespaced ? "Namespaced" : "Cluster",
-      names: { kind, plural },
+      names: { kind, plural, categories: entry.categories },
       versions: [
         {
           name: version,

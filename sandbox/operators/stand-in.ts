@@ -51,6 +51,9 @@ export abstract class OperatorStandIn implements OperatorProcess {
     return true;
   }
 
+  /** Sees every change and deletion, and may schedule other objects. */
+  protected onEvent(_object: Json): void {}
+
   /** Its mutating webhook, which changes `object` in place. Either webhook may throw `Denied`. */
   protected mutate(_admission: Admission): void | Promise<void> {}
 
@@ -102,11 +105,11 @@ export abstract class OperatorStandIn implements OperatorProcess {
   }
 
   protected cached(kind: Kind, namespace: string | undefined, name: string): Json | undefined {
-    return structuredClone(this.cache.get(keyOf({ kind: kind.kind, metadata: { namespace, name } })));
+    return structuredClone(this.cache.get(keyOf({ ...kind, metadata: { namespace, name } })));
   }
 
   protected allCached(kind: Kind): Json[] {
-    return [...this.cache.values()].filter((object) => object.kind === kind.kind);
+    return [...this.cache.values()].filter((object) => isOfKind(object, kind));
   }
 
   protected schedule(object: Json): void {
@@ -115,7 +118,7 @@ export abstract class OperatorStandIn implements OperatorProcess {
 
   protected async save(object: Json, subresource: "" | "/status" = ""): Promise<void> {
     const { name, namespace } = object.metadata;
-    const kind = this.kinds.find(({ kind }) => kind === object.kind) as Kind;
+    const kind = this.kinds.find((each) => isOfKind(object, each)) as Kind;
     const path = this.api.path(kind, name, { namespace }) + subresource;
     object.metadata = (await this.api.request("PUT", path, object)).metadata;
   }
@@ -144,8 +147,10 @@ export abstract class OperatorStandIn implements OperatorProcess {
     const changed = (type: string, object: Json): void => {
       const key = keyOf(object);
       const before = this.cache.get(key);
-      if (type === "DELETED") return void this.cache.delete(key);
-      this.cache.set(key, object);
+      if (type === "DELETED") this.cache.delete(key);
+      else this.cache.set(key, object);
+      this.onEvent(object);
+      if (type === "DELETED") return;
       if (!before || this.noticesChange(before, object)) this.queue.add(key);
     };
     const listed = (items: Json[]): void => {
@@ -171,8 +176,12 @@ export abstract class OperatorStandIn implements OperatorProcess {
   }
 }
 
-function keyOf({ kind, metadata }: Json): string {
-  return [kind, metadata.namespace, metadata.name].join("/");
+function isOfKind(object: Json, { apiVersion, kind }: Kind): boolean {
+  return object.kind === kind && object.apiVersion === apiVersion;
+}
+
+function keyOf({ apiVersion, kind, metadata }: Json): string {
+  return [apiVersion, kind, metadata.namespace, metadata.name].join("/");
 }
 
 export function controlledBy({ apiVersion, kind, metadata: { name, uid } }: Json): Json {

@@ -1,5 +1,6 @@
 import type { Api } from "../../api/client.ts";
 import type { Kind } from "../../api/kinds.ts";
+import type { Json } from "../../http.ts";
 import type { Reviewer } from "../../webhook/server.ts";
 
 export interface WebhookRule {
@@ -7,6 +8,15 @@ export interface WebhookRule {
   kind: Kind;
   /** CREATE and UPDATE unless given. */
   operations?: string[];
+}
+
+/** One that kubebuilder did not generate. */
+export interface CustomWebhook {
+  step: "mutate" | "validate";
+  name: string;
+  path: string;
+  rule: Json;
+  objectSelector: Json;
 }
 
 /** Where the real program must listen, and find its certificate (`tls.crt` and `tls.key`). */
@@ -32,7 +42,7 @@ export interface OperatorProcess {
 export interface OperatorDefinition {
   /** As in `--operator`. The variable SVCAT_<NAME>_OPERATOR names its binary. */
   name: string;
-  webhooks: WebhookRule[];
+  webhooks: (WebhookRule | CustomWebhook)[];
   /** For a program whose webhook port has no flag. */
   fixedWebhookPort?: number;
   /** It also gets KUBECONFIG, and a TMPDIR in which controller-runtime finds the certificate by default. */

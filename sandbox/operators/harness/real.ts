@@ -63,7 +63,7 @@ export class RealOperator implements OperatorProcess {
     this.webhookUrl = `https://${LOOPBACK}:${webhookPort}`;
     this.daemon = host.workspace.run(resolve(this.binary), args, { KUBECONFIG, TMPDIR: directory, ...env });
     await this.daemon.ready(async () => {
-      await send(this.webhookUrl, { agent: this.agent });
+      if (definition.webhooks.length > 0) await send(this.webhookUrl, { agent: this.agent });
       return this.log.includes("Starting workers");
     });
   }

@@ -5,7 +5,7 @@ import type { Tls } from "../../cluster/control-plane.ts";
 import { close, type Json, LOOPBACK, listen, readJson, sendJson } from "../../http.ts";
 import { eventually } from "../../waiting.ts";
 import type { Reviewer } from "../../webhook/server.ts";
-import type { WebhookRule } from "./definition.ts";
+import type { CustomWebhook, WebhookRule } from "./definition.ts";
 
 const CONFIGURATIONS = { mutate: "mutatingWebhookConfiguration", validate: "validatingWebhookConfiguration" };
 
@@ -23,7 +23,7 @@ export class OperatorWebhooks {
     private readonly tls: Tls,
     /** Of both configurations. */
     readonly name: string,
-    private readonly rules: WebhookRule[],
+    private readonly rules: (WebhookRule | CustomWebhook)[],
   ) {
     this.server = createServer({ ...tls, keepAliveTimeout: 0 }, (request, response) => {
       const [path = ""] = (request.url ?? "").split("?");
@@ -41,7 +41,9 @@ export class OperatorWebhooks {
     if (this.rules.length === 0) return;
     this.port = await listen(this.server);
     for (const [step, kind] of Object.entries(CONFIGURATIONS)) {
-      const own = this.rules.filter((rule) => rule.step === step).map((rule) => this.describe(rule));
+      const own = this.rules
+        .filter((rule) => rule.step === step)
+        .map((rule) => ("kind" in rule ? this.describe(rule) : this.describeCustom(rule)));
       await this.api.create(kind, {
         metadata: { name: this.name },
         webhooks: [...own, this.describeProbe(step)],
@@ -81,6 +83,10 @@ export class OperatorWebhooks {
       `/${step}-${group.replaceAll(".", "-")}-${version}-${noun}`,
       rule,
     );
+  }
+
+  private describeCustom({ name, path, rule, objectSelector }: CustomWebhook): Json {
+    return { ...this.webhook(name, path, rule), objectSelector };
   }
 
   private describeProbe(step: string): Json {
