@@ -1,15 +1,9 @@
 import { resolve } from "node:path";
 import { grant, type Rule } from "./api/rbac.ts";
 import { SERVICE_CATALOG_CRDS } from "./cluster/catalog-crds.ts";
-import {
-  CONTROLLER_USER,
-  type ControlPlane,
-  startControlPlane,
-  startGarbageCollector,
-} from "./cluster/control-plane.ts";
-import { type CrdSet, installCrds } from "./cluster/crds.ts";
-import { Workspace } from "./cluster/processes.ts";
-import { findPrograms, type Programs } from "./cluster/programs.ts";
+import { type Cluster, startCluster } from "./cluster/cluster.ts";
+import { CONTROLLER_USER } from "./cluster/control-plane.ts";
+import type { CrdSet } from "./cluster/crds.ts";
 import { type Controller, StandIn } from "./controller/controller.ts";
 import { RealController } from "./controller/real.ts";
 import { requireOwnNetwork } from "./own-network.ts";
@@ -30,9 +24,7 @@ const CONTROLLER_RIGHTS: Rule[] = [
 const USER_DATA =
   /^\/registry\/(?!api(extensions|registration)\.)([^/]+\.[^/]+|namespaces|secrets|configmaps|events|serviceaccounts|resourcequotas|deployments|cronjobs|(cluster)?role(binding)?s|(validating|mutating)\w+)\/(?!kube-|system:)/;
 
-export interface Sandbox extends ControlPlane {
-  workspace: Workspace;
-  programs: Programs;
+export interface Sandbox extends Cluster {
   controller: Controller;
   webhook: Webhook;
   /** Removes everything made since the start but CRDs, at once, with no finalizer run and no broker called. */
@@ -43,31 +35,16 @@ export interface Sandbox extends ControlPlane {
 /** Starts a private cluster with Service Catalog on it, and no broker yet. */
 export async function startSandbox(version?: string, moreCrds: CrdSet[] = []): Promise<Sandbox> {
   if (process.env.SVCAT_CONTROLLER) requireOwnNetwork("SVCAT_CONTROLLER");
-  const programs = await findPrograms(version);
-  const workspace = new Workspace();
-  try {
-    return await assemble(workspace, programs, moreCrds);
-  } catch (error) {
-    await workspace.remove();
-    throw error;
-  }
+  return startCluster([SERVICE_CATALOG_CRDS, ...moreCrds], assemble, version);
 }
 
-async function assemble(workspace: Workspace, programs: Programs, moreCrds: CrdSet[]): Promise<Sandbox> {
-  const plane = await startControlPlane(workspace, programs);
-  const { api, controllerApi, etcd, tls } = plane;
-  await Promise.all([
-    ...[SERVICE_CATALOG_CRDS, ...moreCrds].map((set) => installCrds(api, set)),
-    grant(api, CONTROLLER_USER, CONTROLLER_RIGHTS),
-  ]);
-  if (programs.controllerManager) {
-    const { gitVersion } = await api.request("GET", "/version");
-    startGarbageCollector(workspace, programs.controllerManager, api, gitVersion.slice(1));
-  }
+async function assemble(cluster: Cluster): Promise<Sandbox> {
+  const { api, controllerApi, etcd, tls, workspace } = cluster;
+  await grant(api, CONTROLLER_USER, CONTROLLER_RIGHTS);
 
   const binary = process.env.SVCAT_CONTROLLER;
   const controller = binary
-    ? new RealController(resolve(binary), workspace, plane)
+    ? new RealController(resolve(binary), workspace, cluster)
     : new StandIn(controllerApi);
   const webhook = new Webhook(api, tls, controller.reviewer);
   await Promise.all([controller.start(), webhook.start()]);
@@ -81,9 +58,7 @@ async function assemble(workspace: Workspace, programs: Programs, moreCrds: CrdS
     if (keys.filter((key) => key.endsWith(`/${WEBHOOK_NAME}`)).length < 2) await webhook.register();
   };
   return {
-    ...plane,
-    workspace,
-    programs,
+    ...cluster,
     controller,
     webhook,
     wipe: () => controller.reset(removeUserData),

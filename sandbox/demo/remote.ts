@@ -1,25 +1,20 @@
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import type { Answer, DemoBroker } from "../broker/broker.ts";
 import { LOOPBACK, listen } from "../http.ts";
 
-const OPERATIONS = ["provision", "update", "deprovision", "bind", "unbind", "catalog"];
-const ANSWER = /^([45]\d\d|ok|hang|async|async-fail|async-hang)$/;
+export interface Remote {
+  usage: string;
+  /** What to print, or undefined if the words make no sense. */
+  obey(words: string[]): Promise<string | undefined>;
+}
 
-export const BROKER_USAGE = `\
-  broker OPERATION ANSWER   for example: broker deprovision 500
-                            OPERATION: ${OPERATIONS.join(", ")}
-                            ANSWER: an error status, ok, hang, async, async-fail, async-hang
-  broker slow SECONDS       answer late
-  broker vanish             stop listening
-  broker mend               work again
-  broker services           list what the broker really holds`;
+export const asLines = (names: string[]): string => names.map((name) => `${name}\n`).join("");
 
-/** Writes a `broker` command, with which a person in the sandbox's shell steers the demo broker. */
-export async function writeBrokerCommand(path: string, broker: DemoBroker): Promise<void> {
+/** Writes a `broker` command, with which a person in the sandbox's shell steers what the operator manages. */
+export async function writeBrokerCommand(path: string, { usage, obey }: Remote): Promise<void> {
   const server = createServer(async (request, response) => {
-    const output = await obey(broker, (request.url ?? "").split("/").slice(1));
-    response.writeHead(output === undefined ? 400 : 200).end(output ?? `Usage:\n${BROKER_USAGE}\n`);
+    const output = await obey((request.url ?? "").split("/").slice(1));
+    response.writeHead(output === undefined ? 400 : 200).end(output ?? `Usage:\n${usage}\n`);
   });
   const script = `#!/usr/bin/env node
 const words = process.argv.slice(2).map(encodeURIComponent).join("/");
@@ -31,17 +26,30 @@ fetch("http://${LOOPBACK}:${await listen(server)}/" + words).then(async (respons
   writeFileSync(path, script, { mode: 0o755 });
 }
 
-/** What to print, or undefined if the words make no sense. */
-async function obey(broker: DemoBroker, [verb = "", value = ""]: string[]): Promise<string | undefined> {
-  if (verb === "services") return [...broker.services.byId.keys()].map((id) => `${id}\n`).join("");
-  if (verb === "vanish") await broker.vanish();
-  else if (verb === "slow" && /^\d+$/.test(value)) broker.slow(Number(value) * 1000);
-  else if (OPERATIONS.includes(verb) && ANSWER.test(value)) {
-    broker.answer({ [verb]: Number(value) || (value as Answer) });
-  } else if (verb === "mend") {
-    broker.answer({});
-    broker.slow(0);
-    await broker.return();
-  } else return undefined;
-  return "";
+interface Steerable {
+  /** The platform's own table, by operation. */
+  faults: Record<string, { how: string } | undefined>;
+  operations: string[];
+  /** The ways in which an operation can go wrong. */
+  ways: string[];
+  services(): string[] | Promise<string[]>;
+}
+
+export function platformRemote({ faults, operations, ways, services }: Steerable): Remote {
+  return {
+    usage: `\
+  broker OPERATION ANSWER   for example: broker delete ${ways[0]}
+                            OPERATION: ${operations.join(", ")}
+                            ANSWER: ${["ok", ...ways].join(", ")}
+  broker mend               work again
+  broker services           list what the platform really holds`,
+    async obey([verb = "", how = ""]) {
+      if (verb === "services") return asLines(await services());
+      if (verb === "mend") for (const operation of operations) faults[operation] = undefined;
+      else if (operations.includes(verb) && ways.includes(how)) faults[verb] = { how };
+      else if (operations.includes(verb) && how === "ok") faults[verb] = undefined;
+      else return undefined;
+      return "";
+    },
+  };
 }

@@ -1,29 +1,34 @@
-// npm start: brings up a sandbox, tells the story in it, and on a terminal hands it to the user.
+// npm start: brings up a sandbox, gives the tour of one operator in it, and on a terminal hands it to the user.
 import { spawn } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { constants } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 import chalk from "chalk";
 import { writeKubeconfig } from "../api/kubeconfig.ts";
-import { DemoBroker } from "../broker/broker.ts";
-import { type Sandbox, startSandbox } from "../sandbox.ts";
 import { onPath } from "../tools.ts";
-import { BROKER_USAGE, writeBrokerCommand } from "./remote.ts";
-import { tellStory } from "./story.ts";
+import { writeBrokerCommand } from "./remote.ts";
+import { guideWith, type Scene, type Tour } from "./tour.ts";
+
+/** By the value of `--operator`. */
+const TOURS = new Map<string, () => Promise<{ tour: Tour }>>([
+  ["service-catalog", () => import("./tours/service-catalog.ts")],
+  ["btp", () => import("./tours/btp.ts")],
+  ["cf", () => import("./tours/cf.ts")],
+  ["rabbitmq", () => import("./tours/rabbitmq.ts")],
+]);
 
 /** An environment in which kubectl and svcat reach the sandbox, and write nothing outside it. */
-async function furnish(
-  { workspace, programs, api }: Sandbox,
-  broker: DemoBroker,
-): Promise<NodeJS.ProcessEnv> {
+async function furnish({ cluster, remote }: Scene): Promise<NodeJS.ProcessEnv> {
+  const { workspace, programs, api } = cluster;
   const bin = workspace.path("bin");
   mkdirSync(bin);
   symlinkSync(programs.kubectl, join(bin, "kubectl"));
   for (const name of ["kubectl-svcat", "svcat"]) {
     symlinkSync(fileURLToPath(new URL(`../../bin/${name}.cjs`, import.meta.url)), join(bin, name));
   }
-  await writeBrokerCommand(join(bin, "broker"), broker);
+  await writeBrokerCommand(join(bin, "broker"), remote);
   const inherited = Object.entries(process.env).filter(([name]) => !/^(SVCAT_|KUBE|HELM_KUBE)/.test(name));
   return {
     ...Object.fromEntries(inherited),
@@ -44,21 +49,16 @@ function run(program: string, args: string[], env: NodeJS.ProcessEnv): Promise<n
   });
 }
 
-async function demonstrate(sandbox: Sandbox): Promise<void> {
-  const broker = new DemoBroker();
-  await broker.return();
-  const env = await furnish(sandbox, broker);
-  await tellStory({
-    broker,
-    narrate: (text) => console.log(`\n${chalk.cyan(`# ${text}`)}`),
-    svcat: (args) => {
-      console.log(`\n${chalk.bold(`$ kubectl svcat ${args.join(" ")}`)}`);
-      return run("kubectl", ["svcat", ...args], env);
-    },
-  });
+async function demonstrate(scene: Scene): Promise<void> {
+  const env = await furnish(scene);
+  const svcat = (args: string[]): Promise<number> => {
+    console.log(`\n${chalk.bold(`$ kubectl svcat ${args.join(" ")}`)}`);
+    return run("kubectl", ["svcat", ...args], env);
+  };
+  await scene.tell(guideWith(svcat, (text) => console.log(`\n${chalk.cyan(`# ${text}`)}`)));
   if (!process.stdin.isTTY || !process.stdout.isTTY) return;
   console.log(`\nYour turn: kubectl and svcat in this shell reach the sandbox. To steer its broker:\n`);
-  console.log(`${BROKER_USAGE}\n\nType exit to remove the sandbox.\n`);
+  console.log(`${scene.remote.usage}\n\nType exit to remove the sandbox.\n`);
   // The user's own start-up files could point KUBECONFIG back at a real cluster.
   await (onPath("bash") ? run("bash", ["--norc", "--noprofile"], env) : run("sh", [], { ...env, ENV: "" }));
 }
@@ -68,9 +68,13 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
   process.on(signal, () => process.exit(128 + constants.signals[signal]));
 }
 try {
-  console.log("Starting a private Kubernetes API server with Service Catalog on it...");
-  const sandbox = await startSandbox();
-  await demonstrate(sandbox).finally(sandbox.stop);
+  const { values } = parseArgs({ options: { operator: { type: "string", default: "service-catalog" } } });
+  const load = TOURS.get(values.operator);
+  if (!load) throw new Error(`--operator takes one of ${[...TOURS.keys()].join(", ")}.`);
+  const { tour } = await load();
+  console.log(`Starting a private Kubernetes API server with ${tour.title} on it...`);
+  const scene = await tour.start();
+  await demonstrate(scene).finally(scene.stop);
 } catch (error) {
   console.error(`error: ${(error as Error).message}`);
   process.exitCode = 1;

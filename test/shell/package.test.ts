@@ -17,7 +17,8 @@ import { promisify } from "node:util";
 import { load } from "js-yaml";
 import { afterAll, beforeAll, expect } from "vitest";
 import { name, version } from "../../package.json";
-import { tellStory } from "../../sandbox/demo/story.ts";
+import { guideWith } from "../../sandbox/demo/tour.ts";
+import { tellStory } from "../../sandbox/demo/tours/service-catalog.ts";
 import { condaTool, findConda } from "../../sandbox/tools.ts";
 import { ROOT } from "../support/cli.ts";
 import { test, type World } from "../support/world.ts";
@@ -51,7 +52,10 @@ async function expectStory(world: World, prefix: string, node = process.execPath
     expect(stderr, "Node has no warning of its own").not.toContain("(node:");
     return code;
   };
-  await tellStory({ broker, svcat, narrate() {} });
+  await tellStory(
+    guideWith(svcat, () => {}),
+    broker,
+  );
   expect((await world.run("svcat", "version -c", { env })).stdout).toBe(`Client Version: v${version}\n`);
   expect((await world.run("kubectl_complete-svcat", "vers", { env })).stdout).toMatch(/^version\t/);
 }

@@ -1,8 +1,8 @@
 import { RABBITMQ, RABBITMQ_CLUSTER } from "../../../../sandbox/operators/crds.ts";
 import { binaryOf } from "../../../../sandbox/operators/harness/definition.ts";
 import { RabbitmqBroker } from "../../../../sandbox/operators/rabbitmq/broker.ts";
-import { RABBITMQ_OPERATOR } from "../../../../sandbox/operators/rabbitmq/definition.ts";
-import { ADMIN, type Management } from "../../../../sandbox/operators/rabbitmq/management.ts";
+import { installCluster, RABBITMQ_OPERATOR } from "../../../../sandbox/operators/rabbitmq/definition.ts";
+import type { Management } from "../../../../sandbox/operators/rabbitmq/management.ts";
 import { MemoryBroker } from "../../../../sandbox/operators/rabbitmq/memory.ts";
 import { startRabbitmqServer } from "../../../../sandbox/operators/rabbitmq/server.ts";
 import { SECRET_LABEL } from "../../../../sandbox/operators/rabbitmq/webhooks.ts";
@@ -30,20 +30,8 @@ export async function startRabbitmq(world: World) {
   return install(world, RABBITMQ_OPERATOR, broker);
 }
 
-/** As the cluster operator would leave it. */
-export async function givenRabbitmqCluster(
-  world: World,
-  broker: RabbitmqBroker,
-  namespace = world.namespace,
-) {
-  const api = world.api.in(namespace);
-  const annotations = { "rabbitmq.com/operator-connection-uri": broker.url };
-  const login = { name: "rabbit-default-user", namespace };
-  await api.create("secret", { metadata: login, stringData: ADMIN });
-  await api.create(RABBITMQ_CLUSTER, { metadata: { name: "rabbit", annotations }, spec: {} });
-  const defaultUser = { serviceReference: { name: "rabbit", namespace } };
-  await api.patchStatus(RABBITMQ_CLUSTER, "rabbit", { binding: { name: login.name }, defaultUser });
-}
+export const givenRabbitmqCluster = (world: World, broker: RabbitmqBroker, namespace = world.namespace) =>
+  installCluster(world.api.in(namespace), broker);
 
 /** A new namespace whose objects may use the cluster `rabbit`, and a reference to that for them. */
 export async function givenTenant(world: World) {
