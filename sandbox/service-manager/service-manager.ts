@@ -1,6 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { text } from "node:stream/consumers";
+import { TLSSocket } from "node:tls";
+import type { Tls } from "../cluster/control-plane.ts";
 import { close, type Json, LOOPBACK, listen, sendJson } from "../http.ts";
 import { sleep } from "../waiting.ts";
 import { OFFERINGS, PLANS } from "./catalog.ts";
@@ -11,7 +14,7 @@ import { type Noun, type Operation, type Service, Services } from "./services.ts
 interface Answer {
   status: number;
   body: Json;
-  location?: string;
+  headers?: Record<string, string>;
 }
 
 const ROUTE = /^\/v1\/service_(instance|binding)s(?:\/([^/]+)(?:\/operations\/([^/]+))?)?$/;
@@ -24,13 +27,27 @@ export class ServiceManager extends Services {
   /** Every request then gets a 503. */
   isDown = false;
   pageSize = 50;
+  /** It may wait. With no answer of its own, the request goes on. */
+  intercept?: (method: string, path: string) => Answer | undefined | Promise<Answer | undefined>;
   private readonly clientSecret = randomUUID();
   private readonly subaccountOfToken = new Map<string, string>();
-  private readonly server = createServer((request, response) => void this.serve(request, response));
+  private readonly server: Server;
+
+  /** With a certificate it serves HTTPS, and takes that same one from a client in place of a secret. */
+  constructor(private readonly tls?: Tls) {
+    super();
+    const options = { ...tls, ca: tls?.cert, requestCert: true, rejectUnauthorized: false };
+    this.server = tls ? createSecureServer(options) : createServer();
+    this.server.on("request", (request, response) => void this.serve(request, response));
+  }
 
   async start(): Promise<this> {
-    this.url = `http://${LOOPBACK}:${await listen(this.server)}`;
+    this.url = `${this.tls ? "https" : "http"}://${LOOPBACK}:${await listen(this.server)}`;
     return this;
+  }
+
+  expireTokens(): void {
+    this.subaccountOfToken.clear();
   }
 
   stop(): Promise<void> {
@@ -51,8 +68,8 @@ export class ServiceManager extends Services {
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      const { status, body, location } = await this.answer(request, await text(request));
-      if (location) response.setHeader("location", location);
+      const { status, body, headers = {} } = await this.answer(request, await text(request));
+      response.setHeaders(new Map(Object.entries(headers)));
       sendJson(response, status, body);
     } catch (error) {
       const { status = 500, type = "InternalError", message } = error as SmError;
@@ -61,11 +78,14 @@ export class ServiceManager extends Services {
   }
 
   private async answer(
-    { method = "", url = "", headers }: IncomingMessage,
+    { method = "", url = "", headers, socket }: IncomingMessage,
     content: string,
   ): Promise<Answer> {
     const { pathname, searchParams: query } = new URL(url, this.url);
-    if (pathname === "/oauth/token") return this.issueToken(new URLSearchParams(content));
+    const intercepted = await this.intercept?.(method, pathname);
+    if (intercepted) return intercepted;
+    if (pathname === "/oauth/token")
+      return this.issueToken(new URLSearchParams(content), socket instanceof TLSSocket && socket.authorized);
     if (this.delay) await sleep(this.delay);
     if (this.isDown) throw new SmError(503, "ServiceUnavailable", "Service Manager is unavailable");
     const subaccount = this.subaccountOfToken.get(headers.authorization?.replace(/^bearer /i, "") ?? "");
@@ -88,7 +108,7 @@ export class ServiceManager extends Services {
     const body = content ? JSON.parse(content) : {};
     if (!id)
       return method === "GET"
-        ? page(own.map(show))
+        ? page(own.map(query.has("attach_last_operations") ? show : showBriefly))
         : outcomeOf(this.create(noun as Noun, subaccount, body), 201);
     const service = own.find((each) => each.id === id);
     if (!service) throw notFound(`service_${noun}`);
@@ -112,11 +132,14 @@ export class ServiceManager extends Services {
     return { status: 200, body: show(service) };
   }
 
-  private issueToken(form: URLSearchParams): Answer {
-    if (form.get("grant_type") !== "client_credentials" || form.get("client_secret") !== this.clientSecret)
+  private issueToken(form: URLSearchParams, hasCertificate: boolean): Answer {
+    const isKnown = hasCertificate || form.get("client_secret") === this.clientSecret;
+    if (form.get("grant_type") !== "client_credentials" || !isKnown)
       throw new SmError(401, "invalid_client", "Bad credentials");
-    const token = randomUUID();
-    this.subaccountOfToken.set(token, form.get("client_id") ?? "");
+    const subaccountid = form.get("client_id") ?? "";
+    const claims = Buffer.from(JSON.stringify({ jti: randomUUID(), ext_attr: { subaccountid } }));
+    const token = `e30.${claims.toString("base64url")}.unsigned`;
+    this.subaccountOfToken.set(token, subaccountid);
     return { status: 200, body: { access_token: token, token_type: "bearer", expires_in: 3600 } };
   }
 }
@@ -124,11 +147,15 @@ export class ServiceManager extends Services {
 function outcomeOf(service: Service, status: number): Answer {
   const { noun, id, last } = service;
   if (last?.state !== "in progress") return { status, body: last?.type === "delete" ? {} : show(service) };
-  return { status: 202, body: {}, location: `/v1/service_${noun}s/${id}/operations/${last.id}` };
+  return { status: 202, body: {}, headers: { location: `/v1/service_${noun}s/${id}/operations/${last.id}` } };
 }
 
 function show({ id, fields, last }: Service): Json {
   return { ...fields, id, parameters: undefined, last_operation: last && showOperation(last) };
+}
+
+function showBriefly(service: Service): Json {
+  return { ...show(service), last_operation: undefined };
 }
 
 function showOperation({ error, ...operation }: Operation): Json {

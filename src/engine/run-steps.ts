@@ -141,7 +141,8 @@ export async function runSteps(
       }
     } catch (error) {
       if (mayHaveLanded(error) && !dryRun) onWritten?.(step);
-      if (!isLostRace(error, step) && (!mayHaveLanded(error) || ++faults > mostFaults)) throw error;
+      const mayPass = mayHaveLanded(error) || (step.mayBeEarly && isStatusError(error, "denied"));
+      if (!isLostRace(error, step) && (!mayPass || ++faults > mostFaults)) throw error;
       if (attempts > 1 || faults > 0)
         await clock.sleep(clock.random() * Math.min(20 * attempts * 2 ** faults, 1000), signal);
       object = await look();

@@ -51,7 +51,11 @@ export class SmClient {
 
   async list(path: string, fieldQuery: string, labelQuery?: string): Promise<Json[]> {
     const items: Json[] = [];
-    const query = new URLSearchParams({ fieldQuery, ...(labelQuery && { labelQuery }) });
+    const query = new URLSearchParams({
+      fieldQuery,
+      attach_last_operations: "true",
+      ...(labelQuery && { labelQuery }),
+    });
     for (;;) {
       const { body } = await this.call("GET", `${path}?${query}`);
       items.push(...body.items);

@@ -41,6 +41,8 @@ export class Foundation {
   readonly services = new Set<Service>();
   /** What each operation for the broker was about, even a rejected one. A change of metadata or tags is none. */
   readonly calls: Record<Operation, string[]> = { create: [], update: [], delete: [] };
+  /** By GUID. A job stands as the last operation on its service does. */
+  readonly jobs = new Map<string, Service>();
   /** An operation that hangs ends once its fault is gone. */
   readonly faults: Partial<Record<Operation, Fault>> = {};
   /** How many milliseconds the broker takes over an operation. */

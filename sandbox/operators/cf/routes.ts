@@ -29,7 +29,12 @@ export function route(foundation: Foundation, call: Call, pageSize: number): Ans
   const { method, url, body } = call;
   const [, , collection = "", id, part] = url.pathname.split("/");
   const noun = NOUNS[collection];
-  const job = { status: 202, headers: { location: `${url.origin}/v3/jobs/${randomUUID()}` } };
+  const jobFor = (service: Service): Answer => {
+    const guid = randomUUID();
+    foundation.jobs.set(guid, service);
+    return { status: 202, headers: { location: `${url.origin}/v3/jobs/${guid}` } };
+  };
+  if (collection === "jobs") return { status: 200, body: presentJob(id, foundation.jobs.get(id ?? "")) };
   if (method === "GET" && id === undefined) {
     const resources = noun ? foundation.all(noun).map(present) : fixedResources(collection, url);
     return {
@@ -44,19 +49,28 @@ export function route(foundation: Foundation, call: Call, pageSize: number): Ans
   if (!noun) throw notFound("Resource");
   if (method === "POST") {
     const created = foundation.create(noun, body);
-    return noun === "space" ? { status: 201, body: present(created) } : job;
+    return noun === "space" ? { status: 201, body: present(created) } : jobFor(created);
   }
 
   const service = foundation.byId(noun, decodeURIComponent(id ?? ""));
   if (!service) throw notFound(TITLES[noun]);
   if (method === "DELETE") {
     foundation.delete(service);
-    return job;
+    return jobFor(service);
   }
-  if (method === "PATCH" && foundation.update(service, body)) return job;
+  if (method === "PATCH" && foundation.update(service, body)) return jobFor(service);
   if (part !== "details") return { status: 200, body: present(service) };
   if (service.last.type !== "create" || service.last.state !== "succeeded") throw notFound(TITLES[noun]);
   return { status: 200, body: { credentials: service.credentials } };
+}
+
+const JOB_STATES = { "in progress": "POLLING", succeeded: "COMPLETE", failed: "FAILED" };
+
+function presentJob(guid: string | undefined, service: Service | undefined): Json {
+  if (!service) throw notFound("Job");
+  const { state, description: detail } = service.last;
+  const errors = state === "failed" ? [{ code: 10009, title: "CF-UnableToPerform", detail }] : [];
+  return { guid, state: JOB_STATES[state], errors, warnings: [] };
 }
 
 const toOne = (guid: string | undefined): Json => ({ data: { guid } });

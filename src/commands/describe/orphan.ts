@@ -1,7 +1,9 @@
+import { Option } from "commander";
 import { formatPrice } from "../../catalog/costs.ts";
 import { describeHolder, warnOfUnchecked } from "../../engine/holders.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
+import type { Existence } from "../../operators/interface/ledger.ts";
 import { readableMessage } from "../../operators/shared/messages.ts";
 import { describeWithheld } from "../../operators/shared/parameters/inline-secrets.ts";
 import { filled, renderDetails, type Section } from "../../render/details.ts";
@@ -19,16 +21,30 @@ export const describeOrphanCommand: CommandSpec = {
   aliases: ["orphans"],
   summary: "Show an orphan's record, and how to clean it up",
   description:
-    "Show an orphan's record, and the requests that delete it by hand. NAME may also be KIND/NAME, or the record's ID.",
+    "Show an orphan's record, whether its service still exists where the platform can be asked, and the requests that delete it by hand. " +
+    "NAME may also be KIND/NAME, or the record's ID.",
   operands: "<name>",
-  options: () => [outputOption],
+  options: () => [
+    new Option("--probe", "Where the platform cannot be asked directly, ask through a short-lived object"),
+    outputOption,
+  ],
   examples: [["An instance that was in the namespace shop", "describe orphan db -n shop"]],
-  async run(context, name: string, flags: OutputFlags) {
+  async run(context, name: string, flags: OutputFlags & { probe?: boolean }) {
     const { io } = context;
-    const { orphan, claims, nextSteps, toDeleteByHand } = await describeOrphan(await context.useCase(), name);
-    if (await printData(context, flags, orphanAsData(orphan), [`orphan/${orphan.name}`])) return;
+    const { orphan, existence, claims, nextSteps, toDeleteByHand } = await describeOrphan(
+      await context.useCase(),
+      name,
+      { probe: flags.probe ?? false },
+    );
+    const service = existence && { ...existence, probe: undefined };
+    if (
+      await printData(context, flags, { ...orphanAsData(orphan), ...(service && { service }) }, [
+        `orphan/${orphan.name}`,
+      ])
+    )
+      return;
     const sections: Section[] = [
-      { fields: fieldsOf(orphan) },
+      { fields: fieldsOf(orphan, existence) },
       { title: "IDs", fields: Object.entries(orphan.record.ids) },
       ...(claims.length > 0
         ? [{ title: "The same service is held by", lines: claims.map(describeHolder) }]
@@ -56,7 +72,13 @@ function deletionSections(orphans: Orphan[]): Section[] {
   }));
 }
 
-function fieldsOf({ record, presence }: Orphan): [string, Cell][] {
+function formatExistence(existence: Existence): string {
+  if (existence.state === "gone") return "no longer exists";
+  if (existence.state === "unknown") return `may or may not exist: ${existence.why}`;
+  return existence.detail ? `still exists; ${existence.detail}` : "still exists";
+}
+
+function fieldsOf({ record, presence }: Orphan, existence: Existence | undefined): [string, Cell][] {
   const { object, cluster, broker } = record;
   return filled([
     ["Name", object.name],
@@ -68,6 +90,7 @@ function fieldsOf({ record, presence }: Orphan): [string, Cell][] {
         ? record.action
         : `${record.action}; you may not read whether its object still exists`,
     ],
+    ["Service", existence && formatExistence(existence)],
     ["When", record.at],
     ["By", record.by],
     ["Reason", record.reason],

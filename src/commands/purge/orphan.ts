@@ -1,6 +1,5 @@
 import { svcat } from "../../base/advice.ts";
 import { dryRunSuffix } from "../../base/dry-run.ts";
-import type { Orphan } from "../../engine/ledger/orphans.ts";
 import { idsOf, labelOfRecord } from "../../engine/ledger/record.ts";
 import { filled, renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
@@ -59,12 +58,13 @@ async function showPreview(io: Io, { targets, consequences, adoption }: PurgePre
   ]);
 }
 
-function fieldsOf({ record }: Orphan): ReturnType<typeof filled> {
+function fieldsOf({ record, through }: PurgePreview["targets"][number]): ReturnType<typeof filled> {
   const { object, broker, reason } = record;
   return filled([
     ["Was", `${labelOfRecord(record)} in namespace ${object.namespace}`],
-    ["Plan", `${record.className ?? "?"}/${record.planName ?? "?"}`],
+    ["Plan", [record.className, record.planName].filter(Boolean).join("/")],
     ["Broker", [broker?.name, broker?.url].filter(Boolean).join(", ")],
+    ["Through", through],
     ["IDs", idsOf(record)],
     ["Let go", `${record.action} at ${record.at} by ${record.by}${reason ? `: ${reason}` : ""}`],
   ]);

@@ -108,7 +108,7 @@ export async function lostCredentials(holder: Resource | Orphan, holders: Holder
   return labels.length > 0 ? [`the credentials of the abandoned ${listOf(labels)}`] : [];
 }
 
-function recordedIn(holders: HolderIndex): Recorded {
+export function recordedIn(holders: HolderIndex): Recorded {
   return async (kind) =>
     (await holders.openRecords(({ object }) => object.kind === kind.kind))
       .filter(({ source, presence }) => source?.kind === kind && presence !== "other-cluster")

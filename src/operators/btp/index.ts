@@ -34,6 +34,7 @@ export const btp: Operator = defineOperator({
   abandonedWith: rotatedOutCopies,
   cautions: async (resource) => cautions(resource),
   cleanUp,
+  findService: async (orphan, session) => (await import("./orphans.ts")).findService(orphan, session),
   holding,
 
   catalog: noCatalog("the BTP operator", whereListed),

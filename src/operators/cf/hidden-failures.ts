@@ -5,7 +5,8 @@ import { objectAt, objectsAt, timeAt } from "../../base/values.ts";
 import { deletionRequestedAt, isTerminating } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { CachedReader } from "../interface/reader.ts";
-import { lastOperationOf, lookUp, type Operation, visibleParent } from "./api/services.ts";
+import type { Operation } from "../shared/platform/orphans.ts";
+import { lastOperationOf, lookUp, visibleParent } from "./api/services.ts";
 import { bindingKind } from "./kinds.ts";
 import { isDeletionAccepted, status } from "./status.ts";
 

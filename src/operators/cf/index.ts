@@ -26,6 +26,7 @@ export const cloudFoundry: Operator = defineOperator({
   abandon,
   cautions,
   cleanUp,
+  findService: async (orphan, session) => (await import("./orphans.ts")).findService(orphan, session),
   isBorrowed,
   holding,
 

@@ -1,6 +1,7 @@
 import type { KubeObject, ObjectRef } from "../../k8s/objects.ts";
+import type { Recorded } from "./deletion.ts";
 import type { Role, ServiceKind } from "./kinds.ts";
-import type { LostService } from "./ledger.ts";
+import type { LostService, OrphanQuery } from "./ledger.ts";
 import type { CachedReader, ReadSession } from "./reader.ts";
 import type { Procedure, RefuseStep } from "./steps.ts";
 import type { Unsupported } from "./unsupported.ts";
@@ -30,12 +31,25 @@ export interface AdoptionProcedure extends Procedure {
 }
 
 export interface Purge {
-  /** The object through which the operator is made to delete the service. */
+  /** The object through which the operator is made to delete the service. A purge by remote calls makes none. */
   ref: ObjectRef & { kind: ServiceKind };
   /** Done once that object is gone again. */
   procedure: Procedure;
-  /** Whether this state of the object proves that the service was deleted. Every state is shown to it. */
-  confirms(object: KubeObject): boolean;
+  /**
+   * Whether this state of the object proves that the service was deleted. Every state is shown to it.
+   * Left out by a procedure that is done only once it has the proof itself.
+   */
+  confirms?(object: KubeObject): boolean;
+  /** Whose credentials are used: `the Secret shop/dev-auth`. */
+  through?: string;
+  /** The bindings that lose their access, by their IDs. One that a live object holds stops the purge. */
+  bindings?: { id: string; label: string }[];
+  /** What else it destroys. Each completes "also deletes …". */
+  deletedWith?: string[];
+  /** Whether another orphan is a part of this one, and so is purged before it. */
+  parts?(other: LostService): boolean;
+  /** Whether another orphan goes with it, so that its record is closed too. */
+  takesAlong?(other: LostService): boolean;
 }
 
 /**
@@ -44,13 +58,11 @@ export interface Purge {
  */
 export type HolderCheck = (own: ObjectRef, reader: CachedReader) => Promise<RefuseStep | undefined>;
 
-export interface PurgeRequest {
-  lost: LostService;
+export interface PurgeRequest extends OrphanQuery {
   /** The object that an earlier run left. */
   unfinished: KubeObject | undefined;
-  /** For a binding, the live object that stands for its service. */
-  instance: KubeObject | undefined;
   checkHolders: HolderCheck;
+  recorded: Recorded;
 }
 
 /** The engine has made sure that nobody else holds the service. */

@@ -2,6 +2,7 @@ import type { Priced } from "../../catalog/costs.ts";
 import type { KubeObject, ObjectRef } from "../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "./kinds.ts";
 import type { CachedReader, ReadSession } from "./reader.ts";
+import type { Procedure } from "./steps.ts";
 
 /** What the ledger records of a service, so that it can be found without its object. */
 export interface Recording {
@@ -10,6 +11,8 @@ export interface Recording {
   prefetch?(resources: Subject[], reader: CachedReader, session: ReadSession): Promise<void>;
   /** How to delete an abandoned service by hand, as lines. `kind` is the Kubernetes kind that it had. */
   cleanUp(kind: string, record: Identity & { manifest?: KubeObject }): string[];
+  /** Asks the platform, and changes nothing. An error is shown as the reason why it is not known. */
+  findService?(orphan: OrphanQuery, session: ReadSession): Promise<Existence>;
   /** The object only points at something that is not its to delete, so abandoning it leaves no orphan. */
   isBorrowed?(resource: Subject): boolean;
 }
@@ -40,4 +43,29 @@ export interface LostService {
   ref: ObjectRef & { kind: ServiceKind };
   identity: Identity;
   manifest: KubeObject;
+}
+
+/** An orphan, with what else the cluster and the ledger know of its service. */
+export interface OrphanQuery {
+  lost: LostService;
+  /** False where a developer submitted the record, who could have written anything in it. */
+  isVerified: boolean;
+  /** Of each object that the ledger knows to have had the service. */
+  formerUids: string[];
+  /** For a binding, the live object that stands for its service. */
+  instance: KubeObject | undefined;
+  /** For a binding, the last manifest that the ledger has of its service. */
+  formerInstance: KubeObject | undefined;
+}
+
+/** `detail` and `why` are clauses. */
+export type Existence =
+  { state: "exists"; detail?: string } | { state: "gone" } | { state: "unknown"; why: string; probe?: Probe };
+
+/** A way to find out that writes to the cluster, and so is taken only when the user asks for it. */
+export interface Probe {
+  ref: ObjectRef;
+  procedure: Procedure;
+  /** Once the procedure is done. */
+  answer(): Existence;
 }

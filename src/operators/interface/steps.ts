@@ -19,6 +19,8 @@ export type ClusterWrite = (PatchStep | CreateStep | DeleteStep) & {
   does: string;
   /** Taken instead when the named admission webhook denies this write. */
   ifDenied?: { by: string; take: ClusterWrite };
+  /** It names an object that was just made, which a webhook's cache may lack. A denial is tried again. */
+  mayBeEarly?: boolean;
 };
 
 /** `patch` must test the UID and whatever the decision rested on. */

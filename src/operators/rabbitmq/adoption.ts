@@ -8,7 +8,7 @@ import type { LostService } from "../interface/ledger.ts";
 import type { ReadSession } from "../interface/reader.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
 import type { Procedure, Step } from "../interface/steps.ts";
-import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../shared/adopting.ts";
+import { adoptedManifest, createAndVerify, refuseAnotherPlan } from "../shared/adopting.ts";
 import { brokerTrouble } from "./broker.ts";
 import { holding } from "./holding.ts";
 import { externalIdOf } from "./identity.ts";
@@ -108,5 +108,5 @@ async function reclaimParts(subject: Subject, reader: CachedReader): Promise<Ste
 export const adoption: Adoption = {
   roles: ["instance", "accessory"],
   prepare,
-  purge: noPurge("the RabbitMQ topology operator"),
+  purge: { prepare: async (request, session) => (await import("./purge.ts")).preparePurge(request, session) },
 };

@@ -71,7 +71,11 @@ export async function deletedWith(
   return doomed.length > 0 ? [`the objects that it owns: ${labelsFor(doomed)}`] : [];
 }
 
-async function contentsOf(vhost: KubeObject, reader: CachedReader, recorded: Recorded): Promise<string[]> {
+export async function contentsOf(
+  vhost: KubeObject,
+  reader: CachedReader,
+  recorded: Recorded,
+): Promise<string[]> {
   const place = placeOfVhost(vhost);
   const lists = await Promise.all(
     kindsInVhost.map(async (kind) => [

@@ -11,7 +11,7 @@ import { done, type Procedure } from "../interface/steps.ts";
 import { labelFor, labelsFor, removalOf } from "../shared/naming.ts";
 import { brokerLabel, brokerOf, brokerTrouble, whyBrokerIsSkipped } from "./broker.ts";
 import { hasAnswered } from "./errors.ts";
-import { messagesAbout } from "./events.ts";
+import { messagesAbout, namedAsDeleted } from "./events.ts";
 import { clusterKind, superStreamKind, userKind } from "./kinds.ts";
 import { partsOf, superStreamOf } from "./ownership.ts";
 import { deletionPolicyOf, hasDeclared, status } from "./status.ts";
@@ -85,8 +85,7 @@ export async function verifyDeletion(subject: Subject, reader: CachedReader): Pr
     whyBrokerIsSkipped(object, reader),
   ]);
 
-  // The Event names the kind after a call to RabbitMQ, and the object where there was none.
-  const named = messages?.get("SuccessfulDelete")?.replace("successfully deleted ", "");
+  const named = namedAsDeleted(messages);
   const isTelling = nameOf(object) !== kind.kind.toLowerCase();
   if (isTelling && named === kind.kind.toLowerCase()) return { state: "deleted" };
   if (!hasDeclared(object) && kind !== superStreamKind)

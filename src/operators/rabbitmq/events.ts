@@ -17,6 +17,13 @@ export async function failedDeletion(
   return index.get(uidOf(object));
 }
 
+/** The Event of a deletion names the kind after a call to RabbitMQ, and the object where there was none. */
+export function namedAsDeleted(
+  messages: Map<string | undefined, string | undefined> | undefined,
+): string | undefined {
+  return messages?.get("SuccessfulDelete")?.replace("successfully deleted ", "");
+}
+
 /** What the operator has said of one object, as a message for each reason. Undefined if Events may not be listed. */
 export async function messagesAbout(
   object: KubeObject,

@@ -70,18 +70,22 @@ const managementPaths = new Map([
   ["SchemaReplication", "global-parameters/schema_definition_sync_upstream"],
 ]);
 
+/** Under `/api/`. For a route, that of all those between its source and its destination. */
+export function managementPathOf(kind: string, ids: Identity["ids"]): string | undefined {
+  const values: Identity["ids"] = { ...ids, to: ids.destination_type === "exchange" ? "e" : "q" };
+  return managementPaths
+    .get(kind)
+    ?.replace(/\{(\w+)\}/g, (_, key: string) => urlSegment(values[key] ?? key.toUpperCase()));
+}
+
 export function cleanUp(kind: string, { broker, ids }: Identity): string[] {
-  const template = managementPaths.get(kind);
-  if (template === undefined) {
+  const path = managementPathOf(kind, ids);
+  if (path === undefined) {
     return [
       "# Its streams, exchange and bindings are objects of their own while their namespace lasts, and the streams are retained.",
       "# To delete them all, adopt the super stream, and then deprovision it.",
     ];
   }
-  const values: Identity["ids"] = { ...ids, to: ids.destination_type === "exchange" ? "e" : "q" };
-  const path = template.replace(/\{(\w+)\}/g, (_, key: string) =>
-    urlSegment(values[key] ?? key.toUpperCase()),
-  );
   const requests =
     kind === "Binding" ? [`GET /api/${path}`, `DELETE /api/${path}/PROPERTIES_KEY`] : [`DELETE /api/${path}`];
   return [`# On the management API of ${broker?.name ?? "the broker"}:`, ...requests];

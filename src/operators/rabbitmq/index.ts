@@ -38,6 +38,7 @@ export const rabbitmq: Operator = defineOperator({
   abandon,
   cautions: async (resource) => cautions(resource),
   cleanUp,
+  findService: async (orphan, session) => (await import("./existence.ts")).findService(orphan, session),
   holding,
 
   catalog: noCatalog(

@@ -61,3 +61,7 @@ export const clusterKind: Kind = {
   plural: "rabbitmqclusters",
   namespaced: true,
 };
+
+export function isUser({ kind }: Kind): boolean {
+  return kind === userKind.kind;
+}

@@ -7,7 +7,7 @@ import { type JsonObject, objectAt, textAt, textsAt } from "../../base/values.ts
 import { isTerminating, type KubeObject, manifestOf, nameOf, namespaceOf, refOf } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { LostService } from "../interface/ledger.ts";
-import { type ReadSession, visible } from "../interface/reader.ts";
+import { type CachedReader, type ReadSession, visible } from "../interface/reader.ts";
 import { deleteStep, type Procedure, type Step } from "../interface/steps.ts";
 import { hasAnswered } from "./errors.ts";
 import { exchangeKind, queueKind, routeKind, superStreamKind, vhostKind } from "./kinds.ts";
@@ -28,6 +28,10 @@ function destinationIn({ kind, object }: Subject): JsonObject | undefined {
   return { vhost, destinationType: "queue", destination: `${nameOf(object)}-${firstKey}` };
 }
 
+export function canProbe(subject: Subject): boolean {
+  return destinationIn(subject) !== undefined;
+}
+
 /** No message has its routing key. Named after the record, so that a second run finds what a killed one left. */
 function probeFor(draft: Subject, lost: LostService): KubeObject | undefined {
   const destination = destinationIn(draft);
@@ -44,39 +48,26 @@ function answerOf(object: KubeObject): Answer | undefined {
   return hasAnswered(message, 404) ? "gone" : { unknown: message ?? reason };
 }
 
-/** Lets `adopt` create its object only once RabbitMQ has been asked whether the service is still there. */
-export async function afterProbing(
-  draft: Subject,
-  { lost, isDryRun }: { lost: LostService; isDryRun: boolean },
-  { cluster, reporter }: ReadSession,
-  adopt: Procedure,
-): Promise<Procedure> {
+type Probing = (reader: CachedReader) => Promise<Step | Answer>;
+
+/** Gives the next step, and at last the answer, by which time the Binding is gone again. */
+export async function probing(draft: Subject, lost: LostService, { cluster }: ReadSession): Promise<Probing> {
   const { noun } = draft.kind;
-  const unchecked =
-    (why: string): Procedure =>
-    (object, reader) => {
-      if (!object)
-        reporter.warn(
-          `whether RabbitMQ still has the ${noun} is not known (${why}); if it is gone, it is declared anew`,
-        );
-      return adopt(object, reader);
-    };
   const manifest = probeFor(draft, lost);
-  if (manifest === undefined) return unchecked("the operator has no way to ask");
-  if (isDryRun) return unchecked("a dry run does not ask");
+  if (manifest === undefined) return async () => ({ unknown: "the operator has no way to ask" });
   const ref = refOf(routeKind, manifest);
   const rights = await Promise.all(
     ["get", "create", "delete"].map((verb) =>
       cluster.can({ verb, kind: routeKind, namespace: ref.namespace }),
     ),
   );
-  if (rights.includes(false)) return unchecked("you may not create and delete the Binding that would ask");
+  if (rights.includes(false))
+    return async () => ({ unknown: "you may not create and delete the Binding that would ask" });
 
   let answer: Answer | undefined;
   let deadline: number | undefined;
   let isOurs = false;
-  return async (object, reader): Promise<Step> => {
-    if (object) return adopt(object, reader);
+  return async (reader) => {
     const probe = visible(await reader.find(ref));
     deadline ??= reader.now + probeTimeout;
     const left = deadline - reader.now;
@@ -94,12 +85,37 @@ export async function afterProbing(
         until: { ref, holds },
       };
     }
-    if (answer === undefined) {
-      isOurs = true;
-      return { action: "create", does: `ask whether the ${noun} exists`, kind: routeKind, object: manifest };
-    }
-    if (answer === "gone") return refusal(noun, lost);
-    return (answer === "exists" ? adopt : unchecked(answer.unknown))(object, reader);
+    if (answer !== undefined) return answer;
+    isOurs = true;
+    return { action: "create", does: `ask whether the ${noun} exists`, kind: routeKind, object: manifest };
+  };
+}
+
+export function isStep(outcome: Step | Answer): outcome is Step {
+  return typeof outcome === "object" && "action" in outcome;
+}
+
+/** Lets `adopt` create its object only once RabbitMQ has been asked whether the service is still there. */
+export async function afterProbing(
+  draft: Subject,
+  { lost, isDryRun }: { lost: LostService; isDryRun: boolean },
+  session: ReadSession,
+  adopt: Procedure,
+): Promise<Procedure> {
+  const { noun } = draft.kind;
+  const next: Probing =
+    isDryRun && canProbe(draft)
+      ? async () => ({ unknown: "a dry run does not ask" })
+      : await probing(draft, lost, session);
+  return async (object, reader) => {
+    const outcome = object ? "exists" : await next(reader);
+    if (isStep(outcome)) return outcome;
+    if (outcome === "gone") return refusal(noun, lost);
+    if (outcome !== "exists")
+      session.reporter.warn(
+        `whether RabbitMQ still has the ${noun} is not known (${outcome.unknown}); if it is gone, it is declared anew`,
+      );
+    return adopt(object, reader);
   };
 }
 

@@ -5,7 +5,7 @@ import type { Cause } from "../interface/diagnosis.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
 
-const operatorLabel = "rabbitmq.com/topology-operator";
+export const operatorLabel = "rabbitmq.com/topology-operator";
 
 /** The operator's cache, and so its webhook, holds only the Secrets that have its label. */
 export async function secretTrouble(ref: ObjectRef, reader: CachedReader): Promise<Cause | undefined> {

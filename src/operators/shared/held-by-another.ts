@@ -24,7 +24,9 @@ export function heldByAnother(holder: Subject, id: string | undefined, holding: 
   }
   return {
     action: "refuse",
-    reason: `${label} already has the ID ${id}, and a service can have only one object`,
+    reason: holding.isShareable
+      ? `${label} declares it too`
+      : `${label} already has the ID ${id}, and a service can have only one object`,
     advice: [{ say: "Look at it:", run: svcat("describe", ...words) }],
   };
 }

@@ -28,14 +28,18 @@ export async function executePurge(
 ): Promise<void> {
   const { orphan } = target;
   for (let round = 1; round <= mostRounds; round++) {
-    const plan = await preparePurge(context, index, target);
+    const { plan, parts, takenAlong } = await preparePurge(context, index, target);
     if (options.dryRun) {
       await runSteps(context, { ref: plan.ref }, plan.procedure, options);
       return;
     }
+    for (const part of round === 1 ? parts : [])
+      await executePurge(context, index, { orphan: part, named: [...target.named, ...parts] }, options);
     if (await runToConfirmation(context, plan, options)) {
+      for (const { record } of takenAlong) await context.ledger.close(record.uid, "purged");
       const service = serviceOf(orphan);
       if (service) await closeService(context.ledger, index, service, "purged");
+      else await context.ledger.close(orphan.record.uid, "purged");
       return;
     }
   }
@@ -53,6 +57,10 @@ async function runToConfirmation(
   { ref, procedure, confirms }: Purge,
   options: PurgeOptions,
 ): Promise<boolean> {
+  if (confirms === undefined) {
+    await runSteps(session, { ref }, procedure, options);
+    return true;
+  }
   const cancel = new AbortController();
   let isConfirmed = false;
   const see = (object: KubeObject | undefined): boolean => {

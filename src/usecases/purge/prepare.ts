@@ -1,8 +1,8 @@
 import { type Advice, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
-import { listOf } from "../../base/words.ts";
+import { briefListOf, listOf } from "../../base/words.ts";
+import { recordedIn } from "../../engine/consequences/service.ts";
 import {
-  activeHolders,
   describeHolders,
   describeUnchecked,
   type HolderIndex,
@@ -11,15 +11,16 @@ import {
   serviceOf,
 } from "../../engine/holders.ts";
 import { argumentsForOrphan } from "../../engine/ledger/orphan-names.ts";
+import { queryFor } from "../../engine/ledger/orphan-query.ts";
 import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { requireTrusted } from "../../engine/ledger/trust.ts";
 import type { Session } from "../../engine/session.ts";
-import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
 import type { Purge } from "../../operators/interface/adoption.ts";
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
 import { heldByAnother } from "../../operators/shared/held-by-another.ts";
 import { whyNoOrphan } from "../find-orphan.ts";
+import { orphansWhere, unannouncedBindings } from "./relatives.ts";
 
 export interface PurgeTarget {
   orphan: Orphan;
@@ -27,12 +28,22 @@ export interface PurgeTarget {
   named: Orphan[];
 }
 
+export interface PreparedPurge {
+  plan: Purge;
+  /** The orphans that are purged before it. */
+  parts: Orphan[];
+  /** The orphans that go with it or with its parts, its own bindings aside. */
+  takenAlong: Orphan[];
+  /** Each completes "also deletes …". */
+  deletedWith: string[];
+}
+
 /** Makes every check and writes nothing, so that the user is asked only about a purge that can work. */
 export async function preparePurge(
   session: Session,
   index: HolderIndex,
   { orphan, named }: PurgeTarget,
-): Promise<Purge> {
+): Promise<PreparedPurge> {
   const { operator, lost } = requireLostService(orphan);
   const refusal = `${labelOfRecord(orphan.record)} is not purged`;
   if (orphan.presence !== "gone") throw new Failure(`${refusal}: ${whyNoOrphan(orphan)}`);
@@ -74,24 +85,30 @@ export async function preparePurge(
     }
     session.reporter.warn(warning);
   }
-  return purging.prepare(
+  const plan = await purging.prepare(
     {
-      lost,
+      ...(await queryFor(index, orphan)),
       unfinished: unfinished?.object,
-      instance: await liveInstanceOf(index, orphan),
       checkHolders: holderCheck(session, service, [lost.ref.namespace]),
+      recorded: recordedIn(index),
     },
     session,
   );
-}
 
-/** It may have moved since. An unverified record reaches no namespace but its own. */
-async function liveInstanceOf(index: HolderIndex, { record }: Orphan): Promise<KubeObject | undefined> {
-  const service = await index.instanceOf(record);
-  const { namespace } = record.object;
-  const holders = service ? activeHolders(await index.holdersOf(service, [namespace])).objects : [];
-  const own = holders.find(({ object }) => namespaceOf(object) === namespace);
-  return (own ?? (record.unverified ? undefined : holders[0]))?.object;
+  const bindings = await unannouncedBindings(index, orphan, plan);
+  const parts = await orphansWhere(index, orphan, plan.parts);
+  const takenAlong = await orphansWhere(index, orphan, plan.takesAlong);
+  for (const part of parts) {
+    const prepared = await preparePurge(session, index, { orphan: part, named: [...named, ...parts] });
+    takenAlong.push(...prepared.parts, ...prepared.takenAlong);
+  }
+  const labels = parts.map(({ record }) => labelOfRecord(record));
+  const deletedWith = [
+    ...(plan.deletedWith ?? []),
+    ...(bindings.length > 0 ? [`${briefListOf(bindings)}, of which the ledger has no record`] : []),
+    ...(parts.length > 0 ? [`the abandoned ${briefListOf(labels)}`] : []),
+  ];
+  return { plan, parts, takenAlong, deletedWith };
 }
 
 async function adviceOnClaims(index: HolderIndex, orphan: Orphan, claims: Orphan[]): Promise<Advice[]> {

@@ -20,7 +20,7 @@ import type { UseCaseContext } from "../context.ts";
 import { readLedger, requireOrphan } from "../find-orphan.ts";
 import { withProgress } from "../progress.ts";
 import { executePurge } from "./execute.ts";
-import { preparePurge } from "./prepare.ts";
+import { type PreparedPurge, preparePurge } from "./prepare.ts";
 
 export interface PurgeRequest {
   names: string[];
@@ -30,7 +30,8 @@ export interface PurgeRequest {
 }
 
 export interface PurgePreview {
-  targets: Orphan[];
+  /** `through` says whose credentials are used. */
+  targets: (Orphan & { through?: string })[];
   consequences: Consequence[];
   /** The arguments of the `adopt` that would keep a single service instead. */
   adoption?: string[];
@@ -60,13 +61,13 @@ export async function purge(
   const { deletions, alreadyGone } = await plan(context, index, named, listener);
 
   const targets = [...deletions.keys()];
-  if (targets.length > 0) await listener.onPreview(await preview(index, targets));
+  if (targets.length > 0) await listener.onPreview(await preview(index, deletions));
   if (targets.length > 0 && !dryRun && context.ui.willAsk) {
     await confirm(context, targets);
     // Someone may have claimed a service while the question was open.
     index = readLedger(context);
   }
-  for (const [orphan, covered] of deletions) {
+  for (const [orphan, { covered }] of deletions) {
     const label = `orphan/${orphan.name}`;
     await tryOrReport(listener, async () => {
       await withProgress(context, label, ({ onStep }) =>
@@ -85,7 +86,7 @@ export async function purge(
 
 interface PurgePlan {
   /** Each deletion by the broker, with the other named orphans that it covers. */
-  deletions: Map<NamedOrphan, NamedOrphan[]>;
+  deletions: Map<NamedOrphan, PreparedPurge & { covered: NamedOrphan[] }>;
   /** The bindings of services that were purged before. */
   alreadyGone: NamedOrphan[];
 }
@@ -101,7 +102,7 @@ async function plan(
     const outcome = await attempt(() => preparePurge(context, index, { orphan, named }));
     if ("error" in outcome) return listener.onError(outcome.error);
     const covered = named.filter((other) => other !== orphan && isSameService(other, orphan));
-    deletions.set(orphan, covered);
+    deletions.set(orphan, { ...outcome.value, covered });
   };
   const services = distinctServices(named, (orphan) => orphan);
   for (const orphan of services.filter((one) => !isBinding(one))) await add(orphan);
@@ -109,11 +110,24 @@ async function plan(
   for (const binding of services.filter(isBinding)) {
     const service = await index.instanceOf(binding.record);
     const owner = service && instances.find((instance) => keyOfHolder(instance) === keyOfService(service));
-    if (owner) deletions.get(owner)?.push(binding);
+    if (owner) deletions.get(owner)?.covered.push(binding);
     else if (service && (await wasPurged(index, service))) alreadyGone.push(binding);
     else await add(binding);
   }
+  mergeContained(deletions);
   return { deletions, alreadyGone };
+}
+
+/** What goes with another named orphan needs no deletion of its own. */
+function mergeContained(deletions: PurgePlan["deletions"]): void {
+  for (const { parts, takenAlong, covered } of deletions.values()) {
+    const contained = new Set([...parts, ...takenAlong].map(({ record }) => record.uid));
+    for (const [orphan, inner] of deletions) {
+      if (!contained.has(orphan.record.uid)) continue;
+      covered.push(orphan, ...inner.covered);
+      deletions.delete(orphan);
+    }
+  }
 }
 
 function isBinding({ source }: Orphan): boolean {
@@ -128,8 +142,11 @@ async function wasPurged(index: HolderIndex, service: ServiceRef): Promise<boole
   return objects.length + orphans.length + unchecked.length === 0;
 }
 
-async function preview(index: HolderIndex, targets: Orphan[]): Promise<PurgePreview> {
-  const consequences = (await inParallel(targets, (target) => ofPurging(target, index))).flat();
+async function preview(index: HolderIndex, deletions: PurgePlan["deletions"]): Promise<PurgePreview> {
+  const targets = [...deletions].map(([orphan, { plan }]) => ({ ...orphan, through: plan.through }));
+  const consequences = (
+    await inParallel([...deletions], ([orphan, { deletedWith }]) => ofPurging(orphan, deletedWith, index))
+  ).flat();
   const [only] = targets.length === 1 ? targets : [];
   const adoption = only && !isBinding(only) ? await adoptionArguments(index, only) : undefined;
   return { targets, consequences, adoption };

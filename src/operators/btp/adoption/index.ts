@@ -6,7 +6,7 @@ import { annotationOf, isTerminating, type KubeObject } from "../../../k8s/objec
 import { type Adoption, type AdoptionRequest, adoptedKey } from "../../interface/adoption.ts";
 import type { ReadSession } from "../../interface/reader.ts";
 import type { Procedure, RefuseStep } from "../../interface/steps.ts";
-import { adoptedManifest, createAndVerify, noPurge, refuseAnotherPlan } from "../../shared/adopting.ts";
+import { adoptedManifest, createAndVerify, refuseAnotherPlan } from "../../shared/adopting.ts";
 import { dropObject } from "../abandon.ts";
 import { mayPatchStatus } from "../access.ts";
 import { holding } from "../holding.ts";
@@ -140,5 +140,7 @@ function specOf({ lost, className, planName }: AdoptionRequest): JsonObject {
 export const adoption: Adoption = {
   roles: ["instance", "binding"],
   prepare,
-  purge: noPurge("the BTP operator"),
+  purge: {
+    prepare: async (request, session) => (await import("../orphans.ts")).preparePurge(request, session),
+  },
 };

@@ -1,11 +1,12 @@
 // SAP Service Manager's API, as one access Secret opens it.
 
 import { Failure } from "../../../base/errors.ts";
-import { type JsonObject, objectAt, textAt, textsAt } from "../../../base/values.ts";
+import { type JsonObject, textAt, textsAt } from "../../../base/values.ts";
 import { unlessForbidden } from "../../../k8s/errors.ts";
 import type { KubeObject, ObjectRef } from "../../../k8s/objects.ts";
 import type { CachedReader, Forbidden } from "../../interface/reader.ts";
 import type { PlatformAccess } from "../../shared/platform/client.ts";
+import { secretValue } from "../../shared/secret-value.ts";
 import { type AccessQuery, requireAccessSecret } from "./credentials.ts";
 
 export interface ServiceManagerApi {
@@ -14,8 +15,8 @@ export interface ServiceManagerApi {
   /** Undefined when it does not exist, or is another subaccount's. */
   get(path: string): Promise<JsonObject | undefined>;
   list(path: string, query?: Record<string, string>): Promise<JsonObject[]>;
-  /** True when it is deleted already, and false when Service Manager has only begun. */
-  delete(path: string): Promise<boolean>;
+  /** The deletion may go on afterwards, as the resource's last operation shows. */
+  delete(path: string): Promise<unknown>;
   /** The subaccount that the credentials open, if Service Manager shows it. */
   subaccount(): Promise<string | undefined>;
 }
@@ -43,7 +44,7 @@ export function serviceManagerAt(
     if (secret === undefined) throw new Failure(`${source} was not found`);
     // The operator would also take a certificate from another namespace, and so from beside another address.
     const certificate =
-      valueIn(secret, "clientsecret") || certificateIn(secret)
+      secretValue(secret, "clientsecret") || certificateIn(secret)
         ? secret
         : await unlessForbidden(cluster.get({ ...ref, name: `${ref.name}-tls` }), "forbidden");
     if (certificate === "forbidden") return certificate;
@@ -63,7 +64,7 @@ export function serviceManagerAt(
         };
         return platform.list(pageAt(), { items: "items", next });
       },
-      delete: async (path) => (await platform.send("DELETE", path)).status !== 202,
+      delete: platform.delete,
       async subaccount() {
         const claimed = textAt(await platform.claims(), "ext_attr.subaccountid");
         if (claimed !== undefined) return claimed;
@@ -74,17 +75,10 @@ export function serviceManagerAt(
   });
 }
 
-function encodedIn(secret: KubeObject | undefined, key: string): string {
-  const value = objectAt(secret, "data")?.[key];
-  return typeof value === "string" ? value : "";
-}
-
-function valueIn(secret: KubeObject, key: string): string {
-  return Buffer.from(encodedIn(secret, key), "base64").toString();
-}
-
 function certificateIn(secret: KubeObject | undefined): PlatformAccess["certificate"] {
-  const [certData, keyData] = [encodedIn(secret, "tls.crt"), encodedIn(secret, "tls.key")];
+  const [certData, keyData] = ["tls.crt", "tls.key"].map((key) =>
+    Buffer.from(secretValue(secret, key)).toString("base64"),
+  );
   return certData && keyData ? { certData, keyData } : undefined;
 }
 
@@ -102,9 +96,9 @@ function accessIn(
       ],
     });
   };
-  const read = (key: string): string => valueIn(secret, key) || lacks(key);
+  const read = (key: string): string => secretValue(secret, key) || lacks(key);
   const [clientId, url, tokenUrl] = [read("clientid"), read("sm_url"), read("tokenurl")];
-  const clientSecret = valueIn(secret, "clientsecret");
+  const clientSecret = secretValue(secret, "clientsecret");
   if (!clientSecret && !certificate) lacks("clientsecret, and no certificate in it or beside it");
   return {
     name: "Service Manager",
@@ -114,7 +108,7 @@ function accessIn(
     certificate,
     errorOf: (body) => textAt(body, "description") ?? textAt(body, "error"),
     tokenRequest: async () => ({
-      url: tokenUrl.trim() + valueIn(secret, "tokenurlsuffix"),
+      url: tokenUrl.trim() + secretValue(secret, "tokenurlsuffix"),
       client: {},
       form: {
         grant_type: "client_credentials",

@@ -6,7 +6,7 @@ import type { Adoption, AdoptionProcedure, AdoptionRequest, HolderCheck } from "
 import type { Subject } from "../../interface/kinds.ts";
 import type { LostService } from "../../interface/ledger.ts";
 import { type CachedReader, type Forbidden, type ReadSession, visible } from "../../interface/reader.ts";
-import { noPurge, refuseAnotherPlan } from "../../shared/adopting.ts";
+import { refuseAnotherPlan } from "../../shared/adopting.ts";
 import { apiOf, type CloudFoundryApi } from "../api/client.ts";
 import { annotations, bindingKind, bindingLabel, parentOf } from "../kinds.ts";
 import { facts, isAdoptingByName } from "../status.ts";
@@ -85,5 +85,7 @@ async function requireOwnSecret(binding: Subject, lost: LostService, reader: Cac
 export const adoption: Adoption = {
   roles: ["instance", "binding"],
   prepare,
-  purge: noPurge("the Cloud Foundry operator"),
+  purge: {
+    prepare: async (request, session) => (await import("../orphans.ts")).preparePurge(request, session),
+  },
 };

@@ -8,6 +8,7 @@ import { coreKinds, type KubeObject, nameOf, namespaceOf, refOf, uidOf } from ".
 import type { Subject } from "../../interface/kinds.ts";
 import type { CachedReader, Forbidden } from "../../interface/reader.ts";
 import type { Paging, PlatformAccess } from "../../shared/platform/client.ts";
+import { secretValue } from "../../shared/secret-value.ts";
 import { collectionOf, ownerLabel } from "../kinds.ts";
 import { requireSecretOf } from "./credentials.ts";
 
@@ -18,6 +19,10 @@ export interface CloudFoundryApi {
   /** A path with its query. */
   list(path: string): Promise<JsonObject[]>;
   ownedBy(kind: string, uid: string): Promise<JsonObject[]>;
+  /** Returns the GUID of the job that carries it out. It never skips the broker, as `purge=true` would. */
+  delete(kind: string, guid: string): Promise<string | undefined>;
+  /** The platform's words, once a job has failed. */
+  failureOf(job: string): Promise<string | undefined>;
   /** Returns the error if Cloud Foundry turned it down, and so changed nothing. */
   patch(kind: string, guid: string, change: JsonObject): Promise<Failure | undefined>;
 }
@@ -51,6 +56,12 @@ export function apiOf(
       get: (kind, guid) => platform.find(pathOf(kind, guid)),
       list: (path) => platform.list(path, paging),
       ownedBy: (kind, uid) => platform.list(ownerSearch(kind, uid), paging),
+      delete: async (kind, guid) =>
+        (await platform.delete(pathOf(kind, guid)))?.headers.location?.split("/").at(-1),
+      async failureOf(guid) {
+        const job = await platform.find(`/v3/jobs/${urlSegment(guid)}`);
+        return job?.state === "FAILED" ? (errorOf(job) ?? "its job has failed") : undefined;
+      },
       patch: (kind, guid, change) =>
         platform.send("PATCH", pathOf(kind, guid), change).then(
           () => undefined,
@@ -66,7 +77,7 @@ export function apiOf(
 function accessIn(secret: KubeObject): PlatformAccess {
   const source = `the Secret ${namespaceOf(secret)}/${nameOf(secret)}`;
   const read = (key: string): string => {
-    const value = Buffer.from(textAt(secret, `data.${key}`) ?? "", "base64").toString();
+    const value = secretValue(secret, key);
     if (value !== "") return value;
     throw new Failure(`${source} has no ${key}`, {
       advice: [{ say: "The operator needs url, username and password in it." }],

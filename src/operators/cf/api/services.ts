@@ -5,18 +5,10 @@ import { attempt } from "../../../base/in-parallel.ts";
 import { type JsonObject, textAt } from "../../../base/values.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
+import type { Operation } from "../../shared/platform/orphans.ts";
 import { bindingKind, instanceKind, parentOf, spaceGuidOf, spaceKind } from "../kinds.ts";
 import { facts } from "../status.ts";
 import { apiOf } from "./client.ts";
-
-export interface Operation {
-  /** `create`, `update` or `delete`. */
-  type?: string;
-  /** `in progress`, `succeeded` or `failed`. */
-  state?: string;
-  /** The broker's words. */
-  description?: string;
-}
 
 export function lastOperationOf(service: JsonObject | undefined): Operation {
   return {

@@ -14,11 +14,11 @@ import type { ReadSession } from "../../interface/reader.ts";
 import { deleteUnchanged, done, type Procedure, patchStep, type RefuseStep } from "../../interface/steps.ts";
 import { heldByAnother } from "../../shared/held-by-another.ts";
 import { readableMessage } from "../../shared/messages.ts";
+import { deleteByHandError } from "../../shared/purging.ts";
 import { holding } from "../holding.ts";
 import { bindingKind } from "../kinds.ts";
 import { hasFinalizer, isAtRest, readyReason } from "../state.ts";
 import { awaitHold, holdFor, isHeld } from "./hold.ts";
-import { deleteByHandError } from "./purge.ts";
 
 /** The controller is given a held binding with the old ID, marked as bound, to delete. */
 export async function prepareBindingPurge(request: PurgeRequest, session: ReadSession): Promise<Purge> {

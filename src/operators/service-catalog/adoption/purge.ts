@@ -1,14 +1,13 @@
-import { inNamespace, svcat } from "../../../base/advice.ts";
-import { Failure } from "../../../base/errors.ts";
+import { svcat } from "../../../base/advice.ts";
 import { textAt } from "../../../base/values.ts";
 import { isActive, plansOf } from "../../../catalog/entries.ts";
-import { coreKinds, isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
+import { isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import { adoptedKey, type Purge, type PurgeRequest } from "../../interface/adoption.ts";
-import type { LostService } from "../../interface/ledger.ts";
 import type { CachedReader, ReadSession } from "../../interface/reader.ts";
 import { deleteUnchanged, done, type Procedure, type RefuseStep, type Step } from "../../interface/steps.ts";
 import { heldByAnother } from "../../shared/held-by-another.ts";
 import { argumentsFor } from "../../shared/naming.ts";
+import { deleteByHandError, isOpenNamespace } from "../../shared/purging.ts";
 import { holding } from "../holding.ts";
 import { instanceKind } from "../kinds.ts";
 import { externalIdOf, hasFinalizer, readyReason, withBrokerMessage } from "../state.ts";
@@ -20,24 +19,6 @@ import { activePlanOf, brokerMismatch, findClassOf, requireWorkingBroker, select
 // Only the controller has the broker's credentials. It is given a held instance with the old ID, marked as
 // provisioned, to delete.
 
-export function deleteByHandError({ ref, uid }: LostService, reason: string): Failure {
-  return new Failure(reason, {
-    advice: [
-      {
-        say: "See the requests that delete it by hand:",
-        run: svcat("describe", "orphan", uid, ...inNamespace(ref.namespace)),
-      },
-    ],
-  });
-}
-
-/** Where the service was, as long as that namespace takes objects. */
-async function namespaceFor({ ref }: LostService, reader: CachedReader): Promise<string | undefined> {
-  const home = await reader.find({ kind: coreKinds.namespace, name: ref.namespace ?? "" });
-  const isUsable = home === "forbidden" || (home !== undefined && !isTerminating(home));
-  return isUsable ? ref.namespace : "default";
-}
-
 export async function preparePurge(request: PurgeRequest, session: ReadSession): Promise<Purge> {
   const { lost, unfinished, checkHolders } = request;
   const { instance_id: externalId, plan_id: planId } = lost.identity.ids;
@@ -48,7 +29,12 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
     );
   }
   const reader = session.cachedReader();
-  const namespace = unfinished ? namespaceOf(unfinished) : await namespaceFor(lost, reader);
+  const home = lost.ref.namespace;
+  const namespace = unfinished
+    ? namespaceOf(unfinished)
+    : (await isOpenNamespace(home, reader))
+      ? home
+      : "default";
   const name = unfinished ? nameOf(unfinished) : `purge-${lost.uid}`;
   const ref = { kind: instanceKind, namespace, name };
   const found = await findClassOf(lost, session, { namespace });

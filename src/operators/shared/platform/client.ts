@@ -46,6 +46,8 @@ export interface PlatformClient {
   list(target: string, paging: Paging): Promise<JsonObject[]>;
   /** What the token says of whom it was given to. */
   claims(): Promise<JsonObject>;
+  /** Undefined likewise. */
+  delete(target: string): Promise<Answer | undefined>;
   /** Repeated only when it cannot have landed. */
   send(method: Call["method"], target: string, body?: JsonObject): Promise<Answer>;
 }
@@ -87,7 +89,7 @@ export async function openPlatform(access: PlatformAccess, network: NetworkOptio
       (isLogin ? textAt(body, "error") : access.errorOf(body)) ?? "",
     );
     const message = `${name} answered ${what} with HTTP ${status}${words && `: ${words.slice(0, 500)}`}`;
-    throw new PlatformError(message, answer, remedyFor(status, source));
+    throw new PlatformError(message, answer, remedyFor(status, source, isLogin));
   }
 
   function malformed(origin = base.origin, expected = name): Failure {
@@ -142,13 +144,12 @@ export async function openPlatform(access: PlatformAccess, network: NetworkOptio
 
   const get: PlatformClient["get"] = async (target) => objectOf(await send("GET", target));
 
-  const find: PlatformClient["find"] = (target) =>
-    get(target).catch((error) => {
-      // A router in front of the API answers 404 too, while the API is away.
-      const answer = error instanceof PlatformError ? error.answer : undefined;
-      if (answer?.status === 404 && access.errorOf(answer.body) !== undefined) return undefined;
-      throw error;
-    });
+  function ignoreMissing(error: unknown): undefined {
+    // A router in front of the API answers 404 too, while the API is away.
+    const answer = error instanceof PlatformError ? error.answer : undefined;
+    if (answer?.status === 404 && access.errorOf(answer.body) !== undefined) return undefined;
+    throw error;
+  }
 
   const list: PlatformClient["list"] = async (first, paging) => {
     const read = new Map<string, JsonObject[]>();
@@ -169,18 +170,27 @@ export async function openPlatform(access: PlatformAccess, network: NetworkOptio
     return tokenClaims(await session);
   };
 
-  return { get, find, list, claims, send };
+  return {
+    get,
+    find: (target) => get(target).catch(ignoreMissing),
+    delete: (target) => send("DELETE", target).catch(ignoreMissing),
+    list,
+    claims,
+    send,
+  };
 }
 
 /** The error does not quote the address, which may hold a password. */
-function parseAddress(address: string, subject: string): URL {
+export function parseAddress(address: string, subject: string): URL {
   const url = URL.parse(address.trim());
   if (url !== null && /^https?:$/.test(url.protocol)) return url;
   throw new Failure(`${subject} is not an http or https URL`);
 }
 
-function remedyFor(status: number, source: string): string {
+function remedyFor(status: number, source: string, isLogin: boolean): string {
   if (status < 400) return `Redirects are not followed. Put the API's own address in ${source}.`;
   if (status === 429 || status >= 500) return "Try again when it has recovered.";
+  if (!isLogin && [400, 409, 422].includes(status))
+    return "Mend what it names, and run the same command again.";
   return `Check the address and the credentials in ${source}, and what they are allowed to do.`;
 }

@@ -61,7 +61,6 @@ describe("adoption by GUID", () => {
     expect(await succeeds(world, "describe orphan db")).toContain(
       `cf curl -X DELETE /v3/service_instances/${service.id}`,
     );
-    expect(await refuses(world, "purge orphan db -y")).toContain("Adopt it and deprovision it");
 
     const there = `-n ${namespace} --from-namespace ${world.namespace}`;
     expect(await refuses(world, `adopt db ${there}`)).toContain("space/dev does not exist");
