@@ -14,7 +14,7 @@ if [ -n "${SVCAT_BTP_OPERATOR:-}" ] && [ -n "${SVCAT_RABBITMQ_OPERATOR:-}" ]; th
   echo "error: the BTP and RabbitMQ operators both need port 9443. Set one of their variables at a time." >&2
   exit 2
 fi
-if [ -n "${SVCAT_CONTROLLER:-}${SVCAT_CF_OPERATOR:-}${SVCAT_BTP_OPERATOR:-}${SVCAT_RABBITMQ_OPERATOR:-}${SVCAT_SQL_OPERATOR:-}${SVCAT_CROSSPLANE_OPERATOR:-}" ]; then
+if [ -n "${SVCAT_CONTROLLER:-}${SVCAT_CF_OPERATOR:-}${SVCAT_BTP_OPERATOR:-}${SVCAT_RABBITMQ_OPERATOR:-}${SVCAT_ACK_OPERATOR:-}${SVCAT_SQL_OPERATOR:-}${SVCAT_CROSSPLANE_OPERATOR:-}" ]; then
   # Upstream's programs listen on every interface, so they get a network that has only loopback.
   export SVCAT_OWN_NETWORK=1 PATH="$PATH:/usr/sbin:/sbin"
   exec unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"

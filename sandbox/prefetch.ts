@@ -1,5 +1,6 @@
 // Installs Kubernetes, and whatever else is named, ahead of its use: prefetch.ts [VERSION | PROGRAM:PACKAGE]...
 import { findPrograms, kubernetesVersion, WITHOUT_CONTROLLER_MANAGER } from "./cluster/programs.ts";
+import { findMoto } from "./operators/ack/moto.ts";
 import { findPostgresql } from "./operators/crossplane/postgresql.ts";
 import { binaryOf } from "./operators/harness/definition.ts";
 import { findRabbitmqServer } from "./operators/rabbitmq/server.ts";
@@ -7,6 +8,7 @@ import { condaTool } from "./tools.ts";
 
 try {
   if (binaryOf("rabbitmq")) await findRabbitmqServer();
+  if (binaryOf("ack")) await findMoto();
   if (binaryOf("sql")) await findPostgresql();
   for (const wanted of [kubernetesVersion(), ...process.argv.slice(2)]) {
     const [name = "", spec] = wanted.split(":");

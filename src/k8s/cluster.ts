@@ -1,3 +1,4 @@
+import type { JsonObject } from "../base/values.ts";
 import type { Kind, KubeObject, ObjectRef } from "./objects.ts";
 import type { NetworkOptions } from "./options.ts";
 import type { Patch } from "./patch.ts";
@@ -124,6 +125,8 @@ export interface Cluster {
   apiResources(api: string): Promise<ApiResource[]>;
   /** The kinds of many, in one request where the server can. It may report the failures of other APIs too. */
   discover(apis: string[]): Promise<Discovery>;
+  /** The OpenAPI schema of a custom kind, which every user may read. */
+  schemaOf(kind: Kind): Promise<JsonObject | undefined>;
   serverVersion(): Promise<string>;
   /** Lets go of every connection, so that the process can end. */
   close(): void;

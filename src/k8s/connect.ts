@@ -4,7 +4,14 @@ import { isAllowed, nameFromCredential, nameFromServer } from "./auth/identity.t
 import { impersonatedUser } from "./auth/impersonation.ts";
 import type { Cluster, ConnectionFlags } from "./cluster.ts";
 import { loadRestConfig } from "./config/rest-config.ts";
-import { aggregatedDiscovery, apiResources, discover, servedApis, serverVersion } from "./discovery.ts";
+import {
+  aggregatedDiscovery,
+  apiResources,
+  discover,
+  schemaOf,
+  servedApis,
+  serverVersion,
+} from "./discovery.ts";
 import type { ClientOptions } from "./options.ts";
 import { getObject, listObjects, readColumn } from "./read.ts";
 import { openClient } from "./transport/client.ts";
@@ -48,6 +55,7 @@ export async function connect(flags: ConnectionFlags, given: ClientOptions): Pro
     servedApis: remembered(() => servedApis(client)),
     apiResources: (api) => apiResources(client, api),
     discover: async (apis) => discover(client, await aggregated(), apis),
+    schemaOf: (kind) => schemaOf(client, kind),
     serverVersion: () => serverVersion(client),
     close() {
       closed.abort();

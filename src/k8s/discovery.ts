@@ -1,8 +1,9 @@
 import { messageOf } from "../base/errors.ts";
 import { attempt, inParallel } from "../base/in-parallel.ts";
-import { type JsonObject, objectsAt, textAt, textsAt } from "../base/values.ts";
+import { isObject, type JsonObject, objectAt, objectsAt, textAt, textsAt } from "../base/values.ts";
 import type { ApiResource, Discovery } from "./cluster.ts";
-import { apiVersionOf } from "./objects.ts";
+import { ignoreNotFound } from "./errors.ts";
+import { apiVersionOf, type Kind } from "./objects.ts";
 import type { RestClient } from "./transport/client.ts";
 import { readObject } from "./transport/decode.ts";
 import { MalformedResponse } from "./transport/network-errors.ts";
@@ -74,6 +75,14 @@ export async function discover(
     return [];
   });
   return { resources: resources.flat(), failures };
+}
+
+export async function schemaOf(client: RestClient, kind: Kind): Promise<JsonObject | undefined> {
+  const path = `/openapi/v3/apis/${encodeURIComponent(kind.group)}/${encodeURIComponent(kind.version)}`;
+  const document = await client.send({ method: "GET", path }, readObject).catch(ignoreNotFound);
+  const name = [...kind.group.split(".").reverse(), kind.version, kind.kind].join(".");
+  const schema = objectAt(document, "components.schemas")?.[name];
+  return isObject(schema) ? schema : undefined;
 }
 
 export async function serverVersion(client: RestClient): Promise<string> {

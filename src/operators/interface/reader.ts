@@ -4,7 +4,10 @@ import type { Kind, KubeObject, ObjectRef } from "../../k8s/objects.ts";
 
 /** The most that an operator is given. It cannot write: a change is returned as a step. */
 export interface ReadSession {
-  cluster: Pick<Cluster, "namespace" | "network" | "get" | "list" | "collect" | "column" | "can">;
+  cluster: Pick<
+    Cluster,
+    "namespace" | "network" | "get" | "list" | "collect" | "column" | "schemaOf" | "can"
+  >;
   reporter: Reporter;
   /** A new one, with nothing cached yet. */
   cachedReader(scope?: CacheScope): CachedReader;

@@ -1,17 +1,24 @@
+import { svcat } from "../../base/advice.ts";
 import { inParallel } from "../../base/in-parallel.ts";
+import { isRetained } from "../../engine/delete.ts";
 import { rootOf } from "../../engine/diagnose.ts";
 import {
   activeHolders,
+  describeHolder,
   describeHolders,
   describeUnchecked,
   type HolderIndex,
   isHeld,
+  isOrphan,
+  serviceOf,
 } from "../../engine/holders.ts";
 import { findNamesakes } from "../../engine/namesakes.ts";
 import { createdAt, isTerminating, uidOf } from "../../k8s/objects.ts";
+import type { Cause } from "../../operators/interface/diagnosis.ts";
+import { isUnsupported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { abandonAdvice } from "../../operators/shared/deletion-advice.ts";
-import { labelFor } from "../../operators/shared/naming.ts";
+import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import { type Finding, findingFor } from "./findings.ts";
 import { isBeingDeleted } from "./last-resort.ts";
 
@@ -68,14 +75,29 @@ export async function namesakeFindings(resources: Resource[], index: HolderIndex
   const instances = resources.filter(
     ({ kind, object }) => kind.role === "instance" && !isTerminating(object),
   );
-  const findings = await inParallel(instances, async (resource) =>
-    (await findNamesakes(index, resource)).map(({ summary, advice }): Finding => {
-      const cause = { code: "orphan-namesake", summary, advice };
+  const findings = await inParallel(instances, async (resource) => {
+    const namesakes = (await findNamesakes(index, resource)).map(
+      ({ summary, advice }): Cause => ({ code: "orphan-namesake", summary, advice }),
+    );
+    return [...namesakes, ...(await takenOver(resource, index))].map((cause): Finding => {
       const status = resource.operator.status(resource);
       const age = index.reader.now - (createdAt(resource.object) ?? index.reader.now);
       const affected = [{ resource, status, cause, age, young: false, waitsFor: [] }];
-      return { ...findingFor(cause, `${labelFor(resource)}: ${summary}`), affected };
-    }),
-  );
+      return { ...findingFor(cause, `${labelFor(resource)}: ${cause.summary}`), affected };
+    });
+  });
   return findings.flat();
+}
+
+/** A cloud's controller takes whatever has the name that it is given, and deletes that with the object. */
+async function takenOver(resource: Resource, index: HolderIndex): Promise<Cause[]> {
+  const service = resource.kind.discovered && !isRetained(resource) ? serviceOf(resource) : undefined;
+  if (service === undefined || resource.operator.holding.isPurging?.(resource)) return [];
+  const open = (await index.recordsOf(service)).filter(({ closed }) => !closed);
+  const orphan = (await index.withPresence(open)).find(isOrphan);
+  if (orphan === undefined) return [];
+  const summary = `it has taken over the service of ${describeHolder(orphan)}, and deleting it would destroy that`;
+  const run = svcat("set", "deletion-policy", ...argumentsFor(resource), "retain");
+  const advice = isUnsupported(resource.operator.retention) ? [] : [{ say: "To keep the service:", run }];
+  return [{ code: "orphan-taken-over", summary, advice }];
 }
