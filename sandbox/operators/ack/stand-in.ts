@@ -68,8 +68,9 @@ export class AckStandIn extends OperatorStandIn {
       await this.manage(object, true);
       const { error, body } = await this.aws.call("CreateQueue", { QueueName: object.spec.queueName });
       if (error) {
-        await this.manage(object, false);
-        return this.report(object, errorCondition("CreateQueue", error));
+        const failure = errorCondition("CreateQueue", error);
+        await this.manage(object, failure.type === TERMINAL);
+        return this.report(object, failure);
       }
       queueURL = body.QueueUrl;
       read = await this.read(queueURL);

@@ -9,7 +9,13 @@ import { cleanUp, externalIdOf, holding, identify } from "./identity.ts";
 import { kinds } from "./kinds.ts";
 import { preparePurge } from "./purge.ts";
 import { abandon, cautions, serviceState, verifyDeletion } from "./removal.ts";
-import { checkDeletion, deletionPolicyOf, describeDeletion, retention } from "./retention.ts";
+import {
+  checkDeletion,
+  deletionPolicyOf,
+  describeDeletion,
+  mayOutliveDeletion,
+  retention,
+} from "./retention.ts";
 import { retrying } from "./retrying.ts";
 import { status } from "./status.ts";
 
@@ -32,6 +38,7 @@ export const ack: Operator = defineOperator({
   details,
   diagnose,
   checkDeletion,
+  mayOutliveDeletion,
   serviceState,
   verifyDeletion,
   abandon,

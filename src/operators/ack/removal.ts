@@ -36,7 +36,7 @@ export async function cautions(subject: Subject): Promise<string[]> {
   ];
 }
 
-/** ACK adds its finalizer before it creates anything, and takes it off again when AWS refuses. */
+/** ACK adds its finalizer before it creates anything, and takes it off again after an error that it will retry. */
 export function serviceState(subject: Subject): "never-created" | undefined {
   const { object } = subject;
   const mayHaveOne = isManaged(subject) || isTerminating(object) || externalIdOf(subject) !== undefined;

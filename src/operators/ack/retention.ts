@@ -2,11 +2,19 @@
 
 import { type Advice, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
-import { annotationOf, coreKinds, isTerminating, type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import { objectAt, objectsAt, timeAt } from "../../base/values.ts";
+import {
+  annotationOf,
+  coreKinds,
+  deletionRequestedAt,
+  isTerminating,
+  type KubeObject,
+  namespaceOf,
+} from "../../k8s/objects.ts";
 import { addFinalizer, setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
-import type { DeletionPolicy, Retention } from "../interface/retention.ts";
+import type { DeletionPolicy, DeletionPolicyState, Retention } from "../interface/retention.ts";
 import { done, patchStep, type Step } from "../interface/steps.ts";
 import { abandonAdvice } from "../shared/deletion-advice.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
@@ -37,8 +45,25 @@ function ownSetting(subject: Subject): { policy: DeletionPolicy; because: string
   return { policy, because: `the annotation ${keys.deletionPolicy} is "${value}"` };
 }
 
-export function deletionPolicyOf(subject: Subject): DeletionPolicy {
-  return ownSetting(subject)?.policy ?? "delete";
+export function deletionPolicyOf(subject: Subject): DeletionPolicyState {
+  const policy = ownSetting(subject)?.policy ?? "delete";
+  return policy === "retain" && wasSetLate(subject.object) ? "retain-requested" : policy;
+}
+
+const setLate = "it was told to retain after its deletion began, which a pass under way does not see";
+
+/** The record of field managers says when whoever set the annotation last wrote. */
+function wasSetLate(object: KubeObject): boolean {
+  const requested = deletionRequestedAt(object);
+  if (requested === undefined) return false;
+  return objectsAt(object, "metadata.managedFields").some((entry) => {
+    const fields = objectAt(entry, "fieldsV1.f:metadata.f:annotations") ?? {};
+    return `f:${keys.deletionPolicy}` in fields && (timeAt(entry, "time") ?? 0) > requested;
+  });
+}
+
+export async function mayOutliveDeletion(subject: Subject): Promise<string | undefined> {
+  return deletionPolicyOf(subject) === "retain-requested" ? setLate : undefined;
 }
 
 /** What its namespace asks for, as a clause, if that is to retain. */
@@ -55,6 +80,8 @@ async function namespaceRetains(
 }
 
 export async function describeDeletion(subject: Subject, reader: CachedReader): Promise<string> {
+  if (deletionPolicyOf(subject) === "retain-requested")
+    return `the resource MAY BE DELETED in AWS: ${setLate}`;
   const own = ownSetting(subject);
   if (own)
     return `the resource ${own.policy === "retain" ? "stays" : "is DELETED"} in AWS, because ${own.because}`;

@@ -142,9 +142,10 @@ test("a deletion that has begun is never called kept, and a stale Ready is not b
 }) => {
   const aws = ack.platform;
   await Promise.all(["jobs", "mail"].map((name) => givenQueue(world, ack, name)));
+  await ack.settled();
   const { reached, release } = aws.hold("GetQueueAttributes");
   world.onCleanUp(release);
-  await world.api.delete(SQS_QUEUE, "jobs");
+  const { metadata } = await world.api.delete(SQS_QUEUE, "jobs");
   await reached;
   expect(isUp(await world.api.get(SQS_QUEUE, "jobs"))).toBe(true);
   expect(await succeeds(world, "get resources --stuck", LATER)).toMatch(/jobs .*cannot reach AWS/);
@@ -152,6 +153,9 @@ test("a deletion that has begun is never called kept, and a stale Ready is not b
   expect(await refuses(world, "set deletion-policy queue.sqs/jobs retain")).toContain(
     "its deletion has begun",
   );
+  await eventually("the next second", () => Date.now() > Date.parse(metadata.deletionTimestamp) + 1000);
+  await world.api.patch(SQS_QUEUE, "jobs", { metadata: { annotations: { [POLICY]: "retain" } } });
+  expect(await succeeds(world, "describe queue.sqs/jobs")).toContain("MAY BE DELETED");
   expect(await succeeds(world, "deprovision queue.sqs/jobs --abandon -y")).toContain("may still go through");
   release();
   await eventually("the pass to delete it", async () => (await aws.queues()).length === 1);
@@ -177,7 +181,7 @@ test("retry starts the pass that no annotation does", async ({ world, ack }) => 
   }
   expect(await codes(world)).toEqual(["terminal", "terminal"]);
   expect(await fails(world, "wait queue.sqs/jobs")).toContain("InvalidAttributeValue");
-  expect(await succeeds(world, "deprovision queue.sqs/never")).toBe(`${label("never")} deleted\n`);
+  expect(await succeeds(world, "deprovision queue.sqs/never --wait")).toContain("is gone");
   aws.faults.CreateQueue = undefined;
   await world.api.patch(SQS_QUEUE, "jobs", { metadata: { annotations: { please: "retry" } } });
   await ack.settled();
