@@ -1,8 +1,8 @@
 import { expect } from "vitest";
 import type { Kind } from "../../sandbox/api/kinds.ts";
 import type { Json } from "../../sandbox/http.ts";
+import type { Foundation } from "../../sandbox/operators/cf/foundation.ts";
 import { BTP, CF, RABBITMQ } from "../../sandbox/operators/crds.ts";
-import type { Platform } from "../../sandbox/operators/platform.ts";
 import {
   givenBtp,
   givenCf,
@@ -17,7 +17,7 @@ import { conditionOf, eventually, hasReason, type World } from "../support/world
 import { abandon, after, all, annotated, count, is, records } from "./checks.ts";
 import type { Scenario } from "./trial.ts";
 
-type Step = (world: World, platform: Platform) => Promise<unknown>;
+type Step = (world: World, platform: Pick<Foundation, "calls" | "faults">) => Promise<unknown>;
 
 /** The running operator, then each step. */
 function sceneOf(start, kinds: Kind[], servicesOf = ({ services }) => [...services].map(({ name }) => name)) {

@@ -1,5 +1,4 @@
 import { svcat } from "../../base/advice.ts";
-import { second } from "../../base/duration.ts";
 import { objectAt, textAt } from "../../base/values.ts";
 import { isTerminating, type KubeObject } from "../../k8s/objects.ts";
 import type { PatchOperation } from "../../k8s/patch.ts";
@@ -7,6 +6,7 @@ import type { Subject } from "../interface/kinds.ts";
 import type { ReadSession } from "../interface/reader.ts";
 import type { RetryContext, RetryDecision, Retrying } from "../interface/retry.ts";
 import { done, type Step } from "../interface/steps.ts";
+import { countedPass } from "../shared/counted-pass.ts";
 import { argumentsFor } from "../shared/naming.ts";
 import { isAtRest, isUpdateForced, isUsable, runningOperation, statusStep } from "./conditions.ts";
 import { whatBlocks } from "./diagnosis/binding.ts";
@@ -15,9 +15,6 @@ import { resend } from "./resend.ts";
 import { status } from "./status.ts";
 
 const ownRetries = "the BTP operator retries by itself, without limit, at intervals that grow from 10s to 3h";
-
-/** An attempt that fails as the last one did leaves no trace, so it is given this long to succeed. */
-const silentAttempt = 3 * second;
 
 /** Those that an object at rest keeps after their cause has ended. */
 const lastingReasons = ["UpdateFailed", "UpdateDropped", "Failed", "InProgress", "Blocked"];
@@ -45,14 +42,7 @@ async function assess(
   if (phase === "retrying") {
     if (!isLimited) return { verdict: "busy", note: ownRetries };
     const creation = isUsable(object) ? "update" : "creation";
-    const operation = isTerminating(object) ? "deletion" : creation;
-    return {
-      verdict: "retriable",
-      operation,
-      attempt: { by: "patching" },
-      timeout: silentAttempt,
-      note: ownRetries,
-    };
+    return countedPass(isTerminating(object) ? "deletion" : creation, ownRetries);
   }
   return {
     verdict: "refused",

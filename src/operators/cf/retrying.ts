@@ -7,13 +7,14 @@ import { adoptedKey } from "../interface/adoption.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { RetryContext, RetryDecision, Retrying, RetryPolicy } from "../interface/retry.ts";
 import { done, patchStep, type Step } from "../interface/steps.ts";
+import { countedPass } from "../shared/counted-pass.ts";
 import { argumentsFor, retryAdvice } from "../shared/naming.ts";
 import { annotations, instanceKind, retriedAfter, unlimited } from "./kinds.ts";
 import { failuresCounted, lastPass, outOfRetries, status } from "./status.ts";
 
 const bindingRetries = "the operator re-creates a failed binding by itself every minute, without limit";
 
-function assess(subject: Subject, { recreate }: RetryContext): RetryDecision {
+function assess(subject: Subject, { recreate, isLimited }: RetryContext): RetryDecision {
   const { kind, object } = subject;
   if (recreate) {
     if (kind !== instanceKind) return { verdict: "refused", reason: bindingRetries };
@@ -39,10 +40,8 @@ function assess(subject: Subject, { recreate }: RetryContext): RetryDecision {
     };
   }
   if (phase !== "retrying") return { verdict: "busy" };
-  return {
-    verdict: "busy",
-    note: kind === instanceKind ? "the operator is retrying by itself" : bindingRetries,
-  };
+  const note = kind === instanceKind ? "the operator is retrying by itself" : bindingRetries;
+  return isLimited ? countedPass("last operation", note) : { verdict: "busy", note };
 }
 
 function refusalOf({ kind, object }: Subject, policy: RetryPolicy | undefined): string | undefined {

@@ -46,6 +46,7 @@ export const scenarios: Scenarios = {
       noLonger(scene, "is gone", "doctor binding/app"),
     );
     await prepare("unbind --name app --abandon -y");
+    await prepare("deprovision live --abandon -y");
     await follow("purge orphan binding/app -y", "by hand", "service_bindings");
   },
 

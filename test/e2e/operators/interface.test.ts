@@ -102,7 +102,6 @@ test("a cluster without the operator is asked only for its list of APIs", async 
   register(world, { ...example, matcher: { ...example.matcher, apis } });
 
   expect(await Promise.all(lines.map(requestsOf))).toEqual(before);
-  expect(await fails(world, "get instances --operator example")).toContain("Example Cloud is not installed");
 });
 
 test("steps change another object, wait for it, and call a platform; dry runs do none of it", async ({

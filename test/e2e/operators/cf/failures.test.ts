@@ -103,6 +103,15 @@ test("a creation that failed later is mended by --recreate, as doctor says", asy
   expect(deletions(cf)).toEqual(["instance/db"]);
 });
 
+test("a limit ends the wait for a creation that keeps failing", async ({ world, cf: { platform } }) => {
+  const line = "provision db --class postgres --plan small --space dev --wait --max-retries 2 --backoff 20ms";
+  platform.faults.create = { how: "rejected" };
+  expect(await fails(world, line)).toMatch(/still fails after 2 retries.*retrying by itself/);
+  platform.faults.create = undefined;
+  expect(await succeeds(world, line)).toContain("instance/db is ready");
+  expect(platform.services.size).toBe(1);
+});
+
 test("a binding whose Secret cannot be written is not usable", async ({ world, cf: { platform } }) => {
   await givenCf(world, "db");
   platform.extraCredentials = { "a key": "with a space" };
