@@ -83,7 +83,10 @@ export abstract class OperatorStandIn implements OperatorProcess {
 
   async start(): Promise<this> {
     setMaxListeners(0, this.stopping.signal);
+    // No pass begins before every cache is filled.
+    this.queue.setPaused(true);
     await Promise.all(this.kinds.map((kind) => this.watch(kind)));
+    this.resume();
     return this;
   }
 

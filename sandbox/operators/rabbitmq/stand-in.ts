@@ -76,6 +76,7 @@ export class RabbitmqStandIn extends OperatorStandIn {
       if (!(error instanceof Trouble)) throw error;
       const { message, again } = error;
       setCondition(object, { type: "Ready", status: "False", reason: "FailedCreateOrUpdate", message });
+      if (object.kind === "User") object.status.username ??= "";
       await this.save(object, "/status");
       return again;
     }

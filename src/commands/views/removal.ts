@@ -3,7 +3,7 @@ import type { ErrorListener } from "../../base/bulk.ts";
 import { type DryRun, dryRunSuffix } from "../../base/dry-run.ts";
 import { count, listOf } from "../../base/words.ts";
 import type { Deletion } from "../../engine/delete.ts";
-import { idsOf, labelOfRecord } from "../../engine/ledger/record.ts";
+import { idsOf, type LedgerRecord, labelOfRecord } from "../../engine/ledger/record.ts";
 import type { Cluster } from "../../k8s/cluster.ts";
 import { foreignFinalizers } from "../../operators/interface/kinds.ts";
 import { labelFrom, labelsFor } from "../../operators/shared/naming.ts";
@@ -21,7 +21,7 @@ export function removalView(
   return {
     onAlreadyGone(record) {
       const line = `${labelOfRecord(record)} was already ${record.action} by ${record.by} at ${record.at}`;
-      io.print([line, idsOf(record)].filter(Boolean).join(": "));
+      io.print(withIds(line, record));
     },
     onScheduled({ resource, retainedAs, unprovenAs, parts = [] }, diagnosis) {
       const label = labelFrom(cluster.namespace, resource);
@@ -63,10 +63,14 @@ export function removalView(
   };
 }
 
+function withIds(line: string, record: LedgerRecord): string {
+  return [line, idsOf(record)].filter(Boolean).join(": ");
+}
+
 function endOf({ retainedAs, unprovenAs, doubt, isSpared }: Deletion): string {
-  if (unprovenAs) return `is gone; its service may remain, and is listed as an orphan: ${idsOf(unprovenAs)}`;
+  if (unprovenAs) return withIds("is gone; its service may remain, and is listed as an orphan", unprovenAs);
   if (retainedAs)
-    return `${retainedAs.action}; the object is gone and the service stays: ${idsOf(retainedAs)}`;
+    return withIds(`${retainedAs.action}; the object is gone and the service stays`, retainedAs);
   if (doubt) return `is gone, but nothing confirms that its service is: ${doubt}`;
   return isSpared ? "deleted; it never made its service, so nothing was deleted at the broker" : "deleted";
 }

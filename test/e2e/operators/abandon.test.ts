@@ -104,16 +104,18 @@ describe("abandoning", () => {
     test(`${title} survives the operator winning the race`, async ({ world, btp: _a, rabbitmq: _b }) => {
       await make(world, "x");
       const proxy = await world.proxy();
+      // After one loss, BTP's operator is made to stop restoring its finalizer.
+      const losses = kind === BTP.binding ? [409] : [409, 409];
       let lost = 0;
       proxy.intercept(async (request) => {
-        if (request.method !== "DELETE" || !writesTo(kind, request) || lost++ >= 2) return;
+        if (request.method !== "DELETE" || !writesTo(kind, request) || lost++ >= losses.length) return;
         await world.until(kind, "x", ({ metadata }) => metadata.finalizers);
       });
       await succeeds(world, `${command}x --abandon -y`, { kubeconfig: proxy.kubeconfig });
       const answers = proxy.requests
         .filter((request) => request.method === "DELETE" && isRealWrite(request))
         .map(({ status }) => status);
-      expect([...answers.slice(0, 2), answers.at(-1)]).toEqual([409, 409, 200]);
+      expect([...answers.slice(0, losses.length), answers.at(-1)]).toEqual([...losses, 200]);
     });
   }
 

@@ -18,7 +18,7 @@ test("BTP would take over an orphan's service or credentials by name", async ({ 
 
 test("Cloud Foundry would never create a namesake in the orphan's space", async ({ world, cf: _ }) => {
   await givenCf(world, "db");
-  await givenSpace(world, "other", { guid: "other-guid" });
+  await givenSpace(world, "other", { guid: "other" });
   await succeeds(world, "deprovision db --abandon -y");
   expect(await refuses(world, `provision db ${offering} --space dev`)).toMatch(/never be created.*adopt db/);
   expect(await svcat(world, `provision db ${offering} --space other --dry-run`)).toMatchObject({

@@ -18,8 +18,10 @@ describe("RabbitMQ knows a queue by its name alone", () => {
   test("provision does not take over an orphan", async ({ world, rabbitmq }) => {
     await givenTopology(world, RABBITMQ.queue, "r1");
     await succeeds(world, "deprovision r1 --abandon -y");
-    for (const line of ["r1 --class queue --operator rabbitmq", "r2 --class queue -p name=r1"])
-      expect(await refuses(world, `provision ${line}`)).toMatch(/would take over.*svcat adopt r1/);
+    for (const line of ["r1", "r2 -p name=r1"])
+      expect(await refuses(world, `provision ${line} --class queue --operator rabbitmq`)).toMatch(
+        /would take over.*svcat adopt r1/,
+      );
     expect(await rabbitmq.platform.contents()).toEqual(["queue/r1"]);
   });
 
@@ -60,7 +62,7 @@ describe("RabbitMQ knows a queue by its name alone", () => {
     await succeeds(world, "provision failed --plan classic --operator rabbitmq");
     await says(
       world,
-      "provision retained --plan classic --operator rabbitmq --deletion-policy retain --timeout 0s",
+      "provision retained --plan classic --operator rabbitmq --deletion-policy retain --timeout 1s",
       4,
     );
     expect((await world.api.get(RABBITMQ.queue, "retained")).spec.deletionPolicy).toBe("retain");

@@ -57,14 +57,7 @@ describe("RabbitMQ: what the operator does not explain", () => {
 
   test("specs on which it is silent are refused, or explained and dropped", async ({ world, rabbitmq }) => {
     for (const value of ["[1]", '{"a":1}']) {
-      const line = [
-        "provision",
-        "q",
-        "--class",
-        "queue",
-        "--params-json",
-        `{"arguments":{"x-custom":${value}}}`,
-      ];
+      const line = `provision q --class queue --operator rabbitmq --params-json '{"arguments":{"x-custom":${value}}}'`;
       expect(await refuses(world, line, 2)).toContain("x-custom is a list or a map");
     }
     await givenOperatorSecret(world, "remote", { uri: rabbitmq.platform.url, ...ADMIN });

@@ -31,7 +31,7 @@ describe("RabbitMQ, every kind", () => {
       expect(await says(world, line, 1)).toContain("webhook");
     expect([await broker.contents(), await orphans(world)]).toEqual([declared, []]);
 
-    const said = await says(world, `deprovision ${ALL} --wait --timeout 0s`, 4);
+    const said = await says(world, `deprovision ${ALL} --wait --timeout 1s`, 4);
     expect([countOf(said, /scheduled for deletion/g), countOf(said, /\/a-\S+ deleted/g)]).toEqual([
       SAMPLES.length,
       0,
@@ -44,7 +44,8 @@ describe("RabbitMQ, every kind", () => {
     await rabbitmq.start();
     await eventually("a deletion to be on its way", () => broker.calls.delete.length > 0);
     await rabbitmq.restart();
-    expect(countOf(await deleting, /\/(a-\S+|log) deleted/g)).toBe(SAMPLES.length + 1);
+    const outcome = await deleting;
+    expect(countOf(outcome, /\/(a-\S+|log) deleted/g), outcome).toBe(SAMPLES.length + 1);
     expect([await broker.contents(), await orphans(world)]).toEqual([["user/app"], []]);
     deletions(rabbitmq);
   });
@@ -53,7 +54,7 @@ describe("RabbitMQ, every kind", () => {
     const broker = rabbitmq.platform;
     const { namespace, add } = await givenTenant(world);
     const declared = await givenSamples(world, broker, add, namespace);
-    // The webhook would deny everything once the Secret has gone, which abandon-races.test.ts covers.
+    // The webhook would deny everything once the Secret has gone, which abandon-in-flight.test.ts covers.
     await world.api.in(namespace).patch("secret", "uris", { metadata: { finalizers: ["example.com/hold"] } });
     broker.faults.delete = { how: "rejected" };
     await world.api.delete("namespace", namespace);
@@ -63,10 +64,10 @@ describe("RabbitMQ, every kind", () => {
     expect(
       await says(world, `provision new --rabbitmq-cluster ${world.namespace}/rabbit ${here}`, 1),
     ).toContain("being deleted");
-    expect(await says(world, `deprovision ${ALL} ${here} --wait --timeout 0s`, 4)).not.toMatch(
+    expect(await says(world, `deprovision ${ALL} ${here} --wait --timeout 1s`, 4)).not.toMatch(
       /\/a-\S+ deleted/,
     );
-    expect(await says(world, `doctor ${here} --stuck-after 0s`, 1)).toContain("--abandon");
+    expect(await says(world, `doctor ${here} --older-than 0s`, 1)).toContain("--abandon");
     await succeeds(world, `deprovision --abandon --stuck --older-than 0s -y ${here}`);
     expect(await sampleObjects(world, namespace)).toEqual([]);
     expect([await broker.contents(), await broker.countMessages("q")]).toEqual([declared, 1]);
