@@ -35,8 +35,11 @@ export class RabbitmqBroker {
   readonly faults: Partial<Record<Operation, { how: "rejected" }>> = {};
   /** Milliseconds that each change takes to arrive. */
   delay = 0;
+  private readonly answers: Promise<Answer>[] = [];
   private readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-    this.serve(request).then(
+    const answer = this.serve(request);
+    this.answers.push(answer);
+    answer.then(
       ({ status, body }) => sendJson(response, status, body),
       () => response.destroy(),
     );
@@ -52,7 +55,10 @@ export class RabbitmqBroker {
   /** Leaves the broker empty, for the next test. */
   async stop(): Promise<void> {
     await close(this.server);
-    for (const [path] of await this.entries()) await this.ask("DELETE", path);
+    await Promise.allSettled(this.answers);
+    // A shovel declares its queues again for as long as it exists.
+    for (let left = await this.entries(); left.length > 0; left = await this.entries())
+      for (const [path] of left) await this.ask("DELETE", path);
   }
 
   /** A request of the management API, as its administrator. */
