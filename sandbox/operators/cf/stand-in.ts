@@ -3,7 +3,14 @@ import { type Api, ignore } from "../../api/client.ts";
 import type { Kind } from "../../api/kinds.ts";
 import type { Json } from "../../http.ts";
 import { CF } from "../crds.ts";
-import { type Admission, type Again, isDeleted, OperatorStandIn, timestamp } from "../stand-in.ts";
+import {
+  type Admission,
+  type Again,
+  finalizersOf,
+  isDeleted,
+  OperatorStandIn,
+  timestamp,
+} from "../stand-in.ts";
 import { applyDefaults, validate } from "./admission.ts";
 import { reconcileBinding } from "./binding.ts";
 import { CfClient } from "./client.ts";
@@ -54,11 +61,15 @@ export class CfStandIn extends OperatorStandIn {
     if (!object) return false;
     applyDefaults(object);
     const seen = { observedGeneration: object.metadata.generation, lastReconciledAt: timestamp() };
-    object.status = { ...object.status, ...seen };
+    const [stored, hadFinalizer] = [object.status, finalizersOf(object).includes(CF_FINALIZER)];
+    object.status = { ...stored, ...seen };
     const again = await this.reconcile(object).catch((error) => {
       if (!(error instanceof PassError)) throw error;
       return report(object, kind === CF.instance.kind ? "Unknown" : "False", "Error", error.message);
     });
+    // Adding the finalizer reads the stored status back over what the pass had noted.
+    if (!hadFinalizer && finalizersOf(object).includes(CF_FINALIZER))
+      object.status.observedGeneration = stored.observedGeneration;
     await this.save(object, "/status").catch(ignore(404));
     return again;
   }

@@ -7,7 +7,7 @@ import { type JsonObject, numberAt, objectAt, objectsAt, textAt, textsAt } from 
 import { annotationOf, type KubeObject, labelOf, uidOf } from "../../../k8s/objects.ts";
 import { sameObject } from "../../../k8s/patch.ts";
 import type { AdoptionProcedure, HolderCheck } from "../../interface/adoption.ts";
-import type { Subject } from "../../interface/kinds.ts";
+import { holdsOwnFinalizer, type Subject } from "../../interface/kinds.ts";
 import type { CachedReader, ReadSession } from "../../interface/reader.ts";
 import { patchStep, type Step } from "../../interface/steps.ts";
 import { labelFor } from "../../shared/naming.ts";
@@ -16,7 +16,7 @@ import { describeWithheld } from "../../shared/parameters/inline-secrets.ts";
 import { type CloudFoundryApi, pathOf } from "../api/client.ts";
 import { lastOperationOf } from "../api/services.ts";
 import { annotations, bindingKind, ownerLabel, prefix, spaceGuidOf } from "../kinds.ts";
-import { reportedGuid } from "../status.ts";
+import { reportedGuid, status } from "../status.ts";
 import { gate, isGate, isGated, sourcesWithoutGate } from "./gate.ts";
 import { parameterHash } from "./parameter-hash.ts";
 import { adoptionBy, type Request } from "./procedure.ts";
@@ -54,6 +54,9 @@ export async function adoptByGuid(
   const claim = async (subject: Subject, reader: CachedReader): Promise<Step | undefined> => {
     const { kind, object } = subject;
     if (!isGated(object)) return undefined;
+    // The pass that adds the finalizer reports the generation of the pass before it, and the next is 10 minutes off.
+    if (!holdsOwnFinalizer(subject))
+      return { action: "wait", for: `the operator to see it (${status(subject).reason})` };
     const service = await read(object).catch((error) => {
       if (error instanceof NotAdoptable) mayBeLabelled = false;
       throw error;

@@ -196,10 +196,16 @@ describe("adoption by GUID", () => {
     const { platform } = cf;
     await givenCf(world, "db");
     await succeeds(world, "deprovision db --abandon -y");
+    const isPatch = ({ method }) => method === "PATCH";
     const answerPatch = (status) => {
-      platform.intercept = ({ method }) =>
-        method === "PATCH" ? { status, body: { errors: [{ detail: "no" }] } } : undefined;
+      platform.intercept = (request) =>
+        isPatch(request) ? { status, body: { errors: [{ detail: "no" }] } } : undefined;
     };
+    await cf.pause();
+    expect(await fails(world, "adopt db --timeout 500ms", 4)).toContain("the operator to see it");
+    expect([await world.api.list(CF.instance), platform.requests.filter(isPatch)]).toEqual([[], []]);
+    cf.resume();
+
     answerPatch(403);
     expect(await fails(world, "adopt db")).toMatch(/taken away again.*HTTP 403: no/);
     expect(await world.api.list(CF.instance)).toEqual([]);
