@@ -30,7 +30,7 @@ export interface Bench {
   peer?: string[];
 }
 
-export type Scenario = (bench: Bench) => Promise<Finding>;
+export type Scenario = (bench: Bench) => Promise<Finding | Finding[]>;
 
 export async function fill(sandbox: Sandbox, scale: number, rounds: number): Promise<Bench> {
   const { api, etcd, workspace, programs } = sandbox;

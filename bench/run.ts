@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { startSandbox } from "../sandbox/sandbox.ts";
 import { abandon, abandonMany } from "./abandon.ts";
 import { fill, type Scenario } from "./bench.ts";
+import { cloud } from "./cloud.ts";
 import { doctor, tenfold } from "./growth.ts";
 import { catalog, instances, namespace, startUp } from "./listing.ts";
 import { render } from "./report.ts";
@@ -20,6 +21,7 @@ const SCENARIOS: Record<string, Scenario[]> = {
   doctor: [doctor],
   tenfold: [tenfold("get instances -A", "instances")],
   "tenfold-catalog": [tenfold("marketplace", "plans")],
+  cloud: [cloud],
 };
 
 function parseArgv(): { scenarios: Scenario[]; scale: number; rounds: number } {
@@ -48,7 +50,7 @@ async function main(): Promise<void> {
       `${machine}; Node ${process.version}; Kubernetes ${gitVersion}; scale ${scale}, ${rounds} rounds.\n`,
     );
     const bench = await fill(sandbox, scale, rounds);
-    for (const scenario of scenarios) console.log(render(await scenario(bench)));
+    for (const scenario of scenarios) console.log([await scenario(bench)].flat().map(render).join("\n"));
   } finally {
     await sandbox.stop();
   }

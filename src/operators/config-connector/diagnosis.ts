@@ -61,7 +61,7 @@ async function blockedBySettings(
   isUnmanaged: boolean,
   reader: CachedReader,
 ): Promise<Cause | undefined> {
-  const namespace = namespaceOf(object);
+  const namespace = namespaceOf(object) ?? "default";
   const [connectors, contexts] = await Promise.all([
     reader.all(connectorKind, undefined),
     reader.all(contextKind, namespace),
