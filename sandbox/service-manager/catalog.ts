@@ -1,47 +1,35 @@
 import type { Json } from "../http.ts";
+import { mysql, type Offering, offering, priced } from "../platform-catalog.ts";
 
-interface Entry {
-  name: string;
-  tags: string[];
-  plans: string[];
-  /** Empty for the subaccount's own. */
-  dataCenter?: string;
-  /** Tells apart two brokers' offerings of one name. */
-  id?: string;
+/** Two brokers offer `logs`, and another data center has a `postgres` too. Only the large plan can be shared. */
+export function defaultCatalog(): Offering[] {
+  const large = priced(250);
+  large.metadata.supportsInstanceSharing = true;
+  return [
+    offering("postgres", { small: 30, large }, { tags: ["postgresql", "relational"] }),
+    offering("postgres", { small: 35 }, { id: "postgres-eu20", data_center: "eu20" }),
+    mysql("hyperscaler-mysql"),
+    offering("redis-cache", { standard: 15, premium: 90 }, { tags: ["cache"] }),
+    offering("hana-cloud", { hana: { free: false } }, { tags: ["hana"] }),
+    offering("logs", { lite: 0 }, { id: "logs-classic" }),
+    offering("logs", { lite: 0 }, { id: "logs-next" }),
+  ];
 }
 
-const ENTRIES: Entry[] = [
-  { name: "postgres", tags: ["postgresql", "relational"], plans: ["small", "large"] },
-  { name: "postgres", tags: ["postgresql"], plans: ["small"], dataCenter: "eu20", id: "postgres-eu20" },
-  { name: "redis-cache", tags: ["cache"], plans: ["standard", "premium"] },
-  { name: "hana-cloud", tags: ["hana"], plans: ["hana"] },
-  { name: "logs", tags: [], plans: ["lite"], id: "logs-classic" },
-  { name: "logs", tags: [], plans: ["lite"], id: "logs-next" },
-];
+/** Service Manager keeps the broker's fields, and adds its own beside them. */
+function listed({ id, name, ...fields }: Json): Json {
+  return { id, name, catalog_id: `catalog-${id}`, catalog_name: name, ready: true, ...fields };
+}
 
-export const OFFERINGS: Json[] = ENTRIES.map(({ name, tags, dataCenter = "", id = name }) => ({
-  id,
-  name,
-  catalog_name: name,
-  description: `The ${name} service`,
-  data_center: dataCenter,
-  tags,
-  bindable: true,
-  plan_updateable: true,
-  ready: true,
-}));
+/** The subaccount's own data center is the empty one. */
+export function listOfferings(catalog: Offering[]): Json[] {
+  return catalog.map(({ plans: _, ...fields }) =>
+    listed({ broker_id: "broker", data_center: "", ...fields }),
+  );
+}
 
-/** A plan's ID is its offering's and its name: `postgres-small`. Only the large ones can be shared. */
-export const PLANS: Json[] = ENTRIES.flatMap(({ name: offering, plans, id = offering }) =>
-  plans.map((name) => ({
-    id: `${id}-${name}`,
-    name,
-    catalog_name: name,
-    description: `The ${name} plan`,
-    service_offering_id: id,
-    free: name === "lite",
-    bindable: true,
-    metadata: { supportsInstanceSharing: name === "large" },
-    ready: true,
-  })),
-);
+export function listPlans(catalog: Offering[]): Json[] {
+  return catalog.flatMap(({ id, plans }) =>
+    plans.map((plan) => listed({ service_offering_id: id, ...plan })),
+  );
+}

@@ -6,7 +6,7 @@ import { TLSSocket } from "node:tls";
 import type { Tls } from "../cluster/control-plane.ts";
 import { close, type Json, LOOPBACK, listen, sendJson } from "../http.ts";
 import { sleep } from "../waiting.ts";
-import { OFFERINGS, PLANS } from "./catalog.ts";
+import { listOfferings, listPlans } from "./catalog.ts";
 import { notFound, SmError } from "./errors.ts";
 import { pageOf } from "./listing.ts";
 import { type Noun, type Operation, type Service, Services } from "./services.ts";
@@ -92,8 +92,8 @@ export class ServiceManager extends Services {
     if (!subaccount) throw new SmError(401, "Unauthorized", "authentication failed");
 
     const page = (items: Json[]): Answer => ({ status: 200, body: pageOf(items, query, this.pageSize) });
-    if (pathname === "/v1/service_offerings") return page(OFFERINGS);
-    if (pathname === "/v1/service_plans") return page(PLANS);
+    if (pathname === "/v1/service_offerings") return page(listOfferings(this.catalog));
+    if (pathname === "/v1/service_plans") return page(listPlans(this.catalog));
     const [, noun, id, operationId] = ROUTE.exec(pathname) ?? [];
     if (!noun) throw notFound("path");
     if (operationId) {

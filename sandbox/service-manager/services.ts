@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Json } from "../http.ts";
-import { PLANS } from "./catalog.ts";
+import { plansIn } from "../platform-catalog.ts";
+import { defaultCatalog } from "./catalog.ts";
 import { badRequest, SmError } from "./errors.ts";
 
 export type Noun = "instance" | "binding";
@@ -40,6 +41,8 @@ export interface Fault {
 
 /** The instances and bindings of every subaccount, and the operations on them. */
 export class Services {
+  /** What every subaccount is offered. */
+  catalog = defaultCatalog();
   readonly services = new Set<Service>();
   readonly operations = new Map<string, Operation>();
   /** The service of each such request, even a refused one. */
@@ -108,8 +111,8 @@ export class Services {
   }
 
   share({ fields }: Service, shared: boolean): void {
-    const plan = PLANS.find(({ id }) => id === fields.service_plan_id);
-    if (shared && !plan?.metadata.supportsInstanceSharing)
+    const plan = plansIn(this.catalog).find(({ id }) => id === fields.service_plan_id);
+    if (shared && !plan?.metadata?.supportsInstanceSharing)
       throw badRequest(
         `Failed to share the instance. The plan ${plan?.name} does not support instance sharing.`,
       );
@@ -135,7 +138,7 @@ export class Services {
   }
 
   private checkNewInstance({ name, subaccount, fields }: Service): void {
-    if (!PLANS.some(({ id }) => id === fields.service_plan_id))
+    if (!plansIn(this.catalog).some(({ id }) => id === fields.service_plan_id))
       throw badRequest("could not find such service plan");
     if (this.find((other) => other.name === name && other.subaccount === subaccount))
       throw new SmError(409, "Conflict", "instance with same name exists for the current tenant");

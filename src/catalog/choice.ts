@@ -1,4 +1,5 @@
-import { isActive, type PlanEntry, scopeOf } from "./entries.ts";
+import { preferring } from "../base/preferring.ts";
+import { isActive, isMarkedDefault, type PlanEntry, pathOf, scopeOf } from "./entries.ts";
 
 export type Basis = "default" | "suggested" | "only";
 
@@ -15,8 +16,8 @@ export type Choice =
 export function choosePlan(plans: PlanEntry[]): Choice {
   const active = plans.filter(isActive);
   const claims: [Basis, PlanEntry[]][] = [
-    ["default", nearest(active.filter((plan) => plan.isDefault))],
-    ["suggested", nearest(active.filter((plan) => plan.isSuggested))],
+    ["default", nearest(active.filter(isMarkedDefault), "default")],
+    ["suggested", nearest(active.filter(isSuggested), "suggested")],
     ["only", active],
   ];
   for (const [basis, [plan, ...others]] of claims) {
@@ -27,9 +28,32 @@ export function choosePlan(plans: PlanEntry[]): Choice {
   return { outcome: "none" };
 }
 
-function nearest(marked: PlanEntry[]): PlanEntry[] {
-  const local = marked.filter((plan) => scopeOf(plan) === "namespace");
-  return local.length > 0 ? local : marked;
+function isSuggested(plan: PlanEntry): boolean {
+  return plan.isSuggested || plan.team?.settings.suggested === true;
+}
+
+/** The namespace whose mark gives a plan this claim. Undefined when it is the cluster's. */
+export function namespaceBehind(plan: PlanEntry, basis: Basis): string | undefined {
+  const { team } = plan;
+  if (basis === "default" ? team?.isDefault : basis === "suggested" && team?.settings.suggested)
+    return team?.namespace;
+  // The cluster's settings reach a namespace's own broker by name.
+  return plan.isVirtual && !plan.stored && basis !== "only" ? undefined : plan.namespace;
+}
+
+function nearest(marked: PlanEntry[], basis: Basis): PlanEntry[] {
+  const near = preferring(marked, (plan) => namespaceBehind(plan, basis) !== undefined);
+  // One mark may reach the same plan of several brokers.
+  const [first] = near;
+  const isOnePlan = near.every(
+    (plan) => plan.isVirtual && plan.operator === first?.operator && pathOf(plan) === pathOf(first),
+  );
+  if (!isOnePlan) return near;
+  return preferring(
+    near,
+    (plan) => !plan.isOnRequest,
+    (plan) => scopeOf(plan) === "namespace",
+  );
 }
 
 /** Why no plan was chosen, as a fragment that follows "has". */

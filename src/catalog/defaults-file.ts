@@ -7,26 +7,20 @@ import { formatSize, kibibyte } from "../base/text-file.ts";
 import { isObject, type Json, type JsonObject } from "../base/values.ts";
 import { refusal, type Source } from "./documents.ts";
 import { settingNames } from "./edits.ts";
-import { type Catalog, type ClassEntry, type Entry, isActive, keyOf, type Settings } from "./entries.ts";
+import {
+  type Catalog,
+  type ClassDefaults,
+  type ClassEntry,
+  type Entry,
+  isActive,
+  keyOf,
+  type PlanDefaults,
+  type Settings,
+} from "./entries.ts";
 import { problemWithAlias, problemWithType } from "./names.ts";
 import { checkSecretTransforms } from "./secret-transforms.ts";
 
 const header = { apiVersion: "kubectl-svcat/v1", kind: "CatalogDefaults" };
-
-export interface PlanDefaults {
-  name: string;
-  /** The broker's own entry, if this one is user-defined. */
-  copyOf?: string;
-  settings: Settings;
-  isDefault: boolean;
-}
-
-export interface ClassDefaults extends Omit<PlanDefaults, "isDefault"> {
-  broker?: string;
-  /** Undefined for the cluster's catalog. */
-  namespace?: string;
-  plans: PlanDefaults[];
-}
 
 /** The broker's own entry that a user-defined one was copied from. */
 export function originalOf<T extends Entry>(copy: T, entries: T[]): T | undefined {
@@ -45,31 +39,65 @@ export function hasSettings(entry: Entry): boolean {
 }
 
 /** Only active entries with something to say. A broker is named only where it must be, so that the file travels. */
-export function writeDefaults(catalog: Catalog, allClasses: ClassEntry[]): JsonObject {
+export function writeDefaults(catalog: Catalog, allClasses: ClassEntry[], namesOperator = false): JsonObject {
   const classes = catalog.classes.filter(isActive);
   const plansByClass = groupBy(catalog.plans.filter(isActive), (plan) => keyOf(plan.class));
-  const written = classes.flatMap((entry): JsonObject[] => {
+  const byName = groupBy(allClasses, ({ name }) => name);
+  const items = classes.flatMap((entry): ClassDefaults[] => {
     const plans = (plansByClass.get(keyOf(entry)) ?? []).flatMap((plan) => {
+      const { settings, isDefault } = plan;
       const copyOf = originalOf(plan, catalog.plans)?.name;
-      if (!hasSettings(plan) && copyOf === undefined) return [];
-      return [{ name: plan.name, copyOf, default: plan.isDefault || undefined, ...plan.settings }];
+      return hasSettings(plan) || copyOf ? [{ name: nameInFile(plan), copyOf, isDefault, settings }] : [];
     });
     const copyOf = originalOf(entry, classes)?.name;
     if (!hasSettings(entry) && copyOf === undefined && plans.length === 0) return [];
-    const isShared = allClasses.some(
-      (other) =>
-        other.broker !== entry.broker &&
-        other.namespace === entry.namespace &&
-        (other.name === entry.name || other.name === copyOf),
-    );
-    const identity = {
-      name: entry.name,
-      namespace: entry.namespace,
-      broker: isShared ? entry.broker : undefined,
-    };
-    return [{ ...identity, copyOf, ...entry.settings, plans: plans.length > 0 ? plans : undefined }];
+    const isShared = [entry.name, copyOf]
+      .flatMap((name) => (name === undefined ? [] : (byName.get(name) ?? [])))
+      .some(
+        (other) =>
+          other.broker !== entry.broker &&
+          other.namespace === entry.namespace &&
+          other.operator === entry.operator,
+      );
+    const broker = entry.stored?.broker ?? ((isShared && entry.broker) || undefined);
+    return [
+      {
+        name: nameInFile(entry),
+        operator: namesOperator ? entry.operator : undefined,
+        namespace: entry.namespace,
+        broker,
+        copyOf,
+        settings: entry.settings,
+        plans,
+      },
+    ];
   });
-  return { ...header, classes: written };
+  return defaultsDocument(items);
+}
+
+/** An entry that only its ID tells from a twin is stored under that. */
+function nameInFile({ name, externalId, stored }: Entry): string {
+  return stored?.name === externalId ? externalId : name;
+}
+
+export function defaultsDocument(items: ClassDefaults[]): JsonObject {
+  const classes = items.map(({ name, operator, namespace, broker, copyOf, settings, plans }) => {
+    const written = plans.map(({ settings, isDefault, ...names }) => ({
+      ...names,
+      default: isDefault || undefined,
+      ...settings,
+    }));
+    return {
+      name,
+      operator,
+      namespace,
+      broker,
+      copyOf,
+      ...settings,
+      plans: written.length > 0 ? written : undefined,
+    };
+  });
+  return { ...header, classes };
 }
 
 /** Checks the form of the whole file. Whether its names exist is for the catalog to say. */
@@ -88,7 +116,7 @@ export function readDefaults(document: Json | undefined, source: Source): ClassD
     const where = placeIn(source, "class", item, index);
     const fields = fieldsOf(
       item,
-      ["name", "namespace", "broker", "copyOf", "plans", ...classSettings],
+      ["name", "operator", "namespace", "broker", "copyOf", "plans", ...classSettings],
       where,
     );
     const plans = fields.list("plans").map((planItem, planIndex) => {
@@ -98,6 +126,7 @@ export function readDefaults(document: Json | undefined, source: Source): ClassD
     });
     return {
       ...readEntry(fields, where),
+      operator: fields.text("operator"),
       broker: fields.text("broker"),
       namespace: fields.text("namespace"),
       plans,

@@ -35,6 +35,10 @@ export const settingNames = Object.keys(settingLabels) as (keyof Settings)[];
 /** A change that clears every setting. Spread settings over it to ask for exactly those. */
 export const noSettings: Settings = Object.fromEntries(settingNames.map((name) => [name, undefined]));
 
+export function withoutUnset(settings: Settings): Settings {
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+}
+
 export function settingsIn(change: Settings): (keyof Settings)[] {
   return settingNames.filter((name) => name in change);
 }
@@ -69,7 +73,11 @@ function showSetting(value: Json | undefined): string {
 
 /** The catalog as it would be after the edits, before any conflicting default is unmarked. */
 export function catalogAfter(catalog: Catalog, edits: Edit[]): Catalog {
-  const byKey = new Map(edits.map((edit) => [`${edit.entry.noun} ${keyOf(edit.entry)}`, edit]));
+  const byKey = new Map<string, Edit>();
+  for (const edit of edits) {
+    const key = `${edit.entry.noun} ${keyOf(edit.entry)}`;
+    byKey.set(key, { ...edit, settings: { ...byKey.get(key)?.settings, ...edit.settings } });
+  }
   const editOf = (entry: Entry): Edit | undefined => byKey.get(`${entry.noun} ${keyOf(entry)}`);
   const edited = <T extends Entry>(entry: T): T => ({
     ...entry,
@@ -79,6 +87,7 @@ export function catalogAfter(catalog: Catalog, edits: Edit[]): Catalog {
   const classes: ClassEntry[] = [...catalog.classes, ...added.filter((entry) => entry.noun === "class")];
   const plans: PlanEntry[] = [...catalog.plans, ...added.filter((entry) => entry.noun === "plan")];
   return {
+    ...catalog,
     classes: classes.map(edited),
     plans: plans.map((plan) => ({
       ...edited(plan),
@@ -86,6 +95,5 @@ export function catalogAfter(catalog: Catalog, edits: Edit[]): Catalog {
       isDefault: editOf(plan)?.isDefault ?? plan.isDefault,
       isSuggested: editOf(plan)?.settings.suggested ?? plan.isSuggested,
     })),
-    gaps: catalog.gaps,
   };
 }

@@ -1,4 +1,5 @@
 import { inNamespace } from "../base/advice.ts";
+import type { Failure } from "../base/errors.ts";
 import type { JsonObject } from "../base/values.ts";
 import { compareText } from "../base/words.ts";
 import type { Kind, KubeObject } from "../k8s/objects.ts";
@@ -24,11 +25,54 @@ export interface Damage {
   problem: string;
 }
 
+/** One plan in the file of `get defaults`. */
+export interface PlanDefaults {
+  name: string;
+  /** The broker's own entry, if this one is user-defined. */
+  copyOf?: string;
+  settings: Settings;
+  isDefault: boolean;
+}
+
+export interface ClassDefaults extends Omit<PlanDefaults, "isDefault"> {
+  /** Only in a file that covers several. */
+  operator?: string;
+  broker?: string;
+  /** Undefined for the cluster's catalog. */
+  namespace?: string;
+  plans: PlanDefaults[];
+}
+
+/** One operator's part of a ConfigMap `svcat-defaults`. */
+export interface StoredDefaults {
+  operator: string;
+  /** The team's. Undefined for the cluster's settings. */
+  namespace: string | undefined;
+  classes: ClassDefaults[];
+  /** Why it cannot be read. */
+  problem?: Failure;
+  isForbidden?: boolean;
+}
+
+/** How such a ConfigMap names an entry of an editable catalog. */
+export interface StoredAs {
+  name: string;
+  /** Undefined reaches every broker's class of that name. */
+  broker?: string;
+  /** Its broker is of the other scope, as that of a cluster plan which a team has settings for. */
+  isBorrowed: boolean;
+  /** What holds where its own settings are silent. */
+  inherited: Settings;
+}
+
 interface Common {
   /** Today's external name. */
   name: string;
   kubeName: string;
   externalId: string;
+  formerNames?: string[];
+  /** The value of `--operator`. */
+  operator: string;
   /** Undefined in the cluster's catalog. */
   namespace: string | undefined;
   broker: string;
@@ -37,7 +81,14 @@ interface Common {
   withdrawn: boolean;
   userDefined: boolean;
   bindable: boolean;
+  /** It is no object in the cluster, and `object` is made up. */
+  isVirtual?: boolean;
+  /** Its broker is used only when asked for. */
+  isOnRequest?: boolean;
   settings: Settings;
+  /** What one namespace has stored on top of `settings`. */
+  team?: { namespace: string; settings: Settings; isDefault: boolean };
+  stored?: StoredAs;
   damage: Damage[];
   kind: Kind;
   object: KubeObject;
@@ -69,10 +120,48 @@ export interface Gap {
   of: "classes" | "plans";
 }
 
+/** Of a catalog that is no objects in the cluster. */
+export interface Broker {
+  name: string;
+  /** The one namespace that it serves. Undefined for all. */
+  namespace?: string;
+  /** It is left out of the catalog unless `--broker` or a stored default names it. */
+  isOnRequest?: boolean;
+}
+
+export interface BrokerReading extends Broker {
+  operator: string;
+  /** Set when its entries come from a snapshot. */
+  syncedAt?: number;
+  /** Why it has no entries. */
+  error?: Failure;
+}
+
 export interface Catalog {
   classes: ClassEntry[];
   plans: PlanEntry[];
   gaps: Gap[];
+  /** The ConfigMaps whose settings its entries have. */
+  stored?: StoredDefaults[];
+  /** Its entries without those settings. */
+  bare?: Catalog;
+  /** Undefined where classes and plans are objects. */
+  brokers?: BrokerReading[];
+  /** For whoever has a plan chosen for them. */
+  caveats?: string[];
+}
+
+/** Several operators' catalogs, or several scopes', as one. */
+export function mergeCatalogs(parts: Catalog[]): Catalog {
+  if (parts.length === 1) return parts[0] as Catalog;
+  return {
+    classes: parts.flatMap(({ classes }) => classes).sort(compareEntries),
+    plans: parts.flatMap(({ plans }) => plans).sort(compareEntries),
+    gaps: parts.flatMap(({ gaps }) => gaps),
+    stored: parts.flatMap(({ stored = [] }) => stored),
+    brokers: parts.flatMap(({ brokers = [] }) => brokers),
+    caveats: parts.flatMap(({ caveats = [] }) => caveats),
+  };
 }
 
 export function scopeOf(entry: Entry): ScopeName {
@@ -83,8 +172,43 @@ export function isActive(entry: Entry): boolean {
   return !entry.withdrawn;
 }
 
-export function nameAndAliases({ name, settings }: Entry): string[] {
-  return [name, ...(settings.aliases ?? [])];
+/** Each setting from the nearest place that has it. */
+export function effectiveSettings({ settings, team, stored }: Entry): Settings {
+  if (team === undefined && stored === undefined) return settings;
+  const own = Object.entries(settings).filter(([, value]) => value !== undefined);
+  return { ...stored?.inherited, ...Object.fromEntries(own), ...team?.settings };
+}
+
+export function aliasesOf({ settings, team, stored }: Entry): string[] {
+  return [stored?.inherited, settings, team?.settings].flatMap((each) => each?.aliases ?? []);
+}
+
+export function nameAndAliases(entry: Entry): string[] {
+  return [entry.name, ...aliasesOf(entry)];
+}
+
+/** The entry's own settings, then the namespace's, each with the words that say whose they are. */
+export function settingsLayersOf(entry: Entry): { from: string; entry: Entry; settings: Settings }[] {
+  const entries = entry.noun === "plan" ? [entry.class, entry] : [entry];
+  return [
+    ...entries.map((each) => ({ from: titleOf(each), entry: each, settings: each.settings })),
+    ...entries.flatMap((each) =>
+      each.team
+        ? [
+            {
+              from: `${titleOf(each)} in namespace ${each.team.namespace}`,
+              entry: each,
+              settings: each.team.settings,
+            },
+          ]
+        : [],
+    ),
+  ];
+}
+
+/** By the cluster, or by the namespace. */
+export function isMarkedDefault(plan: PlanEntry): boolean {
+  return plan.isDefault || plan.team?.isDefault === true;
 }
 
 /** `mysql` or `mysql/small`: what the command line takes. */
@@ -118,24 +242,36 @@ export function priceNotice(plan: PlanEntry): string | undefined {
 
 /** One line of a list to choose from, with all that could tell two entries apart. */
 export function candidateLine(entry: Entry): string {
-  return `${pathOf(entry)} (broker ${entry.broker}, ${placeOf(entry)}, Kubernetes name ${entry.kubeName})`;
+  return `${pathOf(entry)} (${sourceOf(entry)}, ${placeOf(entry)}, Kubernetes name ${entry.kubeName})`;
+}
+
+/** `broker acme`, with its operator where that may not be the one meant by default. */
+export function sourceOf({ broker, operator, isVirtual }: Entry): string {
+  if (!isVirtual) return `broker ${broker}`;
+  return `${broker === "" ? "every broker" : `broker ${broker}`} of ${operator}`;
+}
+
+/** What a printed command about this entry needs, to mean its catalog. */
+export function operatorFlagOf({ operator, isVirtual }: Entry): string[] {
+  return isVirtual ? ["--operator", operator] : [];
 }
 
 /** The words by which a printed command finds this entry again, whatever shares its name. */
 export function argumentsOf(entry: Entry): string[] {
   return [
     pathOf(entry),
-    "--broker",
-    entry.broker,
+    ...(entry.broker === "" ? [] : ["--broker", entry.broker]),
     "--scope",
     scopeOf(entry),
     ...inNamespace(entry.namespace),
+    ...operatorFlagOf(entry),
   ];
 }
 
 /** Equal for two readings of one entry. */
-export function keyOf(entry: Pick<Entry, "namespace" | "kubeName">): string {
-  return `${entry.namespace ?? ""}/${entry.kubeName}`;
+export function keyOf(entry: Pick<Entry, "namespace" | "kubeName"> & Partial<Common>): string {
+  const key = `${entry.namespace ?? ""}/${entry.kubeName}`;
+  return entry.isVirtual || entry.stored ? `${key}/${entry.operator}/${entry.broker}` : key;
 }
 
 export function plansOf(plans: PlanEntry[], ...classes: ClassEntry[]): PlanEntry[] {

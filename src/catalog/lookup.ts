@@ -3,6 +3,7 @@ import { Failure } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { shortList } from "../base/words.ts";
 import {
+  aliasesOf,
   type Catalog,
   type ClassEntry,
   candidateLine,
@@ -37,7 +38,7 @@ export function lookUp<T extends Entry>(entries: T[], name: string, { byKubeName
   if (byKubeName) return entries.filter(isKubeName);
   const tests: ((entry: T) => boolean)[] = [
     (entry) => entry.name === name,
-    (entry) => entry.settings.aliases?.includes(name) === true,
+    (entry) => aliasesOf(entry).includes(name),
     // Apart from external IDs, which a copy shares with its original.
     isKubeName,
     (entry) => entry.externalId === name,
@@ -139,8 +140,9 @@ export function onlyOne<T extends Entry>(found: T[], name: string): T {
   });
 }
 
-function distinction(entries: Entry[]): string {
+export function distinction(entries: Entry[]): string {
   const differ = (key: (entry: Entry) => unknown): boolean => new Set(entries.map(key)).size > 1;
+  if (differ((entry) => entry.operator)) return "--operator";
   if (differ((entry) => entry.noun === "plan" && entry.class.name)) return "--class";
   if (differ((entry) => entry.broker)) return "--broker";
   if (differ((entry) => entry.namespace === undefined)) return "--scope cluster or --scope namespace";

@@ -7,8 +7,9 @@ import { declaredType } from "./service-types.ts";
 
 /** What two plans cannot both be the default of. A plain tag is too loose to unseat anything. */
 export function conflictBetween(a: PlanEntry, b: PlanEntry): string | undefined {
-  if (a.namespace !== b.namespace || keyOf(a) === keyOf(b)) return undefined;
-  if (keyOf(a.class) === keyOf(b.class)) return titleOf(a.class);
+  if (a.namespace !== b.namespace || a.operator !== b.operator || keyOf(a) === keyOf(b)) return undefined;
+  const coversOther = a.class.name === b.class.name && [a, b].some(({ stored, broker }) => stored && !broker);
+  if (coversOther || keyOf(a.class) === keyOf(b.class)) return titleOf(a.class);
   const type = declaredType(a);
   return type !== undefined && type === declaredType(b) ? `type ${type}` : undefined;
 }

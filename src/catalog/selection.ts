@@ -2,12 +2,13 @@ import { type Advice, svcat } from "../base/advice.ts";
 import { type Explanation, Failure } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { shortList } from "../base/words.ts";
-import { type Choice, choosePlan, whyNoPlan } from "./choice.ts";
+import { type Basis, type Choice, choosePlan, namespaceBehind, whyNoPlan } from "./choice.ts";
 import {
   argumentsOf,
   type Catalog,
   type ClassEntry,
   isActive,
+  isMarkedDefault,
   keyOf,
   type PlanEntry,
   pathOf,
@@ -16,10 +17,12 @@ import {
   priceOf,
   type ScopeName,
   scopeOf,
+  sourceOf,
   titleOf,
 } from "./entries.ts";
 import {
   classesNamedBy,
+  distinction,
   findClasses,
   findPlans,
   lookUp,
@@ -27,7 +30,9 @@ import {
   onlyOne,
   UnknownName,
 } from "./lookup.ts";
-import { answersTo, normalType, typesOf } from "./service-types.ts";
+import type { Difference } from "./parameters/compare.ts";
+import { answersTo, declaredType, normalType, typesOf } from "./service-types.ts";
+import { requireIntactDefaults, warningsOfDefaults } from "./stored-defaults.ts";
 
 /** What a user asks for. At least one of `class`, `plan` and `type` is given. */
 export interface PlanQuery extends Naming {
@@ -36,6 +41,29 @@ export interface PlanQuery extends Naming {
   type?: string;
   broker?: string;
   scope?: ScopeName | "all";
+  /** The plan's external ID, which the names must agree with. */
+  planId?: string;
+}
+
+export function namesNoService(query: PlanQuery): boolean {
+  return (query.class ?? query.plan ?? query.type ?? query.planId) === undefined;
+}
+
+/** The names, if the request gives both and nothing that only a catalog could tell. */
+export function exactNamesOf(query: PlanQuery): { class: string; plan: string } | undefined {
+  const [, pathClass, pathPlan] = /^([^/]+)\/(.+)$/.exec(query.plan ?? "") ?? [];
+  const [owner, plan] = query.class === undefined ? [pathClass, pathPlan] : [query.class, query.plan];
+  return owner && plan && (query.type ?? query.broker) === undefined ? { class: owner, plan } : undefined;
+}
+
+/** No rule chooses among the plans. */
+export class Undecided extends Failure {
+  readonly choice: Exclude<Choice, { outcome: "chosen" }>;
+
+  constructor(message: string, choice: Undecided["choice"], explanation: Explanation) {
+    super(message, explanation);
+    this.choice = choice;
+  }
 }
 
 export interface Selection {
@@ -78,15 +106,15 @@ function isWithin(entry: ClassEntry | PlanEntry, { broker, scope = "all" }: Plan
 /** The part of the catalog that `--broker` and `--scope` leave. */
 export function within(catalog: Catalog, part: Pick<PlanQuery, "broker" | "scope">): Catalog {
   return {
+    ...catalog,
     classes: catalog.classes.filter((entry) => isWithin(entry, part)),
     plans: catalog.plans.filter((entry) => isWithin(entry, part)),
-    gaps: catalog.gaps,
   };
 }
 
 /** A mistyped `--broker` would otherwise look like a class that does not exist. */
 export function requireBroker({ classes, plans }: Catalog, { broker }: Pick<PlanQuery, "broker">): void {
-  const brokers = new Set([...classes, ...plans].map((entry) => entry.broker));
+  const brokers = new Set([...classes, ...plans].map((entry) => entry.broker).filter(Boolean));
   if (broker === undefined || brokers.has(broker)) return;
   throw new UnknownName(`no class comes from a broker named ${JSON.stringify(broker)}`, {
     advice: [...didYouMean(broker, brokers), { say: "List the brokers:", run: svcat("get", "brokers") }],
@@ -95,15 +123,34 @@ export function requireBroker({ classes, plans }: Catalog, { broker }: Pick<Plan
 
 /** The active plan that a new instance gets, from the catalog as one namespace sees it. */
 export function selectFrom(catalog: Catalog, planQuery: PlanQuery): Selection {
+  requireIntactDefaults(catalog);
   try {
     requireBroker(catalog, planQuery);
-    const { plan, reason, warnings } = decide(within(catalog, planQuery), planQuery);
+    const { plan, reason, warnings } = decide(
+      withoutUnrequested(within(catalog, planQuery), planQuery),
+      planQuery,
+    );
+    warnings.push(...warningsOfDefaults(catalog, reason !== undefined));
     // Without its class, a plan's name, type and defaults are only half known.
     if (catalog.gaps.some((gap) => gap.scope === scopeOf(plan))) throw new CatalogForbidden(scopeOf(plan));
     return { class: plan.class, plan, reason, warnings, portable: isPortable(catalog, plan) };
   } catch (error) {
     throw error instanceof UnknownName ? explainAbsence(error, catalog, planQuery) : error;
   }
+}
+
+/** A broker on request counts only where it is named, or for a default that leads to it. */
+function withoutUnrequested(catalog: Catalog, { broker, plan: name }: PlanQuery): Catalog {
+  if (broker !== undefined) return catalog;
+  const plans = catalog.plans.filter(
+    (plan) => !plan.isOnRequest || (name === undefined && isMarkedDefault(plan)),
+  );
+  const owners = new Set(plans.filter((plan) => plan.isOnRequest).map((plan) => keyOf(plan.class)));
+  return {
+    ...catalog,
+    plans,
+    classes: catalog.classes.filter((entry) => !entry.isOnRequest || owners.has(keyOf(entry))),
+  };
 }
 
 function explainAbsence(error: UnknownName, catalog: Catalog, planQuery: PlanQuery): Failure {
@@ -130,28 +177,33 @@ function decide(catalog: Catalog, planQuery: PlanQuery): Pick<Selection, "plan" 
   const subject = classes?.[0] ? titleOf(classes[0]) : `type ${normalType(planQuery.type ?? "")}`;
   const choice = choosePlan(plans);
   const warnings = plans
-    .filter((plan) => plan.isDefault && plan.withdrawn)
+    .filter((plan) => isMarkedDefault(plan) && plan.withdrawn)
     .map((plan) => `the default ${titleOf(plan)} was withdrawn by its broker, and is skipped`);
-  if (choice.outcome !== "chosen") throw undecided(subject, choice, { details: warnings });
+  if (choice.outcome !== "chosen")
+    throw undecided(subject, choice, { details: [...warnings, ...warningsOfDefaults(catalog, true)] });
   // A plan of this type could be anywhere, the part that the user may not see included.
   for (const { scope } of classes === undefined ? catalog.gaps : []) {
     warnings.push(`you may not read the ${scope}'s catalog, so a default there is not taken into account`);
   }
   const { plan, basis } = choice;
-  const place = plan.namespace === undefined ? "" : ` ${placeOf(plan)}`;
-  return { plan, reason: `the ${basis} plan of ${subject}${place}`, warnings: [...new Set(warnings)] };
+  return { plan, reason: reasonFor(plan, basis, subject), warnings: [...new Set(warnings)] };
+}
+
+/** "the default plan of type mysql in namespace shop". */
+export function reasonFor(plan: PlanEntry, basis: Basis, subject?: string): string {
+  const namespace = namespaceBehind(plan, basis);
+  return `the ${basis} plan${subject ? ` of ${subject}` : ""}${namespace ? ` in namespace ${namespace}` : ""}`;
 }
 
 function classesFor(catalog: Catalog, name: string, planQuery: PlanQuery): ClassEntry[] {
   const found = findClasses(catalog.classes, name, planQuery);
-  // Where the cluster and the namespace each have the class, the namespace's own default settles it.
-  const [local, ...otherLocal] = found.filter((entry) => scopeOf(entry) === "namespace");
-  const isSettled =
-    planQuery.plan === undefined &&
-    local !== undefined &&
-    otherLocal.length === 0 &&
-    plansOf(catalog.plans, local).some((plan) => plan.isDefault && isActive(plan));
-  const chosen = isSettled ? local : onlyOne(found, name);
+  // Where several brokers have the class, the namespace's own default settles it.
+  const choice = planQuery.plan === undefined ? choosePlan(plansOf(catalog.plans, ...found)) : undefined;
+  const isSettled = choice?.outcome === "chosen" && choice.basis === "default";
+  const chosen =
+    isSettled && (choice.plan.isVirtual || namespaceBehind(choice.plan, "default"))
+      ? choice.plan.class
+      : onlyOne(found, name);
   if (chosen.withdrawn) throw withdrawn(chosen);
   if (catalog.gaps.some((gap) => gap.of === "plans" && gap.scope === scopeOf(chosen))) {
     throw new CatalogForbidden(scopeOf(chosen));
@@ -190,7 +242,7 @@ export function undecided(
 ): Failure {
   const plans = choice.outcome === "tied" ? choice.plans : [];
   const lines = plans.map((plan) => {
-    const facts = [`broker ${plan.broker}`, placeOf(plan), priceOf(plan)].filter(Boolean);
+    const facts = [sourceOf(plan), placeOf(plan), priceOf(plan)].filter(Boolean);
     return `${pathOf(plan)} (${facts.join(", ")})`;
   });
   const [first] = plans;
@@ -198,13 +250,13 @@ export function undecided(
     first === undefined
       ? [{ say: "See what is on offer:", run: svcat("marketplace") }]
       : [
-          { say: "Name one with --plan." },
+          { say: `Name one with ${new Set(plans.map(pathOf)).size > 1 ? "--plan" : distinction(plans)}.` },
           {
             say: "An admin can choose for everyone, for example:",
             run: svcat("set", "default-plan", ...argumentsOf(first)),
           },
         ];
-  return new Failure(`${subject} has ${whyNoPlan(choice)}`, {
+  return new Undecided(`${subject} has ${whyNoPlan(choice)}`, choice, {
     details: [...shortList(lines), ...(more.details ?? [])],
     advice: more.advice ?? advice,
   });
@@ -218,4 +270,43 @@ function isPortable({ classes, plans }: Catalog, plan: PlanEntry): boolean {
     !classes.some((entry) => isNamesake(entry, plan.class)) &&
     !plansOf(plans, plan.class).some((entry) => isNamesake(entry, plan))
   );
+}
+
+/** Whether a plan is the one that a request asks for: each part of the request that it does not meet. */
+export function unmetBy(plan: PlanEntry, query: PlanQuery): Difference[] {
+  const isCalled = (entry: ClassEntry | PlanEntry, name: string): boolean =>
+    lookUp([entry], name).length > 0 || entry.formerNames?.includes(name) === true;
+  const isPath = (name: string): boolean =>
+    [...name.matchAll(/\//g)].some(
+      ({ index }) => isCalled(plan.class, name.slice(0, index)) && isCalled(plan, name.slice(index + 1)),
+    );
+  const checks: [string, string | undefined, string | undefined, (wanted: string) => boolean][] = [
+    ["class", plan.class.name, query.class, (name) => isCalled(plan.class, name)],
+    ["plan", plan.name, query.plan, (name) => isCalled(plan, name) || isPath(name)],
+    ["plan ID", plan.externalId, query.planId, (id) => id === plan.externalId],
+    ["type", declaredType(plan), query.type, (type) => answersTo(plan, type)],
+    ["broker", plan.broker, query.broker, (name) => name === plan.broker],
+    ["scope", scopeOf(plan), query.scope, (name) => name === "all" || name === scopeOf(plan)],
+  ];
+  return checks.flatMap(([label, present, wanted, isMet]) =>
+    wanted === undefined || isMet(wanted) ? [] : [{ path: [label], present, wanted }],
+  );
+}
+
+/** The plan of this class that `update --plan` names. */
+export function planInClass(name: string, owner: ClassEntry, catalog: Catalog): PlanEntry {
+  const plans = plansOf(catalog.plans, owner);
+  const isPath = name.startsWith(`${owner.name}/`) && !plans.some((plan) => plan.name === name);
+  const wanted = { class: owner.kubeName, plan: isPath ? name.slice(owner.name.length + 1) : name };
+  return onlyOne(findPlans({ classes: [owner], plans }, wanted), name);
+}
+
+/** Throws unless an instance of another plan of its class can move to this one. */
+export function requireMovableTo(plan: PlanEntry): void {
+  if (!plan.class.planUpdatable) {
+    throw new Failure(`${titleOf(plan.class)} does not let an instance change its plan`, {
+      advice: [{ say: `Provision a new instance on ${titleOf(plan)}, and move the data over.` }],
+    });
+  }
+  if (plan.withdrawn) throw withdrawn(plan);
 }

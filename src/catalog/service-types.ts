@@ -1,8 +1,16 @@
-import type { ClassEntry, Entry } from "./entries.ts";
+import { type ClassEntry, type Entry, effectiveSettings } from "./entries.ts";
 
 /** The values of the tags that read `KEY=value`. */
 export function tagValues(tags: string[], key: string): string[] {
   return tags.filter((tag) => tag.startsWith(`${key}=`)).map((tag) => tag.slice(key.length + 1).trim());
+}
+
+/** Whether the broker suggests the plan, by a tag of its own or of its class. */
+export function suggestsItself(plan: { name: string; tags: string[] }, owner: ClassEntry): boolean {
+  return (
+    tagValues(plan.tags, "SuggestedPlan").includes("true") ||
+    tagValues(owner.tags, "SuggestedPlan").includes(plan.name)
+  );
 }
 
 /** Types ignore letter case, so they are compared and shown in this form. */
@@ -14,7 +22,9 @@ export function normalType(type: string): string {
 export function declaredType(entry: Entry): string | undefined {
   const owner = classOf(entry);
   const type =
-    entry.settings.type ?? owner.settings.type ?? tagValues(owner.tags, "ServiceType").find(Boolean);
+    effectiveSettings(entry).type ??
+    effectiveSettings(owner).type ??
+    tagValues(owner.tags, "ServiceType").find(Boolean);
   return type === undefined ? undefined : normalType(type);
 }
 

@@ -4,7 +4,7 @@ import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
 import { brokerOption, typeFilterOption } from "./flags/catalog-names.ts";
 import { allNamespacesOption, scopeOption, selectorOption } from "./flags/common.ts";
-import { labelOfEntry, markCell, typeCell } from "./views/catalog-cells.ts";
+import { labelOfEntry, markCell, operatorColumns, typeCell } from "./views/catalog-cells.ts";
 import {
   type Column,
   isForPeople,
@@ -85,6 +85,10 @@ function columnsFor(offers: Offer[]): Column<Row>[] {
     { header: "COST", cell: ({ plan }) => (plan ? priceOf(plan) : "") },
     { header: "DEFAULT", cell: ({ plan }) => (plan ? markCell(plan) : "") },
     { header: "BROKER", cell: ({ offer }) => offer.class.broker, group: "detail" },
+    ...operatorColumns<Row>(
+      offers.map((offer) => ({ offer, plan: undefined })),
+      ({ offer }) => offer.class,
+    ),
     {
       header: "NAMESPACE",
       cell: ({ offer }) => offer.class.namespace ?? "",

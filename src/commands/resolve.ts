@@ -18,8 +18,9 @@ export const resolveCommand: CommandSpec = {
   summary: "Complete portable manifests for this cluster",
   description:
     "Read a YAML stream and write it again, with a class and plan for each instance that gives spec.serviceType, " +
-    "an alias, or a class alone, and with this cluster's defaults on instances and bindings. An instance that " +
-    "exists keeps its class, its plan unless the manifest names another, and its earlier defaults. Other " +
+    "an alias, or a class alone, and with this cluster's defaults on instances and bindings. They become objects " +
+    "of the operator that offers the service. An instance that " +
+    "exists keeps its operator, its class, its plan unless the manifest names another, and its earlier defaults. Other " +
     `documents pass through untouched. Nothing in the cluster changes. The input may be up to ${formatSize(streamLimit)}.`,
   options: () => [
     onceOption("-f, --filename <file>", "The manifests; stdin if not given, or -"),

@@ -1,22 +1,36 @@
 // The names that completion offers. They are only shown, so they may come from the server's cache.
 
-import { type Catalog, type ClassEntry, isActive } from "../catalog/entries.ts";
-import { defaultOperator } from "../engine/default-operator.ts";
+import { type Catalog, type ClassEntry, isActive, mergeCatalogs } from "../catalog/entries.ts";
 import { discoverAll } from "../engine/discover-kinds.ts";
 import { nameOfOrphan } from "../engine/ledger/orphan-names.ts";
 import { collectResources, resolveKinds, sourcesOf } from "../engine/locate.ts";
 import type { Session } from "../engine/session.ts";
 import { type Kind, nameOf } from "../k8s/objects.ts";
+import type { CatalogQuery } from "../operators/interface/catalog.ts";
 import { supported } from "../operators/interface/unsupported.ts";
+import type { Operator } from "../operators/operator.ts";
+import { patience } from "../operators/shared/catalog/current-plan.ts";
+import { knownBrokers } from "./catalog/known-brokers.ts";
+import { hasBrokerObjects } from "./catalog/list-brokers.ts";
+import { askCatalogs } from "./catalog/operator.ts";
 import type { UseCaseContext } from "./context.ts";
 import { readLedger } from "./find-orphan.ts";
 
+const quietly = { namesOthers: false };
 const namesOnly = { metadataOnly: true, displayOnly: true };
 
 export async function resourceNames(context: UseCaseContext, word: string): Promise<string[]> {
   const query = { ...namesOnly, namespace: context.cluster.namespace };
   const sources = await resolveKinds(context, context.operators, word);
   return (await collectResources(context, sources, query, ({ object }) => nameOf(object))).items;
+}
+
+export async function brokerNames(context: UseCaseContext): Promise<string[]> {
+  const namesUnder = async (operator: Operator): Promise<string[]> =>
+    hasBrokerObjects(operator)
+      ? resourceNames({ ...context, operators: [operator] }, "broker")
+      : (await knownBrokers(context, operator, context.cluster.namespace, [])).map(({ name }) => name);
+  return (await askCatalogs(context, namesUnder, quietly)).flatMap(({ answer }) => answer);
 }
 
 /** The full names of the discovered kinds. */
@@ -42,12 +56,18 @@ export async function activeCatalog(
   context: UseCaseContext,
   wantsPlans?: (entry: ClassEntry) => boolean,
 ): Promise<Catalog> {
-  const operator = await defaultOperator(context, context.operators, "catalog");
-  const catalog = await supported(operator.catalog).read(context, {
+  const query: CatalogQuery = {
     namespace: context.cluster.namespace,
     plansOf: wantsPlans && ((all) => all.filter(wantsPlans)),
     displayOnly: true,
     brief: true,
-  });
+    timeout: patience.toShow,
+  };
+  const answers = await askCatalogs(
+    context,
+    ({ catalog }) => supported(catalog).read(context, query),
+    quietly,
+  );
+  const catalog = mergeCatalogs(answers.map(({ answer }) => answer));
   return { ...catalog, classes: catalog.classes.filter(isActive), plans: catalog.plans.filter(isActive) };
 }

@@ -28,6 +28,8 @@ export interface UseCaseContext extends Session {
   operators: Operator[];
   /** Whatever the user chose: any operator's object may hold a service or a Secret's name. */
   allOperators: Operator[];
+  /** `--operator all`: the default operator is then one among the others. */
+  wantsAllOperators: boolean;
   ledger: Ledger;
   ui: UserInterface;
 }

@@ -18,7 +18,9 @@ export interface OutcomeOptions {
 
 export interface Outcome {
   resource: Resource;
-  result: "created" | "updated" | "touched" | "registered" | "sync requested" | "unchanged";
+  result: "created" | "updated" | "touched" | "registered" | "sync requested" | "published" | "unchanged";
+  /** Shown under the result. */
+  lines?: string[];
   /** Shown in a dry run. */
   origins?: Origin[];
   changes?: Difference[];

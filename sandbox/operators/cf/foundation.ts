@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Json } from "../../http.ts";
+import { plansIn } from "../../platform-catalog.ts";
 import { CfError, unprocessable } from "./errors.ts";
-import { PLANS } from "./marketplace.ts";
+import { defaultCatalog } from "./marketplace.ts";
 
 export type Noun = "space" | "instance" | "binding";
 export type Operation = "create" | "update" | "delete";
@@ -37,6 +38,8 @@ const hasFailed = ({ last }: Service, type: Operation): boolean =>
 
 /** What a Cloud Foundry holds, and what its Cloud Controller does with it, with one broker behind it. */
 export class Foundation {
+  /** What every space is offered. */
+  catalog = defaultCatalog();
   /** Everything that was created through the API. */
   readonly services = new Set<Service>();
   /** What each operation for the broker was about, even a rejected one. A change of metadata or tags is none. */
@@ -76,7 +79,11 @@ export class Foundation {
 
   /** Puts a service there as another client would have, without a call. */
   given(noun: Noun, name: string, parent: string, fields: Partial<Service> = {}): Service {
-    const own = { instance: { plan: PLANS[0]?.guid }, binding: { credentials: this.issue() }, space: {} };
+    const own = {
+      instance: { plan: plansIn(this.catalog)[0]?.id },
+      binding: { credentials: this.issue() },
+      space: {},
+    };
     const service = { ...blank(noun, name, parent), ...own[noun], ...fields };
     this.services.add(service);
     return service;
@@ -159,7 +166,7 @@ export class Foundation {
     if (!this.byId("space", space)) {
       throw unprocessable("Invalid space. Ensure that the space exists and you have access to it.");
     }
-    if (!PLANS.some(({ guid }) => guid === plan)) throw unprocessable("Invalid service plan.");
+    if (!plansIn(this.catalog).some(({ id }) => id === plan)) throw unprocessable("Invalid service plan.");
   }
 
   private checkBindable(id: string): void {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Json } from "../../http.ts";
 import { notFound } from "./errors.ts";
 import { type Foundation, type Noun, nameOf, type Service } from "./foundation.ts";
-import { OFFERINGS, PLANS } from "./marketplace.ts";
+import { listOfferings, listPlans } from "./marketplace.ts";
 
 export interface Call {
   method: string;
@@ -36,7 +36,7 @@ export function route(foundation: Foundation, call: Call, pageSize: number): Ans
   };
   if (collection === "jobs") return { status: 200, body: presentJob(id, foundation.jobs.get(id ?? "")) };
   if (method === "GET" && id === undefined) {
-    const resources = noun ? foundation.all(noun).map(present) : fixedResources(collection, url);
+    const resources = noun ? foundation.all(noun).map(present) : fixedResources(foundation, collection, url);
     return {
       status: 200,
       body: page(
@@ -91,18 +91,13 @@ function present(service: Service): Json {
 }
 
 /** There is one organization, and any user that is asked for has every role. */
-function fixedResources(collection: string, { searchParams }: URL): Json[] {
+function fixedResources({ catalog }: Foundation, collection: string, { searchParams }: URL): Json[] {
   const resources: Record<string, Json[]> = {
     organizations: [{ guid: "org", name: "org" }],
     users: [{ guid: "user", username: searchParams.get("usernames") }],
     roles: [{ guid: "role", type: "space_developer" }],
-    service_offerings: OFFERINGS.map((name) => ({ guid: name, name, available: true })),
-    service_plans: PLANS.map(({ guid, name, offering }) => ({
-      guid,
-      name,
-      available: true,
-      relationships: { service_offering: toOne(offering) },
-    })),
+    service_offerings: listOfferings(catalog),
+    service_plans: listPlans(catalog),
   };
   if (!resources[collection]) throw notFound("Resource");
   return resources[collection];

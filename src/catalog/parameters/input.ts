@@ -1,3 +1,4 @@
+import type { Advice } from "../../base/advice.ts";
 import { refuseMisplacedQuote } from "../../base/csv.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
@@ -19,7 +20,21 @@ export interface SecretKey {
   key: string;
 }
 
-/** The parameters as the user gave them, before a schema or a default is known. */
+/** What a catalog, or an operator itself, knows of the parameters. */
+export interface PlanRules {
+  /** Lowest first. */
+  defaults?: Layer[];
+  /** Gives `-p` values their types, and checks the result. */
+  schema?: JsonObject;
+  /** Types the `-p` values that `schema` says nothing of. */
+  typesFrom?: JsonObject;
+  /** Whose schema it is: "plan mysql/small". */
+  owner?: string;
+  /** How to see the schema. */
+  advice?: Advice[];
+}
+
+/** The parameters as the user gave them. */
 export interface ParameterInput {
   /** From `--params-file`, then `--params-json`. */
   documents: Layer[];
@@ -29,6 +44,10 @@ export interface ParameterInput {
   secrets: SecretKey[];
   /** One of `secrets` that is yet to be created, just before the object. */
   newSecret?: JsonObject;
+  /** Secrets that are about to be applied, by name. They count instead of the cluster's. */
+  pendingSecrets?: Map<string, JsonObject>;
+  /** Added once the plan is known, on the way to an operator that knows no catalog. */
+  planRules?: PlanRules;
   validate: boolean;
   showSecrets?: boolean;
 }

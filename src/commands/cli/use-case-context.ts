@@ -20,6 +20,7 @@ export async function useCaseContext(context: Context, yes = false): Promise<Use
     ...session,
     operators,
     allOperators,
+    wantsAllOperators: context.globals().operator === "all",
     ledger: createLedger(session, {
       namespace,
       directory,

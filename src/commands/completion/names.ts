@@ -9,6 +9,7 @@ import { coreKinds, type Kind } from "../../k8s/objects.ts";
 import { operators } from "../../operators/registry.ts";
 import {
   activeCatalog,
+  brokerNames,
   discoveredNouns,
   objectNames,
   orphanNames,
@@ -22,7 +23,6 @@ export type Candidate = [word: string, about: string];
 type Finder = (context: Context, invocation: Invocation) => Promise<Candidate[]>;
 
 const instances = resources("instance");
-const brokers = resources("broker");
 const namespaces = coreObjects(coreKinds.namespace);
 const secrets = coreObjects(coreKinds.secret);
 
@@ -50,7 +50,7 @@ const byCommand: Record<string, Finder | undefined> = {
   bind: instances,
   unbind: instances,
   deprovision: instances,
-  deregister: brokers,
+  deregister: resources("broker"),
   class: classes,
   classes,
   plan: planPaths,
@@ -89,7 +89,14 @@ export async function operandValues(
   const path = wordsOf(command).join(" ");
   const noun = nounFor(operators, command.name());
   if (noun === resourceNoun) return kindAndName(typed, context);
-  const find = path in byCommand ? byCommand[path] : noun ? resources(noun) : byCommand[command.name()];
+  const find =
+    path in byCommand
+      ? byCommand[path]
+      : noun === "broker"
+        ? brokers
+        : noun
+          ? resources(noun)
+          : byCommand[command.name()];
   const isOpen = ([word]: Candidate): boolean => !operands.includes(word) && word.startsWith(typed);
   if (path !== "deprovision") return ((await find?.(context, invocation)) ?? []).filter(isOpen);
   const named = typed.includes("/") ? [] : (await instances(context).catch(() => [])).filter(isOpen);
@@ -132,6 +139,10 @@ function inKubeconfig(section: "contexts" | "clusters" | "users"): Finder {
     const { config } = await loadKubeconfig(globals().kubeconfig, env);
     return plain(config[section].map(({ name }) => name).sort());
   };
+}
+
+async function brokers(context: Context): Promise<Candidate[]> {
+  return plain(await brokerNames(await context.useCase()));
 }
 
 async function orphans(context: Context): Promise<Candidate[]> {

@@ -1,5 +1,6 @@
 import { choosePlan, whyNoPlan } from "../../catalog/choice.ts";
 import { type ClassEntry, type PlanEntry, priceOf } from "../../catalog/entries.ts";
+import { reasonFor } from "../../catalog/selection.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import { describeClass } from "../../usecases/catalog/describe.ts";
 import type { CatalogFilter } from "../../usecases/catalog/read.ts";
@@ -35,7 +36,7 @@ function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined, showSecr
     ["Chosen plan", plans === undefined ? "" : choiceText(plans)],
     ["Plan can change", yesOrNo(entry.planUpdatable)],
   ]);
-  const defaults = defaultsSections([entry], plans ?? [], showSecrets);
+  const defaults = defaultsSections(entry, plans ?? [], showSecrets);
   if (plans === undefined) return [summary, ...defaults];
   const table = {
     headers: ["NAME", "DESCRIPTION", "COST", "DEFAULT", "ORIGIN", "STATUS"],
@@ -54,6 +55,6 @@ function sectionsFor(entry: ClassEntry, plans: PlanEntry[] | undefined, showSecr
 function choiceText(plans: PlanEntry[]): string {
   const choice = choosePlan(plans);
   return choice.outcome === "chosen"
-    ? `${choice.plan.name} (the ${choice.basis} plan)`
+    ? `${choice.plan.name} (${reasonFor(choice.plan, choice.basis)})`
     : `none (${whyNoPlan(choice)})`;
 }

@@ -49,10 +49,15 @@ export const describePlanCommand: CommandSpec = {
       summarySection(plan, [
         ["Class", plan.class.name],
         ["Cost", priceOf(plan)],
-        ["Default", yesOrNo(plan.isDefault)],
-        ["Suggested", yesOrNo(plan.isSuggested)],
+        [
+          "Default",
+          plan.team?.isDefault && !plan.isDefault
+            ? `in namespace ${plan.team.namespace}`
+            : yesOrNo(plan.isDefault),
+        ],
+        ["Suggested", yesOrNo(plan.isSuggested || plan.team?.settings.suggested === true)],
       ]),
-      ...defaultsSections([plan.class, plan], catalog.plans, flags.showSecrets),
+      ...defaultsSections(plan, catalog.plans, flags.showSecrets),
       ...(instances ? [instancesSection(instances, context.clock.now())] : []),
       ...(flags.showSchemas ? schemaSections(plan) : []),
     ];

@@ -3,7 +3,13 @@ import { type ListRequest, listClasses } from "../../usecases/catalog/list.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import { nameOptions, showInactiveOption, typeFilterOption } from "../flags/catalog-names.ts";
 import { allNamespacesOption, selectorOption } from "../flags/common.ts";
-import { identityColumns, labelOfEntry, statusColumn, traitColumns } from "../views/catalog-cells.ts";
+import {
+  identityColumns,
+  labelOfEntry,
+  operatorColumns,
+  statusColumn,
+  traitColumns,
+} from "../views/catalog-cells.ts";
 import { listingOptions, needsObjects, type OutputFlags, printListing } from "../views/print.ts";
 
 type Flags = Omit<ListRequest, "name" | "brief"> & OutputFlags;
@@ -40,6 +46,7 @@ export const getClassesCommand: CommandSpec = {
         { header: "BROKER", cell: (entry) => entry.broker },
         { header: "DESCRIPTION", cell: (entry) => entry.description },
         ...traitColumns,
+        ...operatorColumns(rows, (entry) => entry).map((column) => ({ ...column, group: undefined })),
         statusColumn(flags.showInactive || !rows.every(isActive)),
         ...identityColumns(context.clock.now()),
       ],

@@ -7,6 +7,7 @@ import {
   identityColumns,
   labelOfEntry,
   offerColumns,
+  operatorColumns,
   statusColumn,
   traitColumns,
 } from "../views/catalog-cells.ts";
@@ -49,6 +50,7 @@ export const getPlansCommand: CommandSpec = {
         { header: "DESCRIPTION", cell: (plan) => plan.description },
         ...traitColumns.map((column) => ({ ...column, group: "detail" as const })),
         ...offerColumns,
+        ...operatorColumns(rows, (plan) => plan),
         statusColumn(flags.showInactive || !rows.every(isActive)),
         { header: "BROKER", cell: (plan) => plan.broker, wide: true, group: "detail" },
         ...identityColumns(context.clock.now()),

@@ -4,6 +4,7 @@ import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
 import { inScope, type Source } from "../../engine/locate.ts";
 import { credentialFormats } from "../../render/credentials.ts";
+import { getBrokers } from "../../usecases/catalog/list-brokers.ts";
 import { getCredentials } from "../../usecases/get/credentials.ts";
 import type { Row } from "../../usecases/get/rows.ts";
 import { type GetRequest, getServices, watchServices } from "../../usecases/get/services.ts";
@@ -134,7 +135,7 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
   if (flags.watch)
     return watchServices(useCase, request, (sources) => rowPrinter(context, flags, viewOf(sources)));
 
-  const listing = await getServices(useCase, request);
+  const listing = await (noun.role === "broker" ? getBrokers : getServices)(useCase, request);
   if (listing === undefined) return;
   const { rows, sources } = listing;
   const where = namespace === undefined || flags.scope === "cluster" ? "" : ` in namespace ${namespace}`;

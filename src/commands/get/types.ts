@@ -2,6 +2,7 @@ import type { JsonObject } from "../../base/values.ts";
 import { whyNoPlan } from "../../catalog/choice.ts";
 import type { TypeSummary } from "../../catalog/conflicts.ts";
 import { type PlanEntry, pathOf, priceOf } from "../../catalog/entries.ts";
+import { reasonFor } from "../../catalog/selection.ts";
 import { declaredType } from "../../catalog/service-types.ts";
 import type { Cell } from "../../render/surface.ts";
 import { listTypes } from "../../usecases/catalog/list.ts";
@@ -62,9 +63,7 @@ function aboutChosen({ choice }: TypeSummary, show: (plan: PlanEntry) => string)
 }
 
 function reasonOf({ choice }: TypeSummary): string {
-  if (choice.outcome !== "chosen") return whyNoPlan(choice);
-  const { namespace } = choice.plan;
-  return `the ${choice.basis} plan${namespace === undefined ? "" : ` in namespace ${namespace}`}`;
+  return choice.outcome === "chosen" ? reasonFor(choice.plan, choice.basis) : whyNoPlan(choice);
 }
 
 function reasonCell(summary: TypeSummary): Cell {

@@ -3,7 +3,7 @@
 import type { Command, Option } from "commander";
 import { svcat } from "../../base/advice.ts";
 import { formatDuration } from "../../base/duration.ts";
-import { type PlanEntry, pathOf, priceOf } from "../../catalog/entries.ts";
+import { isMarkedDefault, type PlanEntry, pathOf, priceOf } from "../../catalog/entries.ts";
 import { formatSecretKey } from "../../catalog/parameters/input.ts";
 import { search } from "../../catalog/search.ts";
 import type { GuidePrompter } from "../../usecases/provision/guide.ts";
@@ -48,7 +48,7 @@ export function guidePrompter(context: Context, command: Command): GuidePrompter
 function labelOf(plan: PlanEntry): string {
   const marks = [
     priceOf(plan),
-    plan.isDefault ? "default" : plan.isSuggested && "suggested",
+    isMarkedDefault(plan) ? "default" : plan.isSuggested && "suggested",
     `broker ${plan.broker}`,
     plan.namespace !== undefined && "this namespace",
   ];

@@ -31,6 +31,7 @@ export const setDefaultPlanCommand: CommandSpec = {
   examples: [
     ["Choose a class's default plan", "set default-plan acme-mysql/basic"],
     ['Make it what "provision --type mysql" gives', "set default-plan acme-mysql/basic --type mysql"],
+    ["Choose for one team", "set default-plan acme-mysql/premium --scope namespace -n shop"],
   ],
   async run(context, name: string, flags: Flags) {
     if (flags.type !== undefined) requireValid(problemWithType(flags.type), "Give a name such as mysql.");

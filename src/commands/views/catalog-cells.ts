@@ -1,5 +1,13 @@
 import { formatAge } from "../../base/duration.ts";
-import { type Entry, type PlanEntry, pathOf, priceOf, scopeOf } from "../../catalog/entries.ts";
+import {
+  aliasesOf,
+  type Entry,
+  isMarkedDefault,
+  type PlanEntry,
+  pathOf,
+  priceOf,
+  scopeOf,
+} from "../../catalog/entries.ts";
 import { declaredType, typesOf } from "../../catalog/service-types.ts";
 import { createdAt } from "../../k8s/objects.ts";
 import type { Cell } from "../../render/surface.ts";
@@ -14,8 +22,13 @@ export function typeCell(entry: Entry): Cell {
 }
 
 export function markCell(plan: PlanEntry): Cell {
-  if (plan.isDefault) return { text: plan.isSuggested ? "default,suggested" : "default", tone: "good" };
-  return plan.isSuggested ? "suggested" : "";
+  const marks = [
+    plan.team?.isDefault && "team-default",
+    plan.isDefault && "default",
+    (plan.isSuggested || plan.team?.settings.suggested) && "suggested",
+  ];
+  const text = marks.filter(Boolean).join(",");
+  return isMarkedDefault(plan) ? { text, tone: "good" } : text;
 }
 
 export function originCell(entry: Entry): string {
@@ -37,16 +50,26 @@ export const offerColumns: Column<PlanEntry>[] = [
   { header: "DEFAULT", cell: markCell },
 ];
 
+/** Only where the entries are of several. */
+export function operatorColumns<Row>(rows: Row[], entryOf: (row: Row) => Entry): Column<Row>[] {
+  const isMixed = new Set(rows.map((row) => entryOf(row).operator)).size > 1;
+  return isMixed ? [{ header: "OPERATOR", cell: (row) => entryOf(row).operator, group: "detail" }] : [];
+}
+
 export function statusColumn(isShown: boolean): Column<Entry> {
   return { header: "STATUS", cell: availabilityCell, wide: !isShown };
 }
 
 export function identityColumns(now: number): Column<Entry>[] {
   return [
-    { header: "ALIASES", cell: (entry) => entry.settings.aliases?.join(",") ?? "", wide: true },
+    { header: "ALIASES", cell: (entry) => aliasesOf(entry).join(","), wide: true },
     { header: "KUBE-NAME", cell: (entry) => entry.kubeName, wide: true },
     { header: "EXTERNAL-ID", cell: (entry) => entry.externalId, wide: true },
-    { header: "AGE", cell: (entry) => formatAge(now - (createdAt(entry.object) ?? now)), wide: true },
+    {
+      header: "AGE",
+      cell: (entry) => (entry.isVirtual ? "" : formatAge(now - (createdAt(entry.object) ?? now))),
+      wide: true,
+    },
   ];
 }
 

@@ -29,8 +29,9 @@ export async function printOutcome<Request>(
     await context.useCase(flags),
     { ...request, dryRun, wait, timeout } as Request,
     {
-      async onOutcome({ resource, result, origins = [], changes = [] }) {
+      async onOutcome({ resource, result, lines = [], origins = [], changes = [] }) {
         say(`${labelFor(resource)} ${result}${dryRunSuffix(dryRun)}`);
+        for (const line of lines) say(`  ${line}`);
         if (!dryRun) return;
         if (origins.length > 0) show(await renderTable(originColumns, origins, surface));
         if (changes.length > 0) show(await renderTable(changeColumns, changes, surface));

@@ -1,21 +1,25 @@
 import { defineOperator, type Operator } from "../operator.ts";
-import { noCatalog } from "../shared/drafting.ts";
+import { catalogFrom } from "../shared/catalog/source.ts";
+import { type DefinitionWithCatalog, withPlans } from "../shared/catalog/with-plans.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { auditAccess, mayOutliveDeletion, recheck } from "./access.ts";
 import { adoption } from "./adoption/index.ts";
+import { planNaming, provider } from "./catalog.ts";
 import { checkDeletion, deletedWith } from "./deletion.ts";
 import { diagnose } from "./diagnosis/index.ts";
 import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
 import { bindingKind, dependents, instanceKind } from "./kinds.ts";
 import { preventDeletion } from "./protection.ts";
-import { binding, provisioning, whereListed } from "./provisioning.ts";
+import { binding, provisioning } from "./provisioning.ts";
 import { retrying } from "./retrying.ts";
 import { rotatedOutCopies } from "./rotation.ts";
 import { facts, status } from "./status.ts";
 
-export const btp: Operator = defineOperator({
-  id: "btp",
+const id = "btp";
+
+const definition: DefinitionWithCatalog = {
+  id,
   title: "sap-btp-service-operator",
   kinds: [instanceKind, bindingKind],
 
@@ -37,7 +41,7 @@ export const btp: Operator = defineOperator({
   findService: async (orphan, session) => (await import("./orphans.ts")).findService(orphan, session),
   holding,
 
-  catalog: noCatalog("the BTP operator", whereListed),
+  catalog: catalogFrom(id, provider),
   provisioning,
   binding,
   retention: {
@@ -48,4 +52,6 @@ export const btp: Operator = defineOperator({
   },
   adoption,
   retrying,
-});
+};
+
+export const btp: Operator = defineOperator(withPlans(definition, planNaming));

@@ -22,8 +22,7 @@ import { bindingKind, instanceKind, instanceOf } from "./kinds.ts";
 import { noteFormerPlan, requestedPlanOf } from "./plan-in-force.ts";
 import { resend } from "./resend.ts";
 
-export const whereListed =
-  "`btp list services/offering` and `btp list services/plan` list the offerings and plans.";
+const whereListed = "`btp list services/offering` and `btp list services/plan` list the offerings and plans.";
 
 const externalName: OperatorFlag = {
   name: "external-name",

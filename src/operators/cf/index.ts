@@ -1,18 +1,22 @@
 import { svcat } from "../../base/advice.ts";
 import { defineOperator, type Operator } from "../operator.ts";
-import { noCatalog } from "../shared/drafting.ts";
+import { catalogFrom } from "../shared/catalog/source.ts";
+import { type DefinitionWithCatalog, withPlans } from "../shared/catalog/with-plans.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption/index.ts";
+import { planNaming, provider } from "./catalog.ts";
 import { checkDeletion, dependents, diagnose } from "./diagnosis.ts";
 import { holding } from "./holding.ts";
 import { cleanUp, details, identify, isBorrowed } from "./identity.ts";
 import { bindingKind, clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
-import { binding, provisioning, whereListed } from "./provisioning.ts";
+import { binding, provisioning } from "./provisioning.ts";
 import { retrying } from "./retrying.ts";
 import { facts, status } from "./status.ts";
 
-export const cloudFoundry: Operator = defineOperator({
-  id: "cf",
+const id = "cf";
+
+const definition: DefinitionWithCatalog = {
+  id,
   title: "cf-service-operator",
   kinds: [spaceKind, clusterSpaceKind, instanceKind, bindingKind],
 
@@ -30,7 +34,7 @@ export const cloudFoundry: Operator = defineOperator({
   isBorrowed,
   holding,
 
-  catalog: noCatalog("the Cloud Foundry operator", whereListed),
+  catalog: catalogFrom(id, provider),
   provisioning,
   binding,
   retention: {
@@ -43,4 +47,6 @@ export const cloudFoundry: Operator = defineOperator({
   },
   adoption,
   retrying,
-});
+};
+
+export const cloudFoundry: Operator = defineOperator(withPlans(definition, planNaming));

@@ -10,7 +10,7 @@ import { changeParameters, settleParameters } from "../shared/parameters/spec.ts
 import { bindingKind, bindingLabel, clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
 import { rotatingWith } from "./rotation.ts";
 
-export const whereListed = "`cf marketplace` lists the offerings and plans.";
+const whereListed = "`cf marketplace` lists the offerings and plans.";
 
 const places = [
   { flag: "space", field: "spaceName", kind: spaceKind },

@@ -1,4 +1,6 @@
 import type { Priced } from "../../catalog/costs.ts";
+import type { PlanEntry } from "../../catalog/entries.ts";
+import type { PlanQuery } from "../../catalog/selection.ts";
 import type { ObjectRef } from "../../k8s/objects.ts";
 import type { Subject } from "./kinds.ts";
 import type { CachedReader, ReadSession } from "./reader.ts";
@@ -9,6 +11,8 @@ export interface Describing {
   facts(resource: Subject): Facts;
   /** Further lines of `describe`, as label and value. */
   details?(resource: Subject, reader: CachedReader): Promise<[string, string][]>;
+  /** An instance's plan in today's catalog. Undefined when that cannot be read, which is no error. */
+  planOf?(instance: Subject, reader: CachedReader): Promise<PlanEntry | undefined>;
   /** Today's catalog entries for a listing, in as few requests as their number allows. */
   offerings?(
     refs: OfferingRef[],
@@ -43,6 +47,8 @@ export interface OfferingRef {
   plan?: ObjectRef;
   /** The plan that the broker last heard of. */
   planId?: string;
+  /** What the instance says, where classes and plans are found by that and not by reference. */
+  query?: PlanQuery;
   /** Set while an update has not succeeded, so that `plan` may not be in force. The names are the object's own. */
   unsettled?: { inForce?: string; requested?: string };
 }

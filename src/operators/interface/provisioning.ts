@@ -1,8 +1,10 @@
 import type { JsonObject } from "../../base/values.ts";
+import type { PlanEntry } from "../../catalog/entries.ts";
 import type { Difference } from "../../catalog/parameters/compare.ts";
 import type { ParameterInput } from "../../catalog/parameters/input.ts";
 import type { Origin } from "../../catalog/parameters/merge.ts";
 import type { SecretPaths } from "../../catalog/parameters/secrets.ts";
+import type { PlanQuery } from "../../catalog/selection.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "./kinds.ts";
 import type { CachedReader, Forbidden, ReadSession } from "./reader.ts";
@@ -38,6 +40,8 @@ export interface InstanceRequest {
   byKubeName?: boolean;
   parameters: ParameterInput;
   flags: OwnFlags;
+  /** Added by `withPlans`, where the catalog could be read. */
+  chosenPlan?: PlanEntry;
 }
 
 export interface UpdateRequest {
@@ -67,6 +71,10 @@ export interface Provisioning {
   flags: OperatorFlag[];
   /** Throws for a request that cannot be meant for this operator. */
   kindFor(request: InstanceRequest): ServiceKind;
+  /** In place of `kindFor`, where the catalog may have to say which kind it is. */
+  chooseKind?(request: InstanceRequest, session: ReadSession): Promise<ServiceKind>;
+  /** What the request asks of the catalog, where the operator's own flags add to that. */
+  queryOf?(request: InstanceRequest): PlanQuery;
   /** `existing` is the object of that name, if any: what was chosen for it then need not be chosen again. */
   draft(request: InstanceRequest, existing: KubeObject | undefined, session: ReadSession): Promise<Draft>;
   /** Patches only what the request names, and is done once the object says what was asked. */

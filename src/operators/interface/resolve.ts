@@ -1,9 +1,10 @@
 import type { Kind, KubeObject } from "../../k8s/objects.ts";
-import type { ReadSession } from "./reader.ts";
+import type { Subject } from "./kinds.ts";
+import type { Forbidden, ReadSession } from "./reader.ts";
 
-/** Completes portable manifests for one cluster. */
+/** Turns portable manifests, which are written as Service Catalog's, into this operator's for one cluster. */
 export interface Resolving {
-  /** The kinds that a resolver must be shown. */
+  /** The kinds that a resolver must be shown, beside the portable ones. */
   kinds: Kind[];
   /** `manifests` are all that is applied together: those of `kinds`, and the Secrets that they name. */
   createResolver(manifests: KubeObject[], validate: boolean, session: ReadSession): Resolver;
@@ -11,8 +12,12 @@ export interface Resolving {
 
 export interface Resolver {
   /** Instances come first, since a binding takes its defaults from its instance's plan. */
-  instance(manifest: KubeObject): Promise<KubeObject>;
-  binding(manifest: KubeObject): Promise<KubeObject>;
-  /** Whether applying the manifest creates the object. */
-  isNew(kind: Kind, manifest: KubeObject): Promise<boolean>;
+  instance(manifest: KubeObject): Promise<Subject>;
+  binding(manifest: KubeObject): Promise<Subject>;
+  /** The operator's object of this name, which applying the result would change. */
+  findLive(
+    role: "instance" | "binding",
+    namespace: string,
+    name: string,
+  ): Promise<Subject | undefined | Forbidden>;
 }

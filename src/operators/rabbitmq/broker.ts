@@ -22,6 +22,11 @@ export function brokerLabel({ kind, namespace = "", name }: ObjectRef): string {
   return `${kind.kind} ${namespace}/${name}`;
 }
 
+export function admits(broker: KubeObject, namespace: string): boolean {
+  const allowed = annotationOf(broker, allowedNamespaces)?.split(",") ?? [];
+  return namespace === namespaceOf(broker) || allowed.includes("*") || allowed.includes(namespace);
+}
+
 /** What keeps the operator from so much as calling the broker for this object. */
 export async function brokerTrouble(object: KubeObject, reader: CachedReader): Promise<Cause | undefined> {
   const ref = brokerOf(object);
@@ -38,7 +43,7 @@ export async function brokerTrouble(object: KubeObject, reader: CachedReader): P
 
   const namespace = namespaceOf(object) ?? "";
   const allowed = annotationOf(broker, allowedNamespaces)?.split(",") ?? [];
-  if (namespace !== ref.namespace && !allowed.includes("*") && !allowed.includes(namespace)) {
+  if (!admits(broker, namespace)) {
     const annotation = `${allowedNamespaces}=${[...allowed, namespace].join(",")}`;
     const target = [ref.kind.plural, ref.name, "-n", ref.namespace ?? ""];
     return {

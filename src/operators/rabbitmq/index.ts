@@ -1,8 +1,10 @@
 import { defineOperator, type Operator } from "../operator.ts";
-import { noCatalog } from "../shared/drafting.ts";
+import { catalogFrom } from "../shared/catalog/source.ts";
+import { type DefinitionWithCatalog, withPlans } from "../shared/catalog/with-plans.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
 import { audit } from "./audit.ts";
+import { planNaming, provider } from "./catalog.ts";
 import { containers, deletedWith, takesAlong } from "./contents.ts";
 import { checkDeletion, mayOutliveDeletion, mustSpare, parts, recheck, verifyDeletion } from "./deletion.ts";
 import { diagnose } from "./diagnosis.ts";
@@ -14,8 +16,10 @@ import { retention } from "./retention.ts";
 import { retrying } from "./retrying.ts";
 import { facts, status } from "./status.ts";
 
-export const rabbitmq: Operator = defineOperator({
-  id: "rabbitmq",
+const id = "rabbitmq";
+
+const definition: DefinitionWithCatalog = {
+  id,
   title: "messaging-topology-operator",
   kinds,
   reads: [clusterKind],
@@ -41,10 +45,7 @@ export const rabbitmq: Operator = defineOperator({
   findService: async (orphan, session) => (await import("./existence.ts")).findService(orphan, session),
   holding,
 
-  catalog: noCatalog(
-    "the RabbitMQ topology operator",
-    "Its classes are queue and vhost; a queue's plans are classic, quorum and stream.",
-  ),
+  catalog: catalogFrom(id, provider),
   provisioning,
   binding: {
     unsupported: "RabbitMQ has no credentials to bind: its Binding objects route messages",
@@ -55,4 +56,6 @@ export const rabbitmq: Operator = defineOperator({
   retention,
   adoption,
   retrying,
-});
+};
+
+export const rabbitmq: Operator = defineOperator(withPlans(definition, planNaming));

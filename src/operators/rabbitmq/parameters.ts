@@ -5,6 +5,8 @@ import type { ServiceKind } from "../interface/kinds.ts";
 import { queueKind } from "./kinds.ts";
 
 export const queueTypes = ["classic", "quorum", "stream"];
+/** A vhost has nothing to choose, but a class needs a plan. */
+export const vhostPlan = "standard";
 
 const text = { type: "string" };
 const flag = { type: "boolean" };

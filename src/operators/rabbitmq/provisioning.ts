@@ -15,7 +15,7 @@ import { noTouch, updating } from "../shared/drafting.ts";
 import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
 import { brokerTrouble } from "./broker.ts";
 import { clusterKind, queueKind, vhostKind } from "./kinds.ts";
-import { nestedArguments, queueTypes, rulesFor, settingsOf } from "./parameters.ts";
+import { nestedArguments, queueTypes, rulesFor, settingsOf, vhostPlan } from "./parameters.ts";
 
 /** The class may be left out where the rest can only mean a queue. */
 function kindFor({ class: name, plan = "", flags, namespace }: InstanceRequest): ServiceKind {
@@ -37,7 +37,7 @@ function refuseSecrets({ noun }: ServiceKind, { secrets }: ParameterInput): void
 function fieldsOf(kind: ServiceKind, { plan, flags, parameters }: InstanceRequest): JsonObject {
   refuseSecrets(kind, parameters);
   if (kind === vhostKind) {
-    if (plan === undefined && flags.vhost === undefined) return {};
+    if ((plan ?? vhostPlan) === vhostPlan && flags.vhost === undefined) return {};
     throw new UsageError("a vhost takes neither --plan nor --vhost", {
       advice: [{ say: "To choose the type of its queues, add -p defaultQueueType=quorum." }],
     });

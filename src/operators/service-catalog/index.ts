@@ -12,7 +12,7 @@ import { diagnoseInstance } from "./diagnosis/instance.ts";
 import { factsOf } from "./facts.ts";
 import { holding } from "./holding.ts";
 import { identify } from "./identity.ts";
-import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
+import { bindingKind, clusterScope, instanceKind, namespaceScope, operatorId } from "./kinds.ts";
 import { lookUpOfferings, prefetchOfferings } from "./offerings.ts";
 import { binding, provisioning } from "./provisioning/index.ts";
 import { createResolver, resolvedKinds } from "./provisioning/resolve.ts";
@@ -23,7 +23,7 @@ import { serviceState } from "./state.ts";
 import { statusOf } from "./status.ts";
 
 export const serviceCatalog: Operator = defineOperator({
-  id: "service-catalog",
+  id: operatorId,
   title: "Service Catalog",
   isDefault: true,
   kinds: [instanceKind, bindingKind, clusterScope.broker, namespaceScope.broker],

@@ -2,6 +2,8 @@ import type { Kind } from "../../k8s/objects.ts";
 import type { ServiceKind } from "../interface/kinds.ts";
 import { brokeredKinds } from "../shared/objects.ts";
 
+export const operatorId = "service-catalog";
+
 export const group = "servicecatalog.k8s.io";
 export const finalizer = "kubernetes-incubator/service-catalog";
 const finalizers = [finalizer];

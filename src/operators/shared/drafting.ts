@@ -11,10 +11,6 @@ import { done, type Procedure, patchStep } from "../interface/steps.ts";
 import type { Unsupported } from "../interface/unsupported.ts";
 import { settleParameters } from "./parameters/spec.ts";
 
-export function noCatalog(operator: string, whereItIs: string): Unsupported {
-  return { unsupported: `${operator} keeps no catalog in the cluster`, advice: [{ say: whereItIs }] };
-}
-
 /** With no catalog to choose from, both must be named. */
 export function offeringFields(
   { class: offering, plan = "" }: InstanceRequest,

@@ -9,8 +9,9 @@ import {
   settingsIn,
 } from "../../catalog/edits.ts";
 import { type Catalog, type Entry, keyOf, type PlanEntry, scopeOf, titleOf } from "../../catalog/entries.ts";
-import { conflictingDefaults, winningRank } from "../../catalog/marking-defaults.ts";
+import { conflictBetween, conflictingDefaults, winningRank } from "../../catalog/marking-defaults.ts";
 import { isEqual } from "../../catalog/parameters/compare.ts";
+import { describeConfigMap } from "../../catalog/stored-defaults.ts";
 import { runSteps } from "../../engine/run-steps.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
@@ -18,11 +19,13 @@ import type { SettingsChange } from "../../operators/interface/settings.ts";
 import { done, type Procedure, patchStep, type Step } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { UseCaseContext } from "../context.ts";
-import { checkEdits, warnOfUndecidedTypes } from "./check-edits.ts";
+import { checkEdits, checkTransforms, warnOfUndecidedTypes } from "./check-edits.ts";
 import { checkParameters } from "./check-parameters.ts";
 import { type ChangeOptions, confirmClusterWide } from "./cluster-wide.ts";
-import type { OperatorCatalog } from "./read.ts";
+import { operatorOf } from "./operator.ts";
+import type { EditableCatalog } from "./read-editable.ts";
 import { type Editor, resolveDefaultConflicts, unmark } from "./settle.ts";
+import { type StoredEdits, storeEdits } from "./store-edits.ts";
 
 export interface EditOutcome {
   entry: Entry;
@@ -44,17 +47,18 @@ export type EditListener = (outcome: EditOutcome) => void;
  */
 export async function applyEdits(
   context: UseCaseContext,
-  catalog: OperatorCatalog,
+  catalog: EditableCatalog,
   edits: Edit[],
   options: EditOptions,
   report: EditListener,
 ): Promise<void> {
-  const editor: Editor = { session: context, operator: catalog.operator, dryRun: options.dryRun };
+  const editor: Editor = { session: context, dryRun: options.dryRun };
   const after = catalogAfter(catalog, edits);
   const keys = new Set(edits.filter((edit) => edit.isDefault).map((edit) => keyOf(edit.entry)));
   const newDefaults = after.plans.filter((plan) => keys.has(keyOf(plan)));
   if (options.validate) await checkParameters(after, edits, context.reporter);
   checkEdits(catalog, after, newDefaults);
+  checkTransforms(context, edits);
   // Plans that the edits unmark are still marked while the new ones are, so they must be outranked too.
   const keepingMarks = edits.map((edit) => ({ ...edit, isDefault: undefined }));
   const marked = catalogAfter(catalog, keepingMarks).plans;
@@ -67,6 +71,7 @@ export async function applyEdits(
   };
 
   const ordered = edits.toSorted((a, b) => writeOrderOf(a) - writeOrderOf(b));
+  const onObjects = ordered.filter(({ entry }) => !entry.stored);
   const changed = edits
     .filter((edit) => outcomeOf(edit, after).result !== "unchanged")
     .map(({ entry }) => entry);
@@ -76,12 +81,17 @@ export async function applyEdits(
   );
   const more = others.length > 0 ? ` and ${count(others.length, "other catalog entry")}` : "";
   if (first !== undefined) await confirmClusterWide(context, first + more, options);
-  if (editor.dryRun === undefined && changed.length > 1) {
+  const inConfigMaps = storedEditsOf(catalog, edits, newDefaults, [...conflicts]);
+  if (
+    editor.dryRun === undefined &&
+    changed.filter(({ stored }) => !stored).length + inConfigMaps.length > 1
+  ) {
     // A missing right or a policy shows up here, while nothing is changed yet.
-    for (const edit of ordered) await write({ ...editor, dryRun: "server" }, edit, rankFor(edit));
+    for (const edit of onObjects) await write({ ...editor, dryRun: "server" }, edit, rankFor(edit));
+    for (const group of inConfigMaps) await storeEdits(context, group, "server");
   }
   const begun: string[] = [];
-  for (const edit of ordered) {
+  for (const edit of onObjects) {
     // A new default is reported only at the end, so Ctrl-C must name it until then.
     begun.push(titleOf(edit.entry));
     await changeOne(listOf(begun), () => write(editor, edit, rankFor(edit)));
@@ -90,10 +100,35 @@ export async function applyEdits(
     report(outcomeOf(edit, after));
   }
 
-  const unmarked = await changeOne(listOf(begun), () => unmarkConflicts(editor, newDefaults, [...conflicts]));
+  const unmarked: PlanEntry[] = [];
+  for (const group of inConfigMaps) {
+    const label = listOf([...begun, describeConfigMap(group.place)]);
+    unmarked.push(...(await changeOne(label, () => storeEdits(context, group, editor.dryRun))));
+    for (const edit of group.edits) if (!edit.isDefault) report(outcomeOf(edit, after));
+  }
+  const marks = [...conflicts].filter(({ stored }) => !stored);
+  unmarked.push(...(await changeOne(listOf(begun), () => unmarkConflicts(editor, newDefaults, marks))));
   for (const edit of ordered) if (edit.isDefault) report(outcomeOf(edit, after));
   for (const entry of unmarked) report(outcomeOf({ entry, settings: {}, isDefault: false }, after));
-  warnOfUndecidedTypes(catalog, after, conflicts, context.reporter);
+  const unmarking = [...conflicts].map((entry) => ({ entry, settings: {}, isDefault: false }));
+  for (const view of catalog.views) warnOfUndecidedTypes(view, [...edits, ...unmarking], context.reporter);
+}
+
+/** By the ConfigMap that they change, if only by unmarking a default. */
+function storedEditsOf(
+  { views }: EditableCatalog,
+  edits: Edit[],
+  newDefaults: PlanEntry[],
+  conflicts: PlanEntry[],
+): StoredEdits[] {
+  return views.flatMap((view) =>
+    view.places.flatMap((place) => {
+      const isHere = ({ stored, operator, namespace }: Entry): boolean =>
+        stored !== undefined && operator === view.operator && namespace === place;
+      const own = edits.filter(({ entry }) => isHere(entry));
+      return own.length > 0 || conflicts.some(isHere) ? [{ view, place, edits: own, newDefaults }] : [];
+    }),
+  );
 }
 
 /**
@@ -115,8 +150,9 @@ function outcomeOf({ entry, settings, isDefault, isNew }: Edit, { plans }: Catal
   return { entry, result: changes.length > 0 ? "configured" : "unchanged", changes };
 }
 
-async function write({ session, operator, dryRun }: Editor, edit: Edit, rank?: number): Promise<void> {
+async function write({ session, dryRun }: Editor, edit: Edit, rank?: number): Promise<void> {
   const { entry, isNew } = edit;
+  const operator = operatorOf(session, entry);
   const procedure: Procedure = (object) => {
     if (object === undefined) {
       return isNew
@@ -159,8 +195,9 @@ async function unmarkConflicts(
   newDefaults: PlanEntry[],
   conflicts: PlanEntry[],
 ): Promise<PlanEntry[]> {
-  if (editor.dryRun === undefined)
-    return newDefaults.length === 0 ? [] : resolveDefaultConflicts(editor, newDefaults);
-  for (const conflict of conflicts) await unmark(editor, conflict);
-  return conflicts;
+  const claimed = editor.dryRun === undefined ? newDefaults.filter(({ stored }) => !stored) : [];
+  // Ranks settle a race between marks on objects. A mark in a ConfigMap has none.
+  const others = conflicts.filter((conflict) => !claimed.some((plan) => conflictBetween(plan, conflict)));
+  for (const conflict of others) await unmark(editor, conflict);
+  return [...others, ...(claimed.length === 0 ? [] : await resolveDefaultConflicts(editor, claimed))];
 }

@@ -2,20 +2,31 @@ import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { numberAt } from "../../base/values.ts";
 import type { ScopeName } from "../../catalog/entries.ts";
-import { findResource, inScope, requireResource } from "../../engine/locate.ts";
+import {
+  findResource,
+  inScope,
+  NotFound,
+  requireInstalled,
+  requireResource,
+  whichOperator,
+} from "../../engine/locate.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
-import { unlessForbidden } from "../../k8s/errors.ts";
+import { isStatusError, NotInstalled, unlessForbidden } from "../../k8s/errors.ts";
 import { coreKinds, isTerminating, type KubeObject, refOf } from "../../k8s/objects.ts";
 import type { BrokerRequest } from "../../operators/interface/brokers.ts";
 import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
-import { supported } from "../../operators/interface/unsupported.ts";
+import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
+import type { KnownBroker } from "../../operators/shared/catalog/brokers.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 import { type Outcome, type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
 import { type ChangeOptions, confirmClusterWide } from "./cluster-wide.ts";
-import { withCatalogOperator } from "./operator.ts";
+import { brokerKindOf, brokerResource, knownBrokers, providerOf, unknownBroker } from "./known-brokers.ts";
+import { hasBrokerObjects, orNotFound } from "./list-brokers.ts";
+import { type Answer, askCatalogs } from "./operator.ts";
+import { publishCatalog } from "./publish.ts";
 
 export type RegisterRequest = Omit<BrokerRequest, "namespace"> & OutcomeOptions;
 
@@ -26,9 +37,17 @@ export async function register(
   listener: OutcomeListener,
 ): Promise<Resource> {
   const wanted = { ...request, namespace: context.cluster.namespace };
-  const [outcome] = await withCatalogOperator(context, (operator) =>
-    Promise.all([ensureRegistered(context, operator, wanted), warnOfMissingSecret(context, wanted)]),
-  );
+  const operator =
+    context.operators.find(({ brokers }) => !isUnsupported(brokers)) ?? (context.operators[0] as Operator);
+  const [outcome] = await Promise.all([
+    ensureRegistered(context, operator, wanted).catch(async (error: unknown) => {
+      // RBAC refuses even kinds that do not exist.
+      if (error instanceof NotInstalled || isStatusError(error, "forbidden"))
+        await requireInstalled(context, [operator]);
+      throw error;
+    }),
+    warnOfMissingSecret(context, wanted),
+  ]);
   if (outcome.result === "registered" && request.scope === "cluster")
     noteClusterBroker(context, request.name);
   return reportAndWait(context, outcome, request, listener);
@@ -90,13 +109,68 @@ export async function syncBroker(
   request: SyncRequest,
   listener: OutcomeListener,
 ): Promise<Resource> {
-  const broker = await withCatalogOperator(context, (operator) => findBroker(context, operator, request));
+  const { operator, answer: broker } = await chooseBroker(context, request);
+  if (!("kind" in broker)) return syncFromPlatform(context, operator, broker, request, listener);
   if (!broker.kind.namespaced) {
     await confirmClusterWide(context, `the catalog of broker ${request.name}`, request);
     noteClusterBroker(context, request.name);
   }
   const resource = { ...broker, object: await requestRelist(context, broker, request) };
   return reportAndWait(context, { resource, result: "sync requested" }, request, listener);
+}
+
+async function chooseBroker(
+  context: UseCaseContext,
+  request: SyncRequest,
+): Promise<Answer<Resource | KnownBroker>> {
+  const { name, scope } = request;
+  const { namespace } = context.cluster;
+  const known: KnownBroker[] = [];
+  const answers = await askCatalogs(context, async (operator) => {
+    if (hasBrokerObjects(operator)) return orNotFound(findBroker(context, operator, request));
+    const all = await knownBrokers(context, operator, namespace, [name]);
+    known.push(...all);
+    const named = all.filter((broker) => broker.name === name && inScope(scope)(brokerKindOf(broker)));
+    if (named.length > 1) noteNamesake(context, name);
+    return named.find((broker) => broker.namespace !== undefined) ?? named[0];
+  });
+  const found = answers.flatMap(({ operator, answer }) =>
+    answer && !(answer instanceof NotFound) ? [{ operator, answer }] : [],
+  );
+  if (found.length > 1)
+    throw whichOperator(
+      `"${name}" is the name of a broker under`,
+      found.map(({ operator }) => operator),
+    );
+  if (found[0]) return found[0];
+  throw answers.find(({ answer }) => answer)?.answer ?? unknownBroker(name, known, namespace);
+}
+
+async function syncFromPlatform(
+  context: UseCaseContext,
+  operator: Operator,
+  broker: KnownBroker,
+  request: SyncRequest,
+  listener: OutcomeListener,
+): Promise<Resource> {
+  let outcome: Outcome;
+  if (providerOf(operator)?.isBuiltIn) {
+    context.reporter.notice(`The catalog of ${operator.title} is built in, so there is nothing to publish.`);
+    outcome = {
+      resource: brokerResource(operator, broker, { url: undefined, syncedAt: undefined }),
+      result: "unchanged",
+    };
+  } else {
+    if (broker.namespace === undefined)
+      await confirmClusterWide(context, `the catalog of broker ${broker.name}`, request);
+    outcome = await publishCatalog(context, operator, broker, request.dryRun);
+  }
+  await listener.onOutcome(outcome);
+  return outcome.resource;
+}
+
+function noteNamesake({ reporter }: Session, name: string): void {
+  reporter.notice(`A cluster broker is named ${name} too; --scope cluster syncs that one.`);
 }
 
 /** As in Go svcat, a name that both scopes have means the namespace's own broker. */
@@ -110,8 +184,7 @@ async function findBroker(
   const findIn = (one: ScopeName): Promise<Resource | undefined> =>
     unlessForbidden(findResource(session, [operator], { ...target, accepts: inScope(one) }), undefined);
   const own = scope === "all" ? await findIn("namespace") : undefined;
-  if (own && (await findIn("cluster")))
-    session.reporter.notice(`A cluster broker is named ${name} too; --scope cluster syncs that one.`);
+  if (own && (await findIn("cluster"))) noteNamesake(session, name);
   return own ?? requireResource(session, [operator], { ...target, accepts: inScope(scope) });
 }
 

@@ -3,9 +3,16 @@ import { Failure } from "../../base/errors.ts";
 import type { Reporter } from "../../base/reporter.ts";
 import { whyNoPlan } from "../../catalog/choice.ts";
 import { aliasClashes, summarizeTypes } from "../../catalog/conflicts.ts";
+import { withEdits } from "../../catalog/editable.ts";
+import { catalogAfter, type Edit } from "../../catalog/edits.ts";
 import { type Catalog, keyOf, type PlanEntry, pathOf, scopeOf, titleOf } from "../../catalog/entries.ts";
 import { conflictBetween, conflictingDefaults } from "../../catalog/marking-defaults.ts";
 import { withdrawn } from "../../catalog/selection.ts";
+import { withStoredDefaults } from "../../catalog/stored-defaults.ts";
+import { isUnsupported } from "../../operators/interface/unsupported.ts";
+import type { UseCaseContext } from "../context.ts";
+import { operatorOf } from "./operator.ts";
+import type { View } from "./read-editable.ts";
 
 /** Throws if the edits, taken together, would leave the catalog contradicting itself. */
 export function checkEdits(before: Catalog, after: Catalog, newDefaults: PlanEntry[]): void {
@@ -35,16 +42,39 @@ export function checkEdits(before: Catalog, after: Catalog, newDefaults: PlanEnt
   }
 }
 
+export function checkTransforms(context: UseCaseContext, edits: Edit[]): void {
+  for (const { entry, settings } of edits) {
+    const { binding, title } = operatorOf(context, entry);
+    if (settings.secretTransforms === undefined || (!isUnsupported(binding) && binding.transformsSecrets))
+      continue;
+    throw new Failure(`${titleOf(entry)} cannot have secret transforms: ${title} applies none`, {
+      advice: [{ say: "Leave them out." }],
+    });
+  }
+}
+
+/** The catalog as its namespace sees it once the edits are made. */
+function viewAfter({ operator, catalog, places }: View, edits: Edit[]): Catalog {
+  const own = edits.filter(({ entry }) => entry.operator === operator);
+  const stored = (catalog.stored ?? []).map((each) => ({
+    ...each,
+    classes: withEdits(
+      each.classes,
+      own.filter(({ entry }) => entry.stored && entry.namespace === each.namespace),
+    ),
+  }));
+  const onObjects = own.filter(({ entry }) => !entry.stored && places.includes(entry.namespace));
+  const namespace = stored.find((each) => each.namespace !== undefined)?.namespace;
+  return withStoredDefaults(catalogAfter(catalog.bare ?? catalog, onObjects), stored, {
+    namespace,
+    hasEveryClass: false,
+  });
+}
+
 /** A new type or a copy can leave `provision --type` undecided where it worked, which is easy to miss. */
-export function warnOfUndecidedTypes(
-  before: Catalog,
-  after: Catalog,
-  unmarked: Set<PlanEntry>,
-  reporter: Reporter,
-): void {
-  const plans = after.plans.map((plan) => (unmarked.has(plan) ? { ...plan, isDefault: false } : plan));
-  const earlier = new Map(summarizeTypes(before.plans).map(({ type, choice }) => [type, choice]));
-  for (const { type, choice } of summarizeTypes(plans)) {
+export function warnOfUndecidedTypes(view: View, edits: Edit[], reporter: Reporter): void {
+  const earlier = new Map(summarizeTypes(view.catalog.plans).map(({ type, choice }) => [type, choice]));
+  for (const { type, choice } of summarizeTypes(viewAfter(view, edits).plans)) {
     if (choice.outcome === "chosen" || earlier.get(type)?.outcome !== "chosen") continue;
     reporter.warn(`this leaves type ${type} with ${whyNoPlan(choice)}, so --type ${type} alone picks none`, [
       { say: "See its plans:", run: svcat("get", "plans", "--type", type) },

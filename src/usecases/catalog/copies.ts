@@ -16,10 +16,13 @@ import {
 import { UnknownName } from "../../catalog/lookup.ts";
 import { withdrawn } from "../../catalog/selection.ts";
 import { refOf } from "../../k8s/objects.ts";
+import type { SettingsStore } from "../../operators/interface/settings.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { UseCaseContext } from "../context.ts";
 import { applyEdits, type EditListener, type EditOptions } from "./apply-edits.ts";
-import { type CatalogFilter, namedClass, namedPlan, type OperatorCatalog, readWhole } from "./read.ts";
+import { operatorOf } from "./operator.ts";
+import { type CatalogFilter, namedClass, namedPlan } from "./read.ts";
+import { readEditable } from "./read-editable.ts";
 import { chosenPlanOf } from "./set.ts";
 
 export interface CopyRequest extends CatalogFilter, EditOptions {
@@ -38,17 +41,22 @@ export async function createCopy(
   report: EditListener,
 ): Promise<Entry> {
   const { name, from, change, isDefault } = request;
-  const catalog = await readWhole(context, {}, { needs: "plans" });
+  const editable = await readEditable(context, {}, { needs: "plans" });
+  const isOwn = ({ stored }: Entry): boolean => !stored?.isBorrowed;
+  const catalog = {
+    ...editable,
+    classes: editable.classes.filter(isOwn),
+    plans: editable.plans.filter(isOwn),
+  };
+  const storeOf = (entry: Entry): SettingsStore => supported(operatorOf(context, entry).settings);
   let edits: [Edit, ...Edit[]];
   if (request.noun === "class") {
-    edits = await copyClass(
-      catalog,
-      findOriginal(request, (filter) => namedClass(catalog, from, filter)),
-      request,
-    );
+    const original = findOriginal(request, storeOf, (filter) => namedClass(catalog, from, filter));
+    edits = await copyClass(storeOf(original), catalog, original, request);
   } else {
-    const original = findOriginal(request, (filter) => namedPlan(catalog, from, filter));
-    edits = [{ ...(await copyPlan(catalog, original, name, change)), isDefault }];
+    const original = findOriginal(request, storeOf, (filter) => namedPlan(catalog, from, filter));
+    const store = storeOf(original);
+    edits = [{ ...(await copyPlan(store, catalog, original, name, change)), isDefault }];
     if (original.withdrawn) {
       context.reporter.warn(
         `${titleOf(original)} was withdrawn, so its broker may refuse new instances of the copy`,
@@ -62,13 +70,18 @@ export async function createCopy(
 }
 
 /** Looks in the chosen scope, then in the other, so that the error can say why a copy is refused. */
-function findOriginal<T extends Entry>(filter: CatalogFilter, find: (filter: CatalogFilter) => T): T {
+function findOriginal<T extends Entry>(
+  filter: CatalogFilter,
+  storeOf: (entry: Entry) => SettingsStore,
+  find: (filter: CatalogFilter) => T,
+): T {
   try {
     return find(filter);
   } catch (error) {
     if (!(error instanceof UnknownName)) throw error;
   }
   const original = find({ ...filter, scope: "all" });
+  storeOf(original);
   if (scopeOf(original) === "namespace") return original;
   throw new Failure(
     `${titleOf(original)} is cluster-wide, and the controller deletes a copy in a namespace`,
@@ -86,37 +99,34 @@ function inherited({ settings }: Entry): Settings {
 
 /** The edits that copy a class with its active plans, the class first. */
 async function copyClass(
-  catalog: OperatorCatalog,
+  store: SettingsStore,
+  catalog: Catalog,
   original: ClassEntry,
   { name, change, isDefault }: CopyRequest,
 ): Promise<[Edit, ...Edit[]]> {
   if (original.withdrawn) throw withdrawn(original);
-  const copy = supported(catalog.operator.settings).copyClass(original, name, {
+  const copy = store.copyClass(original, name, {
     ...inherited(original),
     ...change,
   });
   const edit = creating(copy, catalog.classes, change, catalog);
   const plans = plansOf(catalog.plans, original).filter(isActive);
   if (plans.length === 0) throw new Failure(`${titleOf(original)} has no active plan that you may read`);
-  const copies = await Promise.all(plans.map((plan) => copyPlan(catalog, plan, plan.name, {}, copy)));
+  const copies = await Promise.all(plans.map((plan) => copyPlan(store, catalog, plan, plan.name, {}, copy)));
   const chosen = isDefault ? chosenPlanOf(original, plans, name) : undefined;
   return [edit, ...copies.map((plan) => (plan.entry.name === chosen?.name ? { ...plan, isDefault } : plan))];
 }
 
 async function copyPlan(
-  catalog: OperatorCatalog,
+  store: SettingsStore,
+  catalog: Catalog,
   original: PlanEntry,
   name: string,
   change: Settings,
   into: ClassEntry = original.class,
 ): Promise<Edit> {
   if (into.withdrawn) throw withdrawn(into);
-  const copy = await supported(catalog.operator.settings).copyPlan(
-    original,
-    name,
-    { ...inherited(original), ...change },
-    into,
-  );
+  const copy = await store.copyPlan(original, name, { ...inherited(original), ...change }, into);
   return creating(copy, plansOf(catalog.plans, into), change, catalog);
 }
 

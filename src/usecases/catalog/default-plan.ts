@@ -19,7 +19,8 @@ import { declaredType, normalType } from "../../catalog/service-types.ts";
 import type { Session } from "../../engine/session.ts";
 import type { UseCaseContext } from "../context.ts";
 import { applyEdits, type EditOptions } from "./apply-edits.ts";
-import { type CatalogFilter, namedClass, namedPlan, readWhole } from "./read.ts";
+import { type CatalogFilter, namedClass, namedPlan } from "./read.ts";
+import { readEditable } from "./read-editable.ts";
 
 export interface DefaultPlanListener {
   onMarked(plan: PlanEntry, type: string | undefined, wasAlready: boolean): void;
@@ -31,7 +32,7 @@ export async function setDefaultPlan(
   request: CatalogFilter & EditOptions & { name: string; type?: string },
   listener: DefaultPlanListener,
 ): Promise<void> {
-  const catalog = await readWhole(context, request, { needs: "plans", brief: true });
+  const catalog = await readEditable(context, request, { needs: "plans", brief: true });
   const plan = namedPlan(catalog, request.name, request);
   const declared = declaredType(plan);
   const type = request.type === undefined ? declared : normalType(request.type);
@@ -53,7 +54,7 @@ export async function unsetDefaultPlan(
   onUnmarked: DefaultPlanListener["onUnmarked"],
 ): Promise<void> {
   const { name } = request;
-  const catalog = await readWhole(context, request, { needs: "plans", brief: true });
+  const catalog = await readEditable(context, request, { needs: "plans", brief: true });
   const plans = request.isType
     ? plansDeclaring(context, within(catalog, request), name)
     : plansNamed(catalog, name, request);

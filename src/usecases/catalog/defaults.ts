@@ -1,68 +1,163 @@
 import { Failure } from "../../base/errors.ts";
+import { inParallel } from "../../base/in-parallel.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { shortList } from "../../base/words.ts";
+import { hasSettings, originalOf, writeDefaults } from "../../catalog/defaults-file.ts";
+import { findPlainest } from "../../catalog/editable.ts";
+import { type Edit, noSettings } from "../../catalog/edits.ts";
 import {
+  type Catalog,
   type ClassDefaults,
-  hasSettings,
-  originalOf,
-  type PlanDefaults,
-  writeDefaults,
-} from "../../catalog/defaults-file.ts";
-import type { Edit } from "../../catalog/edits.ts";
-import {
   type ClassEntry,
   type Entry,
   keyOf,
+  mergeCatalogs,
+  type PlanDefaults,
   type PlanEntry,
   plansOf,
   titleOf,
 } from "../../catalog/entries.ts";
-import { findClasses, findPlans, lookUp, onlyOne } from "../../catalog/lookup.ts";
+import { distinction, findClasses, findPlans, lookUp, onlyOne } from "../../catalog/lookup.ts";
 import { requireBroker, withdrawn, within } from "../../catalog/selection.ts";
+import { describeConfigMap, requireIntactDefaults } from "../../catalog/stored-defaults.ts";
+import { requireInstalled } from "../../engine/locate.ts";
 import { checkObjectName } from "../../k8s/names.ts";
+import type { SettingsStore } from "../../operators/interface/settings.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
+import type { Operator } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { applyEdits, type EditListener, type EditOptions } from "./apply-edits.ts";
-import { withCatalogOperator } from "./operator.ts";
-import { type CatalogFilter, type OperatorCatalog, readNamespaces, readWhole } from "./read.ts";
+import { askCatalogs, operatorOf } from "./operator.ts";
+import { type CatalogFilter, reportUnread } from "./read.ts";
+import {
+  type EditableCatalog,
+  type Place,
+  readView,
+  readViews,
+  toEditable,
+  type View,
+} from "./read-editable.ts";
 
 /** Every setting of the chosen part, as the file that `setDefaults` takes. */
 export async function getDefaults(context: UseCaseContext, filter: CatalogFilter): Promise<JsonObject> {
   const { reporter } = context;
   // Not from the cache: this file will be applied.
-  const catalog = await readWhole(context, filter, { needs: "classes", brief: true });
-  requireBroker(catalog, filter);
+  const views = await readViews(context, filter, true);
+  const whole = mergeCatalogs(views.map(({ catalog }) => catalog));
+  requireIntactDefaults(whole);
+  // Stored settings go by name, so they are printed whether or not their broker can be read.
+  reportUnread(context, { ...whole, brokers: [] }, filter, "classes");
+  for (const { namespace, isForbidden } of whole.stored ?? []) {
+    if (isForbidden && views.some(({ places }) => places.includes(namespace)))
+      reporter.warn(`you may not read ${describeConfigMap(namespace)}, so it is left out`);
+  }
+  requireBroker(whole, filter);
+  const catalog = toEditable(views, true);
   const part = within(catalog, filter);
   for (const entry of [...part.classes, ...part.plans]) {
     if (entry.withdrawn && hasSettings(entry))
       reporter.warn(`${titleOf(entry)} was withdrawn, so its settings are left out`);
     for (const { problem } of entry.damage) reporter.warn(`${titleOf(entry)}: ${problem}, so it is left out`);
   }
-  return writeDefaults(part, catalog.classes);
+  return writeDefaults(part, catalog.classes, views.length > 1);
+}
+
+export interface SetDefaultsRequest extends EditOptions {
+  file: ClassDefaults[];
+  /** Clears the settings that the file leaves out, wherever it or `scope` reaches. */
+  prune: boolean;
 }
 
 export async function setDefaults(
   context: UseCaseContext,
-  request: EditOptions & { file: ClassDefaults[] },
+  request: SetDefaultsRequest,
   report: EditListener,
 ): Promise<void> {
-  const { file } = request;
-  const namespaces = file.map(({ namespace }) => namespace);
-  const catalog = await withCatalogOperator(context, (operator) =>
-    readNamespaces(context, operator, namespaces),
+  const { scope, prune } = request;
+  const { namespace } = context.cluster;
+  const file = request.file.map((item) =>
+    scope === "namespace" ? { ...item, namespace: item.namespace ?? namespace } : item,
   );
-  if (file.length === 0) context.reporter.notice("The file lists no classes, so there is nothing to set.");
-  const [gap] = catalog.gaps;
-  if (gap !== undefined) {
-    throw new Failure(`you may not list the ${gap.of} of the ${gap.scope} that the file is about`, {
-      advice: [{ say: "Ask for the right to list and patch classes and plans there." }],
-    });
+  const inScope = { all: [undefined, namespace], cluster: [undefined], namespace: [namespace] };
+  const allowed: Place[] | undefined = scope && inScope[scope];
+  const outside = file.find((item) => allowed?.includes(item.namespace) === false);
+  if (outside) {
+    throw new Failure(
+      `class ${outside.name} of the file is in namespace ${outside.namespace}, which --scope ${scope} does not reach`,
+      {
+        advice: [{ say: "Leave out --scope, or take that class out of the file." }],
+      },
+    );
   }
-  await applyEdits(context, catalog, await editsFor(catalog, file), request, report);
+  if (file.length === 0 && !(prune && scope)) {
+    const advice = prune
+      ? [{ say: "To clear every setting, add --scope cluster or --scope namespace." }]
+      : [];
+    context.reporter.notice("The file lists no classes, so there is nothing to set.", advice);
+  }
+
+  const catalog = await readPlaces(context, file, [
+    ...new Set(allowed ?? file.map((item) => item.namespace)),
+  ]);
+  const edits = await editsFor(context, catalog, file);
+  await applyEdits(context, catalog, prune ? [...edits, ...pruning(catalog, edits)] : edits, request, report);
+}
+
+/** An item that names its operator reaches that one, though another is meant by default. */
+async function readPlaces(
+  context: UseCaseContext,
+  file: ClassDefaults[],
+  places: Place[],
+): Promise<EditableCatalog> {
+  const brokers = file.flatMap(({ broker }) => broker ?? []);
+  const readAll = (operator: Operator): Promise<View[]> =>
+    inParallel(places, (place) =>
+      readView(context, operator, {
+        namespace: place ?? context.cluster.namespace,
+        scope: place === undefined ? "cluster" : "namespace",
+        brokers,
+      }),
+    );
+  const named = context.operators.filter(({ id }) => file.some(({ operator }) => operator === id));
+  const namesAll = named.length > 0 && file.every(({ operator }) => operator !== undefined);
+  const meant = namesAll ? [] : await askCatalogs(context, readAll);
+  const others = named.filter(({ id }) => !meant.some(({ operator }) => operator.id === id));
+  for (const operator of others) await requireInstalled(context, [operator]);
+  const views = [...meant.map(({ answer }) => answer), ...(await inParallel(others, readAll))].flat();
+
+  for (const {
+    catalog,
+    places: [place],
+  } of views) {
+    const gap = catalog.gaps.find(({ scope }) => (scope === "cluster") === (place === undefined));
+    if (gap !== undefined) {
+      throw new Failure(`you may not list the ${gap.of} of the ${gap.scope} that the file is about`, {
+        advice: [{ say: "Ask for the right to list and patch classes and plans there." }],
+      });
+    }
+    requireIntactDefaults({
+      ...catalog,
+      stored: catalog.stored?.filter(({ namespace }) => namespace === place),
+    });
+    for (const { error } of catalog.brokers ?? [])
+      if (error) context.reporter.warn(error.message, error.advice);
+  }
+  return { ...toEditable(views), gaps: [] };
+}
+
+/** A copy stays, since instances may be on it. */
+function pruning({ classes, plans }: Catalog, edits: Edit[]): Edit[] {
+  const listed = new Set(edits.map(({ entry }) => `${entry.noun} ${keyOf(entry)}`));
+  return [...classes, ...plans]
+    .filter(
+      (entry) =>
+        (hasSettings(entry) || entry.damage.length > 0) && !listed.has(`${entry.noun} ${keyOf(entry)}`),
+    )
+    .map((entry) => ({ entry, settings: noSettings, isDefault: entry.noun === "plan" ? false : undefined }));
 }
 
 /** The edits that make each listed entry exactly as the file has it. Every name that fails is reported at once. */
-async function editsFor(catalog: OperatorCatalog, file: ClassDefaults[]): Promise<Edit[]> {
+async function editsFor(context: UseCaseContext, catalog: Catalog, file: ClassDefaults[]): Promise<Edit[]> {
   const edits = new Map<string, Edit>();
   const failures: Failure[] = [];
   const attempt = async <T extends Edit>(make: () => T | Promise<T>): Promise<T | undefined> => {
@@ -79,9 +174,9 @@ async function editsFor(catalog: OperatorCatalog, file: ClassDefaults[]): Promis
     }
   };
   for (const wanted of file) {
-    const owner = (await attempt(() => classEdit(catalog, wanted)))?.entry;
+    const owner = (await attempt(() => classEdit(context, catalog, wanted)))?.entry;
     if (owner === undefined) continue;
-    for (const plan of wanted.plans) await attempt(() => planEdit(catalog, owner, plan));
+    for (const plan of wanted.plans) await attempt(() => planEdit(context, catalog, owner, plan));
   }
   if (failures.length === 0) return [...edits.values()];
   const lines = failures.map(({ message, advice }) => {
@@ -94,17 +189,26 @@ async function editsFor(catalog: OperatorCatalog, file: ClassDefaults[]): Promis
   });
 }
 
-function classEdit(catalog: OperatorCatalog, wanted: ClassDefaults): Edit & { entry: ClassEntry } {
-  const { name, copyOf, settings, broker, namespace } = wanted;
+function classEdit(
+  context: UseCaseContext,
+  catalog: Catalog,
+  wanted: ClassDefaults,
+): Edit & { entry: ClassEntry } {
+  const { name, copyOf, settings, broker, namespace, operator } = wanted;
   const classes = catalog.classes.filter(
-    (entry) => entry.namespace === namespace && (broker === undefined || entry.broker === broker),
+    (entry) =>
+      entry.namespace === namespace &&
+      (broker === undefined || entry.broker === broker) &&
+      (operator === undefined || entry.operator === operator),
   );
   const find = (text: string): ClassEntry => {
-    const found = findClasses(classes, text);
+    const found = findPlainest({ ...catalog, classes, plans: [] }, true, (part) =>
+      findClasses(part.classes, text),
+    );
     if (found.length === 1) return onlyOne(found, text);
-    const brokers = found.map((entry) => entry.broker).join(", ");
+    const field = distinction(found) === "--operator" ? "operator" : "broker";
     throw new Failure(`${found.length} classes answer to ${JSON.stringify(text)}`, {
-      advice: [{ say: `Add "broker:" with one of ${brokers}.` }],
+      advice: [{ say: `Add "${field}:" with one of ${found.map((entry) => entry[field]).join(", ")}.` }],
     });
   };
   if (copyOf === undefined) return { entry: find(name), settings };
@@ -113,13 +217,18 @@ function classEdit(catalog: OperatorCatalog, wanted: ClassDefaults): Edit & { en
   if (original.withdrawn) throw withdrawn(original);
   checkObjectName(name, "class");
   return {
-    entry: supported(catalog.operator.settings).copyClass(original, name, settings),
+    entry: storeFor(context, original).copyClass(original, name, settings),
     settings,
     isNew: true,
   };
 }
 
-async function planEdit(catalog: OperatorCatalog, owner: ClassEntry, wanted: PlanDefaults): Promise<Edit> {
+async function planEdit(
+  context: UseCaseContext,
+  catalog: Catalog,
+  owner: ClassEntry,
+  wanted: PlanDefaults,
+): Promise<Edit> {
   const { name, copyOf, settings, isDefault } = wanted;
   const find = (within: ClassEntry, plan: string): PlanEntry =>
     onlyOne(findPlans({ classes: [within], plans: catalog.plans }, { class: within.kubeName, plan }), plan);
@@ -128,11 +237,17 @@ async function planEdit(catalog: OperatorCatalog, owner: ClassEntry, wanted: Pla
   if (lookUp(plansOf(catalog.plans, owner), name).length > 0) {
     return { entry: requireCopy(find(owner, name), original), settings, isDefault };
   }
-  const entry = await supported(catalog.operator.settings).copyPlan(original, name, settings, owner);
+  const entry = await storeFor(context, original).copyPlan(original, name, settings, owner);
   return { entry, settings, isDefault, isNew: true };
 }
 
 function requireCopy<T extends Entry>(existing: T, original: T): T {
   if (existing.userDefined && existing.externalId === original.externalId) return existing;
   throw new Failure(`${titleOf(existing)} exists, and is not a copy of ${titleOf(original)}`);
+}
+
+function storeFor(context: UseCaseContext, original: Entry): SettingsStore {
+  const store = supported(operatorOf(context, original).settings);
+  if (!original.stored) return store;
+  throw new Failure(`${titleOf(original)} is cluster-wide, and cannot be copied into a namespace`);
 }

@@ -5,6 +5,7 @@ import type { Session } from "../../engine/session.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
+import { operatorOf } from "./operator.ts";
 import { type CatalogFilter, namedClass, planName, readPart } from "./read.ts";
 
 /** `plans` is undefined when the user may not read them. */
@@ -44,7 +45,9 @@ export async function describePlan(
   if (prefersLocal)
     context.reporter.notice("This is the namespace's plan. For the cluster's, add --scope cluster.");
   const plan = onlyOne(prefersLocal ? local : found, request.name);
-  const instances = request.withInstances ? await instancesOf(context, catalog.operator, plan) : undefined;
+  const instances = request.withInstances
+    ? await instancesOf(context, operatorOf(context, plan), plan)
+    : undefined;
   return { plan, catalog, instances };
 }
 
@@ -55,7 +58,8 @@ async function instancesOf(
   plan: PlanEntry,
 ): Promise<PlanInstances | undefined> {
   for (const namespace of [undefined, session.cluster.namespace]) {
-    const found = await supported(operator.catalog).instancesOf(session, plan, namespace);
+    const found = await supported(operator.catalog).instancesOf?.(session, plan, namespace);
+    if (found === undefined) return undefined;
     if (found !== "forbidden") return { resources: found.map((each) => ({ ...each, operator })), namespace };
   }
   session.reporter.warn("you may not list instances, so they are left out");

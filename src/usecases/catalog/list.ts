@@ -7,6 +7,7 @@ import {
   type ClassEntry,
   type Entry,
   isActive,
+  isMarkedDefault,
   keyOf,
   type PlanEntry,
   plansOf,
@@ -73,7 +74,8 @@ export async function listPlans(context: UseCaseContext, request: ListRequest): 
     selector: { plans: request.selector },
   });
   const plans = catalog.plans.filter(
-    (plan) => (type === undefined || isListedUnder(plan, type)) && (!request.default || plan.isDefault),
+    (plan) =>
+      (type === undefined || isListedUnder(plan, type)) && (!request.default || isMarkedDefault(plan)),
   );
   if (name !== undefined) return [namedPlan({ ...catalog, plans }, name, request)];
   const shown = plans.filter((plan) => request.showInactive || isActive(plan));

@@ -1,13 +1,21 @@
 import { listOf } from "../../base/words.ts";
-import type { Catalog, ClassEntry, Gap, PlanEntry, ScopeName } from "../../catalog/entries.ts";
+import { findPlainest } from "../../catalog/editable.ts";
+import {
+  type Catalog,
+  type ClassEntry,
+  type Gap,
+  mergeCatalogs,
+  type PlanEntry,
+  type ScopeName,
+} from "../../catalog/entries.ts";
 import { findClasses, findPlans, onlyOne, type PlanName, UnknownName } from "../../catalog/lookup.ts";
 import { CatalogForbidden, requireBroker, within } from "../../catalog/selection.ts";
 import type { Session } from "../../engine/session.ts";
 import type { CatalogQuery } from "../../operators/interface/catalog.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
-import type { Operator } from "../../operators/operator.ts";
+import { warnOfOldSnapshots } from "../../operators/shared/catalog/notices.ts";
 import type { UseCaseContext } from "../context.ts";
-import { withCatalogOperator } from "./operator.ts";
+import { askCatalogs } from "./operator.ts";
 
 /** Chooses a part of the catalog, and says how names in it are read. */
 export interface CatalogFilter {
@@ -16,10 +24,6 @@ export interface CatalogFilter {
   broker?: string;
   class?: string;
   kubeName?: boolean;
-}
-
-export interface OperatorCatalog extends Catalog {
-  operator: Operator;
 }
 
 export interface ReadOptions extends Omit<CatalogQuery, "namespace"> {
@@ -33,15 +37,22 @@ export interface ReadOptions extends Omit<CatalogQuery, "namespace"> {
 export async function readPart(
   context: UseCaseContext,
   filter: CatalogFilter,
-  options: ReadOptions,
-): Promise<OperatorCatalog> {
-  const catalog = await read(context, filter, { ...options, scope: filter.scope });
+  { needs, isListing, ...options }: ReadOptions,
+): Promise<Catalog> {
+  const query = { ...options, ...queryFor(context, filter), scope: filter.scope, onlyNamedBrokers: true };
+  const answers = await askCatalogs(context, ({ catalog }) => supported(catalog).read(context, query));
+  const catalog = mergeCatalogs(answers.map(({ answer }) => answer));
+  reportUnread(context, catalog, filter, needs);
   const check = (): void => requireBroker(catalog, filter);
   if (options.selector?.classes === undefined) {
-    if (options.isListing) warnIfUnknown(context, check);
+    if (isListing) warnIfUnknown(context, check);
     else check();
   }
-  return { ...catalog, ...within(catalog, filter) };
+  return within(catalog, filter);
+}
+
+export function queryFor({ cluster }: Session, { allNamespaces, broker }: CatalogFilter): CatalogQuery {
+  return { namespace: allNamespaces ? undefined : cluster.namespace, brokers: broker ? [broker] : [] };
 }
 
 /** Undefined, with a warning, when the search finds nothing of that name. */
@@ -55,57 +66,29 @@ export function warnIfUnknown<T>({ reporter }: Session, search: () => T): T | un
   }
 }
 
-/** More than the chosen part: a change must reckon with other brokers, and a namespace with the cluster. */
-export function readWhole(
-  context: UseCaseContext,
-  filter: CatalogFilter,
-  options: ReadOptions,
-): Promise<OperatorCatalog> {
-  return read(context, filter, { ...options, scope: filter.scope === "cluster" ? "cluster" : "all" });
-}
-
-function read(
-  context: UseCaseContext,
-  { allNamespaces, scope = "all" }: CatalogFilter,
-  { needs, ...query }: ReadOptions,
-): Promise<OperatorCatalog> {
-  return withCatalogOperator(context, async (operator) => {
-    const namespace = allNamespaces ? undefined : context.cluster.namespace;
-    const catalog = await supported(operator.catalog).read(context, { ...query, namespace });
-    const gaps = catalog.gaps.filter((gap) => scope === "all" || gap.scope === scope);
-    // An empty answer means nothing when the likeliest place is forbidden.
-    const likeliest = scope === "namespace" ? "namespace" : "cluster";
-    if (catalog[needs].length === 0 && gaps.some((gap) => gap.of === needs && gap.scope === likeliest)) {
-      throw new CatalogForbidden(likeliest, [
-        {
-          say: "Ask for the right to list them. You can still provision with exact --class and --plan names.",
-        },
-      ]);
-    }
-    warnOfGaps(context, gaps, namespace);
-    return { ...catalog, operator };
-  });
-}
-
-/** The catalogs of exactly these namespaces, where undefined stands for the cluster's. */
-export async function readNamespaces(
+/** Warns of what could not be read, and throws if that leaves none of what the command needs. */
+export function reportUnread(
   session: Session,
-  operator: Operator,
-  namespaces: (string | undefined)[],
-  brief?: boolean,
-): Promise<OperatorCatalog> {
-  const source = supported(operator.catalog);
-  const parts = await Promise.all(
-    [...new Set(namespaces)].map((namespace) =>
-      source.read(session, { namespace, scope: namespace === undefined ? "cluster" : "namespace", brief }),
-    ),
-  );
-  return {
-    operator,
-    classes: parts.flatMap((part) => part.classes),
-    plans: parts.flatMap((part) => part.plans),
-    gaps: parts.flatMap((part) => part.gaps),
-  };
+  catalog: Catalog,
+  { allNamespaces, scope = "all" }: CatalogFilter,
+  needs: Gap["of"],
+): void {
+  const { reporter, clock, cluster } = session;
+  const gaps = catalog.gaps.filter((gap) => scope === "all" || gap.scope === scope);
+  const errors = (catalog.brokers ?? []).flatMap(({ error }) => error ?? []);
+  const fatal = catalog.classes.length + catalog.plans.length === 0 ? errors.pop() : undefined;
+  for (const { message, advice } of errors) reporter.warn(message, advice);
+  if (fatal) throw fatal;
+  // An empty answer means nothing when the likeliest place is forbidden.
+  const likeliest = scope === "namespace" ? "namespace" : "cluster";
+  if (catalog[needs].length === 0 && gaps.some((gap) => gap.of === needs && gap.scope === likeliest)) {
+    throw new CatalogForbidden(likeliest, [
+      { say: "Ask for the right to list them. You can still provision with exact --class and --plan names." },
+    ]);
+  }
+  warnOfGaps(session, gaps, allNamespaces ? undefined : cluster.namespace);
+  for (const { problem } of catalog.stored ?? []) if (problem) reporter.warn(problem.message, problem.advice);
+  warnOfOldSnapshots(catalog, clock.now(), reporter);
 }
 
 function warnOfGaps({ reporter }: Session, gaps: Gap[], namespace: string | undefined): void {
@@ -114,7 +97,7 @@ function warnOfGaps({ reporter }: Session, gaps: Gap[], namespace: string | unde
     ["cluster", "the cluster-wide"],
     ["namespace", local],
   ]) {
-    const lists = gaps.filter((gap) => gap.scope === scope).map((gap) => gap.of);
+    const lists = [...new Set(gaps.filter((gap) => gap.scope === scope).map((gap) => gap.of))];
     if (lists.length > 0) reporter.warn(`you may not list ${place} ${listOf(lists)}, so they are left out`);
   }
 }
@@ -123,12 +106,17 @@ export function planName(plan: string, filter: CatalogFilter): PlanName {
   return { plan, class: filter.class, byKubeName: filter.kubeName };
 }
 
-export function namedClass(catalog: Catalog, name: string, filter: CatalogFilter): ClassEntry {
+/** With `--scope`, a name may mean that scope's settings for a class of the other. */
+export function findIn<T>(catalog: Catalog, filter: CatalogFilter, find: (part: Catalog) => T): T {
   requireBroker(catalog, filter);
-  return onlyOne(findClasses(within(catalog, filter).classes, name, { byKubeName: filter.kubeName }), name);
+  return findPlainest(within(catalog, filter), (filter.scope ?? "all") !== "all", find);
+}
+
+export function namedClass(catalog: Catalog, name: string, filter: CatalogFilter): ClassEntry {
+  const naming = { byKubeName: filter.kubeName };
+  return findIn(catalog, filter, ({ classes }) => onlyOne(findClasses(classes, name, naming), name));
 }
 
 export function namedPlan(catalog: Catalog, name: string, filter: CatalogFilter): PlanEntry {
-  requireBroker(catalog, filter);
-  return onlyOne(findPlans(within(catalog, filter), planName(name, filter)), name);
+  return findIn(catalog, filter, (part) => onlyOne(findPlans(part, planName(name, filter)), name));
 }

@@ -13,7 +13,8 @@ import {
 import { undecided } from "../../catalog/selection.ts";
 import type { UseCaseContext } from "../context.ts";
 import { applyEdits, type EditListener, type EditOptions } from "./apply-edits.ts";
-import { type CatalogFilter, namedClass, namedPlan, readWhole } from "./read.ts";
+import { type CatalogFilter, namedClass, namedPlan } from "./read.ts";
+import { readEditable } from "./read-editable.ts";
 
 export interface SetRequest extends CatalogFilter, EditOptions {
   name: string;
@@ -30,7 +31,7 @@ export async function setClass(
   report: EditListener,
 ): Promise<void> {
   const { isDefault } = request;
-  const catalog = await readWhole(context, request, { needs: "classes" });
+  const catalog = await readEditable(context, request, { needs: "classes" });
   const owner = namedClass(catalog, request.name, request);
   const plans = isDefault === undefined ? [] : plansOf(catalog.plans, owner);
   const affected = isDefault ? [chosenPlanOf(owner, plans)] : plans.filter((plan) => plan.isDefault);
@@ -43,7 +44,7 @@ export async function setPlan(
   request: SetRequest,
   report: EditListener,
 ): Promise<void> {
-  const catalog = await readWhole(context, request, { needs: "plans" });
+  const catalog = await readEditable(context, request, { needs: "plans" });
   const edit = editOf(namedPlan(catalog, request.name, request), request);
   await applyEdits(context, catalog, [{ ...edit, isDefault: request.isDefault }], request, report);
 }

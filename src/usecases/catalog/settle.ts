@@ -1,20 +1,18 @@
 import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
-import { keyOf, type PlanEntry, pathOf, titleOf } from "../../catalog/entries.ts";
+import { keyOf, type PlanEntry, pathOf, scopeOf, titleOf } from "../../catalog/entries.ts";
 import { conflictingDefaults, winnersAmong } from "../../catalog/marking-defaults.ts";
-import type { Session } from "../../engine/session.ts";
 import { isStatusError, mayHaveLanded } from "../../k8s/errors.ts";
 import { refOf } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
-import type { Operator } from "../../operators/operator.ts";
-import { readNamespaces } from "./read.ts";
+import type { UseCaseContext } from "../context.ts";
+import { operatorOf } from "./operator.ts";
 
 /** What a write to the catalog works with. */
 export interface Editor {
-  session: Session;
-  operator: Operator;
+  session: UseCaseContext;
   dryRun?: DryRun;
 }
 
@@ -26,11 +24,10 @@ const mostRounds = 10;
  */
 export async function resolveDefaultConflicts(editor: Editor, claimed: PlanEntry[]): Promise<PlanEntry[]> {
   const keys = new Set(claimed.map(keyOf));
-  const namespaces = claimed.map((plan) => plan.namespace);
   const unmarked = new Map<string, PlanEntry>();
   let lastError: unknown;
   for (let round = 0; round < mostRounds; round++) {
-    const { plans } = await readNamespaces(editor.session, editor.operator, namespaces, true);
+    const plans = await plansBeside(editor.session, claimed);
     const ours = plans.filter((plan) => keys.has(keyOf(plan)));
     const contenders = new Set([...ours, ...ours.flatMap((plan) => conflictingDefaults(plan, plans))]);
     const winners = winnersAmong([...contenders]);
@@ -56,11 +53,25 @@ export async function resolveDefaultConflicts(editor: Editor, claimed: PlanEntry
   });
 }
 
-export async function unmark({ session, operator, dryRun }: Editor, plan: PlanEntry): Promise<void> {
+async function plansBeside(context: UseCaseContext, plans: PlanEntry[]): Promise<PlanEntry[]> {
+  const places = new Map(plans.map((plan) => [`${plan.operator}/${plan.namespace}`, plan]));
+  const catalogs = await Promise.all(
+    [...places.values()].map((plan) =>
+      supported(operatorOf(context, plan).catalog).read(context, {
+        namespace: plan.namespace,
+        scope: scopeOf(plan),
+        brief: true,
+      }),
+    ),
+  );
+  return catalogs.flatMap((catalog) => catalog.plans);
+}
+
+export async function unmark({ session, dryRun }: Editor, plan: PlanEntry): Promise<void> {
   if (dryRun === "client") return;
   const patch = [
     ...unchanged(plan.object),
-    ...supported(operator.settings).store(plan, { defaultRank: undefined }),
+    ...supported(operatorOf(session, plan).settings).store(plan, { defaultRank: undefined }),
   ];
   await session.cluster.patch(refOf(plan.kind, plan.object), patch, { dryRun: dryRun === "server" });
 }

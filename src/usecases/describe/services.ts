@@ -4,7 +4,7 @@ import type { SecretPaths } from "../../catalog/parameters/secrets.ts";
 import { type Diagnosis, defaultStuckAfter, diagnose } from "../../engine/diagnose.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { preferDiscovered } from "../../engine/kind-names.ts";
-import { type ResourceName, requireResource } from "../../engine/locate.ts";
+import { nounFor, type ResourceName, requireResource } from "../../engine/locate.ts";
 import { dependentsOf } from "../../engine/relatives.ts";
 import { addOfferings, type Summary, summarize } from "../../engine/summaries.ts";
 import { ConnectionError } from "../../k8s/errors.ts";
@@ -12,6 +12,7 @@ import type { Role } from "../../operators/interface/kinds.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { secretPathsOf } from "../../operators/shared/parameters/inline-secrets.ts";
+import { requireBrokerResource } from "../catalog/list-brokers.ts";
 import type { UseCaseContext } from "../context.ts";
 import { consultLedger } from "../doctor/consult-ledger.ts";
 import { type Finding, findingsOf } from "../doctor/findings.ts";
@@ -47,11 +48,13 @@ export async function describeServices(
   { targets, objectsOnly, showSecrets, isDiscovered }: DescribeRequest,
 ): Promise<{ resources: Resource[]; descriptions: Description[] }> {
   const resources = await inParallel(targets, (target) =>
-    requireResource(
-      context,
-      isDiscovered ? preferDiscovered(context.operators, target.word) : context.operators,
-      target,
-    ),
+    nounFor(context.allOperators, target.word) === "broker"
+      ? requireBrokerResource(context, target)
+      : requireResource(
+          context,
+          isDiscovered ? preferDiscovered(context.operators, target.word) : context.operators,
+          target,
+        ),
   );
   const index = createHolderIndex(context, context.ledger, context.allOperators);
   const descriptions = await inParallel(objectsOnly ? [] : resources, async (resource) => {

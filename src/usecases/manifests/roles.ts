@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/group-by.ts";
 import type { JsonObject } from "../../base/values.ts";
+import { catalogNamespace, defaultsConfigMap } from "../../catalog/stored-defaults.ts";
 import { submissionDefinition, submissionKind } from "../../engine/ledger/submissions.ts";
 import { webhookConfigurationKinds } from "../../engine/webhook.ts";
 import { coreKinds, type Kind, type KubeObject } from "../../k8s/objects.ts";
@@ -19,6 +20,28 @@ function allow(verbs: string[], kinds: Kind[], subresource = ""): JsonObject[] {
   }));
 }
 
+/** Only the ConfigMaps of these names. */
+function named(verbs: string[], resourceNames: string[]): JsonObject[] {
+  return resourceNames.length === 0
+    ? []
+    : allow(verbs, [coreKinds.configMap]).map((rule) => ({ ...rule, resourceNames }));
+}
+
+/** These are Roles, since the right to read ConfigMaps cluster-wide would open the ledger. */
+function catalogRoles(): KubeObject[] {
+  const role = (name: string, verbs: string[]): KubeObject => ({
+    apiVersion,
+    kind: "Role",
+    metadata: { name, namespace: catalogNamespace },
+    rules: allow(verbs, [coreKinds.configMap]),
+  });
+  return [
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: catalogNamespace } },
+    role("svcat-catalog-reader", ["get", "list"]),
+    role("svcat-catalog-writer", ["get", "list", "create", "patch", "delete"]),
+  ];
+}
+
 function clusterRole(name: string, purpose: string, ...rules: JsonObject[][]): KubeObject {
   const metadata = { name, annotations: { "kubernetes.io/description": purpose } };
   return { apiVersion, kind: "ClusterRole", metadata, rules: rules.flat() };
@@ -33,6 +56,9 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
   const entries = operators.flatMap(({ catalog }) => (isUnsupported(catalog) ? [] : catalog.kinds));
   const catalog = [...entries, ...withRole("broker", "environment")];
   const related = operators.flatMap(({ reads }) => reads ?? []);
+  const providers = operators.flatMap(({ catalog }) =>
+    isUnsupported(catalog) || !catalog.provider || catalog.provider.isBuiltIn ? [] : [catalog.provider],
+  );
   const { secret, event, namespace, configMap } = coreKinds;
   const ledger = { name: "svcat-ledger-writer", namespace: ledgerNamespace };
   return [
@@ -51,6 +77,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       allow(["list"], [event]),
       // A retry keeps a binding's manifest in one while it replaces the binding.
       allow(["get", "list", "create", "delete"], [configMap]),
+      named(["patch"], [defaultsConfigMap]),
     ),
     clusterRole(
       "svcat-catalog-reader",
@@ -68,7 +95,23 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       allow([...read, "create", "patch", "delete"], withRole("broker")),
       allow([...read, "create", "patch"], entries),
       allow(["list"], withRole("instance")),
+      allow(["get", "list"], withRole("environment")),
+      named(["get", "list", "patch"], [defaultsConfigMap]),
     ),
+    ...(providers.length === 0
+      ? []
+      : [
+          clusterRole(
+            "svcat-catalog-publisher",
+            "Read a platform's credentials, for sync broker. Bind it in their namespace, and svcat-catalog-writer too.",
+            allow(["get", "list"], [secret]),
+            allow(["get", "list"], withRole("environment")),
+            named(
+              ["get", "list"],
+              providers.flatMap(({ configMaps = [] }) => configMaps),
+            ),
+          ),
+        ]),
     clusterRole(
       "svcat-break-glass",
       "Diagnose, abandon, retain, adopt and purge. Bind svcat-ledger-writer too.",
@@ -92,5 +135,6 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       rules: allow(["get", "list", "create", "patch", "delete"], [configMap]),
     },
     submissionDefinition,
+    ...(operators.some(({ catalog }) => !isUnsupported(catalog) && catalog.provider) ? catalogRoles() : []),
   ];
 }

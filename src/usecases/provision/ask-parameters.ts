@@ -17,6 +17,7 @@ import { some } from "../../catalog/parameters/wording.ts";
 import type { Session } from "../../engine/session.ts";
 import { coreKinds } from "../../k8s/objects.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
+import { defaultsOf } from "../../operators/shared/catalog/defaults.ts";
 import { readSupplied } from "../../operators/shared/parameters/from-secrets.ts";
 import { planParameterSecret } from "./parameter-secret.ts";
 
@@ -47,10 +48,7 @@ export async function askParameters(
   const schema = plan.schemas.create;
   if (schema === undefined) return { parameters, assignments: [] };
   const supplied = await readSupplied(parameters.secrets, namespace, session);
-  const defaults = [plan.class, plan].map(({ name, settings }) => ({
-    from: name,
-    values: settings.provisionParameters ?? {},
-  }));
+  const defaults = defaultsOf(plan, "provisionParameters");
   const given = givenLayers(parameters, schema);
   const questions = questionsFor(schema, valuesOf([...defaults, ...given])).filter(
     ({ path }) => !supplied.sources.has(path[0] ?? ""),

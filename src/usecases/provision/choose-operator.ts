@@ -2,11 +2,13 @@ import { Failure } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import { preferring } from "../../base/preferring.ts";
 import { UnknownName } from "../../catalog/lookup.ts";
+import { exactNamesOf, namesNoService } from "../../catalog/selection.ts";
 import { requireInstalled, whichOperator } from "../../engine/locate.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
 import type { Operator } from "../../operators/operator.ts";
+import { operatorsOffering } from "../catalog/offering-operators.ts";
 import type { UseCaseContext } from "../context.ts";
 import { flagsOf, refuseForeignFlags, takesFlag } from "./operator-flags.ts";
 
@@ -41,6 +43,7 @@ export async function chooseOperator(
     given.every((name) => takesFlag(operator, "provisioning", name)),
   );
   if (wantsCatalog) candidates = preferring(candidates, hasCatalog);
+  const isMeant = ({ isDefault }: Operator): boolean => isDefault === true && !context.wantsAllOperators;
   let possible = candidates;
   if (candidates.length > 1) {
     const answered = await Promise.all(
@@ -51,12 +54,17 @@ export async function chooseOperator(
       .map(({ operator }) => operator);
     if (holders.length > 1)
       throw whichOperator(`"${request.name}" is the name of an instance under`, holders);
+    const isOpen = exactNamesOf(request) === undefined && !namesNoService(request);
+    if (holders.length === 0 && isOpen && !candidates.some(isMeant))
+      candidates = await operatorsOffering(context, candidates, request.namespace, request);
     possible =
       holders.length > 0 ? holders : preferring(candidates, (operator) => hasKindFor(operator, request));
-    candidates = preferring(possible, (operator) => hasWhatItNeeds(operator, given));
+    // A request that only a catalog can meet says nothing by leaving a flag out.
+    const isByName = request.type === undefined && !namesNoService(request);
+    candidates = preferring(possible, (operator) => !isByName || hasWhatItNeeds(operator, given));
   }
 
-  candidates = preferring(candidates, hasCatalog, ({ isDefault }) => isDefault === true);
+  candidates = preferring(candidates, hasCatalog, isMeant);
   const [operator, ...tied] = candidates as [Operator, ...Operator[]];
   if (tied.length > 0) throw whichOperator("this could be provisioned by", [operator, ...tied]);
   refuseForeignFlags(operator, "provisioning", request.flags);

@@ -3,14 +3,17 @@ import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
 import { isActive, keyOf, type PlanEntry, priceNotice, scopeOf } from "../../catalog/entries.ts";
 import { lookUp } from "../../catalog/lookup.ts";
-import { CatalogForbidden, type PlanQuery, within } from "../../catalog/selection.ts";
+import { CatalogForbidden, within } from "../../catalog/selection.ts";
 import type { Session } from "../../engine/session.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Operator } from "../../operators/operator.ts";
 import { type AnsweredParameters, type AskParameter, askParameters } from "./ask-parameters.ts";
 
-type ExactPlanQuery = Pick<InstanceRequest, keyof PlanQuery> & { class: string; plan: string };
+type ExactPlanQuery = Pick<InstanceRequest, "broker" | "scope" | "byKubeName"> & {
+  class: string;
+  plan: string;
+};
 
 /** The questions of a guided provision. */
 export interface GuidePrompter {
@@ -29,8 +32,18 @@ export async function guide(
   prompter: GuidePrompter,
 ): Promise<InstanceRequest> {
   const { namespace, scope } = request;
-  const catalog = await supported(operator.catalog).read(session, { namespace, scope });
-  const plans = within(catalog, request).plans.filter(isActive);
+  const query = supported(operator.provisioning).queryOf?.(request) ?? request;
+  const brokers = query.broker === undefined ? [] : [query.broker];
+  const catalog = await supported(operator.catalog).read(session, {
+    namespace,
+    scope,
+    brokers,
+    onlyNamedBrokers: true,
+  });
+  const plans = within(catalog, query).plans.filter(isActive);
+  const errors = (catalog.brokers ?? []).flatMap(({ error }) => error ?? []);
+  if (plans.length === 0 && errors[0]) throw errors[0];
+  for (const { message, advice } of errors) session.reporter.warn(message, advice);
   if (plans.length === 0) {
     if (catalog.gaps[0]) throw new CatalogForbidden(catalog.gaps[0].scope);
     throw new Failure("no plan is on offer", {
@@ -60,7 +73,7 @@ function planQueryFor(plan: PlanEntry, all: PlanEntry[]): ExactPlanQuery {
   const sharesName = all.some(
     (other) => other !== plan && other.class === plan.class && other.name === plan.name && isActive(other),
   );
-  if (!sharesName && namesakes.length === 0) return names;
+  if (!sharesName && namesakes.length === 0 && !plan.isOnRequest) return names;
   if (!sharesName && namesakes.every(({ broker }) => broker !== plan.broker))
     return { ...names, broker: plan.broker };
   return {

@@ -1,4 +1,5 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
+import { namesNoService } from "../../catalog/selection.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
@@ -33,11 +34,13 @@ export async function provision(
   const reader = context.cachedReader();
   const { operator, explain } = await chooseOperator(context, reader, given);
   const provisioning = supported(operator.provisioning);
+  if (deletionPolicy === "retain") supported(operator.retention);
   const needsGuide =
-    (given.class ?? given.plan ?? given.type) === undefined && !isUnsupported(operator.catalog);
+    namesNoService(provisioning.queryOf?.(given) ?? given) && !isUnsupported(operator.catalog);
   const wanted = needsGuide && prompter ? await guide(context, operator, given, prompter) : given;
 
-  const kind = provisioning.kindFor(wanted);
+  const kind =
+    (await provisioning.chooseKind?.(wanted, context).catch(explain)) ?? provisioning.kindFor(wanted);
   const index = createHolderIndex(context, context.ledger, context.allOperators);
   const outcome = await ensureCreated(context, reader, {
     operator,

@@ -2,16 +2,17 @@ import { Failure } from "../../base/errors.ts";
 import { objectAt, textAt } from "../../base/values.ts";
 import type { Source } from "../../catalog/documents.ts";
 import { isEqual } from "../../catalog/parameters/compare.ts";
-import { defaultOperator } from "../../engine/default-operator.ts";
 import { createHolderIndex, type HolderIndex } from "../../engine/holders.ts";
 import { findNamesakes, requireUnclaimed } from "../../engine/namesakes.ts";
 import type { Session } from "../../engine/session.ts";
 import { bindingsLeftFor, dropStranded } from "../../engine/stranded.ts";
 import { isOfKind, type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
-import { supported } from "../../operators/interface/unsupported.ts";
+import { isUnsupported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { portableKinds } from "../../operators/shared/catalog/portable.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
+import { createDispatcher } from "./dispatch.ts";
 import { checkHelmTarget, type HelmCaller } from "./helm.ts";
 import { objectsIn, readDocuments, writeDocuments } from "./manifests.ts";
 
@@ -27,16 +28,11 @@ export interface ResolveRequest {
 export async function resolve(context: UseCaseContext, request: ResolveRequest): Promise<string> {
   const { text, source } = request;
   const { cluster, allOperators } = context;
-  const operator = await defaultOperator(context, allOperators, "resolving");
-  const resolving = supported(operator.resolving);
-  const documents = await readDocuments(text, source, resolving.kinds);
+  const kinds = allOperators.flatMap(({ resolving }) => (isUnsupported(resolving) ? [] : resolving.kinds));
+  const documents = await readDocuments(text, source, [...Object.values(portableKinds), ...kinds]);
   const objects = documents.flatMap(objectsIn);
   const manifests = (["instance", "binding"] as const).flatMap((role) =>
-    operator.kinds
-      .filter((kind) => kind.role === role)
-      .flatMap((kind) =>
-        objects.filter((object) => isOfKind(object, kind)).map((object) => ({ role, kind, object })),
-      ),
+    objects.filter((object) => isOfKind(object, portableKinds[role])).map((object) => ({ role, object })),
   );
 
   await checkHelmTarget(
@@ -49,21 +45,22 @@ export async function resolve(context: UseCaseContext, request: ResolveRequest):
     cluster.contextName === undefined ? `server ${cluster.server}` : `context ${cluster.contextName}`;
   context.reporter.notice(`Resolving for ${where}, namespace ${cluster.namespace}.`);
 
-  const resolver = resolving.createResolver(objects, request.validate, context);
+  const dispatch = createDispatcher(context, objects, request.validate);
   const replaced = new Map<KubeObject, KubeObject>();
   const index = createHolderIndex(context, context.ledger, allOperators);
-  for (const { role, kind, object } of manifests) {
+  for (const { role, object } of manifests) {
     if (nameOf(object) === "" && textAt(object, "metadata.generateName") === undefined) {
       throw new Failure(`${source.name} has a ${object.kind} with no metadata.name`);
     }
-    const resolved = await resolver[role](object).catch((error: unknown) => {
+    const { resource, isNew } = await dispatch(role, object).catch((error: unknown) => {
       if (error instanceof Failure) error.message = `${role}/${nameOf(object)}: ${error.message}`;
       throw error;
     });
-    if (await resolver.isNew(kind, object)) {
+    const resolved = resource.object;
+    if (isNew) {
       const namespace = namespaceOf(resolved) ?? cluster.namespace;
       const metadata = { ...objectAt(resolved, "metadata"), namespace };
-      await checkNewManifest(context, index, { operator, kind, object: { ...resolved, metadata } });
+      await checkNewManifest(context, index, { ...resource, object: { ...resolved, metadata } });
     }
     if (!isEqual(resolved, object)) replaced.set(object, resolved);
   }

@@ -160,7 +160,7 @@ test("reads only one class's plans, and finds those that have no labels", async 
   expect(names).toBe("plan/acme-mysql/bare\nplan/acme-mysql/basic\nplan/acme-mysql/premium\n");
   const planLists = proxy.requests.filter(({ path }) => path.endsWith("plans"));
   expect(planLists.map(({ query }) => query.has("labelSelector"))).toEqual([true, true]);
-  expect(proxy.requests).toHaveLength(4);
+  expect(proxy.requests).toHaveLength(6);
 });
 
 test("shows what a user may see, and warns about the rest", async ({ world }) => {
@@ -184,24 +184,20 @@ test("shows what a user may see, and warns about the rest", async ({ world }) =>
   expect(await refused(world, "get plans", 1, { kubeconfig: classesOnly })).toContain("may not");
 });
 
-test("an operator without a catalog says so", async ({ world }) => {
-  for (const args of ["marketplace", "get plans --type mysql", "set default-plan a/b"]) {
-    expect(await refused(world, `${args} --operator btp`)).toContain("no catalog");
-  }
+test("an operator that is absent says so", async ({ world }) => {
+  for (const args of ["marketplace", "get plans --type mysql", "set default-plan a/b"])
+    expect(await refused(world, `${args} --operator btp`)).toContain(
+      "sap-btp-service-operator is not installed",
+    );
 
   const proxy = await world.proxy();
-  const groups = [
-    { name: "services.cloud.sap.com", versions: [{ groupVersion: "services.cloud.sap.com/v1" }] },
-  ];
-  // A cluster that has only the BTP operator, as an admin and as a user with few rights see it.
+  // A cluster with no operator, as an admin and as a user with few rights see it.
   for (const status of [404, 403]) {
     proxy.intercept(({ path }) =>
       path === "/apis"
-        ? { status: 200, body: { kind: "APIGroupList", groups } }
+        ? { status: 200, body: { kind: "APIGroupList", groups: [] } }
         : { status, body: status === 404 ? "404 page not found" : undefined },
     );
-    expect(await refused(world, "marketplace", 1, proxy)).toMatch(
-      /Service Catalog is not installed.*BTP.*no catalog/s,
-    );
+    expect(await refused(world, "marketplace", 1, proxy)).toContain("Service Catalog is not installed");
   }
 });

@@ -36,9 +36,13 @@ test("a cluster without Service Catalog needs no flag", async () => {
   expect((await svcat("doctor -A")).code).toBe(0);
   expect(await svcat("get instances --operator cf")).toMatchObject(fails(/not installed/));
 
-  for (const args of ["marketplace", "provision x --type mysql", "set default-plan postgres/small"]) {
-    expect(await svcat(args), args).toMatchObject(fails(/keeps no catalog in the cluster.*btp list/s));
-  }
+  expect(await svcat("marketplace postgres")).toMatchObject({ ...succeeds(/large .*250 EUR/), stderr: "" });
+  expect(await svcat("set default-plan hyperscaler-mysql/shared")).toMatchObject(
+    succeeds(/is now the default/),
+  );
+  expect(await svcat("provision x --type mysql --dry-run -o yaml")).toMatchObject(
+    succeeds(/PlanName: shared/),
+  );
   expect(await svcat("deprovision db --abandon --cascade -y")).toMatchObject(succeeds(/abandoned/));
   expect(await svcat("get orphans")).toMatchObject(succeeds(/db .*instance .*postgres/));
   expect([btp.platform.calls.delete, btp.crashes]).toEqual([[], []]);

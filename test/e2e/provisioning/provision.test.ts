@@ -277,6 +277,7 @@ test("the requests are as few among twelve classes with a plan of one name, and 
     "GET configmaps",
     "GET db",
     "GET serviceclasses",
+    "GET svcat-defaults",
     "POST serviceinstances",
   ]);
   const lists = requests.filter(({ path }) => path.endsWith("plans"));

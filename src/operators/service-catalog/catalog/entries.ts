@@ -1,9 +1,9 @@
 import { isTrueAt, objectAt, textAt, textsAt, valueAt } from "../../../base/values.ts";
 import { readCosts } from "../../../catalog/costs.ts";
 import type { ClassEntry, Entry, PlanEntry } from "../../../catalog/entries.ts";
-import { tagValues } from "../../../catalog/service-types.ts";
+import { suggestsItself } from "../../../catalog/service-types.ts";
 import { controllerOf, isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import { clusterScope, namespaceScope, type Scope } from "../kinds.ts";
+import { clusterScope, namespaceScope, operatorId, type Scope } from "../kinds.ts";
 import { readStored } from "./stored.ts";
 
 export function scopeOfEntry(entry: Entry): Scope {
@@ -12,11 +12,20 @@ export function scopeOfEntry(entry: Entry): Scope {
 
 type Basics = Pick<
   Entry,
-  "name" | "kubeName" | "externalId" | "namespace" | "broker" | "description" | "withdrawn" | "userDefined"
+  | "operator"
+  | "name"
+  | "kubeName"
+  | "externalId"
+  | "namespace"
+  | "broker"
+  | "description"
+  | "withdrawn"
+  | "userDefined"
 >;
 
 function readBasics(scope: Scope, object: KubeObject): Basics {
   return {
+    operator: operatorId,
     name: textAt(object, "spec.externalName") ?? nameOf(object),
     kubeName: nameOf(object),
     externalId: textAt(object, "spec.externalID") ?? "",
@@ -68,8 +77,7 @@ export function readPlan(scope: Scope, object: KubeObject, owner: ClassEntry): P
     withdrawn: basics.withdrawn || owner.withdrawn,
     isSuggested:
       stored.settings.suggested === true ||
-      tagValues(textsAt(metadata, "tags"), "SuggestedPlan").includes("true") ||
-      tagValues(owner.tags, "SuggestedPlan").includes(basics.name),
+      suggestsItself({ name: basics.name, tags: textsAt(metadata, "tags") }, owner),
     bindable: typeof bindable === "boolean" ? bindable : owner.bindable,
     free: isTrueAt(object, "spec.free"),
     costs: readCosts(metadata),

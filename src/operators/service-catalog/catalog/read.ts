@@ -5,7 +5,8 @@ import { NotInstalled, unlessForbidden } from "../../../k8s/errors.ts";
 import { type Kind, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
 import type { CatalogQuery } from "../../interface/catalog.ts";
 import type { Forbidden, ReadSession } from "../../interface/reader.ts";
-import { type Scope, scopes } from "../kinds.ts";
+import { withTeamDefaults } from "../../shared/catalog/stored-defaults.ts";
+import { operatorId, type Scope, scopes } from "../kinds.ts";
 import { listByLabel } from "./by-label.ts";
 import { absentClass, classNameOfPlan, readClass, readPlan, scopeOfEntry } from "./entries.ts";
 
@@ -18,8 +19,12 @@ export interface Listed {
   plans: KubeObject[] | Forbidden;
 }
 
+export function readCatalog(session: ReadSession, query: CatalogQuery): Promise<Catalog> {
+  return withTeamDefaults(session, operatorId, query, (narrowed) => readEntries(session, narrowed));
+}
+
 /** Classes are few and carry the aliases, so all are read. Plans are many, and read by class where possible. */
-export async function readCatalog(session: ReadSession, query: CatalogQuery): Promise<Catalog> {
+async function readEntries(session: ReadSession, query: CatalogQuery): Promise<Catalog> {
   const wanted = scopes.filter(({ name }) => (query.scope ?? "all") === "all" || query.scope === name);
   const classLists = Promise.all(
     wanted.map(async (scope) => ({

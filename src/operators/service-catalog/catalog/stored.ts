@@ -7,9 +7,10 @@ import type { Damage, Entry, Settings } from "../../../catalog/entries.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { type PatchOperation, removeFields, setAnnotations } from "../../../k8s/patch.ts";
 import type { SettingsChange } from "../../interface/settings.ts";
+import { serviceTypeKey } from "../../shared/catalog/defaults.ts";
 
 export const storedKeys = {
-  type: "kubectl-svcat/service-type",
+  type: serviceTypeKey,
   aliases: "kubectl-svcat/aliases",
   bindParameters: "kubectl-svcat/default-bind-parameters",
   secretTransforms: "kubectl-svcat/default-secret-transforms",

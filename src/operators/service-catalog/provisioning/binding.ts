@@ -1,19 +1,13 @@
-import { svcat } from "../../../base/advice.ts";
-import { Failure } from "../../../base/errors.ts";
 import type { JsonObject } from "../../../base/values.ts";
-import { type PlanEntry, titleOf } from "../../../catalog/entries.ts";
+import type { PlanEntry } from "../../../catalog/entries.ts";
 import type { Origin } from "../../../catalog/parameters/merge.ts";
 import { storedTransform } from "../../../catalog/secret-transforms.ts";
 import { declaredType } from "../../../catalog/service-types.ts";
+import { requireIntactDefaults } from "../../../catalog/stored-defaults.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import type { BindingRequest } from "../../interface/binding.ts";
 import type { Draft } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import type { PendingSecrets } from "../../shared/parameters/from-secrets.ts";
-import { pathsToHide } from "../../shared/parameters/inline-secrets.ts";
-import { settleParameters } from "../../shared/parameters/spec.ts";
-import { storedKeys } from "../catalog/stored.ts";
-import { bindingKind } from "../kinds.ts";
 import {
   type DefaultTransforms,
   defaultedKey,
@@ -22,8 +16,13 @@ import {
   earlierDefaults,
   earlierTransforms,
   markDefaulted,
+  requireBindable,
   schemaRules,
-} from "./defaults.ts";
+} from "../../shared/catalog/defaults.ts";
+import { pathsToHide } from "../../shared/parameters/inline-secrets.ts";
+import { settleParameters } from "../../shared/parameters/spec.ts";
+import { storedKeys } from "../catalog/stored.ts";
+import { bindingKind } from "../kinds.ts";
 import { checkedManifest } from "./manifest.ts";
 import { currentIn, readCatalogAround } from "./naming.ts";
 
@@ -39,7 +38,9 @@ export async function draftBinding(
   session: ReadSession,
 ): Promise<Draft> {
   const { instance, instanceName, secretName } = request;
-  const plan = instance && currentIn(await readCatalogAround(instance, session), instance).plan;
+  const catalog = instance && (await readCatalogAround(instance, session));
+  if (catalog && !existing) requireIntactDefaults(catalog);
+  const plan = instance && catalog && currentIn(catalog, instance).plan;
   const { annotations, fields, origins } = await completeBinding(request, plan, existing, session);
   const externalID = request.flags["external-id"];
   const spec = {
@@ -65,13 +66,12 @@ export async function completeBinding(
   plan: PlanEntry | undefined,
   existing: KubeObject | undefined,
   session: ReadSession,
-  pendingSecrets?: PendingSecrets,
 ): Promise<Completion> {
   const { namespace, instance, instanceName } = request;
   if (existing === undefined) checkBindable(instanceName, plan, session);
   const defaults = existing ? earlierDefaults(existing) : defaultsOf(plan, "bindParameters");
   const input = { ...request.parameters, validate: request.parameters.validate && existing === undefined };
-  const rules = { defaults, pendingSecrets, ...schemaRules(plan, plan?.schemas.bind) };
+  const rules = { defaults, ...schemaRules(plan, plan?.schemas.bind) };
   const { fields, origins, annotations } = await settleParameters(input, namespace, session, rules);
 
   const own = request.secretTransforms?.map((each) =>
@@ -106,9 +106,5 @@ function checkBindable(instanceName: string, plan: PlanEntry | undefined, { repo
     reporter.warn(
       `the plan of instance/${instanceName} cannot be read, so nothing is checked and no default applies`,
     );
-  } else if (!plan.bindable) {
-    throw new Failure(`instance/${instanceName} cannot be bound: ${titleOf(plan)} gives no credentials`, {
-      advice: [{ say: "See the other plans:", run: svcat("get", "plans", "--class", plan.class.name) }],
-    });
-  }
+  } else requireBindable(instanceName, plan);
 }

@@ -1,20 +1,32 @@
 import { svcat } from "../../../base/advice.ts";
-import { UsageError } from "../../../base/errors.ts";
-import { formatPrice } from "../../../catalog/costs.ts";
-import { type Catalog, type PlanEntry, priceNotice, titleOf } from "../../../catalog/entries.ts";
+import { type Catalog, type PlanEntry, priceNotice } from "../../../catalog/entries.ts";
 import type { Difference } from "../../../catalog/parameters/compare.ts";
-import { CatalogForbidden, type PlanQuery, type Selection } from "../../../catalog/selection.ts";
+import {
+  CatalogForbidden,
+  exactNamesOf,
+  type PlanQuery,
+  type Selection,
+} from "../../../catalog/selection.ts";
 import { answersTo, declaredType, normalType } from "../../../catalog/service-types.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { adoptedKey } from "../../interface/adoption.ts";
 import type { Draft, InstanceRequest } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
+import { requireService } from "../../shared/catalog/choose-plan.ts";
+import {
+  defaultedKey,
+  defaultsOf,
+  earlierDefaults,
+  markDefaulted,
+  schemaRules,
+  typeFor,
+} from "../../shared/catalog/defaults.ts";
+import { announceSelection } from "../../shared/catalog/notices.ts";
 import { pathsToHide } from "../../shared/parameters/inline-secrets.ts";
 import { settleParameters } from "../../shared/parameters/spec.ts";
 import { selectPlan } from "../catalog/select.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { clusterScope, instanceKind, namespaceScope } from "../kinds.ts";
-import { defaultedKey, defaultsOf, earlierDefaults, markDefaulted, schemaRules } from "./defaults.ts";
 import { checkedManifest } from "./manifest.ts";
 import {
   type Current,
@@ -38,11 +50,7 @@ export function draftInstance(
   existing: KubeObject | undefined,
   session: ReadSession,
 ): Promise<Draft> {
-  if ((request.class ?? request.plan ?? request.type) === undefined) {
-    throw new UsageError("no service was named: give --type, or --class with or without --plan", {
-      advice: [{ say: "See what is on offer:", run: svcat("marketplace") }],
-    });
-  }
+  requireService(request);
   return existing ? draftAgain(request, existing, session) : draftNew(request, session);
 }
 
@@ -77,32 +85,21 @@ async function draftNew(request: InstanceRequest, session: ReadSession): Promise
   return { object: checkedManifest(instanceKind, request, annotations, spec), origins };
 }
 
-export function announceChoice({ plan, reason, portable }: Selection, { reporter }: ReadSession): Chosen {
-  if (reason !== undefined) {
-    const facts = [`broker ${plan.broker}`, formatPrice(plan)].filter(Boolean).join(", ");
-    reporter.notice(`Using ${titleOf(plan)} (${facts}): it is ${reason}.`);
-  }
+export function announceChoice(selection: Selection, { reporter }: ReadSession): Chosen {
+  const { plan, portable } = selection;
+  announceSelection(selection, reporter);
   return { names: namesOf(plan, portable ? "ExternalName" : "Name"), plan };
 }
 
 /** With the catalog out of sight, exact names are passed on for the controller to resolve. */
 export function useNamesUnchecked(error: unknown, planQuery: PlanQuery, { reporter }: ReadSession): Chosen {
-  const [, pathClass, pathPlan] = /^([^/]+)\/(.+)$/.exec(planQuery.plan ?? "") ?? [];
-  const names =
-    planQuery.class === undefined
-      ? { class: pathClass, plan: pathPlan }
-      : { class: planQuery.class, plan: planQuery.plan };
-  const isExact = names.class && names.plan && planQuery.type === undefined && planQuery.broker === undefined;
-  if (!(error instanceof CatalogForbidden && isExact)) throw error;
+  const names = exactNamesOf(planQuery);
+  if (!(error instanceof CatalogForbidden && names)) throw error;
   reporter.warn(
     `${error.message}, so nothing is checked, no default applies, and each --param is sent as text`,
   );
   const scope = error.scope === "cluster" ? clusterScope : namespaceScope;
   return { names: { scope, way: planQuery.byKubeName ? "Name" : "ExternalName", ...names } };
-}
-
-export function typeFor({ type }: PlanQuery, plan: PlanEntry | undefined): string | undefined {
-  return type === undefined ? plan && declaredType(plan) : normalType(type);
 }
 
 /** The same request again is judged by what was chosen then, whatever the catalog would choose today. */

@@ -1,6 +1,6 @@
 import { svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
-import { type JsonObject, numberAt, textAt } from "../../../base/values.ts";
+import { numberAt, textAt } from "../../../base/values.ts";
 import {
   type Catalog,
   type ClassEntry,
@@ -9,9 +9,8 @@ import {
   priceNotice,
   titleOf,
 } from "../../../catalog/entries.ts";
-import { findPlans, onlyOne } from "../../../catalog/lookup.ts";
 import { hasParameters } from "../../../catalog/parameters/input.ts";
-import { withdrawn } from "../../../catalog/selection.ts";
+import { planInClass, requireMovableTo } from "../../../catalog/selection.ts";
 import { annotationOf, type KubeObject, nameOf, refOf } from "../../../k8s/objects.ts";
 import { type PatchOperation, removeFields, unchanged } from "../../../k8s/patch.ts";
 import { adoptedKey } from "../../interface/adoption.ts";
@@ -19,11 +18,11 @@ import type { Subject } from "../../interface/kinds.ts";
 import type { UpdateRequest } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
 import { done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
+import { schemaRules, updateSchema } from "../../shared/catalog/defaults.ts";
 import { changeParameters } from "../../shared/parameters/spec.ts";
 import { refusalWhileHeld } from "../adoption/hold.ts";
 import { instanceKind, namespaceScope } from "../kinds.ts";
 import { hasFinalizer, isProvisioned, isRepeatingUpdate } from "../state.ts";
-import { schemaRules } from "./defaults.ts";
 import { checkCarried } from "./manifest.ts";
 import { type Current, currentIn, nameBy, namesIn, readCatalogAround } from "./naming.ts";
 
@@ -110,11 +109,6 @@ export async function updateInstance(
   };
 }
 
-/** Few brokers publish a schema for updates. Without one, the values are still those of the schema for creation. */
-export function updateSchema(plan: PlanEntry | undefined): JsonObject | undefined {
-  return plan?.schemas.update ?? plan?.schemas.create;
-}
-
 /** A bare name when the catalog may not be read, for the controller to resolve. */
 function targetPlan(
   name: string,
@@ -140,16 +134,9 @@ function targetPlan(
 
 export function planToMoveTo(name: string, owner: ClassEntry, current: Current, catalog: Catalog): PlanEntry {
   const plans = plansOf(catalog.plans, owner);
-  const isPath = name.startsWith(`${owner.name}/`) && !plans.some((plan) => plan.name === name);
-  const wanted = { class: owner.kubeName, plan: isPath ? name.slice(owner.name.length + 1) : name };
-  const plan = onlyOne(findPlans({ classes: [owner], plans }, wanted), name);
+  const plan = planInClass(name, owner, catalog);
   if (plan === current.plan) return plan;
-  if (!owner.planUpdatable) {
-    throw new Failure(`${titleOf(owner)} does not let an instance change its plan`, {
-      advice: [{ say: `Provision a new instance on ${titleOf(plan)}, and move the data over.` }],
-    });
-  }
-  if (plan.withdrawn) throw withdrawn(plan);
+  requireMovableTo(plan);
   const { way } = current.names;
   if (plans.some((other) => other !== plan && nameBy(way, other) === nameBy(way, plan))) {
     throw new Failure(

@@ -1,31 +1,16 @@
-import type { Advice } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
 import { didYouMean } from "../../../base/suggest.ts";
 import { formatSize } from "../../../base/text-file.ts";
 import type { JsonObject } from "../../../base/values.ts";
 import { excerpt } from "../../../base/words.ts";
 import { documentLimit } from "../../../catalog/documents.ts";
+import type { PlanRules } from "../../../catalog/parameters/input.ts";
 import type { Layer, Origin } from "../../../catalog/parameters/merge.ts";
 import { guessFor, type Problem } from "../../../catalog/parameters/problems.ts";
 import { jsonTypesOf, propertyNames, propertyOf, shapeOf } from "../../../catalog/parameters/schema.ts";
 import { validate } from "../../../catalog/parameters/validate.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import { givenTwice, type PendingSecrets, type Supplied } from "./from-secrets.ts";
-
-/** What a catalog, or the operator itself, knows of the parameters. */
-export interface ParameterRules {
-  /** Lowest first. */
-  defaults?: Layer[];
-  /** Gives `-p` values their types, and checks the result. */
-  schema?: JsonObject;
-  /** Types the `-p` values that `schema` says nothing of. */
-  typesFrom?: JsonObject;
-  pendingSecrets?: PendingSecrets;
-  /** Whose schema it is: "plan mysql/small". */
-  owner?: string;
-  /** How to see the schema. */
-  advice?: Advice[];
-}
+import { givenTwice, type Supplied } from "./from-secrets.ts";
 
 const mostShown = 20;
 
@@ -45,7 +30,7 @@ export function refuseOverlap(given: Layer[], { sources }: Supplied): void {
 export async function problemsWith(
   values: JsonObject,
   supplied: Supplied,
-  { schema, owner = "the plan" }: ParameterRules,
+  { schema, owner = "the plan" }: PlanRules,
   { reporter }: ReadSession,
 ): Promise<Problem[]> {
   if (schema === undefined) return [];
@@ -90,7 +75,7 @@ export function describeProblem(problem: Problem, origins: Origin[]): string {
 export function refuseProblems(
   problems: Problem[],
   origins: Origin[],
-  { owner = "the plan", advice = [] }: ParameterRules,
+  { owner = "the plan", advice = [] }: PlanRules,
 ): void {
   if (problems.length === 0) return;
   const details = problems.slice(0, mostShown).map((problem) => describeProblem(problem, origins));
@@ -104,7 +89,7 @@ export function refuseProblems(
 /** Most schemas let unknown names through, and most brokers then ignore them. */
 export function warnOfTypos(
   given: Layer[],
-  { schema, typesFrom, owner = "the plan" }: ParameterRules,
+  { schema, typesFrom, owner = "the plan" }: PlanRules,
   { reporter }: ReadSession,
 ): void {
   if (schema?.additionalProperties === false) return;
@@ -119,7 +104,7 @@ export function warnOfTypos(
 /** Only a schema turns a `-p` value into a list or an object. */
 export function warnOfJsonAsText(
   given: Layer[],
-  { schema, typesFrom }: ParameterRules,
+  { schema, typesFrom }: PlanRules,
   { reporter }: ReadSession,
 ): void {
   for (const { from, values } of given) {

@@ -2,6 +2,7 @@
 
 import { type JsonObject, objectAt, objectsAt } from "../../../base/values.ts";
 import { differences } from "../../../catalog/parameters/compare.ts";
+import type { PlanRules } from "../../../catalog/parameters/input.ts";
 import { formatSecretKey, type ParameterInput, type SecretKey } from "../../../catalog/parameters/input.ts";
 import {
   entryAt,
@@ -20,7 +21,6 @@ import type { ReadSession } from "../../interface/reader.ts";
 import {
   checkTotalSize,
   describeProblem,
-  type ParameterRules,
   problemsWith,
   refuseOverlap,
   refuseProblems,
@@ -43,12 +43,13 @@ export async function settleParameters(
   input: ParameterInput,
   namespace: string,
   session: ReadSession,
-  rules: ParameterRules = {},
+  own: PlanRules = {},
 ): Promise<Settled> {
+  const rules = { ...input.planRules, ...own };
   const { newSecret } = input;
   const schemas = [rules.schema, rules.typesFrom];
   const given = givenLayers(input, ...schemas);
-  const pending = newSecret ? new Map([[nameOf(newSecret), newSecret]]) : rules.pendingSecrets;
+  const pending = newSecret ? new Map([[nameOf(newSecret), newSecret]]) : input.pendingSecrets;
   const supplied = await readSupplied(input.secrets, namespace, session, pending);
   refuseOverlap(given, supplied);
   const defaults = (rules.defaults ?? []).map(({ from, values }) => ({
@@ -83,8 +84,9 @@ export async function changeParameters(
   object: KubeObject,
   { parameters: input, unset }: UpdateRequest,
   session: ReadSession,
-  rules: ParameterRules = {},
+  own: PlanRules = {},
 ): Promise<PatchOperation[]> {
+  const rules = { ...input.planRules, ...own };
   const namespace = namespaceOf(object) ?? "";
   const present = objectAt(object, "spec.parameters");
   const schemas = [rules.schema, rules.typesFrom];

@@ -17,7 +17,7 @@ import { lastOperationIs } from "./support.ts";
 describe("SAP BTP", () => {
   test("an instance from provision to deprovision", async ({ world, btp }) => {
     const provision = "provision db --operator btp --class postgres";
-    expect(await refuses(world, provision, 2)).toContain("--class and --plan");
+    expect(await refuses(world, provision)).toContain("has 2 plans and no default");
     expect(await succeeds(world, `${provision} --plan small --wait`)).toContain("instance/db is ready");
     await world.api.patch(BTP.instance, "db", { spec: { servicePlanID: "postgres-small" } });
     await succeeds(world, "update instance db --plan large -p size=3 --wait");

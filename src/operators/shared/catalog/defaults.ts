@@ -5,15 +5,27 @@ import { Failure } from "../../../base/errors.ts";
 import { type JsonObject, objectAt, objectsAt, textsAt, tryParseJson } from "../../../base/values.ts";
 import { clearSetting } from "../../../catalog/clearing.ts";
 import { depthLimit } from "../../../catalog/documents.ts";
-import { argumentsOf, type Entry, type PlanEntry, type Settings, titleOf } from "../../../catalog/entries.ts";
+import {
+  argumentsOf,
+  type Entry,
+  operatorFlagOf,
+  type PlanEntry,
+  type Settings,
+  settingsLayersOf,
+  titleOf,
+} from "../../../catalog/entries.ts";
+import type { PlanRules } from "../../../catalog/parameters/input.ts";
 import { entryAt, keysOf, type Layer, nest, type Origin } from "../../../catalog/parameters/merge.ts";
 import { checkSecretTransforms, storedTransform } from "../../../catalog/secret-transforms.ts";
+import type { PlanQuery } from "../../../catalog/selection.ts";
+import { declaredType, normalType } from "../../../catalog/service-types.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
 import { pointer } from "../../../k8s/patch.ts";
-import type { ParameterRules } from "../../shared/parameters/checks.ts";
 
 /** A JSON list of pointers into the spec: the values that came from defaults, and not from the user. */
 export const defaultedKey = "kubectl-svcat/defaulted";
+
+export const serviceTypeKey = "kubectl-svcat/service-type";
 
 export interface DefaultTransforms {
   from: string;
@@ -23,8 +35,11 @@ export interface DefaultTransforms {
 const transformsPointer = pointer("secretTransforms");
 
 /** Going on without a damaged default would give the user something that the admin did not mean. */
-function settingOf<K extends keyof Settings>(entry: Entry, setting: K): Settings[K] {
-  const value = entry.settings[setting];
+function settingOf<K extends keyof Settings>(
+  { entry, settings }: { entry: Entry; settings: Settings },
+  setting: K,
+): Settings[K] {
+  const value = settings[setting];
   const problem = isDeeperThan(depthLimit, value)
     ? `they are nested deeper than the limit of ${depthLimit} levels`
     : entry.damage.find((each) => each.setting === setting)?.problem;
@@ -39,35 +54,53 @@ function isDeeperThan(levels: number, value: unknown): boolean {
   return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
 }
 
+/** The class's, the plan's, then the namespace's for each of them. */
 export function defaultsOf(
-  plan: PlanEntry | undefined,
+  entry: Entry | undefined,
   setting: "provisionParameters" | "bindParameters",
 ): Layer[] {
-  return (plan ? [plan.class, plan] : []).map((entry) => ({
-    from: titleOf(entry),
-    values: settingOf(entry, setting) ?? {},
+  return (entry ? settingsLayersOf(entry) : []).map((layer) => ({
+    from: layer.from,
+    values: settingOf(layer, setting) ?? {},
   }));
 }
 
-export function schemaRules(plan: PlanEntry | undefined, schema: JsonObject | undefined): ParameterRules {
+export function typeFor({ type }: PlanQuery, entry: Entry | undefined): string | undefined {
+  return type === undefined ? entry && declaredType(entry) : normalType(type);
+}
+
+/** Few brokers publish a schema for updates. Without one, the values are still those of the schema for creation. */
+export function updateSchema(plan: PlanEntry | undefined): JsonObject | undefined {
+  return plan?.schemas.update ?? plan?.schemas.create;
+}
+
+export function requireBindable(instanceName: string, plan: PlanEntry): void {
+  if (plan.bindable) return;
+  const run = svcat("get", "plans", "--class", plan.class.name, ...operatorFlagOf(plan));
+  throw new Failure(`instance/${instanceName} cannot be bound: ${titleOf(plan)} gives no credentials`, {
+    advice: [{ say: "See the other plans:", run }],
+  });
+}
+
+export function schemaRules(plan: PlanEntry | undefined, schema: JsonObject | undefined): PlanRules {
   if (plan === undefined) return {};
   const see = { say: "See what it takes:", run: svcat("describe", "plan", ...argumentsOf(plan)) };
   return { schema, owner: titleOf(plan), advice: [see] };
 }
 
-/** The plan's, else the class's, as a binding must hold them. */
+/** The namespace's, else the plan's, else the class's, as a binding must hold them. */
 export function defaultTransforms(
   plan: PlanEntry | undefined,
   namespace: string,
 ): DefaultTransforms | undefined {
-  for (const entry of plan ? [plan, plan.class] : []) {
-    const stored = settingOf(entry, "secretTransforms");
+  for (const layer of plan ? settingsLayersOf(plan).reverse() : []) {
+    const stored = settingOf(layer, "secretTransforms");
     if (stored === undefined) continue;
-    const source = { name: `the default of ${titleOf(entry)}` };
+    const source = { name: `the default of ${layer.from}` };
     const transforms = checkSecretTransforms(stored, source).map((each) =>
       storedTransform(each, namespace, source),
     );
-    return { from: titleOf(entry), transforms };
+    return { from: layer.from, transforms };
   }
   return undefined;
 }
@@ -77,9 +110,11 @@ function defaultedIn(object: KubeObject): string[] {
 }
 
 /** With the values that they have now, so that keeping them changes nothing. */
-export function earlierDefaults(object: KubeObject): Layer[] {
+export function earlierDefaults(
+  object: KubeObject,
+  parameters = objectAt(object, "spec.parameters"),
+): Layer[] {
   const from = "an earlier default";
-  const parameters = objectAt(object, "spec.parameters");
   const ours = defaultedIn(object).flatMap((text) => {
     const [field, ...path] = keysOf(text);
     const value = field === "parameters" && path.length > 0 ? entryAt(parameters, path) : undefined;

@@ -1,0 +1,88 @@
+// The edits of entries whose settings are in a ConfigMap. All of one ConfigMap's land in one write.
+
+import type { DryRun } from "../../base/dry-run.ts";
+import { objectAt } from "../../base/values.ts";
+import { editableIn, storedIn, withEdits } from "../../catalog/editable.ts";
+import { catalogAfter, type Edit, pendingPart, settingsIn } from "../../catalog/edits.ts";
+import { type PlanEntry, titleOf } from "../../catalog/entries.ts";
+import { conflictingDefaults } from "../../catalog/marking-defaults.ts";
+import { isEqual } from "../../catalog/parameters/compare.ts";
+import { describeConfigMap } from "../../catalog/stored-defaults.ts";
+import { runSteps } from "../../engine/run-steps.ts";
+import type { Session } from "../../engine/session.ts";
+import type { KubeObject } from "../../k8s/objects.ts";
+import { unchanged } from "../../k8s/patch.ts";
+import { done, type Procedure, patchStep, type Step } from "../../operators/interface/steps.ts";
+import {
+  defaultsIn,
+  defaultsKey,
+  defaultsRef,
+  formatDefaults,
+} from "../../operators/shared/catalog/stored-defaults.ts";
+import { inCatalogNamespace } from "./catalog-namespace.ts";
+import type { Place, View } from "./read-editable.ts";
+
+export interface StoredEdits {
+  view: View;
+  place: Place;
+  edits: Edit[];
+  /** Wherever their own marks are kept. */
+  newDefaults: PlanEntry[];
+}
+
+/** Returns the defaults that it unmarked. They are found anew after a race, so the last writer's default stands alone. */
+export async function storeEdits(
+  session: Session,
+  { view, place, edits, newDefaults }: StoredEdits,
+  dryRun: DryRun | undefined,
+): Promise<PlanEntry[]> {
+  const ref = defaultsRef(place);
+  let unmarked: PlanEntry[] = [];
+  const procedure: Procedure = async (object) => {
+    const stored = await defaultsIn(object, view.operator, place);
+    if (stored.problem) throw stored.problem;
+    const now = storedIn(stored.classes);
+    const pending = edits.map((edit) => ({ ...edit, settings: pendingPart(edit.entry, edit.settings) }));
+    const contested = pending.find(({ entry, settings }) =>
+      settingsIn(settings).some((name) =>
+        [entry.settings, settings].every((known) => !isEqual(now(entry).settings[name], known[name])),
+      ),
+    );
+    if (contested) {
+      const reason = `someone else changed ${titleOf(contested.entry)} at the same time`;
+      return { action: "refuse", reason, advice: [{ say: "Check it, then run the command again." }] };
+    }
+
+    const { plans } = catalogAfter(editableIn({ ...view.catalog, stored: [stored] }, place), pending);
+    const conflicts = [...new Set(newDefaults.flatMap((plan) => conflictingDefaults(plan, plans)))].filter(
+      (plan) => plan.stored,
+    );
+    const unmarking = conflicts.map((entry) => ({ entry, settings: {}, isDefault: false }));
+    const items = withEdits(stored.classes, [...pending, ...unmarking]);
+    const [before, after] = await Promise.all([stored.classes, items].map(formatDefaults));
+    if (before === after) return done;
+    unmarked = conflicts;
+    return writeStep(place, object, { [defaultsKey(view.operator)]: after });
+  };
+  const write = (): Promise<unknown> => runSteps(session, { ref }, procedure, { dryRun });
+  await (place === undefined ? inCatalogNamespace(session, dryRun, write) : write());
+  return unmarked;
+}
+
+function writeStep(
+  place: Place,
+  object: KubeObject | undefined,
+  change: Record<string, string | undefined>,
+): Step {
+  const { kind, namespace, name } = defaultsRef(place);
+  const does = `change ${describeConfigMap(place)}`;
+  const data = { ...objectAt(object, "data"), ...change };
+  if (object)
+    return patchStep(kind, object, does, [...unchanged(object), { op: "add", path: "/data", value: data }]);
+  return {
+    action: "create",
+    does,
+    kind,
+    object: { apiVersion: "v1", kind: kind.kind, metadata: { name, namespace }, data },
+  };
+}
