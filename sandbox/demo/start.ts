@@ -17,6 +17,7 @@ const TOURS = new Map<string, () => Promise<{ tour: Tour }>>([
   ["btp", () => import("./tours/btp.ts")],
   ["cf", () => import("./tours/cf.ts")],
   ["rabbitmq", () => import("./tours/rabbitmq.ts")],
+  ["crossplane", () => import("./tours/crossplane.ts")],
 ]);
 
 /** An environment in which kubectl and svcat reach the sandbox, and write nothing outside it. */

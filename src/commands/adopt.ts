@@ -1,12 +1,20 @@
 import { Option } from "commander";
 import { inNamespace } from "../base/advice.ts";
 import { dryRunSuffix } from "../base/dry-run.ts";
+import { isRetained } from "../engine/delete.ts";
 import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
 import { labelFor } from "../operators/shared/naming.ts";
 import { quoteForShell } from "../render/escape.ts";
 import { adopt } from "../usecases/adopt/adopt.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
-import { booleanOption, dryRunOption, emptyValue, timeoutOption, type WriteFlags } from "./flags/common.ts";
+import {
+  booleanOption,
+  dryRunOption,
+  emptyValue,
+  timeoutOption,
+  type WriteFlags,
+  yesOption,
+} from "./flags/common.ts";
 import { type OutputFlags, outputOption, printResult } from "./views/print.ts";
 
 interface Flags extends OutputFlags, WriteFlags {
@@ -34,6 +42,7 @@ export const adoptCommand: CommandSpec = {
     new Option("--plan <plan>", "Its plan; with a record, a plan to move it to"),
     new Option("--broker <broker>", "Its broker, if the class or the broker's address is in doubt"),
     booleanOption("--wait", "Ignored: an adoption always waits").hideHelp(),
+    yesOption,
     timeoutOption(),
     dryRunOption(),
     outputOption,
@@ -48,7 +57,7 @@ export const adoptCommand: CommandSpec = {
     if (externalId === "") throw emptyValue("--external-id");
     if (fromNamespace !== undefined) checkNamespaceName(fromNamespace);
     if (flags.name !== undefined) checkObjectName(flags.name, "instance");
-    const { resource, written, closed } = await adopt(await context.useCase(), {
+    const { resource, written, closed, parts } = await adopt(await context.useCase(flags), {
       name,
       fromNamespace,
       newName: flags.name,
@@ -57,17 +66,17 @@ export const adoptCommand: CommandSpec = {
       timeout,
     });
 
-    const label = labelFor(resource);
     const result = written.length > 0 || closed.length > 0 ? "adopted" : "is adopted already";
     await printResult(context, flags, resource, result + dryRunSuffix(dryRun));
     if (dryRun) return;
 
-    const isRetained = resource.operator.facts(resource).deletionPolicy === "retain";
-    context.io.notice(
-      isRetained
-        ? `${label} is retained: deleting it leaves the service`
-        : `${label} is NOT retained: deleting it deletes the service`,
-    );
+    for (const each of [...parts, resource].filter(({ kind }) => !kind.isComposite)) {
+      context.io.notice(
+        isRetained(each)
+          ? `${labelFor(each)} is retained: deleting it leaves the service`
+          : `${labelFor(each)} is NOT retained: deleting it deletes the service`,
+      );
+    }
     for (const { record } of closed.filter(({ presence }) => presence === "other-cluster")) {
       const words = ["forget", "orphan", record.uid, ...inNamespace(record.object.namespace)]
         .map(quoteForShell)

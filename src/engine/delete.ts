@@ -168,6 +168,12 @@ async function dropUnmade(
 /** Once its object is gone: the deletion with what is known of its service, which gets a record if it remains. */
 export async function concludeDeletion(session: LedgerSession, deletion: Deletion): Promise<Deletion> {
   const { resource, retainedAs, unprovenAs, isSpared } = deletion;
+  if (resource.kind.isComposite) {
+    const parts = await inParallel(deletion.parts ?? [], (part) => concludeDeletion(session, part));
+    const verdict = await verifyDeletion(session, resource);
+    const doubt = verdict?.state === "unknown" ? verdict.why : parts.find((part) => part.doubt)?.doubt;
+    return { ...deletion, parts, doubt };
+  }
   const verdict = retainedAs || unprovenAs || isSpared ? undefined : await verifyDeletion(session, resource);
   if (verdict === undefined || verdict.state === "deleted") return deletion;
   if (verdict.state === "unknown") return { ...deletion, doubt: verdict.why };

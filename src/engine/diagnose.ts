@@ -155,5 +155,6 @@ export async function missingOwnSecret(resource: Resource, reader: CachedReader)
   if (status(resource).phase !== "ready") return undefined;
   const own = isUnsupported(retrying) ? [] : retrying.restoreSecret?.(resource);
   const advice = own ?? [retryAdvice(resource, "Have the operator write it again:")];
-  return missingGeneratedSecret(resource, facts(resource).secretName, reader, advice);
+  const { secretName, secretNamespace } = facts(resource);
+  return missingGeneratedSecret(resource, secretName, reader, advice, secretNamespace);
 }

@@ -36,10 +36,15 @@ async function discover({ cluster, reporter }: Session, operator: Operator): Pro
   // One broken API must not keep an administrator from the others.
   for (const [api, why] of failures) reporter.warn(`the kinds of ${api} are left out: ${why}`);
   const kinds = new Map<string, ServiceKind>();
+  const byName = memoize(
+    () => new Map([...kinds.values()].map((kind) => [`${kind.group}/${kind.kind}`, kind])),
+  );
+  const sibling: ServiceKind["sibling"] = ({ apiVersion, kind }) =>
+    byName().get(`${apiVersion.split("/")[0]}/${kind}`);
   // The server lists a group's preferred version first.
   for (const resource of resources) {
     const kind = kinds.has(qualifiedPlural(resource)) ? undefined : matcher.match(resource);
-    if (kind) kinds.set(qualifiedPlural(resource), withFullName(kind));
+    if (kind) kinds.set(qualifiedPlural(resource), withFullName({ ...kind, sibling }));
   }
   return { ...known, kinds: [...kinds.values()], failedApis: [...failures.keys()] };
 }

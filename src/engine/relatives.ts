@@ -1,5 +1,5 @@
 import { inParallel } from "../base/in-parallel.ts";
-import { refOf } from "../k8s/objects.ts";
+import { coreKinds, namespaceOf, type ObjectRef, refOf } from "../k8s/objects.ts";
 import { type CachedReader, type Forbidden, visible } from "../operators/interface/reader.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
 import { ambiguous, installedOperators, sourcesOf } from "./locate.ts";
@@ -32,6 +32,18 @@ export async function withWhatGoesAlong(resources: Resource[], reader: CachedRea
 export async function partsOf(resource: Resource, reader: CachedReader): Promise<Resource[]> {
   const { operator } = resource;
   return (visible(await operator.parts?.(resource, reader)) ?? []).map((part) => ({ ...part, operator }));
+}
+
+/** The objects that hold its services: a composite's, at any depth, and otherwise itself. */
+export async function leavesOf(resource: Resource, reader: CachedReader): Promise<Resource[]> {
+  if (!resource.kind.isComposite) return [resource];
+  return (await partsOf(resource, reader)).filter(({ kind }) => !kind.isComposite);
+}
+
+export function secretOf(owner: Resource): ObjectRef | undefined {
+  const { secretName: name, secretNamespace: namespace = namespaceOf(owner.object) } =
+    owner.operator.facts(owner);
+  return name === undefined ? undefined : { kind: coreKinds.secret, namespace, name };
 }
 
 /** Undefined when it is gone or may not be read. */

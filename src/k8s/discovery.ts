@@ -16,8 +16,8 @@ export async function servedApis(client: RestClient): Promise<Set<string>> {
 }
 
 export async function apiResources(client: RestClient, api: string): Promise<ApiResource[]> {
-  const [group = "", version = ""] = api.split("/");
-  const path = `/apis/${encodeURIComponent(group)}/${encodeURIComponent(version)}`;
+  const [version = "", group = ""] = api.split("/").reverse();
+  const path = `/${group ? `apis/${encodeURIComponent(group)}` : "api"}/${encodeURIComponent(version)}`;
   const answer = await client.send({ method: "GET", path }, readObject);
   if (answer.kind !== "APIResourceList") throw new MalformedResponse();
   return objectsAt(answer, "resources").flatMap((resource) => {

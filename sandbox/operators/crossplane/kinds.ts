@@ -1,6 +1,7 @@
 import { defineKind, type Kind } from "../../api/kinds.ts";
 import { type CrdSet, openObject } from "../../cluster/crds.ts";
 import type { Json } from "../../http.ts";
+import { binaryOf } from "../harness/definition.ts";
 
 type Defined = CrdSet["kinds"][number];
 
@@ -69,10 +70,10 @@ export const PLATFORM = {
  * The real programs need all of upstream's CRDs, which are slow to install. The platform's are installed ahead of
  * the core, which then takes them over, so that the garbage collector knows them from its start.
  */
-export function crossplaneCrds(isReal: boolean): CrdSet[] {
+export function crossplaneCrds(): CrdSet[] {
   return [
-    { folder: isReal ? "provider-sql" : undefined, kinds: Object.values({ ...MANAGED, ...CONFIG }) },
-    { folder: isReal ? "crossplane" : undefined, kinds: Object.values(CORE) },
+    { folder: binaryOf("sql") ? "provider-sql" : undefined, kinds: Object.values({ ...MANAGED, ...CONFIG }) },
+    { folder: binaryOf("crossplane") ? "crossplane" : undefined, kinds: Object.values(CORE) },
     { kinds: Object.values(PLATFORM) },
   ];
 }

@@ -7,6 +7,9 @@ import { CORE, EXTERNAL_NAME, MANAGED, PLATFORM } from "./kinds.ts";
 
 export const FUNCTION = "function-patch-and-transform";
 
+/** Of a Role's spec. */
+export const LOGIN = { forProvider: { privileges: { login: true } } };
+
 const PARAMETERS = {
   type: "object",
   required: ["databaseName"],
@@ -61,7 +64,9 @@ const { apiVersion, kind } = PLATFORM.database;
 const COMPOSITIONS = [
   composition("standard", PLATFORM.database, [
     resource("database", MANAGED.database, {}, [limit]),
-    resource("role", MANAGED.role, {}, [copy("spec.databaseName", "spec.writeConnectionSecretToRef.name")]),
+    resource("role", MANAGED.role, LOGIN, [
+      copy("spec.databaseName", "spec.writeConnectionSecretToRef.name"),
+    ]),
   ]),
   // It sets the policy, and so puts it back.
   composition("strict", PLATFORM.database, [

@@ -63,8 +63,7 @@ export class ProviderStandIn extends OperatorStandIn {
       again = error.again;
     }
     if (again === "silently") return true;
-    if (finalizersOf(object).includes(MANAGED_FINALIZER) || !isDeleted(object))
-      await this.save(object, "/status");
+    if (finalizersOf(object).length > 0 || !isDeleted(object)) await this.save(object, "/status");
     return again;
   }
 
@@ -104,6 +103,7 @@ export class ProviderStandIn extends OperatorStandIn {
       if (!exists) return void (await this.setFinalizer(object, MANAGED_FINALIZER, false));
       markReady(object, "Deleting");
       await execute("delete", "drop");
+      await this.report(object, "DeletedExternalResource");
       markSynced(object, "ReconcileSuccess");
       return true;
     }
@@ -169,6 +169,15 @@ export class ProviderStandIn extends OperatorStandIn {
     const secret = { metadata, type: "connection.crossplane.io/v1alpha1", data };
     const present = await this.api.get(SECRET, ref.name, where);
     return present ? this.api.patch(SECRET, ref.name, secret, where) : this.api.create(SECRET, secret);
+  }
+
+  private async report(
+    { apiVersion, kind, metadata: { name, namespace, uid } }: Json,
+    reason: string,
+  ): Promise<void> {
+    const metadata = { generateName: `${name}.`, namespace: namespace ?? "default" };
+    const involvedObject = { apiVersion, kind, name, namespace, uid };
+    await this.api.create("event", { metadata, involvedObject, reason, type: "Normal" });
   }
 
   private async annotate(object: Json, key: string, value: string): Promise<void> {

@@ -11,6 +11,7 @@ import { readableMessage } from "../../operators/shared/messages.ts";
 import { labelFrom } from "../../operators/shared/naming.ts";
 import { filled, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
+import { treeLines } from "../../render/tree.ts";
 import type { Description } from "../../usecases/describe/services.ts";
 import type { Context } from "../cli/context.ts";
 import { findingLines } from "../views/findings.ts";
@@ -21,12 +22,13 @@ export function sectionsFor(
   description: Description,
   showSecrets: boolean,
 ): Section[] {
-  const { details, diagnosis, findings } = description;
+  const { details, diagnosis, findings, tree } = description;
   const lines = findings.flatMap((finding) =>
-    findingLines(io, finding, { chains: diagnosis.waitsFor.length > 0 }),
+    findingLines(io, finding, { chains: !tree && diagnosis.waitsFor.length > 0 }),
   );
   return [
     { fields: [...fieldsOf(description, clock.now()), ...details] },
+    ...(tree ? [{ title: "Resources", lines: treeLines([tree]) }] : []),
     ...(lines.length > 0 ? [{ lines }] : []),
     ...parameterSections(description),
     ...dependentsSection(description, clock.now()),

@@ -34,8 +34,9 @@ export const setDeletionPolicyCommand: CommandSpec = {
     }
     const { dryRun, timeout } = flags;
     const request = { target: parseOneTarget(args.slice(0, -1), "instance"), policy, dryRun, timeout };
-    const outcome = await setDeletionPolicy(await context.useCase(flags), request);
-    await printResult(context, flags, outcome.resource, resultOf(outcome, policy, dryRun));
+    await setDeletionPolicy(await context.useCase(flags), request, (outcome) =>
+      printResult(context, flags, outcome.resource, resultOf(outcome, policy, dryRun)),
+    );
   },
 };
 

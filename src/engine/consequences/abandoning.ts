@@ -4,7 +4,7 @@ import { svcat } from "../../base/advice.ts";
 import { uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor, labelsFor, removalOf } from "../../operators/shared/naming.ts";
-import { dependentsOf } from "../relatives.ts";
+import { dependentsOf, secretOf } from "../relatives.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
 import { ofRetaining } from "./retaining.ts";
 import { unblockedDeletion } from "./service.ts";
@@ -16,15 +16,21 @@ export async function ofAbandoning(change: Change, batch: Batch): Promise<Conseq
     ...(await (subject.kind.role === "binding" ? unblockedDeletion : leftBehind)(subject, batch)),
     ...(await ofRetaining(change, batch)),
     ...cautions.map((message): Consequence => ({ level: "warn", message })),
-    ...lostSecret(change),
+    ...(await lostSecret(change, batch)),
   ];
 }
 
 /** Pods may be using the Secret of an object that is not even being deleted. */
-function lostSecret({ resource: subject, keepsSecret }: Change): Consequence[] {
-  const name = subject.operator.facts(subject).secretName;
-  if (keepsSecret || name === undefined || subject.operator.status(subject).phase !== "ready") return [];
-  const message = `this also deletes the Secret of ${labelFor(subject)}, "${name}"; add --keep-secret if pods still need it`;
+async function lostSecret(
+  { resource: subject, keepsSecret }: Change,
+  { reader }: Batch,
+): Promise<Consequence[]> {
+  const ref = secretOf(subject);
+  if (keepsSecret || ref === undefined) return [];
+  // An instance's Secret outlasts its failures.
+  const isReady = subject.operator.status(subject).phase === "ready";
+  if (!isReady && !(subject.kind.role === "instance" && (await reader.find(ref)))) return [];
+  const message = `this also deletes the Secret of ${labelFor(subject)}, "${ref.name}"; add --keep-secret if pods still need it`;
   return [{ level: "ask", message }];
 }
 

@@ -1,14 +1,17 @@
 // What follows when an operator is made to carry out a deletion.
 
 import { svcat } from "../../base/advice.ts";
+import { inParallel } from "../../base/in-parallel.ts";
 import { count } from "../../base/words.ts";
 import { isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
 import { visible } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { abandonAdvice } from "../../operators/shared/deletion-advice.ts";
 import { labelFor, labelFrom, labelsFor, removalOf } from "../../operators/shared/naming.ts";
 import { isRetained } from "../delete.ts";
 import { describeHolders, isHeld } from "../holders.ts";
-import { bindingsOf, dependentsOf } from "../relatives.ts";
+import { bindingsOf, dependentsOf, leavesOf } from "../relatives.ts";
+import { Refused } from "../run-steps.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
 import { ofRetaining } from "./retaining.ts";
 import { destroying, lossOf, otherHolders, sideEffects, unblockedDeletion } from "./service.ts";
@@ -32,7 +35,8 @@ export async function ofDeleting(change: Change, batch: Batch): Promise<Conseque
     const message = `${label} never made its service, so whatever has that name at the broker is left alone`;
     return [{ level: "note", message }];
   }
-  if (isRetained(subject)) return ofRetaining(change, batch);
+  if (subject.kind.isComposite) return ofDeletingComposite(subject, batch);
+  if (isRetained(subject)) return [...(await ofRetaining(change, batch)), ...lostSecret(subject, partOf)];
   if (subject.operator.serviceState?.(subject)) return [];
 
   const staying = (visible(await bindingsOf(subject, batch.reader)) ?? []).filter(
@@ -45,6 +49,27 @@ export async function ofDeleting(change: Change, batch: Batch): Promise<Conseque
   const message = `${label} still has ${labelsFor(staying)}, so its deletion will wait: whenever its last binding is removed, the broker WILL DELETE it and its data`;
   const advice = [{ say: "To unbind and delete it now:", run: svcat(...removalOf(subject), "--cascade") }];
   return destroying(subject, { level: "ask", message, advice }, batch);
+}
+
+async function ofDeletingComposite(subject: Resource, batch: Batch): Promise<Consequence[]> {
+  const ofLeaves = await inParallel(await leavesOf(subject, batch.reader), (resource) =>
+    ofDeleting({ action: "delete", resource, partOf: subject }, batch).catch((error) => {
+      if (error instanceof Refused)
+        error.advice.splice(0, 1, abandonAdvice(subject, "To leave every service, and drop the objects:"));
+      throw error;
+    }),
+  );
+  return [
+    ...ofLeaves.flat().map((each): Consequence => (each.deletes ? { ...each, level: "ask" } : each)),
+    ...(await sideEffects(subject, batch)),
+  ];
+}
+
+function lostSecret(subject: Resource, whole = subject): Consequence[] {
+  const name = subject.operator.facts(subject).secretName;
+  if (name === undefined) return [];
+  const message = `the service of ${labelFor(subject)} stays, but its Secret "${name}" is deleted, and may hold the only copy of a password`;
+  return [{ level: "ask", message, advice: [abandonAdvice(whole, "To keep the Secret too:")] }];
 }
 
 /** Days may have passed since the deletion was asked for, and someone may have come to rely on the service. */

@@ -8,6 +8,7 @@ import { createHolderIndex, type HolderIndex } from "../holders.ts";
 import type { LedgerSession } from "../ledger/session.ts";
 import { requireOwnInstance } from "../stranded.ts";
 import { ofAbandoning } from "./abandoning.ts";
+import { requireWholeComposite } from "./composites.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
 import { ofDeleting, ofReplacing, ofResuming, ofStoppingRetention } from "./deleting.ts";
 import { ofRetaining } from "./retaining.ts";
@@ -27,6 +28,7 @@ export interface Forecast {
 
 const rules: Record<Change["action"], (change: Change, batch: Batch) => Promise<Consequence[]>> = {
   async delete(change, batch) {
+    await requireWholeComposite(change, batch);
     await checkDeletion(change.resource, batch.reader).catch((error) => {
       // A Secret is no loss when its owner goes too.
       if (!(error instanceof SecretAtRisk && batch.actionOn(error.ownerUid) === "delete")) throw error;
@@ -34,7 +36,10 @@ const rules: Record<Change["action"], (change: Change, batch: Batch) => Promise<
     await requireOwnInstance(batch.holders, change.resource);
     return ofDeleting(change, batch);
   },
-  abandon: ofAbandoning,
+  async abandon(change, batch) {
+    await requireWholeComposite(change, batch);
+    return ofAbandoning(change, batch);
+  },
   "resume-deletion": ofResuming,
   replace: ofReplacing,
   retain: ofRetaining,

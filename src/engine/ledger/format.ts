@@ -77,6 +77,7 @@ export function whyUnreadable(stored: unknown): Unreadable | undefined {
       Array.isArray(stored.costs) && objectsAt(stored, "costs").filter(isCost).length === stored.costs.length,
     ],
     ["broker", stored.broker === undefined || isObject(stored.broker)],
+    ["parts", stored.parts === undefined || Array.isArray(stored.parts)],
     ["manifest", isObject(stored.manifest)],
     ["closed", stored.closed === undefined || ["at", "by", "how"].every((key) => textAt(stored.closed, key))],
   ];

@@ -14,6 +14,8 @@ export interface AdoptionRequest {
   ref: ObjectRef & { kind: ServiceKind };
   /** Undefined when the user gives the ID by hand. */
   lost?: LostService;
+  /** For a composite: the orphans beneath it, each before its owner, and the objects that they are to be. */
+  parts?: { ref: AdoptionRequest["ref"]; lost: LostService }[];
   /** Of each object that the ledger knows to have had the service. */
   formerUids?: string[];
   /** The user's flags. Class and plan, where given, win over what the ledger remembers. */
@@ -28,6 +30,8 @@ export interface AdoptionRequest {
 export interface AdoptionProcedure extends Procedure {
   /** Run after a failure or a timeout. It takes the unfinished object away, and never harms the service. */
   undo?: Procedure;
+  /** What may be lost by adopting, as sentences in lower case. A terminal is asked first. */
+  warnings?: string[];
 }
 
 export interface Purge {
@@ -69,6 +73,8 @@ export interface PurgeRequest extends OrphanQuery {
 export interface Adoption {
   /** What can be adopted. */
   roles: Role[];
+  /** Whether an orphan was directly beneath a composite, and so is adopted with it. */
+  isPartOf?(part: LostService, composite: LostService): boolean;
   /**
    * Checks all that can be known beforehand, throwing to refuse, and writes nothing. The procedure creates
    * the object, or takes up the one that an earlier run left, and is done once that is ready (and retained,

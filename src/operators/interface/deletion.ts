@@ -22,6 +22,8 @@ export interface Deleting {
   mustSpare?(resource: Subject): boolean;
   /** The objects that hold its service, and that the garbage collector deletes after it. */
   parts?(resource: Subject, reader: CachedReader): Promise<Subject[] | Forbidden>;
+  /** The composites that it is part of, nearest first. One that is live makes it again, so it cannot go alone. */
+  ownersOf?(resource: Subject, reader: CachedReader): Promise<Subject[] | Forbidden>;
   /** The objects whose deletion destroys this service too, whatever its own policy. */
   containers?(resource: Subject, reader: CachedReader): Promise<Subject[]>;
   /** Whether this recorded service goes with it, so that the record is closed with its own. */

@@ -2,6 +2,7 @@ import type { Priced } from "../../catalog/costs.ts";
 import type { PlanEntry } from "../../catalog/entries.ts";
 import type { PlanQuery } from "../../catalog/selection.ts";
 import type { ObjectRef } from "../../k8s/objects.ts";
+import type { Branch } from "../../render/tree.ts";
 import type { Subject } from "./kinds.ts";
 import type { CachedReader, ReadSession } from "./reader.ts";
 import type { DeletionPolicyState } from "./retention.ts";
@@ -13,6 +14,8 @@ export interface Describing {
   details?(resource: Subject, reader: CachedReader): Promise<[string, string][]>;
   /** An instance's plan in today's catalog. Undefined when that cannot be read, which is no error. */
   planOf?(instance: Subject, reader: CachedReader): Promise<PlanEntry | undefined>;
+  /** For a composite: all that it is made of, each with its state. */
+  tree?(resource: Subject, reader: CachedReader): Promise<Branch | undefined>;
   /** Today's catalog entries for a listing, in as few requests as their number allows. */
   offerings?(
     refs: OfferingRef[],
@@ -34,6 +37,8 @@ export interface Facts {
   instance?: ObjectRef;
   /** The Secret that the operator generates for this object, in its namespace. */
   secretName?: string;
+  /** Where that Secret is, if the object has no namespace. */
+  secretNamespace?: string;
   /** A broker's address. */
   url?: string;
   externalId?: string;

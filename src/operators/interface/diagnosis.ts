@@ -29,6 +29,8 @@ export interface Cause {
   culprit?: string;
   /** The instance whose service is deleted if the advice is followed. */
   destroys?: Subject;
+  /** What the last resort names, where the object cannot be abandoned alone. */
+  abandonedThrough?: Subject;
   /** Better advice, from what the ledger has recorded of any service. */
   recall?(recorded: Identity[]): Advice[] | undefined;
 }

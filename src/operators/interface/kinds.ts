@@ -17,6 +17,10 @@ export interface ServiceKind extends Kind {
   finalizers: string[];
   /** Set by the engine on what a matcher returned. It also adds the group to the noun. */
   discovered?: boolean;
+  /** Likewise set by the engine: finds another of the operator's kinds, by a reference in an object. */
+  sibling?(reference: { apiVersion: string; kind: string }): ServiceKind | undefined;
+  /** Its objects have no service of their own, and stand for their `parts`. */
+  isComposite?: boolean;
 }
 
 /** Kinds that are not known in advance, as a match on what the API server's discovery returns. */

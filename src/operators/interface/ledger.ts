@@ -31,6 +31,8 @@ export interface Identity extends Priced {
   ids: Record<string, string>;
   className?: string;
   planName?: string;
+  /** For a composite: the UIDs of the objects directly beneath it, which are those of their records. */
+  parts?: string[];
 }
 
 /** The entries of `Identity.ids` that the ledger compares, if an operator records them. All others are opaque. */

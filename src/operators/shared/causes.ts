@@ -87,9 +87,10 @@ export async function missingGeneratedSecret(
   name: string | undefined,
   reader: CachedReader,
   advice: Advice[],
+  namespace = namespaceOf(object),
 ): Promise<Cause | undefined> {
   if (name === undefined) return undefined;
-  if (await reader.find({ kind: coreKinds.secret, namespace: namespaceOf(object), name })) return undefined;
+  if (await reader.find({ kind: coreKinds.secret, namespace, name })) return undefined;
   return {
     code: "secret-missing",
     summary: `its Secret "${name}" does not exist, so pods that need it cannot start`,

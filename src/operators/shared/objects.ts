@@ -1,7 +1,14 @@
 import { type CommandLine, inNamespace, kubectl } from "../../base/advice.ts";
 import { numberAt } from "../../base/values.ts";
-import { isTerminating, type KubeObject, nameOf, namespaceOf, qualifiedPlural } from "../../k8s/objects.ts";
-import type { ServiceKind, Subject } from "../interface/kinds.ts";
+import {
+  isTerminating,
+  type Kind,
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+  qualifiedPlural,
+} from "../../k8s/objects.ts";
+import type { ServiceKind } from "../interface/kinds.ts";
 import type { Status } from "../interface/status.ts";
 
 export function brokeredKinds(
@@ -32,6 +39,10 @@ export function notSeenYet(object: KubeObject): Status {
 }
 
 /** `kubectl VERB` on this very object, whichever other groups have a kind of the same name. */
-export function kubectlOn({ kind, object }: Subject, verb: string, ...rest: string[]): CommandLine {
+export function kubectlOn(
+  { kind, object }: { kind: Kind; object: KubeObject },
+  verb: string,
+  ...rest: string[]
+): CommandLine {
   return kubectl(verb, qualifiedPlural(kind), nameOf(object), ...inNamespace(namespaceOf(object)), ...rest);
 }

@@ -6,11 +6,12 @@ import { type AbandonOptions, mayBeDeleting, restoreFinalizers, runAbandon } fro
 import { checkStorable } from "../../engine/ledger/ledger.ts";
 import type { LedgerRecord } from "../../engine/ledger/record.ts";
 import type { LedgerSession } from "../../engine/ledger/session.ts";
-import { RaceLost, Refused } from "../../engine/run-steps.ts";
+import { pinned, RaceLost, Refused, runSteps } from "../../engine/run-steps.ts";
 import { explainWebhook } from "../../engine/webhook.ts";
 import { isStatusError } from "../../k8s/errors.ts";
 import { refOf } from "../../k8s/objects.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
+import { done, type Procedure } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import type { EventRecorder } from "./event.ts";
@@ -42,6 +43,39 @@ const halfDone: Advice = {
   say: "It is recorded, and may have lost its finalizer already, so that deleting it would not reach the broker. Run the same command again to finish.",
 };
 
+/** Records the object, and asks its controller to leave it alone. It does not wait for the answer. */
+export async function beginPause(session: LedgerSession, candidate: Candidate): Promise<void> {
+  const { resource, record } = candidate;
+  const receipt = await session.ledger.open(record);
+  let touched = false;
+  const procedure: Procedure = async (object, reader) => {
+    if (object === undefined) return done;
+    const present = { ...resource, object };
+    candidate.mayBeDeleted ||= await mayBeDeleting(present, reader);
+    const step = resource.operator.pause?.(present, reader) ?? done;
+    return step.action === "wait" ? done : step;
+  };
+  const onWritten = (): void => {
+    touched = true;
+  };
+  // `abandonOne` opens it again, and it is withdrawn there if nothing comes of it.
+  await runSteps(session, pinned(resource), procedure, { onWritten }).finally(
+    () => touched || receipt.withdraw(),
+  );
+}
+
+/** The state in which the controller has stopped, or has had its time to. */
+async function paused(session: LedgerSession, resource: Resource): Promise<Resource> {
+  const { pause } = resource.operator;
+  if (pause === undefined) return resource;
+  const { object = resource.object } = await runSteps(
+    session,
+    { ...pinned(resource), object: undefined },
+    (present, reader) => (present ? pause({ ...resource, object: present }, reader) : done),
+  );
+  return { ...resource, object };
+}
+
 /** Records the object and drops it. If it is turned down half way, everything is put back. */
 export async function abandonOne(
   session: LedgerSession,
@@ -67,8 +101,10 @@ export async function abandonOne(
     },
   };
   const outcome = await attempt(async () => {
+    const present = dryRun ? resource : await paused(session, resource);
     if (keepSecrets) secret = await holdSecret(session, resource, { reader, dryRun });
-    return runAbandon(session, resource, options);
+    // What the shared reader has cached is from before the pause.
+    return runAbandon(session, present, present === resource ? options : { ...options, reader: undefined });
   });
 
   if ("error" in outcome) {

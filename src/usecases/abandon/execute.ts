@@ -10,7 +10,7 @@ import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor, labelFrom } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
-import { type AbandonResult, abandonOne } from "./abandon-one.ts";
+import { type AbandonResult, abandonOne, beginPause } from "./abandon-one.ts";
 import { eventRecorder } from "./event.ts";
 import type { Candidate } from "./plan.ts";
 import { notAbandoned } from "./refusals.ts";
@@ -35,6 +35,18 @@ export function labeller(
   return ({ resource }) => labelFrom(stuck?.allNamespaces ? undefined : cluster.namespace, resource);
 }
 
+/** Those of one wave are independent of each other. Composites go last, from the bottom up. */
+function wavesOf(candidates: Candidate[]): Candidate[][] {
+  const [plain, composites] = [
+    candidates.filter(({ parts }) => !parts),
+    candidates.filter(({ parts }) => parts),
+  ];
+  return [
+    ...groupBy(plain, ({ resource }) => rankOf(resource)).values(),
+    ...groupBy(composites.reverse(), ({ parts }) => parts?.length).values(),
+  ];
+}
+
 /** Abandons each candidate, and carries on past a failure. Returns those that others' finalizers still hold. */
 export async function executeAbandon(
   context: UseCaseContext,
@@ -57,11 +69,11 @@ export async function executeAbandon(
   let abandoned = 0;
 
   const abandonUnlessBlocked = async (candidate: Candidate): Promise<AbandonResult> => {
-    const { parent, resource } = candidate;
-    if (!parent || !failed.has(parent))
-      return abandonOne(context, candidate, { ...request, recordEvent, reader });
+    const { parent, parts = [], resource } = candidate;
+    const blocker = [parent, ...parts].find((other) => other && failed.has(other));
+    if (!blocker) return abandonOne(context, candidate, { ...request, recordEvent, reader });
     throw new Failure(
-      `${labelFor(resource)} was left alone, because ${labelFor(parent.resource)} could not be abandoned first`,
+      `${labelFor(resource)} was left alone, because ${labelFor(blocker.resource)} could not be abandoned first`,
     );
   };
   const onOutcome = (candidate: Candidate, outcome: Result<AbandonResult>): void => {
@@ -77,7 +89,12 @@ export async function executeAbandon(
   };
 
   try {
-    for (const wave of groupBy(candidates, ({ resource }) => rankOf(resource)).values())
+    const pausable = dryRun ? [] : candidates.filter(({ resource }) => resource.operator.pause);
+    await changeAll(pausable, (candidate) => beginPause(context, candidate), {
+      labelOf,
+      onOutcome: (candidate, outcome) => "error" in outcome && onOutcome(candidate, outcome),
+    });
+    for (const wave of wavesOf(candidates.filter((candidate) => !failed.has(candidate))))
       await changeAll(wave, abandonUnlessBlocked, { labelOf, onOutcome });
     return held;
   } finally {

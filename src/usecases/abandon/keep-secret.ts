@@ -3,18 +3,10 @@
 
 import type { DryRun } from "../../base/dry-run.ts";
 import { type JsonObject, objectsAt } from "../../base/values.ts";
+import { secretOf } from "../../engine/relatives.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
-import {
-  coreKinds,
-  isTerminating,
-  type Kind,
-  type KubeObject,
-  nameOf,
-  namespaceOf,
-  type ObjectRef,
-  uidOf,
-} from "../../k8s/objects.ts";
+import { coreKinds, isTerminating, type Kind, type KubeObject, nameOf, uidOf } from "../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
 import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
@@ -30,13 +22,6 @@ export interface HeldSecret {
 
 /** The new owners, or undefined when they are right. */
 type OwnersChange = (owners: JsonObject[]) => JsonObject[] | undefined;
-
-export function secretOf(owner: Resource): ObjectRef | undefined {
-  const name = owner.operator.facts(owner).secretName;
-  return name === undefined
-    ? undefined
-    : { kind: coreKinds.secret, namespace: namespaceOf(owner.object), name };
-}
 
 /** Gives the object's Secret a second owner. Undefined, with a warning, where there is one that cannot be kept. */
 export async function holdSecret(

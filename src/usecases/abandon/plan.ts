@@ -7,7 +7,7 @@ import { createHolderIndex } from "../../engine/holders.ts";
 import { draftRecord } from "../../engine/ledger/draft.ts";
 import { isSameCluster, type LedgerRecord } from "../../engine/ledger/record.ts";
 import type { LedgerSession } from "../../engine/ledger/session.ts";
-import { dependentsOf, instanceOf } from "../../engine/relatives.ts";
+import { dependentsOf, instanceOf, partsOf } from "../../engine/relatives.ts";
 import { Refused } from "../../engine/run-steps.ts";
 import { formerInstanceOf, recordedUnder } from "../../engine/stranded.ts";
 import { uidOf } from "../../k8s/objects.ts";
@@ -19,8 +19,10 @@ export interface Candidate {
   resource: Resource;
   diagnosis: Diagnosis;
   record: LedgerRecord;
-  /** What must have been abandoned before this one may be. */
+  /** What must have been abandoned before this one may be. A composite has only to be paused, and goes last. */
   parent?: Candidate;
+  /** Of a composite: all that is beneath it. */
+  parts?: Candidate[];
   /** It may not go while its parent stays. */
   needsParent?: boolean;
   /** The operator knows no safe way, even with its parent gone. */
@@ -72,6 +74,7 @@ export async function planAbandon(
     .sort((one, other) => rankOf(one.resource) - rankOf(other.resource));
   const byUid = new Map(candidates.map((candidate) => [candidate.record.uid, candidate]));
   await inParallel(candidates, (candidate) => linkDependents(candidate, byUid, reader));
+  await linkParts(candidates, byUid, reader);
   await inParallel(candidates, (candidate) => consultOperator(candidate, reader));
   return candidates;
 }
@@ -103,6 +106,26 @@ async function linkDependents(
     const child = batch.get(uidOf(dependent.object));
     if (child && rankOf(child.resource) > rankOf(resource)) child.parent = candidate;
   }
+}
+
+/** Also puts each composite before its parts. */
+async function linkParts(
+  candidates: Candidate[],
+  batch: Map<string, Candidate>,
+  reader: CachedReader,
+): Promise<void> {
+  await inParallel(
+    candidates.filter(({ resource }) => resource.kind.isComposite),
+    async (composite) => {
+      const parts = await partsOf(composite.resource, reader);
+      composite.parts = parts.flatMap(({ object }) => batch.get(uidOf(object)) ?? []);
+    },
+  );
+  candidates.sort((one, other) => (other.parts?.length ?? 0) - (one.parts?.length ?? 0));
+  // The nearest composite has the fewest parts, and so comes last. A damaged one may be its own part.
+  for (const [index, composite] of candidates.entries())
+    for (const part of composite.parts ?? [])
+      if (candidates.indexOf(part, index + 1) > 0) part.parent = composite;
 }
 
 async function consultOperator(candidate: Candidate, reader: CachedReader): Promise<void> {

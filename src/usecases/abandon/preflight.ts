@@ -4,6 +4,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { memoize } from "../../base/memoize.ts";
 import { runAbandon } from "../../engine/abandon.ts";
+import { secretOf } from "../../engine/relatives.ts";
 import type { Session } from "../../engine/session.ts";
 import { explainWebhook } from "../../engine/webhook.ts";
 import { isStatusError, type StatusError } from "../../k8s/errors.ts";
@@ -17,7 +18,6 @@ import {
 } from "../../k8s/objects.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { secretOf } from "./keep-secret.ts";
 import type { Candidate } from "./plan.ts";
 import type { Refusals } from "./refusals.ts";
 

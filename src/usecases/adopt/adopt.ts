@@ -1,7 +1,8 @@
 import { svcat } from "../../base/advice.ts";
 import { second } from "../../base/duration.ts";
 import { Failure, Interrupted, messageOf } from "../../base/errors.ts";
-import { attempt } from "../../base/in-parallel.ts";
+import { attempt, inParallel } from "../../base/in-parallel.ts";
+import { isRetained } from "../../engine/delete.ts";
 import {
   describeHolder,
   describeHolders,
@@ -10,6 +11,7 @@ import {
   holderCheck,
   isOrphan,
   type ServiceRef,
+  serviceOf,
   warnOfUnchecked,
 } from "../../engine/holders.ts";
 import { argumentsForOrphan } from "../../engine/ledger/orphan-names.ts";
@@ -17,18 +19,20 @@ import type { Orphan } from "../../engine/ledger/orphans.ts";
 import { requireTrusted } from "../../engine/ledger/trust.ts";
 import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
-import { refOf, uidOf } from "../../k8s/objects.ts";
+import { manifestOf, refOf, uidOf } from "../../k8s/objects.ts";
 import type { AdoptionRequest } from "../../operators/interface/adoption.ts";
 import type { Procedure, Write } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { heldByAnother } from "../../operators/shared/held-by-another.ts";
 import { warnOfWithheld } from "../../operators/shared/parameters/inline-secrets.ts";
+import { confirmConsequences } from "../confirm-consequences.ts";
 import type { UseCaseContext } from "../context.ts";
 import { readLedger } from "../find-orphan.ts";
 import { withProgress } from "../progress.ts";
 import { recordRetention } from "../retention/set-deletion-policy.ts";
 import { type Adoptee, type AdopteeQuery, findAdoptee } from "./adoptee.ts";
+import { adoptedPart, partsToAdopt } from "./parts.ts";
 
 export type AdoptRequest = AdopteeQuery & Pick<RunOptions, "dryRun" | "timeout">;
 
@@ -38,6 +42,8 @@ export interface Adopted {
   written: Write[];
   /** The records that the adoption closes. */
   closed: Orphan[];
+  /** What was adopted beneath a composite. Empty in a dry run. */
+  parts: Resource[];
 }
 
 const undoTimeout = 30 * second;
@@ -57,11 +63,22 @@ export async function adopt(
   const id = lost ? operator.holding.idOf(lost) : externalId;
   const service = id === undefined ? undefined : { operator, kind: ref.kind, id };
   const closed = await requireAdoptable(context, index, adoptee, service);
+  const parts = await partsToAdopt(index, adoptee);
+  for (const part of parts) {
+    await requireTrusted(context, index, part.orphan);
+    closed.push(...(await requireAdoptable(context, index, part, serviceOf(part.orphan))));
+  }
   const checkHolders = holderCheck(context, service, [lost?.ref.namespace]);
   const formerUids = closed.map(({ record }) => record.uid);
   const isDryRun = dryRun !== undefined;
-  const procedure = await adoption.prepare({ ...request, formerUids, isDryRun }, context, checkHolders);
+  const procedure = await adoption.prepare(
+    { ...request, formerUids, isDryRun, parts: parts.map((part) => part.request) },
+    context,
+    checkHolders,
+  );
   if (lost) warnOfWithheld(lost.manifest, context.reporter);
+  const warnings = (procedure.warnings ?? []).map((message) => ({ level: "ask", message }) as const);
+  await confirmConsequences(context, warnings, dryRun);
   const { object, written } = await withProgress(context, `${ref.kind.noun}/${ref.name}`, ({ onStep }) =>
     runSteps(context, { ref }, procedure, { dryRun, timeout, onStep }),
   ).catch(async (error) => {
@@ -69,14 +86,16 @@ export async function adopt(
       await undo(context, ref, procedure.undo);
     throw error;
   });
-  const drafted = written.find((write) => write.action === "create")?.object ?? {};
-  const resource = { operator, kind: ref.kind, object: object ?? drafted };
-  if (dryRun) return { resource, written, closed };
-  if (operator.facts(resource).deletionPolicy === "retain") await recordRetention(context, resource);
+  const drafted = written.find((write) => write.action === "create" && write.kind === ref.kind);
+  const planned = drafted?.action === "create" ? drafted.object : manifestOf(ref.kind, ref, {});
+  const resource = { operator, kind: ref.kind, object: object ?? planned };
+  if (dryRun) return { resource, written, closed, parts: [] };
+  const adoptedParts = await inParallel(parts, (part) => adoptedPart(context, part));
+  for (const each of [...adoptedParts, resource].filter(isRetained)) await recordRetention(context, each);
   for (const { record } of closed) {
     if (record.uid !== uidOf(resource.object)) await ledger.close(record.uid, "adopted");
   }
-  return { resource, written, closed };
+  return { resource, written, closed, parts: adoptedParts };
 }
 
 /** A failure here must not hide the one that led to it. */

@@ -45,7 +45,11 @@ export async function findAdoptee(
 
   const { operator, lost } = requireLostService(orphan);
   const name = newName ?? (externalId === undefined ? lost.ref.name : query.name);
-  const request = { ref: { ...lost.ref, namespace, name }, lost, ...given };
+  const request = {
+    ref: { ...lost.ref, namespace: lost.ref.kind.namespaced ? namespace : undefined, name },
+    lost,
+    ...given,
+  };
   return { operator, request, orphan: orphan.record.closed ? undefined : orphan };
 }
 
@@ -67,7 +71,7 @@ async function byName(context: UseCaseContext, index: HolderIndex, query: Adopte
   const homes = new Set(
     namesakes
       .filter(({ presence, source }) => presence !== "present" && source?.kind.role === "instance")
-      .map(({ record }) => record.object.namespace ?? ""),
+      .map(({ record }) => record.object.namespace ?? namespace),
   );
   const adopted = homes.has(namespace)
     ? undefined

@@ -12,6 +12,7 @@ import type { Role } from "../../operators/interface/kinds.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { secretPathsOf } from "../../operators/shared/parameters/inline-secrets.ts";
+import type { Branch } from "../../render/tree.ts";
 import { requireBrokerResource } from "../catalog/list-brokers.ts";
 import type { UseCaseContext } from "../context.ts";
 import { consultLedger } from "../doctor/consult-ledger.ts";
@@ -39,6 +40,7 @@ export interface Description {
   /** The parameters whose values must not be shown. */
   secretPaths: SecretPaths;
   dependents?: Resource[];
+  tree?: Branch;
   /** Its Secret's values, or why they cannot be had. */
   credentials?: Record<string, Buffer> | Failure;
 }
@@ -60,17 +62,18 @@ export async function describeServices(
   const descriptions = await inParallel(objectsOnly ? [] : resources, async (resource) => {
     const reader = context.cachedReader();
     const summary = summarize(resource, false);
-    const [own = [], diagnosis, dependents, credentials, secretPaths] = await Promise.all([
+    const [own = [], diagnosis, dependents, credentials, secretPaths, tree] = await Promise.all([
       resource.operator.details?.(resource, reader),
       diagnose(resource, reader),
       visibleDependents(context, resource, reader),
       summary.facts.secretName === undefined ? undefined : tryCredentials(context, resource),
       showSecrets ? [] : secretPathsOf(resource, reader),
+      resource.operator.tree?.(resource, reader),
       addOfferings(context, [summary], "whole"),
     ]);
     const findings = await consultLedger(findingsOf([diagnosis], defaultStuckAfter), index);
     const details = [...describeFlaggedFields(resource), ...own, ...describeRetries(resource, reader.now)];
-    return { resource, summary, details, diagnosis, findings, secretPaths, dependents, credentials };
+    return { resource, summary, details, diagnosis, findings, secretPaths, dependents, credentials, tree };
   });
   return { resources, descriptions };
 }

@@ -65,7 +65,10 @@ function isBinding({ resource }: Diagnosis): boolean {
 function stuckEnds(link: Diagnosis): Resource[] {
   const bindings = link.waitsFor.filter(isBinding);
   if (bindings.length > 0) return bindings.flatMap(stuckEnds);
-  return isBeingDeleted(link.resource) && !link.resource.operator.isReadOnly ? [link.resource] : [];
+  const { resource, cause } = link;
+  return isBeingDeleted(resource) && !resource.operator.isReadOnly
+    ? [{ ...resource, ...cause?.abandonedThrough }]
+    : [];
 }
 
 function removal(together: [Resource, ...Resource[]]): string[] {

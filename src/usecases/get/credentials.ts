@@ -2,8 +2,9 @@ import { inNamespace, kubectl, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { objectAt, textAt } from "../../base/values.ts";
 import { requireResource } from "../../engine/locate.ts";
+import { secretOf } from "../../engine/relatives.ts";
 import type { Session } from "../../engine/session.ts";
-import { controllerOf, coreKinds, namespaceOf, uidOf } from "../../k8s/objects.ts";
+import { controllerOf, uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import { BinaryValue, type CredentialFormat, renderCredentials } from "../../render/credentials.ts";
@@ -14,10 +15,11 @@ export async function readCredentials(
   { cluster }: Session,
   resource: Resource,
 ): Promise<Record<string, Buffer>> {
-  const { operator, object } = resource;
-  const name = operator.facts(resource).secretName;
-  if (name === undefined) throw new Failure(`${labelFor(resource)} has no Secret`);
-  const secret = await cluster.get({ kind: coreKinds.secret, namespace: namespaceOf(object), name });
+  const { object } = resource;
+  const ref = secretOf(resource);
+  if (ref === undefined) throw new Failure(`${labelFor(resource)} has no Secret`);
+  const { name } = ref;
+  const secret = await cluster.get(ref);
   const advice = [{ say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) }];
   if (secret === undefined)
     throw new Failure(`the Secret "${name}" of ${labelFor(resource)} does not exist`, { advice });

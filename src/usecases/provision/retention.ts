@@ -8,7 +8,7 @@ import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 import type { Outcome, OutcomeOptions } from "../outcome.ts";
 import { withProgress } from "../progress.ts";
-import { applyDeletionPolicy, type PolicyOutcome } from "../retention/set-deletion-policy.ts";
+import { applyDeletionPolicy, leavesToSet, type PolicyOutcome } from "../retention/set-deletion-policy.ts";
 import { retryUntilReady } from "../retry/retry-until-ready.ts";
 import { waitWithProgress } from "../wait/wait-with-progress.ts";
 
@@ -51,9 +51,12 @@ export async function waitAndRetain(
     resource = await waitUntilReady(context, resource, options);
     listener.onStage(resource, "is ready");
     if (deletionPolicy !== "retain") return resource;
-    const retained = await applyDeletionPolicy(context, resource, "retain", { timeout });
-    listener.onRetained({ ...retained, changed: retained.changed || outcome.result === "created" });
-    return retained.resource;
+    for (const leaf of await leavesToSet(context, resource, "retain")) {
+      const retained = await applyDeletionPolicy(context, leaf, "retain", { timeout });
+      listener.onRetained({ ...retained, changed: retained.changed || outcome.result === "created" });
+      if (leaf === resource) resource = retained.resource;
+    }
+    return resource;
   } catch (error) {
     if (deletionPolicy === "retain" && resource.operator.facts(resource).deletionPolicy !== "retain") {
       context.reporter.warn(`${labelFor(resource)} is NOT retained: deleting it would delete the service`, [

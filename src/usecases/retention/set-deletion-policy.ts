@@ -1,6 +1,8 @@
 import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
+import { Failure } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
+import type { Consequence } from "../../engine/consequences/consequence.ts";
 import { forecastChange } from "../../engine/consequences/forecast.ts";
 import { isRetained } from "../../engine/delete.ts";
 import { draftRecord } from "../../engine/ledger/draft.ts";
@@ -8,7 +10,7 @@ import type { Receipt } from "../../engine/ledger/ledger.ts";
 import { idsOf, type LedgerRecord } from "../../engine/ledger/record.ts";
 import type { LedgerSession } from "../../engine/ledger/session.ts";
 import { type ResourceName, requireResource } from "../../engine/locate.ts";
-import { bindingsOf } from "../../engine/relatives.ts";
+import { bindingsOf, leavesOf } from "../../engine/relatives.ts";
 import { pinned, Refused, type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import { mayHaveLanded, StatusError } from "../../k8s/errors.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
@@ -39,19 +41,50 @@ export interface PolicyOutcome {
   record?: LedgerRecord;
 }
 
+/** A composite's policy is that of its parts, so there is an outcome for each. */
 export async function setDeletionPolicy(
   context: UseCaseContext,
   { target, policy, dryRun, timeout }: SetDeletionPolicyRequest,
-): Promise<PolicyOutcome> {
-  const resource = await requireResource(context, context.operators, target);
-  const firstStep =
-    policy === "delete" &&
-    (await supported(resource.operator.retention).next(resource, policy, context.cachedReader()));
-  if (firstStep && firstStep.action !== "refuse") {
-    const { consequences } = await forecastChange(context, { action: "stop-retaining", resource });
-    await confirmConsequences(context, consequences, dryRun);
+  onOutcome: (outcome: PolicyOutcome) => Promise<void>,
+): Promise<void> {
+  const leaves = await leavesToSet(
+    context,
+    await requireResource(context, context.operators, target),
+    policy,
+  );
+  const consequences: Consequence[] = [];
+  for (const resource of policy === "delete" ? leaves : []) {
+    const firstStep = await supported(resource.operator.retention).next(
+      resource,
+      policy,
+      context.cachedReader(),
+    );
+    if (firstStep.action !== "refuse")
+      consequences.push(
+        ...(await forecastChange(context, { action: "stop-retaining", resource })).consequences,
+      );
   }
-  return applyDeletionPolicy(context, resource, policy, { dryRun, timeout });
+  await confirmConsequences(context, consequences, dryRun);
+  for (const leaf of leaves)
+    await onOutcome(await applyDeletionPolicy(context, leaf, policy, { dryRun, timeout }));
+}
+
+/** The objects that carry this one's policy. If one part of a composite would refuse it, none gets it. */
+export async function leavesToSet(
+  context: UseCaseContext,
+  resource: Resource,
+  policy: DeletionPolicy,
+): Promise<Resource[]> {
+  if (!resource.kind.isComposite) return [resource];
+  const reader = context.cachedReader();
+  const leaves = await leavesOf(resource, reader);
+  for (const each of [resource, ...leaves]) {
+    const step = await supported(resource.operator.retention).next(each, policy, reader);
+    if (step.action === "refuse") throw new Refused(step.reason, { advice: step.advice });
+  }
+  if (leaves.length === 0)
+    throw new Failure(`${labelFor(resource)} has no resources yet that could have a policy`);
+  return leaves;
 }
 
 /** Puts the policy in force, and asks nothing. */

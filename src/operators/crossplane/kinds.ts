@@ -1,0 +1,50 @@
+import type { Kind } from "../../k8s/objects.ts";
+import type { KindMatcher, ServiceKind } from "../interface/kinds.ts";
+
+/** By the category that Crossplane gives a kind. */
+const finalizers = new Map([
+  ["managed", "finalizer.managedresource.crossplane.io"],
+  ["composite", "composite.apiextensions.crossplane.io"],
+  ["claim", "finalizer.apiextensions.crossplane.io"],
+]);
+
+export const kinds: KindMatcher = {
+  // A provider may run without the core, and a composite may be in any group.
+  apis: (served) =>
+    served.some((api) => /\.(crossplane|upbound)\.io\//.test(api))
+      ? served.filter((api) => api.includes(".") && !api.includes(".k8s.io/"))
+      : [],
+  match({ categories, shortNames, ...kind }) {
+    const [category, finalizer] = [...finalizers].find(([name]) => categories.includes(name)) ?? [];
+    if (finalizer === undefined) return undefined;
+    const names = { noun: kind.kind.toLowerCase(), aliases: shortNames };
+    return {
+      ...kind,
+      ...names,
+      role: "instance",
+      finalizers: [finalizer],
+      isComposite: category !== "managed",
+    };
+  },
+};
+
+export function isClaim(kind: ServiceKind): boolean {
+  return kind.finalizers[0] === finalizers.get("claim");
+}
+
+function kindIn(api: string, kind: string, namespaced = false): Kind {
+  const [group = "", version = ""] = api.split("/");
+  return { group, version, kind, plural: `${kind.toLowerCase()}s`, namespaced };
+}
+
+/** Only v1 takes a patch of a definition that has claims. */
+export const definitionKind = kindIn("apiextensions.crossplane.io/v1", "CompositeResourceDefinition");
+export const compositionKind = kindIn("apiextensions.crossplane.io/v1", "Composition");
+export const providerKind = kindIn("pkg.crossplane.io/v1", "Provider");
+export const crdKind = kindIn("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+export const deploymentKind = kindIn("apps/v1", "Deployment", true);
+export const usageKinds = [
+  kindIn("protection.crossplane.io/v1beta1", "Usage", true),
+  kindIn("protection.crossplane.io/v1beta1", "ClusterUsage"),
+  kindIn("apiextensions.crossplane.io/v1beta1", "Usage"),
+];
