@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { startSandbox } from "../sandbox/sandbox.ts";
 import { abandon, abandonMany } from "./abandon.ts";
 import { fill, type Scenario } from "./bench.ts";
+import { roundTrips, snapshot } from "./catalogs.ts";
 import { cloud } from "./cloud.ts";
 import { doctor, tenfold } from "./growth.ts";
 import { catalog, instances, namespace, startUp } from "./listing.ts";
@@ -14,6 +15,8 @@ const SCENARIOS: Record<string, Scenario[]> = {
   "start-up": [startUp("version -c"), startUp("--help")],
   instances: [instances],
   catalog: [catalog("marketplace"), catalog("get plans")],
+  snapshot: [snapshot],
+  "round-trips": [roundTrips("marketplace"), roundTrips("get plans --class service-0")],
   namespace: [namespace],
   wait: [wait],
   abandon: [abandon],

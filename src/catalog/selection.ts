@@ -10,6 +10,7 @@ import {
   isActive,
   isMarkedDefault,
   keyOf,
+  operatorFlagOf,
   type PlanEntry,
   pathOf,
   placeOf,
@@ -160,6 +161,8 @@ function explainAbsence(error: UnknownName, catalog: Catalog, planQuery: PlanQue
 }
 
 function decide(catalog: Catalog, planQuery: PlanQuery): Pick<Selection, "plan" | "reason" | "warnings"> {
+  if (planQuery.planId !== undefined)
+    return { plan: planWithId(catalog, planQuery), reason: undefined, warnings: [] };
   const classes = planQuery.class === undefined ? undefined : classesFor(catalog, planQuery.class, planQuery);
   const ofClass = classes === undefined ? catalog.plans : plansOf(catalog.plans, ...classes);
   const plans = planQuery.type === undefined ? ofClass : plansOfType(ofClass, planQuery.type, classes?.[0]);
@@ -187,6 +190,16 @@ function decide(catalog: Catalog, planQuery: PlanQuery): Pick<Selection, "plan" 
   }
   const { plan, basis } = choice;
   return { plan, reason: reasonFor(plan, basis, subject), warnings: [...new Set(warnings)] };
+}
+
+function planWithId({ plans }: Catalog, planQuery: PlanQuery): PlanEntry {
+  const found = plans.filter((plan) => unmetBy(plan, planQuery).length === 0);
+  const id = planQuery.planId ?? "";
+  if (found.length === 0)
+    throw new UnknownName(`no plan has the ID ${JSON.stringify(id)} and the names that were given`);
+  const plan = onlyOne(found, id);
+  if (plan.withdrawn) throw withdrawn(plan);
+  return plan;
 }
 
 /** "the default plan of type mysql in namespace shop". */
@@ -226,7 +239,9 @@ export function plansOfType(plans: PlanEntry[], type: string, owner?: ClassEntry
 
 export function withdrawn(entry: ClassEntry | PlanEntry): Failure {
   const others =
-    entry.noun === "plan" ? svcat("get", "plans", "--class", entry.class.name) : svcat("marketplace");
+    entry.noun === "plan"
+      ? svcat("get", "plans", "--class", entry.class.name, ...operatorFlagOf(entry))
+      : svcat("marketplace", ...operatorFlagOf(entry));
   return new Failure(
     `${titleOf(entry)} was withdrawn by broker ${entry.broker}, and takes no new instances`,
     {

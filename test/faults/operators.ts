@@ -200,6 +200,24 @@ function btp(): Scenario[] {
     ...instanceScenarios(subject, "--class postgres --plan small", "size=3", { parameters: { size: "3" } }),
     ...bindingScenarios(subject, BTP.binding),
     {
+      name: "sync broker",
+      command: "sync broker sap-btp-service-operator",
+      given: given(),
+      finished: async (world) =>
+        expect(await world.api.list("configMap", { namespace: "svcat-catalog" })).toHaveLength(1),
+      services: 0,
+    },
+    {
+      name: "set default-plan",
+      command: "set default-plan postgres/large --scope namespace",
+      given: given(after("set default-plan postgres/small --scope namespace --operator btp")),
+      finished: async (world) =>
+        expect((await world.api.get("configMap", "svcat-defaults")).data["btp.yaml"]).toMatch(
+          /plans:\s+- name: large\s+default: true\s*$/,
+        ),
+      services: 0,
+    },
+    {
       name: "retry",
       command: "retry instance/db --backoff 10ms",
       given: given(instance, failedUpdate),

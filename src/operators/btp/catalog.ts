@@ -1,9 +1,10 @@
 // A broker is an access Secret, and its catalog is what Service Manager offers to that subaccount.
 
 import { groupBy } from "../../base/group-by.ts";
-import { isTrueAt, type JsonObject, textAt, textsAt } from "../../base/values.ts";
+import { isTrueAt, type JsonObject, textAt, textsAt, withoutBlanks } from "../../base/values.ts";
 import type { Broker } from "../../catalog/entries.ts";
 import { type OfferedClass, type OfferedPlan, readOsbPlan } from "../../catalog/offered.ts";
+import { exactNamesOf } from "../../catalog/selection.ts";
 import { coreKinds, nameOf, namespaceOf, type ObjectRef, refOf } from "../../k8s/objects.ts";
 import type {
   BrokerQuery,
@@ -155,6 +156,13 @@ export const planNaming: PlanNaming = {
   ],
   resolvesBindings: true,
 
+  queryOf(request) {
+    const { "access-secret": broker, "plan-id": planId, "data-center": dataCenter } = request.flags;
+    const names = exactNamesOf(request) ?? request;
+    if (dataCenter === undefined || names.class === undefined) return { broker, planId };
+    return { broker, planId, class: classNameOf(names.class, dataCenter), plan: names.plan };
+  },
+
   queryIn({ object }) {
     const offering = textAt(object, "spec.serviceOfferingName");
     return {
@@ -174,11 +182,11 @@ export const planNaming: PlanNaming = {
     return {
       class: textAt(owner.object, "spec.details.offering") ?? owner.name,
       plan: plan.name,
-      spec: {
+      spec: withoutBlanks({
         servicePlanID: hasTwin ? plan.externalId : undefined,
         dataCenter: textAt(owner.object, "spec.details.dataCenter"),
         btpAccessCredentialsSecret: plan.isOnRequest ? plan.broker : undefined,
-      },
+      }),
     };
   },
 };

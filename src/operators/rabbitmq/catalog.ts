@@ -52,6 +52,9 @@ function brokerName(cluster: { namespace?: string; name: string }, from: string 
   return cluster.namespace === from ? cluster.name : `${cluster.namespace}/${cluster.name}`;
 }
 
+/** A broker that only a connection Secret describes is used on request. */
+const bySecret = "secret:";
+
 function clusterNamed(given: string, from: string): { namespace: string; name: string } {
   const slash = given.indexOf("/");
   return { namespace: slash < 0 ? from : given.slice(0, slash), name: given.slice(slash + 1) };
@@ -78,7 +81,10 @@ export const provider: CatalogProvider = {
       );
     }
     for (const name of names.filter((each) => !brokers.some((known) => known.name === each))) {
-      if (await reader.find({ kind: clusterKind, ...clusterNamed(name, namespace) }))
+      if (
+        name.startsWith(bySecret) ||
+        (await reader.find({ kind: clusterKind, ...clusterNamed(name, namespace) }))
+      )
         brokers.push({ name, namespace, isOnRequest: true, fetch });
     }
     return { brokers, isComplete: listed !== "forbidden" };
@@ -93,10 +99,12 @@ export const planNaming: PlanNaming = {
 
   queryOf(request) {
     const { flags, namespace } = request;
-    const given = flags["rabbitmq-cluster"];
+    const [prefix, given] = flags["connection-secret"]
+      ? [bySecret, flags["connection-secret"]]
+      : ["", flags["rabbitmq-cluster"]];
     return {
       class: namesNoService(request) && Object.keys(flags).length > 0 ? queueKind.noun : undefined,
-      broker: given && brokerName(clusterNamed(given, namespace), namespace),
+      broker: given && prefix + brokerName(clusterNamed(given, namespace), namespace),
     };
   },
 
@@ -106,13 +114,15 @@ export const planNaming: PlanNaming = {
     return {
       class: kind.noun,
       plan: kind === queueKind ? textAt(object, "spec.type") : vhostPlan,
-      broker: broker.kind === clusterKind ? name : `${broker.kind.kind} ${name}`,
+      broker: broker.kind === clusterKind ? name : bySecret + name,
     };
   },
 
   requestFor: ({ class: { name: className }, name, broker }) => ({
     class: className,
     plan: name,
-    flags: { "rabbitmq-cluster": broker },
+    flags: broker.startsWith(bySecret)
+      ? { "connection-secret": broker.slice(bySecret.length) }
+      : { "rabbitmq-cluster": broker },
   }),
 };

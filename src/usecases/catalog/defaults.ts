@@ -46,7 +46,7 @@ export async function getDefaults(context: UseCaseContext, filter: CatalogFilter
   const whole = mergeCatalogs(views.map(({ catalog }) => catalog));
   requireIntactDefaults(whole);
   // Stored settings go by name, so they are printed whether or not their broker can be read.
-  reportUnread(context, { ...whole, brokers: [] }, filter, "classes");
+  reportUnread(context, { ...whole, brokers: [], stored: [] }, filter, "classes");
   for (const { namespace, isForbidden } of whole.stored ?? []) {
     if (isForbidden && views.some(({ places }) => places.includes(namespace)))
       reporter.warn(`you may not read ${describeConfigMap(namespace)}, so it is left out`);

@@ -47,7 +47,8 @@ export async function getBrokers(context: UseCaseContext, request: GetRequest): 
 
   const listings = answers.flatMap(({ answer }) => answer ?? []);
   const rows = listings.flatMap((listing) => listing.rows);
-  const missing = request.stuck ? undefined : names.find((name) => !rows.some((row) => row.name === name));
+  const isJudged = request.stuck || answers.every(({ operator }) => hasBrokerObjects(operator));
+  const missing = isJudged ? undefined : names.find((name) => !rows.some((row) => row.name === name));
   if (!request.ignoreNotFound && (missing !== undefined || (notFound && listings.length === 0)))
     throw notFound ?? unknownBroker(missing ?? "", known, context.cluster.namespace);
   if (names.length > 0 && rows.length === 0 && request.ignoreNotFound) return undefined;

@@ -10,6 +10,7 @@ import {
 } from "../../catalog/entries.ts";
 import { findClasses, findPlans, onlyOne, type PlanName, UnknownName } from "../../catalog/lookup.ts";
 import { CatalogForbidden, requireBroker, within } from "../../catalog/selection.ts";
+import { warningsOfDefaults } from "../../catalog/stored-defaults.ts";
 import type { Session } from "../../engine/session.ts";
 import type { CatalogQuery } from "../../operators/interface/catalog.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
@@ -88,6 +89,7 @@ export function reportUnread(
   }
   warnOfGaps(session, gaps, allNamespaces ? undefined : cluster.namespace);
   for (const { problem } of catalog.stored ?? []) if (problem) reporter.warn(problem.message, problem.advice);
+  for (const warning of warningsOfDefaults(catalog, false)) reporter.warn(warning);
   warnOfOldSnapshots(catalog, clock.now(), reporter);
 }
 

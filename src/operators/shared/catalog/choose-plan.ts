@@ -18,7 +18,7 @@ import { requireIntactDefaults } from "../../../catalog/stored-defaults.ts";
 import type { InstanceRequest } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
 import { type Plans, patience } from "./current-plan.ts";
-import { snapshotAdvice } from "./notices.ts";
+import { pointAdviceAt, snapshotAdvice } from "./notices.ts";
 
 export type Chosen =
   | { outcome: "plan"; selection: Selection; catalog: Catalog }
@@ -88,6 +88,7 @@ export async function choosePlanFor(
   try {
     return { outcome: "plan", selection: selectFrom(catalog, query), catalog };
   } catch (error) {
+    pointAdviceAt(plans.operator, error);
     if (error instanceof CatalogForbidden && isOptional) return { outcome: "unchecked", why: error };
     if (error instanceof Undecided && plans.planIsOptional && query.type === undefined) {
       const [sibling] =
@@ -97,7 +98,9 @@ export async function choosePlanFor(
     if (!(error instanceof UnknownName)) throw error;
     const advice = snapshotAdvice(catalog, session.cachedReader().now);
     if (advice.length > 0 && !fresh) return choosePlanFor(plans, request, session, true);
-    if (isOptional && !request.parameters.validate) return { outcome: "unchecked", why: error };
+    // A flag may lead the operator to a class that it does not list.
+    if (isOptional && (!request.parameters.validate || query.class !== request.class))
+      return { outcome: "unchecked", why: error };
     error.advice.push(...advice);
     if (isOptional && advice.length > 0)
       error.advice.push({ say: "To send the names as they are, add --validate=false." });

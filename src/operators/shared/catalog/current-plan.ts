@@ -24,7 +24,10 @@ import type { CachedReader, Forbidden, ReadSession } from "../../interface/reade
 
 /** An operator's catalog, with the way in which its instances refer to it. */
 export interface Plans extends PlanNaming {
+  operator: string;
   source: CatalogSource;
+  /** Unlike `queryIn`, it names the former plan while a change of plan has not succeeded. */
+  queryInForce(instance: Subject): PlanQuery;
   instanceKinds(session: ReadSession): Promise<ServiceKind[]>;
 }
 
@@ -75,10 +78,15 @@ export async function readCurrent(
   plans: Plans,
   instance: Subject,
   session: ReadSession,
-  timeout = patience.toCheck,
 ): Promise<{ query: PlanQuery; catalog: Catalog; plan: PlanEntry | undefined }> {
   const query = plans.queryIn(instance);
-  const catalog = await readCatalogFor(plans, session, namespaceOf(instance.object), [query], timeout);
+  const catalog = await readCatalogFor(
+    plans,
+    session,
+    namespaceOf(instance.object),
+    [query],
+    patience.toCheck,
+  );
   return { query, catalog, plan: planMeantBy(query, catalog) };
 }
 
@@ -88,11 +96,11 @@ export function planOf(
   instance: Subject,
   reader: CachedReader,
 ): Promise<PlanEntry | undefined> {
-  const key = JSON.stringify([instance.kind.group, namespaceOf(instance.object), plans.queryIn(instance)]);
-  return reader.remote(`plan ${key}`, async (cluster) => {
+  const [namespace, query] = [namespaceOf(instance.object), plans.queryInForce(instance)];
+  return reader.remote(`plan ${JSON.stringify([instance.kind.group, namespace, query])}`, async (cluster) => {
     const session = { cluster, reporter: { notice() {}, warn() {} }, cachedReader: () => reader };
-    const outcome = await attempt(() => readCurrent(plans, instance, session, patience.toShow));
-    return "value" in outcome ? outcome.value.plan : undefined;
+    const outcome = await attempt(() => readCatalogFor(plans, session, namespace, [query], patience.toShow));
+    return "value" in outcome ? planMeantBy(query, outcome.value) : undefined;
   });
 }
 
@@ -138,7 +146,8 @@ export async function instancesOn(
     const objects = await reader.all(kind, plan.namespace ?? namespace);
     if (objects === "forbidden") return objects;
     for (const object of objects)
-      if (planMeantBy(plans.queryIn({ kind, object }), { plans: [plan] })) candidates.push({ kind, object });
+      if (planMeantBy(plans.queryInForce({ kind, object }), { plans: [plan] }))
+        candidates.push({ kind, object });
   }
   // The same names may mean another broker's plan in another namespace.
   const current = await inParallel(candidates, (instance) => planOf(plans, instance, reader));

@@ -116,8 +116,10 @@ export async function draftAgain(
   const wanted = queryFor(plans, request);
   requireService(wanted);
   const { query, catalog, plan } = await readCurrent(plans, existing, session);
-  const named = plan ? plans.requestFor(plan, catalog) : ownNames(query);
   const defaults = earlierDefaults(existing.object, plans.parametersOf?.(existing.object));
+  if (plan === undefined && needsNoCatalog(plans, request) && exactNamesOf(request))
+    return own.draft(withRules(request, { defaults }), existing.object, session);
+  const named = plan ? plans.requestFor(plan, catalog) : ownNames(query);
   const draft = await draftLike(existing.object, defaults, plan?.schemas.create, (rules) =>
     own.draft(unchecked(withRules(naming(request, named, plan), rules)), existing.object, session),
   );

@@ -2,6 +2,7 @@
 
 import type { Advice } from "../../../base/advice.ts";
 import { formatAge, minute } from "../../../base/duration.ts";
+import { Failure } from "../../../base/errors.ts";
 import type { Reporter } from "../../../base/reporter.ts";
 import { formatPrice } from "../../../catalog/costs.ts";
 import { type BrokerReading, type Catalog, sourceOf, titleOf } from "../../../catalog/entries.ts";
@@ -32,4 +33,10 @@ export function snapshotAdvice({ brokers = [] }: Catalog, now: number): Advice[]
   return brokers
     .filter(({ syncedAt }) => syncedAt !== undefined)
     .map((broker) => syncAdvice(broker, `The ${ageOf(broker, now)}. An admin can bring it up to date:`));
+}
+
+/** The rules of a catalog advise commands that would otherwise mean the default operator's. */
+export function pointAdviceAt(operator: string, error: unknown): void {
+  for (const { run } of error instanceof Failure ? error.advice : [])
+    if (run && !run.args.includes("--operator")) run.args.push("--operator", operator);
 }

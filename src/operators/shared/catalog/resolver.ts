@@ -201,8 +201,16 @@ async function keepCurrent(
   // What the broker already accepted is not held to a schema that may have changed since.
   if (!isEqual(parametersOf(draft.object), parametersOf(live.object)))
     await own.draft(asked, live.object, session);
-  const kept = plans.planFields.map((field) => [field, entryAt(live.object, ["spec", field])]);
-  const object = withSpec(draft.object, isMoved ? named.spec : Object.fromEntries(kept));
+  const kept = plans.planFields.map((field) => {
+    const value = entryAt(live.object, ["spec", field]);
+    if (!isMoved) return [field, value];
+    // The old plan's ID would contradict the new name.
+    return [
+      field,
+      entryAt(draft.object, ["spec", field]) ?? (value === current?.externalId ? undefined : value),
+    ];
+  });
+  const object = withSpec(draft.object, { ...Object.fromEntries(kept), ...(isMoved && named.spec) });
   return annotated({ ...draft, object }, rules, annotationOf(live.object, serviceTypeKey)).object;
 }
 

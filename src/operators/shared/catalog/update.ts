@@ -11,7 +11,7 @@ import type { Procedure } from "../../interface/steps.ts";
 import { type Plans, readCurrent } from "./current-plan.ts";
 import { schemaRules, updateSchema } from "./defaults.ts";
 import { withRules } from "./drafts.ts";
-import { snapshotAdvice } from "./notices.ts";
+import { pointAdviceAt, snapshotAdvice } from "./notices.ts";
 
 /** The operator's own update, with the new plan looked up and the parameters checked. */
 export async function updateInstance(
@@ -32,6 +32,7 @@ export async function updateInstance(
   try {
     if (request.plan !== undefined) plan = planInClass(request.plan, current.class, catalog);
   } catch (error) {
+    pointAdviceAt(plans.operator, error);
     if (!(error instanceof UnknownName)) throw error;
     const asItIs = await own.update(resource, request, session);
     if (!request.parameters.validate) return asItIs;

@@ -1,10 +1,11 @@
 import { offeredKinds } from "../../../catalog/offered.ts";
-import { Undecided } from "../../../catalog/selection.ts";
+import { type PlanQuery, Undecided } from "../../../catalog/selection.ts";
 import { annotationOf, isOfKind, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
 import type { Binding } from "../../interface/binding.ts";
 import type { CatalogSource } from "../../interface/catalog.ts";
 import type { Describing } from "../../interface/describe.ts";
 import type { ServiceKind, Subject } from "../../interface/kinds.ts";
+import type { Recording } from "../../interface/ledger.ts";
 import type { PlanNaming } from "../../interface/plan-naming.ts";
 import type { InstanceRequest, Provisioning } from "../../interface/provisioning.ts";
 import { type ReadSession, visible } from "../../interface/reader.ts";
@@ -22,9 +23,20 @@ export type DefinitionWithCatalog = OperatorDefinition &
 
 /** An operator whose own drafts take exact names, with all that its catalog adds to them. */
 export function withPlans(definition: DefinitionWithCatalog, naming: PlanNaming): OperatorDefinition {
-  const { title, kinds, catalog, provisioning, facts } = definition;
+  const { title, kinds, catalog, provisioning, facts, identify } = definition;
   const fixedKinds = Array.isArray(kinds) ? kinds.filter(({ role }) => role === "instance") : [];
-  const plans: Plans = { instanceKinds: async () => fixedKinds, ...naming, source: catalog };
+  const queryInForce = (instance: Subject, { planName } = facts(instance)): PlanQuery => {
+    const query = naming.queryIn(instance);
+    const isFormer = planName !== undefined && query.plan !== undefined && planName !== query.plan;
+    return isFormer ? { ...query, plan: planName, planId: undefined } : query;
+  };
+  const plans: Plans = {
+    instanceKinds: async () => fixedKinds,
+    ...naming,
+    operator: definition.id,
+    source: catalog,
+    queryInForce,
+  };
   const binding = definition.binding && !isUnsupported(definition.binding) ? definition.binding : undefined;
   const own = { title, provisioning, binding: naming.resolvesBindings ? binding : undefined };
   const isBuiltIn = catalog.provider?.isBuiltIn === true;
@@ -35,13 +47,14 @@ export function withPlans(definition: DefinitionWithCatalog, naming: PlanNaming)
     ...(binding && { binding: plannedBinding(plans, binding) }),
     resolving: { kinds: [], createResolver: (...given) => createResolver(plans, own, ...given) },
     planOf: (instance, reader) => planOf(plans, instance, reader),
+    ...(identify && !isBuiltIn && { identify: withCosts(plans, identify) }),
     offerings: offeringsFrom(plans),
     facts(subject) {
       const { kind, object } = subject;
       const common = { serviceType: annotationOf(object, serviceTypeKey), ...facts(subject) };
       // A built-in catalog has no names or costs to add.
       if (kind.role !== "instance" || isBuiltIn) return common;
-      const [query, namespace] = [naming.queryIn(subject), namespaceOf(object)];
+      const [query, namespace] = [queryInForce(subject, common), namespaceOf(object)];
       const offering = {
         class: { kind: offeredKinds.class, namespace, name: query.class ?? "" },
         plan: { kind: offeredKinds.plan, namespace, name: query.planId ?? query.plan ?? "" },
@@ -49,6 +62,19 @@ export function withPlans(definition: DefinitionWithCatalog, naming: PlanNaming)
       };
       return { ...common, offering };
     },
+  };
+}
+
+function withCosts(plans: Plans, identify: Recording["identify"]): Recording["identify"] {
+  return async (resource, reader) => {
+    const isInstance = resource.kind.role === "instance";
+    const [identity, plan] = await Promise.all([
+      identify(resource, reader),
+      isInstance && planOf(plans, resource, reader),
+    ]);
+    if (!plan) return identity;
+    const { name: planName, costs, free } = plan;
+    return { ...identity, className: identity.className ?? plan.class.name, planName, costs, free };
   };
 }
 
