@@ -43,8 +43,9 @@ export function parseOneTarget(args: string[], defaultWord?: string): Named {
 /** A name after a command's own noun. It may be written as printed, with any kind of that role: `queue/orders`. */
 export function parseNameOf(noun: string, arg: string): Named {
   const [target] = parseTargets([arg], noun) as [Named];
-  const roleOf = (word: string): string | undefined => sourcesFor(operators, word)[0]?.kind.role;
-  if (noun === resourceNoun || (roleOf(target.word) ?? roleOf(noun)) === roleOf(noun)) return target;
+  // A word that is no fixed kind can only be a discovered one, and so is never a broker or a binding.
+  const roleOf = (word: string): string => sourcesFor(operators, word)[0]?.kind.role ?? "instance";
+  if (roleOf(target.word) === roleOf(noun)) return target;
   throw new UsageError(`${arg} is no ${noun}`, { advice: [{ say: "Run the command once for each kind." }] });
 }
 

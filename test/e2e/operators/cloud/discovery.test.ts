@@ -59,6 +59,8 @@ test("kinds answer to their names, and old command lines keep their meaning and 
   expect(await refuses(world, "deprovision queue/jobs")).toMatch(
     /topology-operator is not installed.*--operator ack/,
   );
+  expect(await refuses(world, `deregister ${AWS}`)).toContain("not found");
+  expect(await fails(world, `get bindings ${AWS}`, 2)).toContain("is no binding");
   expect(await names("get instances")).toEqual(["instance/db"]);
   expect(await names("get instances --operator all")).toEqual(["instance/db", AWS, GOOGLE, AZURE]);
   expect(await fails(world, "wait -l app=shop")).toMatch(/nothing matches.*--operator ack/);
