@@ -4,11 +4,11 @@ import { finalizersOf, isTerminating } from "../k8s/objects.ts";
 import { addFinalizer, removeFinalizers, unchanged } from "../k8s/patch.ts";
 import type { Role } from "../operators/interface/kinds.ts";
 import { holdsOwnFinalizer } from "../operators/interface/kinds.ts";
-import { type CachedReader, visible } from "../operators/interface/reader.ts";
+import type { CachedReader } from "../operators/interface/reader.ts";
 import { done, type Procedure, patchStep } from "../operators/interface/steps.ts";
 import type { Resource } from "../operators/operator.ts";
 import { isRetained } from "./delete.ts";
-import { bindingsOf } from "./relatives.ts";
+import { blockingBindingsOf } from "./relatives.ts";
 import { pinned, type Run, type RunOptions, runSteps } from "./run-steps.ts";
 import type { Session } from "./session.ts";
 
@@ -52,7 +52,7 @@ export async function mayBeDeleting(resource: Resource, reader: CachedReader): P
   if (!isTerminating(object) || !holdsOwnFinalizer(resource) || isRetained(resource)) return false;
   if (finalizersOf(object).some(isOurFinalizer) || operator.status(resource).phase !== "working")
     return false;
-  return kind.role !== "instance" || !visible(await bindingsOf(resource, reader))?.length;
+  return kind.role !== "instance" || (await blockingBindingsOf(resource, reader)).length === 0;
 }
 
 /**

@@ -20,7 +20,7 @@ function remembered<K, V>(memory: Map<K, V>, key: K, compute: () => V): V {
 }
 
 function keyOf({ kind, namespace, name }: ObjectRef): string {
-  return JSON.stringify([kind.group, kind.plural, kind.namespaced && namespace, name]);
+  return JSON.stringify([kind.group, kind.plural, kind.subset, kind.namespaced && namespace, name]);
 }
 
 async function orForbidden<T>(read: Promise<T>, absent: T): Promise<T | Forbidden> {
@@ -43,7 +43,7 @@ export function createCachedReader(
   const indexesOf = memoize((listed: KubeObject[]) => memoize((key: IndexKey) => groupBy(listed, key)));
 
   const list = (kind: Kind, namespace?: string, fieldSelector?: string): Promise<KubeObject[] | Forbidden> =>
-    remembered(lists, JSON.stringify([kind.group, kind.plural, namespace, fieldSelector]), () =>
+    remembered(lists, JSON.stringify([kind.group, kind.plural, kind.subset, namespace, fieldSelector]), () =>
       orForbidden(
         cluster.list(kind, { namespace, fieldSelector, metadataOnly: kind === coreKinds.secret }),
         [],

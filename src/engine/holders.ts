@@ -13,6 +13,7 @@ import type { Ledger } from "./ledger/ledger.ts";
 import { asLostService, type Orphan, type OrphanReader, orphanReader } from "./ledger/orphans.ts";
 import { isSameCluster, type LedgerRecord, labelOfRecord } from "./ledger/record.ts";
 import type { Source } from "./locate.ts";
+import { bindingsOutliveInstances } from "./relatives.ts";
 import type { Session } from "./session.ts";
 
 /** A service, or one set of credentials, by the ID that its operator knows it by. */
@@ -39,7 +40,7 @@ export interface HolderIndex extends OrphanReader {
   recordsOf(service: ServiceRef): Promise<LedgerRecord[]>;
   /** The open records of an instance's bindings. */
   bindingsOf(service: ServiceRef): Promise<Orphan[]>;
-  /** The service that a binding's record gives access to, if that is known. */
+  /** The service that a binding's record gives access to and goes with, if that is known. */
   instanceOf(binding: LedgerRecord): Promise<ServiceRef | undefined>;
   /** Every record that a name in this namespace could mean. */
   recordsNamed(ref: Omit<ObjectRef, "kind">): Promise<LedgerRecord[]>;
@@ -132,7 +133,7 @@ export function createHolderIndex(
 
   const instanceOf: HolderIndex["instanceOf"] = async (record) => {
     const source = sourceOf(record);
-    if (source?.kind.role !== "binding") return undefined;
+    if (source?.kind.role !== "binding" || bindingsOutliveInstances(source.operator)) return undefined;
     const { operator } = source;
     const kind = operator.kinds.find(({ role }) => role === "instance");
     const id = operator.holding.instanceIdOf?.(asLostService(record, source));

@@ -1,6 +1,7 @@
 import { inParallel } from "../base/in-parallel.ts";
 import { coreKinds, namespaceOf, type ObjectRef, refOf } from "../k8s/objects.ts";
 import { type CachedReader, type Forbidden, visible } from "../operators/interface/reader.ts";
+import { isUnsupported } from "../operators/interface/unsupported.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
 import { ambiguous, installedOperators, sourcesOf } from "./locate.ts";
 import type { Session } from "./session.ts";
@@ -16,6 +17,17 @@ export async function dependentsOf(
 export async function bindingsOf(instance: Resource, reader: CachedReader): Promise<Resource[] | Forbidden> {
   const dependents = await dependentsOf(instance, reader);
   return dependents === "forbidden" ? dependents : dependents.filter(({ kind }) => kind.role === "binding");
+}
+
+export function bindingsOutliveInstances({ binding }: Operator): boolean {
+  return !isUnsupported(binding) && binding.outlivesInstance === true;
+}
+
+/** The bindings that an instance's deletion waits for, as far as they can be seen. */
+export async function blockingBindingsOf(instance: Resource, reader: CachedReader): Promise<Resource[]> {
+  return bindingsOutliveInstances(instance.operator)
+    ? []
+    : (visible(await bindingsOf(instance, reader)) ?? []);
 }
 
 /** Each object, after those that have to be abandoned with it. */

@@ -20,6 +20,7 @@ import {
   rootOf,
   type Trouble,
 } from "./diagnose.ts";
+import { partsOf } from "./relatives.ts";
 import type { Session } from "./session.ts";
 import { selectByName, watchUntil } from "./watch.ts";
 
@@ -69,7 +70,7 @@ export async function waitFor(
   const cancel = new AbortController();
   const groups = groupBy(
     all,
-    ({ resource: { kind, object } }) => `${kind.group}/${kind.plural}/${namespaceOf(object)}`,
+    ({ resource: { kind, object } }) => `${kind.group}/${kind.noun}/${kind.plural}/${namespaceOf(object)}`,
   );
   try {
     await Promise.all(
@@ -108,6 +109,7 @@ async function watchGroup(
     fieldSelector: group.length === 1 ? selectByName(nameOf(object)) : undefined,
   };
   const pending = new Map(group.map((awaited) => [uidOf(awaited.resource.object), awaited]));
+  const deadline = session.clock.now() + timeout;
   let failed = false;
   const oldErrors = new Map(group.map((awaited) => [awaited, errorOf(awaited.resource)]));
   const errorMayRepeat =
@@ -117,9 +119,15 @@ async function watchGroup(
 
   // Secrets are looked for side by side, and the objects reported in the order in which they got there.
   const confirm = (awaited: Awaited): void => {
-    const check = attempt(async () =>
-      goal === "ready" ? missingOwnSecret(awaited.resource, session.cachedReader()) : undefined,
-    );
+    const check = attempt(async () => {
+      if (goal !== "ready") return undefined;
+      const { resource } = awaited;
+      // Credentials that several objects make work only once all of them are ready.
+      const parts = resource.kind.role === "binding" ? await partsOf(resource, session.cachedReader()) : [];
+      const left = Math.max(deadline - session.clock.now(), 0);
+      await waitFor(session, parts, goal, { timeout: left, onProgress });
+      return missingOwnSecret(resource, session.cachedReader());
+    });
     reported = reported.then(async (earlierError) => {
       const outcome = await check;
       if ("error" in outcome || outcome.value) defective.abort();

@@ -7,6 +7,8 @@ export interface Kind {
   kind: string;
   plural: string;
   namespaced: boolean;
+  /** Where two kinds share a resource: this one is the objects that have the label, or those that lack it. */
+  subset?: { label: string; isPresent: boolean };
 }
 
 /** Read it through the functions here and in `base/values.ts`, which expect nothing of it. */
@@ -136,4 +138,12 @@ export function conditionOf(object: KubeObject, type: string): Condition | undef
 export function isOfKind(object: { apiVersion?: unknown; kind?: unknown }, kind: Kind): boolean {
   const apiVersion = textAt(object, "apiVersion") ?? "";
   return object.kind === kind.kind && apiVersion.split("/").slice(0, -1).join("/") === kind.group;
+}
+
+export function isInSubset(object: KubeObject, { subset }: Kind): boolean {
+  return subset === undefined || (labelOf(object, subset.label) !== undefined) === subset.isPresent;
+}
+
+export function subsetSelector({ subset }: Kind): string | undefined {
+  return subset && `${subset.isPresent ? "" : "!"}${subset.label}`;
 }

@@ -1,7 +1,15 @@
 import { numberAt, objectsAt, textAt } from "../base/values.ts";
 import type { Query } from "./cluster.ts";
 import { ignoreNotFound, isStatusError, StatusError } from "./errors.ts";
-import { apiVersionOf, type Kind, type KubeObject, type ObjectRef, resourceVersionOf } from "./objects.ts";
+import {
+  apiVersionOf,
+  isInSubset,
+  type Kind,
+  type KubeObject,
+  type ObjectRef,
+  resourceVersionOf,
+  subsetSelector,
+} from "./objects.ts";
 import { collectionPath, objectPath, withQuery } from "./paths.ts";
 import type { Request, RestClient } from "./transport/client.ts";
 import { readList, readObject, readResource } from "./transport/decode.ts";
@@ -36,7 +44,7 @@ export async function getObject(
   const headers = metadataOnly ? acceptOnly("PartialObjectMetadata") : undefined;
   const request: Request = { method: "GET", path, info: { verb: "get", ...ref }, headers, ...options };
   const object = await client.send(request, readResource).catch(ignoreNotFound);
-  return object && withKind(object, ref.kind);
+  return object && isInSubset(object, ref.kind) ? withKind(object, ref.kind) : undefined;
 }
 
 export async function listObjects<T>(
@@ -109,9 +117,10 @@ export async function readColumn(
 export function collectionRequest(
   verb: "list" | "watch",
   kind: Kind,
-  { namespace, labelSelector, fieldSelector, metadataOnly }: Query,
+  { namespace, labelSelector: given, fieldSelector, metadataOnly }: Query,
   parameters: Record<string, string | number | boolean | undefined>,
 ): Request {
+  const labelSelector = [subsetSelector(kind), given].filter(Boolean).join(",");
   const shape = verb === "list" ? "PartialObjectMetadataList" : "PartialObjectMetadata";
   return {
     method: "GET",

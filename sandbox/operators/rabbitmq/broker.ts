@@ -61,9 +61,9 @@ export class RabbitmqBroker {
       for (const [path] of left) await this.ask("DELETE", path);
   }
 
-  /** A request of the management API, as its administrator. */
-  ask(method: string, path: string[], body?: Json): Promise<Answer> {
-    return this.management({ method, path, body, login: ADMIN });
+  /** A request of the management API, by default as its administrator. */
+  ask(method: string, path: string[], body?: Json, login = ADMIN): Promise<Answer> {
+    return this.management({ method, path, body, login });
   }
 
   /** All that has been declared in it, sorted: `exchange/events`, `queue/orders`. */

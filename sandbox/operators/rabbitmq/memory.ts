@@ -47,11 +47,8 @@ export class MemoryBroker {
     if (!this.knows(login)) return refusal(401, "Not_Authorized");
     if (path[0] === "whoami") return { status: 200, body: { name: login.username } };
     if (path[0] === "definitions") return { status: 200, body: this.definitions() };
-    if (path[3] === "publish") {
-      const queue = this.find("queues", { vhost: path[1], name: body.routing_key });
-      queue?.messages.push({ payload: body.payload });
-      return { status: 200, body: { routed: Boolean(queue) } };
-    }
+    if (!this.allows(login, path)) return refusal(400, "ACCESS_REFUSED");
+    if (path[3] === "publish") return this.publish(path, body);
 
     const [list, identity] = locate(path);
     const entry = this.find(list, identity);
@@ -70,6 +67,23 @@ export class MemoryBroker {
 
   private knows({ username, password }: Login): boolean {
     return Boolean(this.find("users", { name: username, password }));
+  }
+
+  /** Others than the administrator may only publish and fetch, as far as their permissions go. */
+  private allows({ username: user }: Login, [, vhost, name = "", action]: string[]): boolean {
+    if (user === ADMIN.username) return true;
+    const rights = this.find("permissions", { vhost, user })?.fields;
+    const pattern = action === "publish" ? rights?.write : action === "get" ? rights?.read : undefined;
+    return Boolean(pattern) && new RegExp(pattern).test(name);
+  }
+
+  /** Every exchange but the default one is taken for a fanout. */
+  private publish([, vhost, source]: string[], { routing_key, payload }: Json): Answer {
+    const name =
+      source === "amq.default" ? routing_key : this.find("bindings", { vhost, source })?.fields.destination;
+    const queue = this.find("queues", { vhost, name });
+    queue?.messages.push({ payload });
+    return { status: 200, body: { routed: Boolean(queue) } };
   }
 
   private find(list: string, identity: Json): Entry | undefined {

@@ -57,7 +57,7 @@ export class RabbitmqStandIn extends OperatorStandIn {
   protected async pass(object: Json): Promise<Again> {
     const owner = controllerOf(object);
     if (owner?.kind === "SuperStream" || (object.kind === "Secret" && owner?.kind === "User"))
-      this.schedule({ kind: owner.kind, metadata: { ...object.metadata, name: owner.name } });
+      this.schedule({ ...owner, metadata: { ...object.metadata, name: owner.name } });
     if (object.kind === "Secret") return false;
     if (object.kind === RABBITMQ_CLUSTER.kind) {
       for (const each of KINDS.flatMap((kind) => this.allCached(kind))) this.schedule(each);

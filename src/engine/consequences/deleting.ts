@@ -4,13 +4,12 @@ import { svcat } from "../../base/advice.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { count } from "../../base/words.ts";
 import { isTerminating, namespaceOf, uidOf } from "../../k8s/objects.ts";
-import { visible } from "../../operators/interface/reader.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { abandonAdvice } from "../../operators/shared/deletion-advice.ts";
 import { labelFor, labelFrom, labelsFor, removalOf } from "../../operators/shared/naming.ts";
 import { isRetained } from "../delete.ts";
 import { describeHolders, isHeld } from "../holders.ts";
-import { bindingsOf, dependentsOf, leavesOf } from "../relatives.ts";
+import { blockingBindingsOf, dependentsOf, leavesOf } from "../relatives.ts";
 import { Refused } from "../run-steps.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
 import { ofRetaining } from "./retaining.ts";
@@ -39,7 +38,7 @@ export async function ofDeleting(change: Change, batch: Batch): Promise<Conseque
   if (isRetained(subject)) return [...(await ofRetaining(change, batch)), ...lostSecret(subject, partOf)];
   if (subject.operator.serviceState?.(subject)) return [];
 
-  const staying = (visible(await bindingsOf(subject, batch.reader)) ?? []).filter(
+  const staying = (await blockingBindingsOf(subject, batch.reader)).filter(
     ({ object }) => !isTerminating(object) && batch.actionOn(uidOf(object)) === undefined,
   );
   if (staying.length === 0) {

@@ -21,7 +21,7 @@ import {
 } from "../holders.ts";
 import type { Orphan } from "../ledger/orphans.ts";
 import { labelOfRecord } from "../ledger/record.ts";
-import { bindingsOf, instanceOf, partsOf } from "../relatives.ts";
+import { bindingsOf, bindingsOutliveInstances, instanceOf, partsOf } from "../relatives.ts";
 import { Refused } from "../run-steps.ts";
 import type { Batch, Consequence } from "./consequence.ts";
 
@@ -65,6 +65,7 @@ export async function sideEffects(subject: Resource, { reader, holders }: Batch)
 
 /** An instance that is scheduled for deletion waits for its bindings, and is deleted once the last has gone. */
 export async function unblockedDeletion(binding: Resource, batch: Batch): Promise<Consequence[]> {
+  if (bindingsOutliveInstances(binding.operator)) return [];
   const { reader, actionOn } = batch;
   const outcome = "once its last binding is gone, the broker WILL DELETE it and its data";
   const ref = binding.operator.facts(binding).instance;

@@ -2,7 +2,7 @@ import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { withoutCredentials } from "../../base/url.ts";
-import { isOfKind, uidOf } from "../../k8s/objects.ts";
+import { isInSubset, isOfKind, uidOf } from "../../k8s/objects.ts";
 import type { LostService } from "../../operators/interface/ledger.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
 import type { Operator } from "../../operators/operator.ts";
@@ -56,7 +56,8 @@ export function orphanReader(
   const sources = sourcesOf(operators, ({ discovered }) => !discovered);
   const discovered = new Map<string, Source | undefined>();
   const sourceOf: OrphanReader["sourceOf"] = (record) =>
-    sources.find(({ kind }) => isOfKind(record.object, kind)) ?? discovered.get(keyOfKind(record));
+    sources.find(({ kind }) => isOfKind(record.object, kind) && isInSubset(record.manifest, kind)) ??
+    discovered.get(keyOfKind(record));
 
   const learnKinds = async (records: LedgerRecord[]): Promise<void> => {
     for (const record of records) {

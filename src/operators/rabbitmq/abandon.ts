@@ -1,12 +1,12 @@
 import { svcat } from "../../base/advice.ts";
-import { coreKinds, finalizersOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { coreKinds, finalizersOf, isTerminating, namespaceOf, refOf } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { foreignFinalizers, holdsOwnFinalizer } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
 import { deleteUnchanged, done, type Step } from "../interface/steps.ts";
 import { removeFinalizersThenDelete, removeOwnFinalizers } from "../shared/finalizers.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
-import { superStreamKind } from "./kinds.ts";
+import { bindingKind, superStreamKind } from "./kinds.ts";
 import { anchor, isAnchored, partsOf, retainStream, superStreamOf } from "./ownership.ts";
 import { retention } from "./retention.ts";
 import { deletionPolicyOf, hasDeclared } from "./status.ts";
@@ -32,6 +32,7 @@ export async function abandon(subject: Subject, reader: CachedReader): Promise<S
   }
   const liveParts = parts.filter((part) => !isTerminating(part.object));
   if (kind === superStreamKind) return abandonSuperStream(subject, liveParts, reader);
+  if (kind === bindingKind && liveParts[0]) return waitUntilAbandoned(liveParts[0]);
   if (liveParts.length > 0)
     return abandonFirst(liveParts, "the permissions that it owns would be deleted with it");
 
@@ -47,6 +48,19 @@ export async function abandon(subject: Subject, reader: CachedReader): Promise<S
     action: "refuse",
     reason: `no order is safe while ${others.join(", ")} holds it: the operator deletes from RabbitMQ whatever it sees terminating`,
     advice: [{ say: "Have that finalizer's controller let go of the object, then abandon it." }],
+  };
+}
+
+/** Without its permission and its exchange, a binding's credentials would be of no use. */
+export async function abandonedWith(subject: Subject, reader: CachedReader): Promise<Subject[]> {
+  return subject.kind === bindingKind ? (visible(await partsOf(subject, reader)) ?? []) : [];
+}
+
+function waitUntilAbandoned(part: Subject): Step {
+  return {
+    action: "wait",
+    for: `${labelFor(part)} to be abandoned first`,
+    until: { ref: refOf(part.kind, part.object), holds: (now) => now === undefined || isTerminating(now) },
   };
 }
 

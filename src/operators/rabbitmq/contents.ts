@@ -10,12 +10,13 @@ import { type CachedReader, type IndexKey, visible } from "../interface/reader.t
 import { labelsFor } from "../shared/naming.ts";
 import { brokerLabel, brokerOf } from "./broker.ts";
 import {
+  bindingKind,
   exchangeKind,
+  isUser,
   kindsInVhost,
   permissionKinds,
   queueKind,
   routeKind,
-  userKind,
   vhostKind,
 } from "./kinds.ts";
 import { partsOf } from "./ownership.ts";
@@ -49,7 +50,7 @@ export function takesAlong(
 ): boolean {
   if (kind === vhostKind)
     return kindsInVhost.includes(ref.kind) && placeOfContent(manifest) === placeOfVhost(object);
-  if (kind === userKind) {
+  if (isUser(kind)) {
     const isTheirs = ids.user !== undefined && ids.user === textAt(object, "status.username");
     return permissionKinds.includes(ref.kind) && isTheirs && placeIn(manifest) === placeIn(object);
   }
@@ -65,6 +66,7 @@ export async function deletedWith(
   recorded: Recorded,
 ): Promise<string[]> {
   if (subject.kind === vhostKind) return contentsOf(subject.object, reader, recorded);
+  if (subject.kind === bindingKind) return [];
   const parts = await partsOf(subject, reader);
   if (parts === "forbidden") return ["the objects that it owns, which you may not list"];
   const doomed = parts.filter((part) => deletionPolicyOf(part) !== "retain");

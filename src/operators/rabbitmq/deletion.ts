@@ -12,7 +12,7 @@ import { labelFor, labelsFor, removalOf } from "../shared/naming.ts";
 import { brokerLabel, brokerOf, brokerTrouble, whyBrokerIsSkipped } from "./broker.ts";
 import { hasAnswered } from "./errors.ts";
 import { messagesAbout, namedAsDeleted } from "./events.ts";
-import { clusterKind, superStreamKind, userKind } from "./kinds.ts";
+import { bindingKind, clusterKind, isUser, superStreamKind } from "./kinds.ts";
 import { partsOf, superStreamOf } from "./ownership.ts";
 import { deletionPolicyOf, hasDeclared, status } from "./status.ts";
 
@@ -22,7 +22,7 @@ const firstPassTimeout = 10 * second;
 /** A user has no settings that could clash with a namesake's, and a super stream declares nothing itself. */
 export function mustSpare(subject: Subject): boolean {
   const { kind, object } = subject;
-  return kind !== userKind && kind !== superStreamKind && !isTerminating(object) && !hasDeclared(object);
+  return !isUser(kind) && kind !== superStreamKind && !isTerminating(object) && !hasDeclared(object);
 }
 
 export async function recheck(subject: Subject, session: ReadSession): Promise<Procedure> {
@@ -37,7 +37,7 @@ export async function recheck(subject: Subject, session: ReadSession): Promise<P
 }
 
 export async function parts(subject: Subject, reader: CachedReader): Promise<Subject[] | Forbidden> {
-  return subject.kind === superStreamKind ? partsOf(subject, reader) : [];
+  return [superStreamKind, bindingKind].includes(subject.kind) ? partsOf(subject, reader) : [];
 }
 
 export async function checkDeletion(subject: Subject, reader: CachedReader): Promise<void> {
@@ -49,6 +49,7 @@ export async function checkDeletion(subject: Subject, reader: CachedReader): Pro
       advice: [{ say: "To delete the super stream with all its parts:", run: svcat(...removalOf(owner)) }],
     });
   }
+  if (subject.kind !== superStreamKind) return;
   const clashing = (visible(await parts(subject, reader)) ?? []).filter(
     (part) => mustSpare(part) && hasAnswered(status(part).message, 400),
   );

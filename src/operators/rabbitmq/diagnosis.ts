@@ -7,10 +7,11 @@ import type { CachedReader } from "../interface/reader.ts";
 import { mendAsReported } from "../shared/causes.ts";
 import { refined } from "../shared/known-errors.ts";
 import { retryAdvice } from "../shared/naming.ts";
+import { diagnoseBinding } from "./binding/diagnosis.ts";
 import { brokerOf, brokerTrouble, whyBrokerIsSkipped } from "./broker.ts";
 import { knownErrors } from "./errors.ts";
 import { failedDeletion } from "./events.ts";
-import { clusterKind, queueKind, superStreamKind } from "./kinds.ts";
+import { bindingKind, clusterKind, queueKind, superStreamKind } from "./kinds.ts";
 import { nestedArguments } from "./parameters.ts";
 import { ownSecretTrouble } from "./secrets.ts";
 import { hasDeclared, status } from "./status.ts";
@@ -24,7 +25,8 @@ export async function diagnose(subject: Subject, reader: CachedReader): Promise<
     (await brokerTrouble(subject.object, reader)) ??
     (await ownSecretTrouble(subject, reader));
   if (trouble) return trouble;
-  if (phase !== "retrying") return undefined;
+  if (phase !== "retrying")
+    return subject.kind === bindingKind ? diagnoseBinding(subject, reader) : undefined;
   const failing = {
     code: "declare-failing",
     summary: "the operator fails to declare it in RabbitMQ",

@@ -1,11 +1,12 @@
 import { urlSegment } from "../../base/url.ts";
 import { objectAt, textAt, withoutBlanks } from "../../base/values.ts";
-import { type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import { annotationOf, type KubeObject, namespaceOf } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { Identity } from "../interface/ledger.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
+import { bindingKeys } from "./binding/stored.ts";
 import { brokerLabel, brokerOf } from "./broker.ts";
-import { queueKind, userKind } from "./kinds.ts";
+import { anyUserKind, bindingKind, queueKind } from "./kinds.ts";
 
 /** What the broker knows it by. RabbitMQ has no IDs, and nothing there marks an owner. */
 function namesOf(object: KubeObject): Record<string, string> {
@@ -38,11 +39,12 @@ export function externalIdOf({ kind, object }: Subject): string | undefined {
 
 export async function identify({ kind, object }: Subject, reader: CachedReader): Promise<Identity> {
   const name = textAt(object, "spec.userReference.name");
-  const user = name && visible(await reader.find({ kind: userKind, namespace: namespaceOf(object), name }));
+  const user =
+    name && visible(await reader.find({ kind: anyUserKind, namespace: namespaceOf(object), name }));
   return {
     broker: { name: brokerLabel(brokerOf(object)) },
     ids: { ...namesOf(object), ...withoutBlanks({ user: textAt(user, "status.username") }) },
-    className: kind.noun,
+    className: kind === bindingKind ? undefined : kind.noun,
     planName: kind === queueKind ? textAt(object, "spec.type") : undefined,
     costs: [],
   };
@@ -51,7 +53,14 @@ export async function identify({ kind, object }: Subject, reader: CachedReader):
 export function details({ object }: Subject): [string, string][] {
   const { vhost, name, user } = namesOf(object);
   return Object.entries(
-    withoutBlanks({ Broker: brokerLabel(brokerOf(object)), Vhost: vhost, "RabbitMQ name": name, User: user }),
+    withoutBlanks({
+      Broker: brokerLabel(brokerOf(object)),
+      Vhost: vhost,
+      "RabbitMQ name": name,
+      User: user,
+      Address: annotationOf(object, bindingKeys.address),
+      "Publishes to": annotationOf(object, bindingKeys.exchange),
+    }),
   );
 }
 

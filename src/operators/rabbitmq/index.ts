@@ -1,9 +1,11 @@
 import { defineOperator, type Operator } from "../operator.ts";
 import { catalogFrom } from "../shared/catalog/source.ts";
 import { type DefinitionWithCatalog, withPlans } from "../shared/catalog/with-plans.ts";
-import { abandon, cautions } from "./abandon.ts";
+import { abandon, abandonedWith, cautions } from "./abandon.ts";
 import { adoption } from "./adoption.ts";
 import { audit } from "./audit.ts";
+import { binding } from "./binding/index.ts";
+import { dependents } from "./binding/stored.ts";
 import { planNaming, provider } from "./catalog.ts";
 import { containers, deletedWith, takesAlong } from "./contents.ts";
 import { checkDeletion, mayOutliveDeletion, mustSpare, parts, recheck, verifyDeletion } from "./deletion.ts";
@@ -27,6 +29,7 @@ const definition: DefinitionWithCatalog = {
   status,
   facts,
   details: async (resource) => details(resource),
+  dependents,
   diagnose,
   audit,
   checkDeletion,
@@ -40,6 +43,7 @@ const definition: DefinitionWithCatalog = {
   takesAlong,
   identify,
   abandon,
+  abandonedWith,
   cautions: async (resource) => cautions(resource),
   cleanUp,
   findService: async (orphan, session) => (await import("./existence.ts")).findService(orphan, session),
@@ -47,12 +51,7 @@ const definition: DefinitionWithCatalog = {
 
   catalog: catalogFrom(id, provider),
   provisioning,
-  binding: {
-    unsupported: "RabbitMQ has no credentials to bind: its Binding objects route messages",
-    advice: [
-      { say: "Create a User and a Permission; the operator puts the user's credentials in a Secret." },
-    ],
-  },
+  binding,
   retention,
   adoption,
   retrying,

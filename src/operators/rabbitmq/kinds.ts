@@ -26,8 +26,20 @@ export const routeKind: ServiceKind = {
   noun: "rabbitmq-binding",
   aliases: ["rabbitmq-bindings"],
 };
-export const userKind = topologyKind("User");
-export const permissionKinds = [topologyKind("Permission"), topologyKind("TopicPermission")];
+/** On what `bind` makes. A User that has it is a binding, and no longer goes by `user/NAME`. */
+export const bindingLabel = "kubectl-svcat/binding";
+/** For following a reference, which may name either. */
+export const anyUserKind = topologyKind("User");
+export const userKind: ServiceKind = { ...anyUserKind, subset: { label: bindingLabel, isPresent: false } };
+export const bindingKind: ServiceKind = {
+  ...anyUserKind,
+  subset: { label: bindingLabel, isPresent: true },
+  role: "binding",
+  noun: "binding",
+  aliases: ["bindings", "bnd"],
+};
+export const permissionKind = topologyKind("Permission");
+export const permissionKinds = [permissionKind, topologyKind("TopicPermission")];
 const replicationKind = topologyKind("SchemaReplication");
 export const superStreamKind: ServiceKind = {
   ...topologyKind("SuperStream"),
@@ -45,13 +57,16 @@ export const kinds: ServiceKind[] = [
   exchangeKind,
   ...permissionKinds,
   userKind,
+  bindingKind,
   topologyKind("Policy", "policies"),
   topologyKind("OperatorPolicy", "operatorpolicies"),
   replicationKind,
   ...retainableKinds,
 ];
 
-export const kindsInVhost = kinds.filter((kind) => ![vhostKind, userKind, replicationKind].includes(kind));
+export const kindsInVhost = kinds.filter(
+  (kind) => ![vhostKind, userKind, bindingKind, replicationKind].includes(kind),
+);
 
 /** It belongs to the cluster operator, and is only ever read. */
 export const clusterKind: Kind = {

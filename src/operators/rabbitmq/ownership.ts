@@ -14,7 +14,15 @@ import { type CachedReader, type Forbidden, visible } from "../interface/reader.
 import type { DeletionPolicy } from "../interface/retention.ts";
 import { patchStep, type Step } from "../interface/steps.ts";
 import { labelFor } from "../shared/naming.ts";
-import { exchangeKind, permissionKinds, queueKind, routeKind, superStreamKind, userKind } from "./kinds.ts";
+import {
+  bindingKind,
+  exchangeKind,
+  permissionKinds,
+  queueKind,
+  routeKind,
+  superStreamKind,
+  userKind,
+} from "./kinds.ts";
 
 /** Marks a stream that is retained only because its super stream was abandoned. */
 const retainedByAbandonKey = "kubectl-svcat/retained-by-abandon";
@@ -22,6 +30,7 @@ const retainedByAbandonKey = "kubectl-svcat/retained-by-abandon";
 const ownedKinds = new Map<ServiceKind, ServiceKind[]>([
   [superStreamKind, [queueKind, exchangeKind, routeKind]],
   [userKind, permissionKinds],
+  [bindingKind, [...permissionKinds, exchangeKind, routeKind]],
 ]);
 
 function controllerUidOf(object: KubeObject): string | undefined {

@@ -21,13 +21,24 @@ import { deleteUnchanged, done, type Procedure, type RefuseStep, type Step } fro
 import { labelFor } from "../shared/naming.ts";
 import { deleteByHandError } from "../shared/purging.ts";
 import { abandon } from "./abandon.ts";
+import { bindingKeys, instanceIdOf } from "./binding/stored.ts";
 import { brokerTrouble } from "./broker.ts";
-import { contentsOf, takesAlong } from "./contents.ts";
+import { contentsOf, findAround, takesAlong } from "./contents.ts";
 import { verifyDeletion } from "./deletion.ts";
 import { hasAnswered } from "./errors.ts";
 import { messagesAbout, namedAsDeleted } from "./events.ts";
-import { asDeclared, purgingKey } from "./holding.ts";
-import { isUser, permissionKinds, retainableKinds, superStreamKind, vhostKind } from "./kinds.ts";
+import { asDeclared, holding, purgingKey } from "./holding.ts";
+import { externalIdOf } from "./identity.ts";
+import {
+  bindingKind,
+  bindingLabel,
+  exchangeKind,
+  isUser,
+  permissionKinds,
+  retainableKinds,
+  superStreamKind,
+  vhostKind,
+} from "./kinds.ts";
 import { createLogin, ownLogin, waitUntilCollected } from "./login.ts";
 import { placeFor } from "./place.ts";
 import { retention } from "./retention.ts";
@@ -47,6 +58,7 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
   const metadata = {
     name,
     namespace: unfinished ? namespaceOf(unfinished) : place.namespace,
+    labels: kind === bindingKind ? { [bindingLabel]: "true" } : undefined,
     annotations: { [purgingKey]: lost.uid },
   };
   const draft = { kind, object: manifestOf(kind, metadata, { ...place.spec, ...changesFor(lost, name) }) };
@@ -63,8 +75,33 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
     ref: { ...refOf(kind, draft.object), kind },
     procedure: purgeSteps(draft, request),
     deletedWith: kind === vhostKind ? await contentsOf(lost.manifest, reader, recorded) : [],
+    bindings: await liveBindingsOf(lost, reader),
+    parts: (other) => isPartOf(lost, other),
     takesAlong: (other) => takesAlong(asDeclared(lost), other),
   };
+}
+
+async function liveBindingsOf(lost: LostService, reader: CachedReader): Promise<Purge["bindings"]> {
+  if (lost.ref.kind.role !== "instance") return [];
+  const bindings = await findAround(
+    lost.manifest,
+    bindingKind,
+    [instanceIdOf, holding.idOf(lost) ?? ""],
+    reader,
+  );
+  return bindings.flatMap((binding) => {
+    const id = externalIdOf(binding);
+    return id === undefined ? [] : [{ id, label: labelFor(binding) }];
+  });
+}
+
+/** RabbitMQ keeps a user when its queue goes, and an exchange when its user goes. */
+function isPartOf(whole: LostService, { ref, manifest, identity }: LostService): boolean {
+  if (ref.kind === bindingKind)
+    return whole.ref.kind.role === "instance" && instanceIdOf(manifest) === holding.idOf(whole);
+  const exchange =
+    whole.ref.kind === bindingKind ? annotationOf(whole.manifest, bindingKeys.exchange) : undefined;
+  return ref.kind === exchangeKind && exchange !== undefined && identity.ids.name === exchange;
 }
 
 /** To the orphan's spec, so that its deletion depends on nothing else. */

@@ -2,7 +2,9 @@ import { isTerminating } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { RetryContext, RetryDecision, Retrying } from "../interface/retry.ts";
 import { retryAdvice } from "../shared/naming.ts";
+import { bindAgain } from "./binding/diagnosis.ts";
 import { diagnose } from "./diagnosis.ts";
+import { bindingKind } from "./kinds.ts";
 import { status } from "./status.ts";
 
 async function assess(subject: Subject, { reader, recreate }: RetryContext): Promise<RetryDecision> {
@@ -21,7 +23,13 @@ async function assess(subject: Subject, { reader, recreate }: RetryContext): Pro
 
 export const retrying: Retrying = {
   assess,
-  restoreSecret: (user) => [
-    retryAdvice(user, "Have the operator write it again, with new credentials; pods then need a restart:"),
-  ],
+  restoreSecret: (user) =>
+    user.kind === bindingKind
+      ? [bindAgain(user)]
+      : [
+          retryAdvice(
+            user,
+            "Have the operator write it again, with new credentials; pods then need a restart:",
+          ),
+        ],
 };

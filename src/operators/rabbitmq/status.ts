@@ -1,12 +1,13 @@
 import { numberAt, objectAt, textAt } from "../../base/values.ts";
-import { conditionOf, isTerminating, type KubeObject, nameOf } from "../../k8s/objects.ts";
+import { annotationOf, conditionOf, isTerminating, type KubeObject, nameOf } from "../../k8s/objects.ts";
 import type { Facts } from "../interface/describe.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { DeletionPolicy } from "../interface/retention.ts";
 import type { Status } from "../interface/status.ts";
 import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
+import { bindingKeys, instanceOf } from "./binding/stored.ts";
 import { externalIdOf } from "./identity.ts";
-import { queueKind, retainableKinds, userKind } from "./kinds.ts";
+import { bindingKind, queueKind, retainableKinds, userKind } from "./kinds.ts";
 
 export function status({ object }: Subject): Status {
   const ready = conditionOf(object, "Ready");
@@ -47,6 +48,10 @@ export function deletionPolicyOf({ kind, object }: Subject): DeletionPolicy | un
 
 export function facts(subject: Subject): Facts {
   const { kind, object } = subject;
+  if (kind === bindingKind) {
+    const secretName = annotationOf(object, bindingKeys.secretName);
+    return { instance: instanceOf(object), secretName, externalId: externalIdOf(subject) };
+  }
   const generatesSecret = kind === userKind && !objectAt(object, "spec.importCredentialsSecret");
   return {
     className: kind.noun,

@@ -10,6 +10,7 @@ import {
   requireResource,
 } from "../../engine/locate.ts";
 import { findNamesakes, requireUnclaimed } from "../../engine/namesakes.ts";
+import { runSteps } from "../../engine/run-steps.ts";
 import { isStatusError } from "../../k8s/errors.ts";
 import { isTerminating, type KubeObject } from "../../k8s/objects.ts";
 import type { BindingRequest } from "../../operators/interface/binding.ts";
@@ -58,9 +59,20 @@ export async function bind(
   const { kind } = binding;
   const reader = context.cachedReader();
   const wanted: BindingRequest = { ...request, namespace, instanceName: target.name, instance };
+  const ref = { kind, namespace, name };
+  let isMended = false;
+  const assemble = async (draft: KubeObject): Promise<KubeObject> => {
+    const procedure = await binding.assemble?.(draft, wanted, context);
+    if (procedure === undefined) return draft;
+    const { dryRun, timeout } = request;
+    const { object, written } = await runSteps(context, { ref }, procedure, { dryRun, timeout });
+    isMended = written.length > 0;
+    return object ?? draft;
+  };
   const outcome = await ensureCreated(context, reader, {
     operator,
-    ref: { kind, namespace, name },
+    ref,
+    create: binding.assemble && assemble,
     draft: async (existing) => {
       if (existing) return binding.draft(wanted, existing, context);
       const index = createHolderIndex(context, context.ledger, context.allOperators);
@@ -80,6 +92,10 @@ export async function bind(
       },
     ],
   });
+  if (outcome.result === "unchanged") {
+    await assemble(outcome.resource.object);
+    if (isMended) outcome.result = "updated";
+  }
   return reportAndWait(context, outcome, request, listener);
 }
 
@@ -102,7 +118,7 @@ async function findInstance(
     const isMissing = error instanceof NotFound && nounFor(context.allOperators, target.word) === "instance";
     if (!isMissing && !isStatusError(error, "forbidden")) throw error;
     const installed = await installedOperators(context, operators);
-    const able = installed.filter(({ binding }) => !isUnsupported(binding));
+    const able = installed.filter(({ binding }) => !isUnsupported(binding) && !binding.needsInstance);
     // As in provision, the default operator is the one meant when nothing else tells.
     const preferred = isMissing ? able.find(({ isDefault }) => isDefault) : undefined;
     const operator = preferred ?? (able.length === 1 ? able[0] : undefined);

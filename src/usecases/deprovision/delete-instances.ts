@@ -3,7 +3,7 @@ import { tryOrReport } from "../../base/bulk.ts";
 import { Declined, Failure } from "../../base/errors.ts";
 import type { Change } from "../../engine/consequences/consequence.ts";
 import { type Deletion, isRetained } from "../../engine/delete.ts";
-import { bindingsOf } from "../../engine/relatives.ts";
+import { bindingsOf, bindingsOutliveInstances } from "../../engine/relatives.ts";
 import { isTerminating } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor, labelsFor, removalOf } from "../../operators/shared/naming.ts";
@@ -35,7 +35,8 @@ export async function deleteInstances(
   const removals: Removal[] = [];
   for (const instance of instances) {
     await tryOrReport(listener, async () => {
-      const unbindsFirst = request.cascade || vanishesAtOnce(instance);
+      const unbindsFirst =
+        request.cascade || vanishesAtOnce(instance) || bindingsOutliveInstances(instance.operator);
       removals.push({ instance, bindings: unbindsFirst ? await requireBindings(context, instance) : [] });
     });
   }
@@ -63,6 +64,12 @@ export async function deleteInstances(
 export async function requireBindings(context: UseCaseContext, instance: Resource): Promise<Resource[]> {
   const bindings = await bindingsOf(instance, context.cachedReader());
   if (bindings !== "forbidden") return bindings;
+  if (bindingsOutliveInstances(instance.operator)) {
+    context.reporter.warn(
+      `you may not list the bindings of ${labelFor(instance)}; any that it has will stay`,
+    );
+    return [];
+  }
   throw new Failure(
     `${labelFor(instance)} was left alone: you may not list its bindings, which have to be dealt with too`,
   );
@@ -81,7 +88,9 @@ function explainUnbinding(
 ): void {
   const live = bindings.filter(({ object }) => !isTerminating(object));
   if (live.length === 0) return;
-  const danger = `${labelFor(instance)} is retained, so it would vanish at once and strand ${labelsFor(live)}`;
+  const danger = isRetained(instance)
+    ? `${labelFor(instance)} is retained, so it would vanish at once and strand ${labelsFor(live)}`
+    : `${labelFor(instance)} does not wait for its bindings, so the credentials of ${labelsFor(live)} would outlive it`;
   if (!dryRun && !ui.canConfirm) {
     throw new Declined(danger, {
       advice: [{ say: "To unbind first:", run: svcat(...removalOf(instance), "--cascade") }],

@@ -15,7 +15,7 @@ const read = ["get", "list", "watch"];
 function allow(verbs: string[], kinds: Kind[], subresource = ""): JsonObject[] {
   return [...groupBy(kinds, ({ group }) => group)].map(([group, inGroup]) => ({
     apiGroups: [group],
-    resources: inGroup.map(({ plural }) => plural + subresource),
+    resources: [...new Set(inGroup.map(({ plural }) => plural + subresource))],
     verbs,
   }));
 }
@@ -72,8 +72,8 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
         catalog.filter(({ namespaced }) => namespaced),
       ),
       allow(["get", "list"], related),
-      // The guided provision stores passwords in a Secret.
-      allow(["get", "create"], [secret]),
+      // The guided provision stores passwords in a Secret, and some bindings' Secrets are ours to write.
+      allow(["get", "create", "patch"], [secret]),
       allow(["list"], [event]),
       // A retry keeps a binding's manifest in one while it replaces the binding.
       allow(["get", "list", "create", "delete"], [configMap]),
@@ -121,7 +121,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       allow(["patch"], services, "/status"),
       allow(read, entries),
       allow(["get", "list"], related),
-      allow(["get", "list", "patch"], [secret]),
+      allow(["get", "list", "create", "patch"], [secret]),
       allow(["list", "create"], [event]),
       allow(["get", "list"], [namespace]),
       allow(["list"], webhookConfigurationKinds),

@@ -19,6 +19,8 @@ export interface Creation {
   operator: Operator;
   ref: ObjectRef & { kind: ServiceKind };
   draft(existing: KubeObject | undefined): Promise<Draft>;
+  /** In place of a plain creation. It returns the object, or in a dry run the draft. */
+  create?(draft: KubeObject): Promise<KubeObject>;
   dryRun?: DryRun;
   /** What to do when the object exists and differs. */
   ifDifferent: Advice[];
@@ -45,6 +47,11 @@ export async function ensureCreated(
 
   const draft = await creation.draft(undefined);
   if (dryRun === "client") return outcome(draft.object, draft);
+  if (creation.create) {
+    const object = await creation.create(draft.object);
+    // Another run may have got there first.
+    return outcome(dryRun ? object : await requireSame(object, creation), draft);
+  }
   let mayBeOurs = false;
   for (let attempt = 1; ; attempt++) {
     try {

@@ -10,11 +10,10 @@ import type { Receipt } from "../../engine/ledger/ledger.ts";
 import { idsOf, type LedgerRecord } from "../../engine/ledger/record.ts";
 import type { LedgerSession } from "../../engine/ledger/session.ts";
 import { type ResourceName, requireResource } from "../../engine/locate.ts";
-import { bindingsOf, leavesOf } from "../../engine/relatives.ts";
+import { blockingBindingsOf, leavesOf } from "../../engine/relatives.ts";
 import { pinned, Refused, type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import { mayHaveLanded, StatusError } from "../../k8s/errors.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
-import { visible } from "../../operators/interface/reader.ts";
 import type { DeletionPolicy } from "../../operators/interface/retention.ts";
 import type { Procedure } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
@@ -96,8 +95,7 @@ export async function applyDeletionPolicy(
 ): Promise<PolicyOutcome> {
   const label = labelFor(resource);
   // A retained object goes at once when it is deleted, and does not wait for its bindings.
-  const bindings =
-    policy === "retain" ? (visible(await bindingsOf(resource, context.cachedReader())) ?? []) : [];
+  const bindings = policy === "retain" ? await blockingBindingsOf(resource, context.cachedReader()) : [];
   if (policy === "retain")
     showConsequences(
       context.reporter,

@@ -7,6 +7,17 @@ import type { Scenarios } from "../scene.ts";
 import { gone, noLonger, startRabbitmq } from "../support.ts";
 
 export const scenarios: Scenarios = {
+  "a RabbitMQ binding loses its Secret, and then its queue": async ({ world, follow, prepare }) => {
+    await startRabbitmq(world);
+    await givenTopology(world, RABBITMQ.queue, "orders");
+    await prepare("bind orders --name app --secret-name mq --wait");
+    await world.api.delete("secret", "mq");
+    await follow("doctor binding/app", "Binding it again", () => prepare("wait binding/app"));
+    await world.api.delete(RABBITMQ.queue, "orders");
+    await world.untilGone(RABBITMQ.queue, "orders");
+    await follow("doctor binding/app", "revoke it", gone(world, RABBITMQ.user, "app"));
+  },
+
   "RabbitMQ cannot do what is asked": async ({ world, follow, prepare }) => {
     const { platform } = await startRabbitmq(world);
     const exchange = { apiVersion: "rabbitmq.com/v1beta1", kind: "Exchange", metadata: { name: "events" } };
