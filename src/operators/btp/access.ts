@@ -2,6 +2,7 @@
 // which the operator takes for a finished deletion.
 
 import { second } from "../../base/duration.ts";
+import { attempt } from "../../base/in-parallel.ts";
 import { isTrueAt, textAt } from "../../base/values.ts";
 import {
   annotationOf,
@@ -19,6 +20,7 @@ import type { AuditFinding } from "../interface/diagnosis.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, type ReadSession, visible } from "../interface/reader.ts";
 import { done, type Procedure, patchStep, type Step } from "../interface/steps.ts";
+import { serviceManagerFor } from "./api/client.ts";
 import { accessSecret, namedAccessSecretOf } from "./api/credentials.ts";
 import {
   describesLatestRequest,
@@ -27,7 +29,7 @@ import {
   outdatedConditions,
   statusStep,
 } from "./conditions.ts";
-import { instanceKind, instanceOf } from "./kinds.ts";
+import { findInstance, instanceKind, instanceOf } from "./kinds.ts";
 import { serviceIdOf } from "./service-id.ts";
 
 const recheckedKey = "kubectl-svcat/rechecked";
@@ -66,10 +68,14 @@ function annotationProbe(stamp: string): Probe {
   };
 }
 
+/** Any pass may begin a rotation that is due, which must not meet the deletion. */
+function canRecheck(object: KubeObject): boolean {
+  return isAtRest(object) && !isTrueAt(object, "spec.credentialsRotationPolicy.enabled");
+}
+
 /** Left to itself, the operator looks for a service once in ten hours. */
 export async function recheck({ kind, object: shown }: Subject, session: ReadSession): Promise<Procedure> {
-  // Any pass may begin a rotation that is due, which must not meet the deletion.
-  if (!isAtRest(shown) || isTrueAt(shown, "spec.credentialsRotationPolicy.enabled")) return () => done;
+  if (!canRecheck(shown)) return () => done;
   const ref = refOf(kind, shown);
   const statusProbe = kind === instanceKind ? instanceProbe : bindingProbe;
   const probe = (await mayPatchStatus(session, ref))
@@ -97,6 +103,38 @@ export async function mayOutliveDeletion(
   recorded: Recorded,
 ): Promise<string | undefined> {
   if (serviceIdOf(subject) === undefined) return undefined;
+  const doubt = await doubtOf(subject, reader, recorded);
+  if (doubt === undefined && canRecheck(subject.object)) return undefined;
+  const [own, opened] = [
+    textAt(subject.object, "status.subaccountID"),
+    await openedSubaccount(subject, reader),
+  ];
+  if (own === undefined || opened === undefined) return doubt;
+  return own === opened
+    ? undefined
+    : (doubt ?? `its access Secret now opens the subaccount ${opened}, not ${own}`);
+}
+
+/** With the credentials that the operator would use now. Undefined where Service Manager cannot be asked. */
+async function openedSubaccount(
+  { kind, object }: Subject,
+  reader: CachedReader,
+): Promise<string | undefined> {
+  const instance = kind === instanceKind ? object : await findInstance(object, reader);
+  if (instance === "forbidden") return undefined;
+  const query = instance ? { namespace: namespaceOf(instance), named: namedAccessSecretOf(instance) } : {};
+  const outcome = await attempt(async () =>
+    visible(await serviceManagerFor(query, reader, longestRecheck))?.subaccount(),
+  );
+  return "value" in outcome ? outcome.value : undefined;
+}
+
+/** As far as the cluster alone shows. */
+async function doubtOf(
+  subject: Subject,
+  reader: CachedReader,
+  recorded: Recorded,
+): Promise<string | undefined> {
   if (isNotFound(subject.object))
     return "the operator does not find it, so it is either gone or in another subaccount than its access Secret now opens";
   const instance = instanceOf(subject.object);

@@ -2,7 +2,6 @@
 
 import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
-import { urlSegment } from "../../base/url.ts";
 import { type JsonObject, textAt, textsAt } from "../../base/values.ts";
 import { namespaceOf } from "../../k8s/objects.ts";
 import type { Purge, PurgeRequest } from "../interface/adoption.ts";
@@ -19,7 +18,7 @@ import {
 } from "../shared/platform/orphans.ts";
 import { deleteByHandError } from "../shared/purging.ts";
 import { ungatedName } from "./adoption/gates.ts";
-import { type ServiceManagerApi, serviceManagerFor } from "./api/client.ts";
+import { pathOf, type ServiceManagerApi, serviceManagerFor } from "./api/client.ts";
 import { type AccessQuery, accessSecret, namedAccessSecretOf } from "./api/credentials.ts";
 import { holding } from "./holding.ts";
 import { bindingKind, instanceOf } from "./kinds.ts";
@@ -79,10 +78,6 @@ function accessOf({ lost, instance, formerInstance }: OrphanQuery): AccessQuery 
   const owner = lost.ref.kind === bindingKind ? (instance ?? formerInstance) : lost.manifest;
   const namespace = owner ? namespaceOf(owner) : instanceOf(lost.manifest)?.namespace;
   return { namespace: namespace ?? lost.ref.namespace, named: ungatedName(namedAccessSecretOf(owner)) };
-}
-
-function pathOf({ noun }: ServiceKind, id: string): string {
-  return `/v1/service_${noun}s/${urlSegment(id)}`;
 }
 
 function lastOperationOf(service: JsonObject | undefined): Operation {

@@ -1,16 +1,20 @@
 import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
+import { second } from "../../../base/duration.ts";
 import { Failure, UsageError } from "../../../base/errors.ts";
+import { attempt } from "../../../base/in-parallel.ts";
 import { type JsonObject, objectAt } from "../../../base/values.ts";
 import { withoutNames } from "../../../catalog/parameters/merge.ts";
-import { annotationOf, isTerminating, type KubeObject } from "../../../k8s/objects.ts";
+import { annotationOf, isTerminating, type KubeObject, namespaceOf } from "../../../k8s/objects.ts";
 import { type Adoption, type AdoptionRequest, adoptedKey } from "../../interface/adoption.ts";
-import type { ReadSession } from "../../interface/reader.ts";
+import { type ReadSession, visible } from "../../interface/reader.ts";
 import type { Procedure, RefuseStep } from "../../interface/steps.ts";
 import { adoptedManifest, createAndVerify, refuseAnotherPlan } from "../../shared/adopting.ts";
 import { dropObject } from "../abandon.ts";
 import { mayPatchStatus } from "../access.ts";
+import { pathOf, serviceManagerFor } from "../api/client.ts";
+import { namedAccessSecretOf } from "../api/credentials.ts";
 import { holding } from "../holding.ts";
-import { bindingKind } from "../kinds.ts";
+import { bindingKind, findInstance } from "../kinds.ts";
 import { rotationKeys } from "../rotation.ts";
 import { serviceIdOf } from "../service-id.ts";
 import { operationStatus } from "../status.ts";
@@ -38,6 +42,7 @@ async function prepare(request: AdoptionRequest, session: ReadSession): Promise<
   });
   const lacking = await lackingRight(request, manifest, session);
   if (lacking !== undefined) {
+    if (await isOutOfReach(request, manifest, session)) return () => nothingToAdopt(request);
     session.reporter.warn(
       `you may not ${lacking}, so the operator goes by the name alone: if the ${kind.noun} no longer exists, it creates a new one`,
     );
@@ -90,6 +95,24 @@ function nothingToAdopt({ ref, lost }: AdoptionRequest): RefuseStep {
     reason: `Service Manager has no such ${ref.kind.noun}, or is deleting it; nothing was created`,
     advice: [check, ...forget],
   };
+}
+
+/** True only on Service Manager's word, which takes the right to read the operator's credentials. */
+async function isOutOfReach(
+  { ref, lost, externalId }: AdoptionRequest,
+  manifest: KubeObject,
+  session: ReadSession,
+): Promise<boolean> {
+  const id = (lost && holding.idOf(lost)) ?? externalId;
+  const reader = session.cachedReader();
+  const instance = ref.kind === bindingKind ? visible(await findInstance(manifest, reader)) : manifest;
+  if (id === undefined || instance === undefined) return false;
+  const query = { namespace: namespaceOf(instance), named: namedAccessSecretOf(instance) };
+  const outcome = await attempt(async () => {
+    const api = visible(await serviceManagerFor(query, reader, 5 * second));
+    return api !== undefined && (await api.get(pathOf(ref.kind, id))) === undefined;
+  });
+  return "value" in outcome && outcome.value;
 }
 
 async function lackingRight(

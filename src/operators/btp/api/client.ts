@@ -1,9 +1,11 @@
 // SAP Service Manager's API, as one access Secret opens it.
 
 import { Failure } from "../../../base/errors.ts";
+import { urlSegment } from "../../../base/url.ts";
 import { type JsonObject, textAt, textsAt } from "../../../base/values.ts";
 import { unlessForbidden } from "../../../k8s/errors.ts";
 import type { KubeObject, ObjectRef } from "../../../k8s/objects.ts";
+import type { ServiceKind } from "../../interface/kinds.ts";
 import type { CachedReader, Forbidden } from "../../interface/reader.ts";
 import type { PlatformAccess } from "../../shared/platform/client.ts";
 import { secretValue } from "../../shared/secret-value.ts";
@@ -19,6 +21,10 @@ export interface ServiceManagerApi {
   delete(path: string): Promise<unknown>;
   /** The subaccount that the credentials open, if Service Manager shows it. */
   subaccount(): Promise<string | undefined>;
+}
+
+export function pathOf({ noun }: ServiceKind, id: string): string {
+  return `/v1/service_${noun}s/${urlSegment(id)}`;
 }
 
 /** With the credentials that the operator would use. */

@@ -18,6 +18,7 @@ import {
   passwordIn,
   serviceNames,
   userWithoutStatus,
+  useSubaccount,
 } from "./support.ts";
 
 const ABANDON_ALL = "deprovision db --abandon --cascade --keep-secret -y";
@@ -178,10 +179,15 @@ test("an adoption that is stopped after each write carries on", async ({ world, 
   expect([btp.platform.calls, await orphans(world)]).toEqual([calls, []]);
 });
 
-test("with no right to the status it goes by name, and says so", async ({ world, btp: _ }) => {
-  const { instanceID } = (await givenBtp(world, "db")).status;
-  await succeeds(world, "deprovision db --abandon -y");
-  const { code, stderr } = await svcat(world, "adopt db", { kubeconfig: await userWithoutStatus(world) });
+test("with no right to the status it goes by name, and says so", async ({ world, btp }) => {
+  const [{ status }] = await Promise.all([givenBtp(world, "db"), givenBtp(world, "lost")]);
+  const { instanceID } = status;
+  await useSubaccount(world, btp, "main");
+  await succeeds(world, "deprovision db lost --abandon -y");
+  btp.platform.services.delete(btp.platform.named("instance/lost"));
+  const kubeconfig = await userWithoutStatus(world);
+  expect(await fails(world, "adopt lost", 1, { kubeconfig })).toContain("has no such instance");
+  const { code, stderr } = await svcat(world, "adopt db", { kubeconfig });
   expect([code, stderr]).toEqual([0, expect.stringContaining("goes by the name alone")]);
   expect((await world.until(BTP.instance, "db", isUp)).status.instanceID).toBe(instanceID);
 });

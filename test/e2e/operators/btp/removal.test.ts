@@ -76,6 +76,20 @@ describe("another subaccount's 404", () => {
     await succeeds(world, "adopt a");
   });
 
+  test("is told from a service that is gone, where Service Manager can be asked", async ({ world, btp }) => {
+    await Promise.all([givenBtp(world, "gone"), givenBtp(world, "db")]);
+    await givenBinding(world, "app", "db");
+    await world.api.patch(BTP.binding, "app", { spec: { credentialsRotationPolicy: { enabled: true } } });
+    btp.platform.services.delete(btp.platform.named("instance/gone"));
+    expect(await succeeds(world, "deprovision gone --wait")).toContain("instance/gone deleted");
+    await useSubaccount(world, btp, "team");
+    const { stderr } = await svcat(world, "unbind --name app --dry-run");
+    expect([oneLine(stderr), await orphans(world)]).toEqual([
+      expect.stringContaining("opens the subaccount team, not main"),
+      [],
+    ]);
+  });
+
   test("is foreseen for a binding with no instance, and for a namespace", async ({ world, btp }) => {
     await givenBtp(world, "plain");
     await givenBinding(world, "plain", "plain");
