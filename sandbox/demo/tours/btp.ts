@@ -16,6 +16,7 @@ export const tour: Tour = {
       return platformScene(cluster, operator, {
         title: "Service Manager",
         broker: "sap-btp-service-operator",
+        mysql: "hyperscaler-mysql",
       });
     }),
 };

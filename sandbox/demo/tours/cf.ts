@@ -19,6 +19,6 @@ export const tour: Tour = {
       const spec = { guid: "space-guid", authSecretName: "dev-auth" };
       await api.create(CF.space, { metadata: { name: "dev" }, spec });
       await eventually("the space to be ready", async () => isReady((await api.get(CF.space, "dev")) ?? {}));
-      return platformScene(cluster, operator, { title: "Cloud Foundry", broker: "dev" });
+      return platformScene(cluster, operator, { title: "Cloud Foundry", broker: "dev", mysql: "p-mysql" });
     }),
 };

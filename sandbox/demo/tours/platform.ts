@@ -11,6 +11,8 @@ interface Names {
   title: string;
   /** What `sync broker` takes. */
   broker: string;
+  /** The name of its class of MySQL. */
+  mysql: string;
 }
 
 export function platformScene(
@@ -34,17 +36,28 @@ export function platformScene(
 
 async function tellStory(
   { run, narrate }: Guide,
-  { title }: Names,
+  { title, broker, mysql }: Names,
   expectServices: (...held: string[]) => void,
 ): Promise<void> {
-  narrate("A developer provisions a database and binds it.");
-  await run("provision db --class postgres --plan small --wait");
+  narrate(`An admin publishes the catalog of ${title}, and says which plan a "mysql" is.`);
+  await run(`sync broker ${broker}`);
+  await run(`set class ${mysql} --type mysql`);
+  await run(`set default-plan ${mysql}/dedicated`);
+
+  narrate("A developer needs no credentials to find a database, provision it by its type and bind it.");
+  await run("marketplace");
+  await run("provision db --type mysql -p storageGB=10 --wait");
   await run("bind db --name app --wait");
   await run("describe binding app");
   expectServices("instance/db", "binding/app");
 
-  narrate(`The objects are abandoned. ${title} still holds the service, so a record is kept.`);
+  narrate(`An admin abandons the objects. ${title} still holds the service, so a record is kept.`);
   await run("deprovision db --abandon --cascade -y");
   await run("get orphans");
+  await run("describe orphan db");
   expectServices("instance/db", "binding/app");
+
+  narrate("Nobody wants it back, so it is purged, by the ID in its record.");
+  await run("purge orphan db -y");
+  expectServices();
 }

@@ -39,14 +39,32 @@ export const tour: Tour = {
 };
 
 async function tellStory({ run, narrate }: Guide, broker: RabbitmqBroker): Promise<void> {
-  const expectContents = async (...held: string[]): Promise<void> =>
-    expectHeld("RabbitMQ", await broker.contents(), held);
+  const expectKinds = async (...kinds: string[]): Promise<void> =>
+    expectHeld(
+      "RabbitMQ",
+      (await broker.contents()).map((label) => label.replace(/\/.*/, "")),
+      kinds,
+    );
 
-  narrate("A developer provisions a queue whose messages are to outlive its object.");
-  await run("provision orders --class queue --plan quorum --deletion-policy retain --wait");
+  narrate("An admin says that a queue is a quorum queue, unless people ask for another.");
+  await run("set default-plan queue/quorum");
+  await run("marketplace");
 
-  narrate("The object goes. RabbitMQ still holds the queue, so a record is kept.");
-  await run("deprovision orders --wait");
+  narrate(
+    "A developer provisions one whose messages are to outlive its object, and gets a login for it alone.",
+  );
+  await run("provision orders --type queue --deletion-policy retain --wait");
+  await run("bind orders --name app --wait");
+  await run("describe binding app");
+  await expectKinds("queue", "user", "permission", "exchange", "binding");
+
+  narrate("The objects go, and the login with them. RabbitMQ still holds the queue, so a record is kept.");
+  await run("deprovision orders --cascade --wait -y");
   await run("get orphans");
-  await expectContents("queue/orders");
+  await run("describe orphan orders");
+  await expectKinds("queue");
+
+  narrate("Nobody wants it back, so it is purged.");
+  await run("purge orphan orders -y");
+  await expectKinds();
 }
