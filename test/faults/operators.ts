@@ -112,7 +112,13 @@ function instanceScenarios(
       finished: all(up(kind), records(kind === RABBITMQ.queue ? 1 : 0)),
       services: 1,
     },
+    { ...purging("db", given(instance, after(`deprovision db ${abandon}`))), name: "purge orphan" },
   ];
+}
+
+function purging(name: string, given: Scenario["given"]): Omit<Scenario, "name"> {
+  const command = `purge orphan ${name} -y`;
+  return { command, given, finished: records(0), services: 0, deletes: true, nothingLeft: /not found/ };
 }
 
 function bindingScenarios({ given, instance }: Subject, kind: Kind): Scenario[] {
@@ -139,6 +145,10 @@ function bindingScenarios({ given, instance }: Subject, kind: Kind): Scenario[] 
       given: given(instance, binding),
       finished: all(count(kind, 0), records(1)),
       services: 2,
+    },
+    {
+      ...purging("db", given(instance, binding, after(`deprovision db --cascade ${abandon}`))),
+      name: "purge orphan, with a binding",
     },
   ];
 }
@@ -227,6 +237,47 @@ function btp(): Scenario[] {
   ];
 }
 
+/** Only users count as services here. The binding's name is in its user's. */
+function rabbitmqBindings(): Scenario[] {
+  const { queue, user, permission, exchange, binding } = RABBITMQ;
+  const users = async (broker) => (await broker.contents()).filter((label) => label.startsWith("user/"));
+  const scene = sceneOf(startRabbitmq, [user], users);
+  const given =
+    (...steps: Step[]): Scenario["given"] =>
+    async (world) => ({
+      ...(await scene((world) => givenTopology(world, queue, "db"), ...steps)(world)),
+      standsFor: ({ metadata, object = metadata }, service) => service.includes(`.${object.name}.`),
+    });
+  const bind = "bind db --name app --wait";
+  const parts = [user, permission, exchange, binding];
+  const noParts = parts.map((kind) => count(kind, 0));
+  return [
+    {
+      name: "bind",
+      command: bind,
+      given: given(),
+      finished: all(...parts.map(up), is("secret", "app", { data: { port: btoa("5672") } })),
+      services: 1,
+    },
+    {
+      name: "unbind",
+      command: "unbind db --wait --ignore-not-found",
+      given: given(after(bind)),
+      finished: count(user, 0),
+      services: 0,
+      deletes: true,
+    },
+    {
+      name: "unbind --abandon",
+      command: `unbind db ${abandon}`,
+      given: given(after(bind)),
+      finished: all(...noParts, records(4)),
+      services: 1,
+    },
+    { ...purging("app", given(after(bind), after(`unbind db ${abandon}`))), name: "purge orphan, a binding" },
+  ];
+}
+
 function rabbitmq(): Scenario[] {
   const { queue: kind, exchange } = RABBITMQ;
   const given = sceneOf(startRabbitmq, [kind, exchange], (broker) => broker.contents());
@@ -287,7 +338,7 @@ function rabbitmq(): Scenario[] {
 export const scenarios: Scenario[] = Object.entries({
   cf: cloudFoundry(),
   btp: btp(),
-  rabbitmq: rabbitmq(),
+  rabbitmq: [...rabbitmq(), ...rabbitmqBindings()],
 }).flatMap(([operator, own]) =>
   own.map((each) => ({
     ...each,

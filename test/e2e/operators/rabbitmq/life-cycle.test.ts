@@ -53,8 +53,7 @@ describe("RabbitMQ", () => {
   test("refuses what the operator cannot do", async ({ world, rabbitmq: _ }) => {
     await givenTopology(world, RABBITMQ.queue, "orders");
     await givenTopology(world, RABBITMQ.exchange, "events");
-    expect(await refuses(world, "bind orders")).toContain("no credentials to bind");
-    expect(await refuses(world, "unbind orders")).toContain("no credentials to bind");
+    expect(await refuses(world, "bind exchange/events", 2)).toContain("only an instance can be bound");
     expect(await refuses(world, "update instance orders --plan stream")).toContain("plan cannot be changed");
     expect(await refuses(world, "update instance orders -p autoDelete=true")).toContain(
       "autoDelete cannot be changed",
