@@ -71,6 +71,8 @@ interface Common {
   kubeName: string;
   externalId: string;
   formerNames?: string[];
+  /** It also answers to these, where no entry has them as a name or an alias. */
+  otherNames?: string[];
   /** The value of `--operator`. */
   operator: string;
   /** Undefined in the cluster's catalog. */

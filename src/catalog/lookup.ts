@@ -41,7 +41,7 @@ export function lookUp<T extends Entry>(entries: T[], name: string, { byKubeName
     (entry) => aliasesOf(entry).includes(name),
     // Apart from external IDs, which a copy shares with its original.
     isKubeName,
-    (entry) => entry.externalId === name,
+    (entry) => entry.externalId === name || entry.otherNames?.includes(name) === true,
   ];
   for (const pool of [entries.filter(isActive), entries]) {
     for (const test of tests) {

@@ -21,6 +21,11 @@ export function discoverAll(session: Session, operators: Operator[]): Promise<Op
   return Promise.all(operators.map((operator) => discoverKinds(session, operator)));
 }
 
+/** Kinds are compared by identity, so one that was read from a catalog gives way to the one that discovery gave. */
+export function ownKind({ kinds }: Operator, kind: ServiceKind): ServiceKind {
+  return kinds.find((each) => qualifiedPlural(each) === qualifiedPlural(kind)) ?? kind;
+}
+
 /** Those that seem to be installed, and whose kinds nobody has asked for. */
 export async function undiscovered({ cluster }: Session, operators: Operator[]): Promise<Operator[]> {
   const served = [...(await cluster.servedApis())];

@@ -16,6 +16,7 @@ const PARAMETERS = {
   properties: {
     databaseName: { type: "string", description: "Its name in PostgreSQL" },
     connectionLimit: { type: "integer", minimum: 1, description: "How many clients may connect at once" },
+    storageGB: { type: "integer", description: "For the bill only" },
   },
 };
 
@@ -23,9 +24,13 @@ export function definitionName({ apiVersion, plural }: Kind): string {
   return `${plural}.${apiVersion.split("/")[0]}`;
 }
 
+const SECRET_REF = { type: "object", properties: { name: { type: "string" } } };
+
 function definition(composite: Kind, defaultComposition: string, claim?: Kind): Json {
   const [group, version] = composite.apiVersion.split("/");
-  const schema = { openAPIV3Schema: { type: "object", properties: { spec: PARAMETERS } } };
+  // Crossplane gives this field to legacy kinds only.
+  const properties = { ...PARAMETERS.properties, writeConnectionSecretToRef: claim ? undefined : SECRET_REF };
+  const schema = { openAPIV3Schema: { type: "object", properties: { spec: { ...PARAMETERS, properties } } } };
   return {
     metadata: { name: definitionName(composite) },
     spec: {
@@ -58,6 +63,7 @@ function composition(name: string, { apiVersion, kind }: Kind, resources: Json[]
   return { metadata: { name }, spec: { compositeTypeRef: { apiVersion, kind }, mode: "Pipeline", pipeline } };
 }
 
+const secretName = "spec.writeConnectionSecretToRef.name";
 const limit = copy("spec.connectionLimit", "spec.forProvider.connectionLimit");
 const { apiVersion, kind } = PLATFORM.database;
 
@@ -65,7 +71,8 @@ const COMPOSITIONS = [
   composition("standard", PLATFORM.database, [
     resource("database", MANAGED.database, {}, [limit]),
     resource("role", MANAGED.role, LOGIN, [
-      copy("spec.databaseName", "spec.writeConnectionSecretToRef.name"),
+      copy("spec.databaseName", secretName),
+      copy(secretName, secretName),
     ]),
   ]),
   // It sets the policy, and so puts it back.

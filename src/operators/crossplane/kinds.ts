@@ -1,12 +1,28 @@
 import type { Kind } from "../../k8s/objects.ts";
 import type { KindMatcher, ServiceKind } from "../interface/kinds.ts";
 
+export const operatorId = "crossplane";
+
 /** By the category that Crossplane gives a kind. */
-const finalizers = new Map([
-  ["managed", "finalizer.managedresource.crossplane.io"],
-  ["composite", "composite.apiextensions.crossplane.io"],
-  ["claim", "finalizer.apiextensions.crossplane.io"],
-]);
+const finalizers = {
+  managed: "finalizer.managedresource.crossplane.io",
+  composite: "composite.apiextensions.crossplane.io",
+  claim: "finalizer.apiextensions.crossplane.io",
+};
+
+export function serviceKind(
+  category: keyof typeof finalizers,
+  kind: Kind,
+): ServiceKind & { role: "instance" } {
+  const names = { noun: kind.kind.toLowerCase(), aliases: [] };
+  return {
+    ...kind,
+    ...names,
+    role: "instance",
+    finalizers: [finalizers[category]],
+    isComposite: category !== "managed",
+  };
+}
 
 export const kinds: KindMatcher = {
   // A provider may run without the core, and a composite may be in any group.
@@ -15,21 +31,13 @@ export const kinds: KindMatcher = {
       ? served.filter((api) => api.includes(".") && !api.includes(".k8s.io/"))
       : [],
   match({ categories, shortNames, ...kind }) {
-    const [category, finalizer] = [...finalizers].find(([name]) => categories.includes(name)) ?? [];
-    if (finalizer === undefined) return undefined;
-    const names = { noun: kind.kind.toLowerCase(), aliases: shortNames };
-    return {
-      ...kind,
-      ...names,
-      role: "instance",
-      finalizers: [finalizer],
-      isComposite: category !== "managed",
-    };
+    const category = (["managed", "composite", "claim"] as const).find((each) => categories.includes(each));
+    return category && { ...serviceKind(category, kind), aliases: shortNames };
   },
 };
 
 export function isClaim(kind: ServiceKind): boolean {
-  return kind.finalizers[0] === finalizers.get("claim");
+  return kind.finalizers[0] === finalizers.claim;
 }
 
 function kindIn(api: string, kind: string, namespaced = false): Kind {

@@ -13,7 +13,8 @@ export interface Resolving {
 export interface Resolver {
   /** Instances come first, since a binding takes its defaults from its instance's plan. */
   instance(manifest: KubeObject): Promise<Subject>;
-  binding(manifest: KubeObject): Promise<Subject>;
+  /** Undefined when its instance has taken over its job, so that it is left out. */
+  binding(manifest: KubeObject): Promise<Subject | undefined>;
   /** The operator's object of this name, which applying the result would change. */
   findLive(
     role: "instance" | "binding",

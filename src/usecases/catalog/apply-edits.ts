@@ -12,7 +12,7 @@ import { type Catalog, type Entry, keyOf, type PlanEntry, scopeOf, titleOf } fro
 import { conflictBetween, conflictingDefaults, winningRank } from "../../catalog/marking-defaults.ts";
 import { isEqual } from "../../catalog/parameters/compare.ts";
 import { describeConfigMap } from "../../catalog/stored-defaults.ts";
-import { runSteps } from "../../engine/run-steps.ts";
+import { pinned, runSteps } from "../../engine/run-steps.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
 import type { SettingsChange } from "../../operators/interface/settings.ts";
@@ -153,6 +153,7 @@ function outcomeOf({ entry, settings, isDefault, isNew }: Edit, { plans }: Catal
 async function write({ session, dryRun }: Editor, edit: Edit, rank?: number): Promise<void> {
   const { entry, isNew } = edit;
   const operator = operatorOf(session, entry);
+  const { store, markOnClass } = supported(operator.settings);
   const procedure: Procedure = (object) => {
     if (object === undefined) {
       return isNew
@@ -167,16 +168,23 @@ async function write({ session, dryRun }: Editor, edit: Edit, rank?: number): Pr
     if (isContested || fresh.externalId !== entry.externalId || (isNew && fresh.name !== entry.name)) {
       return refuse(`someone else changed ${titleOf(entry)} at the same time`);
     }
-    const operations = supported(operator.settings).store(fresh, {
-      ...pending,
-      ...markChange(fresh, edit, rank),
-    });
+    const operations = store(fresh, { ...pending, ...(!markOnClass && markChange(fresh, edit, rank)) });
     if (operations.length === 0) return done;
     return patchStep(entry.kind, object, `change ${titleOf(entry)}`, [...unchanged(object), ...operations]);
   };
   const ref = refOf(entry.kind, entry.object);
   const target = isNew ? { ref } : { ref, object: entry.object, uid: uidOf(entry.object) };
   await runSteps(session, target, procedure, { dryRun });
+  if (!markOnClass || entry.noun !== "plan" || !("defaultRank" in markChange(entry, edit, rank))) return;
+  const marking: Procedure = (object) => {
+    if (object === undefined) return refuse(`${titleOf(entry.class)} was removed meanwhile`);
+    const operations = markOnClass(entry, object, rank === undefined ? "remove" : { rank });
+    const does = `change the default of ${titleOf(entry.class)}`;
+    return operations.length === 0
+      ? done
+      : patchStep(entry.class.kind, object, does, [...unchanged(object), ...operations]);
+  };
+  await runSteps(session, pinned(entry.class), marking, { dryRun });
 }
 
 function markChange(fresh: Entry, { isDefault }: Edit, rank: number | undefined): SettingsChange {
@@ -190,6 +198,12 @@ function refuse(reason: string): Step {
   return { action: "refuse", reason, advice: [{ say: "Check it, then run the command again." }] };
 }
 
+/** It lost its mark in the very write that marked another plan of its class. */
+function isReplacedOnClass({ session }: Editor, plan: PlanEntry, marked: PlanEntry[]): boolean {
+  const { markOnClass } = supported(operatorOf(session, plan).settings);
+  return markOnClass !== undefined && marked.some((other) => keyOf(other.class) === keyOf(plan.class));
+}
+
 async function unmarkConflicts(
   editor: Editor,
   newDefaults: PlanEntry[],
@@ -199,5 +213,12 @@ async function unmarkConflicts(
   // Ranks settle a race between marks on objects. A mark in a ConfigMap has none.
   const others = conflicts.filter((conflict) => !claimed.some((plan) => conflictBetween(plan, conflict)));
   for (const conflict of others) await unmark(editor, conflict);
-  return [...others, ...(claimed.length === 0 ? [] : await resolveDefaultConflicts(editor, claimed))];
+  const replaced = conflicts.filter(
+    (conflict) => !others.includes(conflict) && isReplacedOnClass(editor, conflict, claimed),
+  );
+  return [
+    ...others,
+    ...replaced,
+    ...(claimed.length === 0 ? [] : await resolveDefaultConflicts(editor, claimed)),
+  ];
 }

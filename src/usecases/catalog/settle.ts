@@ -69,11 +69,12 @@ async function plansBeside(context: UseCaseContext, plans: PlanEntry[]): Promise
 
 export async function unmark({ session, dryRun }: Editor, plan: PlanEntry): Promise<void> {
   if (dryRun === "client") return;
-  const patch = [
-    ...unchanged(plan.object),
-    ...supported(operatorOf(session, plan).settings).store(plan, { defaultRank: undefined }),
-  ];
-  await session.cluster.patch(refOf(plan.kind, plan.object), patch, { dryRun: dryRun === "server" });
+  const { store, markOnClass } = supported(operatorOf(session, plan).settings);
+  const { kind, object } = markOnClass ? plan.class : plan;
+  const operations = markOnClass?.(plan, object, "yield") ?? store(plan, { defaultRank: undefined });
+  await session.cluster.patch(refOf(kind, object), [...unchanged(object), ...operations], {
+    dryRun: dryRun === "server",
+  });
 }
 
 function lost(plan: PlanEntry, winner: PlanEntry | undefined): Failure {

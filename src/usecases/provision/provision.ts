@@ -1,5 +1,6 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { namesNoService } from "../../catalog/selection.ts";
+import { ownKind } from "../../engine/discover-kinds.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
@@ -39,8 +40,9 @@ export async function provision(
     namesNoService(provisioning.queryOf?.(given) ?? given) && !isUnsupported(operator.catalog);
   const wanted = needsGuide && prompter ? await guide(context, operator, given, prompter) : given;
 
-  const kind =
+  const chosen =
     (await provisioning.chooseKind?.(wanted, context).catch(explain)) ?? provisioning.kindFor(wanted);
+  const kind = ownKind(operator, chosen);
   const index = createHolderIndex(context, context.ledger, context.allOperators);
   const outcome = await ensureCreated(context, reader, {
     operator,
@@ -58,7 +60,11 @@ export async function provision(
     ifDifferent: [
       {
         say: "Choose another name, or look at the one that is there:",
-        run: svcat("describe", "instance", name, ...inNamespace(namespace)),
+        run: svcat(
+          "describe",
+          ...(kind.discovered ? [`${kind.noun}/${name}`] : ["instance", name]),
+          ...inNamespace(namespace),
+        ),
       },
       { say: "To change its plan or parameters, see:", run: svcat("update", "instance", "--help") },
     ],

@@ -5,7 +5,7 @@ import { attempt } from "../../base/in-parallel.ts";
 import { memoize } from "../../base/memoize.ts";
 import { UnknownName } from "../../catalog/lookup.ts";
 import { namesNoService } from "../../catalog/selection.ts";
-import { discoverAll } from "../../engine/discover-kinds.ts";
+import { discoverAll, ownKind } from "../../engine/discover-kinds.ts";
 import { installedOperators, requireInstalled, whichOperator } from "../../engine/locate.ts";
 import { annotationOf, type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
 import type { Subject } from "../../operators/interface/kinds.ts";
@@ -17,7 +17,10 @@ import { operatorsOffering } from "../catalog/offering-operators.ts";
 import type { UseCaseContext } from "../context.ts";
 
 type Role = "instance" | "binding";
-type Dispatch = (role: Role, manifest: KubeObject) => Promise<{ resource: Resource; isNew: boolean }>;
+type Dispatch = (
+  role: Role,
+  manifest: KubeObject,
+) => Promise<{ resource: Resource; isNew: boolean } | undefined>;
 
 /** Give it the instances first. */
 export function createDispatcher(
@@ -109,7 +112,9 @@ export function createDispatcher(
     const operator = await operatorFor(role, manifest, namespace);
     if (role === "instance") byInstance.set(`${namespace}/${name}`, operator);
     const resolver = resolverOf(operator.id);
-    const resource = { operator, ...(await resolver[role](manifest)) };
+    const subject = await resolver[role](manifest);
+    if (subject === undefined) return undefined;
+    const resource = { operator, kind: ownKind(operator, subject.kind), object: subject.object };
     return { resource, isNew: (await resolver.findLive(role, namespace, name)) === undefined };
   };
 }

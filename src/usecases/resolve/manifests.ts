@@ -62,10 +62,13 @@ export async function readDocuments(text: string, { name }: Source, kinds: Kind[
   return documents;
 }
 
-/** The stream again. A document is rewritten only if one of its objects was replaced, and keeps its opening comments. */
+/**
+ * The stream again. A document is rewritten only if one of its objects was replaced, and keeps its opening comments.
+ * An object that is replaced by undefined is left out.
+ */
 export async function writeDocuments(
   documents: Document[],
-  replaced: Map<KubeObject, KubeObject>,
+  replaced: Map<KubeObject, KubeObject | undefined>,
 ): Promise<string> {
   let text = "";
   for (const document of documents) {
@@ -75,9 +78,12 @@ export async function writeDocuments(
       text += head + body;
       continue;
     }
-    const items = objects.map((object) => replaced.get(object) ?? object);
+    const items = objects.flatMap((object) =>
+      replaced.has(object) ? (replaced.get(object) ?? []) : [object],
+    );
     const separator = /^---\s/.test(body) ? "---\n" : "";
-    text += head + separator + (await renderYaml(isList(root) ? { ...root, items } : items[0]));
+    const rewritten = isList(root) ? { ...root, items } : items[0];
+    text += head + separator + (rewritten ? await renderYaml(rewritten) : "");
   }
   return text;
 }

@@ -46,16 +46,21 @@ export async function resolve(context: UseCaseContext, request: ResolveRequest):
   context.reporter.notice(`Resolving for ${where}, namespace ${cluster.namespace}.`);
 
   const dispatch = createDispatcher(context, objects, request.validate);
-  const replaced = new Map<KubeObject, KubeObject>();
+  const replaced = new Map<KubeObject, KubeObject | undefined>();
   const index = createHolderIndex(context, context.ledger, allOperators);
   for (const { role, object } of manifests) {
     if (nameOf(object) === "" && textAt(object, "metadata.generateName") === undefined) {
       throw new Failure(`${source.name} has a ${object.kind} with no metadata.name`);
     }
-    const { resource, isNew } = await dispatch(role, object).catch((error: unknown) => {
+    const outcome = await dispatch(role, object).catch((error: unknown) => {
       if (error instanceof Failure) error.message = `${role}/${nameOf(object)}: ${error.message}`;
       throw error;
     });
+    if (outcome === undefined) {
+      replaced.set(object, undefined);
+      continue;
+    }
+    const { resource, isNew } = outcome;
     const resolved = resource.object;
     if (isNew) {
       const namespace = namespaceOf(resolved) ?? cluster.namespace;

@@ -1,106 +1,32 @@
-// Users' clusters keep these keys, so every later release must read them.
+// Settings are annotations, but for the default parameters, which Service Catalog has a field for.
 
-import { Failure } from "../../../base/errors.ts";
-import { isObject, type Json, objectAt } from "../../../base/values.ts";
-import { parseJson } from "../../../catalog/documents.ts";
-import type { Damage, Entry, Settings } from "../../../catalog/entries.ts";
-import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
+import { objectAt } from "../../../base/values.ts";
+import { withoutUnset } from "../../../catalog/edits.ts";
+import type { Entry } from "../../../catalog/entries.ts";
+import type { KubeObject } from "../../../k8s/objects.ts";
 import { type PatchOperation, removeFields, setAnnotations } from "../../../k8s/patch.ts";
 import type { SettingsChange } from "../../interface/settings.ts";
-import { serviceTypeKey } from "../../shared/catalog/defaults.ts";
+import * as annotations from "../../shared/catalog/annotations.ts";
 
-export const storedKeys = {
-  type: serviceTypeKey,
-  aliases: "kubectl-svcat/aliases",
-  bindParameters: "kubectl-svcat/default-bind-parameters",
-  secretTransforms: "kubectl-svcat/default-secret-transforms",
-  suggested: "servicecatalog.kubernetes.io/is-suggested-plan",
-  default: "servicecatalog.kubernetes.io/is-default-plan",
-  rank: "kubectl-svcat/default-rank",
-} as const;
+export const storedKeys = annotations.annotatedKeys;
 
 const parametersField = "spec.defaultProvisionParameters";
 
-export interface Stored {
-  settings: Settings;
-  isDefault: boolean;
-  rank: number;
-  damage: Damage[];
-}
-
-export function readStored(object: KubeObject): Stored {
-  const damage: Damage[] = [];
-
-  /** `parse` answers undefined for a value that it cannot read. */
-  const read = <T>(
-    key: keyof typeof storedKeys,
-    expected: string,
-    parse: (text: string) => T | undefined,
-  ): T | undefined => {
-    const text = annotationOf(object, storedKeys[key])?.trim();
-    if (!text) return undefined;
-    const value = parse(text);
-    if (value === undefined) {
-      const problem = `the annotation ${storedKeys[key]} is not ${expected}`;
-      damage.push({ setting: key === "rank" ? "default" : key, problem });
-    }
-    return value;
-  };
-
-  const found: Settings = {
-    type: read("type", "text", (text) => text),
-    aliases: read("aliases", "a list of names", parseAliases),
-    provisionParameters: objectAt(object, parametersField),
-    bindParameters: read("bindParameters", "a JSON object that can be read exactly", (text) => {
-      const value = exactJson(text);
-      return isObject(value) ? value : undefined;
-    }),
-    secretTransforms: read("secretTransforms", "a JSON list of objects", (text) => {
-      const value = exactJson(text);
-      return Array.isArray(value) && value.every(isObject) ? value : undefined;
-    }),
-    suggested: read("suggested", '"true" or "false"', parseMark) || undefined,
-  };
+export function readStored(object: KubeObject): annotations.Annotated {
+  const { settings, damage, ...mark } = annotations.readAnnotated(object);
   return {
-    settings: Object.fromEntries(Object.entries(found).filter(([, value]) => value !== undefined)),
-    isDefault: read("default", '"true" or "false"', parseMark) ?? false,
-    rank: read("rank", "an integer", (text) => (/^-?\d{1,15}$/.test(text) ? Number(text) : undefined)) ?? 0,
-    damage,
+    ...mark,
+    settings: withoutUnset({ ...settings, provisionParameters: objectAt(object, parametersField) }),
+    damage: damage.filter(({ setting }) => setting !== "provisionParameters"),
   };
-}
-
-/** Undefined too for a number that would change on its way to the broker, and past the limit of depth. */
-function exactJson(text: string): Json | undefined {
-  try {
-    return parseJson(text, { name: "the annotation" });
-  } catch (error) {
-    if (error instanceof Failure) return undefined;
-    throw error;
-  }
-}
-
-function parseAliases(text: string): string[] | undefined {
-  const names = [...new Set(text.split(",").map((name) => name.trim()))].filter(Boolean);
-  return names.length > 0 ? names : undefined;
-}
-
-function parseMark(text: string): boolean | undefined {
-  return text === "true" || text === "false" ? text === "true" : undefined;
 }
 
 /** The annotations that a change sets, and with undefined those that it removes. */
-export function annotationsFor(change: SettingsChange): Record<string, string | undefined> {
-  const json = (value: Json | undefined): string | undefined => (value ? JSON.stringify(value) : undefined);
-  const all: [keyof SettingsChange, string, string | undefined][] = [
-    ["type", storedKeys.type, change.type],
-    ["aliases", storedKeys.aliases, change.aliases?.join(",")],
-    ["bindParameters", storedKeys.bindParameters, json(change.bindParameters)],
-    ["secretTransforms", storedKeys.secretTransforms, json(change.secretTransforms)],
-    ["suggested", storedKeys.suggested, change.suggested ? "true" : undefined],
-    ["defaultRank", storedKeys.default, change.defaultRank === undefined ? undefined : "true"],
-    ["defaultRank", storedKeys.rank, change.defaultRank?.toString()],
-  ];
-  return Object.fromEntries(all.filter(([name]) => name in change).map(([, key, value]) => [key, value]));
+export function annotationsFor({
+  provisionParameters: _,
+  ...change
+}: SettingsChange): Record<string, string | undefined> {
+  return annotations.annotationsFor(change);
 }
 
 export function store({ object }: Entry, change: SettingsChange): PatchOperation[] {

@@ -35,7 +35,10 @@ export interface Plans extends PlanNaming {
 export const patience = { toShow: 3 * second, toCheck: 10 * second };
 
 function isCalled(entry: Entry, name: string | undefined): boolean {
-  return name !== undefined && (entry.name === name || entry.formerNames?.includes(name) === true);
+  return (
+    name !== undefined &&
+    (entry.name === name || [entry.formerNames, entry.otherNames].some((names) => names?.includes(name)))
+  );
 }
 
 /** `query` is what an instance says, so an alias does not count. Undefined unless exactly one plan fits. */

@@ -9,6 +9,7 @@ import type { Recording } from "../../interface/ledger.ts";
 import type { PlanNaming } from "../../interface/plan-naming.ts";
 import type { InstanceRequest, Provisioning } from "../../interface/provisioning.ts";
 import { type ReadSession, visible } from "../../interface/reader.ts";
+import type { Resolving } from "../../interface/resolve.ts";
 import { isUnsupported } from "../../interface/unsupported.ts";
 import type { OperatorDefinition } from "../../operator.ts";
 import { choosePlanFor, needsNoCatalog, queryFor } from "./choose-plan.ts";
@@ -22,7 +23,10 @@ export type DefinitionWithCatalog = OperatorDefinition &
   Pick<Describing, "facts"> & { catalog: CatalogSource; provisioning: Provisioning };
 
 /** An operator whose own drafts take exact names, with all that its catalog adds to them. */
-export function withPlans(definition: DefinitionWithCatalog, naming: PlanNaming): OperatorDefinition {
+export function withPlans(
+  definition: DefinitionWithCatalog,
+  naming: PlanNaming,
+): DefinitionWithCatalog & { resolving: Resolving } {
   const { title, kinds, catalog, provisioning, facts, identify } = definition;
   const fixedKinds = Array.isArray(kinds) ? kinds.filter(({ role }) => role === "instance") : [];
   const queryInForce = (instance: Subject, { planName } = facts(instance)): PlanQuery => {

@@ -1,0 +1,100 @@
+// `-p X=…` sets `spec.X` of a claim or composite.
+
+import { Failure, UsageError } from "../../../base/errors.ts";
+import { type JsonObject, objectAt, textAt } from "../../../base/values.ts";
+import type { ParameterInput } from "../../../catalog/parameters/input.ts";
+import { type KubeObject, manifestOf, qualifiedPlural } from "../../../k8s/objects.ts";
+import type { Subject } from "../../interface/kinds.ts";
+import type { PlanNaming } from "../../interface/plan-naming.ts";
+import type { Draft, InstanceRequest, Provisioning, UpdateRequest } from "../../interface/provisioning.ts";
+import { type ReadSession, visible } from "../../interface/reader.ts";
+import type { Procedure } from "../../interface/steps.ts";
+import { noTouch, updating } from "../../shared/drafting.ts";
+import { changeParameters, settleParameters } from "../../shared/parameters/spec.ts";
+import { definitionKind } from "../kinds.ts";
+import { machineryOf } from "../tree.ts";
+import { isLegacy, offeredKind } from "./entries.ts";
+import { withServerDefaults } from "./schema.ts";
+
+const ownField = /^(crossplane|claimRef|resourceRefs?|composition\w+|compositeDeletePolicy)$/;
+
+function parametersOf(instance: KubeObject): JsonObject {
+  const fields = Object.entries(objectAt(instance, "spec") ?? {});
+  return Object.fromEntries(fields.filter(([name]) => !ownField.test(name)));
+}
+
+function refuseSecrets({ secrets }: ParameterInput): void {
+  if (secrets.length === 0) return;
+  throw new UsageError("Crossplane takes no parameters from a Secret", {
+    advice: [{ say: "If the definition has a field that names a Secret, set that with -p." }],
+  });
+}
+
+function needsCatalog(): never {
+  throw new Failure("on Crossplane, only the catalog says which kind to create, and it gave none", {
+    advice: [
+      {
+        say: "Name a class and a plan that it has. You need the right to list its definitions and Compositions.",
+      },
+    ],
+  });
+}
+
+async function draft(
+  request: InstanceRequest,
+  existing: KubeObject | undefined,
+  session: ReadSession,
+): Promise<Draft> {
+  const plan = request.chosenPlan ?? needsCatalog();
+  const definition = plan.class.object;
+  const kind = offeredKind(definition);
+  refuseSecrets(request.parameters);
+  const { fields, origins } = await settleParameters(request.parameters, request.namespace, session, {
+    schema: plan.schemas.create,
+  });
+  const given = fields.parameters ?? {};
+  const values = existing ? withServerDefaults(given, parametersOf(existing), plan.schemas.create) : given;
+  const machinery = { compositionRef: { name: plan.name } };
+  const spec = { ...values, ...(isLegacy(definition) ? machinery : { crossplane: machinery }) };
+  const namespace = kind.namespaced ? request.namespace : undefined;
+  return { object: manifestOf(kind, { name: request.name, namespace }, spec), origins };
+}
+
+function update({ kind }: Subject, request: UpdateRequest, session: ReadSession): Procedure {
+  if (!kind.isComposite)
+    throw new Failure("a managed resource has no plan or parameters: edit its spec.forProvider");
+  if (request.plan !== undefined)
+    throw new Failure(
+      "its plan cannot be changed: Crossplane would delete the resources that the new Composition lacks",
+    );
+  refuseSecrets(request.parameters);
+  return updating(kind, async (object) => {
+    const changes = await changeParameters({ spec: { parameters: parametersOf(object) } }, request, session);
+    return changes
+      .filter(({ path }) => path.startsWith("/spec/parameters/"))
+      .map((change) => ({ ...change, path: change.path.replace("/parameters", "") }));
+  });
+}
+
+export const provisioning: Provisioning = {
+  flags: [],
+  kindFor: needsCatalog,
+  draft,
+  update,
+  touch: noTouch("Crossplane"),
+};
+
+export const naming: PlanNaming = {
+  queryIn: ({ kind, object }) => ({
+    class: qualifiedPlural(kind),
+    plan: textAt(machineryOf(object), "compositionRef.name"),
+  }),
+  requestFor: (plan) => ({ class: plan.class.name, plan: plan.name }),
+  planFields: ["crossplane", "compositionRef"],
+  kindOf: (plan) => offeredKind(plan.class.object),
+  async instanceKinds(session) {
+    const definitions = await session.cachedReader().all(definitionKind, undefined);
+    return (visible(definitions) ?? []).map(offeredKind);
+  },
+  parametersOf,
+};
