@@ -1,5 +1,5 @@
 import { type Cluster, startCluster } from "../../cluster/cluster.ts";
-import { installCore, installProvider } from "../../operators/crossplane/install.ts";
+import { deleteNamespace, installCore, installProvider } from "../../operators/crossplane/install.ts";
 import { crossplaneCrds, MANAGED, PLATFORM } from "../../operators/crossplane/kinds.ts";
 import type { SqlServer } from "../../operators/crossplane/sql-server.ts";
 import { eventually } from "../../waiting.ts";
@@ -53,7 +53,7 @@ async function tellStory({ run, narrate }: Guide, { api }: Cluster, sql: SqlServ
   const before = await contentsOf(sql);
 
   narrate("Someone deletes the namespace. It hangs.");
-  await api.delete("namespace", "shop");
+  await deleteNamespace(api, "shop");
   const { metadata } = await eventually("the database to be stuck", async () => {
     if (await api.get(PLATFORM.database, "orders", where)) return undefined;
     return (await api.list(MANAGED.database, where)).find(

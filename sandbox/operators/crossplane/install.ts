@@ -1,4 +1,5 @@
 import type { Api } from "../../api/client.ts";
+import { defineKind } from "../../api/kinds.ts";
 import type { Json } from "../../http.ts";
 import type { Relay } from "../../relay.ts";
 import { eventually } from "../../waiting.ts";
@@ -8,7 +9,7 @@ import { RunningOperator } from "../harness/running.ts";
 import type { CoreSettings } from "./core.ts";
 import { crossplaneCore, providerSql } from "./definition.ts";
 import { registerFunction, startFunction } from "./function.ts";
-import { CONFIG, CORE, PLATFORM } from "./kinds.ts";
+import { CONFIG, CORE, MANAGED, PLATFORM } from "./kinds.ts";
 import { definitionName, installPlatform } from "./platform.ts";
 import { Postgresql } from "./postgresql.ts";
 import type { ProviderSettings } from "./provider.ts";
@@ -79,6 +80,20 @@ export async function installCore(host: Host): Promise<RunningOperator<CoreSetti
       ),
   );
   return core;
+}
+
+/**
+ * Kubernetes empties a namespace in any order. If the ProviderConfigUsages go first, the namespace hangs; otherwise
+ * the provider may delete the databases. This takes the first order, which is the only one that the stand-in knows.
+ */
+export async function deleteNamespace(api: Api, namespace: string): Promise<void> {
+  await api.delete("namespace", namespace);
+  const usages = defineKind(CONFIG.namespaced.apiVersion, "ProviderConfigUsage", true);
+  await eventually("the provider to be locked out", async () => {
+    if (binaryOf("sql")) await api.delete(usages, "", { namespace });
+    const databases = await api.list(MANAGED.database, { namespace });
+    return databases.every(({ status }) => JSON.stringify(status).includes("being terminated"));
+  });
 }
 
 /** The real core makes each definition the owner of its CRDs, which would go when the cluster is wiped. */

@@ -1,5 +1,5 @@
 import { listOf } from "../../../base/words.ts";
-import { annotationOf, isTerminating } from "../../../k8s/objects.ts";
+import { annotationOf, conditionOf, isTerminating } from "../../../k8s/objects.ts";
 import type { Cause } from "../../interface/diagnosis.ts";
 import { foreignFinalizers, holdsOwnFinalizer, type Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
@@ -24,7 +24,12 @@ export async function diagnose(subject: Subject, reader: CachedReader): Promise<
   if (cause.code === "abandon-interrupted") return { ...cause, advice: [abandonAdvice(top, "Finish it:")] };
   if (!isTerminating(subject.object) || cause.blockedBy || !(await destroysData(subject, reader)))
     return { ...cause, abandonedThrough: top };
-  const warning = { say: "Once that is fixed, the deletion goes on and DESTROYS the data." };
+  const warning = {
+    say:
+      !subject.kind.isComposite && conditionOf(subject.object, "Ready")?.reason === "Deleting"
+        ? "The provider has already asked for its deletion, so the data may be gone."
+        : "Once that is fixed, the deletion goes on and DESTROYS the data.",
+  };
   return {
     ...cause,
     abandonedThrough: top,

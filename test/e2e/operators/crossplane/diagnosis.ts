@@ -1,5 +1,9 @@
 import { describe, expect } from "vitest";
-import { CREDENTIALS, providerConfig } from "../../../../sandbox/operators/crossplane/install.ts";
+import {
+  CREDENTIALS,
+  deleteNamespace,
+  providerConfig,
+} from "../../../../sandbox/operators/crossplane/install.ts";
 import { CONFIG, MANAGED, PAUSED, PLATFORM } from "../../../../sandbox/operators/crossplane/kinds.ts";
 import type { World } from "../../../support/test-world.ts";
 import { FOREIGN, fails, given, LATER, refuses, succeeds, svcat } from "../support.ts";
@@ -86,9 +90,8 @@ describe("doctor", () => {
     await world.until(PLATFORM.database, "odd", reports("not found"));
     expect((await svcat(world, "doctor appdatabase/odd")).stdout).toContain("its Composition is missing");
 
-    await world.api.delete("namespace", namespace);
+    await deleteNamespace(world.api, namespace);
     // As Kubernetes does, five seconds later.
-    await world.until(MANAGED.database, "lone", reports("being terminated"), { namespace });
     await world.api.delete(MANAGED.database, "lone", { namespace });
     await world.api.delete("secret", CREDENTIALS.name, CREDENTIALS);
     await world.until(MANAGED.database, leaf, reports("not found"));

@@ -179,10 +179,11 @@ describe("managed resources", () => {
     expect(await fails(world, "purge orphan old app owner -y")).toContain(
       "refuses to delete role.postgresql.sql.m.crossplane.io/owner",
     );
-    await succeeds(
+    const calledOff = await svcat(
       world,
       `deprovision role/${(await world.api.list(MANAGED.role))[0].metadata.name} --abandon -y`,
     );
+    expect(calledOff).toMatchObject({ code: 0, stderr: expect.stringContaining("its service may be gone") });
     expect(sql.takeLosses().sort()).toEqual(["drop database/old", "drop role/app", "drop role/owner"]);
     expect(Object.keys(await sql.contents())).toEqual(["role/owner"]);
     expect(await orphans(world)).toEqual([expect.stringMatching(/^Role/)]);
