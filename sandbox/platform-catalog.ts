@@ -46,7 +46,7 @@ export function mysql(name: string): Offering {
       create: object({
         storageGB: { type: "integer", minimum: 5, description: "The size of the disk" },
         backup: { type: "boolean" },
-        adminPassword: { type: "string" },
+        adminPassword: { type: "string", format: "password" },
       }),
     },
     service_binding: { create: object({ role: { type: "string", enum: ["reader", "writer"] } }) },

@@ -166,6 +166,11 @@ export function mergeCatalogs(parts: Catalog[]): Catalog {
   };
 }
 
+/** Of the first broker that could not be read. */
+export function whyUnread({ brokers }: Pick<Catalog, "brokers">): Failure | undefined {
+  return brokers?.find(({ error }) => error)?.error;
+}
+
 export function scopeOf(entry: Entry): ScopeName {
   return entry.namespace === undefined ? "cluster" : "namespace";
 }

@@ -77,7 +77,7 @@ test.each([cloudFoundry, btp, rabbitmq])("$id reads any object, however damaged"
         find: async () => neighbour,
         all: listed,
         where: listed,
-        remote: async () => "forbidden",
+        remote: async (key) => (key.startsWith("plan ") ? undefined : "forbidden"),
       };
 
       const status = operator.status(resource);

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/errors.ts";
-import { type Catalog, mergeCatalogs } from "../../catalog/entries.ts";
+import { type Catalog, mergeCatalogs, whyUnread } from "../../catalog/entries.ts";
 import { UnknownName } from "../../catalog/lookup.ts";
 import { classesToSearch, type PlanQuery, selectFrom, Undecided } from "../../catalog/selection.ts";
 import type { Session } from "../../engine/session.ts";
@@ -23,10 +23,9 @@ export async function operatorsOffering(
   const catalog = mergeCatalogs(
     await Promise.all(sources.map((source) => source.read(session, { namespace, brokers, plansOf }))),
   );
-  const errors = (catalog.brokers ?? []).flatMap(({ error }) => error ?? []);
   const having = (entries: { operator: string }[]): Operator[] =>
     operators.filter(({ id }) => entries.some(({ operator }) => operator === id));
-  const [unread] = errors;
+  const unread = whyUnread(catalog);
   if (unread && query.type !== undefined) {
     unread.advice.push({ say: "To choose among one operator's plans, add --operator." });
     throw unread;

@@ -2,7 +2,7 @@
 
 import { svcat } from "../../../base/advice.ts";
 import { type Failure, UsageError } from "../../../base/errors.ts";
-import type { Catalog, ClassEntry, PlanEntry } from "../../../catalog/entries.ts";
+import { type Catalog, type PlanEntry, whyUnread } from "../../../catalog/entries.ts";
 import { UnknownName } from "../../../catalog/lookup.ts";
 import {
   CatalogForbidden,
@@ -23,7 +23,7 @@ import { pointAdviceAt, snapshotAdvice } from "./notices.ts";
 export type Chosen =
   | { outcome: "plan"; selection: Selection; catalog: Catalog }
   /** The operator needs no plan, and none is marked. `sibling` is any plan of the class. */
-  | { outcome: "class"; class: ClassEntry; sibling: PlanEntry; catalog: Catalog }
+  | { outcome: "class"; sibling: PlanEntry; catalog: Catalog }
   /** `why` is undefined when there is no broker to ask. */
   | { outcome: "unchecked"; why: Failure | undefined };
 
@@ -80,7 +80,7 @@ export async function choosePlanFor(
   const brokers = catalog.brokers?.filter(({ name, isOnRequest }) =>
     query.broker === undefined ? !isOnRequest : name === query.broker,
   );
-  const why = brokers?.find(({ error }) => error)?.error;
+  const why = whyUnread({ brokers });
   if (isOptional && (why || (brokers?.length === 0 && catalog.gaps.length === 0)))
     return { outcome: "unchecked", why };
   if (why) throw why;
@@ -93,7 +93,7 @@ export async function choosePlanFor(
     if (error instanceof Undecided && plans.planIsOptional && query.type === undefined) {
       const [sibling] =
         error.choice.outcome === "tied" && error.choice.basis === "only" ? error.choice.plans : [];
-      if (sibling) return { outcome: "class", class: sibling.class, sibling, catalog };
+      if (sibling) return { outcome: "class", sibling, catalog };
     }
     if (!(error instanceof UnknownName)) throw error;
     const advice = snapshotAdvice(catalog, session.cachedReader().now);

@@ -42,7 +42,7 @@ function isCalled(entry: Entry, name: string | undefined): boolean {
 }
 
 /** `query` is what an instance says, so an alias does not count. Undefined unless exactly one plan fits. */
-export function planMeantBy(query: PlanQuery, { plans }: Pick<Catalog, "plans">): PlanEntry | undefined {
+function planMeantBy(query: PlanQuery, { plans }: Pick<Catalog, "plans">): PlanEntry | undefined {
   const { broker, scope, planId } = query;
   const found = plans.filter(
     (plan) =>
@@ -57,7 +57,7 @@ export function planMeantBy(query: PlanQuery, { plans }: Pick<Catalog, "plans">)
 }
 
 /** The catalog as one namespace sees it, with the plans that these instances may be on. */
-export function readCatalogFor(
+function readCatalogFor(
   { source }: Plans,
   session: ReadSession,
   namespace: string | undefined,

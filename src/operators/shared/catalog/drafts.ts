@@ -2,7 +2,7 @@
 
 import { Failure } from "../../../base/errors.ts";
 import { type JsonObject, objectAt, withoutBlanks } from "../../../base/values.ts";
-import { type Entry, type PlanEntry, priceNotice } from "../../../catalog/entries.ts";
+import { type Entry, type PlanEntry, priceNotice, whyUnread } from "../../../catalog/entries.ts";
 import { type Difference, isEqual } from "../../../catalog/parameters/compare.ts";
 import type { ParameterInput, PlanRules } from "../../../catalog/parameters/input.ts";
 import { secretPaths } from "../../../catalog/parameters/secrets.ts";
@@ -29,11 +29,6 @@ import {
   typeFor,
 } from "./defaults.ts";
 import { announceSelection, warnOfOldSnapshots } from "./notices.ts";
-
-/** With the plan that it is on, where that is known. */
-export interface PlannedDraft extends Draft {
-  plan?: PlanEntry;
-}
 
 export function withRules<T extends { parameters: ParameterInput }>(request: T, planRules: PlanRules): T {
   return { ...request, parameters: { ...request.parameters, planRules } };
@@ -70,7 +65,7 @@ export async function draftNew(
   own: Provisioning,
   request: InstanceRequest,
   session: ReadSession,
-): Promise<PlannedDraft> {
+): Promise<Draft> {
   const { reporter } = session;
   const chosen = await choosePlanFor(plans, request, session).catch(async (error: unknown) => {
     // The operator's own refusal names its own flags.
@@ -102,7 +97,7 @@ export async function draftNew(
   };
   const draft = await own.draft(withRules(naming(request, named, plan), rules), undefined, session);
   const object = withSpec(draft.object, named.spec);
-  return { ...annotated({ ...draft, object }, rules, typeFor(request, entry)), plan };
+  return annotated({ ...draft, object }, rules, typeFor(request, entry));
 }
 
 /** The same request again is judged by what was chosen then, whatever the catalog would choose today. */
@@ -119,6 +114,10 @@ export async function draftAgain(
   const defaults = earlierDefaults(existing.object, plans.parametersOf?.(existing.object));
   if (plan === undefined && needsNoCatalog(plans, request) && exactNamesOf(request))
     return own.draft(withRules(request, { defaults }), existing.object, session);
+  const differences = unmetRequests(wanted, existing.object, query, plan);
+  // Only the catalog could tell an alias from another name.
+  const unread = whyUnread(catalog);
+  if (unread && differences.length > 0) throw unread;
   const named = plan ? plans.requestFor(plan, catalog) : ownNames(query);
   const draft = await draftLike(existing.object, defaults, plan?.schemas.create, (rules) =>
     own.draft(unchecked(withRules(naming(request, named, plan), rules)), existing.object, session),
@@ -130,7 +129,7 @@ export async function draftAgain(
       ...draft.object,
       spec: Object.fromEntries(spec.filter(([field]) => !plans.planFields.includes(field))),
     },
-    differences: unmetRequests(wanted, existing.object, query, plan),
+    differences,
     maskedPaths: pathsToHide(request.parameters, [create, update], existing.object, draft.object),
   };
 }
@@ -195,7 +194,7 @@ export async function draftBinding(
   }
 
   if (catalog) requireIntactDefaults(catalog);
-  const why = catalog?.brokers?.find(({ error }) => error)?.error;
+  const why = catalog && whyUnread(catalog);
   if (why) session.reporter.warn(`nothing is checked and no default applies, since ${why.message}`);
   if (plan && catalog) {
     requireBindable(request.instanceName, plan);

@@ -1,4 +1,4 @@
-import { priceNotice } from "../../../catalog/entries.ts";
+import { priceNotice, whyUnread } from "../../../catalog/entries.ts";
 import { UnknownName } from "../../../catalog/lookup.ts";
 import { entriesOf } from "../../../catalog/parameters/merge.ts";
 import { planInClass, requireMovableTo } from "../../../catalog/selection.ts";
@@ -23,7 +23,7 @@ export async function updateInstance(
 ): Promise<Procedure> {
   const { catalog, plan: current } = await readCurrent(plans, resource, session);
   if (current === undefined) {
-    const why = catalog.brokers?.find(({ error }) => error)?.error;
+    const why = whyUnread(catalog);
     if (why) session.reporter.warn(`nothing is checked, since ${why.message}`);
     return own.update(resource, request, session);
   }
