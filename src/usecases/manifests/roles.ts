@@ -60,6 +60,10 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
     isUnsupported(catalog) || !catalog.provider || catalog.provider.isBuiltIn ? [] : [catalog.provider],
   );
   const { secret, event, namespace, configMap } = coreKinds;
+  const readOperatorConfig = named(
+    ["get", "list"],
+    providers.flatMap(({ configMaps = [] }) => configMaps),
+  );
   const ledger = { name: "svcat-ledger-writer", namespace: ledgerNamespace };
   return [
     clusterRole(
@@ -106,10 +110,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
             "Read a platform's credentials, for sync broker. Bind it in their namespace, and svcat-catalog-writer too.",
             allow(["get", "list"], [secret]),
             allow(["get", "list"], withRole("environment")),
-            named(
-              ["get", "list"],
-              providers.flatMap(({ configMaps = [] }) => configMaps),
-            ),
+            readOperatorConfig,
           ),
         ]),
     clusterRole(
@@ -122,6 +123,8 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       allow(read, entries),
       allow(["get", "list"], related),
       allow(["get", "list", "create", "patch"], [secret]),
+      // It says which Secrets hold the credentials that a purge needs.
+      readOperatorConfig,
       allow(["list", "create"], [event]),
       allow(["get", "list"], [namespace]),
       allow(["list"], webhookConfigurationKinds),
