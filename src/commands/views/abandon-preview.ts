@@ -6,7 +6,7 @@ import { formatPrice } from "../../catalog/costs.ts";
 import { formatTotal } from "../../catalog/estimate.ts";
 import { distinctServices } from "../../engine/holders.ts";
 import type { Cluster } from "../../k8s/cluster.ts";
-import { isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { controllerOf, isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import { labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
@@ -73,9 +73,14 @@ function rowOf({ resource, diagnosis, record }: Candidate): Cell[] {
 }
 
 function gentlerWay(io: Io, candidates: Candidate[]): Cell[] {
+  const uids = new Set<unknown>(candidates.map(({ record }) => record.uid));
+  // A part is removed through its owner.
   const healthy = candidates.find(
-    ({ diagnosis, resource }) =>
-      diagnosis.young && !isTerminating(resource.object) && resource.kind.role !== "environment",
+    ({ diagnosis, resource: { kind, object } }) =>
+      diagnosis.young &&
+      !isTerminating(object) &&
+      kind.role !== "environment" &&
+      !uids.has(controllerOf(object)?.uid),
   );
   if (healthy === undefined) return [];
   return [

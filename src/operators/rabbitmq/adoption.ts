@@ -12,7 +12,7 @@ import { adoptedManifest, createAndVerify, refuseAnotherPlan } from "../shared/a
 import { brokerTrouble } from "./broker.ts";
 import { holding } from "./holding.ts";
 import { externalIdOf } from "./identity.ts";
-import { queueKind, retainableKinds, superStreamKind, userKind } from "./kinds.ts";
+import { bindingKind, queueKind, retainableKinds, superStreamKind, userKind } from "./kinds.ts";
 import { isAnchored, partsOf, unanchor } from "./ownership.ts";
 import { afterProbing } from "./probe.ts";
 import { status } from "./status.ts";
@@ -29,6 +29,11 @@ async function prepare(request: AdoptionRequest, session: ReadSession): Promise<
     });
   }
   const { kind, namespace } = ref;
+  if (kind === bindingKind) {
+    throw new Failure("a RabbitMQ binding cannot be adopted, because its login went with its User", {
+      advice: [{ say: "Bind again, move the application to the new Secret, and then purge the orphan." }],
+    });
+  }
   const moves = namespace !== lost.ref.namespace;
   const reader = session.cachedReader();
   if (kind === superStreamKind) await requireSameStreams(ref, lost, reader);

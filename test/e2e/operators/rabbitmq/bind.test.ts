@@ -129,7 +129,10 @@ test("an abandoned binding keeps working, until it or its queue is purged", asyn
   const [app, reports] = [await credentialsIn(world, "app"), await credentialsIn(world, "reports")];
   const contents = await broker.contents();
 
-  await succeeds(world, "unbind --name app --abandon --keep-secret -y");
+  expect(await says(world, "unbind --name app --abandon --keep-secret -y")).toContain(
+    "binding/app is not stuck",
+  );
+  expect(await refuses(world, "adopt app")).toContain("cannot be adopted");
   await succeeds(world, "deprovision orders --abandon -y");
   expect(await fails(world, "purge orphan orders -y")).toContain("binding/reports in namespace");
   await succeeds(world, "deprovision orders --abandon --cascade -y");
