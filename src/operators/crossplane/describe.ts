@@ -21,7 +21,7 @@ function onDeletion({ object }: Subject): string {
 
 async function onDeletionOfTree(subject: Subject, reader: CachedReader): Promise<string> {
   const nodes = await nodesBeneath(subject, reader);
-  if (hiddenIn(nodes).length > 0) return "unknown: you may not read all of its resources";
+  if (hiddenIn(nodes).length > 0) return "unknown: you cannot read all of its resources";
   const leaves = subjectsIn(nodes).filter(({ kind }) => !kind.isComposite);
   const lost = leaves.filter(({ object }) => policyOf(object) === "delete").length;
   if (leaves.length === 0) return "it has no managed resources";
@@ -52,7 +52,7 @@ function stateOf(subject: Subject): string {
 
 function branchOf({ label, found, subject, children }: Node): Branch {
   if (subject === undefined) {
-    const state = found === "forbidden" ? "you may not read it" : found ? "exists" : "missing";
+    const state = found === "forbidden" ? "you cannot read it" : found ? "exists" : "missing";
     return { label: `${label}: ${state}`, branches: [] };
   }
   const branches = subject.kind.isComposite

@@ -72,7 +72,7 @@ export async function identify(subject: Subject, reader: CachedReader): Promise<
   const { kind, object } = subject;
   const { className, planName } = facts(subject);
   if (kind.isComposite) {
-    const parts = subjectsIn(await treeOf(subject, reader)).map((part) => uidOf(part.object));
+    const parts = subjectsIn(await treeOf(subject, reader, "own")).map((part) => uidOf(part.object));
     return { ids: {}, costs: [], className, planName, parts };
   }
   const ids = {

@@ -16,7 +16,7 @@ import { kinds, operatorId, providerKind, usageKinds } from "./kinds.ts";
 import { retention } from "./retention.ts";
 import { retrying } from "./retrying.ts";
 import { status } from "./status.ts";
-import { ownersOf, partsOf } from "./tree.ts";
+import { ownersOf, partsOf, tolerant } from "./tree.ts";
 
 const definition: DefinitionWithCatalog = {
   id: operatorId,
@@ -26,8 +26,8 @@ const definition: DefinitionWithCatalog = {
 
   status,
   facts,
-  details,
-  tree,
+  details: (subject, reader) => details(subject, tolerant(reader)),
+  tree: (subject, reader) => tree(subject, tolerant(reader)),
   diagnose,
   audit,
   checkDeletion,

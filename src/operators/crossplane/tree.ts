@@ -2,9 +2,10 @@
 
 import { inParallel } from "../../base/in-parallel.ts";
 import { type JsonObject, objectAt, objectsAt, textAt } from "../../base/values.ts";
-import { isStatusError } from "../../k8s/errors.ts";
+import { ConnectionError, isStatusError } from "../../k8s/errors.ts";
 import {
   controllerOf,
+  coreKinds,
   isOfKind,
   type Kind,
   type KubeObject,
@@ -56,6 +57,8 @@ export async function findKind(
   { apiVersion, kind }: Pick<Reference, "apiVersion" | "kind">,
   reader: CachedReader,
 ): Promise<Kind | undefined> {
+  // The reader knows this one, and leaves out its values.
+  if (isOfKind({ apiVersion, kind }, coreKinds.secret)) return coreKinds.secret;
   const served = await reader.remote(`crossplane ${apiVersion}`, (cluster) =>
     cluster.apiResources(apiVersion).catch((error) => {
       if (isStatusError(error, "not-found")) return [];
@@ -63,6 +66,20 @@ export async function findKind(
     }),
   );
   return served.find((each) => each.kind === kind);
+}
+
+/** For looking, never for deciding a change: a kind that fails, as by its conversion webhook, reads as forbidden. */
+export function tolerant(reader: CachedReader): CachedReader {
+  const find: CachedReader["find"] = (ref) =>
+    reader.find(ref).catch((error) => {
+      if (
+        isStatusError(error, "server-error", "webhook-down") ||
+        (error instanceof ConnectionError && error.sent)
+      )
+        return "forbidden";
+      throw error;
+    });
+  return { ...reader, find };
 }
 
 function belongsTo(object: KubeObject, parent: Subject): boolean {
@@ -76,9 +93,18 @@ function belongsTo(object: KubeObject, parent: Subject): boolean {
   );
 }
 
-export async function treeOf(parent: Subject, reader: CachedReader, above: string[] = []): Promise<Node[]> {
+/** With "own", other controllers' objects are left out, and their kinds are not looked up. */
+export async function treeOf(
+  parent: Subject,
+  reader: CachedReader,
+  extent: "own" | "all" = "all",
+  above: string[] = [],
+): Promise<Node[]> {
   if (!parent.kind.isComposite || above.includes(uidOf(parent.object))) return [];
-  return inParallel(referencesOf(parent.object), async (reference): Promise<Node> => {
+  const references = referencesOf(parent.object).filter(
+    (each) => extent === "all" || parent.kind.sibling?.(each),
+  );
+  return inParallel(references, async (reference): Promise<Node> => {
     const { name, namespace = namespaceOf(parent.object) } = reference;
     const own = parent.kind.sibling?.(reference);
     const kind = own ?? (await findKind(reference, reader));
@@ -87,7 +113,7 @@ export async function treeOf(parent: Subject, reader: CachedReader, above: strin
     if (object === "forbidden") return { label, found: object, children: [] };
     if (!kind || !object || !belongsTo(object, parent)) return { label, found: undefined, children: [] };
     const subject = own && { kind: own, object };
-    const children = subject ? await treeOf(subject, reader, [...above, uidOf(parent.object)]) : [];
+    const children = subject ? await treeOf(subject, reader, extent, [...above, uidOf(parent.object)]) : [];
     return { label, found: { kind, object }, subject, children };
   });
 }
@@ -105,7 +131,7 @@ export function subjectsIn(nodes: Node[]): Subject[] {
 }
 
 export async function partsOf(subject: Subject, reader: CachedReader): Promise<Subject[]> {
-  return subjectsIn(await nodesBeneath(subject, reader));
+  return subjectsIn(flatten(await treeOf(subject, reader, "own")));
 }
 
 /** Those of other controllers, such as a ConfigMap. */

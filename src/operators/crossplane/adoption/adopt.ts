@@ -9,6 +9,7 @@ import {
   isOfKind,
   isTerminating,
   type KubeObject,
+  nameOf,
   refOf,
   resourceVersionOf,
 } from "../../../k8s/objects.ts";
@@ -133,7 +134,12 @@ function waitFor(subject: Subject, what: string): Step {
   const holds = (object: KubeObject | undefined): boolean =>
     object === undefined || resourceVersionOf(object) !== resourceVersionOf(subject.object);
   const until = { ref: refOf(subject.kind, subject.object), holds };
-  return { action: "wait", for: `${what} ${labelFor(subject)}`, until, atMost: 10 * second };
+  return {
+    action: "wait",
+    for: `${what} the ${subject.kind.kind} ${nameOf(subject.object)}`,
+    until,
+    atMost: 10 * second,
+  };
 }
 
 async function next(members: Member[], reader: CachedReader): Promise<Step> {

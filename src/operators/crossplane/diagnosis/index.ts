@@ -9,12 +9,13 @@ import { kubectlOn } from "../../shared/objects.ts";
 import { facts } from "../identity.ts";
 import { abandoningKey, pausedKey } from "../keys.ts";
 import { hasNoPolicies, isDeletionAccepted, isPaused, status } from "../status.ts";
-import { flatten, ownersOf, partsOf, subjectsIn, treeOf } from "../tree.ts";
+import { flatten, ownersOf, partsOf, subjectsIn, tolerant, treeOf } from "../tree.ts";
 import { adviceOnUsages, describeUsages, usagesOf, wasDeletionRefused } from "../usages.ts";
 import { isOverdue, silence } from "./controller.ts";
 import { reportedError } from "./errors.ts";
 
-export async function diagnose(subject: Subject, reader: CachedReader): Promise<Cause | undefined> {
+export async function diagnose(subject: Subject, strictReader: CachedReader): Promise<Cause | undefined> {
+  const reader = tolerant(strictReader);
   const cause = await causeOf(subject, reader);
   if (cause === undefined) return undefined;
   const live = (visible(await ownersOf(subject, reader)) ?? []).filter(
@@ -22,19 +23,27 @@ export async function diagnose(subject: Subject, reader: CachedReader): Promise<
   );
   const top = live.at(-1) ?? subject;
   if (cause.code === "abandon-interrupted") return { ...cause, advice: [abandonAdvice(top, "Finish it:")] };
-  if (!isTerminating(subject.object) || cause.blockedBy || !(await destroysData(subject, reader)))
-    return { ...cause, abandonedThrough: top };
-  const warning = {
-    say:
-      !subject.kind.isComposite && conditionOf(subject.object, "Ready")?.reason === "Deleting"
-        ? "The provider has already asked for its deletion, so the data may be gone."
-        : "Once that is fixed, the deletion goes on and DESTROYS the data.",
-  };
+  const warning = await warningAbout(subject, cause, reader);
   return {
     ...cause,
     abandonedThrough: top,
-    advice: cause.transient ? cause.advice : [...cause.advice, warning],
+    advice: [...cause.advice, ...(warning ? [{ say: warning }] : [])],
   };
+}
+
+/** Whoever fixes what holds up a deletion must know that it then goes on. */
+async function warningAbout(
+  subject: Subject,
+  cause: Cause,
+  reader: CachedReader,
+): Promise<string | undefined> {
+  const { kind, object } = subject;
+  if (!isTerminating(object) || cause.transient || !(await destroysData(subject, reader))) return undefined;
+  if (!kind.isComposite && conditionOf(object, "Ready")?.reason === "Deleting")
+    return "The provider has already asked for its deletion, so the data may be gone.";
+  return cause.code === "namespace-blocks-provider"
+    ? undefined
+    : "The deletion then goes on, and DESTROYS the data.";
 }
 
 async function destroysData(subject: Subject, reader: CachedReader): Promise<boolean> {
@@ -109,7 +118,7 @@ async function troubleBeneath(subject: Subject, reader: CachedReader): Promise<C
     if (phase !== "working") return phase !== "ready";
     return !isReady || (unseen === true && isOverdue(part, reader));
   };
-  const nodes = await treeOf(subject, reader);
+  const nodes = await treeOf(subject, reader, "own");
   const blockedBy = subjectsIn(nodes.filter((node) => subjectsIn(flatten([node])).some(needsLook)));
   if (blockedBy.length === 0) return undefined;
   return {

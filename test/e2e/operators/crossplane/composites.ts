@@ -77,7 +77,7 @@ describe("composites and claims", () => {
       { apiGroups: ["platform.example.org"], resources: ["teamdatabases"], verbs: ["*"] },
     ]);
     expect(await succeeds(world, "describe resource teamdatabase/team", { kubeconfig })).toContain(
-      "you may not read it",
+      "you cannot read it",
     );
     expect(await fails(world, "deprovision teamdatabase/team --abandon -y", 1, { kubeconfig })).toContain(
       "you may not read xteamdatabase",

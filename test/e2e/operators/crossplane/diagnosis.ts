@@ -1,13 +1,32 @@
 import { describe, expect } from "vitest";
+import { defineKind } from "../../../../sandbox/api/kinds.ts";
+import { installCrds } from "../../../../sandbox/cluster/crds.ts";
 import {
   CREDENTIALS,
   deleteNamespace,
   providerConfig,
 } from "../../../../sandbox/operators/crossplane/install.ts";
-import { CONFIG, MANAGED, PAUSED, PLATFORM } from "../../../../sandbox/operators/crossplane/kinds.ts";
+import {
+  CONFIG,
+  EXTERNAL_NAME,
+  MANAGED,
+  MANAGED_FINALIZER,
+  PAUSED,
+  PLATFORM,
+} from "../../../../sandbox/operators/crossplane/kinds.ts";
 import type { World } from "../../../support/test-world.ts";
 import { FOREIGN, fails, given, LATER, refuses, succeeds, svcat } from "../support.ts";
-import { annotate, DATABASE, givenComposite, givenDatabase, orphans, reports, test } from "./fixture.ts";
+import {
+  annotate,
+  DATABASE,
+  givenComposite,
+  givenDatabase,
+  givenManaged,
+  hurried,
+  orphans,
+  reports,
+  test,
+} from "./fixture.ts";
 
 async function codes(world: World, args = "doctor", options?) {
   const { findings } = JSON.parse((await svcat(world, `${args} -o json`, options)).stdout);
@@ -90,6 +109,10 @@ describe("doctor", () => {
     await world.until(PLATFORM.database, "odd", reports("not found"));
     expect((await svcat(world, "doctor appdatabase/odd")).stdout).toContain("its Composition is missing");
 
+    const proxy = await world.proxy();
+    proxy.intercept(({ path }) => (path.includes("/databases") ? { status: 500 } : undefined));
+    expect(await codes(world, "doctor", proxy)).toEqual(["compose-failed", "kind-unreadable"]);
+
     await deleteNamespace(world.api, namespace);
     // As Kubernetes does, five seconds later.
     await world.api.delete(MANAGED.database, "lone", { namespace });
@@ -118,5 +141,32 @@ describe("doctor", () => {
     expect((await svcat(world, "doctor appdatabase/shop", LATER)).stdout).toContain(
       "Crossplane itself has stopped",
     );
+  });
+
+  test("says that a provider was removed first, whose resources can still be abandoned", async ({
+    world,
+  }) => {
+    // Removing a provider deletes its CRDs, so this one has a kind of its own.
+    const bucket = { ...MANAGED.database, ...defineKind("s3.aws.m.upbound.io/v1beta1", "Bucket", true) };
+    await installCrds(world.api, { kinds: [bucket] });
+    const metadata = {
+      wait: false,
+      finalizers: [MANAGED_FINALIZER],
+      annotations: { [EXTERNAL_NAME]: "photos" },
+    };
+    await givenManaged(world, bucket, "photos", { forProvider: { region: "eu-west-1" } }, metadata);
+    await world.api.delete("customResourceDefinition", "buckets.s3.aws.m.upbound.io");
+    await world.until(bucket, "photos", ({ metadata }) => metadata.deletionTimestamp);
+
+    const { stdout } = await svcat(world, "doctor bucket/photos");
+    expect(stdout).toMatch(/was removed before its resources.*install it again.*DESTROYS the data/s);
+    const abandoned = await hurried(
+      world,
+      "deprovision --abandon --stuck --older-than 0s --operator crossplane -y",
+    );
+    expect(abandoned.code, abandoned.stderr).toBe(0);
+    await world.untilGone("customResourceDefinition", "buckets.s3.aws.m.upbound.io");
+    expect(await succeeds(world, "describe orphan photos")).toContain('Delete the Bucket "eu-west-1/photos"');
+    await expect.poll(() => refuses(world, "adopt photos")).toContain("is not installed");
   });
 });
