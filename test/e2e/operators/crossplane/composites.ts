@@ -4,10 +4,20 @@ import {
   DELETION_ATTEMPT,
   IN_USE,
   MANAGED,
+  PAUSED,
   PLATFORM,
 } from "../../../../sandbox/operators/crossplane/kinds.ts";
 import { fails, given, refuses, succeeds, svcat } from "../support.ts";
-import { DATABASE, givenComposite, hurried, orphans, passwordIn, test } from "./fixture.ts";
+import {
+  annotate,
+  DATABASE,
+  givenComposite,
+  hurried,
+  isPausedNow,
+  orphans,
+  passwordIn,
+  test,
+} from "./fixture.ts";
 
 describe("composites and claims", () => {
   test("a nested tree is abandoned during a pass, adopted, and purged", async ({ world, provider, core }) => {
@@ -142,7 +152,14 @@ describe("composites and claims", () => {
     await world.api.delete(CORE.usage, "keep");
     await world.until(MANAGED.database, strict.Database, ({ metadata }) => !metadata.labels[IN_USE]);
 
-    await succeeds(world, "deprovision appdatabase/strict --abandon -y");
+    // Deleted while paused, it hangs. Removing its finalizer would have its database deleted.
+    await annotate(world, PLATFORM.database, "strict", { [PAUSED]: "true" });
+    await world.until(PLATFORM.database, "strict", isPausedNow);
+    await world.api.delete(PLATFORM.database, "strict");
+    expect((await svcat(world, "doctor appdatabase/strict")).stdout).toMatch(
+      /holds up its deletion.*DESTROYS/s,
+    );
+    await succeeds(world, "deprovision --abandon --stuck --older-than 0s --operator crossplane -y");
     expect((await svcat(world, "adopt strict")).stderr).toContain("is NOT retained");
     expect(await sql.contents()).toEqual(before);
   });

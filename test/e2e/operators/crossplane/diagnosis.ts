@@ -110,7 +110,9 @@ describe("doctor", () => {
     expect((await svcat(world, "doctor appdatabase/odd")).stdout).toContain("its Composition is missing");
 
     const proxy = await world.proxy();
-    proxy.intercept(({ path }) => (path.includes("/databases") ? { status: 500 } : undefined));
+    proxy.intercept(({ path }) =>
+      /postgresql\.sql\.m\..*\/databases/.test(path) ? { status: 500 } : undefined,
+    );
     expect(await codes(world, "doctor", proxy)).toEqual(["compose-failed", "kind-unreadable"]);
 
     await deleteNamespace(world.api, namespace);
