@@ -50,7 +50,9 @@ export async function showAbandonPreview(
   ];
   io.tellRendered(`${await renderDetails(sections, io.stderr)}\n`);
   showConsequences(io, consequences);
-  const instances = candidates.filter(({ resource }) => resource.kind.role === "instance");
+  const instances = candidates.filter(
+    ({ resource }) => resource.kind.role === "instance" && !resource.kind.isComposite,
+  );
   const total = formatTotal(
     distinctServices(instances, ({ resource }) => resource).map(({ record }) => record),
   );

@@ -102,7 +102,10 @@ export async function preparePurge(
     const prepared = await preparePurge(session, index, { orphan: part, named: [...named, ...parts] });
     takenAlong.push(...prepared.parts, ...prepared.takenAlong);
   }
-  const labels = parts.map(({ record }) => labelOfRecord(record));
+  // What a composite takes along is the parts of its parts.
+  const labels = [...parts, ...(lost.ref.kind.isComposite ? takenAlong : [])].map(({ record }) =>
+    labelOfRecord(record),
+  );
   const deletedWith = [
     ...(plan.deletedWith ?? []),
     ...(bindings.length > 0 ? [`${briefListOf(bindings)}, of which the ledger has no record`] : []),

@@ -64,6 +64,9 @@ describe("composites and claims", () => {
     await sql.drop("role/shop");
     expect(await fails(world, "adopt shop")).toContain("no longer exists, and nothing was created");
     expect([await world.api.list(MANAGED.database), await world.api.list(PLATFORM.stack)]).toEqual([[], []]);
+    expect((await svcat(world, "purge orphan shop --dry-run")).stderr).toContain(
+      `${DATABASE}/${database.name}`,
+    );
     await succeeds(world, "purge orphan shop -y");
     expect([await orphans(world), await sql.contents(), sql.takeLosses()]).toEqual([
       [],
