@@ -22,7 +22,7 @@ const CONTROLLER_RIGHTS: Rule[] = [
 
 /** The keys in etcd that users make, as against those that Kubernetes keeps for itself. */
 const USER_DATA =
-  /^\/registry\/(?!api(extensions|registration)\.k8s\.io)([^/]+\.[^/]+|namespaces|secrets|configmaps|events|serviceaccounts|resourcequotas|deployments|cronjobs|(cluster)?role(binding)?s|(validating|mutating)\w+)\/(?!kube-|system:)/;
+  /^\/registry\/(?!api(extensions|registration)\.k8s\.io)([^/]+\.[^/]+|namespaces|secrets|configmaps|events|serviceaccounts|resourcequotas|pods|deployments|(replica|stateful|daemon)sets|(cron)?jobs|(cluster)?role(binding)?s|(validating|mutating)\w+)\/(?!kube-|system:)/;
 
 export interface Sandbox extends Cluster {
   controller: Controller;

@@ -7,6 +7,7 @@ const flagsThatClear: Record<Damage["setting"], string[]> = {
   provisionParameters: ["--clear", "provision-params"],
   bindParameters: ["--clear", "bind-params"],
   secretTransforms: ["--clear", "secret-transform"],
+  cost: ["--clear", "cost"],
   suggested: ["--suggested=false"],
   default: ["--default=false"],
 };

@@ -48,6 +48,16 @@ export function periodOf({ unit }: Cost): Period | undefined {
   return periods.find(({ pattern }) => pattern.test(word.trim()));
 }
 
+export const priceExample = "30 EUR/month";
+
+/** A price as admins give it, and as it is printed: `30 EUR/month`. With no period, it is a month's. */
+export function parsePrice(text: string): Cost | undefined {
+  const [, amount, currency, unit = "month"] =
+    /^(\d{1,12}(?:\.\d{1,12})?) ?([a-z]{3})(?:\/([a-z]+))?$/i.exec(text.trim()) ?? [];
+  const cost = currency ? { amount: Number(amount), currency: currency.toUpperCase(), unit } : undefined;
+  return cost && periodOf(cost) && cost;
+}
+
 /**
  * Each charge, as the currencies that it can be paid in. Records store costs as one flat list,
  * so neighbours with the same unit and different currencies are taken for one charge.

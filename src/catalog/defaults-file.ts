@@ -5,6 +5,7 @@ import { groupBy } from "../base/group-by.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { formatSize, kibibyte } from "../base/text-file.ts";
 import { isObject, type Json, type JsonObject } from "../base/values.ts";
+import { parsePrice, priceExample } from "./costs.ts";
 import { refusal, type Source } from "./documents.ts";
 import { settingNames } from "./edits.ts";
 import {
@@ -111,7 +112,7 @@ export function readDefaults(document: Json | undefined, source: Source): ClassD
     );
   }
   const file = fieldsOf(document, ["apiVersion", "kind", "classes"], source);
-  const classSettings = settingNames.filter((name) => name !== "suggested");
+  const classSettings = settingNames.filter((name) => name !== "suggested" && name !== "cost");
   return file.list("classes").map((item, index) => {
     const where = placeIn(source, "class", item, index);
     const fields = fieldsOf(
@@ -146,6 +147,9 @@ function readEntry(fields: Fields, source: Source): Omit<PlanDefaults, "isDefaul
   const aliases = [...new Set(fields.texts("aliases"))];
   const problem = [type && problemWithType(type), ...aliases.map(problemWithAlias)].find(Boolean);
   if (problem) throw refusal(source, `is not valid: ${problem}`);
+  const cost = fields.text("cost");
+  if (cost !== undefined && parsePrice(cost) === undefined)
+    throw refusal(source, `needs a price such as ${priceExample} for cost`);
   const transforms = fields.raw("secretTransforms");
   const settings: Settings = {
     type,
@@ -157,6 +161,7 @@ function readEntry(fields: Fields, source: Source): Omit<PlanDefaults, "isDefaul
         ? undefined
         : checkSecretTransforms(transforms, { name: `secretTransforms of ${source.name}` }),
     suggested: fields.mark("suggested") || undefined,
+    cost,
   };
   checkStorable(settings, source);
   return { name, copyOf: fields.text("copyOf"), settings };

@@ -28,6 +28,7 @@ export const settingLabels: Record<keyof Settings, string> = {
   bindParameters: "bind parameters",
   secretTransforms: "secret transforms",
   suggested: "suggested",
+  cost: "cost",
 };
 
 export const settingNames = Object.keys(settingLabels) as (keyof Settings)[];

@@ -3,7 +3,7 @@ import type { Failure } from "../base/errors.ts";
 import type { JsonObject } from "../base/values.ts";
 import { compareText } from "../base/words.ts";
 import type { Kind, KubeObject } from "../k8s/objects.ts";
-import { type Cost, formatCosts, formatPrice } from "./costs.ts";
+import { type Cost, formatCosts, formatPrice, parsePrice } from "./costs.ts";
 
 export type ScopeName = "cluster" | "namespace";
 
@@ -16,6 +16,8 @@ export interface Settings {
   secretTransforms?: JsonObject[];
   /** Plans only. Unlike `PlanEntry.isSuggested`, this leaves out what the broker suggests. */
   suggested?: boolean;
+  /** Plans only: a price, for one that states none. */
+  cost?: string;
 }
 
 /** A stored value that cannot be read, and so counts as not set. */
@@ -111,6 +113,8 @@ export interface PlanEntry extends Common {
   isSuggested: boolean;
   free: boolean;
   costs: Cost[];
+  /** `costs` are from the settings, and not from the broker. */
+  isCostGiven?: boolean;
   schemas: { create?: JsonObject; update?: JsonObject; bind?: JsonObject };
 }
 
@@ -294,4 +298,14 @@ export function compareEntries(a: Entry, b: Entry): number {
     compareText(a.broker, b.broker) ||
     compareText(a.kubeName, b.kubeName)
   );
+}
+
+export function statesPrice({ costs, isCostGiven }: PlanEntry): boolean {
+  return costs.length > 0 && !isCostGiven;
+}
+
+/** A broker's own price always counts first. */
+export function withGivenCost(plan: PlanEntry, price = plan.settings.cost): PlanEntry {
+  const cost = price === undefined || statesPrice(plan) ? undefined : parsePrice(price);
+  return cost ? { ...plan, costs: [cost], free: cost.amount === 0, isCostGiven: true } : plan;
 }

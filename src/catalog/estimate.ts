@@ -1,5 +1,6 @@
 // What several services cost together in a month, at list prices.
 
+import { memoize } from "../base/memoize.ts";
 import { compareText, count, listOf } from "../base/words.ts";
 import { type Cost, chargesOf, formatPrice, hoursInMonth, type Priced, periodOf } from "./costs.ts";
 
@@ -14,17 +15,31 @@ export interface Estimate {
 
 /** Give each service once, and no bindings: it is the instance that costs money. */
 export function estimateMonthly(services: Priced[]): Estimate {
-  const recurring: Cost[][] = [];
-  let unpriced = 0;
-  let partlyPriced = 0;
-  for (const { costs, free } of services) {
+  return sumEstimates(estimateEach(services));
+}
+
+/** One for each service. Their currencies are chosen together, so that any of them add up to a part of the whole. */
+export function estimateEach(services: Priced[]): Estimate[] {
+  const read = services.map(({ costs, free }) => {
     const charges = chargesOf(costs);
-    const converted = charges.map((charge) => charge.flatMap(perMonth)).filter(({ length }) => length > 0);
-    for (const charge of converted) recurring.push(charge);
-    if (converted.length === 0 && (charges.length > 0 || !free)) unpriced++;
-    else if (converted.length < charges.length) partlyPriced++;
-  }
-  return { totals: sumByCurrency(inFewCurrencies(recurring)), unpriced, partlyPriced };
+    const recurring = charges.map((charge) => charge.flatMap(perMonth)).filter(({ length }) => length > 0);
+    const isUnpriced = recurring.length === 0 && (charges.length > 0 || !free);
+    return { recurring, isUnpriced, isPartlyPriced: !isUnpriced && recurring.length < charges.length };
+  });
+  const choose = currencyChooser(read.flatMap(({ recurring }) => recurring));
+  return read.map(({ recurring, isUnpriced, isPartlyPriced }) => ({
+    totals: sumByCurrency(recurring.flatMap(choose)),
+    unpriced: Number(isUnpriced),
+    partlyPriced: Number(isPartlyPriced),
+  }));
+}
+
+export function sumEstimates(estimates: Estimate[]): Estimate {
+  return {
+    totals: sumByCurrency(estimates.flatMap(({ totals }) => totals)),
+    unpriced: estimates.reduce((sum, { unpriced }) => sum + unpriced, 0),
+    partlyPriced: estimates.reduce((sum, { partlyPriced }) => sum + partlyPriced, 0),
+  };
 }
 
 function perMonth(cost: Cost): Cost[] {
@@ -34,13 +49,12 @@ function perMonth(cost: Cost): Cost[] {
 }
 
 /** Each charge in the currency that most charges can be paid in. On a tie, that is USD, which most brokers state. */
-function inFewCurrencies(charges: Cost[][]): Cost[] {
+function currencyChooser(charges: Cost[][]): (charge: Cost[]) => Cost[] {
   const uses = new Map<string, number>();
   for (const { currency } of charges.flat()) uses.set(currency, (uses.get(currency) ?? 0) + 1);
   const weight = ({ currency }: Cost): number => (uses.get(currency) ?? 0) + (currency === "USD" ? 0.5 : 0);
-  return charges.flatMap((charge) =>
-    [...charge].sort((a, b) => weight(b) - weight(a) || compareText(a.currency, b.currency)).slice(0, 1),
-  );
+  return (charge) =>
+    charge.toSorted((a, b) => weight(b) - weight(a) || compareText(a.currency, b.currency)).slice(0, 1);
 }
 
 function sumByCurrency(costs: Cost[]): Cost[] {
@@ -57,18 +71,31 @@ function sumByCurrency(costs: Cost[]): Cost[] {
  */
 export function formatTotal(services: Priced[]): string {
   if (services.every((service) => formatPrice(service) === "")) return "";
-  const { totals, unpriced, partlyPriced } = estimateMonthly(services);
-  const sum = listOf(totals.map(({ amount, currency }) => `${formatAmount(amount)} ${currency}/month`));
-  const rest = listOf([
-    ...(unpriced > 0 ? [`${count(unpriced, "instance")} with no monthly price`] : []),
-    ...(partlyPriced > 0 ? [`other charges on ${count(partlyPriced, "instance")}`] : []),
-  ]);
-  return sum === "" ? `unknown, for ${rest}` : `an estimated ${sum}${rest && `, plus ${rest}`}`;
+  return formatEstimate(estimateMonthly(services), "instance");
 }
 
-function formatAmount(amount: number): string {
-  if (Math.abs(amount) < 0.01) return String(Number(amount.toPrecision(2)));
-  return amount
-    .toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 })
-    .replace(/\.00$/, "");
+/** Empty when all are free. */
+export function formatEstimate({ totals, unpriced, partlyPriced }: Estimate, noun: string): string {
+  const sum = listOf(totals.map(({ amount, currency }) => `${formatAmount(amount)} ${currency}/month`));
+  const rest = listOf([
+    ...(unpriced > 0 ? [`${count(unpriced, noun)} with no monthly price`] : []),
+    ...(partlyPriced > 0 ? [`other charges on ${count(partlyPriced, noun)}`] : []),
+  ]);
+  return sum === "" ? rest && `unknown, for ${rest}` : `an estimated ${sum}${rest && `, plus ${rest}`}`;
 }
+
+/** One service's month: "99 USD", "free", "unknown", and "99 USD+" where it has further charges. */
+export function formatMonthly({ totals, unpriced, partlyPriced }: Estimate): string {
+  const sum = totals.map(({ amount, currency }) => `${formatAmount(amount)} ${currency}`).join(", ");
+  if (sum === "") return unpriced > 0 ? "unknown" : "free";
+  return partlyPriced > 0 ? `${sum}+` : sum;
+}
+
+export function formatAmount(amount: number): string {
+  if (Math.abs(amount) < 0.01) return String(Number(amount.toPrecision(2)));
+  return twoDecimals().format(amount).replace(/\.00$/, "");
+}
+
+const twoDecimals = memoize(
+  () => new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 }),
+);

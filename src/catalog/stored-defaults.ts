@@ -10,6 +10,7 @@ import {
   keyOf,
   type PlanDefaults,
   type StoredDefaults,
+  withGivenCost,
 } from "./entries.ts";
 
 export const catalogNamespace = "svcat-catalog";
@@ -89,7 +90,11 @@ function apply(catalog: Catalog, stored: StoredDefaults, extent: Extent): Catalo
     for (const plan of plans) {
       const own = finders.flatMap((find) => find(plan) ?? []);
       for (const item of own) met.add(item);
-      replaced.set(plan, withItems({ ...plan, class: owner }, own, namespace));
+      const settled = withItems({ ...plan, class: owner }, own, namespace);
+      // A team prices its own brokers' plans, and not the cluster's.
+      const price = own.findLast(({ settings }) => settings.cost)?.settings.cost;
+      const mayPrice = namespace === undefined || plan.namespace === namespace;
+      replaced.set(plan, mayPrice ? withGivenCost(settled, price) : settled);
     }
   }
 

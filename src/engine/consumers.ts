@@ -58,7 +58,7 @@ export async function findConsumers(session: Session, secrets: SecretRef[]): Pro
 /** One list of each kind, for one namespace or for all. */
 export async function listConsumers(
   { cluster }: Session,
-  query: Pick<Query, "namespace" | "cached">,
+  query: Pick<Query, "namespace" | "displayOnly">,
 ): Promise<ConsumerLookup> {
   const kinds = Object.values(workloadKinds);
   const lists = await Promise.all(

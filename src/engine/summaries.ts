@@ -63,3 +63,7 @@ export function planNameOf({ offering, facts }: Summary): string {
 export function serviceTypeOf({ offering, facts }: Summary): string {
   return facts.serviceType ?? offering?.serviceType ?? "";
 }
+
+export function brokerNameOf({ offering, facts }: Summary): string {
+  return offering?.brokerName ?? facts.brokerName ?? "";
+}

@@ -2,6 +2,7 @@ import { svcat } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import { preferring } from "../base/preferring.ts";
 import { didYouMean } from "../base/suggest.ts";
+import { withoutCredentials } from "../base/url.ts";
 import {
   createHolderIndex,
   type HolderIndex,
@@ -9,9 +10,10 @@ import {
   isSameService,
   primaryOrphanOf,
 } from "../engine/holders.ts";
+import { clusterIdOf } from "../engine/ledger/draft.ts";
 import { answersTo, isInstance, nameOfOrphan, withoutOrphanPrefix } from "../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../engine/ledger/orphans.ts";
-import { type LedgerRecord, labelOfRecord } from "../engine/ledger/record.ts";
+import { isSameCluster, type LedgerRecord, labelOfRecord } from "../engine/ledger/record.ts";
 import { NotFound } from "../engine/locate.ts";
 import type { UseCaseContext } from "./context.ts";
 
@@ -30,6 +32,22 @@ export function isOfChosenOperator(
   record: LedgerRecord,
 ): boolean {
   return operators.length === allOperators.length || operators.some(({ id }) => id === record.operator);
+}
+
+/** This cluster's records of the chosen operators, closed ones included. An undefined namespace means all. */
+export async function recordsFrom(
+  context: UseCaseContext,
+  index: HolderIndex,
+  namespace: string | undefined,
+): Promise<LedgerRecord[]> {
+  const records = (await index.scan()).records.filter(
+    (record) =>
+      isOfChosenOperator(context, record) &&
+      (namespace === undefined || (record.object.namespace ?? namespace) === namespace),
+  );
+  if (records.length === 0) return [];
+  const here = { server: withoutCredentials(context.cluster.server), id: await clusterIdOf(context) };
+  return records.filter(({ cluster }) => isSameCluster(cluster, here));
 }
 
 interface OrphanQuery {

@@ -53,6 +53,13 @@ export async function tellStory({ run, narrate }: Guide, broker: DemoBroker): Pr
   await run("get orphans");
   expectServices(1);
   broker.answer({});
+
+  narrate("The cost report counts it beside the live services, until someone purges it.");
+  await run("provision cache --class acme-redis --plan basic --wait");
+  await run("usage -A");
+  await run("usage -A --by plan");
+  await run("deprovision cache --wait");
+  expectServices(1);
 }
 
 const OPERATIONS = ["provision", "update", "deprovision", "bind", "unbind", "catalog"];

@@ -36,6 +36,7 @@ import { syncBrokerCommand } from "../sync/broker.ts";
 import { touchInstanceCommand } from "../touch/instance.ts";
 import { unbindCommand } from "../unbind.ts";
 import { updateCommand } from "../update/instance.ts";
+import { usageCommand } from "../usage/command.ts";
 import { versionCommand } from "../version.ts";
 import { waitCommand } from "../wait.ts";
 import { addCommand, type CommandSpec } from "./command-spec.ts";
@@ -68,6 +69,7 @@ const groups: Record<string, (CommandSpec | Parent)[]> = {
       describePlanCommand,
       describeOrphanCommand,
     ]),
+    usageCommand,
   ],
   "Use a service": [
     provisionCommand,

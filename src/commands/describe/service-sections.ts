@@ -16,6 +16,7 @@ import type { Description } from "../../usecases/describe/services.ts";
 import type { Context } from "../cli/context.ts";
 import { findingLines } from "../views/findings.ts";
 import { statusCell } from "../views/status-cell.ts";
+import { eventsSection, workloadsSection } from "./activity-sections.ts";
 
 export function sectionsFor(
   { io, clock }: Context,
@@ -32,11 +33,16 @@ export function sectionsFor(
     ...(lines.length > 0 ? [{ lines }] : []),
     ...parameterSections(description),
     ...dependentsSection(description, clock.now()),
+    ...workloadsSection(description),
     ...secretSection(description, showSecrets),
+    ...eventsSection(description, clock.now()),
   ];
 }
 
-function fieldsOf({ resource, summary, diagnosis, findings }: Description, now: number): [string, Cell][] {
+function fieldsOf(
+  { resource, summary, diagnosis, findings, history }: Description,
+  now: number,
+): [string, Cell][] {
   const { message } = diagnosis.status;
   const isReported = message === undefined || findings.some(({ words }) => words.includes(message));
   const { operator, kind } = resource;
@@ -60,6 +66,8 @@ function fieldsOf({ resource, summary, diagnosis, findings }: Description, now: 
     ["External ID", facts.externalId],
     ["Kind", `${kind.kind} (${operator.title})`],
     ["Age", createdAt === undefined ? undefined : formatAge(now - createdAt)],
+    ["Created by", history.createdBy],
+    ["Created with", history.createdWith],
     ["Other finalizers", foreignFinalizers(resource).join(", ")],
   ]);
 }

@@ -2,7 +2,8 @@ import { Option } from "commander";
 import type { DryRun } from "../../base/dry-run.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
-import { listOf } from "../../base/words.ts";
+import { excerpt, listOf } from "../../base/words.ts";
+import { parsePrice, priceExample } from "../../catalog/costs.ts";
 import { parseObject } from "../../catalog/documents.ts";
 import { noSettings } from "../../catalog/edits.ts";
 import type { Entry, Settings } from "../../catalog/entries.ts";
@@ -26,6 +27,7 @@ export interface SettingFlags extends EditFlags {
   bindParams?: string;
   secretTransform: string[];
   suggested?: boolean;
+  cost?: string;
   default?: boolean;
   clear: string[];
 }
@@ -37,6 +39,7 @@ const clearable = new Map<string, keyof Settings>([
   ["provision-params", "provisionParameters"],
   ["bind-params", "bindParameters"],
   ["secret-transform", "secretTransforms"],
+  ["cost", "cost"],
 ]);
 
 export function settingOptions(noun: Entry["noun"]): Option[] {
@@ -45,6 +48,7 @@ export function settingOptions(noun: Entry["noun"]): Option[] {
     plan: [
       booleanOption("--default", "Make it the default plan; =false unmarks it"),
       booleanOption("--suggested", "Choose it where there is no default; =false unmarks it"),
+      new Option("--cost <price>", `The price of a plan that states none, such as "${priceExample}"`),
     ],
     class: [
       booleanOption("--default", "Make the plan that it would choose the default; =false unmarks its plans"),
@@ -95,6 +99,11 @@ export async function readSettings(context: Context, flags: SettingFlags): Promi
   const transforms = await readTransforms(flags.secretTransform, context);
   if (transforms !== undefined) change.secretTransforms = transforms;
   if (flags.suggested !== undefined) change.suggested = flags.suggested || undefined;
+  if (flags.cost !== undefined) {
+    const problem = parsePrice(flags.cost) ? undefined : `"${excerpt(flags.cost)}" is not a price`;
+    requireValid(problem, `Write it like "${priceExample}", by the hour, day, week, month or year.`);
+    change.cost = flags.cost.trim();
+  }
   return change;
 }
 

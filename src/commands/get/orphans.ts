@@ -8,15 +8,17 @@ import type { OrphanedService } from "../../engine/ledger/orphan-names.ts";
 import { idsOf } from "../../engine/ledger/record.ts";
 import { renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
-import { getOrphans } from "../../usecases/get/orphans.ts";
+import { getClosedRecords, getOrphans } from "../../usecases/get/orphans.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
-import { allNamespacesOption } from "../flags/common.ts";
+import { allNamespacesOption, booleanOption } from "../flags/common.ts";
 import { refuseNameEverywhere } from "../flags/targets.ts";
 import { orphanAsData } from "../views/orphan-data.ts";
 import { type Column, isForPeople, listingOptions, type OutputFlags, printListing } from "../views/print.ts";
+import { closedRecordsView } from "./closed-orphans.ts";
 
 interface Flags extends OutputFlags {
   allNamespaces: boolean;
+  closed: boolean;
 }
 
 export const getOrphansCommand: CommandSpec = {
@@ -26,15 +28,30 @@ export const getOrphansCommand: CommandSpec = {
   description:
     "List the abandoned and retained services whose objects are gone, by the namespace that they were in, with monthly totals.",
   operands: "[name]",
-  options: () => [allNamespacesOption, ...listingOptions()],
+  options: () => [
+    allNamespacesOption,
+    booleanOption(
+      "--closed",
+      "The closed records instead: who purged, adopted or forgot what, and when",
+      false,
+    ),
+    ...listingOptions(),
+  ],
   examples: [
     ["Everything in the ledger", "get orphans -A"],
     ["With the IDs that the broker knows them by", "get orphans -n shop -o wide"],
+    ["Who purged, adopted or forgot what", "get orphans -A --closed"],
   ],
   async run(context, name: string | undefined, flags: Flags) {
     const { io } = context;
     refuseNameEverywhere(name === undefined ? [] : [name], flags);
     const namespace = flags.allNamespaces ? undefined : (await context.session()).cluster.namespace;
+    const from = namespace === undefined ? "" : ` from namespace ${namespace}`;
+    if (flags.closed) {
+      const rows = await getClosedRecords(await context.useCase(), { name, namespace });
+      const empty = `No closed records found${from}.`;
+      return printListing(context, flags, { ...closedRecordsView, rows, shape: "items", empty });
+    }
     const { rows, inOtherNamespaces, inOtherClusters } = await getOrphans(await context.useCase(), {
       name,
       namespace,
@@ -49,7 +66,7 @@ export const getOrphansCommand: CommandSpec = {
       nameOf: (row) => `orphan/${row.name}`,
       shape: name === undefined ? "items" : "single",
       extra: { monthlyTotals: totals, ...leftOut },
-      empty: `No orphans found${namespace === undefined ? "" : ` from namespace ${namespace}`}.`,
+      empty: `No orphans found${from}.`,
     });
     if (isForPeople(flags) && flags.headers !== false) await printTotal(io, services);
 

@@ -30,13 +30,10 @@ const deletionPolicy: Column<Row> = {
   wide: true,
 };
 
+const cost: Column<Row> = { header: "COST", cell: ({ offering }) => (offering ? formatPrice(offering) : "") };
+
 const trailing: Partial<Record<Role, Column<Row>[]>> = {
-  instance: [
-    externalId,
-    deletionPolicy,
-    { header: "TYPE", cell: serviceTypeOf, wide: true },
-    { header: "COST", cell: ({ offering }) => (offering ? formatPrice(offering) : ""), wide: true },
-  ],
+  instance: [externalId, deletionPolicy, { header: "TYPE", cell: serviceTypeOf, wide: true }, cost],
   binding: [externalId, { header: "SECRET", cell: ({ facts }) => facts.secretName ?? "", wide: true }],
   accessory: [externalId, deletionPolicy],
 };
@@ -44,7 +41,7 @@ const trailing: Partial<Record<Role, Column<Row>[]>> = {
 export function columnsFor(
   { role, isDiscovered }: Noun,
   now: () => number,
-  extras: { operator: boolean; cause: boolean },
+  extras: { operator: boolean; cause: boolean; cost?: boolean },
 ): Column<Row>[] {
   const operator: Column<Row> = { header: "OPERATOR", cell: (row) => row.operator.id };
   const cause: Column<Row> = { header: "CAUSE", cell: (row) => row.cause ?? "" };
@@ -63,6 +60,6 @@ export function columnsFor(
       cell: ({ createdAt }) => (createdAt === undefined ? "" : formatAge(now() - createdAt)),
       wide: true,
     },
-    ...(trailing[role] ?? []),
+    ...(trailing[role] ?? []).map((column) => (column === cost ? { ...cost, wide: !extras.cost } : column)),
   ];
 }

@@ -21,6 +21,7 @@ import {
 } from "../flags/common.ts";
 import type { Noun } from "../flags/nouns.ts";
 import { kindOption, parseNameOf, parseTargets, refuseNameEverywhere } from "../flags/targets.ts";
+import { costAsData } from "../views/cost-data.ts";
 import {
   isForPeople,
   listingOptions,
@@ -32,7 +33,7 @@ import {
 } from "../views/print.ts";
 import { columnsFor } from "./service-columns.ts";
 
-interface Flags extends OutputFlags, Pick<GetRequest, "class" | "plan" | "type" | "stuck"> {
+interface Flags extends OutputFlags, Pick<GetRequest, "class" | "plan" | "type" | "broker" | "stuck"> {
   olderThan: number;
   allNamespaces: boolean;
   selector?: string;
@@ -41,11 +42,13 @@ interface Flags extends OutputFlags, Pick<GetRequest, "class" | "plan" | "type" 
   watch: boolean;
   ignoreNotFound: boolean;
   showSecrets?: boolean;
+  showCost?: boolean;
 }
 
 const examples: Record<string, Example[]> = {
   instance: [
     ["With IDs, deletion policy and cost", "get instances -o wide"],
+    ["One broker's, with their cost", "get instances -A --broker acme --show-cost -o json"],
     ["What is stuck or failed anywhere, and why", "get instances --stuck -A"],
   ],
   binding: [
@@ -62,6 +65,8 @@ const instanceFilters = [
   new Option("-c, --class <name>", "Only those of this class"),
   new Option("-p, --plan <name>", "Only those on this plan"),
   new Option("--type <type>", "Only those of this service type"),
+  new Option("--broker <name>", "Only those of this broker"),
+  booleanOption("--show-cost", "Add the cost: a column, or under -o json the field .cost", false),
 ];
 
 export function getServicesCommand(noun: Noun): CommandSpec {
@@ -110,7 +115,7 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
     throw new UsageError("give names or a selector, not both");
 
   const useCase = await context.useCase();
-  const { stuck } = flags;
+  const { stuck, showCost = false } = flags;
   const namespace = flags.allNamespaces ? undefined : useCase.cluster.namespace;
   const request: GetRequest = {
     ...flags,
@@ -121,15 +126,17 @@ async function run(context: Context, noun: Noun, names: string[], flags: Flags):
     labelSelector: flags.selector,
     accepts: inScope(flags.scope),
     stuckAfter: flags.olderThan,
-    offerings: flags.output === "wide" ? "whole" : isForPeople(flags) ? "names" : undefined,
+    offerings: flags.output === "wide" || showCost ? "whole" : isForPeople(flags) ? "names" : undefined,
     keepObjects: needsObjects(flags),
   };
   const viewOf = (sources: Source[]): View<Row> => ({
     columns: columnsFor(noun, context.clock.now, {
       operator: new Set(sources.map(({ operator }) => operator)).size > 1,
       cause: stuck,
+      cost: showCost,
     }),
-    objectOf: ({ object }) => object,
+    objectOf: ({ object, offering = { costs: [] } }) =>
+      showCost ? { ...object, cost: costAsData(offering) } : object,
     nameOf: ({ kind, name }) => `${kind.noun}/${name}`,
   });
   if (flags.watch)

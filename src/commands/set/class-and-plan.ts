@@ -43,6 +43,7 @@ export const setPlanCommand: CommandSpec = {
       "Rename a key in the Secrets of new bindings",
       `set plan acme-mysql/basic --secret-transform 'renameKey: {from: uri, to: DATABASE_URL}'`,
     ],
+    ["Price a plan whose broker states no price", 'set plan acme-redis/basic --cost "30 EUR/month"'],
     ["Remove every setting", "set plan acme-mysql/basic --clear all"],
   ],
   run: (context, name: string, flags: SettingFlags) => run(context, "plan", name, flags),

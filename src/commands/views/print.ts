@@ -40,7 +40,7 @@ export async function printListing<Row>(
   listing: Listing<Row>,
 ): Promise<void> {
   const { io } = context;
-  const rows = sorted(listing.rows, flags, listing);
+  const rows = sortedRows(listing.rows, flags, listing);
   const columns = columnsOf(listing, flags);
   if (rows.length === 0 && isForPeople(flags)) return io.notice(listing.empty);
   if (columns !== undefined) return io.printRendered(await renderTable(columns, rows, io.stdout, flags));
@@ -64,7 +64,7 @@ export function rowPrinter<Row>(
   const printed: Printed = {};
   let started = false;
   return async (unsorted) => {
-    const rows = started ? unsorted : sorted(unsorted, flags, view);
+    const rows = started ? unsorted : sortedRows(unsorted, flags, view);
     if (rows.length === 0) return;
     if (columns !== undefined) {
       io.printRendered(await renderTable(columns, rows, io.stdout, { headers: flags.headers, printed }));
@@ -107,7 +107,7 @@ export async function printData(
   return true;
 }
 
-function sorted<Row>(rows: Row[], { sortBy }: OutputFlags, view: View<Row>): Row[] {
+export function sortedRows<Row>(rows: Row[], { sortBy }: OutputFlags, view: View<Row>): Row[] {
   return sortBy === undefined ? rows : sortByPath(rows, sortBy, view.objectOf);
 }
 

@@ -11,6 +11,7 @@ import { ofAbandoning } from "./abandoning.ts";
 import { requireWholeComposite } from "./composites.ts";
 import type { Batch, Change, Consequence } from "./consequence.ts";
 import { ofDeleting, ofReplacing, ofResuming, ofStoppingRetention } from "./deleting.ts";
+import { ofSecretsInUse } from "./in-use.ts";
 import { ofRetaining } from "./retaining.ts";
 import { ofUpdating } from "./updating.ts";
 
@@ -76,7 +77,7 @@ export async function forecastChanges(
       }
     }
     if (refused.size === 0) {
-      const consequences = distinct(found);
+      const consequences = distinct([...found, ...(await ofSecretsInUse(session, allowed, reader))]);
       return { allowed, consequences, refusals, doomed: doomedBy(allowed, consequences), holders };
     }
     allowed = allowed.filter((change) => !refused.has(groupOf(change)));

@@ -1,6 +1,7 @@
 import { defineOperator, type Operator } from "../operator.ts";
 import { catalogFrom } from "../shared/catalog/source.ts";
 import { type DefinitionWithCatalog, withPlans } from "../shared/catalog/with-plans.ts";
+import { creatorFromUserInfo } from "../shared/creator.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { auditAccess, mayOutliveDeletion, recheck } from "./access.ts";
 import { adoption } from "./adoption/index.ts";
@@ -25,6 +26,7 @@ const definition: DefinitionWithCatalog = {
 
   status,
   facts,
+  creatorOf: creatorFromUserInfo,
   details: async (resource) => details(resource),
   dependents,
   diagnose,

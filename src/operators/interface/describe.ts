@@ -14,6 +14,8 @@ export interface Describing {
   details?(resource: Subject, reader: CachedReader): Promise<[string, string][]>;
   /** An instance's plan in today's catalog. Undefined when that cannot be read, which is no error. */
   planOf?(instance: Subject, reader: CachedReader): Promise<PlanEntry | undefined>;
+  /** The user who created it, where the operator has recorded that. */
+  creatorOf?(resource: Subject): string | undefined;
   /** For a composite: all that it is made of, each with its state. */
   tree?(resource: Subject, reader: CachedReader): Promise<Branch | undefined>;
   /** Today's catalog entries for a listing, in as few requests as their number allows. */
@@ -31,6 +33,8 @@ export interface Facts {
   /** Another plan that was asked for, and is not in force. An `offering` knows better. */
   requestedPlanName?: string;
   serviceType?: string;
+  /** Where the instance itself names its broker. */
+  brokerName?: string;
   /** Where today's names and costs can be looked up. */
   offering?: OfferingRef;
   /** A binding's instance. */

@@ -72,7 +72,12 @@ export const provider: CatalogProvider = {
     });
     const listed = await reader.all(clusterKind, namespace);
     const brokers = (visible(listed) ?? []).map((cluster) => broker(cluster));
-    if (namespace === undefined) return { brokers, isComplete: listed !== "forbidden" };
+    if (namespace === undefined) {
+      // Such a name is the same from every namespace but the cluster's own.
+      const shared = names.filter((name) => name.includes("/"));
+      brokers.push(...shared.map((name) => ({ name, isOnRequest: true, fetch })));
+      return { brokers, isComplete: listed !== "forbidden" };
+    }
 
     if (brokers.length === 0) {
       const others = visible(await reader.all(clusterKind, undefined)) ?? [];

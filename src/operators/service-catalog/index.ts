@@ -1,4 +1,5 @@
 import { defineOperator, type Operator } from "../operator.ts";
+import { creatorFromUserInfo } from "../shared/creator.ts";
 import { cautionsFor, nextAbandonStep } from "./abandon.ts";
 import { adoption } from "./adoption/index.ts";
 import { auditCatalog } from "./catalog/audit.ts";
@@ -30,6 +31,7 @@ export const serviceCatalog: Operator = defineOperator({
 
   status: statusOf,
   facts: factsOf,
+  creatorOf: creatorFromUserInfo,
   details: detailsOf,
   offerings: lookUpOfferings,
   prefetch: prefetchOfferings,

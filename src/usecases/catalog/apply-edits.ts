@@ -19,7 +19,7 @@ import type { SettingsChange } from "../../operators/interface/settings.ts";
 import { done, type Procedure, patchStep, type Step } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { UseCaseContext } from "../context.ts";
-import { checkEdits, checkTransforms, warnOfUndecidedTypes } from "./check-edits.ts";
+import { checkCosts, checkEdits, checkTransforms, warnOfUndecidedTypes } from "./check-edits.ts";
 import { checkParameters } from "./check-parameters.ts";
 import { type ChangeOptions, confirmClusterWide } from "./cluster-wide.ts";
 import { operatorOf } from "./operator.ts";
@@ -59,6 +59,7 @@ export async function applyEdits(
   if (options.validate) await checkParameters(after, edits, context.reporter);
   checkEdits(catalog, after, newDefaults);
   checkTransforms(context, edits);
+  checkCosts(context, edits);
   // Plans that the edits unmark are still marked while the new ones are, so they must be outranked too.
   const keepingMarks = edits.map((edit) => ({ ...edit, isDefault: undefined }));
   const marked = catalogAfter(catalog, keepingMarks).plans;

@@ -5,7 +5,15 @@ import { whyNoPlan } from "../../catalog/choice.ts";
 import { aliasClashes, summarizeTypes } from "../../catalog/conflicts.ts";
 import { withEdits } from "../../catalog/editable.ts";
 import { catalogAfter, type Edit } from "../../catalog/edits.ts";
-import { type Catalog, keyOf, type PlanEntry, pathOf, scopeOf, titleOf } from "../../catalog/entries.ts";
+import {
+  type Catalog,
+  keyOf,
+  type PlanEntry,
+  pathOf,
+  scopeOf,
+  statesPrice,
+  titleOf,
+} from "../../catalog/entries.ts";
 import { conflictBetween, conflictingDefaults } from "../../catalog/marking-defaults.ts";
 import { withdrawn } from "../../catalog/selection.ts";
 import { withStoredDefaults } from "../../catalog/stored-defaults.ts";
@@ -79,5 +87,18 @@ export function warnOfUndecidedTypes(view: View, edits: Edit[], reporter: Report
     reporter.warn(`this leaves type ${type} with ${whyNoPlan(choice)}, so --type ${type} alone picks none`, [
       { say: "See its plans:", run: svcat("get", "plans", "--type", type) },
     ]);
+  }
+}
+
+/** A price that would be stored, and never count. */
+export function checkCosts({ reporter }: UseCaseContext, edits: Edit[]): void {
+  for (const { entry, settings } of edits) {
+    if (entry.noun !== "plan" || settings.cost === undefined) continue;
+    if (entry.stored?.isBorrowed && entry.namespace !== undefined) {
+      throw new Failure(`a namespace cannot set the cost of ${titleOf(entry)}, which is the cluster's`, {
+        advice: [{ say: "An admin can, with --scope cluster." }],
+      });
+    }
+    if (statesPrice(entry)) reporter.warn(`${titleOf(entry)} states its own price, which counts instead`);
   }
 }

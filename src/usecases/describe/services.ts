@@ -20,6 +20,8 @@ import { type Finding, findingsOf } from "../doctor/findings.ts";
 import { readCredentials } from "../get/credentials.ts";
 import { describeFlaggedFields } from "../provision/operator-flags.ts";
 import { describeRetries } from "../retry/describe.ts";
+import { type History, historyOf } from "./history.ts";
+import { type UsedBy, usedBy } from "./used-by.ts";
 
 export interface DescribeRequest {
   targets: Omit<ResourceName, "namespace">[];
@@ -40,6 +42,8 @@ export interface Description {
   /** The parameters whose values must not be shown. */
   secretPaths: SecretPaths;
   dependents?: Resource[];
+  usedBy?: UsedBy;
+  history: History;
   tree?: Branch;
   /** Its Secret's values, or why they cannot be had. */
   credentials?: Record<string, Buffer> | Failure;
@@ -62,10 +66,12 @@ export async function describeServices(
   const descriptions = await inParallel(objectsOnly ? [] : resources, async (resource) => {
     const reader = context.cachedReader();
     const summary = summarize(resource, false);
-    const [own = [], diagnosis, dependents, credentials, secretPaths, tree] = await Promise.all([
+    const dependents = visibleDependents(context, resource, reader);
+    const [own = [], diagnosis, used, history, credentials, secretPaths, tree] = await Promise.all([
       resource.operator.details?.(resource, reader),
       diagnose(resource, reader),
-      visibleDependents(context, resource, reader),
+      dependents.then((found) => usedBy(context, resource, found, reader)),
+      historyOf(resource, reader),
       summary.facts.secretName === undefined ? undefined : tryCredentials(context, resource),
       showSecrets ? [] : secretPathsOf(resource, reader),
       resource.operator.tree?.(resource, reader),
@@ -73,7 +79,19 @@ export async function describeServices(
     ]);
     const findings = await consultLedger(findingsOf([diagnosis], defaultStuckAfter), index);
     const details = [...describeFlaggedFields(resource), ...own, ...describeRetries(resource, reader.now)];
-    return { resource, summary, details, diagnosis, findings, secretPaths, dependents, credentials, tree };
+    return {
+      resource,
+      summary,
+      details,
+      diagnosis,
+      findings,
+      secretPaths,
+      dependents: await dependents,
+      usedBy: used,
+      history,
+      credentials,
+      tree,
+    };
   });
   return { resources, descriptions };
 }

@@ -1,10 +1,12 @@
 import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
+import { compareText } from "../../base/words.ts";
 import { isOrphan, keyOfHolder, primaryOrphanOf } from "../../engine/holders.ts";
-import { type OrphanedService, orphanedService } from "../../engine/ledger/orphan-names.ts";
+import { answersTo, type OrphanedService, orphanedService } from "../../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
+import type { LedgerRecord } from "../../engine/ledger/record.ts";
 import type { UseCaseContext } from "../context.ts";
-import { isOfChosenOperator, readLedger, requireOrphan } from "../find-orphan.ts";
+import { isOfChosenOperator, readLedger, recordsFrom, requireOrphan } from "../find-orphan.ts";
 
 export interface OrphanListing {
   /** Each service once, however many records hold it. */
@@ -34,4 +36,17 @@ export async function getOrphans(
     inOtherNamespaces: new Set(orphans.map(keyOfHolder)).size - rows.length,
     inOtherClusters: open.filter(({ presence }) => presence === "other-cluster").length,
   };
+}
+
+export type ClosedRecord = LedgerRecord & Required<Pick<LedgerRecord, "closed">>;
+
+/** In the order in which they were closed. */
+export async function getClosedRecords(
+  context: UseCaseContext,
+  { name, namespace }: { name?: string; namespace?: string },
+): Promise<ClosedRecord[]> {
+  return (await recordsFrom(context, readLedger(context), namespace))
+    .filter((record): record is ClosedRecord => record.closed !== undefined)
+    .filter((record) => name === undefined || answersTo(record, name))
+    .sort((one, other) => compareText(one.closed.at, other.closed.at));
 }

@@ -3,6 +3,7 @@ import { diagnose, isTrouble, rootOf } from "../../engine/diagnose.ts";
 import type { Session } from "../../engine/session.ts";
 import {
   addOfferings,
+  brokerNameOf,
   classNameOf,
   planNameOf,
   type Summary,
@@ -23,6 +24,7 @@ export interface RowOptions {
   class?: string;
   plan?: string;
   type?: string;
+  broker?: string;
   stuck: boolean;
   stuckAfter: number;
   /** How much of the catalog the rows will show. */
@@ -43,7 +45,7 @@ export async function finishRows(
   filters: RowOptions & { namespace?: string },
 ): Promise<Row[]> {
   const { namespace, stuckAfter, offerings } = filters;
-  if (offerings === "whole" || filters.type) await addOfferings(session, rows, "whole");
+  if (offerings === "whole" || filters.type || filters.broker) await addOfferings(session, rows, "whole");
   else if (offerings || filters.class || filters.plan) await addOfferings(session, rows, "names");
   const isCalled = (wanted: string | undefined, ...names: (string | undefined)[]): boolean =>
     !wanted || names.includes(wanted);
@@ -56,6 +58,7 @@ export async function finishRows(
         `${classNameOf(row)}/${planNameOf(row)}`,
         row.facts.offering?.plan?.name,
       ) &&
+      isCalled(filters.broker, brokerNameOf(row)) &&
       isCalled(filters.type?.toLowerCase(), serviceTypeOf(row).toLowerCase()),
   );
   if (!filters.stuck) return matching;

@@ -4,6 +4,7 @@ import { catalogNamespace, defaultsConfigMap } from "../../catalog/stored-defaul
 import { submissionDefinition, submissionKind } from "../../engine/ledger/submissions.ts";
 import { webhookConfigurationKinds } from "../../engine/webhook.ts";
 import { coreKinds, type Kind, type KubeObject } from "../../k8s/objects.ts";
+import { workloadKinds } from "../../k8s/workloads.ts";
 import type { Role } from "../../operators/interface/kinds.ts";
 import { isUnsupported } from "../../operators/interface/unsupported.ts";
 import type { Operator } from "../../operators/operator.ts";
@@ -64,6 +65,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
     ["get", "list"],
     providers.flatMap(({ configMaps = [] }) => configMaps),
   );
+  const workloads = Object.values(workloadKinds);
   const ledger = { name: "svcat-ledger-writer", namespace: ledgerNamespace };
   return [
     clusterRole(
@@ -78,7 +80,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       allow(["get", "list"], related),
       // The guided provision stores passwords in a Secret, and some bindings' Secrets are ours to write.
       allow(["get", "create", "patch"], [secret]),
-      allow(["list"], [event]),
+      allow(["list"], [event, ...workloads]),
       // A retry keeps a binding's manifest in one while it replaces the binding.
       allow(["get", "list", "create", "delete"], [configMap]),
       named(["patch"], [defaultsConfigMap]),
@@ -114,6 +116,15 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
           ),
         ]),
     clusterRole(
+      "svcat-usage-reader",
+      "Run usage. Bind it cluster-wide, and svcat-ledger-reader too.",
+      allow(["get", "list"], [...withRole("instance", "binding"), ...readOnly, ...catalog]),
+      allow(["list"], [...workloads, submissionKind]),
+      named(["get", "list"], [defaultsConfigMap]),
+      // Its UID tells this cluster's records from another's.
+      allow(["get"], [namespace]),
+    ),
+    clusterRole(
       "svcat-break-glass",
       "Diagnose, abandon, retain, adopt and purge. Bind svcat-ledger-writer too.",
       allow([...read, "patch", "delete", abandonVerb], kinds),
@@ -126,6 +137,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       // It says which Secrets hold the credentials that a purge needs.
       readOperatorConfig,
       allow(["list", "create"], [event]),
+      allow(["list"], workloads),
       allow(["get", "list"], [namespace]),
       allow(["list"], webhookConfigurationKinds),
       allow(["get", "list", "create", "delete"], [submissionKind]),
@@ -136,6 +148,12 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       kind: "Role",
       metadata: ledger,
       rules: allow(["get", "list", "create", "patch", "delete"], [configMap]),
+    },
+    {
+      apiVersion,
+      kind: "Role",
+      metadata: { ...ledger, name: "svcat-ledger-reader" },
+      rules: allow(["get", "list"], [configMap]),
     },
     submissionDefinition,
     ...(operators.some(({ catalog }) => !isUnsupported(catalog) && catalog.provider) ? catalogRoles() : []),

@@ -1,7 +1,7 @@
 // A class is a CompositeResourceDefinition, and a plan is one of its Compositions.
 
 import { isTrueAt, type JsonObject, objectAt, objectsAt, textAt } from "../../../base/values.ts";
-import type { ClassEntry, Entry, PlanEntry } from "../../../catalog/entries.ts";
+import { type ClassEntry, type Entry, type PlanEntry, withGivenCost } from "../../../catalog/entries.ts";
 import { annotationOf, isTerminating, type Kind, type KubeObject, nameOf } from "../../../k8s/objects.ts";
 import type { ServiceKind } from "../../interface/kinds.ts";
 import { readAnnotated } from "../../shared/catalog/annotations.ts";
@@ -81,7 +81,7 @@ export function readPlan(composition: KubeObject, owner: ClassEntry): PlanEntry 
   const enforced = textAt(definition, "spec.enforcedCompositionRef.name");
   const isNamed = entry.name === (enforced ?? textAt(definition, "spec.defaultCompositionRef.name"));
   const yields = annotationOf(definition, yieldsKey) === "true";
-  return {
+  return withGivenCost({
     ...entry,
     noun: "plan",
     class: owner,
@@ -92,7 +92,7 @@ export function readPlan(composition: KubeObject, owner: ClassEntry): PlanEntry 
     free: false,
     costs: [],
     schemas: { create: schemaOf(definition) },
-  };
+  });
 }
 
 export function reread<T extends Entry>(entry: T, object: KubeObject): T {

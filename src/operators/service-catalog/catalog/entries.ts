@@ -1,6 +1,6 @@
 import { isTrueAt, objectAt, textAt, textsAt, valueAt } from "../../../base/values.ts";
 import { readCosts } from "../../../catalog/costs.ts";
-import type { ClassEntry, Entry, PlanEntry } from "../../../catalog/entries.ts";
+import { type ClassEntry, type Entry, type PlanEntry, withGivenCost } from "../../../catalog/entries.ts";
 import { suggestsItself } from "../../../catalog/service-types.ts";
 import { controllerOf, isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import { clusterScope, namespaceScope, operatorId, type Scope } from "../kinds.ts";
@@ -69,7 +69,7 @@ export function readPlan(scope: Scope, object: KubeObject, owner: ClassEntry): P
   const stored = readStored(object);
   const metadata = valueAt(object, "spec.externalMetadata");
   const bindable = valueAt(object, "spec.bindable");
-  return {
+  return withGivenCost({
     noun: "plan",
     ...basics,
     ...stored,
@@ -88,7 +88,7 @@ export function readPlan(scope: Scope, object: KubeObject, owner: ClassEntry): P
     },
     kind: scope.plan,
     object,
-  };
+  });
 }
 
 export function reread<T extends Entry>(entry: T, object: KubeObject): T {

@@ -2,6 +2,7 @@
 
 import { Failure } from "../../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../../base/values.ts";
+import { parsePrice, priceExample } from "../../../catalog/costs.ts";
 import { parseJson } from "../../../catalog/documents.ts";
 import type { Damage, Settings } from "../../../catalog/entries.ts";
 import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
@@ -14,6 +15,7 @@ export const annotatedKeys = {
   provisionParameters: "kubectl-svcat/default-provision-parameters",
   bindParameters: "kubectl-svcat/default-bind-parameters",
   secretTransforms: "kubectl-svcat/default-secret-transforms",
+  cost: "kubectl-svcat/cost",
   suggested: "servicecatalog.kubernetes.io/is-suggested-plan",
   default: "servicecatalog.kubernetes.io/is-default-plan",
   rank: "kubectl-svcat/default-rank",
@@ -54,6 +56,7 @@ export function readAnnotated(object: KubeObject): Annotated {
       const value = exactJson(text);
       return Array.isArray(value) && value.every(isObject) ? value : undefined;
     }),
+    cost: read("cost", `a price such as ${priceExample}`, (text) => parsePrice(text) && text),
     suggested: read("suggested", '"true" or "false"', parseMark) || undefined,
   };
   return {
@@ -97,6 +100,7 @@ export function annotationsFor(change: SettingsChange): Record<string, string | 
     ["provisionParameters", annotatedKeys.provisionParameters, json(change.provisionParameters)],
     ["bindParameters", annotatedKeys.bindParameters, json(change.bindParameters)],
     ["secretTransforms", annotatedKeys.secretTransforms, json(change.secretTransforms)],
+    ["cost", annotatedKeys.cost, change.cost],
     ["suggested", annotatedKeys.suggested, change.suggested ? "true" : undefined],
     ["defaultRank", annotatedKeys.default, change.defaultRank === undefined ? undefined : "true"],
     ["defaultRank", annotatedKeys.rank, change.defaultRank?.toString()],

@@ -17,7 +17,7 @@ import type { PlanQuery } from "../../../catalog/selection.ts";
 import { declaredType } from "../../../catalog/service-types.ts";
 import { namespaceOf } from "../../../k8s/objects.ts";
 import type { CatalogSource } from "../../interface/catalog.ts";
-import type { Describing, Offering } from "../../interface/describe.ts";
+import type { Describing, Offering, OfferingRef } from "../../interface/describe.ts";
 import type { ServiceKind, Subject } from "../../interface/kinds.ts";
 import type { PlanNaming } from "../../interface/plan-naming.ts";
 import type { CachedReader, Forbidden, ReadSession } from "../../interface/reader.ts";
@@ -107,21 +107,48 @@ export function planOf(
   });
 }
 
+/** For more than these, one reading of every namespace's catalog takes fewer requests. */
+const mostNamespaces = 3;
+
+/** Without the plans of a cluster's broker that the namespace's own takes the place of. */
+function usableFrom(
+  namespace: string | undefined,
+  plans: PlanEntry[],
+  { brokers = [] }: Catalog,
+  { provider }: CatalogSource,
+): PlanEntry[] {
+  const usable = provider?.usable?.(
+    brokers.filter((broker) => (broker.namespace ?? namespace) === namespace),
+  );
+  return plans.filter(
+    (plan) =>
+      usable?.some((broker) => broker.name === plan.broker && broker.namespace === plan.namespace) ?? true,
+  );
+}
+
 /** Names alone cost no request, unless an instance gives its plan by ID. */
 export function offeringsFrom(plans: Plans): NonNullable<Describing["offerings"]> {
   return async (refs, session, extent) => {
     const wanted = refs.filter(({ query }) => extent === "whole" || query?.class === undefined);
+    const byNamespace = groupBy(wanted, (ref) => ref.class.namespace);
+    const read = async (namespace: string | undefined, some: OfferingRef[]): Promise<Catalog> => {
+      const queries = some.map(({ query = {} }) => query);
+      const catalog = await readCatalogFor(plans, session, namespace, queries, patience.toShow);
+      for (const { error } of catalog.brokers ?? []) if (error) session.reporter.warn(error.message);
+      return catalog;
+    };
+    const whole = byNamespace.size > mostNamespaces ? await read(undefined, wanted) : undefined;
+    const plansByNamespace = groupBy(whole?.plans ?? [], ({ namespace }) => namespace);
     const catalogs = new Map(
-      await inParallel([...groupBy(wanted, (ref) => ref.class.namespace)], async ([namespace, some]) => {
-        const queries = some.map(({ query = {} }) => query);
-        const catalog = await readCatalogFor(plans, session, namespace, queries, patience.toShow);
-        for (const { error } of catalog.brokers ?? []) if (error) session.reporter.warn(error.message);
-        return [namespace, catalog] as const;
+      await inParallel([...byNamespace], async ([namespace, some]) => {
+        if (whole === undefined) return [namespace, (await read(namespace, some)).plans] as const;
+        const near = [...new Set([undefined, namespace])].flatMap((each) => plansByNamespace.get(each) ?? []);
+        return [namespace, usableFrom(namespace, near, whole, plans.source)] as const;
       }),
     );
     const offeringOf = memoize((key: string): Offering => {
       const { namespace, query } = JSON.parse(key) as { namespace?: string; query: PlanQuery };
-      const plan = planMeantBy(query, catalogs.get(namespace) ?? { plans: [] });
+      const plan = planMeantBy(query, { plans: catalogs.get(namespace) ?? [] });
       if (plan === undefined) return { costs: [] };
       const { name: planName, broker: brokerName, costs, free } = plan;
       return {

@@ -43,7 +43,6 @@ export function withPlans(
   };
   const binding = definition.binding && !isUnsupported(definition.binding) ? definition.binding : undefined;
   const own = { title, provisioning, binding: naming.resolvesBindings ? binding : undefined };
-  const isBuiltIn = catalog.provider?.isBuiltIn === true;
   return {
     ...definition,
     catalog: { instancesOf: (...query) => instancesOn(plans, ...query), ...catalog },
@@ -51,20 +50,19 @@ export function withPlans(
     ...(binding && { binding: plannedBinding(plans, binding) }),
     resolving: { kinds: [], createResolver: (...given) => createResolver(plans, own, ...given) },
     planOf: (instance, reader) => planOf(plans, instance, reader),
-    ...(identify && !isBuiltIn && { identify: withCosts(plans, identify) }),
+    ...(identify && { identify: withCosts(plans, identify) }),
     offerings: offeringsFrom(plans),
     facts(subject) {
       const { kind, object } = subject;
       const common = { serviceType: annotationOf(object, serviceTypeKey), ...facts(subject) };
-      // A built-in catalog has no names or costs to add.
-      if (kind.role !== "instance" || isBuiltIn) return common;
+      if (kind.role !== "instance") return common;
       const [query, namespace] = [queryInForce(subject, common), namespaceOf(object)];
       const offering = {
         class: { kind: offeredKinds.class, namespace, name: query.class ?? "" },
         plan: { kind: offeredKinds.plan, namespace, name: query.planId ?? query.plan ?? "" },
         query,
       };
-      return { ...common, offering };
+      return { ...common, offering, brokerName: query.broker };
     },
   };
 }
