@@ -20,7 +20,7 @@ export const scenarios: Scenarios = {
     await follow("describe class nothing", "See what is on offer", "acme-redis");
     // A filter that matches nothing is no error.
     for (const listing of ["get classes --broker", "get plans --class", "get types -b", "marketplace -b"]) {
-      const stderr = expect.stringMatching(/^warning: .* named "nothing"/);
+      const stderr = expect.stringMatching(/^warning: .* named "nothing"/m);
       expect(await run(`${listing} nothing -o json`)).toMatchObject({ code: 0, stdout: "[]\n", stderr });
     }
     await follow("describe plan nothing", "See what is on offer", "premium");

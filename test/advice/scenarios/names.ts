@@ -164,7 +164,7 @@ export const scenarios: Scenarios = {
       scene,
       "get spaces",
       ["space/dev"],
-      ["get % -o name", "provision x --class a --plan b --space % --dry-run"],
+      ["get % -o name", "provision x --class postgres --plan small --space % --dry-run"],
     );
 
     const all = "instance/db queue/shop vhost/shop";

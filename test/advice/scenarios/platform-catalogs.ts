@@ -7,7 +7,10 @@ export const scenarios: Scenarios = {
     const { platform } = await startCf(world);
     await follow("sync broker nothing --operator cf", "List the brokers", /^dev /m);
     await follow("provision x --plan postgres/tiny --space dev", "See its plans", /^large /m);
-    const answers: [string, string][] = [["Which plan", "redis\r"]];
+    const answers: [string, string][] = [
+      ["p-mysql/dedicated", "\r"],
+      ["Go on?", "y\r"],
+    ];
     await follow("provision cache --space dev", "without the questions", "instance/cache unchanged", {
       answers,
     });
