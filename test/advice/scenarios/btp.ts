@@ -53,7 +53,9 @@ export const scenarios: Scenarios = {
     await givenBtp(world, "lost");
     await prepare("deprovision lost --abandon -y");
     btp.platform.services.clear();
-    const mistaken = await run("adopt lost", { kubeconfig: await userWithoutStatus(world) });
+    // Nor may this user read the credentials, with which Service Manager could be asked.
+    const kubeconfig = await userWithoutStatus(world, ["configmaps", "namespaces", "events"]);
+    const mistaken = await run("adopt lost", { kubeconfig });
     await follow(mistaken, "Check which service", btp.platform.named("instance/lost").id);
   },
 

@@ -45,12 +45,12 @@ export async function rotate(world, name): Promise<string> {
 }
 
 /** May do anything to the objects but patch their status. */
-export const userWithoutStatus = (world) =>
+export const userWithoutStatus = (world, coreResources = ["*"]) =>
   world.userWith([
     {
       apiGroups: ["services.cloud.sap.com"],
       resources: ["serviceinstances", "servicebindings"],
       verbs: ["*"],
     },
-    { apiGroups: [""], resources: ["*"], verbs: ["*"] },
+    { apiGroups: [""], resources: coreResources, verbs: ["*"] },
   ]);
