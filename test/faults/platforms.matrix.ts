@@ -23,6 +23,7 @@ const PLATFORMS = {
   btp: {
     start: startBtp,
     provision: PROVISION,
+    forAdmins: /--abandon|^adopt/,
     givenInstance: givenBtp,
     givenBinding,
     idOf: async (world, name) => (await world.api.get(BTP.instance, name)).status.instanceID,
@@ -45,6 +46,8 @@ const PLATFORMS = {
   cf: {
     start: startCf,
     provision: "--class postgres --plan small --space dev",
+    // A new budget is a write to the status.
+    forAdmins: /--abandon|^adopt|^retry/,
     givenInstance: givenCf,
     givenBinding: givenCfBinding,
     idOf: async (world, name) => (await world.api.get(CF.instance, name)).status.serviceInstanceGuid,
@@ -195,7 +198,7 @@ describe.runIf(process.env.FAULT_SHARD?.startsWith("0/")).each(Object.keys(PLATF
     const developer = await userIn(world, "dev", developerIn(world.namespace));
     const admin = await userIn(world, "admin", BREAK_GLASS);
     for (const run of [developer, admin]) await readAll(run);
-    const isForAdmins = ([line]) => /--abandon|^adopt/.test(line);
+    const isForAdmins = ([line]) => target.forAdmins.test(line);
     const refused = [
       ...(await runAll(
         developer,
