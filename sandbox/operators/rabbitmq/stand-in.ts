@@ -186,7 +186,7 @@ export class RabbitmqStandIn extends OperatorStandIn {
     if (!imported) await this.own(user, secret);
     const login = loginIn(secret);
     // The name of a generated user is written once, even if a new Secret has another.
-    const username = imported ? login.username : (user.status?.username ?? login.username);
+    const username = imported ? login.username : user.status?.username || login.username;
     if (user.status?.username !== username || user.status.credentials?.name !== name) {
       user.status = { ...user.status, username, credentials: { name } };
       await this.save(user, "/status");
