@@ -24,7 +24,7 @@ interface Snapshot {
   version: string | undefined;
 }
 
-/** The server is asked to end each watch after this long, so a stream that outlasts it is known to be dead. */
+/** Each watch ends after this long. So one that outlasts it is dead, and the next gets the current credential. */
 const longestWatch = 30 * second;
 const grace = 5 * second;
 const pollInterval = second;
@@ -46,7 +46,7 @@ async function* changes(source: ListWatch): AsyncGenerator<WatchEvent> {
   yield { type: "listed", objects };
   /** Attempts in a row that brought nothing, whether or not they failed. */
   let emptyAttempts = 0;
-  let expired = false;
+  let isVersionExpired = false;
   /** Whether `objects` is still all that the reader knows. */
   let isCurrent = true;
   while (version !== undefined) {
@@ -54,9 +54,9 @@ async function* changes(source: ListWatch): AsyncGenerator<WatchEvent> {
     let problem: unknown;
     let advanced = false;
     try {
-      if (expired) {
+      if (isVersionExpired) {
         ({ objects, version } = await snapshot(source));
-        expired = false;
+        isVersionExpired = false;
         isCurrent = true;
         yield { type: "listed", objects };
         if (version === undefined) break;
@@ -70,7 +70,7 @@ async function* changes(source: ListWatch): AsyncGenerator<WatchEvent> {
       }
     } catch (error) {
       if (error instanceof StatusError && (error.reason === "forbidden" || error.status === 405)) break;
-      if (isStatusError(error, "expired")) expired = true;
+      if (isStatusError(error, "expired")) isVersionExpired = true;
       else if (isTransient(error)) problem = error;
       else throw error;
     }

@@ -42,7 +42,7 @@ export async function credentialSource(
   const { clock } = options;
   if (tokenFile) {
     // The kubelet replaces a projected token while we run.
-    return cached(clock, async () => ({
+    return renewing(clock, async () => ({
       ...keyPair,
       token: await readToken(tokenFile, token),
       expires: clock.now() + minute,
@@ -53,11 +53,11 @@ export async function credentialSource(
   if (provider) {
     const { oidcProvider } = await import("./oidc.ts");
     const idToken = oidcProvider(source.section("auth-provider"), user.name, options);
-    return cached(clock, async (refused) => ({ ...keyPair, ...(await idToken(refused)) }));
+    return renewing(clock, async (refused) => ({ ...keyPair, ...(await idToken(refused)) }));
   }
   if (!exec || certData) return fixed(keyPair);
   const { runExecPlugin } = await import("./exec.ts");
-  return cached(clock, () => runExecPlugin(source.section("exec"), cluster, options));
+  return renewing(clock, () => runExecPlugin(source.section("exec"), cluster, options));
 }
 
 function fixed(credential: Credential): CredentialSource {
@@ -65,7 +65,7 @@ function fixed(credential: Credential): CredentialSource {
 }
 
 /** Keeps a credential until it expires or is refused. Requests that need a new one share a single `obtain`. */
-function cached(clock: Clock, obtain: (refused: boolean) => Promise<Credential>): CredentialSource {
+function renewing(clock: Clock, obtain: (refused: boolean) => Promise<Credential>): CredentialSource {
   let held: Credential | undefined;
   let refused = false;
   let pending: Promise<Credential> | undefined;

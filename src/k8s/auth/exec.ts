@@ -106,6 +106,7 @@ function credentialIn(reply: unknown, apiVersion: string, command: string): Cred
     token: token && cleanToken(token, `the token from ${command}`),
     certData: cert && Buffer.from(cert).toString("base64"),
     keyData: key && Buffer.from(key).toString("base64"),
+    // credentials.ts runs the plugin again then.
     expires: timeAt(reply, "status.expirationTimestamp"),
   };
 }

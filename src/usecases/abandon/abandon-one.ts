@@ -90,7 +90,7 @@ export async function abandonOne(
     );
   }
   const [keptSecret] = await Promise.all([
-    secret?.confirm(),
+    secret?.handOver(),
     receipt && !withdrawn && recordEvent(receipt.record),
   ]);
   if (receipt && resource.operator.isBorrowed?.(resource)) await session.ledger.close(record.uid, "borrowed");

@@ -1,3 +1,5 @@
+// Keeps a Secret by making its Namespace a second owner.
+//
 // An operator makes its object the Secret's owner again on any reconcile, even one that ends after the object has
 // gone. But it leaves other owners alone, and a Secret is collected only once all of its owners are gone.
 
@@ -22,8 +24,8 @@ import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 
 export interface HeldSecret {
-  /** For when the object has been abandoned. The Secret's name, if it is then seen to be there. */
-  confirm(): Promise<string | undefined>;
+  /** Once the object is abandoned: drops it as an owner. The Secret's name, if that is then seen to be there. */
+  handOver(): Promise<string | undefined>;
   /** For when it has not: the Secret goes with the object again. */
   release(): Promise<void>;
 }
@@ -48,7 +50,7 @@ export async function holdSecret(
   const ref = secretOf(owner);
   if (ref?.namespace === undefined) return undefined;
   const { name, namespace } = ref;
-  const [found, home] = await Promise.all([
+  const [found, itsNamespace] = await Promise.all([
     cluster.get(ref),
     reader.find({ kind: coreKinds.namespace, name: namespace }).then(visible<KubeObject>),
   ]);
@@ -56,7 +58,7 @@ export async function holdSecret(
     reporter.warn(`${labelFor(owner)} has no Secret "${name}" left to keep`);
     return undefined;
   }
-  if (home && isTerminating(home)) {
+  if (itsNamespace && isTerminating(itsNamespace)) {
     reporter.warn(
       `the Secret "${name}" cannot be kept: it goes with the namespace ${namespace}, which is being deleted`,
     );
@@ -64,7 +66,9 @@ export async function holdSecret(
   }
 
   // Whoever may not read the Namespace cannot name its UID. A Secret that owns itself is never collected either.
-  const keeper = home ? referenceTo(coreKinds.namespace, home) : referenceTo(coreKinds.secret, found);
+  const keeper = itsNamespace
+    ? referenceTo(coreKinds.namespace, itsNamespace)
+    : referenceTo(coreKinds.secret, found);
   const target = pinned({ kind: coreKinds.secret, object: found });
   const isOwner = ({ uid }: JsonObject): boolean => uid === uidOf(owner.object);
   const isKeeper = ({ uid }: JsonObject): boolean => uid === keeper.uid;
@@ -77,7 +81,7 @@ export async function holdSecret(
   );
   const { written } = await runSteps(session, target, add, { dryRun });
   return {
-    async confirm() {
+    async handOver() {
       if (dryRun) return name;
       // The garbage collector would drop the old owner too, but until then the Secret looks taken.
       const secret = await change((owners) =>
