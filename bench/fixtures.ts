@@ -41,7 +41,7 @@ function guid(seed: string): string {
 
 /** Makes any number of objects by copying ones that the controller really wrote, managed fields and all. */
 export class Fixtures {
-  private constructor(private readonly models: Record<"class" | "plan" | "instance", Json>) {}
+  private constructor(private readonly models: Record<"class" | "plan" | "instance" | "binding", Json>) {}
 
   /** Leaves the broker registered, with no classes, and the controller paused. */
   static async sample({ api, controller, etcd }: Sandbox): Promise<Fixtures> {
@@ -69,17 +69,18 @@ export class Fixtures {
       clusterServicePlanExternalName: "basic",
       parameters: { location: "eastus", storageGB: 20 },
     });
+    const binding = await ready("binding", "model", { instanceRef: { name: "model" } });
     const [serviceClass = {}, plan = {}] = [
       await api.get("clusterClass", MYSQL_ID),
       await api.get("clusterPlan", MYSQL_BASIC_ID),
     ];
     await controller.pause();
     await etcd.deleteUnder(
-      ...["serviceinstances", "clusterserviceclasses", "clusterserviceplans"].map(
+      ...["serviceinstances", "servicebindings", "clusterserviceclasses", "clusterserviceplans"].map(
         (plural) => `servicecatalog.k8s.io/${plural}`,
       ),
     );
-    return new Fixtures({ class: serviceClass, plan, instance });
+    return new Fixtures({ class: serviceClass, plan, instance, binding });
   }
 
   class(index: number): Json {
@@ -120,6 +121,16 @@ export class Fixtures {
       clusterServicePlanExternalName: planName,
     });
     return instance;
+  }
+
+  /** Of the instance with this index, and named like it. */
+  binding(index: number): Json {
+    const name = `db-${index}`;
+    const binding = structuredClone(this.models.binding);
+    const uid = guid(`binding ${index}`);
+    Object.assign(binding.metadata, { name, namespace: namespaceOf(index), uid, resourceVersion: undefined });
+    Object.assign(binding.spec, { instanceRef: { name }, secretName: name, externalID: uid });
+    return binding;
   }
 
   /** Deleted an hour ago, and refused by its broker ever since. */

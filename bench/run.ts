@@ -9,6 +9,7 @@ import { cloud } from "./cloud.ts";
 import { doctor, tenfold } from "./growth.ts";
 import { catalog, instances, namespace, startUp } from "./listing.ts";
 import { render } from "./report.ts";
+import { usage } from "./usage.ts";
 import { wait } from "./wait.ts";
 
 const SCENARIOS: Record<string, Scenario[]> = {
@@ -25,6 +26,7 @@ const SCENARIOS: Record<string, Scenario[]> = {
   tenfold: [tenfold("get instances -A", "instances")],
   "tenfold-catalog": [tenfold("marketplace", "plans")],
   cloud: [cloud],
+  usage: [usage],
 };
 
 function parseArgv(): { scenarios: Scenario[]; scale: number; rounds: number } {

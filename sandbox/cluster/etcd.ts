@@ -47,12 +47,13 @@ export class Etcd {
     for (const folder of folders) await this.call("deleterange", under(`/registry/${folder}`));
   }
 
-  /** Stores whole custom objects. */
+  /** Stores whole objects, of a custom kind or of the core group. */
   async put(objects: Json[]): Promise<void> {
     const success = objects.map((object) => {
       const { namespace, name } = object.metadata;
       const plural = defineKind(object.apiVersion, object.kind, false).plural;
-      const key = ["/registry", object.apiVersion.split("/")[0], plural, namespace, name].filter(Boolean);
+      const group = object.apiVersion.split("/").at(-2);
+      const key = ["/registry", group, plural, namespace, name].filter(Boolean);
       return { request_put: { key: encode(key.join("/")), value: encode(JSON.stringify(object)) } };
     });
     for (let start = 0; start < success.length; start += 200) {

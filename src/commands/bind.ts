@@ -5,7 +5,8 @@ import { checkNamespaceName, checkObjectName } from "../k8s/names.ts";
 import { operators } from "../operators/registry.ts";
 import { bind } from "../usecases/bind/bind.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
-import { dryRunOption, repeatedOption, waitOptions } from "./flags/common.ts";
+import { countOption, dryRunOption, repeatedOption, waitOptions } from "./flags/common.ts";
+import { labelOption, readLabels } from "./flags/labels.ts";
 import { givenOperatorFlags, operatorOptions } from "./flags/operator.ts";
 import {
   type ParameterFlags,
@@ -14,6 +15,7 @@ import {
   readTransforms,
   secretOption,
 } from "./flags/parameters.ts";
+import { backoffOption, checkRetryFlags } from "./flags/retry.ts";
 import { type Named, parseTargets } from "./flags/targets.ts";
 import { type OutcomeFlags, printOutcome } from "./views/outcome.ts";
 import { outputOption } from "./views/print.ts";
@@ -23,6 +25,9 @@ interface Flags extends ParameterFlags, OutcomeFlags {
   secretName?: string;
   instanceNamespace?: string;
   secretTransform: string[];
+  label: string[];
+  maxRetries?: number;
+  backoff?: number;
 }
 
 export const bindCommand: CommandSpec = {
@@ -45,7 +50,10 @@ export const bindCommand: CommandSpec = {
     ),
     ...parameterOptions,
     secretOption,
+    labelOption,
     ...operatorOptions("binding"),
+    countOption("--max-retries <count>", "While waiting, try a failed bind again this many times"),
+    backoffOption(),
     ...waitOptions,
     dryRunOption(),
     outputOption,
@@ -65,6 +73,8 @@ export const bindCommand: CommandSpec = {
     }
     const name = flags.name || target.name;
     const secretName = flags.secretName || name;
+    checkRetryFlags(flags, flags.wait);
+    const labels = readLabels(flags.label);
     checkObjectName(name, "binding");
     checkObjectName(secretName, "Secret");
     const instanceNamespace = flags.instanceNamespace || undefined;
@@ -86,6 +96,9 @@ export const bindCommand: CommandSpec = {
       instanceNamespace,
       parameters,
       secretTransforms,
+      labels,
+      maxRetries: flags.maxRetries,
+      backoff: flags.backoff,
       flags: givenOperatorFlags(command, "binding"),
     };
     await printOutcome(context, flags, bind, request);

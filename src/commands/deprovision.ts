@@ -27,7 +27,7 @@ export const deprovisionCommand: CommandSpec = {
   name: "deprovision",
   summary: "Delete instances, and the services behind them",
   description:
-    "Have the broker delete each instance and its data. A retained instance loses only its object. Other kinds are named as KIND/NAME, such as queue/orders.",
+    "Have the broker delete each instance and its data. A retained instance loses only its object. Other kinds are named as KIND/NAME, such as queue/orders. With a selector or --all you are shown the objects and asked, so a script needs -y.",
   operands: "[names...]",
   options: () => [
     booleanOption(
@@ -35,11 +35,13 @@ export const deprovisionCommand: CommandSpec = {
       "Its bindings too: unbound, or with --abandon abandoned; --stuck never takes a live one",
       false,
     ),
+    booleanOption("--all", "Every instance of the namespace, in place of names", false),
     ...removalOptions,
     ...bulkOptions,
   ],
   examples: [
     ["Unbind it, delete it, and wait until it is gone", "deprovision db --cascade --wait"],
+    ["Remove a preview environment", "deprovision -l preview=pr-42 --cascade --wait"],
     [
       "Administrators: let go of an instance whose broker is dead",
       'deprovision db --abandon --cascade --reason "broker shut down"',

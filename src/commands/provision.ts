@@ -1,7 +1,5 @@
 import { type Command, Option } from "commander";
-import { svcat } from "../base/advice.ts";
 import { dryRunSuffix } from "../base/dry-run.ts";
-import { UsageError } from "../base/errors.ts";
 import { checkObjectName } from "../k8s/names.ts";
 import { deletionPolicies } from "../operators/interface/retention.ts";
 import { labelFor } from "../operators/shared/naming.ts";
@@ -20,10 +18,11 @@ import {
   waitOptions,
   yesOption,
 } from "./flags/common.ts";
+import { labelOption, readLabels } from "./flags/labels.ts";
 import { givenOperatorFlags, operatorOptions } from "./flags/operator.ts";
 import { isForPeople, type OutputFlags } from "./flags/output.ts";
 import { type ParameterFlags, parameterOptions, readParameters, secretOption } from "./flags/parameters.ts";
-import { backoffOption, policyFrom } from "./flags/retry.ts";
+import { backoffOption, checkRetryFlags } from "./flags/retry.ts";
 import { guidePrompter } from "./provision/guide.ts";
 import { resultOf } from "./set/deletion-policy.ts";
 import { printOutcome } from "./views/outcome.ts";
@@ -36,6 +35,8 @@ interface Flags extends ParameterFlags, RetentionOptions, OutputFlags {
   broker?: string;
   scope?: ScopeFlag;
   kubeName: boolean;
+  label: string[];
+  update: boolean;
   yes: boolean;
 }
 
@@ -55,6 +56,12 @@ export const provisionCommand: CommandSpec = {
     booleanOption("-k, --kube-name", "The class and plan are given by their Kubernetes names", false),
     ...parameterOptions,
     secretOption,
+    labelOption,
+    booleanOption(
+      "--update",
+      "If it exists, bring it to this plan, these parameters and these labels",
+      false,
+    ),
     ...operatorOptions("provisioning"),
     choiceOption(
       "--deletion-policy <policy>",
@@ -75,11 +82,16 @@ export const provisionCommand: CommandSpec = {
       "provision db --class mysql --plan small -p storageGB=20",
     ],
     ["See which plan and parameters it would get, and why", "provision db --type mysql --dry-run"],
+    [
+      "In CI: create it, or bring it to this state",
+      "provision db --type mysql --label preview=pr-42 --update --wait",
+    ],
     ["Choose from a list", "provision db"],
   ],
   async run(context, name: string, flags: Flags, command: Command) {
     checkObjectName(name, "instance");
-    checkRetryFlags(flags);
+    checkRetryFlags(flags, flags.wait || flags.deletionPolicy === "retain");
+    const labels = readLabels(flags.label);
     const parameters = await readParameters(flags, context);
     const { dryRun, deletionPolicy, maxRetries, backoff } = flags;
     // An empty flag, as from an unset variable, is one not given.
@@ -96,6 +108,8 @@ export const provisionCommand: CommandSpec = {
       deletionPolicy,
       maxRetries,
       backoff,
+      labels,
+      update: flags.update,
     };
     const say = isForPeople(flags) ? context.io.print : context.io.tell;
     const retention: RetentionListener = {
@@ -108,22 +122,3 @@ export const provisionCommand: CommandSpec = {
     await printOutcome(context, flags, useCase, request);
   },
 };
-
-function checkRetryFlags(flags: Flags): void {
-  policyFrom(flags);
-  if (flags.maxRetries === undefined && flags.backoff !== undefined) {
-    throw new UsageError("--backoff needs --max-retries", {
-      advice: [{ say: "Say how often to try again." }],
-    });
-  }
-  if (flags.maxRetries !== undefined && !flags.wait && flags.deletionPolicy !== "retain") {
-    throw new UsageError("--max-retries needs --wait", {
-      advice: [
-        {
-          say: "Add --wait. For retries with nobody waiting, see:",
-          run: svcat("set", "retry-policy", "--help"),
-        },
-      ],
-    });
-  }
-}

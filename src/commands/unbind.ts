@@ -23,7 +23,7 @@ interface Flags extends RemovalFlags {
 export const unbindCommand: CommandSpec = {
   name: "unbind",
   summary: "Revoke credentials, and delete their Secret",
-  description: "Remove every binding of the instances, or only those given by --name.",
+  description: "Remove every binding of the instances, or only those given by --name or a selector.",
   operands: "[instances...]",
   options: () => [
     listOption("--name <binding>", "The bindings to remove"),

@@ -1,6 +1,7 @@
 import { UsageError } from "../base/errors.ts";
 import { inScope, nounFor } from "../engine/locate.ts";
 import type { Goal } from "../engine/wait.ts";
+import { labelFrom } from "../operators/shared/naming.ts";
 import { type WaitRequest, wait } from "../usecases/wait/wait.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
@@ -13,6 +14,7 @@ import {
   timeoutOption,
 } from "./flags/common.ts";
 import { chosenOperators, parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
+import { resultFor } from "./views/item-result.ts";
 
 interface Flags {
   /** kubectl's own spellings are taken too. */
@@ -49,9 +51,17 @@ export const waitCommand: CommandSpec = {
   async run(context, args: string[], flags: Flags) {
     const goal: Goal = flags.for.startsWith("delete") ? "deleted" : "ready";
     const request = { targets: targetsFrom(context, args, flags), goal, timeout: flags.timeout };
-    await wait(await context.useCase(), request, {
-      onDone: (label) => context.io.print(`${label} ${goal === "ready" ? "is ready" : "deleted"}`),
-      onAbsent: (label) => context.io.print(`${label} does not exist`),
+    const connected = await context.useCase();
+    const { namespace } = connected.cluster;
+    await wait(connected, request, {
+      onDone(resource) {
+        context.onResult?.(resultFor(resource, goal));
+        context.io.print(`${labelFrom(namespace, resource)} ${goal === "ready" ? "is ready" : "deleted"}`);
+      },
+      onAbsent(name) {
+        context.onResult?.({ name, namespace, result: "absent" });
+        context.io.print(`${name} does not exist`);
+      },
     });
   },
 };

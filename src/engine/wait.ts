@@ -32,6 +32,8 @@ export interface WaitOptions {
   oneAttempt?: boolean;
   onProgress?(message: string, resource: Resource): void;
   onDone?(resource: Resource): void;
+  /** With it, the wait for the others goes on past a failure, and each is reported at the end. */
+  onFailed?(error: Failure): void;
 }
 
 /** One awaited object. */
@@ -76,7 +78,7 @@ export async function waitFor(
     await Promise.all(
       [...groups.values()].map(async (group) => {
         await watchGroup(session, group, goal, options, cancel.signal);
-        if (group.some(({ verdict }) => verdict === "failed")) cancel.abort();
+        if (!options.onFailed && group.some(({ verdict }) => verdict === "failed")) cancel.abort();
       }),
     );
   } catch (error) {
@@ -89,8 +91,11 @@ export async function waitFor(
     throw error;
   }
 
-  const failed = all.find(({ verdict }) => verdict === "failed");
-  if (failed) throw await failureOf(session, failed, goal);
+  for (const failed of all.filter(({ verdict }) => verdict === "failed")) {
+    const failure = await failureOf(session, failed, goal);
+    if (options.onFailed === undefined) throw failure;
+    options.onFailed(failure);
+  }
   const pending = all.filter(({ verdict }) => verdict === "pending");
   if (pending.length > 0) throw await timeoutOf(session, pending, goal, options.timeout);
   return all.map(({ resource }) => resource);
@@ -100,7 +105,7 @@ async function watchGroup(
   session: Session,
   group: [Awaited, ...Awaited[]],
   goal: Goal,
-  { timeout, oneAttempt, onProgress, onDone }: WaitOptions,
+  { timeout, oneAttempt, onProgress, onDone, onFailed }: WaitOptions,
   cancel: AbortSignal,
 ): Promise<void> {
   const { kind, object } = group[0].resource;
@@ -156,7 +161,7 @@ async function watchGroup(
     }
     pending.delete(uid);
     if (awaited.verdict === "done") confirm(awaited);
-    else failed = true;
+    else failed = onFailed === undefined;
   };
 
   const limits = {

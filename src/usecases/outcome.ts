@@ -46,7 +46,8 @@ export async function reportAndWait(
     ]);
   }
   if (!wait || dryRun) return resource;
-  const options = { timeout, oneAttempt: result === "sync requested", onDone: listener.onReady };
+  const oneAttempt = result === "sync requested" || (result === "updated" && resource.kind.role === "broker");
+  const options = { timeout, oneAttempt, onDone: listener.onReady };
   const [ready = resource] = await waitWithProgress(context, [resource], "ready", options);
   return ready;
 }

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { demoCatalog } from "../../sandbox/broker/catalog.ts";
+import { blocksOf, paste, readersEnvironment } from "../support/manual.ts";
 import { applyRoles, developerIn, userIn } from "../support/roles.ts";
 import { cells } from "../support/trouble.ts";
 import { givenWorkload, using } from "../support/workloads.ts";
@@ -191,7 +192,7 @@ test("usage totals live and orphaned services, and finds the unused", async ({ w
   expect(unsure.stderr).toMatch(/may not list pods.*not known to be unused: 1 service/s);
 
   await succeeds(world, "purge orphan legacy -n shop -y");
-  await broker.expectCalls("unbind", "deprovision");
+  await broker.expectCalls("deprovision");
   expect(await names("-n shop")).toBe("instance/orders\ninstance/spare\n");
   const [header, ...closed] = cells((await succeeds(world, "get orphans -A --closed")).stdout);
   expect([header, ...closed.sort()]).toEqual([
@@ -205,6 +206,10 @@ test("usage totals live and orphaned services, and finds the unused", async ({ w
     "instance/legacy\n",
   );
   expect((await succeeds(world, "get orphans --closed -n web")).stderr).toContain("No closed records");
+
+  await world.givenInstance("db");
+  const env = readersEnvironment(world);
+  for (const block of blocksOf("docs/usage.md")) await paste(world, block, env);
 });
 
 test("describe shows who created an object, and its last ten Events", async ({ world }) => {

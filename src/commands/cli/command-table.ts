@@ -35,12 +35,14 @@ import { setRetryPolicyCommand, unsetRetryPolicyCommand } from "../set/retry-pol
 import { syncBrokerCommand } from "../sync/broker.ts";
 import { touchInstanceCommand } from "../touch/instance.ts";
 import { unbindCommand } from "../unbind.ts";
+import { updateBrokerCommand } from "../update/broker.ts";
 import { updateCommand } from "../update/instance.ts";
 import { usageCommand } from "../usage/command.ts";
 import { versionCommand } from "../version.ts";
 import { waitCommand } from "../wait.ts";
 import { addCommand, type CommandSpec } from "./command-spec.ts";
 import type { Context } from "./context.ts";
+import { withFailureResults, withResults } from "./results.ts";
 
 /** A command that only leads to others. */
 interface Parent extends Pick<CommandSpec, "name" | "aliases" | "summary"> {
@@ -72,17 +74,16 @@ const groups: Record<string, (CommandSpec | Parent)[]> = {
     usageCommand,
   ],
   "Use a service": [
-    provisionCommand,
-    bindCommand,
-    verb(
-      "update",
-      "Change an instance's plan or parameters",
-      nouns.filter(({ role }) => role === "instance").map(updateCommand),
-    ),
+    withFailureResults(provisionCommand),
+    withFailureResults(bindCommand),
+    verb("update", "Change an instance's plan or parameters, or a broker's address or login", [
+      ...nouns.filter(({ role }) => role === "instance").map(updateCommand),
+      updateBrokerCommand,
+    ]),
     resolveCommand,
-    waitCommand,
-    unbindCommand,
-    deprovisionCommand,
+    withResults(waitCommand),
+    withResults(unbindCommand),
+    withResults(deprovisionCommand),
     adoptCommand,
   ],
   "When something is stuck": [
@@ -103,14 +104,17 @@ const groups: Record<string, (CommandSpec | Parent)[]> = {
     },
     verb("create", "Copy a class or a plan", [createClassCommand, createPlanCommand]),
     verb("set", "Set a default or a policy", [
-      setDefaultPlanCommand,
-      setClassCommand,
-      setPlanCommand,
-      setDefaultsCommand,
+      withResults(setDefaultPlanCommand),
+      withResults(setClassCommand),
+      withResults(setPlanCommand),
+      withResults(setDefaultsCommand),
       setDeletionPolicyCommand,
       setRetryPolicyCommand,
     ]),
-    verb("unset", "Remove a default or a policy", [unsetDefaultPlanCommand, unsetRetryPolicyCommand]),
+    verb("unset", "Remove a default or a policy", [
+      withResults(unsetDefaultPlanCommand),
+      unsetRetryPolicyCommand,
+    ]),
     verb("manifests", "Print roles and an admission policy to apply", [guardCommand, rbacCommand]),
   ],
   "This program": [

@@ -6,6 +6,18 @@ import type { GlobalFlags } from "../../terminal/format-command.ts";
 import type { Io, Prompter } from "../../terminal/io.ts";
 import type { UseCaseContext } from "../../usecases/context.ts";
 
+/** What became of one object, for a script. */
+export interface ItemResult {
+  /** As the command line takes it: `instance/db`. */
+  name: string;
+  namespace?: string;
+  operator?: string;
+  result: string;
+  /** The ID of the ledger's record of its service. */
+  record?: string;
+  changes?: string[];
+}
+
 /** All that a command may touch. */
 export interface Context {
   io: Io;
@@ -13,6 +25,8 @@ export interface Context {
   clock: Clock;
   signal: AbortSignal;
   env: Environment;
+  /** Present while results are collected for `-o json`. */
+  onResult?(result: ItemResult): void;
   /** Where the executables are. */
   binDirectory: string;
   /** Filled in once the command line is parsed. */

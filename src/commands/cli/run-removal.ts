@@ -13,6 +13,6 @@ export async function runRemoval<Request>(
   request: Request,
 ): Promise<void> {
   const connected = await context.useCase(flags);
-  const view = removalView(context.io, connected.cluster, flags.dryRun);
+  const view = removalView(context, connected.cluster, flags.dryRun);
   await collectErrors(context.io, (errors) => useCase(connected, request, { ...view, ...errors }));
 }

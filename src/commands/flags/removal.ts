@@ -11,6 +11,7 @@ import {
   allNamespacesOption,
   booleanOption,
   dryRunOption,
+  emptyValue,
   ignoreNotFoundOption,
   olderThanOption,
   selectorOption,
@@ -32,9 +33,11 @@ export interface RemovalFlags extends WriteFlags {
   olderThan?: number;
   broker?: string;
   selector?: string;
+  all?: boolean;
 }
 
 const longestReason = 1000;
+const excludesNothing = /!=\s*(,|$)|notin\s*\(\s*\)/;
 
 export const removalOptions = [
   ...waitOptions,
@@ -74,22 +77,32 @@ export function checkRemovalFlags(context: Context, command: Command, names: str
   };
   refuseNameEverywhere(names, flags);
   needs("--abandon", flags.abandon, ["reason", "keepSecret", "stuck"]);
-  needs("--abandon --stuck", flags.stuck, ["olderThan", "allNamespaces", "selector", "broker"]);
+  const isSelection = flags.all || flags.selector !== undefined;
+  // Abandoning what is healthy takes its name.
+  if (flags.abandon) needs("--abandon --stuck", flags.stuck, ["selector"]);
+  if (flags.abandon && flags.all) throw new UsageError("--abandon takes names or --stuck, and not --all");
+  needs("--abandon --stuck", flags.stuck, ["olderThan", "broker"]);
+  needs("a selector, --all or --abandon --stuck", flags.stuck || isSelection, ["allNamespaces"]);
   // An unset variable in a script must not widen the selection to everything.
   if (flags.selector?.trim() === "" || flags.broker?.trim() === "")
     throw new UsageError("--selector and --broker cannot be empty");
+  if (!flags.stuck && excludesNothing.test(flags.selector ?? "")) throw emptyValue("a value in --selector");
   if (flags.stuck && names.length > 0) throw new UsageError("give names or --stuck, not both");
-  if (!flags.stuck && names.length === 0) {
+  if (Number(names.length > 0) + Number(flags.all === true) + Number(flags.selector !== undefined) > 1)
+    throw new UsageError("give only one of names, a selector and --all");
+  if (!flags.stuck && !isSelection && names.length === 0) {
     throw new UsageError(`${command.name()} needs a name`, { advice: [seeHelp(command)] });
   }
   if ((flags.reason?.length ?? 0) > longestReason)
     throw new UsageError(`--reason is longer than ${longestReason} characters`);
-  if (flags.abandon && !flags.dryRun) requireAnswerable(context, flags.yes);
+  if ((flags.abandon || isSelection) && !flags.dryRun) requireAnswerable(context, flags.yes);
 }
 
 export function removalRequest(flags: RemovalFlags): RemovalRequest {
   const { abandon, reason, keepSecret = false, ignoreNotFound, dryRun, wait, timeout } = flags;
-  return { abandon, reason, keepSecrets: keepSecret, ignoreNotFound, dryRun, wait, timeout };
+  const { all, selector, allNamespaces = false } = flags;
+  const selection = !abandon && (all || selector) ? { selector, allNamespaces } : undefined;
+  return { abandon, reason, keepSecrets: keepSecret, ignoreNotFound, dryRun, wait, timeout, selection };
 }
 
 export function stuckRequest(flags: RemovalFlags, role?: Role): AbandonStuckRequest {

@@ -1,4 +1,5 @@
 import type { Option } from "commander";
+import { svcat } from "../../base/advice.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { RetryPolicy } from "../../operators/interface/retry.ts";
@@ -41,4 +42,24 @@ export function policyFrom(flags: RetryPolicy): RetryPolicy {
     });
   }
   return { maxRetries, backoff, maxBackoff, recreate, reconcileInterval };
+}
+
+/** For a command that retries while it waits. */
+export function checkRetryFlags(flags: RetryPolicy, waits: boolean): void {
+  policyFrom(flags);
+  if (flags.maxRetries === undefined && flags.backoff !== undefined) {
+    throw new UsageError("--backoff needs --max-retries", {
+      advice: [{ say: "Say how often to try again." }],
+    });
+  }
+  if (flags.maxRetries !== undefined && !waits) {
+    throw new UsageError("--max-retries needs --wait", {
+      advice: [
+        {
+          say: "Add --wait. For retries with nobody waiting, see:",
+          run: svcat("set", "retry-policy", "--help"),
+        },
+      ],
+    });
+  }
 }

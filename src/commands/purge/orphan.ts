@@ -1,5 +1,7 @@
+import { type Command, Option } from "commander";
 import { svcat } from "../../base/advice.ts";
 import { dryRunSuffix } from "../../base/dry-run.ts";
+import { UsageError } from "../../base/errors.ts";
 import { idsOf, labelOfRecord } from "../../engine/ledger/record.ts";
 import { filled, renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
@@ -7,10 +9,25 @@ import { showConsequences } from "../../usecases/confirm-consequences.ts";
 import { type PurgePreview, type PurgeRequest, purge } from "../../usecases/purge/purge.ts";
 import { collectErrors } from "../cli/already-reported.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
+import { seeHelp } from "../cli/parse-argv.ts";
 import { requireAnswerable } from "../cli/use-case-context.ts";
-import { dryRunOption, ignoreNotFoundOption, timeoutOption, yesOption } from "../flags/common.ts";
+import {
+  allNamespacesOption,
+  booleanOption,
+  dryRunOption,
+  emptyValue,
+  ignoreNotFoundOption,
+  timeoutOption,
+  yesOption,
+} from "../flags/common.ts";
+import { refuseNameEverywhere } from "../flags/targets.ts";
 
-type Flags = Omit<PurgeRequest, "names"> & { yes: boolean };
+type Flags = Omit<PurgeRequest, "names" | "selection"> & {
+  yes: boolean;
+  all: boolean;
+  allNamespaces: boolean;
+  broker?: string;
+};
 
 export const purgeOrphanCommand: CommandSpec = {
   name: "orphan",
@@ -19,24 +36,45 @@ export const purgeOrphanCommand: CommandSpec = {
   description:
     "Have the broker delete a service that was retained or abandoned, with all its data, or revoke an abandoned binding's credentials. " +
     "You are asked to type its name. It is refused while another object or record holds the same service. " +
-    "Its record, and those of its bindings, are closed only once the broker has confirmed the deletion.",
-  operands: "<names...>",
-  options: () => [yesOption, ignoreNotFoundOption, timeoutOption(), dryRunOption()],
+    "Its record, and those of its bindings, are closed only once the broker has confirmed the deletion. " +
+    "--all and --broker skip what was retained, and what workloads still use.",
+  operands: "[names...]",
+  options: () => [
+    booleanOption("--all", "Every orphan of the namespace, in place of names", false),
+    new Option("--broker <name>", "Every orphan of this broker, in place of names"),
+    allNamespacesOption,
+    yesOption,
+    ignoreNotFoundOption,
+    timeoutOption(),
+    dryRunOption(),
+  ],
   examples: [
     ["Delete a database that nobody needs any more", "purge orphan db -n shop"],
     ["Check that it could be purged", "purge orphan db -n shop --dry-run"],
+    ["Clean up after a broker's outage", "purge orphan --broker acme -A"],
   ],
-  async run(context, names: string[], flags: Flags) {
+  async run(context, names: string[], flags: Flags, command: Command) {
     const { io } = context;
+    const selection = selectionFrom(names, flags, command);
     if (!flags.dryRun) requireAnswerable(context, flags.yes);
     const connected = await context.useCase(flags);
     const onPreview = (preview: PurgePreview): Promise<void> => showPreview(io, preview);
     const onPurged = (name: string): void => io.print(`orphan/${name} purged${dryRunSuffix(flags.dryRun)}`);
     await collectErrors(io, (errors) =>
-      purge(connected, { names, ...flags }, { onPreview, onPurged, ...errors }),
+      purge(connected, { names, selection, ...flags }, { onPreview, onPurged, ...errors }),
     );
   },
 };
+
+function selectionFrom(names: string[], flags: Flags, command: Command): PurgeRequest["selection"] {
+  const { all, broker, allNamespaces } = flags;
+  if (broker?.trim() === "") throw emptyValue("--broker");
+  refuseNameEverywhere(names, flags);
+  const isSelection = all || broker !== undefined;
+  if (isSelection === names.length > 0)
+    throw new UsageError("give either names, or --all or --broker", { advice: [seeHelp(command)] });
+  return isSelection ? { allNamespaces, broker } : undefined;
+}
 
 async function showPreview(io: Io, { targets, consequences, adoption }: PurgePreview): Promise<void> {
   const sections = targets.map((target) => ({ fields: fieldsOf(target) }));

@@ -10,6 +10,7 @@ import { classOption, nameOptions } from "../flags/catalog-names.ts";
 import { type EditFlags, requireValid, toEditOptions } from "../flags/catalog-settings.ts";
 import { dryRunOption, yesOption } from "../flags/common.ts";
 import { labelOfEntry } from "../views/catalog-cells.ts";
+import { entryResult } from "../views/catalog-edits.ts";
 
 interface Flags extends EditFlags {
   type?: string;
@@ -38,6 +39,7 @@ export const setDefaultPlanCommand: CommandSpec = {
     const request = { ...toEditOptions(context, flags), name, type: flags.type };
     await setDefaultPlan(await context.useCase(flags), request, {
       onMarked(plan, type, wasAlready) {
+        context.onResult?.(entryResult(plan, wasAlready ? "unchanged" : "marked"));
         const of = `${titleOf(plan.class)}${type === undefined ? "" : ` and of type ${type}`}`;
         context.io.print(
           `${labelOfEntry(plan)} is ${wasAlready ? "already" : "now"} the default of ${of} ${placeOf(plan)}${dryRunSuffix(flags.dryRun)}`,
@@ -76,6 +78,7 @@ export const unsetDefaultPlanCommand: CommandSpec = {
   },
 };
 
-function printUnmarked({ io }: Context, plan: Entry, dryRun: DryRun | undefined): void {
+function printUnmarked({ io, onResult }: Context, plan: Entry, dryRun: DryRun | undefined): void {
+  onResult?.(entryResult(plan, "unmarked"));
   io.print(`${labelOfEntry(plan)} is no longer a default ${placeOf(plan)}${dryRunSuffix(dryRun)}`);
 }

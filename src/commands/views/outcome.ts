@@ -9,6 +9,7 @@ import type { OutcomeListener, OutcomeOptions } from "../../usecases/outcome.ts"
 import { formatValue } from "../../usecases/provision/create.ts";
 import type { Context } from "../cli/context.ts";
 import { isForPeople, type OutputFlags } from "../flags/output.ts";
+import { resultFor } from "./item-result.ts";
 import { printData } from "./print.ts";
 
 export type OutcomeFlags = OutputFlags & OutcomeOptions & { yes?: boolean };
@@ -30,6 +31,7 @@ export async function printOutcome<Request>(
     { ...request, dryRun, wait, timeout } as Request,
     {
       async onOutcome({ resource, result, lines = [], origins = [], changes = [] }) {
+        context.onResult?.(resultFor(resource, result));
         say(`${labelFor(resource)} ${result}${dryRunSuffix(dryRun)}`);
         for (const line of lines) say(`  ${line}`);
         if (!dryRun) return;

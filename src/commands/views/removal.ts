@@ -7,23 +7,34 @@ import { idsOf, type LedgerRecord, labelOfRecord } from "../../engine/ledger/rec
 import type { Cluster } from "../../k8s/cluster.ts";
 import { foreignFinalizers } from "../../operators/interface/kinds.ts";
 import { labelFrom, labelsFor } from "../../operators/shared/naming.ts";
-import type { Io } from "../../terminal/io.ts";
 import type { AbandonResult } from "../../usecases/abandon/abandon-one.ts";
 import type { RemovalListener } from "../../usecases/removal/remove.ts";
+import type { Context } from "../cli/context.ts";
 import { showAbandonPreview } from "./abandon-preview.ts";
+import { showDeletePreview } from "./delete-preview.ts";
+import { resultFor } from "./item-result.ts";
 
 /** What deprovision, unbind and deregister print as they go. */
 export function removalView(
-  io: Io,
+  { io, onResult }: Context,
   cluster: Cluster,
   dryRun: DryRun | undefined,
 ): Omit<RemovalListener, keyof ErrorListener> {
   return {
     onAlreadyGone(record) {
+      const { object, operator, action, uid } = record;
+      onResult?.({
+        name: labelOfRecord(record),
+        namespace: object.namespace,
+        operator,
+        result: action,
+        record: uid,
+      });
       const line = `${labelOfRecord(record)} was already ${record.action} by ${record.by} at ${record.at}`;
       io.print(withIds(line, record));
     },
     onScheduled({ resource, retainedAs, unprovenAs, parts = [] }, diagnosis) {
+      onResult?.({ ...resultFor(resource, "scheduled"), record: (retainedAs ?? unprovenAs)?.uid });
       const label = labelFrom(cluster.namespace, resource);
       if (unprovenAs && !dryRun)
         return io.print(
@@ -46,12 +57,20 @@ export function removalView(
     },
     onDeleted(deletion) {
       const retainedParts = deletion.parts?.filter(({ retainedAs }) => retainedAs) ?? [];
-      for (const each of [...retainedParts, deletion])
+      for (const each of [...retainedParts, deletion]) {
+        const record = each.retainedAs ?? each.unprovenAs;
+        const result = record?.action ?? (each.doubt ? "unconfirmed" : "deleted");
+        onResult?.({ ...resultFor(each.resource, result), record: record?.uid });
         io.print(`${labelFrom(cluster.namespace, each.resource)} ${endOf(each)}`);
+      }
     },
+    onDeletePreview: (preview) => showDeletePreview(io, cluster, preview),
     onPreview: (preview) => showAbandonPreview(io, cluster, preview),
-    onAbandoned: (label, result) =>
-      io.print(dryRun ? `${label} abandoned${dryRunSuffix(dryRun)}` : abandonedLine(label, result)),
+    onAbandoned(label, result, resource) {
+      const record = result.record?.uid;
+      onResult?.({ ...resultFor(resource, dryRun || record ? "abandoned" : "unchanged"), record });
+      io.print(dryRun ? `${label} abandoned${dryRunSuffix(dryRun)}` : abandonedLine(label, result));
+    },
     onAbandonEnd({ total, answered, abandoned }) {
       if (dryRun || abandoned === 0) return;
       const atLeast = answered < total ? "at least " : "";

@@ -23,7 +23,7 @@ export interface ExecuteRequest {
 }
 
 export interface ExecuteListener extends ErrorListener {
-  onAbandoned(label: string, result: AbandonResult): void;
+  onAbandoned(label: string, result: AbandonResult, resource: Resource): void;
   /** After Ctrl-C too, when fewer than all may have been answered. */
   onAbandonEnd(counts: { total: number; answered: number; abandoned: number }): void;
 }
@@ -83,7 +83,7 @@ export async function executeAbandon(
     } else {
       if (outcome.value.remains && !dryRun) held.push(outcome.value.remains);
       if (outcome.value.record) abandoned++;
-      listener.onAbandoned(labelOf(candidate), outcome.value);
+      listener.onAbandoned(labelOf(candidate), outcome.value, candidate.resource);
     }
     if (++answered % stride === 0 && total > 10) progress?.update(`Abandoning: ${answered} of ${total}`);
   };

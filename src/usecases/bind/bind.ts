@@ -17,14 +17,18 @@ import type { BindingRequest } from "../../operators/interface/binding.ts";
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
-import { type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
+import { type OutcomeListener, reportAndWait } from "../outcome.ts";
 import { ensureCreated } from "../provision/create.ts";
+import type { Labels } from "../provision/labels.ts";
 import { flagOfNoUse, refuseForeignFlags } from "../provision/operator-flags.ts";
+import { type RetentionOptions, waitUntilReady } from "../provision/retention.ts";
+import { waitWithProgress } from "../wait/wait-with-progress.ts";
 import { requireFreeSecretName } from "./secret-name.ts";
 
 export interface BindRequest
   extends Omit<BindingRequest, "namespace" | "instanceName" | "instance">,
-    OutcomeOptions {
+    Omit<RetentionOptions, "deletionPolicy"> {
+  labels: Labels;
   target: Omit<ResourceName, "namespace">;
 }
 
@@ -84,6 +88,8 @@ export async function bind(
         context.reporter.warn(`binding/${name}: ${summary}`, advice);
       return drafted;
     },
+    labels: request.labels,
+    relabels: true,
     dryRun: request.dryRun,
     ifDifferent: [
       {
@@ -92,11 +98,18 @@ export async function bind(
       },
     ],
   });
-  if (outcome.result === "unchanged") {
+  if (outcome.result !== "created") {
     await assemble(outcome.resource.object);
     if (isMended) outcome.result = "updated";
   }
-  return reportAndWait(context, outcome, request, listener);
+  if (request.maxRetries === undefined || request.dryRun)
+    return reportAndWait(context, outcome, request, listener);
+  await listener.onOutcome(outcome);
+  const deadline = context.clock.now() + request.timeout;
+  const retried = await waitUntilReady(context, outcome.resource, request);
+  // A binding of several objects works only once all of them are ready.
+  const options = { timeout: Math.max(deadline - context.clock.now(), 0), onDone: listener.onReady };
+  return (await waitWithProgress(context, [retried], "ready", options))[0] ?? retried;
 }
 
 async function crossingOperators(context: UseCaseContext): Promise<Operator[]> {

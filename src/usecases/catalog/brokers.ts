@@ -78,7 +78,9 @@ async function ensureRegistered(
     if (details.length === 0) return done;
     throw new Failure(`broker/${request.name} is already registered, with other settings`, {
       details,
-      advice: [{ say: "Choose another name, or edit that broker. To see it:", run: inspect }],
+      advice: [
+        { say: "Choose another name, or change that one with update broker. To see it:", run: inspect },
+      ],
     });
   };
   const { object = manifest } = await runSteps(session, { ref }, procedure, { dryRun: request.dryRun });
@@ -193,7 +195,7 @@ function noteClusterBroker({ reporter }: Session, name: string): void {
 }
 
 /** Returns the broker as the request left it. */
-async function requestRelist(
+export async function requestRelist(
   session: Session,
   broker: Resource,
   { dryRun }: SyncRequest,

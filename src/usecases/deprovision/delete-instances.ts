@@ -33,11 +33,15 @@ export async function deleteInstances(
   listener: DeleteListener,
 ): Promise<void> {
   const removals: Removal[] = [];
+  const reader = context.cachedReader();
   for (const instance of instances) {
     await tryOrReport(listener, async () => {
       const unbindsFirst =
         request.cascade || vanishesAtOnce(instance) || bindingsOutliveInstances(instance.operator);
-      removals.push({ instance, bindings: unbindsFirst ? await requireBindings(context, instance) : [] });
+      removals.push({
+        instance,
+        bindings: unbindsFirst ? await requireBindings(context, instance, reader) : [],
+      });
     });
   }
   if (!request.cascade) for (const removal of removals) explainUnbinding(context, removal, request);
@@ -61,8 +65,12 @@ export async function deleteInstances(
   });
 }
 
-export async function requireBindings(context: UseCaseContext, instance: Resource): Promise<Resource[]> {
-  const bindings = await bindingsOf(instance, context.cachedReader());
+export async function requireBindings(
+  context: UseCaseContext,
+  instance: Resource,
+  reader = context.cachedReader(),
+): Promise<Resource[]> {
+  const bindings = await bindingsOf(instance, reader);
   if (bindings !== "forbidden") return bindings;
   if (bindingsOutliveInstances(instance.operator)) {
     context.reporter.warn(
@@ -113,6 +121,7 @@ async function unbindAndDelete(
     );
   if (!vanishesAtOnce(instance))
     return [...unbindings, ...(await deleteEach(context, [instance], request, listener))];
-  await waitForDeletions(context, unbindings, request, listener);
+  // A binding that fails must stop this instance, also where the run carries on past failures.
+  await waitForDeletions(context, unbindings, { ...request, selection: undefined }, listener);
   return deleteEach(context, [instance], request, listener);
 }

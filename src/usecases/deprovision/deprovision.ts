@@ -6,6 +6,7 @@ import { abandon } from "../abandon/abandon.ts";
 import type { UseCaseContext } from "../context.ts";
 import { reportMissing } from "../removal/missing.ts";
 import type { RemovalListener, RemovalRequest } from "../removal/remove.ts";
+import { findSelected } from "../removal/select.ts";
 import { deleteInstances, requireBindings } from "./delete-instances.ts";
 
 export interface DeprovisionRequest extends RemovalRequest {
@@ -21,7 +22,11 @@ export async function deprovision(
   listener: RemovalListener,
 ): Promise<void> {
   const { operators } = context;
-  const { targets, cascade } = request;
+  const { targets, cascade, selection } = request;
+  if (selection) {
+    const instances = await findSelected(context, "instance", selection);
+    return deleteInstances(context, { instances, stranded: [] }, request, listener);
+  }
   const found = await inParallel(targets, (target) => findResource(context, operators, target));
   const instances = found.filter((resource) => resource !== undefined);
 

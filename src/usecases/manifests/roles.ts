@@ -121,6 +121,7 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       allow(["get", "list"], [...withRole("instance", "binding"), ...readOnly, ...catalog]),
       allow(["list"], [...workloads, submissionKind]),
       named(["get", "list"], [defaultsConfigMap]),
+      readOperatorConfig,
       // Its UID tells this cluster's records from another's.
       allow(["get"], [namespace]),
     ),

@@ -8,8 +8,10 @@ import type { Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { type OutcomeListener, reportAndWait } from "../outcome.ts";
 import { chooseOperator } from "./choose-operator.ts";
+import { converge } from "./converge.ts";
 import { ensureCreated } from "./create.ts";
 import { type GuidePrompter, guide } from "./guide.ts";
+import type { Labels } from "./labels.ts";
 import { checkForOrphans } from "./orphans.ts";
 import { createParameterSecret } from "./parameter-secret.ts";
 import {
@@ -20,7 +22,11 @@ import {
   withDeletionPolicy,
 } from "./retention.ts";
 
-export type ProvisionRequest = Omit<InstanceRequest, "namespace"> & RetentionOptions;
+export type ProvisionRequest = Omit<InstanceRequest, "namespace"> &
+  RetentionOptions & {
+    labels: Labels /** An instance that differs is changed, and not refused. */;
+    update: boolean;
+  };
 
 /** With a prompter, a request that names no service is completed by asking. */
 export async function provision(
@@ -56,6 +62,17 @@ export async function provision(
       if (!existing && newSecret) await createParameterSecret(context, newSecret, dryRun);
       return existing ? drafted : withDeletionPolicy(drafted, operator, request);
     },
+    update: request.update
+      ? (existing, mismatch) =>
+          converge(context, existing, mismatch, {
+            ...request,
+            ...wanted,
+            wait: request.wait || deletionPolicy === "retain",
+          })
+      : undefined,
+    labels: request.labels,
+    // A label may be what a clean-up selects by, so an instance that exists gets one only on request.
+    relabels: request.update,
     dryRun,
     ifDifferent: [
       {
@@ -66,7 +83,12 @@ export async function provision(
           ...inNamespace(namespace),
         ),
       },
-      { say: "To change its plan or parameters, see:", run: svcat("update", "instance", "--help") },
+      request.update
+        ? { say: "--update changes only the plan, the labels and the parameters that can be changed." }
+        : {
+            say: "Add --update to bring it to this state. To change its plan or parameters, see:",
+            run: svcat("update", "instance", "--help"),
+          },
     ],
   });
 

@@ -70,7 +70,7 @@ export async function waitAndRetain(
   }
 }
 
-async function waitUntilReady(
+export async function waitUntilReady(
   context: UseCaseContext,
   resource: Resource,
   { maxRetries, backoff, timeout }: RetentionOptions,

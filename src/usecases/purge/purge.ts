@@ -21,9 +21,12 @@ import { readLedger, requireOrphan } from "../find-orphan.ts";
 import { withProgress } from "../progress.ts";
 import { executePurge } from "./execute.ts";
 import { type PreparedPurge, preparePurge } from "./prepare.ts";
+import { type NamedOrphan, type OrphanSelection, selectOrphans } from "./select.ts";
 
 export interface PurgeRequest {
   names: string[];
+  /** In place of names. */
+  selection?: OrphanSelection;
   ignoreNotFound: boolean;
   dryRun?: DryRun;
   timeout: number;
@@ -42,11 +45,9 @@ export interface PurgeListener extends ErrorListener {
   onPurged(name: string): void;
 }
 
-type NamedOrphan = Orphan & { name: string };
-
 export async function purge(
   context: UseCaseContext,
-  { names, ignoreNotFound, dryRun, timeout }: PurgeRequest,
+  { names, selection, ignoreNotFound, dryRun, timeout }: PurgeRequest,
   listener: PurgeListener,
 ): Promise<void> {
   let index = readLedger(context);
@@ -57,8 +58,8 @@ export async function purge(
       byUid.set(found.value.record.uid, { ...found.value, name: await nameOfOrphan(index, found.value) });
     else if (!(ignoreNotFound && found.error instanceof NotFound)) listener.onError(found.error);
   }
-  const named = [...byUid.values()];
-  const { deletions, alreadyGone } = await plan(context, index, named, listener);
+  const named = selection ? await selectOrphans(context, index, selection) : [...byUid.values()];
+  const { deletions, alreadyGone } = await plan(context, index, named, selection !== undefined, listener);
 
   const targets = [...deletions.keys()];
   if (targets.length > 0) await listener.onPreview(await preview(index, deletions));
@@ -95,12 +96,19 @@ async function plan(
   context: UseCaseContext,
   index: HolderIndex,
   named: NamedOrphan[],
+  isSelection: boolean,
   listener: PurgeListener,
 ): Promise<PurgePlan> {
   const { deletions, alreadyGone }: PurgePlan = { deletions: new Map(), alreadyGone: [] };
+  const uids = new Set(named.map(({ record }) => record.uid));
   const add = async (orphan: NamedOrphan): Promise<void> => {
     const outcome = await attempt(() => preparePurge(context, index, { orphan, named }));
     if ("error" in outcome) return listener.onError(outcome.error);
+    const { parts, takenAlong } = outcome.value;
+    if (isSelection && [...parts, ...takenAlong].some(({ record }) => !uids.has(record.uid)))
+      return context.reporter.notice(
+        `Skipped unless named, as others would go with it: orphan/${orphan.name}.`,
+      );
     const covered = named.filter((other) => other !== orphan && isSameService(other, orphan));
     deletions.set(orphan, { ...outcome.value, covered });
   };

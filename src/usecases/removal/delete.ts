@@ -4,7 +4,7 @@ import { changeOne, type ErrorListener, tryOrReport } from "../../base/bulk.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import { closingRecords } from "../../engine/consequences/close-records.ts";
-import type { Change } from "../../engine/consequences/consequence.ts";
+import type { Change, Consequence } from "../../engine/consequences/consequence.ts";
 import { forecastChanges } from "../../engine/consequences/forecast.ts";
 import { checkDeletion, concludeDeletion, type Deletion, requestDeletion } from "../../engine/delete.ts";
 import { type Diagnosis, diagnose } from "../../engine/diagnose.ts";
@@ -15,14 +15,24 @@ import { SecretAtRisk } from "../../operators/shared/secret-at-risk.ts";
 import { confirmConsequences } from "../confirm-consequences.ts";
 import type { UseCaseContext } from "../context.ts";
 import { waitWithProgress } from "../wait/wait-with-progress.ts";
+import type { Selection } from "./select.ts";
 
 export interface DeleteRequest {
   dryRun?: DryRun;
   wait: boolean;
   timeout: number;
+  /** The user has not named the objects, and so is shown them and always asked. */
+  selection?: Selection;
+}
+
+export interface DeletePreview {
+  resources: Resource[];
+  consequences: Consequence[];
 }
 
 export interface DeleteListener extends ErrorListener {
+  /** For a selection, before the question. */
+  onDeletePreview(preview: DeletePreview): Promise<void>;
   /** The object is still there. The diagnosis says why, if one could be made; a dry run makes none. */
   onScheduled(deletion: Deletion, diagnosis?: Diagnosis): void;
   onDeleted(deletion: Deletion): void;
@@ -54,9 +64,17 @@ export async function confirmAndDelete(
 ): Promise<void> {
   const forecast = await forecastChanges(context, changes);
   for (const { error } of forecast.refusals) listener.onError(error);
-  await confirmConsequences(context, forecast.consequences, request.dryRun);
+  const { consequences } = forecast;
+  const resources = forecast.allowed.map(({ resource }) => resource);
+  if (request.selection === undefined) await confirmConsequences(context, consequences, request.dryRun);
+  else if (resources.length > 0) {
+    await listener.onDeletePreview({ resources, consequences });
+    const total = String(resources.length);
+    if (!request.dryRun)
+      await context.ui.confirm(`Type the number of objects, ${total}, to delete them:`, total);
+  }
   const work = async (): Promise<void> => {
-    const deletions = await deleteAllowed(new Set(forecast.allowed.map(({ resource }) => resource)));
+    const deletions = await deleteAllowed(new Set(resources));
     if (request.wait)
       await tryOrReport(listener, () => waitForDeletions(context, deletions, request, listener));
   };
@@ -107,7 +125,7 @@ export async function deleteEach(
 export async function waitForDeletions(
   context: UseCaseContext,
   deletions: Deletion[],
-  { timeout, dryRun }: DeleteRequest,
+  { timeout, dryRun, selection }: DeleteRequest,
   listener: DeleteListener,
 ): Promise<void> {
   if (dryRun) return;
@@ -133,7 +151,10 @@ export async function waitForDeletions(
       "value" in outcome ? listener.onDeleted(outcome.value) : listener.onError(outcome.error),
     );
   };
-  await waitWithProgress(context, pending.flatMap(membersOf), "deleted", { timeout, onDone }).finally(
-    () => reported,
-  );
+  const onFailed = selection && listener.onError;
+  await waitWithProgress(context, pending.flatMap(membersOf), "deleted", {
+    timeout,
+    onDone,
+    onFailed,
+  }).finally(() => reported);
 }

@@ -8,6 +8,7 @@ import { labelFor } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 import { openRecords, reportMissing } from "../removal/missing.ts";
 import { type RemovalListener, type RemovalRequest, remove } from "../removal/remove.ts";
+import { findSelected } from "../removal/select.ts";
 
 export interface UnbindRequest extends RemovalRequest {
   instances: ResourceName[];
@@ -20,6 +21,8 @@ export async function unbind(
   request: UnbindRequest,
   listener: RemovalListener,
 ): Promise<void> {
+  if (request.selection)
+    return remove(context, await findSelected(context, "binding", request.selection), request, listener);
   const bindings =
     request.bindings.length > 0
       ? await findNamed(context, request, listener)

@@ -5,12 +5,13 @@ import { type ResourceName, requireResource } from "../../engine/locate.ts";
 import type { Session } from "../../engine/session.ts";
 import { annotationOf, labelOf } from "../../k8s/objects.ts";
 import type { UpdateRequest } from "../../operators/interface/provisioning.ts";
+import type { Procedure } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
 import { secretPathsOf } from "../../operators/shared/parameters/inline-secrets.ts";
 import type { UseCaseContext } from "../context.ts";
-import { type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
+import { type Outcome, type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
 import { change } from "./change.ts";
 
 export interface InstanceTarget extends OutcomeOptions {
@@ -22,9 +23,19 @@ export async function update(
   request: InstanceTarget & UpdateRequest,
   listener: OutcomeListener,
 ): Promise<Resource> {
-  const { reporter } = context;
   const before = await findTarget(context, request);
   const procedure = await supported(before.operator.provisioning).update(before, request, context);
+  return reportAndWait(context, await applyUpdate(context, before, procedure, request), request, listener);
+}
+
+/** Runs the operator's procedure for this request, and says what it changed. */
+export async function applyUpdate(
+  context: UseCaseContext,
+  before: Resource,
+  procedure: Procedure,
+  request: UpdateRequest & OutcomeOptions,
+): Promise<Outcome> {
+  const { reporter } = context;
   const { object, isChanged } = await change(context, before, procedure, request);
   const after = { ...before, object };
   const changes = changesBetween(before, after, request.plan);
@@ -44,7 +55,7 @@ export async function update(
   const secretPaths = await Promise.all(compared.map((resource) => secretPathsOf(resource, reader)));
   const result = isChanged ? "updated" : "unchanged";
   const masked = maskDifferences(changes, secretPaths.flat());
-  return reportAndWait(context, { resource: after, result, changes: masked }, request, listener);
+  return { resource: after, result, changes: masked };
 }
 
 export async function touch(

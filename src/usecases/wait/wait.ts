@@ -15,7 +15,6 @@ import {
 } from "../../engine/locate.ts";
 import type { Goal } from "../../engine/wait.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { labelFrom } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 import { waitWithProgress } from "./wait-with-progress.ts";
 
@@ -33,7 +32,7 @@ export interface WaitRequest {
 }
 
 export interface WaitListener {
-  onDone(label: string): void;
+  onDone(resource: Resource): void;
   /** A name whose deletion was to be waited for has no object. */
   onAbsent(label: string): void;
 }
@@ -43,7 +42,7 @@ export async function wait(
   { targets, goal, timeout }: WaitRequest,
   listener: WaitListener,
 ): Promise<void> {
-  const { cluster, operators } = context;
+  const { operators } = context;
   const findNamed = async (target: ResourceName): Promise<Resource[]> => {
     const resource = await findResource(context, operators, target);
     if (resource) return [resource];
@@ -58,7 +57,7 @@ export async function wait(
     : await findSelected(context, targets, goal);
   await waitWithProgress(context, resources, goal, {
     timeout,
-    onDone: (resource) => listener.onDone(labelFrom(cluster.namespace, resource)),
+    onDone: listener.onDone,
   });
 }
 

@@ -1,7 +1,17 @@
 import { expect } from "vitest";
 import { BTP, RABBITMQ } from "../../../sandbox/operators/crds.ts";
 import { givenWorkload, using } from "../../support/workloads.ts";
-import { given, givenBtp, givenCf, givenCfBinding, givenTenant, succeeds, test } from "./fixtures.ts";
+import {
+  deletions,
+  given,
+  givenBtp,
+  givenCf,
+  givenCfBinding,
+  givenTenant,
+  refuses,
+  succeeds,
+  test,
+} from "./fixtures.ts";
 
 test("usage prices every platform's services, in as many requests for eight namespaces as for four", async ({
   world,
@@ -65,4 +75,54 @@ test("usage prices every platform's services, in as many requests for eight name
   expect(await succeeds(world, "usage")).toMatch(/^instance\/orders .* 30 EUR +1 +job\/import /m);
   expect(await succeeds(world, "get instances -A --broker dev -o name")).toBe("instance/orders\n");
   expect(await succeeds(world, `describe instance db -n ${team}`)).toMatch(/^Created by: +admin$/m);
+});
+
+test("provision --update converges on every platform, and deprovision -l removes it all", async ({
+  world,
+  btp,
+  cf,
+  rabbitmq,
+}) => {
+  const states = {
+    db: [
+      "--class postgres --plan small --operator btp -p a=1",
+      "--class postgres --plan large --operator btp -p b=2",
+    ],
+    store: [
+      "--class postgres --plan small --space dev -p a=1",
+      "--class postgres --plan small --space dev -p b=2",
+    ],
+    home: [
+      "--class vhost --operator rabbitmq -p defaultQueueType=classic",
+      "--class vhost --operator rabbitmq -p defaultQueueType=quorum",
+    ],
+  };
+  await Promise.all(
+    Object.entries(states).map(async ([name, [first, second]]) => {
+      for (const [flags, result] of [
+        [first, "created"],
+        [second, "updated"],
+        [second, "unchanged"],
+      ])
+        expect(
+          await succeeds(world, `provision ${name} ${flags} --label preview=7 --update --wait`),
+        ).toContain(`/${name} ${result}`);
+      for (const result of ["created", "unchanged"])
+        expect(await succeeds(world, `bind ${name} --label preview=7 --wait --max-retries 1`)).toContain(
+          `binding/${name} ${result}`,
+        );
+    }),
+  );
+  const { spec } = await world.api.get(BTP.instance, "db");
+  expect([spec.servicePlanName, spec.parameters]).toEqual(["large", { b: "2" }]);
+  expect(
+    await refuses(world, `provision store ${states.store[1].replace("small", "large")} --update`),
+  ).toContain("plan");
+  expect((await succeeds(world, "get bindings -l preview=7 -o name")).trim().split("\n")).toHaveLength(3);
+
+  const { results } = JSON.parse(
+    await succeeds(world, "deprovision -l preview=7 --cascade --wait -y -o json"),
+  );
+  expect(results.map(({ result }) => result)).toEqual(Array(6).fill("deleted"));
+  for (const operator of [btp, cf, rabbitmq]) expect(deletions(operator).length).toBeGreaterThanOrEqual(2);
 });

@@ -278,6 +278,7 @@ test("the requests are as few among twelve classes with a plan of one name, and 
     "GET db",
     "GET serviceclasses",
     "GET svcat-defaults",
+    "POST selfsubjectreviews",
     "POST serviceinstances",
   ]);
   const lists = requests.filter(({ path }) => path.endsWith("plans"));

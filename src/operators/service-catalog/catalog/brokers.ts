@@ -1,10 +1,17 @@
 import { formatDuration, parseDuration } from "../../../base/duration.ts";
-import { isTrueAt, numberAt, textAt, textsAt } from "../../../base/values.ts";
+import { isTrueAt, type Json, numberAt, objectAt, textAt, textsAt } from "../../../base/values.ts";
 import type { ScopeName } from "../../../catalog/entries.ts";
-import { apiVersionOf, type KubeObject } from "../../../k8s/objects.ts";
+import {
+  apiVersionOf,
+  coreKinds,
+  type KubeObject,
+  nameOf,
+  namespaceOf,
+  type ObjectRef,
+} from "../../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
-import type { BrokerRequest } from "../../interface/brokers.ts";
-import type { ServiceKind } from "../../interface/kinds.ts";
+import type { BrokerChange, BrokerRequest } from "../../interface/brokers.ts";
+import type { ServiceKind, Subject } from "../../interface/kinds.ts";
 import { clusterScope, namespaceScope } from "../kinds.ts";
 
 export function brokerKind(scope: ScopeName): ServiceKind {
@@ -37,6 +44,40 @@ export function brokerManifest(request: BrokerRequest): KubeObject {
   };
 }
 
+export function changedBroker(
+  { kind, object }: Subject,
+  change: BrokerChange,
+  fallback: string,
+): { object: KubeObject; secret?: ObjectRef } {
+  const { auth, certificates, skipTls, relistBehavior, relistDuration, clear } = change;
+  const spec = { ...objectAt(object, "spec") };
+  const [former] = Object.values(objectAt(spec, "authInfo") ?? {});
+  const namespace =
+    namespaceOf(object) ?? change.secretNamespace ?? textAt(former, "secretRef.namespace") ?? fallback;
+  const scope = kind.namespaced ? "namespace" : "cluster";
+  const url = change.url ?? textAt(spec, "url") ?? "";
+  const given =
+    objectAt(brokerManifest({ ...change, name: nameOf(object), namespace, scope, url }), "spec") ?? {};
+  const rules = (field: string, flag: BrokerChange["clear"][number]): Json | undefined =>
+    objectAt(given, "catalogRestrictions")?.[field] ??
+    (clear.includes(flag) ? undefined : objectAt(spec, "catalogRestrictions")?.[field]);
+  const serviceClass = rules("serviceClass", "class-restrictions");
+  const servicePlan = rules("servicePlan", "plan-restrictions");
+  // The webhook refuses certificates beside --skip-tls, so each takes the other's place.
+  const replaces = {
+    url: true,
+    authInfo: auth || clear.includes("auth"),
+    caBundle: certificates || skipTls || clear.includes("ca"),
+    insecureSkipTLSVerify: certificates || skipTls !== undefined,
+    relistBehavior: relistBehavior || relistDuration,
+    relistDuration: relistBehavior === "manual" || relistDuration,
+  };
+  for (const [field, isReplaced] of Object.entries(replaces)) if (isReplaced) spec[field] = given[field];
+  spec.catalogRestrictions = serviceClass || servicePlan ? { serviceClass, servicePlan } : undefined;
+  const secret = auth && { kind: coreKinds.secret, namespace, name: auth.secret };
+  return { object: { ...object, spec }, secret };
+}
+
 /** Each flag of `register`, as the broker has it. Equal settings read alike, however they were written. */
 function flagsOf(broker: KubeObject): Record<string, string | undefined> {
   const secret = (method: string): string | undefined =>
@@ -63,7 +104,8 @@ function flagsOf(broker: KubeObject): Record<string, string | undefined> {
   };
 }
 
-export function brokerDifferences(registered: KubeObject, manifest: KubeObject): string[] {
+export function brokerDifferences(registered: KubeObject, manifest: KubeObject, isPast = false): string[] {
+  const [before, after] = isPast ? ["was", "is"] : ["is", "would be"];
   const wanted = flagsOf(manifest);
   const show = (value: string | undefined): string => value?.replace(/\/\/[^/]*@/, "//***@") || "not set";
   return Object.entries(flagsOf(registered))
@@ -71,7 +113,7 @@ export function brokerDifferences(registered: KubeObject, manifest: KubeObject):
     .map(([flag, value]) =>
       flag === "--ca"
         ? "--ca: the certificates differ"
-        : `${flag}: is ${show(value)}, would be ${show(wanted[flag])}`,
+        : `${flag}: ${before} ${show(value)}, ${after} ${show(wanted[flag])}`,
     );
 }
 

@@ -2,7 +2,7 @@ import type { BrokerAdmin } from "../../interface/brokers.ts";
 import type { CatalogSource } from "../../interface/catalog.ts";
 import type { SettingsStore } from "../../interface/settings.ts";
 import { scopes } from "../kinds.ts";
-import { brokerDifferences, brokerKind, brokerManifest, relist } from "./brokers.ts";
+import { brokerDifferences, brokerKind, brokerManifest, changedBroker, relist } from "./brokers.ts";
 import { copyClass, copyPlan } from "./copies.ts";
 import { reread } from "./entries.ts";
 import { instancesOf } from "./instances.ts";
@@ -18,4 +18,4 @@ export const catalog: CatalogSource = {
 
 export const settings: SettingsStore = { store, copyClass, copyPlan };
 
-export const brokers: BrokerAdmin = { brokerKind, brokerManifest, brokerDifferences, relist };
+export const brokers: BrokerAdmin = { brokerKind, brokerManifest, changedBroker, brokerDifferences, relist };

@@ -4,3 +4,4 @@ import "./resources.ts";
 import "./composites.ts";
 import "./diagnosis.ts";
 import "./catalog.ts";
+import "./bulk.ts";
