@@ -50,8 +50,9 @@ export async function showAbandonPreview(
   ];
   io.tellRendered(`${await renderDetails(sections, io.stderr)}\n`);
   showConsequences(io, consequences);
+  // A composite has the price of all that is beneath it.
   const instances = candidates.filter(
-    ({ resource }) => resource.kind.role === "instance" && !resource.kind.isComposite,
+    ({ resource, parent }) => resource.kind.role === "instance" && !parent?.parts,
   );
   const total = formatTotal(
     distinctServices(instances, ({ resource }) => resource).map(({ record }) => record),
