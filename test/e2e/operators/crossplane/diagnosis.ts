@@ -1,4 +1,5 @@
 import { describe, expect } from "vitest";
+import { ignore } from "../../../../sandbox/api/client.ts";
 import { defineKind } from "../../../../sandbox/api/kinds.ts";
 import { installCrds } from "../../../../sandbox/cluster/crds.ts";
 import {
@@ -167,7 +168,12 @@ describe("doctor", () => {
       "deprovision --abandon --stuck --older-than 0s --operator crossplane -y",
     );
     expect(abandoned.code, abandoned.stderr).toBe(0);
-    await world.untilGone("customResourceDefinition", "buckets.s3.aws.m.upbound.io");
+    expect(await world.api.list(bucket).catch(() => [])).toEqual([]);
+    // Kubernetes would take five seconds to see that none is left.
+    const released = { metadata: { finalizers: null } };
+    await world.api
+      .patch("customResourceDefinition", "buckets.s3.aws.m.upbound.io", released)
+      .catch(ignore(404));
     expect(await succeeds(world, "describe orphan photos")).toContain('Delete the Bucket "eu-west-1/photos"');
     await expect.poll(() => refuses(world, "adopt photos")).toContain("is not installed");
   });
