@@ -62,31 +62,39 @@ export const snapshot: Scenario = async (bench) => {
 
 const ROUND_TRIP = 400;
 
-/** What other catalogs and teams' defaults add is discovery and one ConfigMap. The baseline gets those at once. */
+/**
+ * What other catalogs and teams' defaults add is discovery and one ConfigMap. The baseline gets those at once.
+ * A request is one round trip further than the last that was answered before it came.
+ */
 export function roundTrips(args: string): Scenario {
   return async ({ sandbox, launch, ours, rounds }) => {
     const proxy = await behindProxy(sandbox);
-    const run = (isSpared: (path: string) => boolean) => async () => {
-      proxy.intercept(async ({ path }) => void (isSpared(path) || (await sleep(ROUND_TRIP))));
-      return checked(await launch([...ours, ...args.split(" ")], proxy.env));
+    const run = (counts: number[], isSpared: (path: string) => boolean) => async () => {
+      let answered = 0;
+      proxy.intercept(async ({ path }) => {
+        if (isSpared(path)) return undefined;
+        const trip = answered + 1;
+        await sleep(ROUND_TRIP);
+        answered = Math.max(answered, trip);
+        return undefined;
+      });
+      const finished = checked(await launch([...ours, ...args.split(" ")], proxy.env));
+      counts.push(answered);
+      return finished;
     };
-    const baseline = "with no wait for the added requests";
     const isAdded = (path: string): boolean => path === "/apis" || path.endsWith("/svcat-defaults");
-    const results = await race({ [OURS]: run(() => false), [baseline]: run(isAdded) }, rounds).finally(
-      proxy.stop,
-    );
-    const [all = 0, spared = 0] = [...results.values()].map(({ milliseconds }) => milliseconds);
+    const [all, spared]: [number[], number[]] = [[], []];
+    const contenders = {
+      [OURS]: run(all, () => false),
+      "with no wait for the added requests": run(spared, isAdded),
+    };
+    const results = await race(contenders, rounds).finally(proxy.stop);
+    const [now, before] = [Math.min(...all), Math.min(...spared)];
     return {
       title: `\`${args}\` with only Service Catalog, at ${ROUND_TRIP} ms a request`,
       results,
-      goals: [
-        {
-          what: "Round trips added in sequence",
-          value: (all - spared) / ROUND_TRIP,
-          bound: "under",
-          limit: 0.5,
-        },
-      ],
+      goals: [{ what: "Round trips added in sequence", value: now - before, bound: "at most", limit: 0 }],
+      notes: [`It makes ${now} in sequence.`],
     };
   };
 }
