@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { BTP } from "../../../sandbox/operators/crds.ts";
 import { given, givenBtp, givenCf, givenSpace, refuses, succeeds, svcat, test } from "./fixtures.ts";
 
-const offering = "--class redis --plan premium";
+const offering = "--class postgres --plan large";
 
 test("BTP would take over an orphan's service or credentials by name", async ({ world, btp: _ }) => {
   await Promise.all(["r1", "prod", "test"].map((name) => givenBtp(world, name)));
