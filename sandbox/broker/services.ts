@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Json } from "../http.ts";
 import { demoCredentials } from "./catalog.ts";
@@ -29,6 +30,23 @@ export type Reply = [status: number, body: Json];
 export class Services {
   readonly byId = new Map<string, Service>();
   credentials = demoCredentials();
+  /** Otherwise every binding gets the same one, and none can be rotated. */
+  issuesOwnPasswords = false;
+
+  /** The IDs of the bindings that have not been revoked. */
+  get bindings(): string[] {
+    return [...this.byId.values()].flatMap(({ bindings }) => [...bindings]);
+  }
+
+  /** Whether this password would log in. */
+  accepts(password: string): boolean {
+    return this.bindings.some((id) => this.credentialsOf(id).password === password);
+  }
+
+  private credentialsOf(bindingId: string): Json {
+    const password = createHash("sha256").update(bindingId).digest("hex").slice(0, 20);
+    return this.issuesOwnPasswords ? { ...this.credentials, password } : this.credentials;
+  }
 
   apply({ operation, instanceId, bindingId = "", body }: Call): Reply {
     const service = this.byId.get(instanceId);
@@ -43,7 +61,7 @@ export class Services {
     }
     const status = service.bindings.has(bindingId) ? 200 : 201;
     service.bindings.add(bindingId);
-    return [status, { credentials: this.credentials }];
+    return [status, { credentials: this.credentialsOf(bindingId) }];
   }
 
   private provision(id: string, body: Json): Reply {

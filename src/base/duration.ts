@@ -23,6 +23,14 @@ export function parseDuration(text: string): number | undefined {
   return total < longestDuration ? total : undefined;
 }
 
+/** A duration that may begin with days: `90d`, `1d12h`. */
+export function parseAge(text: string): number | undefined {
+  const [, days, rest = ""] = /^(\d{1,5})d(.*)$/.exec(text) ?? [];
+  if (days === undefined) return parseDuration(text);
+  const more = parseDuration(rest || "0");
+  return more === undefined ? undefined : Number(days) * day + more;
+}
+
 /** The inverse of `parseDuration`, to the millisecond. */
 export function formatDuration(milliseconds: number): string {
   let rest = Math.round(milliseconds);

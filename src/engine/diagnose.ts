@@ -20,6 +20,7 @@ import { isUnsupported } from "../operators/interface/unsupported.ts";
 import type { Resource } from "../operators/operator.ts";
 import { missingGeneratedSecret } from "../operators/shared/causes.ts";
 import { argumentsFor, retryAdvice } from "../operators/shared/naming.ts";
+import { finishRotation, rotationOf } from "../operators/shared/rotating.ts";
 
 /** How long work that shows no error may take before it counts as stuck. */
 export const defaultStuckAfter = 10 * minute;
@@ -58,6 +59,7 @@ export async function diagnose(
     heldByOthersAlone(resource) ??
     (await operator.diagnose?.(resource, reader)) ??
     (await missingOwnSecret(resource, reader)) ??
+    unfinishedRotation(resource, reader.now - stuckAfter) ??
     plainCause(resource, status, age > Math.min(stuckAfter, controllerTimeout));
 
   const followed = [...path, uidOf(object)];
@@ -109,6 +111,16 @@ export function heldByOthersAlone(resource: Resource): Cause | undefined {
         run: inspect,
       },
     ],
+  };
+}
+
+function unfinishedRotation(resource: Resource, begunBy: number): Cause | undefined {
+  const rotation = rotationOf(resource.object);
+  if (!rotation || Date.parse(rotation.at) > begunBy || isTerminating(resource.object)) return undefined;
+  return {
+    code: "rotation-unfinished",
+    summary: "its rotation was not finished, so it may have two sets of credentials",
+    advice: [finishRotation(resource)],
   };
 }
 

@@ -10,10 +10,12 @@ import type { Diagnosing } from "./interface/diagnosis.ts";
 import type { Holding } from "./interface/holders.ts";
 import type { KindMatcher, ServiceKind, Subject } from "./interface/kinds.ts";
 import type { Recording } from "./interface/ledger.ts";
+import type { Moving } from "./interface/moving.ts";
 import type { Provisioning } from "./interface/provisioning.ts";
 import type { Resolving } from "./interface/resolve.ts";
 import type { Retention } from "./interface/retention.ts";
 import type { Retrying } from "./interface/retry.ts";
+import type { Rotation } from "./interface/rotation.ts";
 import type { SettingsStore } from "./interface/settings.ts";
 import type { Status } from "./interface/status.ts";
 import type { Unsupported } from "./interface/unsupported.ts";
@@ -46,6 +48,8 @@ interface Capabilities extends Describing, Diagnosing, Deleting, Abandoning, Rec
   retention: Retention | Unsupported;
   adoption: Adoption | Unsupported;
   retrying: Retrying | Unsupported;
+  rotation: Rotation | Unsupported;
+  moving: Moving | Unsupported;
 }
 
 /** A definition with the defaults filled in. */
@@ -87,6 +91,14 @@ export function defineOperator({ kinds, ...definition }: OperatorDefinition): Op
     retention: lacks("a deletion policy"),
     adoption: lacks("adoption"),
     retrying: lacks("retrying"),
+    rotation: {
+      ...lacks("rotation"),
+      advice: [{ say: "Put a new password where its spec takes one from, or change it at the service." }],
+    },
+    moving: {
+      ...lacks("moving"),
+      advice: [{ say: "Where it can be adopted, abandon it, and adopt it with --from-namespace." }],
+    },
     ...definition,
   };
 }

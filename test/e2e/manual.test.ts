@@ -102,6 +102,18 @@ test("keeping-data.md: adopting by ID", async ({ world }) => {
   await broker.expectCalls("update");
 });
 
+test("rotation.md, and moving in keeping-data.md", async ({ world }) => {
+  const broker = await world.registerBroker();
+  broker.services.issuesOwnPasswords = true;
+  const [namespace] = await Promise.all(["staging", "shop"].map((name) => world.newNamespace(name)));
+  await world.givenInstance("orders", { namespace });
+  await world.givenBinding("app", "orders", { namespace });
+  const env = { ...readersEnvironment(world), KUBECONFIG: world.kubeconfigFor({}, "shop") };
+  const move = blocksOf("docs/keeping-data.md").find((each) => each.includes("--to-namespace"));
+  for (const block of [move, ...blocksOf("docs/rotation.md")]) await paste(world, `${block.trim()} -y`, env);
+  await broker.expectCalls("update", "bind", "unbind");
+});
+
 test("access.md and runbook.md", async ({ world }) => {
   const broker = await world.registerBroker();
   const namespace = await world.newNamespace("shop");

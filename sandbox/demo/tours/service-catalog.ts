@@ -22,6 +22,8 @@ export async function tellStory({ run, narrate }: Guide, broker: DemoBroker): Pr
     if (size !== count) throw new Error(`The broker holds ${size} services, not ${count}.`);
   };
 
+  broker.services.issuesOwnPasswords = true;
+
   narrate("An admin registers a broker, and picks the plan that people get unless they ask for another.");
   await run(`register acme --url ${broker.url} --scope cluster --wait`);
   await run("set default-plan acme-mysql/basic");
@@ -32,6 +34,13 @@ export async function tellStory({ run, narrate }: Guide, broker: DemoBroker): Pr
   await run("bind db --name app --wait");
   await run("describe binding app");
   expectServices(1);
+
+  narrate("Its password has leaked. The same Secret gets a new one, and the old one is revoked.");
+  const [leaked] = broker.services.bindings;
+  await run("rotate binding/app -y");
+  const [fresh, ...others] = broker.services.bindings;
+  if (!fresh || fresh === leaked || others.length > 0)
+    throw new Error("The broker did not replace the binding.");
 
   narrate("When it is no longer needed, it goes.");
   await run("unbind db --wait");

@@ -22,11 +22,13 @@ import { helpCommand, optionsCommand } from "../help.ts";
 import { installPluginCommand } from "../install-plugin.ts";
 import { guardCommand, rbacCommand } from "../manifests.ts";
 import { marketplaceCommand } from "../marketplace.ts";
+import { moveCommand } from "../move.ts";
 import { provisionCommand } from "../provision.ts";
 import { purgeOrphanCommand } from "../purge/orphan.ts";
 import { registerCommand } from "../register.ts";
 import { resolveCommand } from "../resolve.ts";
 import { retryCommand } from "../retry.ts";
+import { rotateCommand } from "../rotate.ts";
 import { setClassCommand, setPlanCommand } from "../set/class-and-plan.ts";
 import { setDefaultPlanCommand, unsetDefaultPlanCommand } from "../set/default-plan.ts";
 import { setDefaultsCommand } from "../set/defaults.ts";
@@ -82,6 +84,8 @@ const groups: Record<string, (CommandSpec | Parent)[]> = {
     ]),
     resolveCommand,
     withResults(waitCommand),
+    withResults(rotateCommand),
+    withResults(moveCommand),
     withResults(unbindCommand),
     withResults(deprovisionCommand),
     adoptCommand,

@@ -29,6 +29,7 @@ const secrets = coreObjects(coreKinds.secret);
 const byFlag: Record<string, Finder> = {
   "--namespace": namespaces,
   "--from-namespace": namespaces,
+  "--to-namespace": namespaces,
   "--ledger-namespace": namespaces,
   "--context": inKubeconfig("contexts"),
   "--cluster": inKubeconfig("clusters"),
@@ -50,6 +51,8 @@ const byCommand: Record<string, Finder | undefined> = {
   bind: instances,
   unbind: instances,
   deprovision: instances,
+  rotate: resources("binding"),
+  move: instances,
   deregister: resources("broker"),
   class: classes,
   classes,

@@ -69,6 +69,12 @@ export function whyUnreadable(stored: unknown): Unreadable | undefined {
     ["uid", isPlainUid(textAt(stored, "uid") ?? "")],
     ["object.name", isObjectName(textAt(stored, "object.name") ?? "")],
     ["object.namespace", typeof namespace !== "string" || isNamespaceName(namespace)],
+    [
+      "move",
+      stored.move === undefined ||
+        (isNamespaceName(textAt(stored, "move.namespace") ?? "") &&
+          isPlainUid(textAt(stored, "move.instance") ?? "")),
+    ],
     ["revision", Number.isSafeInteger(stored.revision)],
     ["action", stored.action === "abandoned" || stored.action === "retained"],
     ["ids", ids !== undefined && Object.values(ids).every((id) => typeof id === "string")],

@@ -25,6 +25,17 @@ export interface LedgerRecord extends Identity {
   closed?: { at: string; by: string; how: string };
   /** Submitted by someone who may not write the ledger, so every field is that person's claim. */
   unverified?: boolean;
+  /** Set on each object that a move abandons. */
+  move?: Move;
+}
+
+export interface Move {
+  /** Where it goes. */
+  namespace: string;
+  /** The UID of the instance that is moved. */
+  instance: string;
+  /** Whether that instance was retained before the move began. */
+  isRetained?: boolean;
 }
 
 /** Of two copies, the one that counts. On a tie the open one does, so that nothing drops out of sight. */

@@ -8,6 +8,7 @@ import { adoption } from "./adoption/index.ts";
 import { planNaming, provider } from "./catalog.ts";
 import { checkDeletion, deletedWith } from "./deletion.ts";
 import { diagnose } from "./diagnosis/index.ts";
+import { rotation } from "./force-rotation.ts";
 import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
 import { bindingKind, dependents, instanceKind } from "./kinds.ts";
@@ -54,6 +55,13 @@ const definition: DefinitionWithCatalog = {
   },
   adoption,
   retrying,
+  rotation,
+  moving: {
+    unsupported: "Service Manager ties a service to the namespace that made it",
+    advice: [
+      { say: "Leave the instance there, and bind it from the other namespace with --instance-namespace." },
+    ],
+  },
 };
 
 export const btp: Operator = defineOperator(withPlans(definition, planNaming));

@@ -8,14 +8,16 @@ import { bindingKind } from "./kinds.ts";
 
 export const rotationCondition = "CredRotationInProgress";
 
-const staleLabel = "services.cloud.sap.com/stale";
+/** On a copy: the ID of its credentials. */
+export const staleLabel = "services.cloud.sap.com/stale";
+export const forceRotateKey = "services.cloud.sap.com/forceRotate";
 
 /** The labels and annotations that make the operator rotate a binding, or revoke it when its time is up. */
 export const rotationKeys = [
   staleLabel,
   "services.cloud.sap.com/rotationOf",
   "services.cloud.sap.com/original-binding-name",
-  "services.cloud.sap.com/forceRotate",
+  forceRotateKey,
 ];
 
 export function isRotatedOut(binding: KubeObject): boolean {

@@ -2,6 +2,7 @@ import { svcat } from "../../base/advice.ts";
 import { defineOperator, type Operator } from "../operator.ts";
 import { catalogFrom } from "../shared/catalog/source.ts";
 import { type DefinitionWithCatalog, withPlans } from "../shared/catalog/with-plans.ts";
+import { secretKeysOf } from "../shared/parameters/from-secrets.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption/index.ts";
 import { planNaming, provider } from "./catalog.ts";
@@ -47,6 +48,10 @@ const definition: DefinitionWithCatalog = {
   },
   adoption,
   retrying,
+  rotation: {
+    prepare: async (request, session) => (await import("./rotate-key.ts")).prepareRotation(request, session),
+  },
+  moving: { secretsNamedBy: ({ object }) => secretKeysOf(object).map(({ name }) => name) },
 };
 
 export const cloudFoundry: Operator = defineOperator(withPlans(definition, planNaming));

@@ -1,5 +1,5 @@
 import { textAt } from "../../base/values.ts";
-import { type KubeObject, nameOf, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
+import { annotationOf, type KubeObject, nameOf, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import { brokeredKinds } from "../shared/objects.ts";
 
@@ -12,6 +12,8 @@ export const retriedAfter = "kubectl-svcat/retried-after";
 export const adoptingKey = "kubectl-svcat/adopting";
 /** Ours, on a binding while its instance is adopted: it stands in for `rotate-on-instance-change`. */
 export const rotationPaused = "kubectl-svcat/rotation-paused";
+/** Ours, after a rotation: `GUID:NAME` of the new key, since `spec.name` cannot change. */
+export const keyNameKey = "kubectl-svcat/key-name";
 
 const api = { group: "cf.cs.sap.com", version: "v1alpha1", finalizers: [finalizer] };
 
@@ -40,6 +42,9 @@ export const annotations = {
 
 /** On a resource in Cloud Foundry: the UID of its object. The operator finds it by nothing else. */
 export const ownerLabel = `${prefix}/owner`;
+/** The operator keeps these two annotations on it too, and crashes if either is missing. */
+export const generationKey = `${prefix}/generation`;
+export const hashKey = `${prefix}/parameter-hash`;
 /** On a generated Secret: the name of its binding. */
 export const bindingLabel = `${prefix}/service-binding`;
 
@@ -93,7 +98,11 @@ export function spaceGuidOf(space: KubeObject): string | undefined {
 }
 
 export function cloudFoundryName(object: KubeObject): string {
-  return textAt(object, "spec.name") ?? nameOf(object);
+  const start = `${textAt(object, "status.serviceBindingGuid")}:`;
+  const noted = annotationOf(object, keyNameKey);
+  return noted?.startsWith(start)
+    ? noted.slice(start.length)
+    : (textAt(object, "spec.name") ?? nameOf(object));
 }
 
 /** A space given by GUID is only borrowed. Any other was created by the operator, which also deletes it. */

@@ -25,6 +25,8 @@ export interface AdoptionRequest {
   brokerName?: string;
   /** The first write is shown and not made, so it should be the one that creates the object. */
   isDryRun?: boolean;
+  /** A move is being checked. The old object is still there and ready, so the service exists. */
+  isLive?: boolean;
 }
 
 export interface AdoptionProcedure extends Procedure {

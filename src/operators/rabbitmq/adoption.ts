@@ -29,11 +29,6 @@ async function prepare(request: AdoptionRequest, session: ReadSession): Promise<
     });
   }
   const { kind, namespace } = ref;
-  if (kind === bindingKind) {
-    throw new Failure("a RabbitMQ binding cannot be adopted, because its login went with its User", {
-      advice: [{ say: "Bind again, move the application to the new Secret, and then purge the orphan." }],
-    });
-  }
   const moves = namespace !== lost.ref.namespace;
   const reader = session.cachedReader();
   if (kind === superStreamKind) await requireSameStreams(ref, lost, reader);
@@ -52,6 +47,8 @@ async function prepare(request: AdoptionRequest, session: ReadSession): Promise<
   const manifest = adoptedManifest(ref, lost.manifest, spec);
   const trouble = await brokerTrouble(manifest, reader);
   if (trouble) throw new Failure(trouble.summary, { advice: trouble.advice });
+  if (kind === bindingKind)
+    return (await import("./binding/adopt.ts")).prepareBindingAdoption({ ...request, lost }, spec, session);
   const expectedId = holding.idOf(lost);
   const adopt = createAndVerify({
     kind,
@@ -61,6 +58,7 @@ async function prepare(request: AdoptionRequest, session: ReadSession): Promise<
     status,
     tidy: reclaimParts,
   });
+  if (request.isLive) return adopt;
   return afterProbing(
     { kind, object: manifest },
     { lost, isDryRun: request.isDryRun ?? false },

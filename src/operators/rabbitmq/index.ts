@@ -12,7 +12,7 @@ import { checkDeletion, mayOutliveDeletion, mustSpare, parts, recheck, verifyDel
 import { diagnose } from "./diagnosis.ts";
 import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
-import { clusterKind, kinds } from "./kinds.ts";
+import { bindingKind, clusterKind, kinds } from "./kinds.ts";
 import { provisioning } from "./provisioning.ts";
 import { retention } from "./retention.ts";
 import { retrying } from "./retrying.ts";
@@ -55,6 +55,14 @@ const definition: DefinitionWithCatalog = {
   retention,
   adoption,
   retrying,
+  rotation: {
+    prepare: async (request, session) =>
+      request.binding.kind === bindingKind
+        ? (await import("./binding/rotate.ts")).prepareBindingRotation(request, session)
+        : (await import("./rotate-password.ts")).preparePasswordRotation(request),
+  },
+  // A connection Secret stays where it is, as a RabbitmqCluster does.
+  moving: { secretsNamedBy: () => [] },
 };
 
 export const rabbitmq: Operator = defineOperator(withPlans(definition, planNaming));

@@ -2,38 +2,31 @@
 
 import { randomBytes } from "node:crypto";
 import { type JsonObject, objectsAt } from "../../base/values.ts";
-import {
-  apiVersionOf,
-  coreKinds,
-  type KubeObject,
-  nameOf,
-  type ObjectRef,
-  uidOf,
-} from "../../k8s/objects.ts";
+import { coreKinds, type KubeObject, type ObjectRef, uidOf } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { patchStep, type Step } from "../interface/steps.ts";
+import { controlledBy } from "../shared/owning.ts";
 import { operatorLabel } from "./secrets.ts";
 
+export function newPassword(): string {
+  return randomBytes(24).toString("base64url");
+}
+
 /** It must exist before its User, so it has no owner yet. */
-export function createLogin({ name, namespace }: ObjectRef, username: string, labels: JsonObject = {}): Step {
+export function createLogin(
+  { name, namespace }: ObjectRef,
+  username: string,
+  labels: JsonObject = {},
+  password = newPassword(),
+): Step {
   const object = {
     apiVersion: "v1",
     kind: coreKinds.secret.kind,
     metadata: { name, namespace, labels: { ...labels, [operatorLabel]: "true" } },
-    stringData: { username, password: randomBytes(24).toString("base64url") },
+    stringData: { username, password },
   };
   return { action: "create", does: "create the user's Secret", kind: coreKinds.secret, object };
-}
-
-export function controlledBy({ kind, object }: Subject): JsonObject {
-  return {
-    apiVersion: apiVersionOf(kind),
-    kind: kind.kind,
-    name: nameOf(object),
-    uid: uidOf(object),
-    controller: true,
-  };
 }
 
 /** Undefined once it has an owner. The operator leaves an imported Secret behind. */

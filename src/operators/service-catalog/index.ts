@@ -14,12 +14,14 @@ import { factsOf } from "./facts.ts";
 import { holding } from "./holding.ts";
 import { identify } from "./identity.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope, operatorId } from "./kinds.ts";
+import { moving } from "./moving.ts";
 import { lookUpOfferings, prefetchOfferings } from "./offerings.ts";
 import { binding, provisioning } from "./provisioning/index.ts";
 import { createResolver, resolvedKinds } from "./provisioning/resolve.ts";
 import { retention } from "./retention.ts";
 import { retrying } from "./retrying/index.ts";
 import { checkDeletion } from "./secret-owner.ts";
+import { isStandBy, successorOf } from "./stand-by.ts";
 import { serviceState } from "./state.ts";
 import { statusOf } from "./status.ts";
 
@@ -62,4 +64,10 @@ export const serviceCatalog: Operator = defineOperator({
   retention,
   adoption,
   retrying,
+  rotation: {
+    prepare: async (request, session) => (await import("./rotation.ts")).prepareRotation(request, session),
+    isTransient: isStandBy,
+    successorOf,
+  },
+  moving,
 });

@@ -1,3 +1,4 @@
+import { Failure } from "../../base/errors.ts";
 import {
   conditionOf,
   controllerOf,
@@ -10,9 +11,13 @@ import {
 } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
+import { labelFor } from "../shared/naming.ts";
+import { finishRotation } from "../shared/rotating.ts";
 import { asForeign, type ForeignSecret, SecretAtRisk } from "../shared/secret-at-risk.ts";
 import { bindingKind } from "./kinds.ts";
 import { secretNameOf } from "./references.ts";
+import { successorOf } from "./stand-by.ts";
+import { hasFinalizer } from "./state.ts";
 
 /** `isOwnerTerminating`: its owner is a binding that is being deleted itself. */
 export async function foreignSecretOf(
@@ -44,6 +49,12 @@ export async function foreignSecretOf(
 export async function checkDeletion(resource: Subject, reader: CachedReader): Promise<void> {
   const { kind, object } = resource;
   if (kind !== bindingKind || isTerminating(object)) return;
+  const successor = hasFinalizer(object) ? undefined : successorOf(resource);
+  if (successor) {
+    throw new Failure(`${labelFor(resource)} holds the new credentials of ${labelFor(successor)}`, {
+      advice: [finishRotation(successor)],
+    });
+  }
   const foreign = await foreignSecretOf(object, reader);
   if (foreign && !foreign.isOwnerTerminating) throw new SecretAtRisk(resource, foreign);
 }

@@ -31,7 +31,8 @@ export function refuseAnotherPlan({ lost, className, planName }: AdoptionRequest
 }
 
 /** These describe the object that was, not its service. */
-const bygoneAnnotation = /^(kubectl-svcat\/|kubectl\.kubernetes\.io\/last-applied-configuration$)/;
+const bygoneAnnotation =
+  /^(kubectl-svcat\/(?!issued-at$)|kubectl\.kubernetes\.io\/last-applied-configuration$)/;
 
 /** A new object, marked as adopted. An annotation given as undefined is not carried over. */
 export function adoptedManifest(

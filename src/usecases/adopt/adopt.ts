@@ -53,9 +53,24 @@ export async function adopt(
   context: UseCaseContext,
   { dryRun, timeout, ...query }: AdoptRequest,
 ): Promise<Adopted> {
-  const { ledger } = context;
   const index = readLedger(context);
-  const adoptee = await findAdoptee(context, index, query);
+  const adopted = await takeOver(context, index, await findAdoptee(context, index, query), {
+    dryRun,
+    timeout,
+  });
+  for (const { record } of dryRun ? [] : adopted.closed) {
+    if (record.uid !== uidOf(adopted.resource.object)) await context.ledger.close(record.uid, "adopted");
+  }
+  return adopted;
+}
+
+/** All of an adoption but the closing of the old records. */
+export async function takeOver(
+  context: UseCaseContext,
+  index: HolderIndex,
+  adoptee: Adoptee,
+  { dryRun, timeout }: Pick<RunOptions, "dryRun" | "timeout">,
+): Promise<Adopted> {
   const { operator, request } = adoptee;
   const { ref, lost, externalId } = request;
   const adoption = supported(operator.adoption);
@@ -92,9 +107,6 @@ export async function adopt(
   if (dryRun) return { resource, written, closed, parts: [] };
   const adoptedParts = await inParallel(parts, (part) => adoptedPart(context, part));
   for (const each of [...adoptedParts, resource].filter(isRetained)) await recordRetention(context, each);
-  for (const { record } of closed) {
-    if (record.uid !== uidOf(resource.object)) await ledger.close(record.uid, "adopted");
-  }
   return { resource, written, closed, parts: adoptedParts };
 }
 

@@ -8,6 +8,7 @@ import { workloadKinds } from "../../k8s/workloads.ts";
 import type { Role } from "../../operators/interface/kinds.ts";
 import { isUnsupported } from "../../operators/interface/unsupported.ts";
 import type { Operator } from "../../operators/operator.ts";
+import { restartableKinds } from "../rotate/restart.ts";
 import { abandonVerb } from "./guard-policy.ts";
 
 const apiVersion = "rbac.authorization.k8s.io/v1";
@@ -66,6 +67,10 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
     providers.flatMap(({ configMaps = [] }) => configMaps),
   );
   const workloads = Object.values(workloadKinds);
+  const isRotated = (kind: Kind): boolean =>
+    operators.some(
+      (operator) => !isUnsupported(operator.rotation) && operator.kinds.some((own) => own === kind),
+    );
   const ledger = { name: "svcat-ledger-writer", namespace: ledgerNamespace };
   return [
     clusterRole(
@@ -126,15 +131,33 @@ export function roles(operators: Operator[], ledgerNamespace: string): KubeObjec
       allow(["get"], [namespace]),
     ),
     clusterRole(
+      "svcat-rotator",
+      "Rotate credentials, and restart what uses them. Bind svcat-ledger-writer too.",
+      allow(
+        [...read, "create", "patch", "delete", abandonVerb],
+        withRole("binding", "accessory").filter(isRotated),
+      ),
+      allow(["patch"], withRole("binding").filter(isRotated), "/status"),
+      allow(read, [...kinds.filter(isRotated), ...entries]),
+      allow(["get", "list"], related),
+      allow(["get", "list", "create", "patch", "delete"], [secret]),
+      readOperatorConfig,
+      allow(read, workloads),
+      allow(["patch"], restartableKinds),
+      allow(["list"], [event]),
+      allow(["get"], [namespace]),
+      allow(["list"], [submissionKind]),
+    ),
+    clusterRole(
       "svcat-break-glass",
-      "Diagnose, abandon, retain, adopt and purge. Bind svcat-ledger-writer too.",
+      "Diagnose, abandon, retain, adopt, move and purge. Bind svcat-ledger-writer too.",
       allow([...read, "patch", "delete", abandonVerb], kinds),
       allow(read, readOnly),
       allow(["create"], services),
       allow(["patch"], services, "/status"),
       allow(read, entries),
       allow(["get", "list"], related),
-      allow(["get", "list", "create", "patch"], [secret]),
+      allow(["get", "list", "create", "patch", "delete"], [secret]),
       // It says which Secrets hold the credentials that a purge needs.
       readOperatorConfig,
       allow(["list", "create"], [event]),

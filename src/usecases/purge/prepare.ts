@@ -47,6 +47,11 @@ export async function preparePurge(
   const { operator, lost } = requireLostService(orphan);
   const refusal = `${labelOfRecord(orphan.record)} is not purged`;
   if (orphan.presence !== "gone") throw new Failure(`${refusal}: ${whyNoOrphan(orphan)}`);
+  if (orphan.record.move) {
+    throw new Failure(`${refusal}: it is half way to namespace ${orphan.record.move.namespace}`, {
+      advice: [{ say: "Run the same move again to finish it, or adopt it where it was." }],
+    });
+  }
   const purging = supported(operator.adoption).purge;
   await requireTrusted(session, index, orphan);
   const service = serviceOf(orphan);

@@ -90,6 +90,7 @@ async function whySkipped(
   const unreached = operators.find(({ id, matcher }) => matcher && id === record.operator);
   if (unreached) return `or with --operator ${unreached.id}`;
   if (record.action === "retained") return "as retained";
+  if (record.move) return "as being moved";
   if (record.unverified) return "as unverified";
   if (presence !== "gone") return "as you may not read whether the object is gone";
   if (activeHolders(await index.othersOf(orphan)).objects.length > 0) return "as held by a live object";

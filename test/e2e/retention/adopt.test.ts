@@ -17,7 +17,7 @@ import { isReady, REAL_CONTROLLER, test } from "../../support/world.ts";
 
 const byHand = "--external-id kept-1 --class acme-mysql --plan basic";
 
-test("the manual's move between namespaces keeps the service", async ({ world }) => {
+test("adoption into another namespace keeps the service", async ({ world }) => {
   const broker = await world.registerBroker();
   const [from, to] = [world.namespace, await world.newNamespace()];
   const parameters = { storageGB: 5, pin: "<é&\u2028>", nested: { b: [1.5, null], a: true } };
@@ -25,14 +25,10 @@ test("the manual's move between namespaces keeps the service", async ({ world })
   await world.givenBinding("orders", "orders");
   expect(await parameterChecksum(parameters)).toBe(before.status.externalProperties.parameterChecksum);
 
-  const page = readFileSync(new URL("../../../docs/keeping-data.md", import.meta.url), "utf8");
-  const example = /## Move an instance[\s\S]*?```sh\n([\s\S]*?)```/.exec(page)[1];
-  for (const line of example.trim().split("\n")) {
-    await succeed(
-      world,
-      line.replace("kubectl svcat ", "").replaceAll("staging", from).replaceAll("shop", to),
-    );
-  }
+  await succeed(world, "set deletion-policy instance/orders retain");
+  await succeed(world, "deprovision orders --cascade --wait");
+  await succeed(world, `adopt orders --from-namespace ${from} -n ${to}`);
+  await succeed(world, `bind orders --wait -n ${to}`);
 
   const [, update] = await broker.expectCalls("unbind", "update", "bind");
   expect(update.instanceId).toBe(before.spec.externalID);

@@ -15,15 +15,11 @@ import { readSupplied, secretKeysOf } from "../../shared/parameters/from-secrets
 import { describeWithheld } from "../../shared/parameters/inline-secrets.ts";
 import { type CloudFoundryApi, pathOf } from "../api/client.ts";
 import { lastOperationOf } from "../api/services.ts";
-import { annotations, bindingKind, ownerLabel, prefix, spaceGuidOf } from "../kinds.ts";
+import { annotations, bindingKind, generationKey, hashKey, ownerLabel, spaceGuidOf } from "../kinds.ts";
 import { reportedGuid, status } from "../status.ts";
 import { gate, isGate, isGated, sourcesWithoutGate } from "./gate.ts";
 import { parameterHash } from "./parameter-hash.ts";
 import { adoptionBy, type Request } from "./procedure.ts";
-
-/** The operator keeps these two on the service, and crashes if either is missing. */
-const generationKey = `${prefix}/generation`;
-const hashKey = `${prefix}/parameter-hash`;
 
 export interface Target {
   api: CloudFoundryApi;

@@ -2,14 +2,14 @@
 
 import { Failure } from "../../../base/errors.ts";
 import { urlSegment } from "../../../base/url.ts";
-import { type Json, type JsonObject, objectsAt, textAt } from "../../../base/values.ts";
+import { type Json, type JsonObject, objectAt, objectsAt, textAt } from "../../../base/values.ts";
 import { unlessForbidden } from "../../../k8s/errors.ts";
 import { coreKinds, type KubeObject, nameOf, namespaceOf, refOf, uidOf } from "../../../k8s/objects.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { CachedReader, Forbidden } from "../../interface/reader.ts";
 import type { Paging, PlatformAccess } from "../../shared/platform/client.ts";
 import { secretValue } from "../../shared/secret-value.ts";
-import { collectionOf, ownerLabel } from "../kinds.ts";
+import { bindingKind, collectionOf, ownerLabel } from "../kinds.ts";
 import { requireSecretOf } from "./credentials.ts";
 
 /** Each takes the Kubernetes kind that stands for the resource. */
@@ -25,6 +25,10 @@ export interface CloudFoundryApi {
   failureOf(job: string): Promise<string | undefined>;
   /** Returns the error if Cloud Foundry turned it down, and so changed nothing. */
   patch(kind: string, guid: string, change: JsonObject): Promise<Failure | undefined>;
+  /** Likewise. */
+  create(kind: string, resource: JsonObject): Promise<Failure | undefined>;
+  /** Of a key. Never print them. */
+  credentialsOf(guid: string): Promise<JsonObject | undefined>;
 }
 
 const paging: Paging = { items: "resources", next: (page) => textAt(page, "pagination.next.href") };
@@ -52,6 +56,14 @@ export function apiOf(
     const { openPlatform, PlatformError } = await import("../../shared/platform/client.ts");
     const network = { ...cluster.network, timeout: timeout ?? cluster.network.timeout };
     const platform = await openPlatform(accessIn(secret ?? found), network);
+    const write = (method: "PATCH" | "POST", path: string, body: JsonObject): Promise<Failure | undefined> =>
+      platform.send(method, path, body).then(
+        () => undefined,
+        (error) => {
+          if (error instanceof PlatformError && error.answer.status < 500) return error;
+          throw error;
+        },
+      );
     return {
       get: (kind, guid) => platform.find(pathOf(kind, guid)),
       list: (path) => platform.list(path, paging),
@@ -62,14 +74,10 @@ export function apiOf(
         const job = await platform.find(`/v3/jobs/${urlSegment(guid)}`);
         return job?.state === "FAILED" ? (errorOf(job) ?? "its job has failed") : undefined;
       },
-      patch: (kind, guid, change) =>
-        platform.send("PATCH", pathOf(kind, guid), change).then(
-          () => undefined,
-          (error) => {
-            if (error instanceof PlatformError && error.answer.status < 500) return error;
-            throw error;
-          },
-        ),
+      patch: (kind, guid, change) => write("PATCH", pathOf(kind, guid), change),
+      create: (kind, resource) => write("POST", collectionOf(kind), resource),
+      credentialsOf: async (guid) =>
+        objectAt(await platform.find(`${pathOf(bindingKind.kind, guid)}/details`), "credentials"),
     };
   });
 }

@@ -21,9 +21,10 @@ import type { BindingRequest } from "../../interface/binding.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { ReadSession } from "../../interface/reader.ts";
 import { done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
+import { controlledBy } from "../../shared/owning.ts";
 import { secretValue } from "../../shared/secret-value.ts";
-import { bindingKind, bindingLabel } from "../kinds.ts";
-import { controlledBy, createLogin, ownLogin, waitUntilCollected } from "../login.ts";
+import { bindingKind, bindingLabel, isUser } from "../kinds.ts";
+import { createLogin, ownLogin, waitUntilCollected } from "../login.ts";
 import { boundBy, uniqueNameFor } from "./draft.ts";
 import { credentialsOf, specOfPart } from "./parts.ts";
 import { instanceIdOf, loginNameOf, partRefsOf } from "./stored.ts";
@@ -96,7 +97,11 @@ async function requireRights(draft: KubeObject, { cluster }: ReadSession): Promi
 }
 
 /** Undefined when the name is free or the object is this binding's. A login that a killed run left has no owner. */
-function obstacleAt(ref: ObjectRef, present: KubeObject | undefined, binding: KubeObject): Step | undefined {
+export function obstacleAt(
+  ref: ObjectRef,
+  present: KubeObject | undefined,
+  binding: KubeObject,
+): Step | undefined {
   if (present === undefined) return undefined;
   const owner = controllerOf(present);
   const isLabelled = labelOf(present, bindingLabel) !== undefined;
@@ -114,13 +119,24 @@ function obstacleAt(ref: ObjectRef, present: KubeObject | undefined, binding: Ku
   };
 }
 
-function createOwned({ kind, name, namespace }: ObjectRef, owner: Subject, content: JsonObject): Step {
-  const metadata = { name, namespace, labels, ownerReferences: [controlledBy(owner)] };
+export function createOwned(
+  { kind, name, namespace }: ObjectRef,
+  owner: Subject,
+  content: JsonObject,
+  ownLabels: JsonObject = labels,
+): Step {
+  const metadata = { name, namespace, labels: ownLabels, ownerReferences: [controlledBy(owner)] };
   const object = { apiVersion: apiVersionOf(kind), kind: kind.kind, metadata, ...content };
-  return { action: "create", does: `create the ${kind.kind} ${name}`, kind, object };
+  return {
+    action: "create",
+    does: `create the ${kind.kind} ${name}`,
+    kind,
+    object,
+    mayBeEarly: isUser(kind),
+  };
 }
 
-function writeSecret(
+export function writeSecret(
   ref: ObjectRef,
   secret: KubeObject | undefined,
   owner: Subject,

@@ -9,7 +9,8 @@ import type { CachedReader, ReadSession } from "../../interface/reader.ts";
 import { deletionPolicyKey } from "../../interface/retention.ts";
 import type { Procedure } from "../../interface/steps.ts";
 import { selectPlan } from "../catalog/select.ts";
-import { instanceKind } from "../kinds.ts";
+import { bindingKind, instanceKind } from "../kinds.ts";
+import { prepareBindingAdoption } from "./adopt-binding.ts";
 import { adoptionSteps } from "./adoption-steps.ts";
 import { parameterChecksum } from "./checksum.ts";
 import { ownParametersFrom } from "./hold.ts";
@@ -29,10 +30,12 @@ export async function prepareAdoption(
   checkHolders: HolderCheck,
 ): Promise<Procedure> {
   const { ref, lost } = request;
+  if (lost && ref.kind === bindingKind)
+    return prepareBindingAdoption({ ...request, lost }, session, checkHolders);
   const externalId = lost?.identity.ids.instance_id ?? request.externalId;
   if (ref.kind !== instanceKind || externalId === undefined) {
-    throw new Failure(`only an instance can be adopted, and this was a ${ref.kind.noun}`, {
-      advice: [{ say: "Bind or register anew." }],
+    throw new Failure(`only an instance or a binding can be adopted, and this was a ${ref.kind.noun}`, {
+      advice: [{ say: "Register it anew." }],
     });
   }
   const reader = session.cachedReader();

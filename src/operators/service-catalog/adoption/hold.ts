@@ -18,17 +18,19 @@ import { externalIdOf, isProvisioned, readyReason } from "../state.ts";
 // So it is created held back: its parameters name a Secret that does not exist, and the controller sends nothing.
 
 export type Purpose = "adopt" | "purge";
+/** `bound` is a binding's, and is never lifted. */
+type Hold = Purpose | "bound";
 
-function secretNameFor(purpose: Purpose): string {
+function secretNameFor(purpose: Hold): string {
   return `kubectl-svcat-hold-${purpose}`;
 }
 
 /** Goes first in `parametersFrom`. */
-export function holdFor(purpose: Purpose): JsonObject {
+export function holdFor(purpose: Hold): JsonObject {
   return { secretKeyRef: { name: secretNameFor(purpose), key: "hold" } };
 }
 
-export function isHeld(instance: KubeObject, purpose: Purpose): boolean {
+export function isHeld(instance: KubeObject, purpose: Hold): boolean {
   return (
     textAt(objectsAt(instance, "spec.parametersFrom")[0], "secretKeyRef.name") === secretNameFor(purpose)
   );
@@ -61,7 +63,7 @@ export function refusalWhileHeld(instance: KubeObject): Omit<RefuseStep, "action
 
 export function ownParametersFrom(instance: KubeObject): JsonObject[] {
   const sources = objectsAt(instance, "spec.parametersFrom");
-  return heldFor(instance) ? sources.slice(1) : sources;
+  return heldFor(instance) || isHeld(instance, "bound") ? sources.slice(1) : sources;
 }
 
 export function removeHold(instance: KubeObject): PatchOperation {

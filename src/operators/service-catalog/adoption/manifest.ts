@@ -2,7 +2,6 @@ import { type JsonObject, objectAt } from "../../../base/values.ts";
 import type { Selection } from "../../../catalog/selection.ts";
 import { type KubeObject, manifestOf, type ObjectRef } from "../../../k8s/objects.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
-import { instanceKind } from "../kinds.ts";
 import { fieldsFor, namesOf } from "../provisioning/naming.ts";
 import { holdFor, ownParametersFrom, type Purpose } from "./hold.ts";
 
@@ -18,11 +17,11 @@ export interface HeldInstance {
 
 /** What was true only of the old object. */
 const outdated =
-  /^(servicecatalog\.k8s\.io\/|kubectl\.kubernetes\.io\/last-applied|kubectl-svcat\/retry-state$)/;
+  /^(servicecatalog\.k8s\.io\/|kubectl\.kubernetes\.io\/last-applied|kubectl-svcat\/(retry-state|rotating)$)/;
 /** Elsewhere these would have Helm claim an object that is not in its release. */
 const helmsClaim = /^(meta\.helm\.sh\/|app\.kubernetes\.io\/managed-by$)/;
 
-function carriedOver({ like, ref }: HeldInstance, path: string): JsonObject {
+function carriedOver(ref: ObjectRef, like: KubeObject, path: string): JsonObject {
   const { name, namespace } = objectAt(like, "metadata") ?? {};
   const hasMoved = name !== ref.name || namespace !== ref.namespace;
   return Object.fromEntries(
@@ -32,17 +31,27 @@ function carriedOver({ like, ref }: HeldInstance, path: string): JsonObject {
   );
 }
 
+/** A new object with the labels and annotations of `like`. */
+export function carriedManifest(
+  ref: ObjectRef,
+  like: KubeObject,
+  spec: JsonObject,
+  added: Record<string, string>,
+): KubeObject {
+  const labels = carriedOver(ref, like, "metadata.labels");
+  const annotations = { ...carriedOver(ref, like, "metadata.annotations"), ...added };
+  return manifestOf(ref.kind, { ...ref, labels, annotations }, spec);
+}
+
 export function heldManifest(held: HeldInstance): KubeObject {
   const { purpose, ref, externalId, selection, like = {} } = held;
-  const labels = carriedOver(held, "metadata.labels");
-  const annotations = { ...carriedOver(held, "metadata.annotations"), ...held.annotations };
   const spec = {
     ...fieldsFor(namesOf(selection.plan, selection.portable ? "ExternalName" : "Name")),
     externalID: externalId,
     parameters: objectAt(like, "spec.parameters"),
     parametersFrom: [holdFor(purpose), ...ownParametersFrom(like)],
   };
-  return manifestOf(instanceKind, { ...ref, labels, annotations }, spec);
+  return carriedManifest(ref, like, spec, held.annotations);
 }
 
 /** What the status of a provisioned instance says of the plan that the broker has it on. */

@@ -7,6 +7,8 @@ import { type CachedReader, visible } from "../../interface/reader.ts";
 import type { Status } from "../../interface/status.ts";
 import { abandonAdvice } from "../../shared/deletion-advice.ts";
 import { argumentsFor, removalOf, retryAdvice } from "../../shared/naming.ts";
+import { finishRotation, rotationOf } from "../../shared/rotating.ts";
+import { isHeld } from "../adoption/hold.ts";
 import { clusterScope, instanceKind } from "../kinds.ts";
 import { instanceRefOf, type Lineage, lineageOf } from "../references.ts";
 import { foreignSecretOf } from "../secret-owner.ts";
@@ -30,6 +32,7 @@ export async function diagnoseBinding(resource: Subject, reader: CachedReader): 
   const found = ref && (await reader.find(ref));
   if (found === undefined) return instanceGone(resource, ref?.name ?? "");
   if (!isTerminating(object)) {
+    if (isHeld(object, "bound") && status.phase !== "ready") return halfMade(resource);
     const taken = await secretTaken(resource, reader);
     if (taken || status.phase === "ready") return taken;
   }
@@ -48,6 +51,16 @@ export async function diagnoseBinding(resource: Subject, reader: CachedReader): 
         unresolved(resource, status) ??
         (instance && waitsForInstance(resource, status, instance)));
   return cause && { speaker: lineage.brokerName, destroys: waiting, ...cause };
+}
+
+/** Its status blames a Secret, and creating that would have the controller bind a second time. */
+function halfMade(binding: Subject): Cause {
+  const again = { say: "Run the same move or adopt command again." };
+  return {
+    code: "binding-unfinished",
+    summary: "the rotation, move or adoption that made it was not finished",
+    advice: [rotationOf(binding.object) ? finishRotation(binding) : again],
+  };
 }
 
 function unbindIt(binding: Subject, say: string): Advice {

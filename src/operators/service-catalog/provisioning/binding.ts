@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../base/values.ts";
+import { type JsonObject, objectsAt } from "../../../base/values.ts";
 import type { PlanEntry } from "../../../catalog/entries.ts";
 import type { Origin } from "../../../catalog/parameters/merge.ts";
 import { storedTransform } from "../../../catalog/secret-transforms.ts";
@@ -21,6 +21,7 @@ import {
 } from "../../shared/catalog/defaults.ts";
 import { pathsToHide } from "../../shared/parameters/inline-secrets.ts";
 import { settleParameters } from "../../shared/parameters/spec.ts";
+import { holdFor, isHeld } from "../adoption/hold.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind } from "../kinds.ts";
 import { checkedManifest } from "./manifest.ts";
@@ -48,6 +49,10 @@ export async function draftBinding(
     secretName,
     ...(externalID && { externalID }),
     ...fields,
+    ...(existing &&
+      isHeld(existing, "bound") && {
+        parametersFrom: [holdFor("bound"), ...objectsAt(fields, "parametersFrom")],
+      }),
   };
   const object = checkedManifest(bindingKind, request, annotations, spec);
   return {

@@ -27,6 +27,7 @@ import {
   surroundingsOf,
 } from "../../shared/catalog/portable.ts";
 import { settleParameters } from "../../shared/parameters/spec.ts";
+import { ownParametersFrom } from "../adoption/hold.ts";
 import { readCatalog } from "../catalog/read.ts";
 import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind, instanceKind, scopes } from "../kinds.ts";
@@ -143,7 +144,7 @@ function warnOfIgnoredChanges(manifest: KubeObject, live: KubeObject, { reporter
     instanceRef: instanceNameOf(binding),
     secretName: textAt(binding, "spec.secretName") ?? nameOf(binding),
     parameters: objectAt(binding, "spec.parameters") ?? {},
-    parametersFrom: objectsAt(binding, "spec.parametersFrom"),
+    parametersFrom: ownParametersFrom(binding),
     secretTransforms: objectsAt(binding, "spec.secretTransforms"),
   });
   const changed = new Set(

@@ -132,7 +132,7 @@ test("an abandoned binding keeps working, until it or its queue is purged", asyn
   expect(await says(world, "unbind --name app --abandon --keep-secret -y")).toContain(
     "binding/app is not stuck",
   );
-  expect(await refuses(world, "adopt app")).toContain("cannot be adopted");
+  expect(await succeeds(world, "adopt app --dry-run")).toContain("binding/app adopted");
   await succeeds(world, "deprovision orders --abandon -y");
   expect(await fails(world, "purge orphan orders -y")).toContain("binding/reports in namespace");
   await succeeds(world, "deprovision orders --abandon --cascade -y");

@@ -1,0 +1,50 @@
+// A User that `bind` did not make has one password, in the Secret that the operator generated.
+
+import { randomUUID } from "node:crypto";
+import { annotationOf, coreKinds, isTerminating, namespaceOf } from "../../k8s/objects.ts";
+import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { visible } from "../interface/reader.ts";
+import { issuedAtKey, type RotationPlan, type RotationRequest } from "../interface/rotation.ts";
+import { done, type Procedure, patchStep } from "../interface/steps.ts";
+import { rightsTo } from "../shared/rotating.ts";
+import { userKind } from "./kinds.ts";
+import { newPassword } from "./login.ts";
+import { facts, untilReady } from "./status.ts";
+
+export function preparePasswordRotation({ binding: shown, state }: RotationRequest): RotationPlan {
+  const namespace = namespaceOf(shown.object);
+  const ref = { kind: coreKinds.secret, namespace, name: facts(shown).secretName ?? "" };
+  const runId = randomUUID();
+  let isCleared = false;
+  const install: Procedure = async (user, reader) => {
+    const secret = visible(await reader.find(ref));
+    if (!user || !secret || isTerminating(user))
+      return { action: "refuse", reason: "the user or its Secret has just been deleted" };
+    if (annotationOf(secret, issuedAtKey) !== state.at) {
+      return patchStep(ref.kind, secret, "put a new password in the Secret", [
+        ...unchanged(secret),
+        ...setAnnotations(secret, { [issuedAtKey]: state.at }),
+        { op: "add", path: "/stringData", value: { password: newPassword() } },
+      ]);
+    }
+    // A new password changes nothing in the status. So Ready is taken away, and its return shows a pass.
+    const waiting = untilReady(userKind, user, runId);
+    if (waiting || isCleared) {
+      isCleared = true;
+      return waiting ?? done;
+    }
+    const clear = patchStep(userKind, user, "clear its conditions", [
+      ...unchanged(user),
+      { op: "add", path: "/status/conditions", value: [] },
+    ]);
+    return { ...clear, subresource: "status" };
+  };
+  return {
+    install,
+    noOverlap: "a RabbitMQ user has one password, so the old and the new cannot overlap",
+    rights: [
+      ...rightsTo(["get", "patch"], coreKinds.secret, namespace),
+      { verb: "patch", kind: userKind, namespace, subresource: "status" },
+    ],
+  };
+}
