@@ -127,6 +127,7 @@ test("what was abandoned after its broker was deregistered is purged or adopted 
   ]);
   await world.api.delete("clusterBroker", "acme");
   await expect.poll(() => world.api.list("clusterClass")).toEqual([]);
+  await world.untilGone("clusterBroker", "acme");
   await succeed(world, "deprovision junk db --abandon -y");
   expect((await openRecords(world)).map(({ ids }) => ids.service_id)).toEqual([undefined, undefined]);
 
