@@ -36,8 +36,10 @@ export const settingNames = Object.keys(settingLabels) as (keyof Settings)[];
 /** A change that clears every setting. Spread settings over it to ask for exactly those. */
 export const noSettings: Settings = Object.fromEntries(settingNames.map((name) => [name, undefined]));
 
+/** In a fixed order, which `get defaults` prints. */
 export function withoutUnset(settings: Settings): Settings {
-  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+  const names = settingNames.filter((name) => settings[name] !== undefined);
+  return Object.fromEntries(names.map((name) => [name, settings[name]]));
 }
 
 export function settingsIn(change: Settings): (keyof Settings)[] {

@@ -7,12 +7,12 @@ import { World } from "../support/test-world.ts";
 import { type Scenarios, Scene } from "./scene.ts";
 import { buildTracedCli } from "./sites.ts";
 
-const modules = import.meta.glob<{ scenarios: Scenarios; runsLast?: boolean }>("./scenarios/*.ts", {
+const modules = import.meta.glob<{ scenarios: Scenarios; runOrder?: number }>("./scenarios/*.ts", {
   eager: true,
 });
 const files = Object.fromEntries(
   Object.entries(modules)
-    .sort(([, one], [, other]) => Number(one.runsLast ?? false) - Number(other.runsLast ?? false))
+    .sort(([, one], [, other]) => (one.runOrder ?? 0) - (other.runOrder ?? 0))
     .map(([file, { scenarios }]) => [file, scenarios]),
 );
 const cli = await buildTracedCli();

@@ -4,7 +4,6 @@ import type { Role, ServiceKind } from "./kinds.ts";
 import type { LostService, OrphanQuery } from "./ledger.ts";
 import type { CachedReader, ReadSession } from "./reader.ts";
 import type { Procedure, RefuseStep } from "./steps.ts";
-import type { Unsupported } from "./unsupported.ts";
 
 /** Marks an instance whose service may be older than the object, and so may hold data whatever its status. */
 export const adoptedKey = "kubectl-svcat/adopted";
@@ -88,5 +87,5 @@ export interface Adoption {
     checkHolders: HolderCheck,
   ): Promise<AdoptionProcedure>;
   /** Likewise checks first and writes nothing. */
-  purge: { prepare(request: PurgeRequest, session: ReadSession): Promise<Purge> } | Unsupported;
+  purge: { prepare(request: PurgeRequest, session: ReadSession): Promise<Purge> };
 }

@@ -13,12 +13,7 @@ import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import type { CachedReader } from "../interface/reader.ts";
 import type { Status } from "../interface/status.ts";
 import { done, type Procedure, type Step } from "../interface/steps.ts";
-import type { Unsupported } from "../interface/unsupported.ts";
 import { argumentsFor } from "./naming.ts";
-
-export function noPurge(operator: string): Unsupported {
-  return { unsupported: `${operator} cannot purge an orphan` };
-}
 
 /** The service is taken as it is, so another plan in the object would only be untrue. */
 export function refuseAnotherPlan({ lost, className, planName }: AdoptionRequest): void {

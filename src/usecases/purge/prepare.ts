@@ -17,7 +17,7 @@ import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { requireTrusted } from "../../engine/ledger/trust.ts";
 import type { Session } from "../../engine/session.ts";
 import type { Purge } from "../../operators/interface/adoption.ts";
-import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
+import { supported } from "../../operators/interface/unsupported.ts";
 import { heldByAnother } from "../../operators/shared/held-by-another.ts";
 import { whyNoOrphan } from "../find-orphan.ts";
 import { orphansWhere, unannouncedBindings } from "./relatives.ts";
@@ -70,12 +70,6 @@ export async function preparePurge(
     const holders = describeHolders({ objects: [], orphans: claims });
     throw new Failure(`${refusal}, because its service is also held by ${holders}`, {
       advice: await adviceOnClaims(index, orphan, claims),
-    });
-  }
-  if (isUnsupported(purging)) {
-    const run = svcat("describe", "orphan", ...(await argumentsForOrphan(index, orphan)));
-    throw new Failure(`${refusal}: ${purging.unsupported}`, {
-      advice: [{ say: "Adopt it and deprovision it, or delete it by hand. To see how:", run }],
     });
   }
   const warning = describeUnchecked(others);

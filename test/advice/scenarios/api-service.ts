@@ -5,7 +5,7 @@ import type { Scenarios } from "../scene.ts";
 const apiService = defineKind("apiregistration.k8s.io/v1", "APIService", false);
 
 /** Once the group is served again, kubectl still does not find its kinds in discovery. */
-export const runsLast = true;
+export const runOrder = 2;
 
 export const scenarios: Scenarios = {
   "the server behind an aggregated API is gone": async ({ world, run, follow }) => {

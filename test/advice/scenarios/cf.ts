@@ -69,7 +69,7 @@ export const scenarios: Scenarios = {
       expect((await prepare("describe instance never")).stdout).toMatch(/Recreate on failure: +yes/),
     );
     await prepare("deprovision never --abandon -y");
-    await follow("adopt never", "how to look for it", "cf curl");
+    await follow("adopt never", "how to look for it", /Service: +no longer exists/);
 
     await cf.pause();
     await givenCf(world, "absent", {

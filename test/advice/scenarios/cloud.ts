@@ -18,7 +18,7 @@ import type { Scenarios } from "../scene.ts";
 import { gone, noLonger } from "../support.ts";
 
 /** Its kinds stay installed. */
-export const runsLast = true;
+export const runOrder = 1;
 
 export const scenarios: Scenarios = {
   "cloud resources are in trouble": async (scene) => {

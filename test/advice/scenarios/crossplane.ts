@@ -21,7 +21,7 @@ import type { Scenarios } from "../scene.ts";
 import { annotate, gone, LATER, noLonger } from "../support.ts";
 
 /** Its kinds stay installed. */
-export const runsLast = true;
+export const runOrder = 1;
 
 export const scenarios: Scenarios = {
   "Crossplane's resources are in trouble": async (scene) => {

@@ -61,7 +61,6 @@ export const scenarios: Scenarios = {
     const line = "provision db --class postgres --plan small --operator btp --wait";
     await prepare(line);
     await prepare("deprovision db --abandon -y");
-    await follow("purge orphan db -y", "To see how", "btp delete services/instance");
     const refused = await run(line);
     await follow(refused, "is gone from the platform", "orphan/db forgotten");
     expect(await world.api.list(BTP.instance)).toEqual([]);

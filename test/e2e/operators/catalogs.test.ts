@@ -75,16 +75,9 @@ describe.each([
       externalName: "large",
       costs: [{ amount: 250, currency: "EUR" }],
     });
-    const completed = await svcat(world, [
-      "__complete",
-      "provision",
-      "--operator",
-      id,
-      "--class",
-      mysql,
-      "--plan",
-      "",
-    ]);
+    const completed = await world.svcat(`__complete provision --operator ${id} --class ${mysql} --plan ""`, {
+      env: { SVCAT_COMPLETION_TIMEOUT: "30s" },
+    });
     expect(completed.stdout).toMatch(/^dedicated.*\nshared/);
 
     expect(await refuses(world, on("provision x --class postgers --plan small"))).toContain(

@@ -105,9 +105,8 @@ test("the guided provision moves inline secrets too, and never changes a Secret 
 }) => {
   const broker = await world.registerBroker({ catalog: catalog() });
   await givenSecret(world, "db-parameters", { parameters: '{"of": "another"}' });
-  await applyRoles(world);
-  await userIn(world, "reader", [{ role: "svcat-catalog-reader" }, { role: "svcat-break-glass" }]);
-  const refused = await guided(world, "provision db --as reader", []);
+  const limited = await world.userWith([{ resources: ["*"], verbs: ["*"] }]);
+  const refused = await guided(world, `provision db --kubeconfig ${limited}`, []);
   expect([refused.code, refused.output]).toEqual([1, expect.stringContaining("may not create Secrets")]);
 
   const { size: _, ...secret } = parameters;

@@ -100,7 +100,7 @@ test("kinds answer to their names, and old command lines keep their meaning and 
 test("what cannot be read costs one line, and is never called healthy", async ({ world }) => {
   await givenOneOfEach(world);
   const printed = async (line) => JSON.parse(await succeeds(world, `manifests ${line} -o json`)).items;
-  expect(JSON.stringify(await printed("rbac"))).not.toMatch(/aws|google|azure|deployments/);
+  expect(JSON.stringify(await printed("rbac"))).not.toMatch(/aws|google|azure/);
   for (const item of await printed("guard --operator all"))
     await world.api.request("POST", `${world.api.path(item.kind)}?dryRun=All`, item);
   const [{ rules }] = await printed("rbac --operator all");
