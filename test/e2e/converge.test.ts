@@ -5,7 +5,7 @@ import { blocksOf, paste, readersEnvironment } from "../support/manual.ts";
 import { deleteUntilGivenUp } from "../support/retention.ts";
 import { applyRoles, developerIn, userIn } from "../support/roles.ts";
 import { givenWorkload, using } from "../support/workloads.ts";
-import { test, type World } from "../support/world.ts";
+import { OUR_NAME, test, type World } from "../support/world.ts";
 
 async function exits(code: number, world: World, args) {
   const result = await world.svcat(args);
@@ -44,7 +44,7 @@ test("ci.md: a preview environment converges, and goes by its label", async ({ w
     "unchanged",
   );
   expect((await exits(0, world, "describe instance db-42")).stdout).toMatch(
-    /^Created by: +admin\nCreated with: +kubectl-svcat$/m,
+    new RegExp(`^Created by: +${OUR_NAME}\\nCreated with: +kubectl-svcat$`, "m"),
   );
 
   const changed = `${provision} --plan premium --params-json '{"backup":true}' --label commit=abc`;

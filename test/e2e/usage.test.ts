@@ -4,7 +4,7 @@ import { blocksOf, paste, readersEnvironment } from "../support/manual.ts";
 import { applyRoles, developerIn, userIn } from "../support/roles.ts";
 import { cells } from "../support/trouble.ts";
 import { givenWorkload, using } from "../support/workloads.ts";
-import { test, type World } from "../support/world.ts";
+import { OUR_NAME, test, type World } from "../support/world.ts";
 
 async function succeeds(world: World, args, options?) {
   const result = await world.svcat(args, options);
@@ -198,8 +198,8 @@ test("usage totals live and orphaned services, and finds the unused", async ({ w
   expect([header, ...closed.sort()]).toEqual([
     ["NAME", "NAMESPACE", "CLASS", "PLAN", "CLOSED", "BY", "AT", "WAS"],
     ...["binding/legacy", "instance/legacy"].map((name) => [
-      ...[name, "shop", "acme-mysql", "premium", "purged", "admin"],
-      ...[expect.stringMatching(/^\d{4}-.*:\d\dZ$/), "abandoned by admin"],
+      ...[name, "shop", "acme-mysql", "premium", "purged", OUR_NAME],
+      ...[expect.stringMatching(/^\d{4}-.*:\d\dZ$/), `abandoned by ${OUR_NAME}`],
     ]),
   ]);
   expect((await succeeds(world, "get orphans instance/legacy --closed -n shop -o name")).stdout).toBe(

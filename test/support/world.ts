@@ -21,3 +21,6 @@ export const test = base.extend<{ world: World }>({
     await world.close();
   },
 });
+
+/** What the CLI takes the tests' user to be called. The real controller's Kubernetes is too old to say. */
+export const OUR_NAME = REAL_CONTROLLER ? "kubeconfig user sandbox" : "admin";

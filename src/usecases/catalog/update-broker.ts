@@ -1,6 +1,6 @@
 import { Failure } from "../../base/errors.ts";
 import { objectAt } from "../../base/values.ts";
-import { inScope, requireResource } from "../../engine/locate.ts";
+import { inScope, requireInstalled, requireResource } from "../../engine/locate.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import { isTerminating, type KubeObject } from "../../k8s/objects.ts";
 import { unchanged } from "../../k8s/patch.ts";
@@ -13,6 +13,7 @@ import type { UseCaseContext } from "../context.ts";
 import { type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
 import { requestRelist } from "./brokers.ts";
 import { type ChangeOptions, confirmClusterWide } from "./cluster-wide.ts";
+import { providerOf } from "./known-brokers.ts";
 
 export interface UpdateBrokerRequest extends ChangeOptions, OutcomeOptions {
   name: string;
@@ -25,8 +26,8 @@ export async function updateBroker(
   listener: OutcomeListener,
 ): Promise<Resource> {
   const { name, scope, change, dryRun } = request;
-  const { cluster, operators } = context;
-  const operator = operators.find(({ brokers }) => !isUnsupported(brokers)) ?? (operators[0] as Operator);
+  const { cluster } = context;
+  const operator = await operatorWithBrokers(context);
   const brokers = supported(operator.brokers);
   const broker = await requireResource(context, [operator], {
     word: "broker",
@@ -76,4 +77,15 @@ export async function updateBroker(
   const run = await runSteps(context, pinned(broker), procedure, { dryRun });
   const resource = { ...broker, object: dryRun ? wanted : (run.object ?? wanted) };
   return reportAndWait(context, { resource, result: "updated", lines }, request, listener);
+}
+
+async function operatorWithBrokers(context: UseCaseContext): Promise<Operator> {
+  const installed = await requireInstalled(context, context.operators);
+  const operator = installed.find(({ brokers }) => !isUnsupported(brokers)) ?? (installed[0] as Operator);
+  if (providerOf(operator) === undefined) return operator;
+  throw new Failure(`${operator.title} has no broker objects to change`, {
+    advice: [
+      { say: "Edit the Secret that holds the platform's address and login, and then run sync broker." },
+    ],
+  });
 }

@@ -120,6 +120,10 @@ test("provision --update converges on every platform, and deprovision -l removes
   ).toContain("plan");
   expect((await succeeds(world, "get bindings -l preview=7 -o name")).trim().split("\n")).toHaveLength(3);
 
+  expect(await refuses(world, "update broker dev --url https://example.com --operator cf")).toContain(
+    "Edit the Secret",
+  );
+
   const { results } = JSON.parse(
     await succeeds(world, "deprovision -l preview=7 --cascade --wait -y -o json"),
   );

@@ -10,7 +10,7 @@ import {
   setDefaults,
   succeeds,
 } from "../../support/provisioning.ts";
-import { isReady, test } from "../../support/world.ts";
+import { isReady, REAL_CONTROLLER, test } from "../../support/world.ts";
 
 const basic = "provision db --class acme-mysql --plan basic";
 
@@ -278,7 +278,8 @@ test("the requests are as few among twelve classes with a plan of one name, and 
     "GET db",
     "GET serviceclasses",
     "GET svcat-defaults",
-    "POST selfsubjectreviews",
+    // A server that is too old to say who the user is gets asked in two versions.
+    ...Array(REAL_CONTROLLER ? 2 : 1).fill("POST selfsubjectreviews"),
     "POST serviceinstances",
   ]);
   const lists = requests.filter(({ path }) => path.endsWith("plans"));

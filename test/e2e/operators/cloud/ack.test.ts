@@ -232,16 +232,26 @@ test("a lost finalizer and a namesake of an orphan look healthy, and are found",
   ]);
 });
 
-test("usage lists queues as unpriced, and bulk changes reach them only under --operator", async ({ world, ack }) => {
+test("usage lists queues as unpriced, and bulk changes reach them only under --operator", async ({
+  world,
+  ack,
+}) => {
   await Promise.all(["live", "lost"].map((name) => givenQueue(world, ack, name)));
   await succeeds(world, "deprovision queue.sqs/lost --abandon -y");
   expect(JSON.parse(await succeeds(world, "usage -o json"))).toMatchObject({
-    items: [{ name: label("live"), unused: null }, { name: "orphan/lost", unused: null }],
+    items: [
+      { name: label("live"), unused: null },
+      { name: "orphan/lost", unused: null },
+    ],
     unpriced: 2,
   });
   const lines = ["deprovision --all --wait -y", "purge orphan --all -y"];
   for (const line of lines)
-    expect(await svcat(world, line)).toMatchObject({ code: 0, stdout: "", stderr: expect.stringContaining("--operator ack") });
+    expect(await svcat(world, line)).toMatchObject({
+      code: 0,
+      stdout: "",
+      stderr: expect.stringContaining("--operator ack"),
+    });
   expect(deletions(ack)).toEqual([]);
   for (const line of lines) await succeeds(world, `${line} --operator ack`);
   expect([deletions(ack), await orphans(world)]).toEqual([["live", "lost"], []]);
