@@ -14,6 +14,7 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    tags: [{ name: "long", description: "Left out of .ci/run, which has ten minutes on two cores" }],
     globalSetup: "test/support/global-setup.ts",
     // A worker keeps its sandbox from one file to the next.
     isolate: false,

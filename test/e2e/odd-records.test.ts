@@ -13,7 +13,9 @@ const manyOnes = { list: nested(19, Array(20_000).fill("[1,1,1,1,1,1,1,1,1,1]").
 
 // Every write of such an object passes through the webhook and the controller.
 describe("a large record", { timeout: 300_000 }, () => {
-  test("is stored in both places and read back whole, or nothing is let go", async ({ world }) => {
+  test("is stored in both places and read back whole, or nothing is let go", { tags: ["long"] }, async ({
+    world,
+  }) => {
     const broker = await world.registerBroker();
     const { metadata } = await world.givenInstance("wide", { parameters: manyOnes });
     await succeeds(world, "set deletion-policy instance/wide retain");

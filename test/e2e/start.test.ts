@@ -88,7 +88,9 @@ async function leftovers() {
 
 const expectNothingLeft = () => expect.poll(leftovers, { interval: 200 }).toEqual([]);
 
-test("it fetches envtest, tells the story and opens a shell that only knows the sandbox", async () => {
+test("it fetches envtest, tells the story and opens a shell that only knows the sandbox", {
+  tags: ["long"],
+}, async () => {
   const more = { SVCAT_ENVTEST_INDEX: await startMirror(), KUBECONFIG: join(home, "production") };
   writeFileSync(more.KUBECONFIG, "not: [even, a, kubeconfig");
   writeFileSync(join(home, ".bashrc"), `export KUBECONFIG=${more.KUBECONFIG}`);
@@ -115,7 +117,7 @@ test("it fetches envtest, tells the story and opens a shell that only knows the 
   expect([".kube", ".local", ".bash_history"].filter((name) => existsSync(join(home, name)))).toEqual([]);
 });
 
-describe("no process or file is left behind", () => {
+describe("no process or file is left behind", { tags: ["long"] }, () => {
   test.for([
     ["Ctrl-C", 130, (terminal) => terminal.type("\x03")],
     ["SIGKILL", 137, (terminal) => terminal.kill("SIGKILL")],

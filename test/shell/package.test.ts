@@ -62,11 +62,15 @@ async function expectStory(world: World, prefix: string, node = process.execPath
 
 test("installed from the npm tarball, it runs the story", ({ world }) => expectStory(world, "from-tarball"));
 
-test.skipIf(!findConda())("and does so on the newest Node", { timeout }, async ({ world }) => {
-  await expectStory(world, "from-tarball", await condaTool("node", "nodejs"));
-});
+test.skipIf(!findConda())(
+  "and does so on the newest Node",
+  { timeout, tags: ["long"] },
+  async ({ world }) => {
+    await expectStory(world, "from-tarball", await condaTool("node", "nodejs"));
+  },
+);
 
-test("installed from a git URL, it runs the story", { timeout }, async ({ world }) => {
+test("installed from a git URL, it runs the story", { timeout, tags: ["long"] }, async ({ world }) => {
   const ignored = [".git", "node_modules", "dist", "release"];
   cpSync(ROOT, at("repository"), {
     recursive: true,

@@ -270,7 +270,7 @@ test("on BTP, a name leads to the right subaccount, data center and twin", async
   expect(await ok("provision x --plan postgres/large --dry-run -o yaml")).not.toContain("finance");
 });
 
-test("5,000 plans take several ConfigMaps, and no reader sees half of an update", async ({
+test("5,000 plans take several ConfigMaps, and no reader sees half of an update", { tags: ["long"] }, async ({
   world,
   btp: { platform },
 }) => {

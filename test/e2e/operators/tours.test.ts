@@ -12,20 +12,24 @@ test.for([
   ["btp", btp, /db .* dedicated +\S*120/],
   ["cf", cf, /db .* dedicated +\S*120/],
   ["rabbitmq", rabbitmq, /orders .* quorum /],
-])("the tour of %s runs, and its platform can be steered", async ([, tour, orphanRow]) => {
-  const { cluster, remote, tell, stop } = await tour.start();
-  onTestFinished(stop);
-  const directory = cluster.workspace.path("home");
-  const kubeconfig = writeKubeconfig(cluster.workspace.path("kubeconfig"), cluster.api.access, "default");
-  const outputs = new Map();
-  const run = async (args) => {
-    const { code, stdout, stderr } = await svcat({ kubeconfig, directory, stateHome: directory }, args);
-    expect(code, `${args.join(" ")}\n${stdout}${stderr}`).toBe(0);
-    outputs.set(args.join(" "), stdout);
-    return code;
-  };
-  await tell(guideWith(run, () => {}));
-  expect(outputs.get("get orphans")).toMatch(orphanRow);
-  const answers = [["services"], ["delete", "rejected"], ["delete", "nonsense"]].map(remote.obey);
-  expect(await Promise.all(answers)).toEqual(["", "", undefined]);
-});
+])(
+  "the tour of %s runs, and its platform can be steered",
+  { tags: ["long"] },
+  async ([, tour, orphanRow]) => {
+    const { cluster, remote, tell, stop } = await tour.start();
+    onTestFinished(stop);
+    const directory = cluster.workspace.path("home");
+    const kubeconfig = writeKubeconfig(cluster.workspace.path("kubeconfig"), cluster.api.access, "default");
+    const outputs = new Map();
+    const run = async (args) => {
+      const { code, stdout, stderr } = await svcat({ kubeconfig, directory, stateHome: directory }, args);
+      expect(code, `${args.join(" ")}\n${stdout}${stderr}`).toBe(0);
+      outputs.set(args.join(" "), stdout);
+      return code;
+    };
+    await tell(guideWith(run, () => {}));
+    expect(outputs.get("get orphans")).toMatch(orphanRow);
+    const answers = [["services"], ["delete", "rejected"], ["delete", "nonsense"]].map(remote.obey);
+    expect(await Promise.all(answers)).toEqual(["", "", undefined]);
+  },
+);

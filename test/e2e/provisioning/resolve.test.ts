@@ -168,7 +168,9 @@ test("a chart that is installed again is told of the orphan that its last instal
   expect((await succeeds(world, "resolve", { stdin })).stderr).not.toContain("warning");
 });
 
-test("a long stream takes a few lists, and works for a user who may only get", async ({ world }) => {
+test("a long stream takes a few lists, and works for a user who may only get", { tags: ["long"] }, async ({
+  world,
+}) => {
   await world.registerBroker();
   await markDefault(world);
   await world.givenInstance("db-1499", { plan: "premium" });

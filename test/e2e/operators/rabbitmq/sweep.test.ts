@@ -11,7 +11,7 @@ const ALL = TARGETS.join(" ");
 const WITH_STREAM = `${ALL} superstream/log`;
 const countOf = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
 
-describe("RabbitMQ, every kind", () => {
+describe("RabbitMQ, every kind", { tags: ["long"] }, () => {
   test("with the operator down, and restarted half way through slow deletions", async ({
     world,
     rabbitmq,
