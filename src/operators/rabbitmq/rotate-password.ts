@@ -1,6 +1,5 @@
 // A User that `bind` did not make has one password, in the Secret that the operator generated.
 
-import { randomUUID } from "node:crypto";
 import { annotationOf, coreKinds, isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import { visible } from "../interface/reader.ts";
@@ -14,7 +13,7 @@ import { facts, untilReady } from "./status.ts";
 export function preparePasswordRotation({ binding: shown, state }: RotationRequest): RotationPlan {
   const namespace = namespaceOf(shown.object);
   const ref = { kind: coreKinds.secret, namespace, name: facts(shown).secretName ?? "" };
-  const runId = randomUUID();
+  const runId = crypto.randomUUID();
   let isCleared = false;
   const install: Procedure = async (user, reader) => {
     const secret = visible(await reader.find(ref));

@@ -1,6 +1,5 @@
 // Every check that comes before the question. It writes nothing.
 
-import { randomUUID } from "node:crypto";
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { isTrueAt } from "../../base/values.ts";
@@ -73,7 +72,7 @@ export async function prepareRotation(
     await requireWell(context, binding, secret, index);
   }
   const state = begun ?? {
-    id: randomUUID(),
+    id: crypto.randomUUID(),
     from: operator.facts(binding).externalId ?? "",
     at: new Date(context.clock.now()).toISOString(),
   };

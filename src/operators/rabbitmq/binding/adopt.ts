@@ -1,6 +1,5 @@
 // The login is made again from the application's Secret, and the rest as `bind` makes it.
 
-import { randomUUID } from "node:crypto";
 import { Failure } from "../../../base/errors.ts";
 import type { JsonObject } from "../../../base/values.ts";
 import { annotationOf, coreKinds, isTerminating, type KubeObject } from "../../../k8s/objects.ts";
@@ -56,7 +55,7 @@ export async function prepareBindingAdoption(
     loginNameOf(user) === loginNameOf(manifest) &&
     instanceIdOf(user) === instanceIdOf(manifest) &&
     !isTerminating(user);
-  const runId = randomUUID();
+  const runId = crypto.randomUUID();
   const loginRef = { ...secretRef, name: loginNameOf(manifest) };
   const partRefs = partRefsOf(manifest);
   return async (user) => {

@@ -1,7 +1,6 @@
 // A second User declares a second login. Once the Secret holds that, the binding's own User imports it. The
 // operator then leaves the old user in RabbitMQ, where it works until its record is purged.
 
-import { randomUUID } from "node:crypto";
 import { Failure } from "../../../base/errors.ts";
 import { objectAt } from "../../../base/values.ts";
 import { coreKinds, isTerminating, nameOf, namespaceOf, type ObjectRef } from "../../../k8s/objects.ts";
@@ -64,7 +63,7 @@ export async function prepareBindingRotation(
     });
   }
 
-  const runId = randomUUID();
+  const runId = crypto.randomUUID();
   const issue: Procedure = async (object) => {
     if (object === undefined || isTerminating(object)) return gone;
     if (loginNameOf(object) === name) return done;
