@@ -3,7 +3,7 @@ import { backends, credentialsIn } from "../support/rotation.ts";
 import { givenWorkload, using } from "../support/workloads.ts";
 import { test } from "../support/world.ts";
 import { movesWithoutDeleting, orphans } from "./day-two.ts";
-import { fails, refuses, succeeds, svcat } from "./operators/support.ts";
+import { fails, isRealWrite, refuses, succeeds, svcat } from "./operators/support.ts";
 
 const givenBound = backends["service-catalog"];
 
@@ -18,6 +18,31 @@ test("the service and its credentials stay, and can be deleted from the new name
   broker.allow("deprovision");
   await succeeds(world, `deprovision db --cascade --wait -n ${namespace}`);
   expect([backend.deletions().length, broker.services.byId.size]).toEqual([2, 0]);
+});
+
+test("a binding that is rotated while a move is interrupted goes along with its new credentials", async ({
+  world,
+}) => {
+  const backend = await givenBound(world);
+  const namespace = await world.newNamespace();
+  const line = `move db --to-namespace ${namespace} -y`;
+  const proxy = await world.proxy();
+  const running = world.start(line, { kubeconfig: proxy.kubeconfig });
+  proxy.intercept((request) => {
+    if (!isRealWrite(request) || !request.path.endsWith("serviceinstances/db")) return undefined;
+    running.kill("SIGKILL");
+    return "hang";
+  });
+  await running.result;
+  const stale = await credentialsIn(world, namespace);
+
+  await succeeds(world, "rotate app -y");
+  await succeeds(world, line);
+  expect([backend.logsIn(stale), backend.logsIn(await credentialsIn(world, namespace))]).toEqual([
+    false,
+    true,
+  ]);
+  expect([await world.api.list("binding"), await orphans(world)]).toEqual([[], []]);
 });
 
 test("it is checked first, and carries on after a failure", async ({ world }) => {

@@ -17,8 +17,8 @@ import type { Candidate } from "../abandon/plan.ts";
 import type { UseCaseContext } from "../context.ts";
 import { readLedger } from "../find-orphan.ts";
 import { arrive, arrivedAs } from "./arrive.ts";
-import { planDeparture, prepareMove } from "./prepare.ts";
-import { writeCopy } from "./secrets.ts";
+import { type PreparedMove, planDeparture, prepareMove, refuseWhileRotating } from "./prepare.ts";
+import { planCopies, writeCopy } from "./secrets.ts";
 
 export interface MoveRequest {
   target: ResourceName;
@@ -84,7 +84,7 @@ async function begin(
   const label = labelFor(instance);
   const policy = instance.operator.facts(instance).deletionPolicy;
   const move = { namespace, instance: uidOf(instance.object), isRetained: policy?.startsWith("retain") };
-  const prepare = async (): Promise<Awaited<ReturnType<typeof prepareMove>> & { labels: string[] }> => {
+  const prepare = async (): Promise<PreparedMove & { labels: string[] }> => {
     supported(instance.operator.moving, argumentsFor(instance));
     if (instance.kind.role !== "instance") throw new Failure("only an instance can be moved");
     const resources = [instance, ...(await requireBindings(context, instance))];
@@ -98,12 +98,7 @@ async function begin(
 
   listener.onPreview({ labels, consequences, isResumed: false });
   if (dryRun) return listener.onMoved(label);
-  await context.ui.confirm("Are you sure?");
-  await carryOut(context, label, request, async () => {
-    for (const copy of copies) await writeCopy(context, copy, {});
-    await depart(context, candidates);
-    await arrive(context, move, request.timeout, (moved) => listener.onMoved(labelFor(moved)));
-  });
+  await carryOut(context, label, { move, copies, candidates }, request, listener);
 }
 
 async function resume(
@@ -122,21 +117,22 @@ async function resume(
     });
   }
   const { operator, lost } = requireLostService(orphan);
-  const present = orphan.presence === "present" ? await context.cluster.get(lost.ref) : undefined;
-  const instance = { operator, kind: lost.ref.kind, object: present ?? lost.manifest };
-  // A binding that is younger than the move has no copy of its Secret, and may be a namesake's.
+  const named = await context.cluster.get(lost.ref);
+  const isPresent = named !== undefined && uidOf(named) === record.uid;
+  const instance = { operator, kind: lost.ref.kind, object: isPresent ? named : lost.manifest };
+  // Where a namesake has come meanwhile, the younger bindings are its own.
   const bindings = (await requireBindings(context, instance)).filter(
-    ({ object }) => (createdAt(object) ?? 0) <= Date.parse(record.at),
+    ({ object }) => !named || isPresent || (createdAt(object) ?? 0) <= Date.parse(record.at),
   );
-  const candidates = await planDeparture(context, [...(present ? [instance] : []), ...bindings], move);
+  for (const binding of bindings) refuseWhileRotating(binding);
+  const left = [...(isPresent ? [instance] : []), ...bindings];
+  const candidates = await planDeparture(context, left, move);
+  // A binding may have been made or rotated since the first run.
+  const copies = await planCopies(context, left, move.namespace);
 
   listener.onPreview({ labels: [label], consequences: [], isResumed: true });
   if (request.dryRun) return listener.onMoved(label);
-  await context.ui.confirm("Are you sure?");
-  await carryOut(context, label, request, async () => {
-    await depart(context, candidates);
-    await arrive(context, move, request.timeout, (moved) => listener.onMoved(labelFor(moved)));
-  });
+  await carryOut(context, label, { move, copies, candidates }, request, listener);
 }
 
 async function requireBindings(context: UseCaseContext, instance: Resource): Promise<Resource[]> {
@@ -153,15 +149,21 @@ async function depart(context: UseCaseContext, candidates: Candidate[]): Promise
 }
 
 async function carryOut(
-  { cluster }: UseCaseContext,
+  context: UseCaseContext,
   label: string,
-  { toNamespace }: MoveRequest,
-  work: () => Promise<void>,
+  { move, copies, candidates }: Omit<PreparedMove, "consequences"> & { move: Move },
+  { timeout }: MoveRequest,
+  listener: MoveListener,
 ): Promise<void> {
-  await changeOne(label, work).catch((cause) => {
+  await context.ui.confirm("Are you sure?");
+  await changeOne(label, async () => {
+    for (const copy of copies) await writeCopy(context, copy, {});
+    await depart(context, candidates);
+    await arrive(context, move, timeout, (moved) => listener.onMoved(labelFor(moved)));
+  }).catch((cause) => {
     const error = prefixed(`the move of ${label} is not finished`, cause);
     if (error !== cause && error instanceof Failure) {
-      const run = moveCommand(label, toNamespace, cluster.namespace);
+      const run = moveCommand(label, move.namespace, context.cluster.namespace);
       error.advice.push({ say: "The service and its credentials are as they were. To carry on:", run });
     }
     throw error;

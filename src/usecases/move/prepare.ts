@@ -104,12 +104,16 @@ function rightsToArrive(resource: Resource, namespace: string): Access[] {
   ];
 }
 
+export function refuseWhileRotating(resource: Resource): void {
+  if (rotationOf(resource.object))
+    throw new Failure(`${labelFor(resource)} is being rotated`, { advice: [finishRotation(resource)] });
+}
+
 async function requireMovable(resource: Resource, index: HolderIndex): Promise<void> {
   const { operator, object } = resource;
   const label = labelFor(resource);
   const advice = [{ say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) }];
-  if (rotationOf(object))
-    throw new Failure(`${label} is being rotated`, { advice: [finishRotation(resource)] });
+  refuseWhileRotating(resource);
   if (isTerminating(object)) throw new Failure(`${label} is being deleted`, { advice });
   const { phase, reason } = operator.status(resource);
   if (phase !== "ready") throw new Failure(`${label} is not ready (${reason})`, { advice });

@@ -47,8 +47,9 @@ export async function preparePurge(
   const { operator, lost } = requireLostService(orphan);
   const refusal = `${labelOfRecord(orphan.record)} is not purged`;
   if (orphan.presence !== "gone") throw new Failure(`${refusal}: ${whyNoOrphan(orphan)}`);
-  if (orphan.record.move) {
-    throw new Failure(`${refusal}: it is half way to namespace ${orphan.record.move.namespace}`, {
+  const { move } = orphan.record;
+  if (move && (await index.openRecords(({ uid }) => uid === move.instance)).length > 0) {
+    throw new Failure(`${refusal}: it is half way to namespace ${move.namespace}`, {
       advice: [{ say: "Run the same move again to finish it, or adopt it where it was." }],
     });
   }
