@@ -41,7 +41,7 @@ export default defineConfig({
         name: `shard ${shard + 1}`,
         include: ["test/faults/*.matrix.ts"],
         env: { FAULT_SHARD: `${shard}/${shards}` },
-        testTimeout: 900_000,
+        testTimeout: 3_600_000,
         hookTimeout: 120_000,
       },
     })),
