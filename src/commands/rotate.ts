@@ -1,4 +1,4 @@
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import { svcat } from "../base/advice.ts";
 import { dryRunSuffix } from "../base/dry-run.ts";
 import { parseAge } from "../base/duration.ts";
@@ -23,7 +23,7 @@ import {
   timeoutOption,
   yesOption,
 } from "./flags/common.ts";
-import { parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
+import { parseTargets, refuseEmptyNamespace, refuseNameEverywhere } from "./flags/targets.ts";
 import { resultFor } from "./views/item-result.ts";
 
 type Flags = Omit<RotateRequest, "targets"> & { all: boolean; yes: boolean };
@@ -56,9 +56,10 @@ export const rotateCommand: CommandSpec = {
     ["Leave the old credentials working for now", "rotate binding/app --keep-old"],
     ["See what is due in the whole cluster", "rotate --all -A --older-than 90d --dry-run"],
   ],
-  async run(context, names: string[], flags: Flags) {
+  async run(context, names: string[], flags: Flags, command: Command) {
     const { io } = context;
     checkSelection(names, flags);
+    if (names.length === 0) refuseEmptyNamespace(command);
     const targets = names.length > 0 ? parseTargets(names, "binding") : [];
     if (!flags.dryRun && !flags.keepOld) requireAnswerable(context, flags.yes);
     const connected = await context.useCase(flags);

@@ -172,6 +172,17 @@ test("purge orphan --all and --broker skip what was retained or is in use", asyn
 
   for (const flags of [[], ["--broker", ""], ["--all", "junk"], ["-A"]])
     await exits(2, world, ["purge", "orphan", "-y", ...flags]);
+  for (const line of [
+    "purge orphan --all",
+    "purge orphan --broker acme",
+    "deprovision --all",
+    "deprovision -l a=b",
+    "unbind -l a=b",
+    "rotate --all",
+  ])
+    expect((await exits(2, world, [...line.split(" "), "-y", "-n", ""])).stderr).toContain(
+      "--namespace is empty",
+    );
   await exits(3, world, "purge orphan --all");
   expect((await exits(0, world, "purge orphan --broker other -A -y")).stderr).toContain(
     "No orphans of broker other",

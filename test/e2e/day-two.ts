@@ -3,6 +3,7 @@
 import { expect } from "vitest";
 import { applyRoles, BREAK_GLASS, userIn } from "../support/roles.ts";
 import { type Backend, credentialsIn, startClient } from "../support/rotation.ts";
+import { givenWorkload, using, WORKLOADS } from "../support/workloads.ts";
 import type { World } from "../support/world.ts";
 import { fails, isRealWrite, refuses, succeeds, svcat } from "./operators/support.ts";
 
@@ -57,6 +58,13 @@ export async function rotatesWithoutLockout(world: World, backend: Backend, { is
   expect(kept).toMatchObject({ code: 0, stdout: "binding/app rotated\n" });
   expect((await credentialsIn(world)).password).not.toBe(second.password);
   expect(await backend.logsIn(second)).toBe(true);
+  await givenWorkload(world, "Deployment", "web", using.env("app"));
+  expect(await svcat(world, "purge orphan --all -y")).toMatchObject({
+    code: 0,
+    stdout: "",
+    stderr: expect.stringContaining("as workloads use the credentials"),
+  });
+  await world.api.delete(WORKLOADS.Deployment, "web");
   const [, purge] = /svcat (purge orphan \S+)/.exec(kept.stderr);
   expect(await rotator(`${purge} -y`)).toMatchObject({ code: 0 });
   expect(await backend.logsIn(second)).toBe(false);

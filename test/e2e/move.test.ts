@@ -88,4 +88,10 @@ test("it is checked first, and carries on after a failure", async ({ world }) =>
   expect(backend.logsIn(await credentialsIn(world, namespace, "web"))).toBe(true);
   expect((await there.get("instance", "db")).metadata.finalizers).toBeUndefined();
   expect([await orphans(world), backend.deletions()]).toEqual([[], []]);
+
+  const rotated = await svcat(world, `rotate app --restart -y -n ${namespace}`);
+  expect(rotated).toMatchObject({ code: 0, stdout: "binding/app rotated\n" });
+  expect(rotated.stderr).toContain(`${world.namespace} had them too, and there deployment/shop may still`);
+  expect(await succeeds(world, "purge orphan --all -A -y")).toBe("");
+  expect(backend.logsIn(await credentialsIn(world))).toBe(true);
 });

@@ -16,6 +16,7 @@ const PARAMETERS = {
   properties: {
     databaseName: { type: "string", description: "Its name in PostgreSQL" },
     connectionLimit: { type: "integer", minimum: 1, description: "How many clients may connect at once" },
+    adminPassword: { type: "string", format: "password", description: "Passed to no resource" },
     storageGB: { type: "integer", description: "For the bill only" },
   },
 };

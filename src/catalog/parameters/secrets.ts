@@ -98,7 +98,7 @@ export function matcherFor(paths: SecretPaths): (path: string[]) => boolean {
 
 function maskAt(value: Json, path: string[], isSecret: (path: string[]) => boolean): Json {
   if (isSecret(path)) return mask;
-  if (!isObject(value) || path.length >= depthLimit) return value;
+  if (!isObject(value) || path.length > depthLimit) return value;
   return Object.fromEntries(
     entriesOf(value).map(([name, inner]) => [name, maskAt(inner, [...path, name], isSecret)]),
   );
@@ -108,14 +108,12 @@ export function maskValues(values: JsonObject, paths: SecretPaths): JsonObject {
   return paths.length === 0 ? values : (maskAt(values, [], matcherFor(paths)) as JsonObject);
 }
 
-/** For differences between two specs. */
+/** For differences between two specs. The paths lead into the spec. */
 export function maskDifferences(found: Difference[], paths: SecretPaths): Difference[] {
   const isSecret = matcherFor(paths);
   return found.map((difference) => {
-    const [field, ...path] = difference.path;
-    if (field !== "parameters") return difference;
     const masked = (value: Json | undefined): Json | undefined =>
-      value === undefined ? undefined : maskAt(value, path, isSecret);
+      value === undefined ? undefined : maskAt(value, difference.path, isSecret);
     return { ...difference, present: masked(difference.present), wanted: masked(difference.wanted) };
   });
 }

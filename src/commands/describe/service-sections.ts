@@ -79,7 +79,7 @@ function parameterSections({ resource: { kind, object }, secretPaths }: Descript
   );
   return [
     ...(parameters || kind.noun === "instance" || kind.role === "binding"
-      ? [{ title: "Parameters", data: parameters && maskValues(parameters, secretPaths) }]
+      ? [{ title: "Parameters", data: parameters && maskValues({ parameters }, secretPaths).parameters }]
       : []),
     ...(sources.length > 0 ? [{ title: "Parameters From", lines: sources }] : []),
   ];

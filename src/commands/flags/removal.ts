@@ -19,7 +19,7 @@ import {
   waitOptions,
   yesOption,
 } from "./common.ts";
-import { refuseNameEverywhere } from "./targets.ts";
+import { refuseEmptyNamespace, refuseNameEverywhere } from "./targets.ts";
 
 export interface RemovalFlags extends WriteFlags {
   wait: boolean;
@@ -87,6 +87,7 @@ export function checkRemovalFlags(context: Context, command: Command, names: str
   if (flags.selector?.trim() === "" || flags.broker?.trim() === "")
     throw new UsageError("--selector and --broker cannot be empty");
   if (!flags.stuck && excludesNothing.test(flags.selector ?? "")) throw emptyValue("a value in --selector");
+  if (isSelection && !flags.stuck) refuseEmptyNamespace(command);
   if (flags.stuck && names.length > 0) throw new UsageError("give names or --stuck, not both");
   if (Number(names.length > 0) + Number(flags.all === true) + Number(flags.selector !== undefined) > 1)
     throw new UsageError("give only one of names, a selector and --all");

@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import { Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
 import { resourceNoun } from "../../engine/kind-names.ts";
@@ -57,6 +58,12 @@ function parseTarget(arg: string, defaultWord: string | undefined): Named {
   throw new UsageError(isKind ? `"${arg}" needs a name` : `"${arg}" needs a kind`, {
     advice: [{ say: `Write KIND/NAME, such as ${isKind ? `${arg}/db` : `instance/${arg}`}.` }],
   });
+}
+
+/** An unset variable in a script must not turn a selection on the context's namespace. */
+export function refuseEmptyNamespace(command: Command): void {
+  const { namespace, allNamespaces } = command.optsWithGlobals();
+  if (namespace === "" && !allNamespaces) throw emptyValue("--namespace");
 }
 
 /** One name in every namespace could be anyone's. */

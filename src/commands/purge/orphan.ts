@@ -20,7 +20,7 @@ import {
   timeoutOption,
   yesOption,
 } from "../flags/common.ts";
-import { refuseNameEverywhere } from "../flags/targets.ts";
+import { refuseEmptyNamespace, refuseNameEverywhere } from "../flags/targets.ts";
 
 type Flags = Omit<PurgeRequest, "names" | "selection"> & {
   yes: boolean;
@@ -56,6 +56,7 @@ export const purgeOrphanCommand: CommandSpec = {
   async run(context, names: string[], flags: Flags, command: Command) {
     const { io } = context;
     const selection = selectionFrom(names, flags, command);
+    if (selection) refuseEmptyNamespace(command);
     if (!flags.dryRun) requireAnswerable(context, flags.yes);
     const connected = await context.useCase(flags);
     const onPreview = (preview: PurgePreview): Promise<void> => showPreview(io, preview);

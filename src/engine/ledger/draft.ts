@@ -66,7 +66,7 @@ export async function draftRecord(
     lastError:
       why.lastError ??
       (status.phase === "retrying" || status.phase === "failed" ? status.message : undefined),
-    manifest: withoutSecrets(manifestToKeep(resource), secrets),
+    manifest: withoutSecrets({ ...resource, object: manifestToKeep(resource) }, secrets),
   };
 }
 

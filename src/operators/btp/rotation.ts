@@ -32,6 +32,11 @@ export function originalNameOf(binding: KubeObject): string | undefined {
   return isRotatedOut(binding) ? textAt(controllerOf(binding), "name") : undefined;
 }
 
+/** The operator names a copy's Secret after the original's, with a dash and a few random characters. */
+export function originalSecretOf(binding: KubeObject): string | undefined {
+  return isRotatedOut(binding) ? textAt(binding, "spec.secretName")?.replace(/-[^-]+$/, "") : undefined;
+}
+
 /** The garbage collector deletes them with the binding, which revokes their credentials. */
 export async function rotatedOutCopies({ kind, object }: Subject, reader: CachedReader): Promise<Subject[]> {
   if (kind !== bindingKind) return [];

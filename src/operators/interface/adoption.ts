@@ -1,6 +1,6 @@
 import type { KubeObject, ObjectRef } from "../../k8s/objects.ts";
 import type { Recorded } from "./deletion.ts";
-import type { Role, ServiceKind } from "./kinds.ts";
+import type { Role, ServiceKind, Subject } from "./kinds.ts";
 import type { LostService, OrphanQuery } from "./ledger.ts";
 import type { CachedReader, ReadSession } from "./reader.ts";
 import type { Procedure, RefuseStep } from "./steps.ts";
@@ -49,6 +49,8 @@ export interface Purge {
   through?: string;
   /** The bindings that lose their access, by their IDs. One that a live object holds stops the purge. */
   bindings?: { id: string; label: string }[];
+  /** The live objects whose services are inside it. One that wants its service stops the purge. */
+  occupants?: Subject[];
   /** What else it destroys. Each completes "also deletes …". */
   deletedWith?: string[];
   /** Whether another orphan is a part of this one, and so is purged before it. */

@@ -5,6 +5,12 @@ import type { LostService } from "./ledger.ts";
 /** What becomes of a new object that the operator mistakes for an orphan's. */
 export type Collision = "takes-over" | "never-works";
 
+/** An orphan is a part of the one that has its `asPart` among its `parts`. */
+export interface Links {
+  asPart?: string;
+  parts?: string[];
+}
+
 /**
  * What tells one service from another. An object's ID is its `facts().externalId`; objects and records of one
  * kind with the same ID stand for the same service.
@@ -21,6 +27,10 @@ export interface Holding {
    * credentials that it still has to revoke.
    */
   boundAt?(binding: Subject): number | undefined;
+  /** For credentials that a rotation set aside in a Secret of their own: the one that workloads had them from. */
+  formerSecretOf?(lost: LostService): string | undefined;
+  /** For a login that is of no use without other objects, each of which gets its own record. */
+  linksOf?(lost: LostService): Links;
   /** Several objects may declare one service, and all of them work. */
   isShareable?: boolean;
   /** The object exists only so that the operator deletes an orphan. */

@@ -62,12 +62,14 @@ export interface Draft {
   origins?: Origin[];
   /** How the existing object differs in ways that its `spec` does not show. */
   differences?: Difference[];
-  /** The parameters whose values a list of differences must not show. */
+  /** The fields of the spec whose values a list of differences must not show. */
   maskedPaths?: SecretPaths;
 }
 
 /** Each method throws a `Failure` to refuse, and may warn through the session. */
 export interface Provisioning {
+  /** Whether the parameters of this kind are the fields of its spec, and not those of `spec.parameters`. */
+  hasParametersInSpec?(kind: ServiceKind): boolean;
   flags: OperatorFlag[];
   /** Throws for a request that cannot be meant for this operator. */
   kindFor(request: InstanceRequest): ServiceKind;

@@ -6,7 +6,17 @@ import type { Kind, KubeObject, ObjectRef } from "../../k8s/objects.ts";
 export interface ReadSession {
   cluster: Pick<
     Cluster,
-    "namespace" | "network" | "get" | "list" | "collect" | "column" | "schemaOf" | "can" | "apiResources"
+    | "namespace"
+    | "network"
+    | "get"
+    | "list"
+    | "collect"
+    | "column"
+    | "schemaOf"
+    | "can"
+    | "apiResources"
+    | "servedApis"
+    | "discover"
   >;
   reporter: Reporter;
   /** A new one, with nothing cached yet. */

@@ -73,29 +73,38 @@ export async function deletedWith(
   return doomed.length > 0 ? [`the objects that it owns: ${labelsFor(doomed)}`] : [];
 }
 
+/** The live objects that have declared something in this vhost. */
+export async function occupantsOf(vhost: KubeObject, reader: CachedReader): Promise<Subject[]> {
+  const lists = await Promise.all(
+    kindsInVhost.map((kind) => findAround(vhost, kind, [placeOfContent, placeOfVhost(vhost)], reader)),
+  );
+  return lists.flat().filter(({ object }) => hasDeclared(object));
+}
+
 export async function contentsOf(
   vhost: KubeObject,
   reader: CachedReader,
   recorded: Recorded,
 ): Promise<string[]> {
-  const place = placeOfVhost(vhost);
+  const live = await occupantsOf(vhost, reader);
   const lists = await Promise.all(
     kindsInVhost.map(async (kind) => [
-      ...(await findAround(vhost, kind, [placeOfContent, place], reader)).filter(({ object }) =>
-        hasDeclared(object),
-      ),
+      ...live.filter((subject) => subject.kind === kind),
       ...(await recorded(kind))
-        .filter((object) => placeOfContent(object) === place)
+        .filter((object) => placeOfContent(object) === placeOfVhost(vhost))
         .map((object) => ({ kind, object })),
     ]),
   );
   const queues = lists.flat().filter(({ kind }) => kind === queueKind);
   const others = lists.flat().filter(({ kind }) => kind !== queueKind);
+  const stay = live.some(({ kind }) => kind === queueKind)
+    ? "; their objects stay, and show Ready until the operator's next pass"
+    : "";
   const names = [...new Set(queues.map(({ object }) => textAt(object, "spec.name") ?? nameOf(object)))];
   return [
     // Applications declare queues too, and those have no object.
     names.length > 0
-      ? `every queue in it, retained or not, among them ${listOf(names)}; their objects stay, and show Ready until the operator's next pass`
+      ? `every queue in it, retained or not, among them ${listOf(names)}${stay}`
       : "any queue that an application has declared in it",
     ...(others.length > 0 ? [`all else that is declared in it: ${labelsFor(others)}`] : []),
   ];

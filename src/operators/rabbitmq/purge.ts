@@ -23,7 +23,7 @@ import { deleteByHandError } from "../shared/purging.ts";
 import { abandon } from "./abandon.ts";
 import { bindingKeys, instanceIdOf } from "./binding/stored.ts";
 import { brokerTrouble } from "./broker.ts";
-import { contentsOf, findAround, takesAlong } from "./contents.ts";
+import { contentsOf, findAround, occupantsOf, takesAlong } from "./contents.ts";
 import { verifyDeletion } from "./deletion.ts";
 import { hasAnswered } from "./errors.ts";
 import { messagesAbout, namedAsDeleted } from "./events.ts";
@@ -35,6 +35,7 @@ import {
   exchangeKind,
   isUser,
   permissionKinds,
+  queueKind,
   retainableKinds,
   superStreamKind,
   vhostKind,
@@ -71,10 +72,13 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
     error.advice.unshift(...trouble.advice);
     throw error;
   }
+  if (kind === vhostKind && (await reader.all(queueKind, undefined)) === "forbidden")
+    session.reporter.warn("you may not list every namespace's queues, so one in the vhost would go unseen");
   return {
     ref: { ...refOf(kind, draft.object), kind },
     procedure: purgeSteps(draft, request),
     deletedWith: kind === vhostKind ? await contentsOf(lost.manifest, reader, recorded) : [],
+    occupants: kind === vhostKind ? await occupantsOf(lost.manifest, reader) : [],
     bindings: await liveBindingsOf(lost, reader),
     parts: (other) => isPartOf(lost, other),
     takesAlong: (other) => takesAlong(asDeclared(lost), other),

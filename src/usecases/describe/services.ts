@@ -39,7 +39,7 @@ export interface Description {
   details: [string, string][];
   diagnosis: Diagnosis;
   findings: Finding[];
-  /** The parameters whose values must not be shown. */
+  /** The fields of its spec whose values must not be shown. */
   secretPaths: SecretPaths;
   dependents?: Resource[];
   usedBy?: UsedBy;

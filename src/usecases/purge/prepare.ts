@@ -20,7 +20,7 @@ import type { Purge } from "../../operators/interface/adoption.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import { heldByAnother } from "../../operators/shared/held-by-another.ts";
 import { whyNoOrphan } from "../find-orphan.ts";
-import { orphansWhere, unannouncedBindings } from "./relatives.ts";
+import { orphansWhere, requireVacant, unannouncedBindings } from "./relatives.ts";
 
 export interface PurgeTarget {
   orphan: Orphan;
@@ -34,6 +34,8 @@ export interface PreparedPurge {
   parts: Orphan[];
   /** The orphans that go with it or with its parts, its own bindings aside. */
   takenAlong: Orphan[];
+  /** The labels of its bindings that neither an object nor a record stands for. */
+  unrecordedBindings: string[];
   /** Each completes "also deletes …". */
   deletedWith: string[];
 }
@@ -98,6 +100,7 @@ export async function preparePurge(
   const bindings = await unannouncedBindings(index, orphan, plan);
   const parts = await orphansWhere(index, orphan, plan.parts);
   const takenAlong = await orphansWhere(index, orphan, plan.takesAlong);
+  requireVacant(orphan, plan, takenAlong, named);
   for (const part of parts) {
     const prepared = await preparePurge(session, index, { orphan: part, named: [...named, ...parts] });
     takenAlong.push(...prepared.parts, ...prepared.takenAlong);
@@ -111,7 +114,7 @@ export async function preparePurge(
     ...(bindings.length > 0 ? [`${briefListOf(bindings)}, of which the ledger has no record`] : []),
     ...(parts.length > 0 ? [`the abandoned ${briefListOf(labels)}`] : []),
   ];
-  return { plan, parts, takenAlong, deletedWith };
+  return { plan, parts, takenAlong, unrecordedBindings: bindings, deletedWith };
 }
 
 async function adviceOnClaims(index: HolderIndex, orphan: Orphan, claims: Orphan[]): Promise<Advice[]> {

@@ -1,7 +1,8 @@
 import { changeOne, type ErrorListener, tryOrReport } from "../../base/bulk.ts";
 import type { DryRun } from "../../base/dry-run.ts";
+import { Failure } from "../../base/errors.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
-import { count } from "../../base/words.ts";
+import { briefListOf, count } from "../../base/words.ts";
 import type { Consequence } from "../../engine/consequences/consequence.ts";
 import { ofPurging } from "../../engine/consequences/purging.ts";
 import {
@@ -14,6 +15,7 @@ import {
 } from "../../engine/holders.ts";
 import { nameOfOrphan } from "../../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { NotFound } from "../../engine/locate.ts";
 import { adoptionArguments } from "../../engine/namesakes.ts";
 import type { UseCaseContext } from "../context.ts";
@@ -21,7 +23,7 @@ import { readLedger, requireOrphan } from "../find-orphan.ts";
 import { withProgress } from "../progress.ts";
 import { executePurge } from "./execute.ts";
 import { type PreparedPurge, preparePurge } from "./prepare.ts";
-import { type NamedOrphan, type OrphanSelection, selectOrphans } from "./select.ts";
+import { type NamedOrphan, type OrphanSelection, reportSkipped, selectOrphans } from "./select.ts";
 
 export interface PurgeRequest {
   names: string[];
@@ -100,15 +102,9 @@ async function plan(
   listener: PurgeListener,
 ): Promise<PurgePlan> {
   const { deletions, alreadyGone }: PurgePlan = { deletions: new Map(), alreadyGone: [] };
-  const uids = new Set(named.map(({ record }) => record.uid));
   const add = async (orphan: NamedOrphan): Promise<void> => {
     const outcome = await attempt(() => preparePurge(context, index, { orphan, named }));
     if ("error" in outcome) return listener.onError(outcome.error);
-    const { parts, takenAlong } = outcome.value;
-    if (isSelection && [...parts, ...takenAlong].some(({ record }) => !uids.has(record.uid)))
-      return context.reporter.notice(
-        `Skipped unless named, as others would go with it: orphan/${orphan.name}.`,
-      );
     const covered = named.filter((other) => other !== orphan && isSameService(other, orphan));
     deletions.set(orphan, { ...outcome.value, covered });
   };
@@ -122,8 +118,51 @@ async function plan(
     else if (service && (await wasPurged(index, service))) alreadyGone.push(binding);
     else await add(binding);
   }
+
+  for (const [orphan, { unrecordedBindings, covered }] of isSelection ? deletions : []) {
+    if (unrecordedBindings.length === 0) continue;
+    deletions.delete(orphan);
+    reportSkipped(context, "as credentials that were made elsewhere may be in use", [orphan, ...covered]);
+  }
+  // By name, what was not named may go along. What was named and then refused may not.
+  const namedUids = new Set(named.map(({ record }) => record.uid));
+  const counts = ({ record }: Orphan): boolean => isSelection || namedUids.has(record.uid);
+  for (const { orphan, covered, spared } of dropOverreaching({ deletions, alreadyGone }, counts)) {
+    const others = briefListOf(spared.map(({ record }) => labelOfRecord(record)));
+    if (isSelection) reportSkipped(context, "as others would go with it", [orphan, ...covered]);
+    else
+      listener.onError(
+        new Failure(`orphan/${orphan.name} is not purged, because ${others} would go with it`),
+      );
+  }
   mergeContained(deletions);
   return { deletions, alreadyGone };
+}
+
+interface Dropped {
+  orphan: NamedOrphan;
+  covered: NamedOrphan[];
+  /** What would have gone with it. */
+  spared: Orphan[];
+}
+
+/** Drops each deletion that would take along an orphan that counts and is not itself in the plan. */
+function dropOverreaching(
+  { deletions, alreadyGone }: PurgePlan,
+  counts: (orphan: Orphan) => boolean,
+): Dropped[] {
+  const planned = [
+    ...alreadyGone,
+    ...[...deletions].flatMap(([orphan, { covered }]) => [orphan, ...covered]),
+  ];
+  const uids = new Set(planned.map(({ record }) => record.uid));
+  const dropped = [...deletions].flatMap(([orphan, { parts, takenAlong, covered }]) => {
+    const spared = [...parts, ...takenAlong].filter((other) => counts(other) && !uids.has(other.record.uid));
+    return spared.length > 0 ? [{ orphan, covered, spared }] : [];
+  });
+  for (const { orphan } of dropped) deletions.delete(orphan);
+  // One that was dropped may be inside another.
+  return dropped.length === 0 ? [] : [...dropped, ...dropOverreaching({ deletions, alreadyGone }, counts)];
 }
 
 /** What goes with another named orphan needs no deletion of its own. */

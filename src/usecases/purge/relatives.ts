@@ -2,7 +2,13 @@
 
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
-import { describeHolder, type HolderIndex } from "../../engine/holders.ts";
+import {
+  activeHolders,
+  describeHolder,
+  describeHolders,
+  type HolderIndex,
+  isHeld,
+} from "../../engine/holders.ts";
 import { asLostService, type Orphan } from "../../engine/ledger/orphans.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
 import type { Purge } from "../../operators/interface/adoption.ts";
@@ -54,4 +60,29 @@ export async function unannouncedBindings(
     if (orphans.length === 0) labels.push(label);
   }
   return labels;
+}
+
+/** Refuses while a live object, or a record that has to be named, holds a service that would go with this one. */
+export function requireVacant(
+  { record, source }: Orphan,
+  { occupants = [] }: Purge,
+  takenAlong: Orphan[],
+  named: Orphan[],
+): void {
+  const live = source ? occupants.map((subject) => ({ ...subject, operator: source.operator })) : [];
+  const isNamed = ({ record: { uid } }: Orphan): boolean => named.some((one) => one.record.uid === uid);
+  const holders = activeHolders({
+    objects: live,
+    orphans: takenAlong.filter(
+      (other) => other.record.move || (other.record.action === "retained" && !isNamed(other)),
+    ),
+    unchecked: [],
+  });
+  if (!isHeld(holders)) return;
+  throw new Failure(
+    `${labelOfRecord(record)} is not purged, because it contains ${describeHolders(holders)}`,
+    {
+      advice: [{ say: "Deprovision or purge what it contains first, if nothing needs that." }],
+    },
+  );
 }

@@ -3,12 +3,12 @@
 import { groupBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { briefListOf } from "../../base/words.ts";
-import { type ConsumerLookup, describeUnlisted, findConsumers } from "../../engine/consumers.ts";
+import { type Consumers, describeUnlisted, findConsumers } from "../../engine/consumers.ts";
 import { activeHolders, type HolderIndex, keyOfHolder, keyOfService } from "../../engine/holders.ts";
 import { nameOfOrphan } from "../../engine/ledger/orphan-names.ts";
-import type { Orphan } from "../../engine/ledger/orphans.ts";
-import { secretOf } from "../../engine/relatives.ts";
-import type { ObjectRef } from "../../k8s/objects.ts";
+import { asLostService, type Orphan } from "../../engine/ledger/orphans.ts";
+import { secretsHolding } from "../../engine/secrets-holding.ts";
+import type { Links } from "../../operators/interface/holders.ts";
 import type { UseCaseContext } from "../context.ts";
 import { isOfChosenOperator } from "../find-orphan.ts";
 
@@ -34,10 +34,18 @@ export async function selectOrphans(
     (allNamespaces || record.object.namespace === cluster.namespace) &&
     (broker === undefined || record.broker?.name === broker);
   const families = (await familiesOf(index, orphans)).filter((family) => family.some(isSelected));
-  const consumersOf = await findConsumers(context, families.flat().flatMap(secretsOf));
+  const secrets = new Map(
+    await inParallel(
+      families.flat(),
+      async (orphan) => [orphan, await secretsHolding(index, orphan)] as const,
+    ),
+  );
+  const consumersOf = await findConsumers(context, [...secrets.values()].flat());
 
   const judged = await inParallel(families, async (family) => {
-    const reasons = await inParallel(family, (orphan) => whySkipped(context, index, orphan, consumersOf));
+    const reasons = await inParallel(family, (orphan) =>
+      whySkipped(context, index, orphan, (secrets.get(orphan) ?? []).map(consumersOf)),
+    );
     const why = reasons.find(Boolean);
     return inParallel(family.filter(isSelected), async (orphan) => {
       const { namespace = cluster.namespace } = orphan.record.object;
@@ -46,12 +54,7 @@ export async function selectOrphans(
     });
   });
   const byReason = groupBy(judged.flat(), ({ why }) => why);
-  for (const [why, skipped] of byReason) {
-    if (why)
-      reporter.notice(
-        `Skipped unless named, ${why}: ${briefListOf(skipped.map(({ name }) => `orphan/${name}`))}.`,
-      );
-  }
+  for (const [why, skipped] of byReason) if (why) reportSkipped(context, why, skipped);
   if (byReason.size === 0) {
     const where = allNamespaces ? "" : ` from namespace ${cluster.namespace}`;
     reporter.notice(`No orphans${broker === undefined ? "" : ` of broker ${broker}`} found${where}.`);
@@ -59,13 +62,18 @@ export async function selectOrphans(
   return byReason.get(undefined) ?? [];
 }
 
-/** A service with its bindings, or a composite with its parts. They are purged together or not at all. */
+export function reportSkipped({ reporter }: UseCaseContext, why: string, skipped: NamedOrphan[]): void {
+  const names = briefListOf(skipped.map(({ name }) => `orphan/${name}`));
+  reporter.notice(`Skipped unless named, ${why}: ${names}.`);
+}
+
+/** A service with its bindings, or a composite or a login with its parts. They are purged together or not at all. */
 async function familiesOf(index: HolderIndex, orphans: Orphan[]): Promise<Orphan[][]> {
-  const owners = new Map(orphans.flatMap((owner) => (owner.record.parts ?? []).map((uid) => [uid, owner])));
+  const owners = new Map(orphans.flatMap((owner) => linksOf(owner).parts.map((key) => [key, owner])));
   const keyed = await inParallel(orphans, async (orphan) => {
     // A set ends the walk where damaged records own each other.
     const above = new Set([orphan]);
-    for (const each of above) above.add(owners.get(each.record.uid) ?? each);
+    for (const each of above) above.add(owners.get(linksOf(each).asPart) ?? each);
     const top = [...above].at(-1) ?? orphan;
     const instance = await index.instanceOf(top.record);
     return { orphan, key: instance ? keyOfService(instance) : keyOfHolder(top) };
@@ -73,9 +81,9 @@ async function familiesOf(index: HolderIndex, orphans: Orphan[]): Promise<Orphan
   return [...groupBy(keyed, ({ key }) => key).values()].map((family) => family.map(({ orphan }) => orphan));
 }
 
-function secretsOf({ record, source }: Orphan): ObjectRef[] {
-  const secret = source && secretOf({ ...source, object: record.manifest });
-  return secret ? [secret] : [];
+function linksOf({ record, source }: Orphan): Required<Links> {
+  const links = source?.operator.holding.linksOf?.(asLostService(record, source));
+  return { asPart: links?.asPart ?? record.uid, parts: links?.parts ?? record.parts ?? [] };
 }
 
 /** Completes "Skipped unless named, …". */
@@ -83,7 +91,7 @@ async function whySkipped(
   { operators }: UseCaseContext,
   index: HolderIndex,
   orphan: Orphan,
-  consumersOf: ConsumerLookup,
+  consumers: Consumers[],
 ): Promise<string | undefined> {
   const { record, presence } = orphan;
   // It still has its matcher unless the user has asked for this operator.
@@ -94,8 +102,7 @@ async function whySkipped(
   if (record.unverified) return "as unverified";
   if (presence !== "gone") return "as you may not read whether the object is gone";
   if (activeHolders(await index.othersOf(orphan)).objects.length > 0) return "as held by a live object";
-  const [consumers] = secretsOf(orphan).map(consumersOf);
-  if (consumers?.workloads.length) return "as workloads use the credentials";
-  const gap = consumers && describeUnlisted(consumers);
+  if (consumers.some(({ workloads }) => workloads.length > 0)) return "as workloads use the credentials";
+  const gap = consumers.map(describeUnlisted).find(Boolean);
   return gap && `as ${gap}`;
 }

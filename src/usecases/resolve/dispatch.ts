@@ -107,6 +107,18 @@ export function createDispatcher(
     return only;
   }
 
+  /** A refusal would stop every release of a user who has no business with the other operator. */
+  async function warnOfUnseen(chosen: Operator, role: Role, namespace: string, name: string): Promise<void> {
+    for (const { id, title } of await findInstalled()) {
+      if (id === chosen.id || (await resolverOf(id).findLive(role, namespace, name)) !== "forbidden")
+        continue;
+      context.reporter.warn(
+        `you may not read all ${role}s of ${title} in namespace ${namespace}: if this release has one there, an upgrade would delete it`,
+        [{ say: `Ask for that right, or make sure that the release is not on ${title}.` }],
+      );
+    }
+  }
+
   return async (role, manifest) => {
     const [namespace, name] = [namespaceOf(manifest) ?? context.cluster.namespace, nameOf(manifest)];
     const operator = await operatorFor(role, manifest, namespace);
@@ -115,6 +127,8 @@ export function createDispatcher(
     const subject = await resolver[role](manifest);
     if (subject === undefined) return undefined;
     const resource = { operator, kind: ownKind(operator, subject.kind), object: subject.object };
-    return { resource, isNew: (await resolver.findLive(role, namespace, name)) === undefined };
+    const isNew = (await resolver.findLive(role, namespace, name)) === undefined;
+    if (isNew) await warnOfUnseen(operator, role, namespace, name);
+    return { resource, isNew };
   };
 }

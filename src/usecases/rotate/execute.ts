@@ -8,7 +8,7 @@ import { issuedAtKey, rotatingKey } from "../../operators/interface/rotation.ts"
 import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
 import { rotationOf } from "../../operators/shared/rotating.ts";
 import type { UseCaseContext } from "../context.ts";
-import { type Fate, fateOf, type Treatment } from "./fate.ts";
+import { type Fate, fateBeside, fateOf, type Treatment } from "./fate.ts";
 import { type Kept, keepOld, recordOld, revokeOld } from "./old-credentials.ts";
 import type { PreparedRotation } from "./prepare.ts";
 import { isRestartable, restart } from "./restart.ts";
@@ -30,7 +30,7 @@ export async function executeRotation(
   options: Options,
   events: RotationEvents,
 ): Promise<void> {
-  const { binding, plan, secret, state } = rotation;
+  const { binding, plan, secret, leftBehind, state } = rotation;
   const target = { ref: refOf(binding.kind, binding.object) };
   if (!rotation.isResumed) await mark(context, rotation);
   const { object } = await runSteps(context, target, plan.issue ?? (() => done), options).catch(
@@ -44,12 +44,15 @@ export async function executeRotation(
   events.onRotated();
 
   // A pod may have started since the question, and before the Secret changed.
-  const consumers = (await findConsumers(context, [secret]))(secret);
+  const consumersOf = await findConsumers(context, [secret, ...leftBehind]);
+  const consumers = consumersOf(secret);
   await inParallel(options.restart ? consumers.workloads.filter(isRestartable) : [], async (workload) => {
     await restart(context, workload, state.at, options);
     events.onRestarted(workload);
   });
-  const fate = rotation.fate.isRevoked ? fateOf(consumers, options) : rotation.fate;
+  const fate = rotation.fate.isRevoked
+    ? fateBeside(fateOf(consumers, options), leftBehind, consumersOf)
+    : rotation.fate;
   if (plan.noOverlap) events.onRevoked();
   else if (!fate.isRevoked) {
     const kept = await keepOld(context, rotation);

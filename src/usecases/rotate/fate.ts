@@ -1,7 +1,13 @@
 // Whether the old credentials may be revoked.
 
 import { briefListOf } from "../../base/words.ts";
-import { type Consumers, describeUnlisted, labelOfWorkload } from "../../engine/consumers.ts";
+import {
+  type ConsumerLookup,
+  type Consumers,
+  describeUnlisted,
+  labelOfWorkload,
+} from "../../engine/consumers.ts";
+import type { ObjectRef } from "../../k8s/objects.ts";
 import { isRestartable } from "./restart.ts";
 
 export interface Treatment {
@@ -26,4 +32,14 @@ export function fateOf(consumers: Consumers, { restart, keepOld }: Treatment): F
       ? `${briefListOf(users)} ${restart ? "cannot be restarted" : "may still be using them"}`
       : describeUnlisted(consumers);
   return { isRevoked: because === undefined, because };
+}
+
+/** The new credentials do not reach these Secrets, so no restart frees their workloads of the old ones. */
+export function fateBeside(fate: Fate, leftBehind: ObjectRef[], consumersOf: ConsumerLookup): Fate {
+  for (const secret of fate.isRevoked ? leftBehind : []) {
+    const { because } = fateOf(consumersOf(secret), { restart: false, keepOld: false });
+    const place = `the Secret "${secret.name}" in namespace ${secret.namespace}`;
+    if (because) return { isRevoked: false, because: `${place} had them too, and there ${because}` };
+  }
+  return fate;
 }

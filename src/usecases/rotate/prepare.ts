@@ -4,10 +4,11 @@ import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { isTrueAt } from "../../base/values.ts";
 import { runAbandon } from "../../engine/abandon.ts";
-import type { ConsumerLookup, Consumers } from "../../engine/consumers.ts";
+import { type ConsumerLookup, type Consumers, findConsumers } from "../../engine/consumers.ts";
 import { missingOwnSecret } from "../../engine/diagnose.ts";
-import type { HolderIndex } from "../../engine/holders.ts";
+import { type HolderIndex, hasSameName } from "../../engine/holders.ts";
 import { instanceOf, secretOf } from "../../engine/relatives.ts";
+import { recordedSecretsOf } from "../../engine/secrets-holding.ts";
 import { formerInstanceOf } from "../../engine/stranded.ts";
 import type { Access } from "../../k8s/cluster.ts";
 import { unlessForbidden } from "../../k8s/errors.ts";
@@ -26,7 +27,7 @@ import type { Resource } from "../../operators/operator.ts";
 import { argumentsFor, labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { rightsTo, rotationOf } from "../../operators/shared/rotating.ts";
 import type { UseCaseContext } from "../context.ts";
-import { type Fate, fateOf, type Treatment } from "./fate.ts";
+import { type Fate, fateBeside, fateOf, type Treatment } from "./fate.ts";
 import { restartRights } from "./restart.ts";
 
 export interface PreparedRotation {
@@ -36,6 +37,8 @@ export interface PreparedRotation {
   plan: RotationPlan;
   secret: ObjectRef;
   consumers: Consumers;
+  /** Other Secrets that the old credentials were in, as before a move. */
+  leftBehind: ObjectRef[];
   /** What the user is told. No more is revoked than this says. */
   fate: Fate;
 }
@@ -89,8 +92,12 @@ export async function prepareRotation(
     ...(treatment.restart ? restartRights(consumers) : []),
   ]);
   if (plan.abandons) await runAbandon(context, { ...plan.abandons, operator }, { dryRun: "server" });
-  const fate = plan.noOverlap ? { isRevoked: true } : fateOf(consumers, treatment);
-  return { binding, state, isResumed, plan, secret, consumers, fate };
+  const recorded = await recordedSecretsOf(index, { operator, kind, id: state.from });
+  const leftBehind = recorded.filter((other) => !hasSameName(other, secret));
+  const fate = plan.noOverlap
+    ? { isRevoked: true }
+    : fateBeside(fateOf(consumers, treatment), leftBehind, await findConsumers(context, leftBehind));
+  return { binding, state, isResumed, plan, secret, consumers, leftBehind, fate };
 }
 
 /** A GitOps controller may have put back the binding that it saw missing. */

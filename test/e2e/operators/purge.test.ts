@@ -36,6 +36,9 @@ async function purgesByRecordedId(world, operator, { givenInstance, givenKey, ad
   expect(await says(world, "purge orphan db --dry-run=server")).toMatch(
     /abandoned binding\/app and binding\/reports.*also deletes the (key|binding) stranger, of which the ledger has no record/,
   );
+  expect(await says(world, "purge orphan --all --dry-run")).toMatch(
+    /made elsewhere may be in use: orphan\/db, orphan\/\w+ and orphan\/\w+\..* orphan\/lost purged \(dry run\) $/,
+  );
   expect(deletions(operator)).toEqual([]);
   expect(await succeeds(world, "purge orphan app -y")).toBe("orphan/app purged\n");
   expect(deletions(operator)).toEqual(["binding/app"]);

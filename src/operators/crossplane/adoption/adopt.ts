@@ -22,6 +22,7 @@ import { deleteUnchanged, done, type Procedure, patchStep, type Step } from "../
 import { refuseAnotherPlan } from "../../shared/adopting.ts";
 import { readableMessage } from "../../shared/messages.ts";
 import { labelFor } from "../../shared/naming.ts";
+import { describeWithheld } from "../../shared/parameters/inline-secrets.ts";
 import { configOf, describeConfig, facts } from "../identity.ts";
 import { externalNameKey } from "../keys.ts";
 import { isClaim } from "../kinds.ts";
@@ -95,6 +96,13 @@ async function check(
     )
       return [];
     throw new Failure(`another object already has the name ${labelOfLost({ ref })}`);
+  }
+  const withheld = ref.kind.isComposite && describeWithheld(lost.manifest);
+  if (withheld) {
+    throw new Failure(
+      `the record of ${label} lacks ${withheld}, without which its Composition may change or delete its resources`,
+      { advice: [{ say: "Adopt its resources one by one instead." }] },
+    );
   }
   const warnings: string[] = [];
   for (const reference of ref.kind.isComposite ? referencesOf(manifest) : []) {

@@ -1,17 +1,19 @@
 // `-p X=…` sets `spec.X` of a claim or composite.
 
 import { Failure, UsageError } from "../../../base/errors.ts";
+import { groupBy } from "../../../base/group-by.ts";
 import { type JsonObject, objectAt, textAt } from "../../../base/values.ts";
 import type { ParameterInput } from "../../../catalog/parameters/input.ts";
 import { type KubeObject, manifestOf, qualifiedPlural } from "../../../k8s/objects.ts";
-import type { Subject } from "../../interface/kinds.ts";
+import type { ServiceKind, Subject } from "../../interface/kinds.ts";
 import type { PlanNaming } from "../../interface/plan-naming.ts";
 import type { Draft, InstanceRequest, Provisioning, UpdateRequest } from "../../interface/provisioning.ts";
-import { type ReadSession, visible } from "../../interface/reader.ts";
+import type { ReadSession } from "../../interface/reader.ts";
 import type { Procedure } from "../../interface/steps.ts";
 import { noTouch, updating } from "../../shared/drafting.ts";
+import { secretParametersKey } from "../../shared/parameters/inline-secrets.ts";
 import { changeParameters, settleParameters } from "../../shared/parameters/spec.ts";
-import { definitionKind } from "../kinds.ts";
+import { definitionKind, kinds } from "../kinds.ts";
 import { machineryOf } from "../tree.ts";
 import { isLegacy, offeredKind } from "./entries.ts";
 import { withServerDefaults } from "./schema.ts";
@@ -49,15 +51,25 @@ async function draft(
   const definition = plan.class.object;
   const kind = offeredKind(definition);
   refuseSecrets(request.parameters);
-  const { fields, origins } = await settleParameters(request.parameters, request.namespace, session, {
-    schema: plan.schemas.create,
-  });
+  const { fields, origins, annotations } = await settleParameters(
+    request.parameters,
+    request.namespace,
+    session,
+    {
+      schema: plan.schemas.create,
+    },
+  );
   const given = fields.parameters ?? {};
   const values = existing ? withServerDefaults(given, parametersOf(existing), plan.schemas.create) : given;
   const machinery = { compositionRef: { name: plan.name } };
   const spec = { ...values, ...(isLegacy(definition) ? machinery : { crossplane: machinery }) };
   const namespace = kind.namespaced ? request.namespace : undefined;
-  return { object: manifestOf(kind, { name: request.name, namespace }, spec), origins };
+  const metadata = {
+    name: request.name,
+    namespace,
+    ...(annotations[secretParametersKey] ? { annotations } : {}),
+  };
+  return { object: manifestOf(kind, metadata, spec), origins };
 }
 
 function update({ kind }: Subject, request: UpdateRequest, session: ReadSession): Procedure {
@@ -69,15 +81,27 @@ function update({ kind }: Subject, request: UpdateRequest, session: ReadSession)
     );
   refuseSecrets(request.parameters);
   return updating(kind, async (object) => {
-    const changes = await changeParameters({ spec: { parameters: parametersOf(object) } }, request, session);
-    return changes
-      .filter(({ path }) => path.startsWith("/spec/parameters/"))
-      .map((change) => ({ ...change, path: change.path.replace("/parameters", "") }));
+    const usual = { ...object, spec: { parameters: parametersOf(object) } };
+    const changes = await changeParameters(usual, request, session);
+    return changes.map((change) => ({
+      ...change,
+      path: change.path.replace(/^\/spec\/parameters/, "/spec"),
+    }));
   });
+}
+
+/** Claims included. Every user may ask discovery. */
+async function discoveredComposites({ cluster }: ReadSession): Promise<ServiceKind[]> {
+  const { resources } = await cluster.discover(kinds.apis([...(await cluster.servedApis())]));
+  const found = resources
+    .flatMap((resource) => kinds.match(resource) ?? [])
+    .filter((kind) => kind.isComposite);
+  return [...groupBy(found, qualifiedPlural).values()].map(([preferred]) => preferred);
 }
 
 export const provisioning: Provisioning = {
   flags: [],
+  hasParametersInSpec: (kind) => kind.isComposite === true,
   kindFor: needsCatalog,
   draft,
   update,
@@ -94,7 +118,7 @@ export const naming: PlanNaming = {
   kindOf: (plan) => offeredKind(plan.class.object),
   async instanceKinds(session) {
     const definitions = await session.cachedReader().all(definitionKind, undefined);
-    return (visible(definitions) ?? []).map(offeredKind);
+    return definitions === "forbidden" ? discoveredComposites(session) : definitions.map(offeredKind);
   },
   parametersOf,
 };

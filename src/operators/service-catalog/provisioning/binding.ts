@@ -58,7 +58,7 @@ export async function draftBinding(
   return {
     object,
     origins,
-    maskedPaths: pathsToHide(request.parameters, [plan?.schemas.bind], existing, object),
+    maskedPaths: pathsToHide(request.parameters, [plan?.schemas.bind], [existing, object]),
   };
 }
 

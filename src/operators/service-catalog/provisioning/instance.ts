@@ -124,7 +124,7 @@ async function draftAgain(
   const { create, update } = current.plan?.schemas ?? {};
   return {
     object,
-    maskedPaths: pathsToHide(request.parameters, [create, update], existing, object),
+    maskedPaths: pathsToHide(request.parameters, [create, update], [existing, object]),
     differences: unmetRequests(request, existing, current, catalog),
   };
 }

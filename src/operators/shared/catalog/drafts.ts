@@ -15,7 +15,12 @@ import type { Subject } from "../../interface/kinds.ts";
 import type { PlanRequest } from "../../interface/plan-naming.ts";
 import type { Draft, InstanceRequest, Provisioning } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import { markSecrets, pathsToHide, secretParametersKey } from "../parameters/inline-secrets.ts";
+import {
+  markSecrets,
+  parameterRoot,
+  pathsToHide,
+  secretParametersKey,
+} from "../parameters/inline-secrets.ts";
 import { choosePlanFor, needsNoCatalog, queryFor, requireService } from "./choose-plan.ts";
 import { type Plans, readCurrent } from "./current-plan.ts";
 import {
@@ -44,7 +49,9 @@ export function annotated(draft: Draft, rules: PlanRules, type: string | undefin
   const annotations = withoutBlanks({
     [serviceTypeKey]: type,
     [defaultedKey]: markDefaulted(origins, rules.defaults ?? []),
-    [secretParametersKey]: markSecrets(secretPaths(objectAt(object, "spec.parameters"), [rules.schema])),
+    [secretParametersKey]:
+      annotationOf(object, secretParametersKey) ??
+      markSecrets(secretPaths(objectAt(object, "spec.parameters"), [rules.schema])),
   });
   return Object.keys(annotations).length > 0
     ? { ...draft, object: withAnnotations(object, annotations) }
@@ -130,7 +137,12 @@ export async function draftAgain(
       spec: Object.fromEntries(spec.filter(([field]) => !plans.planFields.includes(field))),
     },
     differences,
-    maskedPaths: pathsToHide(request.parameters, [create, update], existing.object, draft.object),
+    maskedPaths: pathsToHide(
+      request.parameters,
+      [create, update],
+      [existing.object, draft.object],
+      parameterRoot(own, existing.kind),
+    ),
   };
 }
 
@@ -189,7 +201,7 @@ export async function draftBinding(
     const draft = await draftLike(existing, defaults, schema, (rules) =>
       own.draft(unchecked(withRules(request, rules)), existing, session),
     );
-    const maskedPaths = pathsToHide(request.parameters, [schema], existing, draft.object);
+    const maskedPaths = pathsToHide(request.parameters, [schema], [existing, draft.object]);
     return { maskedPaths, ...annotated(draft, { defaults, schema }, annotationOf(existing, serviceTypeKey)) };
   }
 

@@ -14,11 +14,12 @@ import {
 import { some } from "../../../catalog/parameters/wording.ts";
 import { annotationOf, type KubeObject, withAnnotations } from "../../../k8s/objects.ts";
 import { pointer } from "../../../k8s/patch.ts";
+import type { ServiceKind } from "../../interface/kinds.ts";
 import type { CachedReader } from "../../interface/reader.ts";
 import { isUnsupported } from "../../interface/unsupported.ts";
-import type { Resource } from "../../operator.ts";
+import type { Operator, Resource } from "../../operator.ts";
 
-/** A JSON list of pointers into `spec.parameters`. It keeps them hidden once the plan, and its schema, are gone. */
+/** A JSON list of pointers into the parameters. It keeps them hidden once the plan, and its schema, are gone. */
 export const secretParametersKey = "kubectl-svcat/secret-parameters";
 
 type Schemas = (JsonObject | undefined)[];
@@ -40,43 +41,54 @@ export function markedSecrets(object: KubeObject | undefined): SecretPaths {
     .filter((path) => path.length > 0);
 }
 
-function secretPathsIn(object: KubeObject | undefined, schemas: Schemas): SecretPaths {
-  return [...markedSecrets(object), ...secretPaths(objectAt(object, "spec.parameters"), schemas)];
+/** The path from a spec to its parameters. */
+type Root = string[];
+
+export function parameterRoot(provisioning: Operator["provisioning"], kind: ServiceKind): Root {
+  return !isUnsupported(provisioning) && provisioning.hasParametersInSpec?.(kind) ? [] : ["parameters"];
 }
 
-/** What to hide when these objects are compared. */
+function parametersAt(object: KubeObject | undefined, root: Root): JsonObject | undefined {
+  return objectAt(object, ["spec", ...root].join("."));
+}
+
+function secretPathsIn(object: KubeObject | undefined, schemas: Schemas, root: Root): SecretPaths {
+  const paths = [...markedSecrets(object), ...secretPaths(parametersAt(object, root), schemas)];
+  return paths.map((path) => [...root, ...path]);
+}
+
+/** What to hide in the specs of these objects when they are compared. */
 export function pathsToHide(
   { showSecrets }: ParameterInput,
   schemas: Schemas,
-  ...objects: (KubeObject | undefined)[]
+  objects: (KubeObject | undefined)[],
+  root: Root = ["parameters"],
 ): SecretPaths {
-  return showSecrets ? [] : objects.flatMap((object) => secretPathsIn(object, schemas));
+  return showSecrets ? [] : objects.flatMap((object) => secretPathsIn(object, schemas, root));
 }
 
-/** By the object's own mark, and by its plan's schemas as far as they can be read. */
+/** Paths into its spec: by the object's own mark, and by its plan's schemas as far as they can be read. */
 export async function secretPathsOf(resource: Resource, reader: CachedReader): Promise<SecretPaths> {
-  const { operator, object } = resource;
-  if (objectAt(object, "spec.parameters") === undefined) return [];
-  const { provisioning } = operator;
+  const { provisioning } = resource.operator;
+  const root = parameterRoot(provisioning, resource.kind);
+  if (parametersAt(resource.object, root) === undefined) return [];
   const schemas = isUnsupported(provisioning) ? [] : await provisioning.schemasOf?.(resource, reader);
-  return secretPathsIn(object, schemas ?? []);
+  return secretPathsIn(resource.object, schemas ?? [], root);
 }
 
 /**
  * A manifest that is safe to keep outside the object, marked with what it lacks. A parameter goes as a whole,
  * since a broker that is sent the rest of it could take that for the new value.
  */
-export function withoutSecrets(manifest: KubeObject, paths: SecretPaths): KubeObject {
+export function withoutSecrets({ operator, kind, object }: Resource, inSpec: SecretPaths): KubeObject {
+  const root = parameterRoot(operator.provisioning, kind);
+  const paths = inSpec.map((path) => path.slice(root.length));
   const mark = markSecrets(paths);
-  if (mark === undefined) return manifest;
-  const parameters = withoutNames(objectAt(manifest, "spec.parameters") ?? {}, topNames(paths));
-  return {
-    ...withAnnotations(manifest, { [secretParametersKey]: mark }),
-    spec: {
-      ...objectAt(manifest, "spec"),
-      parameters: Object.keys(parameters).length > 0 ? parameters : undefined,
-    },
-  };
+  if (mark === undefined) return object;
+  const kept = withoutNames(parametersAt(object, root) ?? {}, topNames(paths));
+  const parameters = Object.keys(kept).length > 0 ? kept : undefined;
+  const spec = root.length === 0 ? kept : { ...objectAt(object, "spec"), parameters };
+  return { ...withAnnotations(object, { [secretParametersKey]: mark }), spec };
 }
 
 /** The secret parameters that the broker was given and this manifest does not hold, in words. */

@@ -40,9 +40,14 @@ describe("the catalog", () => {
     expect(await refuses(world, provision("db", "--type postgres -p conectionLimit=5"))).toContain(
       "connectionLimit",
     );
-    const line = provision("db", "--type postgres -p connectionLimit=5 --wait");
+    const line = provision("db", "--type postgres -p connectionLimit=5 -p adminPassword=hunter2 --wait");
     await succeeds(world, line);
     expect(await succeeds(world, line)).toContain("unchanged");
+    for (const flags of ["", "--update --dry-run"]) {
+      const { stdout, stderr } = await svcat(world, `${line.replace("hunter2 --wait", "hunter3")} ${flags}`);
+      expect(stdout + stderr).toMatch(/adminPassword.*<secret>/);
+      expect(stdout + stderr).not.toContain("hunter");
+    }
     await succeeds(world, on("update instance db -p connectionLimit=7"));
     expect((await world.api.get(PLATFORM.database, "db")).spec).toMatchObject({
       connectionLimit: 7,
@@ -81,6 +86,12 @@ describe("the catalog", () => {
       "database/db",
       "database/team",
     ]);
+
+    await succeeds(world, "deprovision appdatabase/db --abandon -y");
+    const records = await succeeds(world, "get orphans -o json");
+    expect(records).toContain('"connectionLimit": 7');
+    expect(records).not.toContain("hunter");
+    expect(await refuses(world, "adopt db -y")).toContain("lacks the secret parameter adminPassword");
   });
 
   test("installs the chart that asks for mysql, and an upgrade keeps its plan", async ({
@@ -146,6 +157,25 @@ describe("the catalog", () => {
     expect((await world.run(helm, "get manifest shop", { env })).stdout).not.toMatch(
       /resourceRefs|ServiceBinding/,
     );
+
+    // Whoever may not see Crossplane's side must not be given another operator's object in silence.
+    await world.registerBroker();
+    const named = `${header("Instance", "db")}spec: {clusterServiceClassExternalName: acme-mysql, clusterServicePlanExternalName: basic}`;
+    const proxy = await world.proxy();
+    const resolveWithout = (hidden) => {
+      proxy.intercept(({ path }) => (hidden.test(path) ? { status: 403 } : undefined));
+      return svcat(world, `resolve -f ${world.file("named.yaml", named)}`, { kubeconfig: proxy.kubeconfig });
+    };
+    expect(await resolveWithout(/compositeresourcedefinitions/)).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("the right to list its definitions"),
+    });
+    expect(await resolveWithout(/compositeresourcedefinitions|appdatabases/)).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("kind: ServiceInstance"),
+      stderr: expect.stringContaining("you may not read all instances of Crossplane"),
+    });
 
     expect(await refuses(world, `resolve -f ${world.file("late.yaml", binding("late"))}`)).toContain(
       "not among these manifests",

@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import { RABBITMQ } from "../../../../sandbox/operators/crds.ts";
 import { eventually } from "../../../../sandbox/waiting.ts";
 import { applyRoles, BREAK_GLASS, developerIn, userIn } from "../../../support/roles.ts";
+import { givenWorkload, using } from "../../../support/workloads.ts";
 import { deletions, fails, givenTopology, refuses, succeeds, test } from "../fixtures.ts";
 import { orphans, says } from "./support.ts";
 
@@ -133,6 +134,8 @@ test("an abandoned binding keeps working, until it or its queue is purged", asyn
     "binding/app is not stuck",
   );
   expect(await succeeds(world, "adopt app --dry-run")).toContain("binding/app adopted");
+  await givenWorkload(world, "Deployment", "web", using.env("app"));
+  expect(await succeeds(world, "purge orphan --all -y")).toBe("");
   await succeeds(world, "deprovision orders --abandon -y");
   expect(await fails(world, "purge orphan orders -y")).toContain("binding/reports in namespace");
   await succeeds(world, "deprovision orders --abandon --cascade -y");

@@ -95,3 +95,24 @@ test("a purge spares a namesake, closes a record only on RabbitMQ's word, and ca
   expect([await broker.contents(), await orphans(world)]).toEqual([[], []]);
   expect(deletions(rabbitmq)).toEqual(["queue/jobs", "vhost/shop"]);
 });
+
+test("a vhost is not purged while anything in it is wanted", async ({ world, rabbitmq }) => {
+  const { namespace, add } = await givenTenant(world);
+  await givenTopology(world, RABBITMQ.vhost, "shop");
+  await add(RABBITMQ.queue, "live", { name: "live", vhost: "shop", deletionPolicy: "retain" });
+  await succeeds(world, "deprovision shop --abandon -y");
+  expect(await refuses(world, "purge orphan shop -y")).toContain(
+    `contains queue/live in namespace ${namespace}`,
+  );
+  await succeeds(world, `deprovision live -n ${namespace} --wait`);
+  expect(await refuses(world, "purge orphan shop -y")).toContain("contains the retained orphan queue/live");
+  await succeeds(world, `forget orphan live -n ${namespace} -y`);
+
+  // Its second record is left out, so the queue itself is refused.
+  for (const name of ["one", "two"])
+    await givenTopology(world, RABBITMQ.queue, name, { name: "jobs", vhost: "shop" });
+  await succeeds(world, "deprovision one two --abandon -y");
+  expect(await refuses(world, "purge orphan shop one -y")).toContain("because queue/one would go with it");
+  expect(await succeeds(world, "purge orphan --all --dry-run")).toContain("orphan/shop purged");
+  expect(deletions(rabbitmq)).toEqual([]);
+});
