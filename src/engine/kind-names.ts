@@ -23,7 +23,7 @@ function isResourceWord(word: string): boolean {
   return [resourceNoun, `${resourceNoun}s`].includes(word.toLowerCase());
 }
 
-function fixedNounFor(operators: Operator[], word: string): string | undefined {
+export function fixedNounFor(operators: Operator[], word: string): string | undefined {
   const spelling = word.toLowerCase();
   const spells = ({ noun, aliases, discovered }: ServiceKind): boolean =>
     !discovered && (noun === spelling || aliases.includes(spelling));

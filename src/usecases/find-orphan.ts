@@ -67,7 +67,7 @@ export async function requireOrphan(
     (record) => !record.closed && isOfChosenOperator(context, record),
   );
   const isHere = (record: LedgerRecord): boolean => (record.object.namespace ?? namespace) === namespace;
-  const matching = open.filter((record) => answersTo(record, name));
+  const matching = open.filter((record) => answersTo(record, name, context.allOperators));
   const named = await index.withPresence(
     matching.filter((record) => isHere(record) || withoutOrphanPrefix(name) === record.uid),
   );

@@ -1,7 +1,9 @@
 // What an orphan is called on the command line: `db`, `binding/db` or `db@1a2b3c4d`, each also after `orphan/`.
 
 import { inNamespace } from "../../base/advice.ts";
+import type { Operator } from "../../operators/operator.ts";
 import { activeHolders, type HolderIndex, type Holders, isOrphan, isSameService } from "../holders.ts";
+import { fixedNounFor } from "../kind-names.ts";
 import type { Orphan } from "./orphans.ts";
 import { type LedgerRecord, labelOfRecord } from "./record.ts";
 
@@ -11,15 +13,15 @@ export function withoutOrphanPrefix(name: string): string {
   return name.replace(/^orphans?\//, "");
 }
 
-export function answersTo(record: LedgerRecord, given: string): boolean {
+export function answersTo(record: LedgerRecord, given: string, operators: Operator[]): boolean {
   const word = withoutOrphanPrefix(given);
   const { uid, object } = record;
   const isUidPrefix = (text: string): boolean => text.length >= shortestUidPrefix && uid.startsWith(text);
   const [name, prefix] = word.split("@");
   if (word === object.name || word === labelOfRecord(record) || isUidPrefix(word)) return true;
-  // `queue.sqs/jobs` will do for `queue.sqs.services.k8s.aws/jobs`.
-  const [kind = "", rest] = word.split("/");
-  if (kind.includes(".") && rest === object.name && object.noun.startsWith(`${kind}.`)) return true;
+  // `queue.sqs/jobs` will do for `queue.sqs.services.k8s.aws/jobs`. `queue/jobs` will not: that is a fixed kind's.
+  const [kind = "", rest] = word.toLowerCase().split("/");
+  if (rest === object.name && object.noun.startsWith(`${kind}.`)) return !fixedNounFor(operators, kind);
   return prefix !== undefined && name === object.name && isUidPrefix(prefix);
 }
 

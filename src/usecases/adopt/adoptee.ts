@@ -67,7 +67,7 @@ async function byName(context: UseCaseContext, index: HolderIndex, query: Adopte
     requireOrphan(context, index, name, { namespace, presences: ["gone", "unknown", "other-cluster"] }),
   );
   if ("value" in found) return found.value;
-  const namesakes = await index.openRecords((record) => answersTo(record, name));
+  const namesakes = await index.openRecords((record) => answersTo(record, name, context.allOperators));
   const homes = new Set(
     namesakes
       .filter(({ presence, source }) => presence !== "present" && source?.kind.role === "instance")
@@ -102,7 +102,7 @@ async function adoptedBefore(
     (one) =>
       one.closed?.how === "adopted" &&
       (one.object.namespace ?? old.namespace) === old.namespace &&
-      answersTo(one, old.name),
+      answersTo(one, old.name, context.allOperators),
   );
   const operators = context.operators.filter(({ id }) => id === record?.operator);
   if (record === undefined || operators.length === 0) return undefined;

@@ -47,6 +47,6 @@ export async function getClosedRecords(
 ): Promise<ClosedRecord[]> {
   return (await recordsFrom(context, readLedger(context), namespace))
     .filter((record): record is ClosedRecord => record.closed !== undefined)
-    .filter((record) => name === undefined || answersTo(record, name))
+    .filter((record) => name === undefined || answersTo(record, name, context.allOperators))
     .sort((one, other) => compareText(one.closed.at, other.closed.at));
 }

@@ -47,6 +47,8 @@ test("a queue is shown, retained, adopted, abandoned and purged", async ({ world
   expect(await succeeds(world, `deprovision queue.sqs/work -n ${other} --wait`)).toContain(
     "the service stays",
   );
+  // `queue` alone is RabbitMQ's.
+  expect(await refuses(world, `purge orphan queue/work -n ${other} -y`)).toContain("not found");
   await succeeds(world, `adopt queue.sqs/work -n ${other}`);
   await succeeds(world, `set deletion-policy queue.sqs/work delete -n ${other}`);
   await succeeds(world, `deprovision queue.sqs/work -n ${other} --abandon -y`);

@@ -54,7 +54,7 @@ describe("composites and claims", () => {
     expect((await world.api.get("configMap", settings)).metadata.ownerReferences ?? []).toEqual([]);
 
     expect(await refuses(world, "adopt shop --name other")).toContain("only under its old name");
-    await succeeds(world, "adopt shop");
+    await succeeds(world, "adopt appstack/shop");
     await succeeds(world, "wait appstack/shop");
     expect(await succeeds(world, "describe resource appstack/shop")).toContain("keeps 2 of 2 real resources");
     expect(await orphans(world)).toEqual([]);
