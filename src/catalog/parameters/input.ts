@@ -32,6 +32,8 @@ export interface PlanRules {
   owner?: string;
   /** How to see the schema. */
   advice?: Advice[];
+  /** How to keep a secret out of the object, where parameters cannot come from a Secret. */
+  secretAdvice?: Advice[];
 }
 
 /** The parameters as the user gave them. */

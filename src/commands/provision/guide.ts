@@ -27,7 +27,8 @@ export function guidePrompter(context: Context, command: Command): GuidePrompter
     confirmPrice: (notice) => userInterface(context, false).confirm(`${notice} Go on?`),
     askParameter: ({ name, hint, isSecret }, check) =>
       prompter.input(hint ? `${name} (${hint}):` : `${name}:`, { isSecret, check }),
-    onAnswered(request, { assignments, secret, inline }) {
+    onAnswered(request, { assignments, secret, inline, hasInlineSecret }) {
+      if (hasInlineSecret) return;
       const run = svcat(
         ...["provision", request.name, "--class", request.class, "--plan", request.plan],
         ...(request.broker ? ["--broker", request.broker] : []),

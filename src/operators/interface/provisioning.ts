@@ -70,6 +70,8 @@ export interface Draft {
 export interface Provisioning {
   /** Whether the parameters of this kind are the fields of its spec, and not those of `spec.parameters`. */
   hasParametersInSpec?(kind: ServiceKind): boolean;
+  /** Set where no parameter can come from a Secret. */
+  hasOnlyInlineParameters?: boolean;
   flags: OperatorFlag[];
   /** Throws for a request that cannot be meant for this operator. */
   kindFor(request: InstanceRequest): ServiceKind;

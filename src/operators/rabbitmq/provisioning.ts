@@ -140,6 +140,7 @@ function unchangeable(kind: ServiceKind, what: string): Failure {
 }
 
 export const provisioning: Provisioning = {
+  hasOnlyInlineParameters: true,
   flags: [
     {
       name: "rabbitmq-cluster",

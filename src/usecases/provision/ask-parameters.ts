@@ -16,7 +16,7 @@ import { givenLayers } from "../../catalog/parameters/typing.ts";
 import { some } from "../../catalog/parameters/wording.ts";
 import type { Session } from "../../engine/session.ts";
 import { coreKinds } from "../../k8s/objects.ts";
-import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
+import type { InstanceRequest, Provisioning } from "../../operators/interface/provisioning.ts";
 import { defaultsOf } from "../../operators/shared/catalog/defaults.ts";
 import { readSupplied } from "../../operators/shared/parameters/from-secrets.ts";
 import { planParameterSecret } from "./parameter-secret.ts";
@@ -35,11 +35,14 @@ export interface AnsweredParameters {
   secret?: SecretKey;
   /** All that stays inline, when a parameter that was given has moved to the Secret. */
   inline?: JsonObject;
+  /** Set when the operator reads no Secret, so that a command with these answers would show a secret. */
+  hasInlineSecret?: boolean;
 }
 
-/** Asks for each required parameter that no flag, Secret or default gives. What is secret goes to a Secret. */
+/** Asks for each required parameter that no flag, Secret or default gives. What is secret goes to a Secret, if it can. */
 export async function askParameters(
   session: Session,
+  { hasOnlyInlineParameters }: Provisioning,
   plan: PlanEntry,
   request: InstanceRequest,
   ask: AskParameter,
@@ -53,10 +56,11 @@ export async function askParameters(
   const questions = questionsFor(schema, valuesOf([...defaults, ...given])).filter(
     ({ path }) => !supplied.sources.has(path[0] ?? ""),
   );
-  const secretNames = topNames([
+  const secrets = topNames([
     ...secretPaths(valuesOf(given), [schema]),
     ...questions.filter(({ isSecret }) => isSecret).map(({ path }) => path),
   ]);
+  const secretNames = hasOnlyInlineParameters ? [] : secrets;
   if (
     secretNames.length > 0 &&
     !(await session.cluster.can({ verb: "create", kind: coreKinds.secret, namespace }))
@@ -82,14 +86,15 @@ export async function askParameters(
       problemWithAnswer(question, typed, schema, parameters.validate),
     );
     answers.push(...answerTo(question, text, schema));
-    if (!secretNames.includes(path[0] ?? "")) assignments.push(`${name}=${text.trim()}`);
+    if (!secrets.includes(path[0] ?? "")) assignments.push(`${name}=${text.trim()}`);
   }
   const documents = [...given, ...answers].map(({ from, values }) => ({
     from,
     values: withoutNames(values, secretNames),
   }));
   const inline = { ...parameters, documents, assignments: [], uncut: undefined };
-  if (secretNames.length === 0) return { parameters: inline, assignments };
+  if (secretNames.length === 0)
+    return { parameters: inline, assignments, hasInlineSecret: secrets.length > 0 };
 
   // The operator takes each parameter from one place, so the rest of an object goes along with its secret.
   const all = valuesOf([...defaults, ...given, ...answers]);

@@ -32,7 +32,8 @@ export async function guide(
   prompter: GuidePrompter,
 ): Promise<InstanceRequest> {
   const { namespace, scope } = request;
-  const query = supported(operator.provisioning).queryOf?.(request) ?? request;
+  const provisioning = supported(operator.provisioning);
+  const query = provisioning.queryOf?.(request) ?? request;
   const brokers = query.broker === undefined ? [] : [query.broker];
   const catalog = await supported(operator.catalog).read(session, {
     namespace,
@@ -53,7 +54,7 @@ export async function guide(
   const plan = await prompter.choosePlan(plans);
   const price = !request.dryRun && priceNotice(plan);
   if (price) await prompter.confirmPrice(price);
-  const answers = await askParameters(session, plan, request, prompter.askParameter);
+  const answers = await askParameters(session, provisioning, plan, request, prompter.askParameter);
   const completed = { ...request, ...planQueryFor(plan, catalog.plans), parameters: answers.parameters };
   prompter.onAnswered(completed, answers);
   return completed;

@@ -1,5 +1,6 @@
 // `-p X=…` sets `spec.X` of a claim or composite.
 
+import type { Advice } from "../../../base/advice.ts";
 import { Failure, UsageError } from "../../../base/errors.ts";
 import { groupBy } from "../../../base/group-by.ts";
 import { type JsonObject, objectAt, textAt } from "../../../base/values.ts";
@@ -25,11 +26,13 @@ function parametersOf(instance: KubeObject): JsonObject {
   return Object.fromEntries(fields.filter(([name]) => !ownField.test(name)));
 }
 
+const secretAdvice: Advice[] = [
+  { say: "If the definition has a field that names a Secret, set that with -p." },
+];
+
 function refuseSecrets({ secrets }: ParameterInput): void {
   if (secrets.length === 0) return;
-  throw new UsageError("Crossplane takes no parameters from a Secret", {
-    advice: [{ say: "If the definition has a field that names a Secret, set that with -p." }],
-  });
+  throw new UsageError("Crossplane takes no parameters from a Secret", { advice: secretAdvice });
 }
 
 function needsCatalog(): never {
@@ -55,9 +58,7 @@ async function draft(
     request.parameters,
     request.namespace,
     session,
-    {
-      schema: plan.schemas.create,
-    },
+    { schema: plan.schemas.create, secretAdvice },
   );
   const given = fields.parameters ?? {};
   const values = existing ? withServerDefaults(given, parametersOf(existing), plan.schemas.create) : given;
@@ -82,7 +83,7 @@ function update({ kind }: Subject, request: UpdateRequest, session: ReadSession)
   refuseSecrets(request.parameters);
   return updating(kind, async (object) => {
     const usual = { ...object, spec: { parameters: parametersOf(object) } };
-    const changes = await changeParameters(usual, request, session);
+    const changes = await changeParameters(usual, request, session, { secretAdvice });
     return changes.map((change) => ({
       ...change,
       path: change.path.replace(/^\/spec\/parameters/, "/spec"),
@@ -101,6 +102,7 @@ async function discoveredComposites({ cluster }: ReadSession): Promise<ServiceKi
 
 export const provisioning: Provisioning = {
   flags: [],
+  hasOnlyInlineParameters: true,
   hasParametersInSpec: (kind) => kind.isComposite === true,
   kindFor: needsCatalog,
   draft,

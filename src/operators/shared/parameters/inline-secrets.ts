@@ -3,7 +3,7 @@
 import type { Reporter } from "../../../base/reporter.ts";
 import { type JsonObject, objectAt, textsAt, tryParseJson } from "../../../base/values.ts";
 import { excerpt } from "../../../base/words.ts";
-import type { ParameterInput } from "../../../catalog/parameters/input.ts";
+import type { ParameterInput, PlanRules } from "../../../catalog/parameters/input.ts";
 import { entryAt, keysOf, type Layer, withoutNames } from "../../../catalog/parameters/merge.ts";
 import {
   distinctPaths,
@@ -108,7 +108,8 @@ export function warnOfWithheld(manifest: KubeObject, reporter: Reporter): void {
   ]);
 }
 
-export function warnOfInlineSecrets(given: Layer[], schemas: Schemas, reporter: Reporter): void {
+export function warnOfInlineSecrets(given: Layer[], rules: PlanRules, reporter: Reporter): void {
+  const schemas = [rules.schema, rules.typesFrom];
   const paths = distinctPaths(given.flatMap(({ values }) => secretPaths(values, schemas)));
   if (paths.length === 0) return;
   const names = some(paths.map((path) => path.join(".")));
@@ -117,7 +118,10 @@ export function warnOfInlineSecrets(given: Layer[], schemas: Schemas, reporter: 
     ? "--secret SECRET[KEY]"
     : "spec.parametersFrom";
   const whole = excerpt(topNames(paths).join(", "));
-  reporter.warn(`${subject} secret, but given inline, for anyone who may read the object to see`, [
-    { say: `Put ${whole} in a JSON object in one key of a Secret, and name that with ${way}.` },
-  ]);
+  reporter.warn(
+    `${subject} secret, but given inline, for anyone who may read the object to see`,
+    rules.secretAdvice ?? [
+      { say: `Put ${whole} in a JSON object in one key of a Secret, and name that with ${way}.` },
+    ],
+  );
 }

@@ -41,7 +41,11 @@ describe("the catalog", () => {
       "connectionLimit",
     );
     const line = provision("db", "--type postgres -p connectionLimit=5 -p adminPassword=hunter2 --wait");
-    await succeeds(world, line);
+    const created = await svcat(world, line);
+    expect([created.code, created.stderr]).toEqual([
+      0,
+      expect.stringMatching(/adminPassword is secret.*\n.*a field that names a Secret/),
+    ]);
     expect(await succeeds(world, line)).toContain("unchanged");
     for (const flags of ["", "--update --dry-run"]) {
       const { stdout, stderr } = await svcat(world, `${line.replace("hunter2 --wait", "hunter3")} ${flags}`);
@@ -70,7 +74,7 @@ describe("the catalog", () => {
     await succeeds(world, on("unset default-plan appdatabase --scope cluster"));
     expect(await defaultOf(PLATFORM.database)).toBeUndefined();
 
-    const terminal = world.terminal(on("provision asked --wait"));
+    const terminal = world.terminal(on("provision asked -p adminPassword=hunter4 --wait"));
     await terminal.waitFor(`${CLASS}/strict`);
     terminal.type("strict");
     await terminal.waitFor(/strict\n.*\/strict.*\n\s*\n/);
@@ -81,6 +85,8 @@ describe("the catalog", () => {
     terminal.type("asked\r");
     const { code, output } = await terminal.result;
     expect(code, output).toBe(0);
+    expect(output).not.toContain("hunter");
+    expect((await world.api.get(PLATFORM.database, "asked")).spec.adminPassword).toBe("hunter4");
     expect(Object.keys(await provider.platform.contents()).sort()).toEqual([
       "database/asked",
       "database/db",
