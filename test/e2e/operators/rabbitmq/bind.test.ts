@@ -16,9 +16,12 @@ async function clientOf(broker, { username, password }) {
   const { body: user } = await broker.ask("GET", ["users", username]);
   expect(await broker.logsIn({ username, password })).toBe(true);
   expect(user.tags).toEqual([]);
-  await broker.ask("PUT", ["users", username], { password, tags: ["management"] });
-  const works = async (path, body) =>
-    (await broker.ask("POST", path, body, { username, password })).status === 200;
+  const works = async (path, body) => {
+    await broker.ask("PUT", ["users", username], { password, tags: ["management"] });
+    const answer = await broker.ask("POST", path, body, { username, password });
+    // A late pass of the operator takes the tag off again, which says nothing of the permissions.
+    return answer.body?.reason === "Not management user" ? works(path, body) : answer.status === 200;
+  };
   return {
     publishes: (vhost, exchange, routing_key) =>
       works(["exchanges", vhost, exchange, "publish"], {
