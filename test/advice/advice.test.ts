@@ -1,4 +1,5 @@
 // Every command that the CLI prints is run on the state that printed it. See "Testing advice" in docs/sandbox.md.
+// @module-tag long
 
 import { afterAll, describe, expect, test } from "vitest";
 import { OPERATOR_CRDS } from "../../sandbox/operators/crds.ts";

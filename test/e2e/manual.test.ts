@@ -1,5 +1,6 @@
 // The manual's examples, read from the pages and run in a real shell through the real kubectl.
 // Those of operators.md run in operators/, moving an instance in retention/, and the CronJob in retry/.
+// @module-tag long
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
