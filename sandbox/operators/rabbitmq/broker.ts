@@ -35,6 +35,7 @@ export class RabbitmqBroker {
   readonly faults: Partial<Record<Operation, { how: "rejected" }>> = {};
   /** Milliseconds that each change takes to arrive. */
   delay = 0;
+  private readonly deleted = new Set<string>();
   private readonly answers: Promise<Answer>[] = [];
   private readonly server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     const answer = this.serve(request);
@@ -106,11 +107,20 @@ export class RabbitmqBroker {
     const call = await readCall(request);
     if (call.method === "GET" || call.path[0]?.endsWith("-limits")) return this.management(call);
     const operation = call.method === "DELETE" ? "delete" : "create";
-    if (!isProbe(call)) this.calls[operation].push(labelOf(call.path));
+    const key = JSON.stringify(call.path);
+    // A pass that starts from a stale cache deletes again, which is news only if the name has come back.
+    const isRepeat = operation === "delete" && this.deleted.has(key) && !(await this.has(call.path));
+    if (!isProbe(call) && !isRepeat) this.calls[operation].push(labelOf(call.path));
     if (this.faults[operation])
       return { status: 400, body: { error: "refused", reason: "the test has broken the broker" } };
     if (this.delay > 0) await sleep(this.delay);
-    return this.management(call);
+    const answer = await this.management(call);
+    if (operation === "delete" && answer.status < 300) this.deleted.add(key);
+    return answer;
+  }
+
+  private async has(path: string[]): Promise<boolean> {
+    return (await this.contents()).includes(labelOf(path));
   }
 }
 
