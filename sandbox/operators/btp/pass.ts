@@ -18,7 +18,7 @@ export interface Runtime {
   save(object: Json, subresource?: "/status"): Promise<void>;
   setFinalizer(object: Json, finalizer: string, isWanted: boolean): Promise<void>;
   /** With the access Secret that applies to an instance. */
-  clientFor(instance: Json): SmClient;
+  clientFor(instance: Json): Promise<SmClient>;
   /** Skips the passes of this name for a while. */
   backOff(object: Json): void;
 }
@@ -57,7 +57,7 @@ export abstract class Pass {
   protected async runWithAccessOf(instance: Json): Promise<Again> {
     const { object, status } = this;
     const hasNoAccess = await this.attempt(undefined, async () => {
-      this.sm = this.runtime.clientFor(instance);
+      this.sm = await this.runtime.clientFor(instance);
       return false;
     });
     if (hasNoAccess) return true;

@@ -43,14 +43,16 @@ export class BtpStandIn extends OperatorStandIn {
     });
   }
 
-  private clientFor({ metadata: { namespace }, spec }: Json): SmClient {
+  /** Not from the cache: a test could not tell when that has the Secret, and another subaccount would be used. */
+  private async clientFor({ metadata: { namespace }, spec }: Json): Promise<SmClient> {
     const own = spec.btpAccessCredentialsSecret;
-    const managed = (name: string): Json | undefined => this.cached(SECRET, OPERATOR_NAMESPACE, name);
+    const managed = (name: string): Promise<Json | undefined> =>
+      this.api.get(SECRET, name, { namespace: OPERATOR_NAMESPACE });
     const secret = own
-      ? managed(own)
-      : (this.cached(SECRET, namespace, ACCESS_SECRET) ??
-        managed(`${namespace}-${ACCESS_SECRET}`) ??
-        managed(ACCESS_SECRET));
+      ? await managed(own)
+      : ((await this.api.get(SECRET, ACCESS_SECRET, { namespace })) ??
+        (await managed(`${namespace}-${ACCESS_SECRET}`)) ??
+        (await managed(ACCESS_SECRET)));
     if (!secret) throw new OperationError(`Secret "${own ?? ACCESS_SECRET}" not found`);
     const access = Object.entries<string>(secret.data ?? {}).map(([key, value]) => [key, atob(value)]);
     const client = this.clients.get(String(access)) ?? new SmClient(Object.fromEntries(access));

@@ -68,7 +68,7 @@ export class RabbitmqStandIn extends OperatorStandIn {
     if (object.kind === "SuperStream" && object.spec.rabbitmqClusterReference.connectionSecret) return false;
 
     try {
-      const connection = this.connect(object);
+      const connection = await this.connect(object);
       if (object.kind === "SuperStream") return !connection || (await this.keepParts(object));
       if (isDeleted(object)) return await this.remove(object, connection);
       return !connection || (await this.declare(object, connection));
@@ -82,19 +82,19 @@ export class RabbitmqStandIn extends OperatorStandIn {
     }
   }
 
-  /** Its cache has only the Secrets that carry its label. */
-  private secret(namespace: string, name: string): Json {
-    const secret = this.cached(SECRET, namespace, name);
+  /** It sees only the Secrets that carry its label. They are read afresh, as a test cannot wait for a cache. */
+  private async secret(namespace: string, name: string): Promise<Json> {
+    const secret = await this.api.get(SECRET, name, { namespace });
     if (!secret || !isLabelled(secret)) throw new Trouble(`Secret "${name}" not found`);
     return secret;
   }
 
   /** Undefined where it takes the cluster to be gone. */
-  private connect(object: Json): Connection | undefined {
+  private async connect(object: Json): Promise<Connection | undefined> {
     const { metadata, spec } = object;
     const { name, namespace = metadata.namespace, connectionSecret } = spec.rabbitmqClusterReference;
     const broker = connectionSecret
-      ? this.secret(namespace, connectionSecret.name)
+      ? await this.secret(namespace, connectionSecret.name)
       : this.cached(RABBITMQ_CLUSTER, namespace, name);
     if (!broker) return undefined;
     const { annotations = {} } = broker.metadata;
@@ -128,7 +128,7 @@ export class RabbitmqStandIn extends OperatorStandIn {
     const { kind, metadata, spec } = object;
     await this.setFinalizer(object, finalizerOf(object), true);
     const needed = spec.uriSecret ?? spec.upstreamSecret;
-    if (needed) this.secret(metadata.namespace, needed.name);
+    if (needed) await this.secret(metadata.namespace, needed.name);
     const login = kind === "User" ? await this.keepCredentials(object) : undefined;
     const user = this.userOf(object);
     if (spec.userReference && !user?.status?.username)
@@ -181,7 +181,9 @@ export class RabbitmqStandIn extends OperatorStandIn {
         stringData: { username: randomUUID(), password: randomUUID() },
       });
     }
-    const secret = imported ? this.secret(namespace, name) : await this.api.get(SECRET, name, { namespace });
+    const secret = await (imported
+      ? this.secret(namespace, name)
+      : this.api.get(SECRET, name, { namespace }));
     if (!secret) throw new Trouble("failed to retrieve generated credentials secret");
     if (!imported) await this.own(user, secret);
     const login = loginIn(secret);
