@@ -89,7 +89,7 @@ export class BindingPass extends Pass {
     const reply = await sm.call("POST", pathOf(object), {
       name: object.spec.externalName,
       service_instance_id: status.instanceID,
-      parameters: this.parameters(),
+      parameters: await this.parameters(),
       labels: labelsOf(object),
     });
     if (!reply.location) await this.created(reply.body);

@@ -46,7 +46,7 @@ export class InstancePass extends Pass {
       status.tags = await sm.tagsOf(namesake.service_plan_id);
       return this.recover(namesake);
     }
-    const request = await this.request(this.parameters());
+    const request = await this.request(await this.parameters());
     const tags = await sm.tagsOf(request.service_plan_id);
     const reply = await sm.call("POST", pathOf(object), { ...request, labels: labelsOf(object) });
     Object.assign(status, { tags, subaccountID: reply.body.labels?.subaccount_id[0] });
@@ -62,7 +62,7 @@ export class InstancePass extends Pass {
 
   /** `forceReconcile` stays set until Service Manager accepts the update. */
   private async update(): Promise<Again> {
-    const parameters = this.parameters();
+    const parameters = await this.parameters();
     this.status.hashedSpec = this.specHash();
     const reply = await this.sm.call("PATCH", this.path, await this.request(parameters));
     this.status.forceReconcile = undefined;

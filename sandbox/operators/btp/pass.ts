@@ -119,11 +119,12 @@ export abstract class Pass {
     return this.conclude(reasonFor(last.type, last.state));
   }
 
-  protected parameters(): Json | undefined {
+  protected async parameters(): Promise<Json | undefined> {
     const { metadata, spec } = this.object;
     const all = { ...spec.parameters };
     for (const { secretKeyRef } of spec.parametersFrom ?? []) {
-      const content = this.secret(metadata.namespace, secretKeyRef.name)?.data?.[secretKeyRef.key];
+      const secret = await this.runtime.api.get(SECRET, secretKeyRef.name, { namespace: metadata.namespace });
+      const content = secret?.data?.[secretKeyRef.key];
       if (!content) throw new OperationError(`Secret "${secretKeyRef.name}" not found`);
       for (const [key, value] of Object.entries(JSON.parse(Buffer.from(content, "base64").toString()))) {
         if (key in all) throw new OperationError(`conflict: duplicate entry for parameter "${key}"`);
