@@ -95,7 +95,7 @@ export async function givenFailed(world, name, options = {}) {
 /** The broker must be refusing the deletion. */
 export async function deleteUntilGivenUp(world, kind: "instance" | "binding", name: string) {
   await world.api.delete(kind, name);
-  await world.until(kind, name, ({ status }) => status.operationStartTime);
+  await world.until(kind, name, ({ status }) => status?.operationStartTime);
   // This stands in for seven days, and is repeated because the controller may write over it.
   const outcome = async () => {
     const { status } = await world.api.get(kind, name);

@@ -84,7 +84,7 @@ export const scenarios: Scenarios = {
     await world.api.patch("instance", "stalled", { metadata: { finalizers: null } });
     broker.answer({ provision: 500 });
     await world.api.patch("instance", "stalled", { spec: { parametersFrom: null } });
-    await world.until("instance", "stalled", ({ status }) => status.orphanMitigationInProgress);
+    await world.until("instance", "stalled", ({ status }) => status?.orphanMitigationInProgress);
     await follow("set deletion-policy instance/stalled delete", "See what it is doing", "would DELETE");
     const refused = await run("retry instance/stalled");
     const doctor = await run("doctor instance/stalled");

@@ -49,7 +49,7 @@ export const scenarios: Scenarios = {
     const broker = await givenBroker(world);
     broker.answer({ provision: "async-hang" });
     const timedOut = await run("provision db --plan acme-mysql/basic --deletion-policy retain --timeout 1ms");
-    await world.until("instance", "db", ({ status }) => status.asyncOpInProgress);
+    await world.until("instance", "db", ({ status }) => status?.asyncOpInProgress);
     const young = await run("doctor");
     await follow("update instance db -p backup=true", "See what it waits for", "instance/db");
     const retrying = await run("retry instance/db --timeout 1ms");

@@ -166,7 +166,7 @@ test("the finalizer is not put back where it would set off a deletion", async ({
   await world.givenInstance("db", { externalID: "kept-1", spec, wait: false });
   await world.until("instance", "db", hasReason("ErrorWithParameters"));
   await world.api.patch("instance", "db", { ...withoutFinalizer, spec: { parametersFrom: null } });
-  await world.until("instance", "db", ({ status }) => status.orphanMitigationInProgress);
+  await world.until("instance", "db", ({ status }) => status?.orphanMitigationInProgress);
 
   const refused = await recorded(world, "set deletion-policy instance/db delete");
   expect(refused).toMatchObject({ code: 1, stdout: "", writes: [] });

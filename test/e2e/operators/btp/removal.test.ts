@@ -22,7 +22,7 @@ describe("a rotation", () => {
     await givenBinding(world, "app", "db");
     const old = await passwordIn(world, "app");
     const copy = await rotate(world, "app");
-    await world.until(BTP.binding, "app", ({ status }) => status.lastCredentialsRotationTime);
+    await world.until(BTP.binding, "app", ({ status }) => status?.lastCredentialsRotationTime);
     expect(await succeeds(world, "get bindings")).toMatch(new RegExp(`${copy} .*RotatedOut`));
     expect(await succeeds(world, `describe binding ${copy}`)).toMatch(/Rotated out of: +binding\/app/);
     const { stderr } = await svcat(world, "unbind --name app --dry-run");
