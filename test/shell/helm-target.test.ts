@@ -32,8 +32,9 @@ test.runIf(process.platform === "linux").each(["linux", "darwin"])(
     const child = spawn("sleep", ["60"]);
     onTestFinished(() => void child.kill());
     await once(child, "spawn");
-    const [own, parent] = await commandLinesFrom(child.pid, system);
-    expect(own.slice(0, 2)).toEqual(["sleep", "60"]);
-    expect(parent.join(" ")).toContain("node");
+    const commandLines = () => commandLinesFrom(child.pid, system);
+    // A process has no command line in the middle of its exec.
+    await expect.poll(async () => (await commandLines())[0].slice(0, 2)).toEqual(["sleep", "60"]);
+    expect((await commandLines())[1].join(" ")).toContain("node");
   },
 );
