@@ -5,7 +5,7 @@ import { BTP } from "../crds.ts";
 import { type Again, controlledBy, isDeleted, setCondition, timestamp } from "../stand-in.ts";
 import { labelsOf, pathOf } from "./client.ts";
 import { conditionOf, observedGenerationOf, removeCondition, report, reportNotFound } from "./conditions.ts";
-import { Pass } from "./pass.ts";
+import { Pass, SECRET } from "./pass.ts";
 import { BTP_PREFIX, STALE_LABEL } from "./webhooks.ts";
 
 const ROTATION = "CredRotationInProgress";
@@ -66,7 +66,7 @@ export class BindingPass extends Pass {
   }
 
   private get ownSecret(): Json | undefined {
-    return this.secret(this.object.metadata.namespace, this.object.spec.secretName);
+    return this.runtime.cached(SECRET, this.object.metadata.namespace, this.object.spec.secretName);
   }
 
   private async create(): Promise<Again> {

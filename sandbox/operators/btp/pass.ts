@@ -134,10 +134,6 @@ export abstract class Pass {
     return Object.keys(all).length > 0 ? all : undefined;
   }
 
-  protected secret(namespace: string, name: string): Json | undefined {
-    return this.runtime.cached(SECRET, namespace, name);
-  }
-
   private setOperation(type?: string, url?: string): void {
     Object.assign(this.status, { operationURL: url, operationType: url && type });
   }

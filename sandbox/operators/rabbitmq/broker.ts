@@ -107,20 +107,16 @@ export class RabbitmqBroker {
     const call = await readCall(request);
     if (call.method === "GET" || call.path[0]?.endsWith("-limits")) return this.management(call);
     const operation = call.method === "DELETE" ? "delete" : "create";
-    const key = JSON.stringify(call.path);
+    const [key, label] = [JSON.stringify(call.path), labelOf(call.path)];
     // A pass that starts from a stale cache deletes again, which is news only if the name has come back.
-    const isRepeat = operation === "delete" && this.deleted.has(key) && !(await this.has(call.path));
-    if (!isProbe(call) && !isRepeat) this.calls[operation].push(labelOf(call.path));
+    const isRepeat = operation === "delete" && this.deleted.has(key) && !(await this.definitionOf(label));
+    if (!isProbe(call) && !isRepeat) this.calls[operation].push(label);
     if (this.faults[operation])
       return { status: 400, body: { error: "refused", reason: "the test has broken the broker" } };
     if (this.delay > 0) await sleep(this.delay);
     const answer = await this.management(call);
     if (operation === "delete" && answer.status < 300) this.deleted.add(key);
     return answer;
-  }
-
-  private async has(path: string[]): Promise<boolean> {
-    return (await this.contents()).includes(labelOf(path));
   }
 }
 

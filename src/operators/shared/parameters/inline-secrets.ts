@@ -1,9 +1,10 @@
 // Secret parameters that an object holds inline.
 
+import type { Advice } from "../../../base/advice.ts";
 import type { Reporter } from "../../../base/reporter.ts";
 import { type JsonObject, objectAt, textsAt, tryParseJson } from "../../../base/values.ts";
 import { excerpt } from "../../../base/words.ts";
-import type { ParameterInput, PlanRules } from "../../../catalog/parameters/input.ts";
+import type { ParameterInput } from "../../../catalog/parameters/input.ts";
 import { entryAt, keysOf, type Layer, withoutNames } from "../../../catalog/parameters/merge.ts";
 import {
   distinctPaths,
@@ -108,8 +109,12 @@ export function warnOfWithheld(manifest: KubeObject, reporter: Reporter): void {
   ]);
 }
 
-export function warnOfInlineSecrets(given: Layer[], rules: PlanRules, reporter: Reporter): void {
-  const schemas = [rules.schema, rules.typesFrom];
+export function warnOfInlineSecrets(
+  given: Layer[],
+  schemas: Schemas,
+  reporter: Reporter,
+  advice?: Advice[],
+): void {
   const paths = distinctPaths(given.flatMap(({ values }) => secretPaths(values, schemas)));
   if (paths.length === 0) return;
   const names = some(paths.map((path) => path.join(".")));
@@ -120,8 +125,6 @@ export function warnOfInlineSecrets(given: Layer[], rules: PlanRules, reporter: 
   const whole = excerpt(topNames(paths).join(", "));
   reporter.warn(
     `${subject} secret, but given inline, for anyone who may read the object to see`,
-    rules.secretAdvice ?? [
-      { say: `Put ${whole} in a JSON object in one key of a Secret, and name that with ${way}.` },
-    ],
+    advice ?? [{ say: `Put ${whole} in a JSON object in one key of a Secret, and name that with ${way}.` }],
   );
 }

@@ -68,7 +68,7 @@ export async function settleParameters(
     warnOfJsonAsText(given, rules, session);
     refuseProblems(await problemsWith(values, supplied, rules, session), origins, rules);
   }
-  warnOfInlineSecrets(given, rules, session.reporter);
+  warnOfInlineSecrets(given, schemas, session.reporter, rules.secretAdvice);
   return {
     fields: {
       parameters: inline.length > 0 ? values : undefined,
@@ -123,7 +123,7 @@ export async function changeParameters(
       );
     }
   }
-  warnOfInlineSecrets(given, rules, session.reporter);
+  warnOfInlineSecrets(given, schemas, session.reporter, rules.secretAdvice);
   const operations = setAnnotations(object, { [secretParametersKey]: markSecrets(secrets) });
   if (added.length > 0) {
     const value = [...objectsAt(object, "spec.parametersFrom"), ...added.map(sourceFor)];
