@@ -2,22 +2,27 @@ import type { Command } from "commander";
 import type { Surface } from "../render/surface.ts";
 import { indent } from "../render/text.ts";
 import { wrap } from "../render/wrap.ts";
-import type { CommandSpec } from "./cli/command-spec.ts";
+import type { CommandSpec, Example } from "./cli/command-spec.ts";
 import { programOf, subcommandOf } from "./cli/command-tree.ts";
 import { type Definition, manualOf } from "./cli/manual.ts";
 import { unknownCommand } from "./cli/parse-argv.ts";
 
 const widest = 100;
+/** Some terminals wrap a line that fills all of their 80 columns. */
+const screenWidth = 79;
 const narrowestMeaning = 30;
 const widestTerm = 34;
 const everydayFlags = /--(?:namespace|context|kubeconfig|operator) /;
 
 export const helpCommand: CommandSpec = {
   name: "help",
-  summary: "Show the help of a command",
-  description: "Show the help of a command, as --help does.",
+  summary: "Say what each command does, or show the help of one",
+  description: "Say what each command does. Given a command, show its help, as --help does.",
   operands: "[command...]",
-  examples: [["Show how to list plans", "help get plans"]],
+  examples: [
+    ["Every command, with a line about each", "help"],
+    ["Show how to list plans", "help get plans"],
+  ],
   run: ({ io }, words: string[], _flags: object, command: Command) =>
     io.printRendered(renderHelp(words.reduce(requireSubcommand, programOf(command)), io.stdout)),
 };
@@ -36,6 +41,34 @@ function requireSubcommand(parent: Command, word: string): Command {
   const command = subcommandOf(parent, word);
   if (command === undefined) throw unknownCommand(word, parent);
   return command;
+}
+
+/** The program's own --help, which fits a screen of 80 by 24. `help` has the long form. */
+export function renderOverview(program: Command, surface: Surface): string {
+  const { description, usage, groups, examples } = manualOf(program);
+  const width = Math.min(widthOf(surface), screenWidth);
+  const heading = (title: string): string => surface.paint("strong", `${title}:`);
+  const commented = (title: string, lines: Example[]): string => {
+    const margin = Math.max(...lines.map(([, line]) => line.length)) + 2;
+    const shown = lines.map(
+      ([comment, line]) => line.padEnd(margin) + surface.paint("quiet", `# ${comment}`),
+    );
+    return `${heading(title)}\n${indent(`${shown.join("\n")}\n`)}`;
+  };
+  const tasks = groups.map(
+    ({ title, entries }): Definition => [`${title}:`, entries.map(([verb]) => verb).join(", ")],
+  );
+  return [
+    renderProse(description, width),
+    `${heading("Usage")} ${usage}\n`,
+    renderEntries(tasks, width),
+    commented("Examples", examples),
+    commented("More help", [
+      ["What each command does", `${program.name()} help`],
+      ["Its flags and examples", `${program.name()} COMMAND --help`],
+      ["The global flags, such as -n and --context", `${program.name()} options`],
+    ]),
+  ].join("\n");
 }
 
 export function renderHelp(command: Command, surface: Surface): string {

@@ -22,7 +22,7 @@ export const rbacCommand: CommandSpec = {
   name: "rbac",
   summary: "Least-privilege roles",
   description:
-    "Print roles for a developer, a catalog operator and a break-glass admin, with the ledger's namespace and the resource through which developers submit records. " +
+    "Print a role for each job, from developer to break-glass admin, with the ledger's namespace and the resource through which developers submit records. " +
     "Under --operator, they cover the cloud resources' kinds that the cluster has now.",
   options: () => [outputOption],
   examples: [

@@ -65,7 +65,7 @@ function groupsOf(commands: Command[]): Manual["groups"] {
 function flagEntry(option: Option): Definition {
   const placeholder = /[<[](.+)[>\]]$/.exec(option.flags)?.[1]?.toUpperCase();
   const value = placeholder === undefined ? "" : option.optional ? `[=${placeholder}]` : ` ${placeholder}`;
-  const choices = option.argChoices && listOf(option.argChoices, "or").replaceAll("=", "=…");
+  const choices = option.argChoices && listOf(option.argChoices.map(withEllipsis), "or");
   const byDefault = option.defaultValueDescription ?? String(option.defaultValue || "");
   const notes = [option.mandatory && "required", choices, byDefault && `default ${byDefault}`]
     .filter(Boolean)
@@ -74,4 +74,9 @@ function flagEntry(option: Option): Definition {
     `${option.short === undefined ? "" : `${option.short}, `}${option.long}${value}`,
     notes === "" ? option.description : `${option.description} (${notes})`,
   ];
+}
+
+/** A choice such as `jsonpath=` is followed by text of the user's own. */
+function withEllipsis(choice: string): string {
+  return choice.endsWith("=") ? `${choice}…` : choice;
 }

@@ -3,7 +3,7 @@ import { UsageError } from "../../base/errors.ts";
 import { listOf } from "../../base/words.ts";
 import { globalOptions } from "../flags/global.ts";
 import { withPlainNames } from "../flags/printed-names.ts";
-import { renderHelp } from "../help.ts";
+import { renderHelp, renderOverview } from "../help.ts";
 import { examplesByCommand } from "./command-spec.ts";
 import { addCommands } from "./command-table.ts";
 import { listedSubcommandsOf, wordsOf } from "./command-tree.ts";
@@ -21,17 +21,18 @@ export function createProgram(name: string, context: Context, argv?: readonly st
   addCommands(program, context, argv);
   examplesByCommand.set(program, [
     ["See what is on offer", "marketplace"],
-    ["Get a database with the default plan", "provision db --type mysql --wait"],
-    ["Put its credentials in a Secret", "bind db --wait"],
-    ["Find out what is stuck, and why", "doctor -A"],
+    ["Get a database", "provision db --type mysql --wait"],
+    ["Put its login in a Secret", "bind db --wait"],
+    ["See what is stuck, and why", "doctor -A"],
   ]);
   return program;
 }
 
 export async function runProgram(program: Command, invocation: Invocation, context: Context): Promise<void> {
   const { command, operands, wantsHelp } = invocation;
-  if (wantsHelp || command === program)
-    return context.io.printRendered(renderHelp(command, context.io.stdout));
+  const { io } = context;
+  if (command === program) return io.printRendered(renderOverview(program, io.stdout));
+  if (wantsHelp) return io.printRendered(renderHelp(command, io.stdout));
   if (command.commands.length > 0 && operands.length === 0) throw missingSubcommand(command);
   try {
     await runInvocation(withPlainNames(invocation));

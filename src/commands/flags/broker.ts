@@ -29,7 +29,7 @@ export function brokerOptions(): Option[] {
 function relistBehaviorOption(): Option {
   const option = new Option(
     "--relist-behavior <when>",
-    "Fetch the catalog again by duration, or only manual",
+    "When to fetch the catalog again: duration (at intervals) or manual",
   );
   return option.argParser((text) => {
     const behavior = text.toLowerCase();

@@ -78,7 +78,7 @@ export function getServicesCommand(noun: Noun): CommandSpec {
     aliases: [singular, ...noun.shortForms],
     summary: isDiscovered ? "List cloud resources, of every provider" : `List ${plural}`,
     description: isDiscovered
-      ? "List the objects of every operator whose kinds come from discovery, cluster-scoped ones included. A kind that cannot be listed gets a warning, and the rest still shows."
+      ? "List the objects of Crossplane, ACK, Config Connector and Azure Service Operator, cluster-scoped ones included. A kind that cannot be listed gets a warning, and the rest still shows."
       : `List ${plural}, of every installed operator.`,
     operands: "[names...]",
     options: () => [
