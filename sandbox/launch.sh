@@ -3,6 +3,12 @@
 set -eu
 cd "$(dirname "$0")/.."
 
+case $(uname -s) in MINGW* | MSYS* | CYGWIN*)
+  echo "error: the sandbox does not run on Windows. Use WSL, or npm run test:portable." >&2
+  exit 2
+  ;;
+esac
+
 installed=node_modules/.package-lock.json
 if [ ! -f "$installed" ] || [ package-lock.json -nt "$installed" ]; then
   npm ci --include=dev --no-audit --no-fund

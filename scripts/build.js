@@ -59,7 +59,7 @@ const deferChildProcess = {
   name: "defer-child-process",
   setup(bundler) {
     bundler.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
-      importer.includes("/node_modules/commander/") ? { path, namespace: "deferred" } : undefined,
+      /node_modules[\\/]commander[\\/]/.test(importer) ? { path, namespace: "deferred" } : undefined,
     );
     bundler.onLoad({ filter: /.*/, namespace: "deferred" }, () => ({
       contents: 'exports.spawn = (...args) => require("node:child_process").spawn(...args);',

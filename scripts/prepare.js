@@ -13,7 +13,7 @@ if (!existsSync("node_modules/esbuild")) {
 await import("./build.js");
 
 const { npm_config_global_prefix: prefix = "", _PACOTE_NO_PREPARE_: isInnerInstall } = process.env;
-const destination = join(prefix, "lib/node_modules/kubectl-svcat");
+const destination = join(prefix, process.platform === "win32" ? "" : "lib", "node_modules/kubectl-svcat");
 const isTemporaryClone = basename(process.cwd()).startsWith("git-clone");
 if (
   isTemporaryClone &&

@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, mkdtempSync, openSync, readFileSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
@@ -22,7 +22,8 @@ export interface Daemon {
 
 /** A private directory, and the programs that run in it. Neither outlives this process. */
 export class Workspace {
-  readonly directory = mkdtempSync(join(tmpdir(), "svcat-sandbox-"));
+  /** Without links, as a program that runs in it sees it. macOS's temporary directory is behind one. */
+  readonly directory = realpathSync(mkdtempSync(join(tmpdir(), "svcat-sandbox-")));
   private readonly daemons: Daemon[] = [];
   private readonly janitor = tether(REMOVE_WHEN_PIPE_CLOSES, [this.directory], "ignore");
 

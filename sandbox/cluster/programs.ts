@@ -41,6 +41,8 @@ function install(version: string): Promise<string> {
   }
   const name = `kubernetes-${version}`;
   if (!isCached(name, "kube-apiserver") && !findConda()) return installEnvtest(version);
-  const specs = [`kubernetes-server=${version}`, `kubernetes-client=${version}`, "etcd=3.4.16"];
+  // conda-forge has only later versions for Arm.
+  const etcd = process.arch === "arm64" ? "etcd" : "etcd=3.4.16";
+  const specs = [`kubernetes-server=${version}`, `kubernetes-client=${version}`, etcd];
   return condaInstall(name, specs, "kube-apiserver");
 }

@@ -1,4 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { platform } from "node:os";
 import { basename, delimiter, join, resolve } from "node:path";
 import { Option } from "commander";
 import { type DryRun, dryRunSuffix } from "../base/dry-run.ts";
@@ -33,6 +34,13 @@ export const installPluginCommand: CommandSpec = {
     ["Install for everyone", "install plugin --plugins-path /usr/local/bin"],
   ],
   run({ io, env, binDirectory }, { pluginsPath, dryRun }: Flags) {
+    if (platform() === "win32") {
+      throw new Failure("kubectl cannot run a link to this program on Windows", {
+        advice: [
+          { say: "Install the package globally with npm, which writes launchers that kubectl finds." },
+        ],
+      });
+    }
     const directory = resolve(pluginsPath || defaultDirectory(env));
     const links = executables.map((name) => ({
       path: join(directory, name),

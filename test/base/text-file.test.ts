@@ -33,12 +33,12 @@ test("names what is wrong with a path", async () => {
   const { directory, path } = scratch({ full: "x".repeat(1024), over: "x".repeat(1025) });
   expect(await readTextFile(path("full"), notes)).toHaveLength(1024);
   await expect(readTextFile(path("over"), notes)).rejects.toThrow("larger than the limit of 1 KiB");
-  await expect(readTextFile("/dev/zero", notes)).rejects.toThrow("larger than the limit of 1 KiB");
   await expect(readTextFile(directory, notes)).rejects.toThrow(`the notes file ${directory} is a directory`);
   await expect(readTextFile(path("absent"), notes)).rejects.toBeInstanceOf(MissingFile);
 });
 
-test("reads a pipe", async () => {
+test.skipIf(process.platform === "win32")("reads a pipe, and refuses a device with no end", async () => {
+  await expect(readTextFile("/dev/zero", notes)).rejects.toThrow("larger than the limit of 1 KiB");
   const pipe = scratch().path("pipe");
   execFileSync("mkfifo", [pipe]);
   const [read] = await Promise.all([readTextFile(pipe, notes), writeFile(pipe, text)]);

@@ -6,6 +6,7 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -29,7 +30,7 @@ let env = {};
 const cleanUps = [];
 
 beforeEach(() => {
-  home = mkdtempSync(join(tmpdir(), "svcat-newcomer-"));
+  home = realpathSync(mkdtempSync(join(tmpdir(), "svcat-newcomer-")));
   mkdirSync(join(home, "bin"));
   symlinkSync(process.execPath, join(home, "bin/node"));
   for (const name of ["sh", "bash", "tar", "gzip", "rm", "sleep"])

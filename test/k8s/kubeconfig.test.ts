@@ -1,4 +1,5 @@
 import { mkdirSync, readFileSync } from "node:fs";
+import { delimiter } from "node:path";
 import { dump, load } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { loadKubeconfig } from "../../src/k8s/config/kubeconfig.ts";
@@ -27,7 +28,7 @@ test.each([
 test("finds ~/.kube/config, and names contexts across files", async () => {
   const other = { contexts: [{ name: "away" }, { name: "here" }] };
   const { directory, path, write } = scratch({ good, other });
-  const env = { KUBECONFIG: [path("good"), "", path("absent"), path("other")].join(":") };
+  const env = { KUBECONFIG: [path("good"), "", path("absent"), path("other")].join(delimiter) };
   const { config } = await loadKubeconfig(undefined, env);
   expect(config.getContexts().map(({ name }) => name)).toEqual(["here", "away"]);
 

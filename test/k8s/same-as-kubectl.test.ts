@@ -158,16 +158,19 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
       const { same, withCluster, cluster, server, port } = await setUp(world);
       const authority = world.file("kube/ca.crt", world.sandbox.tls.cert);
       await same("a relative authority", "admin", withCluster({ server, "certificate-authority": "ca.crt" }));
-      await same("the system's authorities", "admin", withCluster({ server }), {
-        env: { SSL_CERT_FILE: authority },
-      });
       const stranger = makeCertificate();
-      await same("SSL_CERT_DIR beside SSL_CERT_FILE", "admin", withCluster({ server }), {
-        env: {
-          SSL_CERT_FILE: world.file("other.crt", stranger.cert),
-          SSL_CERT_DIR: `/nonexistent:${world.directory}/kube`,
-        },
-      });
+      // On macOS, kubectl reads the keychain and ignores these variables.
+      if (process.platform === "linux") {
+        await same("the system's authorities", "admin", withCluster({ server }), {
+          env: { SSL_CERT_FILE: authority },
+        });
+        await same("SSL_CERT_DIR beside SSL_CERT_FILE", "admin", withCluster({ server }), {
+          env: {
+            SSL_CERT_FILE: world.file("other.crt", stranger.cert),
+            SSL_CERT_DIR: `/nonexistent:${world.directory}/kube`,
+          },
+        });
+      }
       const damaged = stranger.cert.replace(/MII.{20}/, "AAA".padEnd(23, "A"));
       for (const [what, expected, bundle] of [
         ["a damaged certificate first", "admin", `${damaged}${world.sandbox.tls.cert}`],

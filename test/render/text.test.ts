@@ -91,7 +91,7 @@ test("JSON and YAML are safe to show, and read back unchanged in YAML 1.1 and 1.
   await fc.assert(property, { seed: 1, numRuns: 400 });
 });
 
-test("bash reads back every quoted word", () => {
+test.skipIf(process.platform === "win32")("bash reads back every quoted word", () => {
   const words = fc.sample(hostile, { seed: 1, numRuns: 500 });
   const line = words.map(quoteForShell).join(" ");
   expect(line).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);

@@ -78,7 +78,9 @@ test("colour follows the terminal, NO_COLOR and FORCE_COLOR", async ({ world }) 
 
 test("a closed pipe ends a watch quietly, and lets a change finish; a full disk is a failure", async ({
   world,
+  skip,
 }) => {
+  skip(process.platform !== "linux", "it needs /dev/full, and a newer bash than macOS has");
   const broker = await world.registerBroker();
   const shell = (script: string) => world.run("bash", ["-c", script, SVCAT]);
   const withClosedStdout = (args: string) => shell(`exec > >(:); wait $!; "$0" ${args}`);

@@ -9,6 +9,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { platform } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
@@ -75,14 +76,18 @@ export function fileStore(directory: string): FileStore {
     },
     setAside: async ({ place }) => renameSync(place, `${place}.forgotten`),
     flush: (stored) => {
-      for (const path of [stored.place, directory]) {
-        const descriptor = openSync(path, "r");
-        try {
-          fsyncSync(descriptor);
-        } finally {
-          closeSync(descriptor);
-        }
-      }
+      // Windows flushes only what is open for writing, which a directory cannot be.
+      flushToDisk(stored.place, "r+");
+      if (platform() !== "win32") flushToDisk(directory, "r");
     },
   };
+}
+
+function flushToDisk(path: string, flags: string): void {
+  const descriptor = openSync(path, flags);
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
 }
