@@ -14,7 +14,7 @@ import type { Subject } from "../interface/kinds.ts";
 import type { LostService } from "../interface/ledger.ts";
 import type { ReadSession } from "../interface/reader.ts";
 import { done, type Procedure, type RefuseStep, type WaitStep } from "../interface/steps.ts";
-import { adoptedManifest, refuseAnotherPlan } from "../shared/adopting.ts";
+import { adoptedManifest, nameTaken, refuseAnotherPlan } from "../shared/adopting.ts";
 import { stoppedController } from "./controller.ts";
 import { externalIdOf, holding, textFieldsAt } from "./identity.ts";
 import { isManaged, keys } from "./kinds.ts";
@@ -101,8 +101,7 @@ export async function prepare(
 
   const procedure: Procedure = async (object, reader) => {
     if (object === undefined) return { action: "create", does: "create the object", kind, object: manifest };
-    if (!isOurs(object) || isTerminating(object))
-      return { action: "refuse", reason: "another object already has that name" };
+    if (!isOurs(object) || isTerminating(object)) return nameTaken;
     return takeUp({ kind, object }, reader.now) ?? (await checkHolders(ref, reader)) ?? done;
   };
   // An earlier run's object may have come into use, and is left unless ACK never took it up.

@@ -3,26 +3,19 @@
 import { type Advice, inNamespace, kubectl } from "../../base/advice.ts";
 import { numberAt } from "../../base/values.ts";
 import { unlessForbidden } from "../../k8s/errors.ts";
-import { type Kind, type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
+import { type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
+import { workloadKinds } from "../../k8s/workloads.ts";
 import type { Cause } from "../interface/diagnosis.ts";
 import type { ServiceKind } from "../interface/kinds.ts";
 import type { CachedReader } from "../interface/reader.ts";
 import { serviceOf } from "./kinds.ts";
-
-export const deploymentKind: Kind = {
-  group: "apps",
-  version: "v1",
-  kind: "Deployment",
-  plural: "deployments",
-  namespaced: true,
-};
 
 /** None proves nothing: the user may not see it, or AWS may run it outside the cluster. */
 export function controllersOf(kind: ServiceKind, reader: CachedReader): Promise<KubeObject[]> {
   const service = serviceOf(kind);
   const labelSelector = `app.kubernetes.io/name in (${service}-chart,ack-${service}-controller)`;
   return reader.remote(`ack/controllers/${service}`, (cluster) =>
-    unlessForbidden(cluster.list(deploymentKind, { labelSelector, cached: true }), []),
+    unlessForbidden(cluster.list(workloadKinds.deployment, { labelSelector, cached: true }), []),
   );
 }
 

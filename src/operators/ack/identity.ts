@@ -9,7 +9,7 @@ export const purgeKey = "kubectl-svcat/purge";
 
 const isIdentifier = /(?:^id|ID|Id|Identifier|URL|ARN|Name)$/;
 
-export function idsOf({ object }: Subject): Record<string, string> {
+function idsOf({ object }: Subject): Record<string, string> {
   const own = Object.entries(textFieldsAt(object, "status")).filter(([name]) => isIdentifier.test(name));
   return withoutBlanks({
     arn: textAt(object, "status.ackResourceMetadata.arn"),

@@ -1,9 +1,9 @@
 import { textAt } from "../../base/values.ts";
+import { workloadKinds } from "../../k8s/workloads.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { CachedReader } from "../interface/reader.ts";
 import { defineOperator, type Operator } from "../operator.ts";
 import { prepare } from "./adoption.ts";
-import { deploymentKind } from "./controller.ts";
 import { diagnose } from "./diagnosis.ts";
 import { cleanUp, externalIdOf, holding, identify } from "./identity.ts";
 import { kinds } from "./kinds.ts";
@@ -31,7 +31,7 @@ export const ack: Operator = defineOperator({
   id: "ack",
   title: "ACK",
   kinds,
-  reads: [deploymentKind],
+  reads: [workloadKinds.deployment],
 
   status,
   facts: (subject) => ({ externalId: externalIdOf(subject), deletionPolicy: deletionPolicyOf(subject) }),
@@ -48,6 +48,6 @@ export const ack: Operator = defineOperator({
   holding,
 
   retention,
-  adoption: { roles: ["instance"], prepare, purge: { prepare: preparePurge } },
+  adoption: { roles: ["instance"], prepare, preparePurge },
   retrying,
 });

@@ -1,5 +1,6 @@
 import { finalizersOf } from "../../k8s/objects.ts";
 import type { KindMatcher, ServiceKind, Subject } from "../interface/kinds.ts";
+import { discoveredInstanceKind } from "../shared/objects.ts";
 
 const suffix = ".services.k8s.aws";
 
@@ -18,13 +19,7 @@ export const purgingFinalizer = "kubectl-svcat/purging";
 /** The bare group `services.k8s.aws` holds settings, which stand for nothing in AWS. */
 export const kinds: KindMatcher = {
   apis: (served) => served.filter((api) => api.includes(`${suffix}/`)),
-  match: (resource) => ({
-    ...resource,
-    role: "instance",
-    noun: resource.kind.toLowerCase(),
-    aliases: resource.shortNames,
-    finalizers: [finalizerOf(resource), purgingFinalizer],
-  }),
+  match: (resource) => discoveredInstanceKind(resource, [finalizerOf(resource), purgingFinalizer]),
 };
 
 export function finalizerOf({ group, kind }: Pick<ServiceKind, "group" | "kind">): string {

@@ -3,7 +3,6 @@
 import { Failure } from "../../base/errors.ts";
 import {
   annotationOf,
-  coreKinds,
   finalizersOf,
   isTerminating,
   type KubeObject,
@@ -24,6 +23,7 @@ import {
   type Step,
 } from "../interface/steps.ts";
 import { removeOwnFinalizers } from "../shared/finalizers.ts";
+import { isOpenNamespace } from "../shared/finding.ts";
 import { adoptingManifest, awaitTakeUp, notFound, requireController } from "./adoption.ts";
 import { holding, purgeKey } from "./identity.ts";
 import { isManaged, keys, purgingFinalizer } from "./kinds.ts";
@@ -81,9 +81,7 @@ export async function preparePurge(
 
 /** The namespace decides which AWS account ACK uses, so the orphan's own is best. */
 async function homeOf({ ref: { namespace: name } }: LostService, session: ReadSession): Promise<string> {
-  const found = name && (await session.cachedReader().find({ kind: coreKinds.namespace, name }));
-  const isUsable = found === "forbidden" || (found && !isTerminating(found));
-  return name && isUsable ? name : session.cluster.namespace;
+  return name && (await isOpenNamespace(name, session.cachedReader())) ? name : session.cluster.namespace;
 }
 
 function isArmed(object: KubeObject): boolean {

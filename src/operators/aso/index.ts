@@ -1,8 +1,10 @@
 import { textAt } from "../../base/values.ts";
-import { annotationOf, coreKinds, type KubeObject, namespaceOf } from "../../k8s/objects.ts";
+import { annotationOf, type KubeObject } from "../../k8s/objects.ts";
 import type { KindMatcher, Subject } from "../interface/kinds.ts";
-import { type CachedReader, visible } from "../interface/reader.ts";
+import type { CachedReader } from "../interface/reader.ts";
 import { defineOperator, type Operator } from "../operator.ts";
+import { findNamespaceOf } from "../shared/finding.ts";
+import { discoveredInstanceKind } from "../shared/objects.ts";
 import { readOnly } from "../shared/read-only.ts";
 import { diagnose, policyKey, procedures } from "./diagnosis.ts";
 import { status } from "./status.ts";
@@ -18,13 +20,7 @@ const kinds: KindMatcher = {
     const groups = new Set(served.filter((api) => datedApi.test(api)).map(groupOf));
     return served.filter((api) => groups.has(groupOf(api)) && !api.endsWith("storage"));
   },
-  match: (resource) => ({
-    ...resource,
-    role: "instance",
-    noun: resource.kind.toLowerCase(),
-    aliases: resource.shortNames,
-    finalizers: ["serviceoperator.azure.com/finalizer"],
-  }),
+  match: (resource) => discoveredInstanceKind(resource, ["serviceoperator.azure.com/finalizer"]),
 };
 
 function keeps(object: KubeObject): boolean {
@@ -33,9 +29,8 @@ function keeps(object: KubeObject): boolean {
 
 /** The object's annotation decides, then its namespace's, then the operator's setting. */
 async function details({ object }: Subject, reader: CachedReader): Promise<[string, string][]> {
-  const name = namespaceOf(object) ?? "";
   const isOwn = annotationOf(object, policyKey) !== undefined;
-  const decider = isOwn ? object : (visible(await reader.find({ kind: coreKinds.namespace, name })) ?? {});
+  const decider = isOwn ? object : ((await findNamespaceOf(object, reader)) ?? {});
   const policy = annotationOf(decider, policyKey);
   const because =
     policy === undefined

@@ -63,7 +63,7 @@ function isMakingCopy(binding: KubeObject, now: number): boolean {
   return reason === "Preparing" && now - since < longestPreparation && !isTerminating(binding);
 }
 
-export function cautions(subject: Subject): string[] {
+export async function cautions(subject: Subject): Promise<string[]> {
   const { object } = subject;
   const label = labelFor(subject);
   if (runningOperation(object) === "delete")

@@ -18,7 +18,7 @@ import type { CachedReader } from "../interface/reader.ts";
 import type { Rotation, RotationPlan, RotationRequest } from "../interface/rotation.ts";
 import { done, type Procedure, patchStep, type Step } from "../interface/steps.ts";
 import { retryAdvice } from "../shared/naming.ts";
-import { rightsTo } from "../shared/rotating.ts";
+import { bindingGone, rightsTo } from "../shared/rotating.ts";
 import { isUsable } from "./conditions.ts";
 import { bindingKind } from "./kinds.ts";
 import { forceRotateKey, isRotatedOut, rotatedOutCopies, rotationCondition, staleLabel } from "./rotation.ts";
@@ -45,8 +45,7 @@ async function prepare({ binding, state, isResumed }: RotationRequest): Promise<
     );
 
   const install: Procedure = async (object, reader) => {
-    if (object === undefined || isTerminating(object))
-      return { action: "refuse", reason: "the binding has just been deleted" };
+    if (object === undefined || isTerminating(object)) return bindingGone;
     const present = { kind: bindingKind, object };
     const isRotating = conditionOf(object, rotationCondition) !== undefined;
     const isOld = serviceIdOf(present) === state.from;

@@ -14,7 +14,7 @@ export function externalName({ object }: Subject): string {
   return textAt(object, "spec.externalName") ?? nameOf(object);
 }
 
-export function identify(subject: Subject): Identity {
+export async function identify(subject: Subject): Promise<Identity> {
   const { kind, object } = subject;
   const { className, planName, requestedPlanName, externalId } = facts(subject);
   const ids = withoutBlanks({
@@ -35,7 +35,7 @@ export function identify(subject: Subject): Identity {
   };
 }
 
-export function details(subject: Subject): [string, string][] {
+export async function details(subject: Subject): Promise<[string, string][]> {
   const { object } = subject;
   const original = originalNameOf(object);
   return Object.entries(

@@ -2,6 +2,7 @@ import { textAt } from "../../base/values.ts";
 import { type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
+import { asSubjects } from "../shared/finding.ts";
 import { brokeredKinds } from "../shared/objects.ts";
 
 export const finalizer = "services.cloud.sap.com/sap-btp-finalizer";
@@ -39,6 +40,5 @@ export async function dependents(
   if (kind !== instanceKind) return [];
   const bindingsIn = (scope: string | undefined): Promise<KubeObject[] | Forbidden> =>
     reader.where(bindingKind, scope, instanceKeyOf, `${namespace}/${name}`);
-  const objects = visible(await bindingsIn(undefined)) ?? (await bindingsIn(namespace));
-  return objects === "forbidden" ? objects : objects.map((object) => ({ kind: bindingKind, object }));
+  return asSubjects(bindingKind, visible(await bindingsIn(undefined)) ?? (await bindingsIn(namespace)));
 }

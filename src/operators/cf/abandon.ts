@@ -13,6 +13,7 @@ import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
 import { deleteUnchanged, done, patchStep, type Step } from "../interface/steps.ts";
 import { refuseWhileDeleting } from "../shared/finalizers.ts";
+import { findSubject } from "../shared/finding.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
 import { secretsOf } from "./api/credentials.ts";
 import { hiddenFailure } from "./hidden-failures.ts";
@@ -81,9 +82,8 @@ export async function cautions(subject: Subject, reader: CachedReader): Promise<
 }
 
 async function managedSpaceOf({ kind, object }: Subject, reader: CachedReader): Promise<Subject | undefined> {
-  const ref = kind === instanceKind ? spaceOf(object) : undefined;
-  const space = ref && visible(await reader.find(ref));
-  return ref && space && isManagedSpace(space) ? { kind: ref.kind, object: space } : undefined;
+  const space = kind === instanceKind ? await findSubject(spaceOf(object), reader) : undefined;
+  return space && isManagedSpace(space.object) ? space : undefined;
 }
 
 function refuseToUnblock(space: Subject): Step {

@@ -20,6 +20,7 @@ import {
   waitsForInstance,
 } from "../shared/causes.ts";
 import { abandonAdvice, unbindAndDestroy } from "../shared/deletion-advice.ts";
+import { asSubjects } from "../shared/finding.ts";
 import { labelFor, removalOf } from "../shared/naming.ts";
 import { kubectlOn } from "../shared/objects.ts";
 import { isGated } from "./adoption/gate.ts";
@@ -54,7 +55,7 @@ export async function dependents(
   if (!dependent) return [];
   const namespace = ref.kind.namespaced ? ref.namespace : undefined;
   const objects = await reader.where(dependent.kind, namespace, dependent.key, ref.name);
-  return objects === "forbidden" ? objects : objects.map((object) => ({ kind: dependent.kind, object }));
+  return asSubjects(dependent.kind, objects);
 }
 
 /** In the order of the operator's own pass, so that the cause named is the one that it meets first. */

@@ -14,7 +14,7 @@ import {
 } from "./kinds.ts";
 import { facts } from "./status.ts";
 
-export function identify(subject: Subject): Identity {
+export async function identify(subject: Subject): Promise<Identity> {
   const { kind, object } = subject;
   const { className, planName, externalId } = facts(subject);
   const ids = withoutBlanks({
@@ -27,7 +27,7 @@ export function identify(subject: Subject): Identity {
   return { broker: { name: "Cloud Foundry" }, ids, className, planName, costs: [] };
 }
 
-export function details(subject: Subject): [string, string][] {
+export async function details(subject: Subject): Promise<[string, string][]> {
   const space = spaceOf(subject.object);
   return Object.entries(
     withoutBlanks({

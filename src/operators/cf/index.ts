@@ -23,11 +23,11 @@ const definition: DefinitionWithCatalog = {
 
   status,
   facts,
-  details: async (resource) => details(resource),
+  details,
   dependents,
   diagnose,
   checkDeletion,
-  identify: async (resource) => identify(resource),
+  identify,
   abandon,
   cautions,
   cleanUp,

@@ -27,7 +27,7 @@ function environment(kind: string, namespaced: boolean): ServiceKind {
 export const spaceKind = environment("Space", true);
 export const clusterSpaceKind = environment("ClusterSpace", false);
 
-export const prefix = "service-operator.cf.cs.sap.com";
+const prefix = "service-operator.cf.cs.sap.com";
 
 export const annotations = {
   adopt: `${prefix}/adopt-cf-resources`,

@@ -5,7 +5,7 @@ import { coreKinds, type KubeObject, labelOf, manifestOf, nameOf } from "../../k
 import type { Binding, BindingRequest } from "../interface/binding.ts";
 import type { InstanceRequest, Provisioning } from "../interface/provisioning.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
-import { bindingOf, noTouch, offeringFields, updating } from "../shared/drafting.ts";
+import { noTouch, offeringFields, updating } from "../shared/drafting.ts";
 import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
 import { bindingKind, bindingLabel, clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
 import { rotatingWith } from "./rotation.ts";
@@ -79,16 +79,17 @@ export const provisioning: Provisioning = {
   touch: noTouch("the Cloud Foundry operator"),
 };
 
-const plainBinding = bindingOf(bindingKind);
-
 export const binding: Binding = {
-  ...plainBinding,
+  flags: [],
+  kind: bindingKind,
   async draft(request, existing, session) {
     if (!existing) {
       requireLabelValue(request.name);
       await requireNoKeptSecret(request, session.cachedReader());
     }
-    return plainBinding.draft(request, existing, session);
+    const { fields, origins } = await settleParameters(request.parameters, request.namespace, session);
+    const spec = { serviceInstanceName: request.instanceName, secretName: request.secretName, ...fields };
+    return { object: manifestOf(bindingKind, request, spec), origins };
   },
 };
 

@@ -18,10 +18,10 @@ import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import { type ReadSession, visible } from "../interface/reader.ts";
 import type { RotationPlan, RotationRequest } from "../interface/rotation.ts";
 import { done, type Procedure, patchStep, type RefuseStep, type Step } from "../interface/steps.ts";
+import { parameterChecksum } from "../shared/parameters/checksum.ts";
 import { readSupplied, secretKeysOf } from "../shared/parameters/from-secrets.ts";
-import { rightsTo, sameCredentials, suffixOf } from "../shared/rotating.ts";
+import { bindingGone, rightsTo, sameCredentials, suffixOf } from "../shared/rotating.ts";
 import { secretValue } from "../shared/secret-value.ts";
-import { parameterHash } from "./adoption/parameter-hash.ts";
 import { apiOf, type CloudFoundryApi } from "./api/client.ts";
 import { lastOperationOf, visibleParent } from "./api/services.ts";
 import {
@@ -47,7 +47,6 @@ interface Keys {
 }
 
 const guidOf = (key: JsonObject): string => textAt(key, "guid") ?? "";
-const gone: RefuseStep = { action: "refuse", reason: "the binding has just been deleted" };
 
 export async function prepareRotation(request: RotationRequest, session: ReadSession): Promise<RotationPlan> {
   const { binding, state } = request;
@@ -105,13 +104,13 @@ function issuing({ state }: RotationRequest, keys: Keys, parameters: JsonObject 
   });
 
   return async (binding) => {
-    if (binding === undefined || isTerminating(binding)) return gone;
+    if (binding === undefined || isTerminating(binding)) return bindingGone;
     const key = await keys.findNew();
     if (key === undefined) {
       if (verdict || isSent) return verdict ?? failed("it accepted the request, and has no such key");
       const annotations = {
         [generationKey]: String(objectAt(binding, "metadata")?.generation),
-        [hashKey]: parameterHash(parameters),
+        [hashKey]: await parameterChecksum(parameters),
       };
       const relationships = { service_instance: { data: { guid: instanceGuid } } };
       return {
@@ -159,7 +158,7 @@ function installing({ state }: RotationRequest, keys: Keys, { cluster }: ReadSes
   });
 
   return async (object) => {
-    if (object === undefined || isTerminating(object)) return gone;
+    if (object === undefined || isTerminating(object)) return bindingGone;
     const binding = { kind: bindingKind, object };
     const uid = uidOf(object);
     const [key, owned] = await Promise.all([keys.findNew(), api.ownedBy(kind, uid)]);

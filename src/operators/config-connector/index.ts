@@ -2,6 +2,7 @@ import { textAt } from "../../base/values.ts";
 import { annotationOf } from "../../k8s/objects.ts";
 import type { KindMatcher, Subject } from "../interface/kinds.ts";
 import { defineOperator, type Operator } from "../operator.ts";
+import { discoveredInstanceKind } from "../shared/objects.ts";
 import { readOnly } from "../shared/read-only.ts";
 import { connectorKind, contextKind, diagnose, policyKey, procedures } from "./diagnosis.ts";
 import { status } from "./status.ts";
@@ -11,13 +12,11 @@ const title = "Config Connector";
 /** The groups under `core.` hold its own settings. */
 const kinds: KindMatcher = {
   apis: (served) => served.filter((api) => /(?<!\bcore)\.cnrm\.cloud\.google\.com\//.test(api)),
-  match: (resource) => ({
-    ...resource,
-    role: "instance",
-    noun: resource.kind.toLowerCase(),
-    aliases: resource.shortNames,
-    finalizers: ["cnrm.cloud.google.com/finalizer", "cnrm.cloud.google.com/deletion-defender"],
-  }),
+  match: (resource) =>
+    discoveredInstanceKind(resource, [
+      "cnrm.cloud.google.com/finalizer",
+      "cnrm.cloud.google.com/deletion-defender",
+    ]),
 };
 
 function isKept({ object }: Subject): boolean {

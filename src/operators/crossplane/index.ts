@@ -55,7 +55,7 @@ const definition: DefinitionWithCatalog = {
     advice: [{ say: "A resource writes its credentials to the Secret in spec.writeConnectionSecretToRef." }],
   },
   retention,
-  adoption: { roles: ["instance"], isPartOf, prepare: prepareAdoption, purge: { prepare: preparePurge } },
+  adoption: { roles: ["instance"], isPartOf, prepare: prepareAdoption, preparePurge },
   retrying,
 };
 

@@ -50,7 +50,6 @@ export const definitionKind = kindIn("apiextensions.crossplane.io/v1", "Composit
 export const compositionKind = kindIn("apiextensions.crossplane.io/v1", "Composition");
 export const providerKind = kindIn("pkg.crossplane.io/v1", "Provider");
 export const crdKind = kindIn("apiextensions.k8s.io/v1", "CustomResourceDefinition");
-export const deploymentKind = kindIn("apps/v1", "Deployment", true);
 export const usageKinds = [
   kindIn("protection.crossplane.io/v1beta1", "Usage", true),
   kindIn("protection.crossplane.io/v1beta1", "ClusterUsage"),

@@ -89,5 +89,5 @@ export interface Adoption {
     checkHolders: HolderCheck,
   ): Promise<AdoptionProcedure>;
   /** Likewise checks first and writes nothing. */
-  purge: { prepare(request: PurgeRequest, session: ReadSession): Promise<Purge> };
+  preparePurge(request: PurgeRequest, session: ReadSession): Promise<Purge>;
 }

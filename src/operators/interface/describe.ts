@@ -1,5 +1,4 @@
 import type { Priced } from "../../catalog/costs.ts";
-import type { PlanEntry } from "../../catalog/entries.ts";
 import type { PlanQuery } from "../../catalog/selection.ts";
 import type { ObjectRef } from "../../k8s/objects.ts";
 import type { Branch } from "../../render/tree.ts";
@@ -12,8 +11,7 @@ export interface Describing {
   facts(resource: Subject): Facts;
   /** Further lines of `describe`, as label and value. */
   details?(resource: Subject, reader: CachedReader): Promise<[string, string][]>;
-  /** An instance's plan in today's catalog. Undefined when that cannot be read, which is no error. */
-  planOf?(instance: Subject, reader: CachedReader): Promise<PlanEntry | undefined>;
+
   /** The user who created it, where the operator has recorded that. */
   creatorOf?(resource: Subject): string | undefined;
   /** For a composite: all that it is made of, each with its state. */

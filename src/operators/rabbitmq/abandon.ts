@@ -1,10 +1,11 @@
 import { svcat } from "../../base/advice.ts";
-import { coreKinds, finalizersOf, isTerminating, namespaceOf, refOf } from "../../k8s/objects.ts";
+import { finalizersOf, isTerminating, namespaceOf, refOf } from "../../k8s/objects.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { foreignFinalizers, holdsOwnFinalizer } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
 import { deleteUnchanged, done, type Step } from "../interface/steps.ts";
 import { removeFinalizersThenDelete, removeOwnFinalizers } from "../shared/finalizers.ts";
+import { findNamespaceOf } from "../shared/finding.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
 import { bindingKind, superStreamKind } from "./kinds.ts";
 import { anchor, isAnchored, partsOf, retainStream, superStreamOf } from "./ownership.ts";
@@ -64,7 +65,7 @@ function waitUntilAbandoned(part: Subject): Step {
   };
 }
 
-export function cautions(subject: Subject): string[] {
+export async function cautions(subject: Subject): Promise<string[]> {
   const label = labelFor(subject);
   if (subject.kind === superStreamKind) {
     return [
@@ -81,12 +82,11 @@ async function abandonSuperStream(subject: Subject, parts: Subject[], reader: Ca
   if (unretained) return retainStream(unretained);
   const loose = parts.find((part) => !isAnchored(part));
   if (!loose) return isTerminating(subject.object) ? done : deleteUnchanged(subject);
-  const name = namespaceOf(subject.object) ?? "";
-  const namespace = visible(await reader.find({ kind: coreKinds.namespace, name }));
+  const namespace = await findNamespaceOf(subject.object, reader);
   if (namespace) return anchor(loose, namespace);
   return {
     action: "refuse",
-    reason: `you may not read namespace ${name}, which has to take over its queues`,
+    reason: `you may not read namespace ${namespaceOf(subject.object)}, which has to take over its queues`,
   };
 }
 

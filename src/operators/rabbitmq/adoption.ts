@@ -111,5 +111,5 @@ async function reclaimParts(subject: Subject, reader: CachedReader): Promise<Ste
 export const adoption: Adoption = {
   roles: ["instance", "accessory"],
   prepare,
-  purge: { prepare: async (request, session) => (await import("./purge.ts")).preparePurge(request, session) },
+  preparePurge: async (request, session) => (await import("./purge.ts")).preparePurge(request, session),
 };

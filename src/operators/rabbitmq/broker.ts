@@ -1,4 +1,6 @@
 import { kubectl } from "../../base/advice.ts";
+import { Failure } from "../../base/errors.ts";
+import type { Reporter } from "../../base/reporter.ts";
 import { numberAt, textAt } from "../../base/values.ts";
 import { annotationOf, coreKinds, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
 import type { Cause } from "../interface/diagnosis.ts";
@@ -71,4 +73,15 @@ export async function whyBrokerIsSkipped(
   const trouble = brokerOf(object).kind === clusterKind ? await brokerTrouble(object, reader) : undefined;
   if (trouble === undefined || trouble.code === "namespace-not-allowed") return undefined;
   return `${trouble.summary}, so the operator drops the object without calling RabbitMQ`;
+}
+
+/** For something new. A broker that is only stopped may be started again, so that is a warning. */
+export async function requireBroker(
+  object: KubeObject,
+  reader: CachedReader,
+  reporter: Reporter,
+): Promise<void> {
+  const trouble = await brokerTrouble(object, reader);
+  if (trouble?.code === "broker-stopped") reporter.warn(trouble.summary, trouble.advice);
+  else if (trouble) throw new Failure(trouble.summary, { advice: trouble.advice });
 }

@@ -50,7 +50,7 @@ export async function identify({ kind, object }: Subject, reader: CachedReader):
   };
 }
 
-export function details({ object }: Subject): [string, string][] {
+export async function details({ object }: Subject): Promise<[string, string][]> {
   const { vhost, name, user } = namesOf(object);
   return Object.entries(
     withoutBlanks({

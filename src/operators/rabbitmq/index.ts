@@ -28,7 +28,7 @@ const definition: DefinitionWithCatalog = {
 
   status,
   facts,
-  details: async (resource) => details(resource),
+  details,
   dependents,
   diagnose,
   audit,
@@ -44,7 +44,7 @@ const definition: DefinitionWithCatalog = {
   identify,
   abandon,
   abandonedWith,
-  cautions: async (resource) => cautions(resource),
+  cautions,
   cleanUp,
   findService: async (orphan, session) => (await import("./existence.ts")).findService(orphan, session),
   holding,

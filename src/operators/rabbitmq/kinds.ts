@@ -28,6 +28,7 @@ export const routeKind: ServiceKind = {
 };
 /** On what `bind` makes. A User that has it is a binding, and no longer goes by `user/NAME`. */
 export const bindingLabel = "kubectl-svcat/binding";
+export const bindingLabels = { [bindingLabel]: "true" };
 /** For following a reference, which may name either. */
 export const anyUserKind = topologyKind("User");
 export const userKind: ServiceKind = { ...anyUserKind, subset: { label: bindingLabel, isPresent: false } };

@@ -13,6 +13,7 @@ import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import type { DeletionPolicy } from "../interface/retention.ts";
 import { patchStep, type Step } from "../interface/steps.ts";
+import { asSubjects } from "../shared/finding.ts";
 import { labelFor } from "../shared/naming.ts";
 import {
   bindingKind,
@@ -43,10 +44,9 @@ export async function partsOf(
   reader: CachedReader,
 ): Promise<Subject[] | Forbidden> {
   const lists = await Promise.all(
-    (ownedKinds.get(kind) ?? []).map(async (kind) => {
-      const parts = await reader.where(kind, namespaceOf(object), controllerUidOf, uidOf(object));
-      return parts === "forbidden" ? parts : parts.map((object) => ({ kind, object }));
-    }),
+    (ownedKinds.get(kind) ?? []).map(async (kind) =>
+      asSubjects(kind, await reader.where(kind, namespaceOf(object), controllerUidOf, uidOf(object))),
+    ),
   );
   return lists.includes("forbidden") ? "forbidden" : (lists as Subject[][]).flat();
 }

@@ -1,7 +1,8 @@
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import type { OrphanQuery } from "../interface/ledger.ts";
 import type { CachedReader } from "../interface/reader.ts";
-import { deleteByHandError, isOpenNamespace } from "../shared/purging.ts";
+import { isOpenNamespace } from "../shared/finding.ts";
+import { deleteByHandError } from "../shared/purging.ts";
 import { brokerOf } from "./broker.ts";
 
 /**

@@ -13,7 +13,7 @@ import { type CachedReader, visible } from "../interface/reader.ts";
 import type { Procedure } from "../interface/steps.ts";
 import { noTouch, updating } from "../shared/drafting.ts";
 import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
-import { brokerTrouble } from "./broker.ts";
+import { requireBroker } from "./broker.ts";
 import { clusterKind, queueKind, vhostKind } from "./kinds.ts";
 import { nestedArguments, queueTypes, rulesFor, settingsOf, vhostPlan } from "./parameters.ts";
 
@@ -99,9 +99,7 @@ async function draft(
   const object = manifestOf(kind, request, { ...defaults, ...fields.parameters, ...reference });
 
   // The reference cannot be changed later, and the operator says nothing of a cluster that is missing.
-  const trouble = existing ? undefined : await brokerTrouble(object, reader);
-  if (trouble?.code === "broker-stopped") session.reporter.warn(trouble.summary, trouble.advice);
-  else if (trouble) throw new Failure(trouble.summary, { advice: trouble.advice });
+  if (!existing) await requireBroker(object, reader, session.reporter);
   return { object, origins };
 }
 

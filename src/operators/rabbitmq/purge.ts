@@ -31,7 +31,7 @@ import { asDeclared, holding, purgingKey } from "./holding.ts";
 import { externalIdOf } from "./identity.ts";
 import {
   bindingKind,
-  bindingLabel,
+  bindingLabels,
   exchangeKind,
   isUser,
   permissionKinds,
@@ -59,7 +59,7 @@ export async function preparePurge(request: PurgeRequest, session: ReadSession):
   const metadata = {
     name,
     namespace: unfinished ? namespaceOf(unfinished) : place.namespace,
-    labels: kind === bindingKind ? { [bindingLabel]: "true" } : undefined,
+    labels: kind === bindingKind ? bindingLabels : undefined,
     annotations: { [purgingKey]: lost.uid },
   };
   const draft = { kind, object: manifestOf(kind, metadata, { ...place.spec, ...changesFor(lost, name) }) };

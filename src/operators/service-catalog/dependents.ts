@@ -2,6 +2,7 @@ import { textAt } from "../../base/values.ts";
 import { type KubeObject, nameOf, type ObjectRef } from "../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import type { CachedReader, Forbidden } from "../interface/reader.ts";
+import { asSubjects } from "../shared/finding.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
 import { instanceNameOf, offeringRefOf } from "./references.ts";
 
@@ -11,12 +12,8 @@ export async function dependentsOf(
 ): Promise<Subject[] | Forbidden> {
   const { role } = ref.kind;
   if (role === "binding") return [];
-  const kind = role === "instance" ? bindingKind : instanceKind;
-  const objects =
-    role === "instance"
-      ? await reader.where(bindingKind, ref.namespace, instanceNameOf, ref.name)
-      : await instancesOf(ref, reader);
-  return objects === "forbidden" ? objects : objects.map((object) => ({ kind, object }));
+  if (role !== "instance") return asSubjects(instanceKind, await instancesOf(ref, reader));
+  return asSubjects(bindingKind, await reader.where(bindingKind, ref.namespace, instanceNameOf, ref.name));
 }
 
 async function instancesOf(broker: ObjectRef, reader: CachedReader): Promise<KubeObject[] | Forbidden> {

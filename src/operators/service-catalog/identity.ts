@@ -16,8 +16,7 @@ export async function identify(resource: Subject, reader: CachedReader): Promise
 
   const ref = instanceRefOf(object);
   const instance = ref && visible(await reader.find(ref));
-  const owner =
-    instance && (await identifyInstance({ ...resource, kind: instanceKind, object: instance }, reader));
+  const owner = instance && (await identifyInstance({ kind: instanceKind, object: instance }, reader));
   // It is the instance that costs money.
   return {
     ...owner,

@@ -12,7 +12,7 @@ import { type AdoptionRequest, adoptedKey } from "../interface/adoption.ts";
 import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import type { CachedReader } from "../interface/reader.ts";
 import type { Status } from "../interface/status.ts";
-import { done, type Procedure, type Step } from "../interface/steps.ts";
+import { done, type Procedure, type RefuseStep, type Step } from "../interface/steps.ts";
 import { argumentsFor } from "./naming.ts";
 
 /** The service is taken as it is, so another plan in the object would only be untrue. */
@@ -64,7 +64,7 @@ export function createAndVerify({ kind, manifest, expectedId, idOf, status, tidy
     if (!object) return { action: "create", does: "create the object", kind, object: manifest };
     const subject = { kind, object };
     if (annotationOf(object, adoptedKey) !== "true" || isTerminating(object)) {
-      return { action: "refuse", reason: "another object already has that name" };
+      return nameTaken;
     }
     const tidying = await tidy?.(subject, reader);
     if (tidying) return tidying;
@@ -79,11 +79,16 @@ export function createAndVerify({ kind, manifest, expectedId, idOf, status, tidy
         advice: [{ say, run: svcat("describe", ...argumentsFor(subject)) }],
       };
     }
-    const { phase, reason, message } = status(subject);
-    if (phase === "ready") return done;
-    const state = message ?? reason;
-    return phase === "failed"
-      ? { action: "refuse", reason: `the operator has given up: ${state}` }
-      : { action: "wait", for: `the operator to take it up (${state})` };
+    return untilTakenUp(status(subject)) ?? done;
   };
+}
+
+export const nameTaken: RefuseStep = { action: "refuse", reason: "another object already has that name" };
+
+/** Undefined once the adopted object is ready. */
+export function untilTakenUp({ phase, reason, message = reason }: Status): Step | undefined {
+  if (phase === "ready") return undefined;
+  return phase === "failed"
+    ? { action: "refuse", reason: `the operator has given up: ${message}` }
+    : { action: "wait", for: `the operator to take it up (${message})` };
 }

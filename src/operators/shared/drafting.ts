@@ -2,14 +2,11 @@ import { svcat } from "../../base/advice.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { mergeLayers, nest } from "../../catalog/parameters/merge.ts";
-import { isTerminating, type Kind, type KubeObject, manifestOf } from "../../k8s/objects.ts";
+import { isTerminating, type Kind, type KubeObject } from "../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
-import type { Binding } from "../interface/binding.ts";
-import type { ServiceKind } from "../interface/kinds.ts";
 import type { InstanceRequest, OperatorFlag, OwnFlags } from "../interface/provisioning.ts";
 import { done, type Procedure, patchStep } from "../interface/steps.ts";
 import type { Unsupported } from "../interface/unsupported.ts";
-import { settleParameters } from "./parameters/spec.ts";
 
 /** With no catalog to choose from, both must be named. */
 export function offeringFields(
@@ -34,18 +31,6 @@ export function specFromFlags(flags: OperatorFlag[], given: OwnFlags): JsonObjec
     return [{ from: name, values: nest(field.path.split("."), value === undefined ? true : text) }];
   });
   return mergeLayers(layers).values;
-}
-
-export function bindingOf(kind: ServiceKind): Binding {
-  return {
-    flags: [],
-    kind,
-    async draft(request, _existing, session) {
-      const { fields, origins } = await settleParameters(request.parameters, request.namespace, session);
-      const spec = { serviceInstanceName: request.instanceName, secretName: request.secretName, ...fields };
-      return { object: manifestOf(kind, request, spec), origins };
-    },
-  };
 }
 
 /** `changes` is asked again after each conflict, and is empty once the object says what was asked. */

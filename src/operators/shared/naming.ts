@@ -40,3 +40,7 @@ export function removalOf(subject: Subject): string[] {
 export function retryAdvice(subject: Subject, say = "Once the cause is mended, try again:"): Advice {
   return { say, run: svcat("retry", ...argumentsFor(subject)) };
 }
+
+export function removalAdvice(subject: Subject, say: string): Advice {
+  return { say, run: svcat(...removalOf(subject)) };
+}

@@ -1,6 +1,8 @@
 import { type CommandLine, inNamespace, kubectl } from "../../base/advice.ts";
-import { numberAt } from "../../base/values.ts";
+import { numberAt, textsAt, tryParseJson } from "../../base/values.ts";
+import type { ApiResource } from "../../k8s/cluster.ts";
 import {
+  annotationOf,
   isTerminating,
   type Kind,
   type KubeObject,
@@ -45,4 +47,28 @@ export function kubectlOn(
   ...rest: string[]
 ): CommandLine {
   return kubectl(verb, qualifiedPlural(kind), nameOf(object), ...inNamespace(namespaceOf(object)), ...rest);
+}
+
+/** For a matcher whose every resource is a service. */
+export function discoveredInstanceKind(
+  resource: ApiResource,
+  finalizers: string[],
+): ServiceKind & { role: "instance" } {
+  return {
+    ...resource,
+    role: "instance",
+    noun: resource.kind.toLowerCase(),
+    aliases: resource.shortNames,
+    finalizers,
+  };
+}
+
+/** An annotation that holds a JSON list. A damaged one is empty. */
+export function listInAnnotation(object: KubeObject, key: string): string[] {
+  return textsAt({ list: tryParseJson(annotationOf(object, key) ?? "") }, "list");
+}
+
+/** A condition's `lastTransitionTime`, in whole seconds as a controller writes it. */
+export function transitionTime(now: number): string {
+  return new Date(now).toISOString().replace(/\.\d+/, "");
 }

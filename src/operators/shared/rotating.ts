@@ -36,3 +36,5 @@ export const sameCredentials: RefuseStep = {
   reason: "the broker gave the new binding the same credentials as the old one",
   advice: [{ say: "It shares them among its bindings, so they can be changed only at the service itself." }],
 };
+
+export const bindingGone: RefuseStep = { action: "refuse", reason: "the binding has just been deleted" };

@@ -79,7 +79,6 @@ async function nextSteps(
     source !== undefined &&
     (existence?.state === "exists" || (source.kind.role === "instance" && existence?.state !== "gone")) &&
     !isUnsupported(source.operator.adoption) &&
-    !isUnsupported(source.operator.adoption.purge) &&
     presence === "gone" &&
     !isShared &&
     (others.unchecked.length === 0 || record.action !== "retained");

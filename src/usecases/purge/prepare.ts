@@ -55,7 +55,7 @@ export async function preparePurge(
       advice: [{ say: "Run the same move again to finish it, or adopt it where it was." }],
     });
   }
-  const purging = supported(operator.adoption).purge;
+  const adoption = supported(operator.adoption);
   await requireTrusted(session, index, orphan);
   const service = serviceOf(orphan);
   const others = await index.othersOf(orphan);
@@ -87,7 +87,7 @@ export async function preparePurge(
     }
     session.reporter.warn(warning);
   }
-  const plan = await purging.prepare(
+  const plan = await adoption.preparePurge(
     {
       ...(await queryFor(index, orphan)),
       unfinished: unfinished?.object,

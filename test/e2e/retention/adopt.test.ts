@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { MYSQL_BASIC_ID, MYSQL_PREMIUM_ID } from "../../../sandbox/broker/catalog.ts";
-import { parameterChecksum } from "../../../src/operators/service-catalog/adoption/checksum.ts";
+import { parameterChecksum } from "../../../src/operators/shared/parameters/checksum.ts";
 import {
   developer,
   finalizersOf,

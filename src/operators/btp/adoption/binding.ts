@@ -6,7 +6,6 @@ import { Failure } from "../../../base/errors.ts";
 import { objectsAt, textAt } from "../../../base/values.ts";
 import {
   annotationOf,
-  apiVersionOf,
   controllerOf,
   coreKinds,
   type KubeObject,
@@ -20,6 +19,7 @@ import { holdsOwnFinalizer, type Subject } from "../../interface/kinds.ts";
 import type { LostService } from "../../interface/ledger.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import { patchStep, type Step } from "../../interface/steps.ts";
+import { controlledBy } from "../../shared/owning.ts";
 import { generationOf, isNotFound, isUsable, statusStep } from "../conditions.ts";
 import { bindingKind, instanceKind, instanceOf } from "../kinds.ts";
 import { serviceIdOf } from "../service-id.ts";
@@ -136,13 +136,7 @@ async function ownSecret(
   const others = objectsAt(secret, "metadata.ownerReferences").filter(
     (owner) => owner.uid !== lost.uid && owner.kind !== coreKinds.namespace.kind,
   );
-  const owner = {
-    apiVersion: apiVersionOf(kind),
-    kind: kind.kind,
-    name: nameOf(object),
-    uid,
-    controller: true,
-  };
+  const owner = controlledBy({ kind, object });
   return patchStep(coreKinds.secret, secret, "own the Secret that was kept", [
     ...unchanged(secret),
     { op: "add", path: "/metadata/ownerReferences", value: [...others, owner] },

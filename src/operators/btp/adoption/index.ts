@@ -163,7 +163,5 @@ function specOf({ lost, className, planName }: AdoptionRequest): JsonObject {
 export const adoption: Adoption = {
   roles: ["instance", "binding"],
   prepare,
-  purge: {
-    prepare: async (request, session) => (await import("../orphans.ts")).preparePurge(request, session),
-  },
+  preparePurge: async (request, session) => (await import("../orphans.ts")).preparePurge(request, session),
 };

@@ -4,6 +4,7 @@ import { unchanged } from "../../../k8s/patch.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { CachedReader } from "../../interface/reader.ts";
 import { patchStep, type Step } from "../../interface/steps.ts";
+import { transitionTime } from "../../shared/objects.ts";
 import { describesLatestRequest } from "../conditions.ts";
 
 /** One kind's way from a gated object to an ordinary one. */
@@ -46,7 +47,7 @@ export function statusFor(object: KubeObject, outcome: Outcome, now: number): Js
     reason: why,
     message: "",
     observedGeneration,
-    lastTransitionTime: new Date(now).toISOString().replace(/\.\d+/, ""),
+    lastTransitionTime: transitionTime(now),
   });
   return {
     ready: isUsable ? "True" : "False",

@@ -72,7 +72,7 @@ export function accessCandidates(
 }
 
 /** One that may not be read is never passed over, as the next may open another subaccount. */
-export async function findAccessSecret(
+async function findAccessSecret(
   query: AccessQuery,
   reader: CachedReader,
 ): Promise<ObjectRef | undefined | Forbidden> {

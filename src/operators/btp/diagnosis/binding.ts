@@ -15,13 +15,13 @@ import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import { waitsForInstance } from "../../shared/causes.ts";
 import { abandonAdvice, unbindAndDestroy } from "../../shared/deletion-advice.ts";
-import { labelFor, retryAdvice } from "../../shared/naming.ts";
+import { labelFor, removalAdvice, retryAdvice } from "../../shared/naming.ts";
 import { isUsable } from "../conditions.ts";
 import { findInstance, instanceKind } from "../kinds.ts";
 import { rotationCondition } from "../rotation.ts";
 import { serviceIdOf } from "../service-id.ts";
 import { facts, status } from "../status.ts";
-import { deletionAdvice, rotationFailing } from "./failure.ts";
+import { rotationFailing } from "./failure.ts";
 import { dropAdvice } from "./interrupted.ts";
 
 /** The operator recovers a binding by its name, whichever instance that one was made for. */
@@ -58,7 +58,7 @@ export async function whatBlocks(binding: Subject, reader: CachedReader): Promis
       code: "instance-missing",
       summary: "its instance does not exist",
       words,
-      advice: [deletionAdvice(binding, "Provision or adopt the instance, or delete the binding:")],
+      advice: [removalAdvice(binding, "Provision or adopt the instance, or delete the binding:")],
     };
   }
   if (object !== "forbidden") {

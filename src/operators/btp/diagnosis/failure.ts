@@ -1,20 +1,15 @@
-import { type Advice, svcat } from "../../../base/advice.ts";
 import { conditionOf } from "../../../k8s/objects.ts";
 import type { Cause } from "../../interface/diagnosis.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import { mendAsReported } from "../../shared/causes.ts";
-import { removalOf, retryAdvice } from "../../shared/naming.ts";
+import { removalAdvice, retryAdvice } from "../../shared/naming.ts";
 import { accessSecret, namedAccessSecretOf } from "../api/credentials.ts";
 import { isAtRest } from "../conditions.ts";
 import { findInstance, instanceKind } from "../kinds.ts";
 import { rotationCondition } from "../rotation.ts";
 import { status } from "../status.ts";
 import { dropAdvice } from "./interrupted.ts";
-
-export function deletionAdvice(subject: Subject, say: string): Advice {
-  return { say, run: svcat(...removalOf(subject)) };
-}
 
 /** A binding uses its instance's access. */
 export async function noAccess(subject: Subject, reader: CachedReader): Promise<Cause> {
@@ -67,7 +62,7 @@ export async function failure(subject: Subject, reader: CachedReader): Promise<C
         summary: "it is gone from Service Manager, or its access Secret now opens another subaccount",
         advice: [
           dropAdvice(subject, "If the Secret has changed, put it back, abandon the object, and adopt it:"),
-          deletionAdvice(subject, "Delete the object if the service is gone, then create it anew:"),
+          removalAdvice(subject, "Delete the object if the service is gone, then create it anew:"),
         ],
         destroys,
       };
@@ -98,7 +93,7 @@ export async function failure(subject: Subject, reader: CachedReader): Promise<C
   return {
     code: "service-failed",
     summary: "it has failed in Service Manager, and the operator does not create it again",
-    advice: [deletionAdvice(subject, "Delete the object and whatever it holds, then create it anew:")],
+    advice: [removalAdvice(subject, "Delete the object and whatever it holds, then create it anew:")],
     destroys,
   };
 }

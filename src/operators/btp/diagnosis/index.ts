@@ -1,8 +1,9 @@
-import { coreKinds, isTerminating, namespaceOf } from "../../../k8s/objects.ts";
+import { isTerminating } from "../../../k8s/objects.ts";
 import type { Cause } from "../../interface/diagnosis.ts";
 import type { Subject } from "../../interface/kinds.ts";
-import { type CachedReader, visible } from "../../interface/reader.ts";
+import type { CachedReader } from "../../interface/reader.ts";
 import { missingParameters } from "../../shared/causes.ts";
+import { findNamespaceOf } from "../../shared/finding.ts";
 import { refined } from "../../shared/known-errors.ts";
 import { isAtRest } from "../conditions.ts";
 import { isProtected, liftProtection, preventDeletion } from "../protection.ts";
@@ -39,8 +40,7 @@ async function troubleInStatus(subject: Subject, reader: CachedReader): Promise<
 
 async function holdsUpNamespace(subject: Subject, reader: CachedReader): Promise<Cause | undefined> {
   if (!isProtected(subject)) return undefined;
-  const name = namespaceOf(subject.object) ?? "";
-  const namespace = visible(await reader.find({ kind: coreKinds.namespace, name }));
+  const namespace = await findNamespaceOf(subject.object, reader);
   if (namespace === undefined || !isTerminating(namespace)) return undefined;
   return {
     code: "deletion-prevented",

@@ -11,6 +11,7 @@ import { holdsOwnFinalizer, type Subject } from "../../interface/kinds.ts";
 import type { CachedReader, ReadSession } from "../../interface/reader.ts";
 import { patchStep, type Step } from "../../interface/steps.ts";
 import { labelFor } from "../../shared/naming.ts";
+import { parameterChecksum } from "../../shared/parameters/checksum.ts";
 import { readSupplied, secretKeysOf } from "../../shared/parameters/from-secrets.ts";
 import { describeWithheld } from "../../shared/parameters/inline-secrets.ts";
 import { type CloudFoundryApi, pathOf } from "../api/client.ts";
@@ -18,7 +19,6 @@ import { lastOperationOf } from "../api/services.ts";
 import { annotations, bindingKind, generationKey, hashKey, ownerLabel, spaceGuidOf } from "../kinds.ts";
 import { reportedGuid, status } from "../status.ts";
 import { gate, isGate, isGated, sourcesWithoutGate } from "./gate.ts";
-import { parameterHash } from "./parameter-hash.ts";
 import { adoptionBy, type Request } from "./procedure.ts";
 
 export interface Target {
@@ -182,7 +182,7 @@ async function hashToStore(
   }
   const inline = objectAt(lost.manifest, "spec.parameters");
   const parameters = inline || keys.length > 0 ? { ...inline, ...supplied.values } : undefined;
-  const [stored, wanted] = [annotationOf(service, hashKey), parameterHash(parameters)];
+  const [stored, wanted] = [annotationOf(service, hashKey), await parameterChecksum(parameters)];
   const isComparable =
     ref.kind !== bindingKind && parameters && describeWithheld(lost.manifest) === undefined;
   if (!isComparable || stored === undefined || stored === wanted) return wanted;

@@ -85,7 +85,5 @@ async function requireOwnSecret(binding: Subject, lost: LostService, reader: Cac
 export const adoption: Adoption = {
   roles: ["instance", "binding"],
   prepare,
-  purge: {
-    prepare: async (request, session) => (await import("../orphans.ts")).preparePurge(request, session),
-  },
+  preparePurge: async (request, session) => (await import("../orphans.ts")).preparePurge(request, session),
 };

@@ -8,7 +8,7 @@ import type { Subject } from "../../interface/kinds.ts";
 import type { LostService } from "../../interface/ledger.ts";
 import type { CachedReader } from "../../interface/reader.ts";
 import { deleteUnchanged, done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
-import { adoptedManifest } from "../../shared/adopting.ts";
+import { adoptedManifest, nameTaken, untilTakenUp } from "../../shared/adopting.ts";
 import { abandon } from "../abandon.ts";
 import { adoptingKey, annotations, instanceKind } from "../kinds.ts";
 import { pauseRotation, resumeRotation } from "../rotation.ts";
@@ -54,8 +54,7 @@ export function adoptionBy(method: Method, { ref, lost }: Request): AdoptionProc
     const subject = { kind, object };
     const isUnfinished = annotationOf(object, adoptingKey) === guid || isAdoptingByName(object);
     const isOurs = isUnfinished || facts(subject).externalId === guid;
-    if (!isOurs || annotationOf(object, adoptedKey) !== "true" || isTerminating(object))
-      return { action: "refuse", reason: "another object already has that name" };
+    if (!isOurs || annotationOf(object, adoptedKey) !== "true" || isTerminating(object)) return nameTaken;
 
     const isInstance = kind === instanceKind;
     const next =
@@ -92,9 +91,5 @@ function untilReady(subject: Subject, guid: string): Step | undefined {
       ],
     };
   }
-  const { phase, reason, message = reason } = status(subject);
-  if (phase === "ready") return undefined;
-  return phase === "failed"
-    ? { action: "refuse", reason: `the operator has given up: ${message}` }
-    : { action: "wait", for: `the operator to take it up (${message})` };
+  return untilTakenUp(status(subject));
 }

@@ -5,6 +5,7 @@ import { attempt } from "../../../base/in-parallel.ts";
 import { type JsonObject, textAt } from "../../../base/values.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
+import { findSubject } from "../../shared/finding.ts";
 import type { Operation } from "../../shared/platform/orphans.ts";
 import { bindingKind, instanceKind, parentOf, spaceGuidOf, spaceKind } from "../kinds.ts";
 import { facts } from "../status.ts";
@@ -42,7 +43,5 @@ export async function lookUp(
 }
 
 export async function visibleParent(subject: Subject, reader: CachedReader): Promise<Subject | undefined> {
-  const ref = parentOf(subject);
-  const object = ref && visible(await reader.find(ref));
-  return ref && object && { kind: ref.kind, object };
+  return findSubject(parentOf(subject), reader);
 }

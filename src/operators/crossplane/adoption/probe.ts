@@ -4,16 +4,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../../base/errors.ts";
 import { type JsonObject, objectAt } from "../../../base/values.ts";
-import {
-  annotationOf,
-  coreKinds,
-  isTerminating,
-  type KubeObject,
-  type ObjectRef,
-} from "../../../k8s/objects.ts";
+import { annotationOf, type KubeObject, type ObjectRef } from "../../../k8s/objects.ts";
 import { holdsOwnFinalizer, type Subject } from "../../interface/kinds.ts";
 import type { LostService } from "../../interface/ledger.ts";
-import { type CachedReader, visible } from "../../interface/reader.ts";
 import { adoptedManifest } from "../../shared/adopting.ts";
 import { readableMessage } from "../../shared/messages.ts";
 import { absence } from "../diagnosis/errors.ts";
@@ -83,11 +76,4 @@ export function sightingOf(subject: Subject): Sighting {
   const isLasting =
     hasRejectedPolicies(object) || /^(connect failed|observe failed|cannot resolve references)/.test(message);
   return isLasting ? { error: readableMessage(message) } : "pending";
-}
-
-/** One that the user may not read is taken to be there. */
-export async function isNamespaceGone(name: string | undefined, reader: CachedReader): Promise<boolean> {
-  if (name === undefined) return false;
-  const found = await reader.find({ kind: coreKinds.namespace, name });
-  return found === undefined || isTerminating(visible(found) ?? {});
 }

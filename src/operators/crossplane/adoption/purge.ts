@@ -7,13 +7,14 @@ import type { Purge, PurgeRequest } from "../../interface/adoption.ts";
 import type { LostService } from "../../interface/ledger.ts";
 import type { ReadSession } from "../../interface/reader.ts";
 import { deleteUnchanged, done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
+import { isOpenNamespace } from "../../shared/finding.ts";
 import { readableMessage } from "../../shared/messages.ts";
 import { refuseIfShared } from "../deletion.ts";
 import { configOf, describeConfig, isPartOf, purgingKey } from "../identity.ts";
 import { setSpec } from "../policy.ts";
 import { syncedOf } from "../status.ts";
 import { referencesOf } from "../tree.ts";
-import { isNamespaceGone, labelOfLost, onlyObserves, probeFor, sightingOf } from "./probe.ts";
+import { labelOfLost, onlyObserves, probeFor, sightingOf } from "./probe.ts";
 
 export async function preparePurge(
   { lost, unfinished, checkHolders }: PurgeRequest,
@@ -22,7 +23,7 @@ export async function preparePurge(
   if (lost.ref.kind.isComposite) return purgeOfComposite(lost, session);
   const { kind, namespace: home } = lost.ref;
   const label = labelOfLost(lost);
-  const isHomeless = await isNamespaceGone(home, session.cachedReader());
+  const isHomeless = home !== undefined && !(await isOpenNamespace(home, session.cachedReader()));
   const config = configOf(lost.manifest);
   if (isHomeless && (config.namespace !== undefined || home === session.cluster.namespace)) {
     const say = config.namespace

@@ -33,7 +33,7 @@ export function isLegacy(definition: KubeObject): boolean {
   return (textAt(definition, "spec.scope") ?? "LegacyCluster") === "LegacyCluster";
 }
 
-export function schemaOf(definition: KubeObject): JsonObject {
+function schemaOf(definition: KubeObject): JsonObject {
   const spec = objectAt(versionOf(definition), "schema.openAPIV3Schema.properties.spec");
   return parameterSchema(spec ?? {}, isLegacy(definition));
 }

@@ -11,11 +11,12 @@ import {
   nameOf,
   qualifiedPlural,
 } from "../../../k8s/objects.ts";
+import { workloadKinds } from "../../../k8s/workloads.ts";
 import type { AuditFinding, Cause } from "../../interface/diagnosis.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import { kubectlOn } from "../../shared/objects.ts";
-import { crdKind, deploymentKind, providerKind } from "../kinds.ts";
+import { crdKind, providerKind } from "../kinds.ts";
 import { lastWrittenAt } from "../status.ts";
 
 /** A running controller answers within seconds. */
@@ -67,7 +68,7 @@ function stoppedProvider(provider: KubeObject): AuditFinding[] {
 
 function stoppedCore(deployment: KubeObject): AuditFinding[] {
   if (numberAt(deployment, "status.availableReplicas")) return [];
-  const run = kubectlOn({ kind: deploymentKind, object: deployment }, "describe");
+  const run = kubectlOn({ kind: workloadKinds.deployment, object: deployment }, "describe");
   const summary =
     "no pod is available, so composites and claims are not reconciled, whatever their status says";
   const cause = { code: "controller-stopped", summary, advice: [{ say: "See why it has none:", run }] };
@@ -78,7 +79,7 @@ function stoppedCore(deployment: KubeObject): AuditFinding[] {
 export async function audit(reader: CachedReader): Promise<AuditFinding[]> {
   const [providers, cores] = await Promise.all([
     reader.all(providerKind, undefined),
-    reader.all(deploymentKind, undefined, "metadata.name=crossplane"),
+    reader.all(workloadKinds.deployment, undefined, "metadata.name=crossplane"),
   ]);
   return [
     ...(visible(cores) ?? []).flatMap(stoppedCore),

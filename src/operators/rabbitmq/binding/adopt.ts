@@ -5,16 +5,17 @@ import type { JsonObject } from "../../../base/values.ts";
 import { annotationOf, coreKinds, isTerminating, type KubeObject } from "../../../k8s/objects.ts";
 import { type AdoptionRequest, adoptedKey } from "../../interface/adoption.ts";
 import type { LostService } from "../../interface/ledger.ts";
-import { type ReadSession, visible } from "../../interface/reader.ts";
+import type { ReadSession } from "../../interface/reader.ts";
 import { done, type Procedure } from "../../interface/steps.ts";
-import { adoptedManifest } from "../../shared/adopting.ts";
+import { adoptedManifest, nameTaken } from "../../shared/adopting.ts";
+import { findSubject } from "../../shared/finding.ts";
 import { takeSecret } from "../../shared/owning.ts";
 import { secretValue } from "../../shared/secret-value.ts";
 import { externalIdOf } from "../identity.ts";
-import { bindingKind, bindingLabel } from "../kinds.ts";
+import { bindingKind, bindingLabels } from "../kinds.ts";
 import { createLogin, ownLogin } from "../login.ts";
 import { untilReady } from "../status.ts";
-import { createOwned, obstacleAt } from "./assemble.ts";
+import { createOwned, createUser, obstacleAt } from "./assemble.ts";
 import { specOfPart } from "./parts.ts";
 import { bindingKeys, instanceIdOf, instanceOf, loginNameOf, partRefsOf } from "./stored.ts";
 
@@ -28,9 +29,7 @@ export async function prepareBindingAdoption(
   const { namespace } = ref;
   const own = Object.values(bindingKeys).map((key) => [key, annotationOf(lost.manifest, key)]);
   const manifest = adoptedManifest(ref, lost.manifest, spec, Object.fromEntries(own));
-  const instanceRef = instanceOf(manifest);
-  const found = instanceRef && visible(await session.cachedReader().find(instanceRef));
-  const instance = instanceRef && found && { kind: instanceRef.kind, object: found };
+  const instance = await findSubject(instanceOf(manifest), session.cachedReader());
   if (!instance || externalIdOf(instance) !== instanceIdOf(manifest)) {
     throw new Failure(`the instance that it was made for is not in namespace ${namespace}`, {
       advice: [{ say: "Adopt that first, under the name that it had." }],
@@ -59,7 +58,7 @@ export async function prepareBindingAdoption(
   const loginRef = { ...secretRef, name: loginNameOf(manifest) };
   const partRefs = partRefsOf(manifest);
   return async (user) => {
-    if (user && !isOurs(user)) return { action: "refuse", reason: "another object already has that name" };
+    if (user && !isOurs(user)) return nameTaken;
     const refs = [loginRef, ...partRefs];
     const [secret, ...present] = await Promise.all([secretRef, ...refs].map((each) => cluster.get(each)));
     const obstacle = refs
@@ -68,15 +67,8 @@ export async function prepareBindingAdoption(
     if (obstacle) return obstacle;
     const [login, ...parts] = present;
     if (!secret) return { action: "refuse", reason: `the Secret "${secretRef.name}" has just been deleted` };
-    if (!login) return createLogin(loginRef, username, { [bindingLabel]: "true" }, password);
-    if (!user)
-      return {
-        action: "create",
-        does: "create the User",
-        kind: bindingKind,
-        object: manifest,
-        mayBeEarly: true,
-      };
+    if (!login) return createLogin(loginRef, username, bindingLabels, password);
+    if (!user) return createUser(manifest);
 
     const owner = { kind: bindingKind, object: user };
     const partSteps = partRefs.map((each, index) => {

@@ -23,13 +23,11 @@ import type { ReadSession } from "../../interface/reader.ts";
 import { done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
 import { controlledBy } from "../../shared/owning.ts";
 import { secretValue } from "../../shared/secret-value.ts";
-import { bindingKind, bindingLabel, isUser } from "../kinds.ts";
+import { bindingKind, bindingLabel, bindingLabels, isUser } from "../kinds.ts";
 import { createLogin, ownLogin, waitUntilCollected } from "../login.ts";
 import { boundBy, uniqueNameFor } from "./draft.ts";
 import { credentialsOf, specOfPart } from "./parts.ts";
 import { instanceIdOf, loginNameOf, partRefsOf } from "./stored.ts";
-
-const labels = { [bindingLabel]: "true" };
 
 export async function assemble(
   draft: KubeObject,
@@ -58,15 +56,8 @@ export async function assemble(
     const [login, secret, ...parts] = found;
     // Under a new name, the old user would stay in RabbitMQ for good.
     if (!login)
-      return createLogin(loginRef, textAt(user, "status.username") ?? uniqueNameFor(binding), labels);
-    if (!user)
-      return {
-        action: "create",
-        does: "create the User",
-        kind: bindingKind,
-        object: draft,
-        mayBeEarly: true,
-      };
+      return createLogin(loginRef, textAt(user, "status.username") ?? uniqueNameFor(binding), bindingLabels);
+    if (!user) return createUser(draft);
     const owner = { kind: bindingKind, object: user };
     const missing = partRefs.find((_, index) => parts[index] === undefined);
     return (
@@ -119,11 +110,15 @@ export function obstacleAt(
   };
 }
 
+export function createUser(object: KubeObject): Step {
+  return { action: "create", does: "create the User", kind: bindingKind, object, mayBeEarly: true };
+}
+
 export function createOwned(
   { kind, name, namespace }: ObjectRef,
   owner: Subject,
   content: JsonObject,
-  ownLabels: JsonObject = labels,
+  ownLabels: JsonObject = bindingLabels,
 ): Step {
   const metadata = { name, namespace, labels: ownLabels, ownerReferences: [controlledBy(owner)] };
   const object = { apiVersion: apiVersionOf(kind), kind: kind.kind, metadata, ...content };

@@ -8,9 +8,9 @@ import type { Subject } from "../../interface/kinds.ts";
 import type { Draft } from "../../interface/provisioning.ts";
 import { type ReadSession, visible } from "../../interface/reader.ts";
 import { labelFor } from "../../shared/naming.ts";
-import { brokerTrouble } from "../broker.ts";
+import { requireBroker } from "../broker.ts";
 import { externalIdOf } from "../identity.ts";
-import { bindingKind, bindingLabel, queueKind, userKind, vhostKind } from "../kinds.ts";
+import { bindingKind, bindingLabels, queueKind, userKind, vhostKind } from "../kinds.ts";
 import { addressOf, parseAddress } from "./address.ts";
 import { bindingKeys, loginNameOf } from "./stored.ts";
 
@@ -62,11 +62,7 @@ export async function draft(
     importCredentialsSecret: { name: loginNameOf(bare) },
   };
   return {
-    object: manifestOf(
-      bindingKind,
-      { name, namespace, labels: { [bindingLabel]: "true" }, annotations },
-      spec,
-    ),
+    object: manifestOf(bindingKind, { name, namespace, labels: bindingLabels, annotations }, spec),
   };
 }
 
@@ -96,7 +92,5 @@ async function checkNew(
   const reader = session.cachedReader();
   if (visible(await reader.find({ kind: userKind, namespace, name })))
     throw new Failure(`a RabbitMQ binding is a User, and user/${name} has that name`, { advice: rename });
-  const trouble = await brokerTrouble(instance.object, reader);
-  if (trouble?.code === "broker-stopped") session.reporter.warn(trouble.summary, trouble.advice);
-  else if (trouble) throw new Failure(trouble.summary, { advice: trouble.advice });
+  await requireBroker(instance.object, reader, session.reporter);
 }

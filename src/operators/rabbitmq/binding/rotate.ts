@@ -8,13 +8,14 @@ import { unchanged } from "../../../k8s/patch.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import { type ReadSession, visible } from "../../interface/reader.ts";
 import type { RotationPlan, RotationRequest } from "../../interface/rotation.ts";
-import { deleteStep, done, type Procedure, patchStep, type RefuseStep } from "../../interface/steps.ts";
+import { deleteStep, done, type Procedure, patchStep } from "../../interface/steps.ts";
+import { findSubject } from "../../shared/finding.ts";
 import { labelsFor } from "../../shared/naming.ts";
-import { rightsTo, suffixOf } from "../../shared/rotating.ts";
+import { bindingGone, rightsTo, suffixOf } from "../../shared/rotating.ts";
 import { secretValue } from "../../shared/secret-value.ts";
 import { abandon } from "../abandon.ts";
 import { brokerTrouble } from "../broker.ts";
-import { bindingKind, bindingLabel, permissionKind, permissionKinds, userKind } from "../kinds.ts";
+import { bindingKind, bindingLabels, permissionKind, permissionKinds, userKind } from "../kinds.ts";
 import { createLogin, ownLogin } from "../login.ts";
 import { partsOf } from "../ownership.ts";
 import { facts, untilReady } from "../status.ts";
@@ -24,8 +25,6 @@ import { uniqueNameFor } from "./draft.ts";
 import { credentialsOf, specOfPart } from "./parts.ts";
 import { instanceOf, loginNameOf } from "./stored.ts";
 
-const gone: RefuseStep = { action: "refuse", reason: "the binding has just been deleted" };
-
 export async function prepareBindingRotation(
   { binding: shown, state, isResumed }: RotationRequest,
   session: ReadSession,
@@ -33,10 +32,8 @@ export async function prepareBindingRotation(
   const { cluster } = session;
   const namespace = namespaceOf(shown.object);
   const reader = session.cachedReader();
-  const instanceRef = instanceOf(shown.object);
-  const found = instanceRef && visible(await reader.find(instanceRef));
-  if (!instanceRef || !found) throw new Failure("its rights come from its instance, which cannot be read");
-  const instance = { kind: instanceRef.kind, object: found };
+  const instance = await findSubject(instanceOf(shown.object), reader);
+  if (!instance) throw new Failure("its rights come from its instance, which cannot be read");
   const trouble =
     (await brokerTrouble(shown.object, reader)) ??
     (isResumed ? undefined : await diagnoseBinding(shown, reader));
@@ -65,14 +62,13 @@ export async function prepareBindingRotation(
 
   const runId = crypto.randomUUID();
   const issue: Procedure = async (object) => {
-    if (object === undefined || isTerminating(object)) return gone;
+    if (object === undefined || isTerminating(object)) return bindingGone;
     if (loginNameOf(object) === name) return done;
     const binding = { kind: bindingKind, object };
     const [login, user, permission] = await Promise.all(
       [coreKinds.secret, userKind, permissionKind].map((kind) => cluster.get(named(kind))),
     );
-    if (!login)
-      return createLogin(named(coreKinds.secret), uniqueNameFor(object), { [bindingLabel]: "true" });
+    if (!login) return createLogin(named(coreKinds.secret), uniqueNameFor(object), bindingLabels);
     const spec = { ...objectAt(object, "spec"), importCredentialsSecret: { name } };
     // By the user's name, since a reference would mean the old one for a while yet.
     const rights = {
@@ -91,7 +87,7 @@ export async function prepareBindingRotation(
   };
 
   const install: Procedure = async (object, present) => {
-    if (object === undefined || isTerminating(object)) return gone;
+    if (object === undefined || isTerminating(object)) return bindingGone;
     const binding = { kind: bindingKind, object };
     const secretRef = { kind: coreKinds.secret, namespace, name: facts(binding).secretName ?? "" };
     const [login, user, secret] = await Promise.all(

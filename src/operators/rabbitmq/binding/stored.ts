@@ -4,6 +4,7 @@ import { textAt } from "../../../base/values.ts";
 import { annotationOf, type KubeObject, nameOf, namespaceOf, type ObjectRef } from "../../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "../../interface/kinds.ts";
 import type { CachedReader, Forbidden } from "../../interface/reader.ts";
+import { asSubjects } from "../../shared/finding.ts";
 import { bindingKind, exchangeKind, permissionKind, queueKind, routeKind, vhostKind } from "../kinds.ts";
 
 export const bindingKeys = {
@@ -38,7 +39,7 @@ export async function dependents(
 ): Promise<Subject[] | Forbidden> {
   if (kind.role !== "instance") return [];
   const objects = await reader.where(bindingKind, namespace, instanceLabelOf, `${kind.noun}/${name}`);
-  return objects === "forbidden" ? objects : objects.map((object) => ({ kind: bindingKind, object }));
+  return asSubjects(bindingKind, objects);
 }
 
 /** Of the Secret that the User imports, and of its Permission. It is numbered, so that two logins can overlap. */

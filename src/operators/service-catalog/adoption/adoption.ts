@@ -8,11 +8,11 @@ import { type AdoptionRequest, adoptedKey, type HolderCheck } from "../../interf
 import type { CachedReader, ReadSession } from "../../interface/reader.ts";
 import { deletionPolicyKey } from "../../interface/retention.ts";
 import type { Procedure } from "../../interface/steps.ts";
+import { parameterChecksum } from "../../shared/parameters/checksum.ts";
 import { selectPlan } from "../catalog/select.ts";
 import { bindingKind, instanceKind } from "../kinds.ts";
 import { prepareBindingAdoption } from "./adopt-binding.ts";
 import { adoptionSteps } from "./adoption-steps.ts";
-import { parameterChecksum } from "./checksum.ts";
 import { ownParametersFrom } from "./hold.ts";
 import { heldManifest, planProperties } from "./manifest.ts";
 import {

@@ -5,6 +5,7 @@ import { type JsonObject, objectAt } from "../../../base/values.ts";
 import type { KubeObject } from "../../../k8s/objects.ts";
 import { unchanged } from "../../../k8s/patch.ts";
 import { patchStep, type Step } from "../../interface/steps.ts";
+import { transitionTime } from "../../shared/objects.ts";
 import { bindingKind } from "../kinds.ts";
 import { readyReason } from "../state.ts";
 import { holdFor, ownParametersFrom } from "./hold.ts";
@@ -20,7 +21,7 @@ const reason = "InjectedBindResult";
 /** Undefined once it is marked. From then on the controller leaves it alone until it is deleted. */
 export function markAsBound(binding: KubeObject, now: number): Step | undefined {
   if (readyReason(binding) === reason) return undefined;
-  const lastTransitionTime = new Date(now).toISOString().replace(/\.\d+/, "");
+  const lastTransitionTime = transitionTime(now);
   const status = {
     asyncOpInProgress: false,
     orphanMitigationInProgress: false,

@@ -5,9 +5,10 @@ import { isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8
 import { adoptedKey, type Purge, type PurgeRequest } from "../../interface/adoption.ts";
 import type { CachedReader, ReadSession } from "../../interface/reader.ts";
 import { deleteUnchanged, done, type Procedure, type RefuseStep, type Step } from "../../interface/steps.ts";
+import { isOpenNamespace } from "../../shared/finding.ts";
 import { heldByAnother } from "../../shared/held-by-another.ts";
 import { argumentsFor } from "../../shared/naming.ts";
-import { deleteByHandError, isOpenNamespace } from "../../shared/purging.ts";
+import { deleteByHandError } from "../../shared/purging.ts";
 import { holding } from "../holding.ts";
 import { instanceKind } from "../kinds.ts";
 import { externalIdOf, hasFinalizer, readyReason, withBrokerMessage } from "../state.ts";
@@ -19,7 +20,7 @@ import { activePlanOf, brokerMismatch, findClassOf, requireWorkingBroker, select
 // Only the controller has the broker's credentials. It is given a held instance with the old ID, marked as
 // provisioned, to delete.
 
-export async function preparePurge(request: PurgeRequest, session: ReadSession): Promise<Purge> {
+export async function prepareInstancePurge(request: PurgeRequest, session: ReadSession): Promise<Purge> {
   const { lost, unfinished, checkHolders } = request;
   const { instance_id: externalId, plan_id: planId } = lost.identity.ids;
   if (lost.ref.kind !== instanceKind || externalId === undefined) {

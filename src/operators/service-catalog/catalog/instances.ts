@@ -4,6 +4,7 @@ import { unlessForbidden } from "../../../k8s/errors.ts";
 import type { KubeObject } from "../../../k8s/objects.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { Forbidden, ReadSession } from "../../interface/reader.ts";
+import { asSubjects } from "../../shared/finding.ts";
 import { instanceKind } from "../kinds.ts";
 import { listByLabel } from "./by-label.ts";
 import { scopeOfEntry } from "./entries.ts";
@@ -20,5 +21,5 @@ export async function instancesOf(
   const found = await listByLabel(field, [plan.kubeName], (labelSelector) =>
     unlessForbidden(cluster.collect(instanceKind, { ...query, labelSelector }, ifOnPlan), "forbidden"),
   );
-  return found === "forbidden" ? found : found.map((object) => ({ kind: instanceKind, object }));
+  return asSubjects(instanceKind, found);
 }

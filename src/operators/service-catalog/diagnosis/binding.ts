@@ -1,4 +1,4 @@
-import { type Advice, inNamespace, kubectl, svcat } from "../../../base/advice.ts";
+import { inNamespace, kubectl, svcat } from "../../../base/advice.ts";
 import { isTrueAt, textAt } from "../../../base/values.ts";
 import { isTerminating, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import type { Cause } from "../../interface/diagnosis.ts";
@@ -6,7 +6,7 @@ import type { Subject } from "../../interface/kinds.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
 import type { Status } from "../../interface/status.ts";
 import { abandonAdvice } from "../../shared/deletion-advice.ts";
-import { argumentsFor, removalOf, retryAdvice } from "../../shared/naming.ts";
+import { argumentsFor, removalAdvice, retryAdvice } from "../../shared/naming.ts";
 import { finishRotation, rotationOf } from "../../shared/rotating.ts";
 import { isHeld } from "../adoption/hold.ts";
 import { clusterScope, instanceKind } from "../kinds.ts";
@@ -63,10 +63,6 @@ function halfMade(binding: Subject): Cause {
   };
 }
 
-function unbindIt(binding: Subject, say: string): Advice {
-  return { say, run: svcat(...removalOf(binding)) };
-}
-
 function instanceGone(resource: Subject, name: string): Cause | undefined {
   const namespace = namespaceOf(resource.object);
   const wasBound = ["Required", "Failed"].includes(textAt(resource.object, "status.unbindStatus") ?? "");
@@ -83,7 +79,7 @@ function instanceGone(resource: Subject, name: string): Cause | undefined {
             say: "Bring the instance back, if it was retained or abandoned:",
             run: svcat("adopt", name, ...inNamespace(namespace)),
           }
-        : unbindIt(resource, "Provision that instance, or remove the binding:"),
+        : removalAdvice(resource, "Provision that instance, or remove the binding:"),
     ],
   };
 }
@@ -112,12 +108,12 @@ function stopped(resource: Subject, status: Status, waiting: Subject | undefined
     ...known,
     code: "bind-failed",
     advice: known
-      ? [...known.advice, unbindIt(resource, "To remove the failed binding:")]
+      ? [...known.advice, removalAdvice(resource, "To remove the failed binding:")]
       : [retryAdvice(resource)],
   };
   if (waiting === undefined) return cause;
   const say = "Remove the failed binding, and the broker deletes its instance's service and all its data:";
-  return { ...cause, advice: [abandonAdvice(waiting), unbindIt(resource, say)] };
+  return { ...cause, advice: [abandonAdvice(waiting), removalAdvice(resource, say)] };
 }
 
 function waitsForInstance({ object }: Subject, status: Status, instance: Subject): Cause | undefined {

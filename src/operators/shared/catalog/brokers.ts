@@ -2,7 +2,6 @@
 
 import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
 import { Failure, Interrupted } from "../../../base/errors.ts";
-import { objectAt } from "../../../base/values.ts";
 import { compareText } from "../../../base/words.ts";
 import type { Broker, BrokerReading } from "../../../catalog/entries.ts";
 import type { OfferedClass } from "../../../catalog/offered.ts";
@@ -11,6 +10,7 @@ import type { ObjectRef } from "../../../k8s/objects.ts";
 import type { CatalogQuery } from "../../interface/catalog.ts";
 import type { BrokerQuery, CatalogProvider, LiveBroker } from "../../interface/catalog-provider.ts";
 import type { CachedReader, ReadSession } from "../../interface/reader.ts";
+import { secretValue } from "../secret-value.ts";
 import { DamagedSnapshot, everyNamespace, listSnapshots, type Snapshot } from "./snapshot.ts";
 
 /** It has one of the two at least. */
@@ -128,8 +128,7 @@ export function syncAdvice(
 /** A platform's address, from the Secret that holds the credentials too. */
 export function addressIn(secret: ObjectRef, key: string, reader: CachedReader): Promise<string | undefined> {
   return reader.remote(`address ${secret.namespace}/${secret.name}`, async (cluster) => {
-    const value = objectAt(await unlessForbidden(cluster.get(secret), undefined), "data")?.[key];
-    const url = typeof value === "string" ? URL.parse(Buffer.from(value, "base64").toString()) : null;
+    const url = URL.parse(secretValue(await unlessForbidden(cluster.get(secret), undefined), key));
     return url?.protocol.startsWith("http") ? url.origin : undefined;
   });
 }

@@ -2,7 +2,7 @@
 
 import { svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
-import { type JsonObject, objectAt, objectsAt, textsAt, tryParseJson } from "../../../base/values.ts";
+import { type JsonObject, objectAt, objectsAt } from "../../../base/values.ts";
 import { clearSetting } from "../../../catalog/clearing.ts";
 import { depthLimit } from "../../../catalog/documents.ts";
 import {
@@ -19,8 +19,9 @@ import { entryAt, keysOf, type Layer, nest, type Origin } from "../../../catalog
 import { checkSecretTransforms, storedTransform } from "../../../catalog/secret-transforms.ts";
 import type { PlanQuery } from "../../../catalog/selection.ts";
 import { declaredType, normalType } from "../../../catalog/service-types.ts";
-import { annotationOf, type KubeObject } from "../../../k8s/objects.ts";
+import type { KubeObject } from "../../../k8s/objects.ts";
 import { pointer } from "../../../k8s/patch.ts";
+import { listInAnnotation } from "../objects.ts";
 
 /** A JSON list of pointers into the spec: the values that came from defaults, and not from the user. */
 export const defaultedKey = "kubectl-svcat/defaulted";
@@ -105,17 +106,13 @@ export function defaultTransforms(
   return undefined;
 }
 
-function defaultedIn(object: KubeObject): string[] {
-  return textsAt({ list: tryParseJson(annotationOf(object, defaultedKey) ?? "") }, "list");
-}
-
 /** With the values that they have now, so that keeping them changes nothing. */
 export function earlierDefaults(
   object: KubeObject,
   parameters = objectAt(object, "spec.parameters"),
 ): Layer[] {
   const from = "an earlier default";
-  const ours = defaultedIn(object).flatMap((text) => {
+  const ours = listInAnnotation(object, defaultedKey).flatMap((text) => {
     const [field, ...path] = keysOf(text);
     const value = field === "parameters" && path.length > 0 ? entryAt(parameters, path) : undefined;
     return value === undefined ? [] : [{ from, values: nest(path, value) }];
@@ -126,7 +123,7 @@ export function earlierDefaults(
 }
 
 export function earlierTransforms(binding: KubeObject): DefaultTransforms | undefined {
-  if (!defaultedIn(binding).includes(transformsPointer)) return undefined;
+  if (!listInAnnotation(binding, defaultedKey).includes(transformsPointer)) return undefined;
   return { from: "an earlier default", transforms: objectsAt(binding, "spec.secretTransforms") };
 }
 

@@ -4,13 +4,14 @@
 import { Failure } from "../../../base/errors.ts";
 import { memoize } from "../../../base/memoize.ts";
 import { mebibyte } from "../../../base/text-file.ts";
-import { objectsAt, textAt, textsAt, tryParseJson } from "../../../base/values.ts";
+import { objectsAt, textAt } from "../../../base/values.ts";
 import type { Broker } from "../../../catalog/entries.ts";
 import { type OfferedClass, readOfferedClass } from "../../../catalog/offered.ts";
 import { catalogNamespace } from "../../../catalog/stored-defaults.ts";
 import { unlessForbidden } from "../../../k8s/errors.ts";
 import { annotationOf, coreKinds, type KubeObject, labelOf, nameOf } from "../../../k8s/objects.ts";
 import type { ReadSession } from "../../interface/reader.ts";
+import { listInAnnotation } from "../objects.ts";
 
 export const snapshotLabels = {
   operator: "kubectl-svcat/catalog",
@@ -83,7 +84,7 @@ export function syncedAtOf(head: KubeObject): number {
 }
 
 export function partsOf(head: KubeObject): string[] {
-  return textsAt({ list: tryParseJson(annotationOf(head, snapshotKeys.parts) ?? "") }, "list");
+  return listInAnnotation(head, snapshotKeys.parts);
 }
 
 export class DamagedSnapshot extends Failure {}

@@ -49,7 +49,6 @@ export function withPlans(
     provisioning: plannedProvisioning(plans, provisioning, facts),
     ...(binding && { binding: plannedBinding(plans, binding) }),
     resolving: { kinds: [], createResolver: (...given) => createResolver(plans, own, ...given) },
-    planOf: (instance, reader) => planOf(plans, instance, reader),
     ...(identify && { identify: withCosts(plans, identify) }),
     offerings: offeringsFrom(plans),
     facts(subject) {

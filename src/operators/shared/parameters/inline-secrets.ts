@@ -2,7 +2,7 @@
 
 import type { Advice } from "../../../base/advice.ts";
 import type { Reporter } from "../../../base/reporter.ts";
-import { type JsonObject, objectAt, textsAt, tryParseJson } from "../../../base/values.ts";
+import { type JsonObject, objectAt } from "../../../base/values.ts";
 import { excerpt } from "../../../base/words.ts";
 import type { ParameterInput } from "../../../catalog/parameters/input.ts";
 import { entryAt, keysOf, type Layer, withoutNames } from "../../../catalog/parameters/merge.ts";
@@ -13,12 +13,13 @@ import {
   topNames,
 } from "../../../catalog/parameters/secrets.ts";
 import { some } from "../../../catalog/parameters/wording.ts";
-import { annotationOf, type KubeObject, withAnnotations } from "../../../k8s/objects.ts";
+import { type KubeObject, withAnnotations } from "../../../k8s/objects.ts";
 import { pointer } from "../../../k8s/patch.ts";
 import type { ServiceKind } from "../../interface/kinds.ts";
 import type { CachedReader } from "../../interface/reader.ts";
 import { isUnsupported } from "../../interface/unsupported.ts";
 import type { Operator, Resource } from "../../operator.ts";
+import { listInAnnotation } from "../objects.ts";
 
 /** A JSON list of pointers into the parameters. It keeps them hidden once the plan, and its schema, are gone. */
 export const secretParametersKey = "kubectl-svcat/secret-parameters";
@@ -36,8 +37,7 @@ export function markSecrets(paths: SecretPaths): string | undefined {
 }
 
 export function markedSecrets(object: KubeObject | undefined): SecretPaths {
-  const list = tryParseJson((object && annotationOf(object, secretParametersKey)) ?? "");
-  return textsAt({ list }, "list")
+  return listInAnnotation(object ?? {}, secretParametersKey)
     .map(keysOf)
     .filter((path) => path.length > 0);
 }

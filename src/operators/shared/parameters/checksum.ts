@@ -13,8 +13,8 @@ function goJson(value: Json | undefined): string {
   return `{${keys.map((key) => `${goJson(key)}:${goJson(value[key])}`).join(",")}}`;
 }
 
-/** The controller leaves the parameters out of an update when the status holds this checksum of them. */
-export async function parameterChecksum(parameters: JsonObject): Promise<string> {
+/** Service Catalog and Cloud Foundry's operator store this, and send the parameters again when it differs. */
+export async function parameterChecksum(parameters: JsonObject | undefined): Promise<string> {
   const { createHash } = await import("node:crypto");
   return createHash("sha256").update(goJson(parameters)).digest("hex");
 }
