@@ -3,7 +3,7 @@ import { coreKinds, namespaceOf, type ObjectRef, refOf } from "../k8s/objects.ts
 import { type CachedReader, type Forbidden, visible } from "../operators/interface/reader.ts";
 import { isUnsupported } from "../operators/interface/unsupported.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
-import { ambiguous, installedOperators, sourcesOf } from "./locate.ts";
+import { ambiguous, installedOperators, type ResourceName, sourcesFor, sourcesOf } from "./locate.ts";
 import type { Session } from "./session.ts";
 
 export async function dependentsOf(
@@ -71,11 +71,16 @@ export async function instanceOf(binding: Resource, reader: CachedReader): Promi
 export async function strandedBindings(
   session: Session,
   operators: Operator[],
-  name: string,
+  { word, name }: ResourceName,
 ): Promise<Resource[]> {
   const { namespace } = session.cluster;
   const reader = session.cachedReader();
-  const sources = sourcesOf(await installedOperators(session, operators), (kind) => kind.role === "instance");
+  // A live instance of another kind may have the same name.
+  const meant = sourcesFor(operators, word).map(({ kind }) => kind);
+  const sources = sourcesOf(
+    await installedOperators(session, operators),
+    (kind) => kind.role === "instance" && meant.includes(kind),
+  );
   const found = await Promise.all(
     sources.map(({ operator, kind }) => operator.dependents({ kind, namespace, name }, reader)),
   );

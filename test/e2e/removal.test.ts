@@ -174,6 +174,21 @@ test("removing, waiting and diagnosing answer bad input in a few lines, and chan
 });
 
 describe("unbind", () => {
+  test("leaves an instance's bindings alone when the missing object is of another kind", async ({
+    world,
+  }) => {
+    const broker = await world.registerBroker();
+    await world.givenInstance("db");
+    await world.givenBinding("app", "db");
+
+    expect(await world.svcat("unbind broker/db --wait")).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining('broker "db" not found'),
+    });
+    await broker.expectCalls();
+  });
+
   test("will not cost another binding its Secret, unless that one goes too", async ({ world }) => {
     const broker = await world.registerBroker();
     await world.givenInstance("db");

@@ -34,7 +34,7 @@ export async function deprovision(
   for (const target of targets.filter((_, index) => found[index] === undefined)) {
     const mayHaveBindings =
       cascade && sourcesFor(operators, target.word).some(({ kind }) => kind.noun === "instance");
-    const bindings = mayHaveBindings ? await strandedBindings(context, operators, target.name) : [];
+    const bindings = mayHaveBindings ? await strandedBindings(context, operators, target) : [];
     if (bindings.length === 0) await reportMissing(context, target, request, listener);
     stranded.push(...bindings);
   }

@@ -62,7 +62,7 @@ async function findAllOf(
   if (instance) supported(instance.operator.binding);
   const bindings = instance
     ? await bindingsOf(instance, context.cachedReader())
-    : await strandedBindings(context, context.operators, target.name);
+    : await strandedBindings(context, context.operators, target);
   if (bindings === "forbidden") {
     throw new Failure(`you may not list the bindings of ${target.name}`, {
       advice: [{ say: "Name each with --name." }],
