@@ -3,8 +3,7 @@ import { dryRunSuffix } from "../base/dry-run.ts";
 import { UsageError } from "../base/errors.ts";
 import type { RetryPolicy } from "../operators/interface/retry.ts";
 import { labelFor } from "../operators/shared/naming.ts";
-import { retry } from "../usecases/retry/retry.ts";
-import type { RetryResult } from "../usecases/retry/retry-until-ready.ts";
+import { type RetryEnd, retry } from "../usecases/retry/retry.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
 import {
   allNamespacesOption,
@@ -18,6 +17,7 @@ import {
 import { policyFrom, retryOptions } from "./flags/retry.ts";
 import { parseOneTarget, refuseNameEverywhere } from "./flags/targets.ts";
 import { retryAll } from "./retry/all.ts";
+import { endOf } from "./views/removal.ts";
 
 interface Flags extends RetryPolicy, WriteFlags {
   all: boolean;
@@ -25,9 +25,9 @@ interface Flags extends RetryPolicy, WriteFlags {
   selector?: string;
 }
 
-const results: Record<RetryResult["end"], string> = {
+const results: Record<RetryEnd["end"], string> = {
   ready: "is ready",
-  deleted: "deleted",
+
   "would be retried": "retried",
   "would be waited for": "is being worked on, and would be waited for",
 };
@@ -71,7 +71,8 @@ export const retryCommand: CommandSpec = {
     if (all) return retryAll(context, { ...options, allNamespaces, selector }, flags.yes);
 
     const request = { ...options, target: parseOneTarget(args, "instance") };
-    const { resource, end } = await retry(await context.useCase(flags), request);
-    context.io.print(`${labelFor(resource)} ${results[end]}${dryRunSuffix(dryRun)}`);
+    const result = await retry(await context.useCase(flags), request);
+    const end = "end" in result ? results[result.end] : endOf(result);
+    context.io.print(`${labelFor(result.resource)} ${end}${dryRunSuffix(dryRun)}`);
   },
 };

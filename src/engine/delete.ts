@@ -180,3 +180,15 @@ export async function concludeDeletion(session: LedgerSession, deletion: Deletio
   const why = { action: "abandoned", reason: verdict.why } as const;
   return { ...deletion, unprovenAs: await recordOf(session, resource, why, undefined) };
 }
+
+/** The same for a deletion that was asked for earlier, perhaps with another tool. `before` is as it was found. */
+export async function concludeEarlierDeletion(
+  session: LedgerSession,
+  before: Resource,
+  last: Resource,
+): Promise<Deletion> {
+  const retainedAs = isRetained(before)
+    ? await recordOf(session, before, { action: "retained" }, undefined)
+    : undefined;
+  return concludeDeletion(session, { resource: last, gone: true, retainedAs });
+}

@@ -86,7 +86,8 @@ function withIds(line: string, record: LedgerRecord): string {
   return [line, idsOf(record)].filter(Boolean).join(": ");
 }
 
-function endOf({ retainedAs, unprovenAs, doubt, isSpared }: Deletion): string {
+/** What follows the name of an object that has gone. */
+export function endOf({ retainedAs, unprovenAs, doubt, isSpared }: Deletion): string {
   if (unprovenAs) return withIds("is gone; its service may remain, and is listed as an orphan", unprovenAs);
   if (retainedAs)
     return withIds(`${retainedAs.action}; the object is gone and the service stays`, retainedAs);

@@ -1,7 +1,7 @@
 import { Failure } from "../../base/errors.ts";
 import { closingRecords } from "../../engine/consequences/close-records.ts";
 import { forecastChange } from "../../engine/consequences/forecast.ts";
-import { isRetained } from "../../engine/delete.ts";
+import { concludeEarlierDeletion, type Deletion, isRetained } from "../../engine/delete.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { findResource, notFound, type ResourceName, resolveKinds } from "../../engine/locate.ts";
 import { annotationOf, isTerminating, nameOf } from "../../k8s/objects.ts";
@@ -19,8 +19,11 @@ export interface RetryRequest extends Pick<RetryOptions, "overrides" | "timeout"
   target: ResourceName;
 }
 
+/** The object is still there. */
+export type RetryEnd = RetryResult & { end: Exclude<RetryResult["end"], "deleted"> };
+
 /** Takes up whatever a killed run left under this name, even if that is no object at all. */
-export async function retry(context: UseCaseContext, request: RetryRequest): Promise<RetryResult> {
+export async function retry(context: UseCaseContext, request: RetryRequest): Promise<RetryEnd | Deletion> {
   const { operators, ledger } = context;
   const { target, dryRun } = request;
   const kinds = (await resolveKinds(context, operators, target.word)).map(({ kind }) => kind);
@@ -47,19 +50,23 @@ export async function retry(context: UseCaseContext, request: RetryRequest): Pro
   const subject = { ...resource, replacement };
   const doomed = isTerminating(object) && !isRetained(resource) && !dryRun ? [resource] : [];
   const holders = createHolderIndex(context, ledger, [resource.operator]);
-  return withProgress(context, `${target.word}/${target.name}`, ({ onProgress, pause }) =>
-    closingRecords(context, { doomed, holders }, { waits: true }, () =>
-      retryUntilReady(context, subject, {
-        ...request,
-        onProgress,
-        async approve(change) {
-          const { consequences } = await forecastChange(context, change);
-          await pause();
-          await confirmConsequences(context, consequences, dryRun);
-        },
-      }),
-    ),
+  const { resource: last, end } = await withProgress(
+    context,
+    `${target.word}/${target.name}`,
+    ({ onProgress, pause }) =>
+      closingRecords(context, { doomed, holders }, { waits: true }, () =>
+        retryUntilReady(context, subject, {
+          ...request,
+          onProgress,
+          async approve(change) {
+            const { consequences } = await forecastChange(context, change);
+            await pause();
+            await confirmConsequences(context, consequences, dryRun);
+          },
+        }),
+      ),
   );
+  return end === "deleted" ? concludeEarlierDeletion(context, resource, last) : { resource: last, end };
 }
 
 /** One that still carries our count is the work of a killed run of the same command. */

@@ -59,6 +59,26 @@ describe('RabbitMQ: "deleted" rests on evidence', () => {
     expect(deletions(rabbitmq)).toEqual(["queue/orders"]);
   });
 
+  test("and one that a retry starts again", async ({ world, rabbitmq }) => {
+    const broker = rabbitmq.platform;
+    await givenTopology(world, RABBITMQ.queue, "orders");
+    broker.faults.delete = { how: "rejected" };
+    await world.api.delete(RABBITMQ.queue, "orders");
+    await eventually("the deletion to fail", () => broker.calls.delete.length > 0);
+    const retrying = says(world, "retry queue/orders");
+    await world.until(
+      RABBITMQ.queue,
+      "orders",
+      ({ metadata }) => metadata.annotations?.["kubectl-svcat/retry-state"],
+    );
+    await scaleCluster(world, 0);
+    expect(await retrying).toContain(
+      "queue/orders is gone; its service may remain, and is listed as an orphan",
+    );
+    expect([await broker.contents(), await orphans(world)]).toEqual([["queue/orders"], ["orders"]]);
+    expect(deletions(rabbitmq)).toEqual(["queue/orders"]);
+  });
+
   test("who may not read the cluster goes by the Event, and is told when there is none", async ({
     world,
     rabbitmq,
