@@ -9,7 +9,7 @@ import { type Kind, nameOf } from "../k8s/objects.ts";
 import type { CatalogQuery } from "../operators/interface/catalog.ts";
 import { supported } from "../operators/interface/unsupported.ts";
 import type { Operator } from "../operators/operator.ts";
-import { patience } from "../operators/shared/catalog/current-plan.ts";
+import { platformTimeouts } from "../operators/shared/catalog/current-plan.ts";
 import { knownBrokers } from "./catalog/known-brokers.ts";
 import { hasBrokerObjects } from "./catalog/list-brokers.ts";
 import { askCatalogs } from "./catalog/operator.ts";
@@ -61,7 +61,7 @@ export async function activeCatalog(
     plansOf: wantsPlans && ((all) => all.filter(wantsPlans)),
     displayOnly: true,
     brief: true,
-    timeout: patience.toShow,
+    timeout: platformTimeouts.toShow,
   };
   const answers = await askCatalogs(
     context,

@@ -9,7 +9,7 @@ import { labelFor } from "../shared/naming.ts";
 import { isUsable, lastReasonOf, runningOperation } from "./conditions.ts";
 import { instanceKind } from "./kinds.ts";
 import { isProtected, liftProtection, protection } from "./protection.ts";
-import { rotatedOutCopies, rotationCondition } from "./rotation.ts";
+import { rotatedOutCopies, rotationCondition } from "./rotated-out.ts";
 import { hideId, isIdHidden } from "./service-id.ts";
 
 /** A rotation that has not made its copy by then has a silent operator. */

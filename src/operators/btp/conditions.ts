@@ -1,9 +1,10 @@
 // The fields of a status that steer the operator, and the writes by which we steer it.
 
 import { isTrueAt, type JsonObject, numberAt, objectAt, objectsAt, textAt } from "../../base/values.ts";
-import { conditionOf, isTerminating, type KubeObject } from "../../k8s/objects.ts";
+import { conditionOf, isTerminating, type KubeObject, type ObjectRef } from "../../k8s/objects.ts";
 import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
+import type { ReadSession } from "../interface/reader.ts";
 import { type ClusterWrite, patchStep } from "../interface/steps.ts";
 import { isLatestGeneration } from "../shared/objects.ts";
 
@@ -73,4 +74,8 @@ export function outdatedConditions(object: KubeObject): JsonObject[] {
       ? { ...condition, observedGeneration: generationOf(object) - 1 }
       : condition,
   );
+}
+
+export function mayPatchStatus({ cluster }: ReadSession, ref: ObjectRef): Promise<boolean> {
+  return cluster.can({ verb: "patch", ...ref, subresource: "status" });
 }

@@ -7,7 +7,7 @@ import { labelFor, labelsFor } from "../shared/naming.ts";
 import { isUsable } from "./conditions.ts";
 import { interruption } from "./diagnosis/interrupted.ts";
 import { isProtected, liftProtection, protection } from "./protection.ts";
-import { originalNameOf, rotatedOutCopies, rotationCondition } from "./rotation.ts";
+import { originalNameOf, rotatedOutCopies, rotationCondition } from "./rotated-out.ts";
 import { facts } from "./status.ts";
 
 export async function checkDeletion(subject: Subject, reader: CachedReader): Promise<void> {

@@ -2,7 +2,7 @@ import { nameOf, namespaceOf } from "../../k8s/objects.ts";
 import type { Holding } from "../interface/holders.ts";
 import { externalName } from "./identity.ts";
 import { bindingKind } from "./kinds.ts";
-import { originalSecretOf } from "./rotation.ts";
+import { originalSecretOf } from "./rotated-out.ts";
 
 export const holding: Holding = {
   idOf: ({ ref, identity: { ids } }) => (ref.kind === bindingKind ? ids.binding_id : ids.instance_id),

@@ -6,7 +6,7 @@ import type { Identity } from "../interface/ledger.ts";
 import { isNotFound, runningOperation } from "./conditions.ts";
 import { bindingKind } from "./kinds.ts";
 import { isProtected, preventDeletion } from "./protection.ts";
-import { originalNameOf } from "./rotation.ts";
+import { originalNameOf } from "./rotated-out.ts";
 import { isIdHidden } from "./service-id.ts";
 import { facts } from "./status.ts";
 

@@ -21,7 +21,8 @@ import { ungatedName } from "./adoption/gates.ts";
 import { pathOf, type ServiceManagerApi, serviceManagerFor } from "./api/client.ts";
 import { type AccessQuery, accessSecret, namedAccessSecretOf } from "./api/credentials.ts";
 import { holding } from "./holding.ts";
-import { bindingKind, instanceOf } from "./kinds.ts";
+import { bindingKind } from "./kinds.ts";
+import { instanceOf } from "./references.ts";
 
 export async function findService(query: OrphanQuery, session: ReadSession): Promise<Existence> {
   return existenceOf(await remoteOrphan(query, session, lookUpTimeout));

@@ -18,8 +18,9 @@ import {
   isUsable,
   runningOperation,
 } from "./conditions.ts";
-import { bindingKind, instanceKind, instanceOf } from "./kinds.ts";
+import { bindingKind, instanceKind } from "./kinds.ts";
 import { noteFormerPlan, requestedPlanOf } from "./plan-in-force.ts";
+import { instanceOf } from "./references.ts";
 import { resend } from "./resend.ts";
 
 const whereListed = "`btp list services/offering` and `btp list services/plan` list the offerings and plans.";

@@ -4,8 +4,7 @@ import { isTrueAt, valueAt } from "../../base/values.ts";
 import { type KubeObject, refOf } from "../../k8s/objects.ts";
 import type { PatchOperation } from "../../k8s/patch.ts";
 import type { ReadSession } from "../interface/reader.ts";
-import { mayPatchStatus } from "./access.ts";
-import { changeStatus, outdatedConditions } from "./conditions.ts";
+import { changeStatus, mayPatchStatus, outdatedConditions } from "./conditions.ts";
 import { instanceKind } from "./kinds.ts";
 import { dropSpentNote, noteFormerPlan, requestedPlanOf } from "./plan-in-force.ts";
 

@@ -12,9 +12,10 @@ import {
   isUpdateForced,
   runningOperation,
 } from "./conditions.ts";
-import { instanceKind, instanceOf } from "./kinds.ts";
+import { instanceKind } from "./kinds.ts";
 import { formerPlanOf, requestedPlanOf } from "./plan-in-force.ts";
-import { isRotatedOut } from "./rotation.ts";
+import { instanceOf } from "./references.ts";
+import { isRotatedOut } from "./rotated-out.ts";
 import { isIdHidden, serviceIdOf } from "./service-id.ts";
 
 export function status(subject: Subject): Status {

@@ -17,7 +17,8 @@ import { findSubject } from "../shared/finding.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
 import { secretsOf } from "./api/credentials.ts";
 import { hiddenFailure } from "./hidden-failures.ts";
-import { finalizer, hold, instanceKind, isManagedSpace, secretNameOf, spaceKind, spaceOf } from "./kinds.ts";
+import { abandoningFinalizer } from "./keys.ts";
+import { finalizer, instanceKind, isManagedSpace, secretNameOf, spaceKind, spaceOf } from "./kinds.ts";
 import { isDeletionAccepted } from "./status.ts";
 
 /**
@@ -28,7 +29,7 @@ import { isDeletionAccepted } from "./status.ts";
 export async function abandon(subject: Subject, reader: CachedReader): Promise<Step> {
   const { kind, object } = subject;
   const finalizers = finalizersOf(object);
-  const release = removeFinalizers(object, finalizer, hold);
+  const release = removeFinalizers(object, finalizer, abandoningFinalizer);
   if (isTerminating(object) && release.length === 0) return done;
 
   const space = await managedSpaceOf(subject, reader);
@@ -36,11 +37,11 @@ export async function abandon(subject: Subject, reader: CachedReader): Promise<S
     return refuseToUnblock(space);
   }
   if (!isTerminating(object)) {
-    return finalizers.includes(hold)
+    return finalizers.includes(abandoningFinalizer)
       ? deleteUnchanged(subject)
       : patchStep(kind, object, "add a finalizer that stops the operator from deleting the service", [
           ...unchanged(object),
-          addFinalizer(object, hold),
+          addFinalizer(object, abandoningFinalizer),
         ]);
   }
   return (

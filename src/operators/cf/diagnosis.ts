@@ -1,67 +1,24 @@
 import { svcat } from "../../base/advice.ts";
 import { listOf } from "../../base/words.ts";
-import {
-  annotationOf,
-  finalizersOf,
-  isTerminating,
-  namespaceOf,
-  type ObjectRef,
-  refOf,
-} from "../../k8s/objects.ts";
+import { finalizersOf, isTerminating, namespaceOf, refOf } from "../../k8s/objects.ts";
 import type { Cause } from "../interface/diagnosis.ts";
-import { foreignFinalizers, type ServiceKind, type Subject } from "../interface/kinds.ts";
-import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
-import {
-  deletionUnderWay,
-  missingParameters,
-  missingSecret,
-  refusalFor,
-  refuseToDeleteOthersSecret,
-  waitsForInstance,
-} from "../shared/causes.ts";
+import { foreignFinalizers, type Subject } from "../interface/kinds.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
+import { deletionUnderWay, missingParameters, missingSecret, waitsForInstance } from "../shared/causes.ts";
 import { abandonAdvice, unbindAndDestroy } from "../shared/deletion-advice.ts";
-import { asSubjects } from "../shared/finding.ts";
 import { labelFor, removalOf } from "../shared/naming.ts";
 import { kubectlOn } from "../shared/objects.ts";
-import { isGated } from "./adoption/gate.ts";
+import { dependents } from "./dependents.ts";
 import { failure } from "./failures.ts";
-import {
-  adoptingKey,
-  annotations,
-  bindingKind,
-  clusterSpaceKind,
-  clusterSpaceNameOf,
-  hold,
-  instanceKind,
-  instanceNameOf,
-  parentOf,
-  secretNameOf,
-  spaceKind,
-  spaceNameOf,
-} from "./kinds.ts";
-import { facts, isAdoptingByName, isDeletionAccepted, outOfRetries, status } from "./status.ts";
-
-const dependence = new Map([
-  [instanceKind, { kind: bindingKind, key: instanceNameOf }],
-  [spaceKind, { kind: instanceKind, key: spaceNameOf }],
-  [clusterSpaceKind, { kind: instanceKind, key: clusterSpaceNameOf }],
-]);
-
-export async function dependents(
-  ref: ObjectRef & { kind: ServiceKind },
-  reader: CachedReader,
-): Promise<Subject[] | Forbidden> {
-  const dependent = dependence.get(ref.kind);
-  if (!dependent) return [];
-  const namespace = ref.kind.namespaced ? ref.namespace : undefined;
-  const objects = await reader.where(dependent.kind, namespace, dependent.key, ref.name);
-  return asSubjects(dependent.kind, objects);
-}
+import { interruptedAbandon, interruptedAdoption, isHalfAdopted, leftoverAdoption } from "./interrupted.ts";
+import { abandoningFinalizer } from "./keys.ts";
+import { bindingKind, instanceKind, parentOf, secretNameOf, spaceKind } from "./kinds.ts";
+import { isAdoptingByName, isDeletionAccepted, outOfRetries, status } from "./status.ts";
 
 /** In the order of the operator's own pass, so that the cause named is the one that it meets first. */
 export async function diagnose(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const { object } = resource;
-  if (finalizersOf(object).includes(hold)) return interruptedAbandon(resource);
+  if (finalizersOf(object).includes(abandoningFinalizer)) return interruptedAbandon(resource);
   if (isHalfAdopted(resource)) return interruptedAdoption(resource);
   if (status(resource).phase === "ready")
     return isAdoptingByName(object) ? leftoverAdoption(resource) : undefined;
@@ -73,14 +30,6 @@ export async function diagnose(resource: Subject, reader: CachedReader): Promise
     (await failure(resource, reader)) ??
     waitingFor(resource)
   );
-}
-
-export async function checkDeletion(resource: Subject, reader: CachedReader): Promise<void> {
-  const { object } = resource;
-  if (finalizersOf(object).includes(hold)) throw refusalFor(resource, interruptedAbandon(resource));
-  if (isHalfAdopted(resource)) throw refusalFor(resource, interruptedAdoption(resource));
-  if (isAdoptingByName(object)) throw refusalFor(resource, leftoverAdoption(resource));
-  await refuseToDeleteOthersSecret(resource, facts(resource).secretName, reader);
 }
 
 async function troubleUpstream(resource: Subject, reader: CachedReader): Promise<Cause | undefined> {
@@ -182,57 +131,5 @@ function deletionBlocked({ kind, object }: Subject, words: string | undefined): 
     words,
     advice: [{ say: "A finalizer on the Secret holds it. See why its controller does not remove it." }],
     transient: true,
-  };
-}
-
-/** Once the gate is open, any trouble that the object reports is its own. */
-function isHalfAdopted(resource: Subject): boolean {
-  const { object } = resource;
-  if (annotationOf(object, adoptingKey) === undefined || isTerminating(object)) return false;
-  return isGated(object) || status(resource).phase === "ready";
-}
-
-function interruptedAdoption(resource: Subject): Cause {
-  return {
-    code: "adoption-interrupted",
-    summary: "its adoption is not finished",
-    advice: [
-      { say: "Run the same adopt command again to finish it." },
-      {
-        say: "Or drop the object, which keeps the service:",
-        run: svcat(...removalOf(resource), "--abandon"),
-      },
-    ],
-  };
-}
-
-function leftoverAdoption(resource: Subject): Cause {
-  return {
-    code: "adoption-annotation-left",
-    summary: "it still asks to be adopted, which makes the operator panic at the end of a deletion",
-    advice: [
-      { say: "Remove the annotation:", run: kubectlOn(resource, "annotate", `${annotations.adopt}-`) },
-    ],
-  };
-}
-
-function interruptedAbandon(resource: Subject): Cause {
-  const path = `/metadata/finalizers/${finalizersOf(resource.object).indexOf(hold)}`;
-  const patch = JSON.stringify([
-    { op: "test", path, value: hold },
-    { op: "remove", path },
-  ]);
-
-  const effect = isTerminating(resource.object) ? "; the operator then deletes the service" : "";
-  return {
-    code: "abandon-interrupted",
-    summary: `an abandon was interrupted, and its finalizer ${hold} blocks any deletion`,
-    advice: [
-      {
-        say: "Finish it, which keeps the service:",
-        run: svcat(...removalOf(resource), "--abandon"),
-      },
-      { say: `Or call it off${effect}:`, run: kubectlOn(resource, "patch", "--type=json", "-p", patch) },
-    ],
   };
 }

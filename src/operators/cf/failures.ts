@@ -11,7 +11,8 @@ import { refined } from "../shared/known-errors.ts";
 import { argumentsFor, retryAdvice } from "../shared/naming.ts";
 import { knownErrors } from "./errors.ts";
 import { failedOperation, hiddenFailure } from "./hidden-failures.ts";
-import { annotations, cloudFoundryName, instanceKind } from "./kinds.ts";
+import { annotations } from "./keys.ts";
+import { cloudFoundryName, instanceKind } from "./kinds.ts";
 import { failuresCounted, outOfRetries, reportedGuid, status } from "./status.ts";
 
 /** How Cloud Foundry answers an update of a service whose creation has failed. */

@@ -2,18 +2,9 @@ import { textAt } from "../../base/values.ts";
 import { annotationOf, type KubeObject, nameOf, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import { brokeredKinds } from "../shared/objects.ts";
+import { keyNameKey } from "./keys.ts";
 
 export const finalizer = "cf.cs.sap.com/service-operator";
-/** Ours, for the moment of an abandon: the operator deletes nothing while any other finalizer is present. */
-export const hold = "kubectl-svcat/abandoning";
-/** Ours too: the time of the operator's last pass when `retry` asked for another. */
-export const retriedAfter = "kubectl-svcat/retried-after";
-/** Ours, until an adoption is finished: the GUID that it is about. */
-export const adoptingKey = "kubectl-svcat/adopting";
-/** Ours, on a binding while its instance is adopted: it stands in for `rotate-on-instance-change`. */
-export const rotationPaused = "kubectl-svcat/rotation-paused";
-/** Ours, after a rotation: `GUID:NAME` of the new key, since `spec.name` cannot change. */
-export const keyNameKey = "kubectl-svcat/key-name";
 
 const api = { group: "cf.cs.sap.com", version: "v1alpha1", finalizers: [finalizer] };
 
@@ -26,27 +17,6 @@ function environment(kind: string, namespaced: boolean): ServiceKind {
 
 export const spaceKind = environment("Space", true);
 export const clusterSpaceKind = environment("ClusterSpace", false);
-
-const prefix = "service-operator.cf.cs.sap.com";
-
-export const annotations = {
-  adopt: `${prefix}/adopt-cf-resources`,
-  recreate: `${prefix}/recreate-on-creation-failure`,
-  maxRetries: `${prefix}/max-retries`,
-  /** Despite its name, how often a running operation is polled. */
-  reconcileInterval: `${prefix}/timeout-on-reconcile`,
-  intervalAfterLimit: `${prefix}/polling-interval-fail`,
-  rotateOnInstance: `${prefix}/rotate-on-instance-change`,
-  rotateOnParameters: `${prefix}/rotate-on-parameter-change`,
-} as const;
-
-/** On a resource in Cloud Foundry: the UID of its object. The operator finds it by nothing else. */
-export const ownerLabel = `${prefix}/owner`;
-/** The operator keeps these two annotations on it too, and crashes if either is missing. */
-export const generationKey = `${prefix}/generation`;
-export const hashKey = `${prefix}/parameter-hash`;
-/** On a generated Secret: the name of its binding. */
-export const bindingLabel = `${prefix}/service-binding`;
 
 const collections = new Map([
   [instanceKind.kind, "service_instances"],

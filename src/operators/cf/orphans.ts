@@ -19,15 +19,8 @@ import {
 import { deleteByHandError } from "../shared/purging.ts";
 import { apiOf, type CloudFoundryApi } from "./api/client.ts";
 import { lastOperationOf } from "./api/services.ts";
-import {
-  bindingKind,
-  clusterSpaceKind,
-  collectionOf,
-  ownerLabel,
-  spaceGuidOf,
-  spaceKind,
-  spaceOf,
-} from "./kinds.ts";
+import { ownerLabel } from "./keys.ts";
+import { bindingKind, clusterSpaceKind, collectionOf, spaceGuidOf, spaceKind, spaceOf } from "./kinds.ts";
 
 export async function findService(query: OrphanQuery, session: ReadSession): Promise<Existence> {
   return existenceOf(await remoteOrphan(query, session, lookUpTimeout));

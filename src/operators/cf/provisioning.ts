@@ -7,8 +7,9 @@ import type { InstanceRequest, Provisioning } from "../interface/provisioning.ts
 import { type CachedReader, visible } from "../interface/reader.ts";
 import { noTouch, offeringFields, updating } from "../shared/drafting.ts";
 import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
-import { bindingKind, bindingLabel, clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
-import { rotatingWith } from "./rotation.ts";
+import { bindingLabel } from "./keys.ts";
+import { bindingKind, clusterSpaceKind, instanceKind, spaceKind } from "./kinds.ts";
+import { rotatingWith } from "./rotate-on-change.ts";
 
 const whereListed = "`cf marketplace` lists the offerings and plans.";
 

@@ -9,7 +9,8 @@ import type { RetryContext, RetryDecision, Retrying, RetryPolicy } from "../inte
 import { done, patchStep, type Step } from "../interface/steps.ts";
 import { countedPass } from "../shared/counted-pass.ts";
 import { argumentsFor, retryAdvice } from "../shared/naming.ts";
-import { annotations, instanceKind, retriedAfter, unlimited } from "./kinds.ts";
+import { annotations, retriedAfterKey } from "./keys.ts";
+import { instanceKind, unlimited } from "./kinds.ts";
 import { failuresCounted, lastPass, outOfRetries, status } from "./status.ts";
 
 const bindingRetries = "the operator re-creates a failed binding by itself every minute, without limit";
@@ -35,7 +36,7 @@ function assess(subject: Subject, { recreate, isLimited }: RetryContext): RetryD
         by: "patching",
         statusPatch:
           failuresCounted(object) > 0 ? [{ op: "add", path: "/status/retryCounter", value: 0 }] : undefined,
-        patch: setAnnotations(object, { [retriedAfter]: lastPass(object) }),
+        patch: setAnnotations(object, { [retriedAfterKey]: lastPass(object) }),
       },
     };
   }

@@ -24,15 +24,8 @@ import { bindingGone, rightsTo, sameCredentials, suffixOf } from "../shared/rota
 import { secretValue } from "../shared/secret-value.ts";
 import { apiOf, type CloudFoundryApi } from "./api/client.ts";
 import { lastOperationOf, visibleParent } from "./api/services.ts";
-import {
-  bindingKind,
-  cloudFoundryName,
-  collectionOf,
-  generationKey,
-  hashKey,
-  keyNameKey,
-  ownerLabel,
-} from "./kinds.ts";
+import { generationKey, hashKey, keyNameKey, ownerLabel } from "./keys.ts";
+import { bindingKind, cloudFoundryName, collectionOf } from "./kinds.ts";
 import { facts, reportedGuid, status } from "./status.ts";
 
 const { kind } = bindingKind;

@@ -4,7 +4,8 @@ import type { Facts } from "../interface/describe.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { Status } from "../interface/status.ts";
 import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
-import { adoptingKey, annotations, bindingKind, instanceOf, retriedAfter, spaceGuidOf } from "./kinds.ts";
+import { adoptingKey, annotations, retriedAfterKey } from "./keys.ts";
+import { bindingKind, instanceOf, spaceGuidOf } from "./kinds.ts";
 
 export const outOfRetries = "MaximumRetriesExceeded";
 
@@ -34,7 +35,7 @@ export function status({ object }: Subject): Status {
 
 /** `retry` has reset the count and asked for a pass, and the operator has made none since. */
 function hasFreshBudget(object: KubeObject): boolean {
-  return failuresCounted(object) === 0 && annotationOf(object, retriedAfter) === lastPass(object);
+  return failuresCounted(object) === 0 && annotationOf(object, retriedAfterKey) === lastPass(object);
 }
 
 export function failuresCounted(object: KubeObject): number {

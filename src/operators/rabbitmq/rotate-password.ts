@@ -8,7 +8,8 @@ import { done, type Procedure, patchStep } from "../interface/steps.ts";
 import { rightsTo } from "../shared/rotating.ts";
 import { userKind } from "./kinds.ts";
 import { newPassword } from "./login.ts";
-import { facts, untilReady } from "./status.ts";
+import { facts } from "./status.ts";
+import { untilReady } from "./until-ready.ts";
 
 export function preparePasswordRotation({ binding: shown, state }: RotationRequest): RotationPlan {
   const namespace = namespaceOf(shown.object);

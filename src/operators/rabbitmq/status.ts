@@ -1,20 +1,9 @@
 import { numberAt, objectAt, textAt } from "../../base/values.ts";
-import {
-  annotationOf,
-  conditionOf,
-  isTerminating,
-  type KubeObject,
-  nameOf,
-  refOf,
-  resourceVersionOf,
-} from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { annotationOf, conditionOf, isTerminating, type KubeObject, nameOf } from "../../k8s/objects.ts";
 import type { Facts } from "../interface/describe.ts";
-import type { ServiceKind, Subject } from "../interface/kinds.ts";
+import type { Subject } from "../interface/kinds.ts";
 import type { DeletionPolicy } from "../interface/retention.ts";
 import type { Status } from "../interface/status.ts";
-import { patchStep, type Step } from "../interface/steps.ts";
-import { labelFor } from "../shared/naming.ts";
 import { isLatestGeneration, notSeenYet } from "../shared/objects.ts";
 import { bindingKeys, instanceOf } from "./binding/stored.ts";
 import { externalIdOf } from "./identity.ts";
@@ -70,27 +59,5 @@ export function facts(subject: Subject): Facts {
     secretName: generatesSecret ? `${nameOf(object)}-user-credentials` : undefined,
     externalId: externalIdOf(subject),
     deletionPolicy: deletionPolicyOf(subject),
-  };
-}
-
-/** Any new value sets off a pass. */
-const recheckedKey = "kubectl-svcat/rechecked";
-
-/**
- * Undefined once it is ready. What has failed is tried again once in each run, which `runId` tells apart,
- * since the operator's own next try may be a quarter of an hour off.
- */
-export function untilReady(kind: ServiceKind, object: KubeObject, runId: string): Step | undefined {
-  const { phase, message } = status({ kind, object });
-  if (phase === "ready") return undefined;
-  const recheck = phase === "retrying" ? setAnnotations(object, { [recheckedKey]: runId }) : [];
-  if (recheck.length > 0)
-    return patchStep(kind, object, "have the operator try again", [...unchanged(object), ...recheck]);
-  const holds = (now: KubeObject | undefined): boolean =>
-    !now || resourceVersionOf(now) !== resourceVersionOf(object);
-  return {
-    action: "wait",
-    for: `the operator to declare ${labelFor({ kind, object })}${message ? ` (${message})` : ""}`,
-    until: { ref: refOf(kind, object), holds },
   };
 }

@@ -6,8 +6,9 @@ import { mendAsReported } from "../../shared/causes.ts";
 import { removalAdvice, retryAdvice } from "../../shared/naming.ts";
 import { accessSecret, namedAccessSecretOf } from "../api/credentials.ts";
 import { isAtRest } from "../conditions.ts";
-import { findInstance, instanceKind } from "../kinds.ts";
-import { rotationCondition } from "../rotation.ts";
+import { instanceKind } from "../kinds.ts";
+import { findInstance } from "../references.ts";
+import { rotationCondition } from "../rotated-out.ts";
 import { status } from "../status.ts";
 import { dropAdvice } from "./interrupted.ts";
 

@@ -16,7 +16,8 @@ import { readSupplied, secretKeysOf } from "../../shared/parameters/from-secrets
 import { describeWithheld } from "../../shared/parameters/inline-secrets.ts";
 import { type CloudFoundryApi, pathOf } from "../api/client.ts";
 import { lastOperationOf } from "../api/services.ts";
-import { annotations, bindingKind, generationKey, hashKey, ownerLabel, spaceGuidOf } from "../kinds.ts";
+import { annotations, generationKey, hashKey, ownerLabel } from "../keys.ts";
+import { bindingKind, spaceGuidOf } from "../kinds.ts";
 import { reportedGuid, status } from "../status.ts";
 import { gate, isGate, isGated, sourcesWithoutGate } from "./gate.ts";
 import { adoptionBy, type Request } from "./procedure.ts";

@@ -8,7 +8,8 @@ import type { LostService } from "../../interface/ledger.ts";
 import { type CachedReader, type Forbidden, type ReadSession, visible } from "../../interface/reader.ts";
 import { refuseAnotherPlan } from "../../shared/adopting.ts";
 import { apiOf, type CloudFoundryApi } from "../api/client.ts";
-import { annotations, bindingKind, bindingLabel, parentOf } from "../kinds.ts";
+import { annotations, bindingLabel } from "../keys.ts";
+import { bindingKind, parentOf } from "../kinds.ts";
 import { facts, isAdoptingByName } from "../status.ts";
 
 async function prepare(

@@ -10,8 +10,9 @@ import type { CachedReader } from "../../interface/reader.ts";
 import { deleteUnchanged, done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
 import { adoptedManifest, nameTaken, untilTakenUp } from "../../shared/adopting.ts";
 import { abandon } from "../abandon.ts";
-import { adoptingKey, annotations, instanceKind } from "../kinds.ts";
-import { pauseRotation, resumeRotation } from "../rotation.ts";
+import { adoptingKey, annotations } from "../keys.ts";
+import { instanceKind } from "../kinds.ts";
+import { pauseRotation, resumeRotation } from "../rotate-on-change.ts";
 import { facts, isAdoptingByName, reportedGuid, status } from "../status.ts";
 
 export type Request = AdoptionRequest & { lost: LostService };

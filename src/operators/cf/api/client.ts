@@ -9,7 +9,8 @@ import type { Subject } from "../../interface/kinds.ts";
 import type { CachedReader, Forbidden } from "../../interface/reader.ts";
 import type { Paging, PlatformAccess } from "../../shared/platform/client.ts";
 import { secretValue } from "../../shared/secret-value.ts";
-import { bindingKind, collectionOf, ownerLabel } from "../kinds.ts";
+import { ownerLabel } from "../keys.ts";
+import { bindingKind, collectionOf } from "../kinds.ts";
 import { requireSecretOf } from "./credentials.ts";
 
 /** Each takes the Kubernetes kind that stands for the resource. */

@@ -14,7 +14,7 @@ import { secretValue } from "../../shared/secret-value.ts";
 import { externalIdOf } from "../identity.ts";
 import { bindingKind, bindingLabels } from "../kinds.ts";
 import { createLogin, ownLogin } from "../login.ts";
-import { untilReady } from "../status.ts";
+import { untilReady } from "../until-ready.ts";
 import { createOwned, createUser, obstacleAt } from "./assemble.ts";
 import { specOfPart } from "./parts.ts";
 import { bindingKeys, instanceIdOf, instanceOf, loginNameOf, partRefsOf } from "./stored.ts";

@@ -24,7 +24,7 @@ import { offeringRefOf } from "../references.ts";
 
 // Names change and differ between clusters, so a lost service's class and plan are found by their OSB IDs.
 
-export interface Found {
+export interface FoundClass {
   catalog: Catalog;
   class: ClassEntry;
 }
@@ -33,7 +33,7 @@ export async function findClassOf(
   { identity, manifest }: LostService,
   session: ReadSession,
   { namespace, brokerName }: { namespace: string | undefined; brokerName?: string },
-): Promise<Found> {
+): Promise<FoundClass> {
   const { service_id: id, class_kube_name: kubeName } = identity.ids;
   // A record written after the broker was deregistered knows only the class's Kubernetes name.
   const isOffering = (entry: ClassEntry): boolean =>
@@ -70,7 +70,7 @@ export async function findClassOf(
 }
 
 /** An instance that never reached its broker has no plan ID on record, only its reference. */
-function plansWithItsId({ identity, manifest }: LostService, found: Found): PlanEntry[] {
+function plansWithItsId({ identity, manifest }: LostService, found: FoundClass): PlanEntry[] {
   const id = identity.ids.plan_id;
   const kubeName = offeringRefOf(manifest)?.plan?.name;
   return plansOf(found.catalog.plans, found.class).filter((plan) =>
@@ -79,7 +79,7 @@ function plansWithItsId({ identity, manifest }: LostService, found: Found): Plan
 }
 
 /** The service's own plan, or a user-defined copy of it, if either is still on offer. */
-export function activePlanOf(lost: LostService, found: Found): PlanEntry | undefined {
+export function activePlanOf(lost: LostService, found: FoundClass): PlanEntry | undefined {
   return preferring(
     plansWithItsId(lost, found).filter(isActive),
     (plan) => plan.name === lost.identity.planName,
@@ -87,7 +87,7 @@ export function activePlanOf(lost: LostService, found: Found): PlanEntry | undef
   )[0];
 }
 
-export function selectionOf({ catalog }: Found, plan: PlanEntry): Selection {
+export function selectionOf({ catalog }: FoundClass, plan: PlanEntry): Selection {
   return selectFrom(catalog, {
     class: plan.class.kubeName,
     plan: plan.kubeName,
@@ -96,7 +96,7 @@ export function selectionOf({ catalog }: Found, plan: PlanEntry): Selection {
   });
 }
 
-export function planWithdrawn(lost: LostService, found: Found): Failure {
+export function planWithdrawn(lost: LostService, found: FoundClass): Failure {
   const { identity } = lost;
   const path = `${found.class.name}/${identity.planName ?? identity.ids.plan_id}`;
   const [remnant] = plansWithItsId(lost, found);

@@ -75,10 +75,10 @@ export async function prepareBindingPurge(request: PurgeRequest, session: ReadSe
     if (unbindStatus === "Failed")
       return {
         action: "refuse",
-        reason: `the broker did not revoke the credentials${brokerMessageOf(binding)}`,
+        reason: `the broker did not revoke the credentials${unbindErrorSuffix(binding)}`,
       };
     if (isTerminating(binding))
-      return { action: "wait", for: `the broker to revoke the credentials${brokerMessageOf(binding)}` };
+      return { action: "wait", for: `the broker to revoke the credentials${unbindErrorSuffix(binding)}` };
     if (unbindStatus === "Required" || !hasFinalizer(binding)) return deleteUnchanged(subject);
     const pending = awaitHold(binding);
     if (pending !== undefined) return pending;
@@ -98,7 +98,7 @@ export async function prepareBindingPurge(request: PurgeRequest, session: ReadSe
   };
 }
 
-function brokerMessageOf(binding: KubeObject): string {
+function unbindErrorSuffix(binding: KubeObject): string {
   const ready = conditionOf(binding, "Ready");
   return ready?.reason === "UnbindCallFailed" && ready.message ? `: ${readableMessage(ready.message)}` : "";
 }

@@ -17,7 +17,7 @@ import {
 import { requireIntactDefaults } from "../../../catalog/stored-defaults.ts";
 import type { InstanceRequest } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import { type Plans, patience } from "./current-plan.ts";
+import { type Plans, platformTimeouts } from "./current-plan.ts";
 import { pointAdviceAt, snapshotAdvice } from "./notices.ts";
 
 export type Chosen =
@@ -72,7 +72,7 @@ export async function choosePlanFor(
     namespace: request.namespace,
     brokers: query.broker === undefined ? [] : [query.broker],
     onlyNamedBrokers: true,
-    timeout: isOptional ? patience.toCheck : undefined,
+    timeout: isOptional ? platformTimeouts.toCheck : undefined,
     fresh,
     plansOf: (classes) => classesToSearch(classes, query),
   });

@@ -32,7 +32,7 @@ export interface Plans extends PlanNaming {
 }
 
 /** How long a platform may take over a request, for a command that can do without its answer. */
-export const patience = { toShow: 3 * second, toCheck: 10 * second };
+export const platformTimeouts = { toShow: 3 * second, toCheck: 10 * second };
 
 function isCalled(entry: Entry, name: string | undefined): boolean {
   return (
@@ -88,7 +88,7 @@ export async function readCurrent(
     session,
     namespaceOf(instance.object),
     [query],
-    patience.toCheck,
+    platformTimeouts.toCheck,
   );
   return { query, catalog, plan: planMeantBy(query, catalog) };
 }
@@ -102,7 +102,9 @@ export function planOf(
   const [namespace, query] = [namespaceOf(instance.object), plans.queryInForce(instance)];
   return reader.remote(`plan ${JSON.stringify([instance.kind.group, namespace, query])}`, async (cluster) => {
     const session = { cluster, reporter: { notice() {}, warn() {} }, cachedReader: () => reader };
-    const outcome = await attempt(() => readCatalogFor(plans, session, namespace, [query], patience.toShow));
+    const outcome = await attempt(() =>
+      readCatalogFor(plans, session, namespace, [query], platformTimeouts.toShow),
+    );
     return "value" in outcome ? planMeantBy(query, outcome.value) : undefined;
   });
 }
@@ -133,7 +135,7 @@ export function offeringsFrom(plans: Plans): NonNullable<Describing["offerings"]
     const byNamespace = groupBy(wanted, (ref) => ref.class.namespace);
     const read = async (namespace: string | undefined, some: OfferingRef[]): Promise<Catalog> => {
       const queries = some.map(({ query = {} }) => query);
-      const catalog = await readCatalogFor(plans, session, namespace, queries, patience.toShow);
+      const catalog = await readCatalogFor(plans, session, namespace, queries, platformTimeouts.toShow);
       for (const { error } of catalog.brokers ?? []) if (error) session.reporter.warn(error.message);
       return catalog;
     };

@@ -13,7 +13,8 @@ import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import { patchStep, type Step } from "../interface/steps.ts";
-import { annotations, bindingKind, instanceNameOf, rotationPaused } from "./kinds.ts";
+import { annotations, rotationPausedKey } from "./keys.ts";
+import { bindingKind, instanceNameOf } from "./kinds.ts";
 
 const digestOf = (object: KubeObject): string | undefined => textAt(object, "status.serviceInstanceDigest");
 
@@ -37,25 +38,25 @@ export async function pauseRotation(instance: Subject, reader: CachedReader): Pr
   const binding = visible(await rotatingWith(instance, reader))?.find(
     ({ object }) => digestOf(object) !== digestOf(instance.object),
   );
-  const pause = { [annotations.rotateOnInstance]: undefined, [rotationPaused]: "true" };
+  const pause = { [annotations.rotateOnInstance]: undefined, [rotationPausedKey]: "true" };
   return binding && annotate(binding.object, "pause", pause);
 }
 
 /** Once the instance is ready. Each binding must first have had a pass, in which it notes the instance as it now is. */
 export async function resumeRotation(instance: Subject, reader: CachedReader): Promise<Step | undefined> {
   const binding = visible(await boundTo(instance.object, reader))?.find((one) =>
-    annotationOf(one, rotationPaused),
+    annotationOf(one, rotationPausedKey),
   );
   const digest = digestOf(instance.object);
   if (!binding || digest === undefined) return undefined;
   if (digestOf(binding) === digest)
     return annotate(binding, "resume", {
       [annotations.rotateOnInstance]: "true",
-      [rotationPaused]: undefined,
+      [rotationPausedKey]: undefined,
     });
   // Any new value sets off that pass.
-  if (annotationOf(binding, rotationPaused) !== digest)
-    return annotate(binding, "prepare", { [rotationPaused]: digest });
+  if (annotationOf(binding, rotationPausedKey) !== digest)
+    return annotate(binding, "prepare", { [rotationPausedKey]: digest });
   return {
     action: "wait",
     for: `the operator to look at binding/${nameOf(binding)}`,

@@ -1,0 +1,16 @@
+import { finalizersOf } from "../../k8s/objects.ts";
+import type { Subject } from "../interface/kinds.ts";
+import type { CachedReader } from "../interface/reader.ts";
+import { refusalFor, refuseToDeleteOthersSecret } from "../shared/causes.ts";
+import { interruptedAbandon, interruptedAdoption, isHalfAdopted, leftoverAdoption } from "./interrupted.ts";
+import { abandoningFinalizer } from "./keys.ts";
+import { facts, isAdoptingByName } from "./status.ts";
+
+export async function checkDeletion(resource: Subject, reader: CachedReader): Promise<void> {
+  const { object } = resource;
+  if (finalizersOf(object).includes(abandoningFinalizer))
+    throw refusalFor(resource, interruptedAbandon(resource));
+  if (isHalfAdopted(resource)) throw refusalFor(resource, interruptedAdoption(resource));
+  if (isAdoptingByName(object)) throw refusalFor(resource, leftoverAdoption(resource));
+  await refuseToDeleteOthersSecret(resource, facts(resource).secretName, reader);
+}
