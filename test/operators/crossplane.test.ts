@@ -28,6 +28,19 @@ test("a change of policy takes effect, and touches no right but that to delete",
   fc.assert(property, { seed: 16, numRuns: 300 });
 });
 
+test("a resource that vanishes with no finalizer counts as deleted only if the provider never found it", async () => {
+  const kind = serviceKind("managed", { group: "example.org", version: "v1", kind: "Db", plural: "dbs" });
+  const metadata = { name: "orders", annotations: { "crossplane.io/external-name": "orders" } };
+  const noEvents = { all: async () => [] };
+  const stateWith = async (...conditions) =>
+    (await crossplane.verifyDeletion({ kind, object: { metadata, status: { conditions } } }, noEvents)).state;
+
+  expect(await stateWith({ type: "Synced", status: "False", reason: "ReconcileError" })).toBe("deleted");
+  // It was imported, so the provider never began to create it.
+  expect(await stateWith({ type: "Ready", status: "True", reason: "Available" })).toBe("unknown");
+  expect(await stateWith({ type: "Ready", status: "False", reason: "Unavailable" })).toBe("unknown");
+});
+
 test("any object is read, however damaged, and though it is its own part and owner", async () => {
   const text = one("a", "b/c d");
   const reference = {

@@ -4,6 +4,7 @@ import { objectAt, textAt } from "../../base/values.ts";
 import { briefListOf } from "../../base/words.ts";
 import {
   apiVersionOf,
+  conditionOf,
   coreKinds,
   isTerminating,
   type KubeObject,
@@ -123,7 +124,9 @@ export async function verifyDeletion(subject: Subject, reader: CachedReader): Pr
       ? { state: "unknown", why: `you may not read ${briefListOf(hidden)}` }
       : { state: "deleted" };
   }
-  const wasNeverMade = !holdsOwnFinalizer(subject) && !hasBegunCreating(object) && !isTerminating(object);
+  // An imported resource exists though no creation began. The provider reports Ready once it has found it.
+  const mayExist = hasBegunCreating(object) || conditionOf(object, "Ready") !== undefined;
+  const wasNeverMade = !mayExist && !holdsOwnFinalizer(subject) && !isTerminating(object);
   if (wasNeverMade || isDeletionAccepted(object) || (await hasDeletionEvent(object, reader)))
     return { state: "deleted" };
   return { state: "unknown", why: "the provider reported no deletion", isPending: true };
