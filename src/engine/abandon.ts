@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { second } from "../base/duration.ts";
 import { finalizersOf, isTerminating } from "../k8s/objects.ts";
-import { addFinalizer, removeFinalizers, unchanged } from "../k8s/patch.ts";
+import { addFinalizer, removeFinalizers } from "../k8s/patch.ts";
 import type { Role } from "../operators/interface/kinds.ts";
 import { holdsOwnFinalizer } from "../operators/interface/kinds.ts";
 import type { CachedReader } from "../operators/interface/reader.ts";
-import { done, type Procedure, patchStep } from "../operators/interface/steps.ts";
+import { done, type Procedure, patchUnchanged } from "../operators/interface/steps.ts";
 import type { Resource } from "../operators/operator.ts";
 import { isRetained } from "./delete.ts";
 import { blockingBindingsOf } from "./relatives.ts";
@@ -75,9 +75,7 @@ export async function restoreFinalizers(session: Session, original: Resource): P
     const added = now.filter((each) => isOurFinalizer(each) && !before.includes(each));
     const patch = lost === undefined ? removeFinalizers(object, ...added) : [addFinalizer(object, lost)];
     isRestored = patch.length === 0;
-    return isRestored
-      ? done
-      : patchStep(kind, object, "restore its finalizers", [...unchanged(object), ...patch]);
+    return isRestored ? done : patchUnchanged(kind, object, "restore its finalizers", patch);
   });
   return isRestored;
 }

@@ -9,7 +9,7 @@ import {
   nameOf,
   namespaceOf,
 } from "../../k8s/objects.ts";
-import { addFinalizer, setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { addFinalizer, setAnnotations } from "../../k8s/patch.ts";
 import type { Purge, PurgeRequest } from "../interface/adoption.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { LostService } from "../interface/ledger.ts";
@@ -18,7 +18,7 @@ import {
   deleteUnchanged,
   done,
   type Procedure,
-  patchStep,
+  patchUnchanged,
   type RefuseStep,
   type Step,
 } from "../interface/steps.ts";
@@ -91,8 +91,7 @@ function isArmed(object: KubeObject): boolean {
 }
 
 function arm({ kind, object }: Subject): Step {
-  return patchStep(kind, object, `set ${keys.deletionPolicy} to delete`, [
-    ...unchanged(object),
+  return patchUnchanged(kind, object, `set ${keys.deletionPolicy} to delete`, [
     ...setAnnotations(object, { [keys.deletionPolicy]: "delete" }),
     ...(finalizersOf(object).includes(purgingFinalizer) ? [] : [addFinalizer(object, purgingFinalizer)]),
   ]);

@@ -1,9 +1,9 @@
 import { textAt } from "../../base/values.ts";
 import { controllerOf, isTerminating } from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { setAnnotations } from "../../k8s/patch.ts";
 import type { DeletionVerdict } from "../interface/deletion.ts";
 import { foreignFinalizers, type Subject } from "../interface/kinds.ts";
-import { patchStep, type Step } from "../interface/steps.ts";
+import { patchUnchanged, type Step } from "../interface/steps.ts";
 import { removeFinalizersThenDelete } from "../shared/finalizers.ts";
 import { labelFor } from "../shared/naming.ts";
 import { externalIdOf } from "./identity.ts";
@@ -17,7 +17,7 @@ export function abandon(subject: Subject): Step {
   const lingers = foreignFinalizers(subject).length > 0 && (isManaged(subject) || !isTerminating(object));
   const retain = lingers ? setAnnotations(object, { [keys.deletionPolicy]: "retain" }) : [];
   if (retain.length === 0) return removeFinalizersThenDelete(subject);
-  return patchStep(kind, object, `set ${keys.deletionPolicy} to retain`, [...unchanged(object), ...retain]);
+  return patchUnchanged(kind, object, `set ${keys.deletionPolicy} to retain`, retain);
 }
 
 export async function cautions(subject: Subject): Promise<string[]> {

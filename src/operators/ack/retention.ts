@@ -11,11 +11,11 @@ import {
   type KubeObject,
   namespaceOf,
 } from "../../k8s/objects.ts";
-import { addFinalizer, setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { addFinalizer, setAnnotations } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
 import type { DeletionPolicy, DeletionPolicyState, Retention } from "../interface/retention.ts";
-import { done, patchStep, type Step } from "../interface/steps.ts";
+import { done, patchUnchanged, type Step } from "../interface/steps.ts";
 import { abandonAdvice } from "../shared/deletion-advice.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
 import { externalIdOf } from "./identity.ts";
@@ -140,7 +140,7 @@ function next(subject: Subject, policy: DeletionPolicy): Step {
     ...(restores ? [addFinalizer(object, finalizerOf(kind))] : []),
   ];
   if (patch.length === 0) return done;
-  return patchStep(kind, object, `set ${keys.deletionPolicy} to ${policy}`, [...unchanged(object), ...patch]);
+  return patchUnchanged(kind, object, `set ${keys.deletionPolicy} to ${policy}`, patch);
 }
 
 export const retention: Retention = { next };

@@ -2,10 +2,10 @@
 
 import { isTrueAt, type JsonObject, numberAt, objectAt, objectsAt, textAt } from "../../base/values.ts";
 import { conditionOf, isTerminating, type KubeObject, type ObjectRef } from "../../k8s/objects.ts";
-import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
+import type { PatchOperation } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { ReadSession } from "../interface/reader.ts";
-import { type ClusterWrite, patchStep } from "../interface/steps.ts";
+import { type ClusterWrite, patchStatus } from "../interface/steps.ts";
 import { isLatestGeneration } from "../shared/objects.ts";
 
 export function generationOf(object: KubeObject): number {
@@ -63,8 +63,7 @@ export function changeStatus(object: KubeObject, changes: JsonObject): PatchOper
 }
 
 export function statusStep({ kind, object }: Subject, does: string, changes: JsonObject): ClusterWrite {
-  const patch = [...unchanged(object), changeStatus(object, changes)];
-  return { ...patchStep(kind, object, does, patch), subresource: "status" };
+  return patchStatus(kind, object, does, [changeStatus(object, changes)]);
 }
 
 /** Dates the last outcome back by a generation, so that the operator's next one shows even if it is the same. */

@@ -1,12 +1,12 @@
 import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { type KubeObject, manifestOf } from "../../k8s/objects.ts";
-import { type PatchOperation, removeFields, unchanged } from "../../k8s/patch.ts";
+import { type PatchOperation, removeFields } from "../../k8s/patch.ts";
 import type { Binding } from "../interface/binding.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { OperatorFlag, OwnFlags, Provisioning } from "../interface/provisioning.ts";
 import type { ReadSession } from "../interface/reader.ts";
-import { done, type Procedure, patchStep } from "../interface/steps.ts";
+import { done, type Procedure, patchStatus, patchUnchanged } from "../interface/steps.ts";
 import { offeringFields, specFromFlags, updating } from "../shared/drafting.ts";
 import { retryAdvice } from "../shared/naming.ts";
 import { changeParameters, settleParameters } from "../shared/parameters/spec.ts";
@@ -93,9 +93,10 @@ function touch({ kind, object: shown }: Subject, session: ReadSession): Procedur
       return { action: "refuse", reason: "it is not ready, so there is nothing to update", advice };
     }
     const { patch, statusPatch = [] } = await resend(object, session);
-    const stepFor = (operations: PatchOperation[]): ReturnType<typeof patchStep> =>
-      patchStep(kind, object, "have the operator send an update", [...unchanged(object), ...operations]);
-    return patch.length > 0 ? stepFor(patch) : { ...stepFor(statusPatch), subresource: "status" };
+    const does = "have the operator send an update";
+    return patch.length > 0
+      ? patchUnchanged(kind, object, does, patch)
+      : patchStatus(kind, object, does, statusPatch);
   };
 }
 

@@ -3,10 +3,9 @@
 import { second } from "../../base/duration.ts";
 import { isTrueAt, textAt } from "../../base/values.ts";
 import { annotationOf, type KubeObject, refOf, resourceVersionOf } from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { ReadSession } from "../interface/reader.ts";
-import { done, type Procedure, patchStep, type Step } from "../interface/steps.ts";
+import { done, type Procedure, patchAnnotations, type Step } from "../interface/steps.ts";
 import {
   describesLatestRequest,
   isAtRest,
@@ -42,10 +41,7 @@ const bindingProbe: Probe = {
 function annotationProbe(stamp: string): Probe {
   return {
     send: ({ kind, object }) =>
-      patchStep(kind, object, "have the operator look for it", [
-        ...unchanged(object),
-        ...setAnnotations(object, { [recheckedKey]: stamp }),
-      ]),
+      patchAnnotations(kind, object, "have the operator look for it", { [recheckedKey]: stamp }),
     isPending: (object) => annotationOf(object, recheckedKey) === stamp,
   };
 }

@@ -12,11 +12,11 @@ import {
   namespaceOf,
   refOf,
 } from "../../k8s/objects.ts";
-import { type PatchOperation, removeFields, setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { type PatchOperation, removeFields, setAnnotations } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { CachedReader } from "../interface/reader.ts";
 import type { Rotation, RotationPlan, RotationRequest } from "../interface/rotation.ts";
-import { done, type Procedure, patchStep, type Step } from "../interface/steps.ts";
+import { done, type Procedure, patchUnchanged, type Step } from "../interface/steps.ts";
 import { retryAdvice } from "../shared/naming.ts";
 import { bindingGone, rightsTo } from "../shared/rotating.ts";
 import { isUsable } from "./conditions.ts";
@@ -67,8 +67,7 @@ async function prepare({ binding, state, isResumed }: RotationRequest): Promise<
 
 function askForRotation(binding: KubeObject): Step {
   const own = annotationOf(binding, ownPolicyKey) ?? JSON.stringify(objectAt(binding, policyPath) ?? null);
-  return patchStep(bindingKind, binding, "ask the operator to rotate it", [
-    ...unchanged(binding),
+  return patchUnchanged(bindingKind, binding, "ask the operator to rotate it", [
     ...setAnnotations(binding, { [forceRotateKey]: "true", [ownPolicyKey]: own }),
     setPolicy({ enabled: true, rotationFrequency: never, rotatedBindingTTL: never }),
   ]);
@@ -76,8 +75,7 @@ function askForRotation(binding: KubeObject): Step {
 
 function restorePolicy(binding: KubeObject): Step {
   const own = objectAt({ own: tryParseJson(annotationOf(binding, ownPolicyKey) ?? "") }, "own");
-  return patchStep(bindingKind, binding, "put its rotation policy back", [
-    ...unchanged(binding),
+  return patchUnchanged(bindingKind, binding, "put its rotation policy back", [
     ...setAnnotations(binding, { [ownPolicyKey]: undefined }),
     ...(own ? [setPolicy(own)] : removeFields(binding, policyPath)),
   ]);

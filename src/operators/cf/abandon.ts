@@ -8,10 +8,10 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { addFinalizer, removeFinalizers, unchanged } from "../../k8s/patch.ts";
+import { addFinalizer, removeFinalizers } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
-import { deleteUnchanged, done, patchStep, type Step } from "../interface/steps.ts";
+import { deleteUnchanged, done, patchUnchanged, type Step } from "../interface/steps.ts";
 import { refuseWhileDeleting } from "../shared/finalizers.ts";
 import { findSubject } from "../shared/finding.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
@@ -39,15 +39,14 @@ export async function abandon(subject: Subject, reader: CachedReader): Promise<S
   if (!isTerminating(object)) {
     return finalizers.includes(abandoningFinalizer)
       ? deleteUnchanged(subject)
-      : patchStep(kind, object, "add a finalizer that stops the operator from deleting the service", [
-          ...unchanged(object),
+      : patchUnchanged(kind, object, "add a finalizer that stops the operator from deleting the service", [
           addFinalizer(object, abandoningFinalizer),
         ]);
   }
   return (
     (await refuseWhileInProgress(subject, reader)) ??
     (await releaseCredentials(subject, reader)) ??
-    patchStep(kind, object, "remove the operator's finalizer", [...unchanged(object), ...release])
+    patchUnchanged(kind, object, "remove the operator's finalizer", release)
   );
 }
 
@@ -110,8 +109,10 @@ async function releaseCredentials(space: Subject, reader: CachedReader): Promise
   );
   const needsIt = (user: KubeObject): boolean => !isTerminating(user) && uidOf(user) !== uidOf(space.object);
   if (users.some((ofKind) => visible(ofKind)?.some(needsIt))) return undefined;
-  return patchStep(coreKinds.secret, secret, `remove the operator's finalizer from the Secret ${name}`, [
-    ...unchanged(secret),
-    ...removeFinalizers(secret, finalizer),
-  ]);
+  return patchUnchanged(
+    coreKinds.secret,
+    secret,
+    `remove the operator's finalizer from the Secret ${name}`,
+    removeFinalizers(secret, finalizer),
+  );
 }

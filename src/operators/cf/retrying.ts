@@ -2,11 +2,11 @@ import { type Advice, svcat } from "../../base/advice.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { numberAt, withoutBlanks } from "../../base/values.ts";
 import { annotationOf, conditionOf } from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { setAnnotations } from "../../k8s/patch.ts";
 import { adoptedKey } from "../interface/adoption.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { RetryContext, RetryDecision, Retrying, RetryPolicy } from "../interface/retry.ts";
-import { done, patchStep, type Step } from "../interface/steps.ts";
+import { done, patchStatus, patchUnchanged, type Step } from "../interface/steps.ts";
 import { countedPass } from "../shared/counted-pass.ts";
 import { argumentsFor, retryAdvice } from "../shared/naming.ts";
 import { annotations, retriedAfterKey } from "./keys.ts";
@@ -65,8 +65,9 @@ function storePolicy(subject: Subject, policy: RetryPolicy | undefined): Step {
   // first because only the annotations set off a pass.
   const limit = Math.min(policy?.maxRetries ?? unlimited, unlimited);
   if (conditionOf(object, "Ready") && limitInForce(subject) !== limit) {
-    const patch = [...unchanged(object), { op: "add", path: "/status/maxRetries", value: limit } as const];
-    return { ...patchStep(kind, object, "write the limit into the status", patch), subresource: "status" };
+    return patchStatus(kind, object, "write the limit into the status", [
+      { op: "add", path: "/status/maxRetries", value: limit },
+    ]);
   }
   const interval = policy?.reconcileInterval;
   const changes = setAnnotations(object, {
@@ -76,7 +77,7 @@ function storePolicy(subject: Subject, policy: RetryPolicy | undefined): Step {
   });
   return changes.length === 0
     ? done
-    : patchStep(kind, object, "set the operator's retry annotations", [...unchanged(object), ...changes]);
+    : patchUnchanged(kind, object, "set the operator's retry annotations", changes);
 }
 
 function limitInForce({ object }: Subject): number {

@@ -14,10 +14,9 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import { type ReadSession, visible } from "../interface/reader.ts";
 import type { RotationPlan, RotationRequest } from "../interface/rotation.ts";
-import { done, type Procedure, patchStep, type RefuseStep, type Step } from "../interface/steps.ts";
+import { done, type Procedure, patchAnnotations, type RefuseStep, type Step } from "../interface/steps.ts";
 import { parameterChecksum } from "../shared/parameters/checksum.ts";
 import { readSupplied, secretKeysOf } from "../shared/parameters/from-secrets.ts";
 import { bindingGone, rightsTo, sameCredentials, suffixOf } from "../shared/rotating.ts";
@@ -163,10 +162,9 @@ function installing({ state }: RotationRequest, keys: Keys, { cluster }: ReadSes
     // A new annotation also sets off the pass that writes the Secret.
     const note = `${guidOf(key)}:${keys.name}`;
     if (annotationOf(object, keyNameKey) !== note) {
-      return patchStep(bindingKind, object, "have the operator take up the new key", [
-        ...unchanged(object),
-        ...setAnnotations(object, { [keyNameKey]: note }),
-      ]);
+      return patchAnnotations(bindingKind, object, "have the operator take up the new key", {
+        [keyNameKey]: note,
+      });
     }
     const { phase, reason, message = reason } = status(binding);
     if (reportedGuid(binding) !== guidOf(key) || phase !== "ready")

@@ -9,10 +9,9 @@ import {
   namespaceOf,
   refOf,
 } from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
-import { patchStep, type Step } from "../interface/steps.ts";
+import { patchAnnotations, type Step } from "../interface/steps.ts";
 import { annotations, rotationPausedKey } from "./keys.ts";
 import { bindingKind, instanceNameOf } from "./kinds.ts";
 
@@ -65,8 +64,5 @@ export async function resumeRotation(instance: Subject, reader: CachedReader): P
 }
 
 function annotate(binding: KubeObject, verb: string, values: Record<string, string | undefined>): Step {
-  return patchStep(bindingKind, binding, `${verb} the rotation of binding/${nameOf(binding)}`, [
-    ...unchanged(binding),
-    ...setAnnotations(binding, values),
-  ]);
+  return patchAnnotations(bindingKind, binding, `${verb} the rotation of binding/${nameOf(binding)}`, values);
 }

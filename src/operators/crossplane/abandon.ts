@@ -13,10 +13,10 @@ import {
   refOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { setAnnotations } from "../../k8s/patch.ts";
 import { foreignFinalizers, holdsOwnFinalizer, type Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
-import { done, patchStep, type Step } from "../interface/steps.ts";
+import { done, patchUnchanged, type Step } from "../interface/steps.ts";
 import { removeFinalizersThenDelete } from "../shared/finalizers.ts";
 import { labelFor } from "../shared/naming.ts";
 import { abandoningKey, externalNameKey, pausedKey } from "./keys.ts";
@@ -43,7 +43,7 @@ export function pause(subject: Subject, { now }: CachedReader): Step {
   ];
   if (patch.length > 0) {
     const does = kind.isComposite ? "pause it" : "pause it, and set it to be kept";
-    return patchStep(kind, object, does, [...unchanged(object), ...patch]);
+    return patchUnchanged(kind, object, does, patch);
   }
   if (hasStopped(object) || Math.abs(now - pausedAt) >= silentAfter) return done;
   return {
@@ -79,8 +79,7 @@ export async function abandon(subject: Subject, reader: CachedReader): Promise<S
   const value = objectsAt(other.object, "metadata.ownerReferences").filter(
     ({ uid }) => uid !== uidOf(object),
   );
-  return patchStep(other.kind, other.object, `release ${other.label}`, [
-    ...unchanged(other.object),
+  return patchUnchanged(other.kind, other.object, `release ${other.label}`, [
     { op: "add", path: "/metadata/ownerReferences", value },
   ]);
 }

@@ -2,11 +2,10 @@ import { type Advice, svcat } from "../../base/advice.ts";
 import { second } from "../../base/duration.ts";
 import { textAt } from "../../base/values.ts";
 import { isTerminating } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
 import type { DeletionPolicy, Retention } from "../interface/retention.ts";
-import { done, patchStep, type Step } from "../interface/steps.ts";
+import { done, patchUnchanged, type Step } from "../interface/steps.ts";
 import { abandonAdvice } from "../shared/deletion-advice.ts";
 import { argumentsFor, labelFor } from "../shared/naming.ts";
 import { isSetByComposition, policyFields, setSpec } from "./policy.ts";
@@ -54,7 +53,7 @@ async function next(subject: Subject, policy: DeletionPolicy, reader: CachedRead
       advice: [{ say: "Change it in the Composition, or in the parameter that it is taken from." }, keep],
     };
   }
-  return patchStep(kind, object, `set its deletion policy to ${policy}`, [...unchanged(object), ...patch]);
+  return patchUnchanged(kind, object, `set its deletion policy to ${policy}`, patch);
 }
 
 function answerOf(subject: Subject, { now }: CachedReader): Step {

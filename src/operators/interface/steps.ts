@@ -10,6 +10,7 @@ import {
   uidOf,
 } from "../../k8s/objects.ts";
 import type { PatchOperation } from "../../k8s/patch.ts";
+import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { CachedReader } from "./reader.ts";
 
 /** A change to any object, or on a remote platform. `does` completes "would …" in a dry run: "remove the finalizer". */
@@ -82,6 +83,36 @@ export function patchStep(
   patch: PatchOperation[],
 ): Extract<Write, { action: "patch" }> {
   return { action: "patch", does, ref: refOf(kind, object), patch };
+}
+
+/** Conflicts if anything has changed since the object was read. */
+export function patchUnchanged(
+  kind: Kind,
+  object: KubeObject,
+  does: string,
+  patch: PatchOperation[],
+): Extract<Write, { action: "patch" }> {
+  return patchStep(kind, object, does, [...unchanged(object), ...patch]);
+}
+
+/** Likewise, through the status subresource. */
+export function patchStatus(
+  kind: Kind,
+  object: KubeObject,
+  does: string,
+  patch: PatchOperation[],
+): ClusterWrite {
+  return { ...patchUnchanged(kind, object, does, patch), subresource: "status" };
+}
+
+/** Likewise, of annotations. Undefined removes one. */
+export function patchAnnotations(
+  kind: Kind,
+  object: KubeObject,
+  does: string,
+  values: Record<string, string | undefined>,
+): ClusterWrite {
+  return patchUnchanged(kind, object, does, setAnnotations(object, values));
 }
 
 export function deleteStep(

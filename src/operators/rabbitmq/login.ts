@@ -3,9 +3,8 @@
 import { randomBytes } from "node:crypto";
 import { type JsonObject, objectsAt } from "../../base/values.ts";
 import { coreKinds, type KubeObject, type ObjectRef, uidOf } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
-import { patchStep, type Step } from "../interface/steps.ts";
+import { patchUnchanged, type Step } from "../interface/steps.ts";
 import { controlledBy } from "../shared/owning.ts";
 import { operatorLabel } from "./secrets.ts";
 
@@ -32,8 +31,7 @@ export function createLogin(
 /** Undefined once it has an owner. The operator leaves an imported Secret behind. */
 export function ownLogin(login: KubeObject, user: Subject): Step | undefined {
   if (objectsAt(login, "metadata.ownerReferences").length > 0) return undefined;
-  return patchStep(coreKinds.secret, login, "make the user the owner of its Secret", [
-    ...unchanged(login),
+  return patchUnchanged(coreKinds.secret, login, "make the user the owner of its Secret", [
     { op: "add", path: "/metadata/ownerReferences", value: [controlledBy(user)] },
   ]);
 }

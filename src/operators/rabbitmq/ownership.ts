@@ -8,11 +8,11 @@ import {
   namespaceOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { type PatchOperation, setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { type PatchOperation, setAnnotations } from "../../k8s/patch.ts";
 import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import type { DeletionPolicy } from "../interface/retention.ts";
-import { patchStep, type Step } from "../interface/steps.ts";
+import { patchUnchanged, type Step } from "../interface/steps.ts";
 import { asSubjects } from "../shared/finding.ts";
 import { labelFor } from "../shared/naming.ts";
 import {
@@ -80,8 +80,7 @@ export function anchor(part: Subject, namespace: KubeObject): Step {
     name: nameOf(namespace),
     uid: uidOf(namespace),
   };
-  return patchStep(part.kind, part.object, `make its namespace a second owner of ${labelFor(part)}`, [
-    ...unchanged(part.object),
+  return patchUnchanged(part.kind, part.object, `make its namespace a second owner of ${labelFor(part)}`, [
     { op: "add", path: "/metadata/ownerReferences/-", value: owner },
   ]);
 }
@@ -95,16 +94,12 @@ function setPolicy({ object }: Subject, policy: DeletionPolicy): PatchOperation[
 
 /** Its namespace is about to own it, and would otherwise take its messages along. */
 export function retainStream(part: Subject): Step {
-  return patchStep(part.kind, part.object, `retain ${labelFor(part)}`, [
-    ...unchanged(part.object),
-    ...setPolicy(part, "retain"),
-  ]);
+  return patchUnchanged(part.kind, part.object, `retain ${labelFor(part)}`, setPolicy(part, "retain"));
 }
 
 /** Undoes both `anchor` and `retainStream`. */
 export function unanchor(part: Subject): Step {
-  return patchStep(part.kind, part.object, `leave ${labelFor(part)} to its super stream`, [
-    ...unchanged(part.object),
+  return patchUnchanged(part.kind, part.object, `leave ${labelFor(part)} to its super stream`, [
     { op: "remove", path: `/metadata/ownerReferences/${anchorIndex(part)}` },
     ...(annotationOf(part.object, retainedByAbandonKey) === undefined ? [] : setPolicy(part, "delete")),
   ]);

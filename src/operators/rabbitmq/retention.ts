@@ -1,9 +1,8 @@
 import { svcat } from "../../base/advice.ts";
 import { objectAt } from "../../base/values.ts";
-import { unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { DeletionPolicy, Retention } from "../interface/retention.ts";
-import { done, patchStep, type Step } from "../interface/steps.ts";
+import { done, patchUnchanged, type Step } from "../interface/steps.ts";
 import { argumentsFor } from "../shared/naming.ts";
 import { retainableKinds } from "./kinds.ts";
 import { deletionPolicyOf } from "./status.ts";
@@ -23,8 +22,7 @@ function next(subject: Subject, policy: DeletionPolicy): Step {
       advice: [{ say: "To drop the object and keep the rest, abandon it:", run }],
     };
   }
-  return patchStep(kind, object, `set spec.deletionPolicy to ${policy}`, [
-    ...unchanged(object),
+  return patchUnchanged(kind, object, `set spec.deletionPolicy to ${policy}`, [
     { op: "replace", path: "/spec/deletionPolicy", value: policy },
   ]);
 }

@@ -1,10 +1,10 @@
 // A User that `bind` did not make has one password, in the Secret that the operator generated.
 
 import { annotationOf, coreKinds, isTerminating, namespaceOf } from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { setAnnotations } from "../../k8s/patch.ts";
 import { visible } from "../interface/reader.ts";
 import { issuedAtKey, type RotationPlan, type RotationRequest } from "../interface/rotation.ts";
-import { done, type Procedure, patchStep } from "../interface/steps.ts";
+import { done, type Procedure, patchStatus, patchUnchanged } from "../interface/steps.ts";
 import { rightsTo } from "../shared/rotating.ts";
 import { userKind } from "./kinds.ts";
 import { newPassword } from "./login.ts";
@@ -21,8 +21,7 @@ export function preparePasswordRotation({ binding: shown, state }: RotationReque
     if (!user || !secret || isTerminating(user))
       return { action: "refuse", reason: "the user or its Secret has just been deleted" };
     if (annotationOf(secret, issuedAtKey) !== state.at) {
-      return patchStep(ref.kind, secret, "put a new password in the Secret", [
-        ...unchanged(secret),
+      return patchUnchanged(ref.kind, secret, "put a new password in the Secret", [
         ...setAnnotations(secret, { [issuedAtKey]: state.at }),
         { op: "add", path: "/stringData", value: { password: newPassword() } },
       ]);
@@ -33,11 +32,9 @@ export function preparePasswordRotation({ binding: shown, state }: RotationReque
       isCleared = true;
       return waiting ?? done;
     }
-    const clear = patchStep(userKind, user, "clear its conditions", [
-      ...unchanged(user),
+    return patchStatus(userKind, user, "clear its conditions", [
       { op: "add", path: "/status/conditions", value: [] },
     ]);
-    return { ...clear, subresource: "status" };
   };
   return {
     install,

@@ -1,7 +1,7 @@
 import { type KubeObject, refOf, resourceVersionOf } from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { setAnnotations } from "../../k8s/patch.ts";
 import type { ServiceKind } from "../interface/kinds.ts";
-import { patchStep, type Step } from "../interface/steps.ts";
+import { patchUnchanged, type Step } from "../interface/steps.ts";
 import { labelFor } from "../shared/naming.ts";
 import { status } from "./status.ts";
 
@@ -16,8 +16,7 @@ export function untilReady(kind: ServiceKind, object: KubeObject, runId: string)
   const { phase, message } = status({ kind, object });
   if (phase === "ready") return undefined;
   const recheck = phase === "retrying" ? setAnnotations(object, { [recheckedKey]: runId }) : [];
-  if (recheck.length > 0)
-    return patchStep(kind, object, "have the operator try again", [...unchanged(object), ...recheck]);
+  if (recheck.length > 0) return patchUnchanged(kind, object, "have the operator try again", recheck);
   const holds = (now: KubeObject | undefined): boolean =>
     !now || resourceVersionOf(now) !== resourceVersionOf(object);
   return {

@@ -1,15 +1,17 @@
 import { isTrueAt, objectsAt, textAt } from "../../base/values.ts";
 import { finalizersOf, isTerminating, type KubeObject, nameOf, uidOf } from "../../k8s/objects.ts";
-import {
-  type PatchOperation,
-  removeFields,
-  removeFinalizers,
-  sameObject,
-  unchanged,
-} from "../../k8s/patch.ts";
+import { type PatchOperation, removeFields, removeFinalizers, sameObject } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, visible } from "../interface/reader.ts";
-import { type ClusterWrite, deleteUnchanged, done, patchStep, type Step } from "../interface/steps.ts";
+import {
+  type ClusterWrite,
+  deleteUnchanged,
+  done,
+  patchStatus,
+  patchStep,
+  patchUnchanged,
+  type Step,
+} from "../interface/steps.ts";
 import { labelFor } from "../shared/naming.ts";
 import { clusterScope, finalizer, group, instanceKind } from "./kinds.ts";
 import { classOf } from "./references.ts";
@@ -71,17 +73,14 @@ function removeFinalizerWithoutClass(instance: KubeObject): ClusterWrite {
     forgetOperation.push({ op: "replace", path: "/status/asyncOpInProgress", value: false });
   }
   if (forgetOperation.length > 0) {
-    const patch = [...unchanged(instance), ...forgetOperation];
-    return {
-      ...patchStep(instanceKind, instance, "clear the recorded operation", patch),
-      subresource: "status",
-    };
+    return patchStatus(instanceKind, instance, "clear the recorded operation", forgetOperation);
   }
-  return patchStep(instanceKind, instance, "remove the finalizer and the reference to the missing class", [
-    ...unchanged(instance),
-    ...removeFinalizers(instance, finalizer),
-    ...removeFields(instance, classRef),
-  ]);
+  return patchUnchanged(
+    instanceKind,
+    instance,
+    "remove the finalizer and the reference to the missing class",
+    [...removeFinalizers(instance, finalizer), ...removeFields(instance, classRef)],
+  );
 }
 
 /** Its classes and plans are left behind, because without them its instances could not even be annotated. */

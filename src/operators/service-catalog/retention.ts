@@ -4,7 +4,7 @@ import { annotationOf, isTerminating, nameOf, namespaceOf, withAnnotations } fro
 import { addFinalizer, removeFinalizers, setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type DeletionPolicy, deletionPolicyKey, type Retention } from "../interface/retention.ts";
-import { done, patchStep, type Step } from "../interface/steps.ts";
+import { done, patchStep, patchUnchanged, type Step } from "../interface/steps.ts";
 import { abandonAdvice } from "../shared/deletion-advice.ts";
 import { argumentsFor, labelFor, retryAdvice } from "../shared/naming.ts";
 import { finalizer, instanceKind } from "./kinds.ts";
@@ -38,7 +38,7 @@ function retain(resource: Subject): Step {
       advice: [retryAdvice(resource, "Mend the cause and try again:")],
     };
   }
-  return patchStep(instanceKind, object, "remove the finalizer", [...unchanged(object), ...patch]);
+  return patchUnchanged(instanceKind, object, "remove the finalizer", patch);
 }
 
 function stopRetaining(resource: Subject): Step {

@@ -14,7 +14,6 @@ import {
   type ObjectRef,
   uidOf,
 } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
 import { foreignFinalizers, type Subject } from "../interface/kinds.ts";
 import { type ReadSession, visible } from "../interface/reader.ts";
 import type { RotationPlan, RotationRequest } from "../interface/rotation.ts";
@@ -22,7 +21,7 @@ import {
   deleteUnchanged,
   done,
   type Procedure,
-  patchStep,
+  patchUnchanged,
   type RefuseStep,
   type Step,
 } from "../interface/steps.ts";
@@ -169,8 +168,7 @@ function installing({ binding: shown, state }: RotationRequest, { cluster }: Rea
 /** With no controller, the Secret outlives the old binding. */
 function refill(secret: KubeObject, fresh: KubeObject): Step {
   const owners = objectsAt(secret, "metadata.ownerReferences").filter(({ controller }) => !controller);
-  return patchStep(coreKinds.secret, secret, "put the new credentials in the Secret", [
-    ...unchanged(secret),
+  return patchUnchanged(coreKinds.secret, secret, "put the new credentials in the Secret", [
     { op: "add", path: "/data", value: objectAt(fresh, "data") ?? {} },
     { op: "add", path: "/metadata/ownerReferences", value: owners },
   ]);

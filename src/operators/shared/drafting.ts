@@ -3,9 +3,9 @@ import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { mergeLayers, nest } from "../../catalog/parameters/merge.ts";
 import { isTerminating, type Kind, type KubeObject } from "../../k8s/objects.ts";
-import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
+import type { PatchOperation } from "../../k8s/patch.ts";
 import type { InstanceRequest, OperatorFlag, OwnFlags } from "../interface/provisioning.ts";
-import { done, type Procedure, patchStep } from "../interface/steps.ts";
+import { done, type Procedure, patchUnchanged } from "../interface/steps.ts";
 import type { Unsupported } from "../interface/unsupported.ts";
 
 /** With no catalog to choose from, both must be named. */
@@ -38,9 +38,7 @@ export function updating(kind: Kind, changes: (object: KubeObject) => Promise<Pa
   return async (object) => {
     if (!object || isTerminating(object)) return { action: "refuse", reason: "it is being deleted" };
     const patch = await changes(object);
-    return patch.length === 0
-      ? done
-      : patchStep(kind, object, "update the spec", [...unchanged(object), ...patch]);
+    return patch.length === 0 ? done : patchUnchanged(kind, object, "update the spec", patch);
   };
 }
 

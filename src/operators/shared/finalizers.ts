@@ -1,16 +1,14 @@
 import { svcat } from "../../base/advice.ts";
 import { formatAge, minute } from "../../base/duration.ts";
 import { createdAt, deletionRequestedAt, isTerminating } from "../../k8s/objects.ts";
-import { removeFinalizers, unchanged } from "../../k8s/patch.ts";
+import { removeFinalizers } from "../../k8s/patch.ts";
 import { holdsOwnFinalizer, type Subject } from "../interface/kinds.ts";
-import { deleteUnchanged, done, patchStep, type Step } from "../interface/steps.ts";
+import { deleteUnchanged, done, patchUnchanged, type Step } from "../interface/steps.ts";
 import { argumentsFor } from "./naming.ts";
 
 export function removeOwnFinalizers({ kind, object }: Subject): Step {
-  return patchStep(kind, object, "remove the operator's finalizer", [
-    ...unchanged(object),
-    ...removeFinalizers(object, ...kind.finalizers),
-  ]);
+  const patch = removeFinalizers(object, ...kind.finalizers);
+  return patchUnchanged(kind, object, "remove the operator's finalizer", patch);
 }
 
 /** If the operator restores its finalizer between the two writes, the delete conflicts and all starts over. */

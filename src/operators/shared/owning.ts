@@ -1,8 +1,7 @@
 import { type JsonObject, objectsAt } from "../../base/values.ts";
 import { apiVersionOf, coreKinds, type KubeObject, nameOf, uidOf } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
 import type { Subject } from "../interface/kinds.ts";
-import { patchStep, type Step } from "../interface/steps.ts";
+import { patchUnchanged, type Step } from "../interface/steps.ts";
 
 export function controlledBy({ kind, object }: Subject): JsonObject {
   return {
@@ -21,8 +20,7 @@ export function takeSecret(secret: KubeObject, binding: Subject): Step | undefin
   const others = owners.filter(
     ({ kind, uid, controller }) => !controller && kind !== coreKinds.namespace.kind && uid !== uidOf(secret),
   );
-  return patchStep(coreKinds.secret, secret, "make the binding the owner of its Secret", [
-    ...unchanged(secret),
+  return patchUnchanged(coreKinds.secret, secret, "make the binding the owner of its Secret", [
     { op: "add", path: "/metadata/ownerReferences", value: [...others, controlledBy(binding)] },
   ]);
 }

@@ -9,9 +9,9 @@ import { secretOf } from "../../engine/relatives.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import { coreKinds, isTerminating, type Kind, type KubeObject, nameOf, uidOf } from "../../k8s/objects.ts";
-import { type PatchOperation, unchanged } from "../../k8s/patch.ts";
+import type { PatchOperation } from "../../k8s/patch.ts";
 import { type CachedReader, visible } from "../../operators/interface/reader.ts";
-import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
+import { done, type Procedure, patchUnchanged } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 
@@ -96,6 +96,6 @@ function settingOwners(next: OwnersChange): Procedure {
     const value = secret && next(objectsAt(secret, "metadata.ownerReferences"));
     if (secret === undefined || value === undefined) return done;
     const set: PatchOperation = { op: "add", path: "/metadata/ownerReferences", value };
-    return patchStep(coreKinds.secret, secret, "change the Secret's owners", [...unchanged(secret), set]);
+    return patchUnchanged(coreKinds.secret, secret, "change the Secret's owners", [set]);
   };
 }

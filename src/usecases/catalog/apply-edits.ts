@@ -14,9 +14,8 @@ import { isEqual } from "../../catalog/parameters/compare.ts";
 import { describeConfigMap } from "../../catalog/stored-defaults.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
 import type { SettingsChange } from "../../operators/interface/settings.ts";
-import { done, type Procedure, patchStep, type Step } from "../../operators/interface/steps.ts";
+import { done, type Procedure, patchUnchanged, type Step } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { UseCaseContext } from "../context.ts";
 import { checkCosts, checkEdits, checkTransforms, warnOfUndecidedTypes } from "./check-edits.ts";
@@ -171,7 +170,7 @@ async function write({ session, dryRun }: Editor, edit: Edit, rank?: number): Pr
     }
     const operations = store(fresh, { ...pending, ...(!markOnClass && markChange(fresh, edit, rank)) });
     if (operations.length === 0) return done;
-    return patchStep(entry.kind, object, `change ${titleOf(entry)}`, [...unchanged(object), ...operations]);
+    return patchUnchanged(entry.kind, object, `change ${titleOf(entry)}`, operations);
   };
   const ref = refOf(entry.kind, entry.object);
   const target = isNew ? { ref } : { ref, object: entry.object, uid: uidOf(entry.object) };
@@ -181,9 +180,7 @@ async function write({ session, dryRun }: Editor, edit: Edit, rank?: number): Pr
     if (object === undefined) return refuse(`${titleOf(entry.class)} was removed meanwhile`);
     const operations = markOnClass(entry, object, rank === undefined ? "remove" : { rank });
     const does = `change the default of ${titleOf(entry.class)}`;
-    return operations.length === 0
-      ? done
-      : patchStep(entry.class.kind, object, does, [...unchanged(object), ...operations]);
+    return operations.length === 0 ? done : patchUnchanged(entry.class.kind, object, does, operations);
   };
   await runSteps(session, pinned(entry.class), marking, { dryRun });
 }

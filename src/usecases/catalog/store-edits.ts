@@ -11,8 +11,7 @@ import { describeConfigMap } from "../../catalog/stored-defaults.ts";
 import { runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
-import { done, type Procedure, patchStep, type Step } from "../../operators/interface/steps.ts";
+import { done, type Procedure, patchUnchanged, type Step } from "../../operators/interface/steps.ts";
 import {
   defaultsIn,
   defaultsKey,
@@ -77,8 +76,7 @@ function writeStep(
   const { kind, namespace, name } = defaultsRef(place);
   const does = `change ${describeConfigMap(place)}`;
   const data = { ...objectAt(object, "data"), ...change };
-  if (object)
-    return patchStep(kind, object, does, [...unchanged(object), { op: "add", path: "/data", value: data }]);
+  if (object) return patchUnchanged(kind, object, does, [{ op: "add", path: "/data", value: data }]);
   return {
     action: "create",
     does,

@@ -3,9 +3,8 @@ import { objectAt } from "../../base/values.ts";
 import { inScope, requireInstalled, requireResource } from "../../engine/locate.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import { isTerminating, type KubeObject } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
 import type { BrokerChange } from "../../operators/interface/brokers.ts";
-import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
+import { done, type Procedure, patchUnchanged } from "../../operators/interface/steps.ts";
 import { isUnsupported, supported } from "../../operators/interface/unsupported.ts";
 import type { Operator, Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
@@ -69,10 +68,7 @@ export async function updateBroker(
     const next = changed(object).object;
     if (brokers.brokerDifferences(object, next).length === 0) return done;
     const value = objectAt(next, "spec") ?? {};
-    return patchStep(kind, object, "change the broker", [
-      ...unchanged(object),
-      { op: "add", path: "/spec", value },
-    ]);
+    return patchUnchanged(kind, object, "change the broker", [{ op: "add", path: "/spec", value }]);
   };
   const run = await runSteps(context, pinned(broker), procedure, { dryRun });
   const resource = { ...broker, object: dryRun ? wanted : (run.object ?? wanted) };

@@ -22,8 +22,7 @@ import {
   refOf,
   uidOf,
 } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
-import { deleteStep, done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
+import { deleteStep, done, type Procedure, patchUnchanged } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
@@ -79,8 +78,7 @@ export async function writeCopy(
     if (annotationOf(present, copyOfKey) !== annotationOf(copy, copyOfKey))
       return { action: "refuse", reason: `another Secret named "${nameOf(copy)}" has just been created` };
     if (isDeepStrictEqual(present.data, copy.data)) return done;
-    return patchStep(kind, present, "bring the copy up to date", [
-      ...unchanged(present),
+    return patchUnchanged(kind, present, "bring the copy up to date", [
       { op: "add", path: "/data", value: copy.data ?? {} },
     ]);
   };

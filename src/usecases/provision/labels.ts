@@ -3,8 +3,7 @@ import type { Difference } from "../../catalog/parameters/compare.ts";
 import { pinned, type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import { type KubeObject, labelOf } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
-import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
+import { done, type Procedure, patchUnchanged } from "../../operators/interface/steps.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import type { Outcome } from "../outcome.ts";
 
@@ -38,8 +37,7 @@ export async function ensureLabelled(
       return { action: "refuse", reason: `${labelFor(resource)} was deleted in the meantime` };
     if (labelDifferences(object, labels).length === 0) return done;
     const value = objectAt(withLabels(object, labels), "metadata.labels") ?? {};
-    return patchStep(resource.kind, object, "set the labels", [
-      ...unchanged(object),
+    return patchUnchanged(resource.kind, object, "set the labels", [
       { op: "add", path: "/metadata/labels", value },
     ]);
   };

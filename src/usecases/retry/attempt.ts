@@ -12,7 +12,13 @@ import {
 } from "../../k8s/objects.ts";
 import { type PatchOperation, setAnnotations, unchanged } from "../../k8s/patch.ts";
 import type { Attempt, RetryDecision, RetryPolicy } from "../../operators/interface/retry.ts";
-import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
+import {
+  done,
+  type Procedure,
+  patchAnnotations,
+  patchStatus,
+  patchStep,
+} from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { type RetryState, readPolicy, stateKey, stateText } from "./annotations.ts";
@@ -116,10 +122,7 @@ function patching(
     // A patch of the status cannot carry an annotation, so the count follows it.
     if (isAssessed && !(isStatusAnswered && hasWritten())) {
       isStatusAnswered = true;
-      return {
-        ...patchStep(kind, object, "try again", [...unchanged(object), ...statusPatch]),
-        subresource: "status",
-      };
+      return patchStatus(kind, object, "try again", statusPatch);
     }
     return hasWritten() ? patchStep(kind, object, "count the attempt", count(object)) : done;
   };
@@ -131,10 +134,7 @@ export async function forgetAttempts(session: Session, resource: Resource): Prom
   if (counted === undefined) return;
   await runSteps(session, pinned(resource), (object) =>
     object && annotationOf(object, stateKey) === counted
-      ? patchStep(resource.kind, object, "reset the count", [
-          ...unchanged(object),
-          ...setAnnotations(object, { [stateKey]: undefined }),
-        ])
+      ? patchAnnotations(resource.kind, object, "reset the count", { [stateKey]: undefined })
       : done,
   );
 }

@@ -2,9 +2,9 @@ import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
 import { type ResourceName, requireResource } from "../../engine/locate.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
+import { setAnnotations } from "../../k8s/patch.ts";
 import type { RetryPolicy } from "../../operators/interface/retry.ts";
-import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
+import { done, type Procedure, patchUnchanged } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
@@ -53,7 +53,7 @@ export async function setRetryPolicy(
     const patch = setAnnotations(object, annotations);
     if (own.action !== "done" || patch.length === 0) return own;
     if (mustNotWrite?.(present)) return { action: "wait", for: "the broker to answer" };
-    return patchStep(kind, object, "store the retry policy", [...unchanged(object), ...patch]);
+    return patchUnchanged(kind, object, "store the retry policy", patch);
   };
   const { object = resource.object, written } = await withProgress(
     context,

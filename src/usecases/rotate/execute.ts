@@ -3,9 +3,8 @@ import { findConsumers, type Workload } from "../../engine/consumers.ts";
 import { pinned, Refused, type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import { refOf } from "../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../k8s/patch.ts";
 import { issuedAtKey, rotatingKey } from "../../operators/interface/rotation.ts";
-import { done, type Procedure, patchStep } from "../../operators/interface/steps.ts";
+import { done, type Procedure, patchAnnotations } from "../../operators/interface/steps.ts";
 import { rotationOf } from "../../operators/shared/rotating.ts";
 import type { UseCaseContext } from "../context.ts";
 import { type Fate, fateBeside, fateOf, type Treatment } from "./fate.ts";
@@ -71,10 +70,9 @@ export async function mark(
     if (begun?.id === state.id) return done;
     if (!object || begun || binding.operator.facts({ ...binding, object }).externalId !== state.from)
       return { action: "refuse", reason: "it was deleted or rotated by someone else meanwhile" };
-    return patchStep(binding.kind, object, "begin the rotation", [
-      ...unchanged(object),
-      ...setAnnotations(object, { [rotatingKey]: JSON.stringify(state) }),
-    ]);
+    return patchAnnotations(binding.kind, object, "begin the rotation", {
+      [rotatingKey]: JSON.stringify(state),
+    });
   };
   await runSteps(session, pinned(binding), procedure, options);
 }
@@ -86,10 +84,7 @@ async function unmark(
 ): Promise<void> {
   await runSteps(session, { ref: refOf(kind, shown) }, (object) =>
     object && rotationOf(object)?.id === state.id
-      ? patchStep(kind, object, "end the rotation", [
-          ...unchanged(object),
-          ...setAnnotations(object, { ...annotations, [rotatingKey]: undefined }),
-        ])
+      ? patchAnnotations(kind, object, "end the rotation", { ...annotations, [rotatingKey]: undefined })
       : done,
   );
 }

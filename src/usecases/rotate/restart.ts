@@ -6,9 +6,8 @@ import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import type { Access } from "../../k8s/cluster.ts";
 import { annotationOf, conditionOf, type KubeObject } from "../../k8s/objects.ts";
-import { unchanged } from "../../k8s/patch.ts";
 import { type WorkloadKind, workloadKinds } from "../../k8s/workloads.ts";
-import { done, type Procedure, patchStep, type Step } from "../../operators/interface/steps.ts";
+import { done, type Procedure, patchUnchanged, type Step } from "../../operators/interface/steps.ts";
 import { rightsTo } from "../../operators/shared/rotating.ts";
 
 const restartedAt = "kubectl.kubernetes.io/restartedAt";
@@ -77,8 +76,7 @@ function rollout(workload: Workload, stamp: string): Procedure {
     isStamped ||= annotations?.[restartedAt] === stamp;
     if (!isStamped) {
       const value = { ...metadata, annotations: { ...annotations, [restartedAt]: stamp } };
-      return patchStep(workload.kind, object, `restart ${label}`, [
-        ...unchanged(object),
+      return patchUnchanged(workload.kind, object, `restart ${label}`, [
         { op: "add", path: "/spec/template/metadata", value },
       ]);
     }

@@ -14,11 +14,10 @@ import {
   type ObjectRef,
   uidOf,
 } from "../../../k8s/objects.ts";
-import { unchanged } from "../../../k8s/patch.ts";
 import { holdsOwnFinalizer, type Subject } from "../../interface/kinds.ts";
 import type { LostService } from "../../interface/ledger.ts";
 import { type CachedReader, visible } from "../../interface/reader.ts";
-import { patchStep, type Step } from "../../interface/steps.ts";
+import { patchUnchanged, type Step } from "../../interface/steps.ts";
 import { controlledBy } from "../../shared/owning.ts";
 import { generationOf, isNotFound, isUsable, statusStep } from "../conditions.ts";
 import { bindingKind, instanceKind } from "../kinds.ts";
@@ -138,8 +137,7 @@ async function ownSecret(
     (owner) => owner.uid !== lost.uid && owner.kind !== coreKinds.namespace.kind,
   );
   const owner = controlledBy({ kind, object });
-  return patchStep(coreKinds.secret, secret, "own the Secret that was kept", [
-    ...unchanged(secret),
+  return patchUnchanged(coreKinds.secret, secret, "own the Secret that was kept", [
     { op: "add", path: "/metadata/ownerReferences", value: [...others, owner] },
   ]);
 }

@@ -1,9 +1,8 @@
 import { type JsonObject, objectAt, objectsAt } from "../../../base/values.ts";
 import { conditionOf, type KubeObject } from "../../../k8s/objects.ts";
-import { unchanged } from "../../../k8s/patch.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { CachedReader } from "../../interface/reader.ts";
-import { patchStep, type Step } from "../../interface/steps.ts";
+import { patchUnchanged, type Step } from "../../interface/steps.ts";
 import { transitionTime } from "../../shared/objects.ts";
 import { describesLatestRequest } from "../conditions.ts";
 
@@ -18,7 +17,7 @@ export interface GatedAdoption {
 /** A field given as undefined is removed. */
 export function specStep({ kind, object }: Subject, does: string, changes: JsonObject): Step {
   const value = { ...objectAt(object, "spec"), ...changes };
-  return patchStep(kind, object, does, [...unchanged(object), { op: "add", path: "/spec", value }]);
+  return patchUnchanged(kind, object, does, [{ op: "add", path: "/spec", value }]);
 }
 
 export function waitForLookup(object: KubeObject): Step {

@@ -5,10 +5,9 @@ import { formatDuration, second } from "../../../base/duration.ts";
 import { Failure } from "../../../base/errors.ts";
 import type { Reporter } from "../../../base/reporter.ts";
 import { annotationOf } from "../../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../../k8s/patch.ts";
 import type { AdoptionProcedure } from "../../interface/adoption.ts";
 import type { Subject } from "../../interface/kinds.ts";
-import { patchStep, type Step } from "../../interface/steps.ts";
+import { patchAnnotations, type Step } from "../../interface/steps.ts";
 import { annotations } from "../keys.ts";
 import { bindingKind } from "../kinds.ts";
 import { isAdoptingByName, reportedGuid, status } from "../status.ts";
@@ -48,10 +47,9 @@ export function adoptByName(request: Request, guid: string, reporter: Reporter):
     if (!isAdoptingByName(object)) return undefined;
     // From here on the annotation only does harm.
     if (reportedGuid(subject) !== undefined) {
-      return patchStep(kind, object, "remove the adoption annotation", [
-        ...unchanged(object),
-        ...setAnnotations(object, { [annotations.adopt]: undefined }),
-      ]);
+      return patchAnnotations(kind, object, "remove the adoption annotation", {
+        [annotations.adopt]: undefined,
+      });
     }
     const { reason, message = reason, unseen } = status(subject);
     if (reason.endsWith("Failed") || /found multiple/.test(message))

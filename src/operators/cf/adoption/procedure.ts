@@ -2,12 +2,11 @@
 
 import { type JsonObject, objectAt } from "../../../base/values.ts";
 import { annotationOf, finalizersOf, isTerminating, withAnnotations } from "../../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../../k8s/patch.ts";
 import { type AdoptionProcedure, type AdoptionRequest, adoptedKey } from "../../interface/adoption.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { LostService } from "../../interface/ledger.ts";
 import type { CachedReader } from "../../interface/reader.ts";
-import { deleteUnchanged, done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
+import { deleteUnchanged, done, type Procedure, patchAnnotations, type Step } from "../../interface/steps.ts";
 import { adoptedManifest, nameTaken, untilTakenUp } from "../../shared/adopting.ts";
 import { abandon } from "../abandon.ts";
 import { adoptingKey, annotations } from "../keys.ts";
@@ -65,10 +64,7 @@ export function adoptionBy(method: Method, { ref, lost }: Request): AdoptionProc
     if (next || !isUnfinished) return next ?? done;
     return (
       (isInstance ? await resumeRotation(subject, reader) : undefined) ??
-      patchStep(kind, object, "finish the adoption", [
-        ...unchanged(object),
-        ...setAnnotations(object, { ...restored, [adoptingKey]: undefined }),
-      ])
+      patchAnnotations(kind, object, "finish the adoption", { ...restored, [adoptingKey]: undefined })
     );
   };
 

@@ -13,12 +13,12 @@ import {
   refOf,
   resourceVersionOf,
 } from "../../../k8s/objects.ts";
-import { setAnnotations, unchanged } from "../../../k8s/patch.ts";
+import { setAnnotations } from "../../../k8s/patch.ts";
 import { type AdoptionProcedure, type AdoptionRequest, adoptedKey } from "../../interface/adoption.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { LostService } from "../../interface/ledger.ts";
 import { type CachedReader, type ReadSession, visible } from "../../interface/reader.ts";
-import { deleteUnchanged, done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
+import { deleteUnchanged, done, type Procedure, patchUnchanged, type Step } from "../../interface/steps.ts";
 import { refuseAnotherPlan } from "../../shared/adopting.ts";
 import { readableMessage } from "../../shared/messages.ts";
 import { labelFor } from "../../shared/naming.ts";
@@ -217,7 +217,7 @@ function manage({ kind, object, lost: { manifest } }: Subject & Member): Step {
     ...policyFields(manifest, "retain"),
   };
   const patch = [...setSpec(object, fields), ...setAnnotations(object, { [probingKey]: undefined })];
-  return patchStep(kind, object, "have the provider manage it", [...unchanged(object), ...patch]);
+  return patchUnchanged(kind, object, "have the provider manage it", patch);
 }
 
 async function removeProbes(members: Member[], reader: CachedReader): Promise<Step> {

@@ -2,11 +2,10 @@
 
 import { Failure } from "../../../base/errors.ts";
 import { annotationOf, isTerminating, refOf } from "../../../k8s/objects.ts";
-import { unchanged } from "../../../k8s/patch.ts";
 import type { Purge, PurgeRequest } from "../../interface/adoption.ts";
 import type { LostService } from "../../interface/ledger.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import { deleteUnchanged, done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
+import { deleteUnchanged, done, type Procedure, patchUnchanged, type Step } from "../../interface/steps.ts";
 import { isOpenNamespace } from "../../shared/finding.ts";
 import { readableMessage } from "../../shared/messages.ts";
 import { refuseIfShared } from "../deletion.ts";
@@ -73,7 +72,7 @@ export async function preparePurge(
     else end = await checkHolders(ref, reader);
     if (end) return deleteUnchanged(subject);
     const patch = setSpec(object, { managementPolicies: ["Observe", "Delete"] });
-    return patchStep(kind, object, "allow the deletion", [...unchanged(object), ...patch]);
+    return patchUnchanged(kind, object, "allow the deletion", patch);
   };
   return { ref, procedure };
 }

@@ -16,11 +16,10 @@ import {
   qualifiedPlural,
   uidOf,
 } from "../../../k8s/objects.ts";
-import { unchanged } from "../../../k8s/patch.ts";
 import type { BindingRequest } from "../../interface/binding.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import { done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
+import { done, type Procedure, patchUnchanged, type Step } from "../../interface/steps.ts";
 import { controlledBy } from "../../shared/owning.ts";
 import { secretValue } from "../../shared/secret-value.ts";
 import { bindingKind, bindingLabel, bindingLabels, isUser } from "../kinds.ts";
@@ -139,8 +138,7 @@ export function writeSecret(
 ): Step {
   if (secret === undefined) return createOwned(ref, owner, { stringData: values });
   if (Object.entries(values).every(([key, value]) => secretValue(secret, key) === value)) return done;
-  return patchStep(ref.kind, secret, "put the present credentials in its Secret", [
-    ...unchanged(secret),
+  return patchUnchanged(ref.kind, secret, "put the present credentials in its Secret", [
     { op: "add", path: "/stringData", value: values },
   ]);
 }

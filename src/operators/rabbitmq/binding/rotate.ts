@@ -4,11 +4,10 @@
 import { Failure } from "../../../base/errors.ts";
 import { objectAt } from "../../../base/values.ts";
 import { coreKinds, isTerminating, nameOf, namespaceOf, type ObjectRef } from "../../../k8s/objects.ts";
-import { unchanged } from "../../../k8s/patch.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import { type ReadSession, visible } from "../../interface/reader.ts";
 import type { RotationPlan, RotationRequest } from "../../interface/rotation.ts";
-import { deleteStep, done, type Procedure, patchStep } from "../../interface/steps.ts";
+import { deleteStep, done, type Procedure, patchUnchanged } from "../../interface/steps.ts";
 import { findSubject } from "../../shared/finding.ts";
 import { labelsFor } from "../../shared/naming.ts";
 import { bindingGone, rightsTo, suffixOf } from "../../shared/rotating.ts";
@@ -98,8 +97,7 @@ export async function prepareBindingRotation(
     const write = writeSecret(secretRef, secret, binding, credentialsOf(object, instance, login));
     if (write.action !== "done") return write;
     if (loginNameOf(object) !== name) {
-      return patchStep(bindingKind, object, "have its User import the new login", [
-        ...unchanged(object),
+      return patchUnchanged(bindingKind, object, "have its User import the new login", [
         { op: "replace", path: "/spec/importCredentialsSecret/name", value: name },
       ]);
     }

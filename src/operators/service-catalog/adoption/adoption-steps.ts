@@ -1,7 +1,7 @@
 import { svcat } from "../../../base/advice.ts";
 import type { JsonObject } from "../../../base/values.ts";
 import { annotationOf, isTerminating, type KubeObject, nameOf } from "../../../k8s/objects.ts";
-import { removeFinalizers, unchanged } from "../../../k8s/patch.ts";
+import { removeFinalizers } from "../../../k8s/patch.ts";
 import { adoptedKey } from "../../interface/adoption.ts";
 import type { CachedReader } from "../../interface/reader.ts";
 import {
@@ -9,7 +9,7 @@ import {
   deleteUnchanged,
   done,
   type Procedure,
-  patchStep,
+  patchUnchanged,
   type RefuseStep,
   type Step,
 } from "../../interface/steps.ts";
@@ -36,10 +36,8 @@ export interface AdoptionPlan {
 }
 
 function dropFinalizer(instance: KubeObject): Step {
-  return patchStep(instanceKind, instance, "remove the finalizer", [
-    ...unchanged(instance),
-    ...removeFinalizers(instance, finalizer),
-  ]);
+  const patch = removeFinalizers(instance, finalizer);
+  return patchUnchanged(instanceKind, instance, "remove the finalizer", patch);
 }
 
 /** Takes away an object of ours without a word to the broker. */
@@ -108,10 +106,7 @@ export function adoptionSteps({ manifest, properties, checkHolders }: AdoptionPl
     if (pending !== undefined) return pending;
     verdict = await checkHolders(reader);
     if (verdict === undefined) {
-      return patchStep(instanceKind, instance, "release it to the broker", [
-        ...unchanged(instance),
-        removeHold(instance),
-      ]);
+      return patchUnchanged(instanceKind, instance, "release it to the broker", [removeHold(instance)]);
     }
     return withdraw(instance);
   };

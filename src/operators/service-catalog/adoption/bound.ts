@@ -3,8 +3,7 @@
 
 import { type JsonObject, objectAt } from "../../../base/values.ts";
 import type { KubeObject } from "../../../k8s/objects.ts";
-import { unchanged } from "../../../k8s/patch.ts";
-import { patchStep, type Step } from "../../interface/steps.ts";
+import { patchStatus, type Step } from "../../interface/steps.ts";
 import { transitionTime } from "../../shared/objects.ts";
 import { bindingKind } from "../kinds.ts";
 import { readyReason } from "../state.ts";
@@ -32,9 +31,7 @@ export function markAsBound(binding: KubeObject, now: number): Step | undefined 
     reconciledGeneration: objectAt(binding, "metadata")?.generation,
     unbindStatus: "Required",
   };
-  const patch = patchStep(bindingKind, binding, "mark it as bound", [
-    ...unchanged(binding),
+  return patchStatus(bindingKind, binding, "mark it as bound", [
     { op: "add", path: "/status", value: status },
   ]);
-  return { ...patch, subresource: "status" };
 }

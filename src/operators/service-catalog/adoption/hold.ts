@@ -8,8 +8,8 @@ import {
   namespaceOf,
   resourceVersionOf,
 } from "../../../k8s/objects.ts";
-import { type PatchOperation, unchanged } from "../../../k8s/patch.ts";
-import { patchStep, type RefuseStep, type Step } from "../../interface/steps.ts";
+import type { PatchOperation } from "../../../k8s/patch.ts";
+import { patchStatus, type RefuseStep, type Step } from "../../interface/steps.ts";
 import { readableMessage } from "../../shared/messages.ts";
 import { instanceKind } from "../kinds.ts";
 import { externalIdOf, isProvisioned, readyReason } from "../state.ts";
@@ -97,14 +97,12 @@ export function marking(
     const waiting = awaitHold(instance);
     if (waiting !== undefined) return waiting;
     if (!isProvisioned(instance)) {
-      const patch = patchStep(instanceKind, instance, "mark it as provisioned", [
-        ...unchanged(instance),
+      return patchStatus(instanceKind, instance, "mark it as provisioned", [
         { op: "add", path: "/status/provisionStatus", value: "Provisioned" },
         { op: "add", path: "/status/deprovisionStatus", value: "Required" },
         { op: "add", path: "/status/externalProperties", value: externalProperties },
         { op: "add", path: "/status/conditions", value: [] },
       ]);
-      return { ...patch, subresource: "status" };
     }
     const version = resourceVersionOf(instance);
     if (standing.version !== version) standing = { version, since: now };

@@ -8,10 +8,15 @@ import {
   nameOf,
   namespaceOf,
 } from "../../../k8s/objects.ts";
-import { unchanged } from "../../../k8s/patch.ts";
 import type { Purge, PurgeRequest } from "../../interface/adoption.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import { deleteUnchanged, done, type Procedure, patchStep, type RefuseStep } from "../../interface/steps.ts";
+import {
+  deleteUnchanged,
+  done,
+  type Procedure,
+  patchStatus,
+  type RefuseStep,
+} from "../../interface/steps.ts";
 import { heldByAnother } from "../../shared/held-by-another.ts";
 import { readableMessage } from "../../shared/messages.ts";
 import { deleteByHandError } from "../../shared/purging.ts";
@@ -85,11 +90,9 @@ export async function prepareBindingPurge(request: PurgeRequest, session: ReadSe
     // Unmarked, it goes with no call to the broker.
     verdict = await checkHolders(ref, reader);
     if (verdict) return deleteUnchanged(subject);
-    const mark = patchStep(bindingKind, binding, "mark it as bound", [
-      ...unchanged(binding),
+    return patchStatus(bindingKind, binding, "mark it as bound", [
       { op: "add", path: "/status/unbindStatus", value: "Required" },
     ]);
-    return { ...mark, subresource: "status" };
   };
   return {
     ref,

@@ -12,12 +12,12 @@ import {
 import { hasParameters } from "../../../catalog/parameters/input.ts";
 import { planInClass, requireMovableTo } from "../../../catalog/selection.ts";
 import { annotationOf, type KubeObject, nameOf, refOf } from "../../../k8s/objects.ts";
-import { type PatchOperation, removeFields, unchanged } from "../../../k8s/patch.ts";
+import { type PatchOperation, removeFields } from "../../../k8s/patch.ts";
 import { adoptedKey } from "../../interface/adoption.ts";
 import type { Subject } from "../../interface/kinds.ts";
 import type { UpdateRequest } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
-import { done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
+import { done, type Procedure, patchStatus, patchUnchanged, type Step } from "../../interface/steps.ts";
 import { schemaRules, updateSchema } from "../../shared/catalog/defaults.ts";
 import { changeParameters } from "../../shared/parameters/spec.ts";
 import { refusalWhileHeld } from "../adoption/hold.ts";
@@ -48,20 +48,14 @@ function changeStep(
       `${label} is provisioned again under an ID given by hand; if that call fails with a server error, the controller deletes the service`,
     );
   }
-  return patchStep(instanceKind, instance, does, [...unchanged(instance), ...patch]);
+  return patchUnchanged(instanceKind, instance, does, patch);
 }
 
 /** The webhook locks the spec while an update is recorded. No failed update makes the controller delete anything. */
 function callOffUpdate(instance: KubeObject): Step {
   const fields = ["currentOperation", "operationStartTime", "inProgressProperties"];
-  const patch = [
-    ...unchanged(instance),
-    ...removeFields(instance, ...fields.map((field) => `status.${field}`)),
-  ];
-  return {
-    ...patchStep(instanceKind, instance, "call off the failing update", patch),
-    subresource: "status",
-  };
+  const patch = removeFields(instance, ...fields.map((field) => `status.${field}`));
+  return patchStatus(instanceKind, instance, "call off the failing update", patch);
 }
 
 export function touchInstance({ object }: Subject, session: ReadSession): Procedure {
