@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Command } from "commander";
 import { type Clock, systemClock } from "./base/clock.ts";
-import { exitCodes, Failure, Interrupted } from "./base/errors.ts";
+import { exitCodeOf, exitCodes, Interrupted } from "./base/errors.ts";
 import { version } from "./base/version.ts";
 import { AlreadyReported } from "./commands/cli/already-reported.ts";
 import { descendantsOf } from "./commands/cli/command-tree.ts";
@@ -112,7 +112,7 @@ async function unattended(host: Host): Promise<Host> {
 
 function report(error: unknown, io: Io): number {
   if (!(error instanceof AlreadyReported)) io.showError(error);
-  return error instanceof Failure ? error.exitCode : exitCodes.failed;
+  return exitCodeOf(error);
 }
 
 /** As in kubectl, a flag with an empty value counts as not given. */

@@ -56,3 +56,13 @@ export class Interrupted extends Failure {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function exitCodeOf(error: unknown): number {
+  return error instanceof Failure ? error.exitCode : exitCodes.failed;
+}
+
+/** The failure with `start` before its message. An interruption and a bug pass as they are. */
+export function prefixed(start: string, error: unknown): unknown {
+  if (!(error instanceof Failure) || error instanceof Interrupted) return error;
+  return new (error instanceof TimedOut ? TimedOut : Failure)(`${start}: ${error.message}`, error);
+}

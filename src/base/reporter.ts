@@ -6,3 +6,9 @@ export interface Reporter {
   /** The same warning is shown once, however often it is raised. */
   warn(line: string, advice?: Advice[], details?: string[]): void;
 }
+
+/** A spinner on a terminal; in a pipe, one plain line for each new message. */
+export interface Progress {
+  update(message: string): void;
+  stop(): void;
+}

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import type { Advice } from "./advice.ts";
-import { listOf } from "./words.ts";
+import { compareText, listOf } from "./words.ts";
 
 const mostSuggestions = 3;
 const longestName = 253;
@@ -16,7 +16,7 @@ export function nearMatches(name: string, candidates: Iterable<string>): string[
       const isTypo = edits <= tolerance && edits < Math.max(typed.length, candidate.length);
       return isTypo || (typed.length >= 3 && candidate.toLowerCase().includes(typed));
     })
-    .sort((a, b) => a.edits - b.edits || (a.candidate < b.candidate ? -1 : 1))
+    .sort((a, b) => a.edits - b.edits || compareText(a.candidate, b.candidate))
     .slice(0, mostSuggestions)
     .map(({ candidate }) => candidate);
 }

@@ -1,6 +1,6 @@
 /** "1 plan", "2 plans". */
-export function count(amount: number, noun: string, plural = pluralOf(noun)): string {
-  return `${amount} ${amount === 1 ? noun : plural}`;
+export function count(amount: number, noun: string): string {
+  return `${amount} ${amount === 1 ? noun : pluralOf(noun)}`;
 }
 
 function pluralOf(noun: string): string {

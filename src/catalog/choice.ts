@@ -1,5 +1,5 @@
 import { preferring } from "../base/preferring.ts";
-import { isActive, isMarkedDefault, type PlanEntry, pathOf, scopeOf } from "./entries.ts";
+import { isActive, isMarkedDefault, isMarkedSuggested, type PlanEntry, pathOf, scopeOf } from "./entries.ts";
 
 export type Basis = "default" | "suggested" | "only";
 
@@ -17,7 +17,7 @@ export function choosePlan(plans: PlanEntry[]): Choice {
   const active = plans.filter(isActive);
   const claims: [Basis, PlanEntry[]][] = [
     ["default", nearest(active.filter(isMarkedDefault), "default")],
-    ["suggested", nearest(active.filter(isSuggested), "suggested")],
+    ["suggested", nearest(active.filter(isMarkedSuggested), "suggested")],
     ["only", active],
   ];
   for (const [basis, [plan, ...others]] of claims) {
@@ -26,10 +26,6 @@ export function choosePlan(plans: PlanEntry[]): Choice {
     return { outcome: "tied", plans: [plan, ...others], basis };
   }
   return { outcome: "none" };
-}
-
-function isSuggested(plan: PlanEntry): boolean {
-  return plan.isSuggested || plan.team?.settings.suggested === true;
 }
 
 /** The namespace whose mark gives a plan this claim. Undefined when it is the cluster's. */

@@ -1,8 +1,5 @@
 import { groupBy } from "../base/group-by.ts";
-import { compareText } from "../base/words.ts";
-import { type Choice, choosePlan } from "./choice.ts";
-import { type Catalog, type Entry, isActive, keyOf, nameAndAliases, type PlanEntry } from "./entries.ts";
-import { typesOf } from "./service-types.ts";
+import { type Catalog, type Entry, isActive, keyOf, nameAndAliases } from "./entries.ts";
 
 export interface AliasClash {
   entry: Entry;
@@ -35,21 +32,4 @@ export function aliasClashes({ classes, plans }: Catalog): AliasClash[] {
         return other === undefined ? [] : [{ entry, alias, other }];
       }),
   );
-}
-
-export interface TypeSummary {
-  type: string;
-  plans: PlanEntry[];
-  choice: Choice;
-}
-
-/** Each type that these plans answer to, and what asking for it would give. */
-export function summarizeTypes(plans: PlanEntry[]): TypeSummary[] {
-  const answers = plans.filter(isActive).flatMap((plan) => typesOf(plan).map((type) => ({ type, plan })));
-  return [...groupBy(answers, ({ type }) => type)]
-    .map(([type, group]) => {
-      const members = group.map(({ plan }) => plan);
-      return { type, plans: members, choice: choosePlan(members) };
-    })
-    .sort((a, b) => compareText(a.type, b.type));
 }

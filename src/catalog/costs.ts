@@ -42,6 +42,12 @@ export function readCosts(metadata: unknown): Cost[] {
   );
 }
 
+/** For costs that were stored, in a snapshot or a record. */
+export function isCost(value: JsonObject): value is Cost {
+  const { amount, currency, unit } = value;
+  return Number.isFinite(amount) && typeof currency === "string" && typeof unit === "string";
+}
+
 /** Undefined for a price by usage, or a single fee. */
 export function periodOf({ unit }: Cost): Period | undefined {
   const word = unit.toLowerCase().replace(/^\s*(per[ _-]|\/)/, "");

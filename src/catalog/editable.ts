@@ -7,6 +7,7 @@ import {
   type Catalog,
   type ClassDefaults,
   type ClassEntry,
+  classOf,
   compareEntries,
   type Entry,
   effectiveSettings,
@@ -189,7 +190,7 @@ function itemKey(as: Pick<StoredAs, "name" | "broker"> | undefined): string {
 export function storedIn(items: ClassDefaults[]): (entry: Entry) => Omit<PlanDefaults, "name"> {
   const byKey = new Map(items.map((item) => [itemKey(item), item]));
   return (entry) => {
-    const owner = byKey.get(itemKey((entry.noun === "plan" ? entry.class : entry).stored));
+    const owner = byKey.get(itemKey(classOf(entry).stored));
     const item = entry.noun === "plan" ? owner?.plans.find(({ name }) => name === entry.stored?.name) : owner;
     return { settings: {}, isDefault: false, ...item };
   };
@@ -199,7 +200,7 @@ export function storedIn(items: ClassDefaults[]): (entry: Entry) => Omit<PlanDef
 export function withEdits(items: ClassDefaults[], edits: Edit[]): ClassDefaults[] {
   const byKey = new Map(structuredClone(items).map((item) => [itemKey(item), item]));
   for (const { entry, settings, isDefault } of edits) {
-    const { name = "", broker } = (entry.noun === "plan" ? entry.class : entry).stored ?? {};
+    const { name = "", broker } = classOf(entry).stored ?? {};
     const owner = byKey.get(itemKey({ name, broker })) ?? { name, broker, settings: {}, plans: [] };
     byKey.set(itemKey(owner), owner);
     if (entry.noun === "class") {

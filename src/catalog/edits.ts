@@ -4,7 +4,7 @@ import {
   type Catalog,
   type ClassEntry,
   type Entry,
-  keyOf,
+  nounAndKeyOf,
   type PlanEntry,
   type Settings,
 } from "./entries.ts";
@@ -19,6 +19,11 @@ export interface Edit {
   isDefault?: boolean;
   /** The entry is a copy that is yet to be created. */
   isNew?: boolean;
+}
+
+/** The edit that takes a plan's default mark away. */
+export function unmarking(entry: Entry): Edit {
+  return { entry, settings: {}, isDefault: false };
 }
 
 export const settingLabels: Record<keyof Settings, string> = {
@@ -59,7 +64,7 @@ export function pendingPart(entry: Entry, change: Settings): Settings {
 }
 
 /** One line for each setting that would change. The schemas of `plans` say what is secret. */
-export function describeChange(entry: Entry, change: Settings, plans: PlanEntry[] = []): string[] {
+export function describeChange(entry: Entry, change: Settings, plans: PlanEntry[]): string[] {
   return settingsIn(pendingPart(entry, change)).map((name) => {
     const show = (settings: Settings): string => showSetting(maskedSetting(entry, name, settings, plans));
     const before = isDamaged(entry, name) ? "(damaged)" : show(entry.settings);
@@ -78,10 +83,10 @@ function showSetting(value: Json | undefined): string {
 export function catalogAfter(catalog: Catalog, edits: Edit[]): Catalog {
   const byKey = new Map<string, Edit>();
   for (const edit of edits) {
-    const key = `${edit.entry.noun} ${keyOf(edit.entry)}`;
+    const key = nounAndKeyOf(edit.entry);
     byKey.set(key, { ...edit, settings: { ...byKey.get(key)?.settings, ...edit.settings } });
   }
-  const editOf = (entry: Entry): Edit | undefined => byKey.get(`${entry.noun} ${keyOf(entry)}`);
+  const editOf = (entry: Entry): Edit | undefined => byKey.get(nounAndKeyOf(entry));
   const edited = <T extends Entry>(entry: T): T => ({
     ...entry,
     settings: { ...entry.settings, ...editOf(entry)?.settings },

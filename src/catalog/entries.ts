@@ -175,6 +175,10 @@ export function whyUnread({ brokers }: Pick<Catalog, "brokers">): Failure | unde
   return brokers?.find(({ error }) => error)?.error;
 }
 
+export function classOf(entry: Entry): ClassEntry {
+  return entry.noun === "class" ? entry : entry.class;
+}
+
 export function scopeOf(entry: Entry): ScopeName {
   return entry.namespace === undefined ? "cluster" : "namespace";
 }
@@ -220,6 +224,11 @@ export function settingsLayersOf(entry: Entry): { from: string; entry: Entry; se
 /** By the cluster, or by the namespace. */
 export function isMarkedDefault(plan: PlanEntry): boolean {
   return plan.isDefault || plan.team?.isDefault === true;
+}
+
+/** By the broker, the cluster or the namespace. */
+export function isMarkedSuggested(plan: PlanEntry): boolean {
+  return plan.isSuggested || plan.team?.settings.suggested === true;
 }
 
 /** `mysql` or `mysql/small`: what the command line takes. */
@@ -283,6 +292,11 @@ export function argumentsOf(entry: Entry): string[] {
 export function keyOf(entry: Pick<Entry, "namespace" | "kubeName"> & Partial<Common>): string {
   const key = `${entry.namespace ?? ""}/${entry.kubeName}`;
   return entry.isVirtual || entry.stored ? `${key}/${entry.operator}/${entry.broker}` : key;
+}
+
+/** For a collection of both classes and plans, whose Kubernetes names may coincide. */
+export function nounAndKeyOf(entry: Entry): string {
+  return `${entry.noun} ${keyOf(entry)}`;
 }
 
 export function plansOf(plans: PlanEntry[], ...classes: ClassEntry[]): PlanEntry[] {

@@ -2,7 +2,7 @@
 
 import { isTrueAt, type JsonObject, objectAt, objectsAt, textAt, textsAt } from "../base/values.ts";
 import { apiVersionOf, type Kind } from "../k8s/objects.ts";
-import { type Cost, readCosts } from "./costs.ts";
+import { type Cost, isCost, readCosts } from "./costs.ts";
 import { type Catalog, type ClassEntry, compareEntries, type PlanEntry } from "./entries.ts";
 import { suggestsItself } from "./service-types.ts";
 
@@ -91,11 +91,6 @@ function readOffered(stored: JsonObject): Offered {
     withdrawn: isTrueAt(stored, "withdrawn"),
     formerNames: textsAt(stored, "formerNames"),
   };
-}
-
-function isCost(value: JsonObject): value is Cost {
-  const { amount, currency, unit } = value;
-  return typeof amount === "number" && typeof currency === "string" && typeof unit === "string";
 }
 
 export function toEntries(

@@ -1,7 +1,7 @@
-import { type ClassEntry, type Entry, effectiveSettings } from "./entries.ts";
+import { type ClassEntry, classOf, type Entry, effectiveSettings } from "./entries.ts";
 
 /** The values of the tags that read `KEY=value`. */
-export function tagValues(tags: string[], key: string): string[] {
+function tagValues(tags: string[], key: string): string[] {
   return tags.filter((tag) => tag.startsWith(`${key}=`)).map((tag) => tag.slice(key.length + 1).trim());
 }
 
@@ -46,8 +46,4 @@ export function answersTo(entry: Entry, type: string): boolean {
 /** A listing is more generous than a provision: a tag counts beside a declared type too. */
 export function isListedUnder(entry: Entry, type: string): boolean {
   return answersTo(entry, type) || plainTagsOf(entry).includes(normalType(type));
-}
-
-function classOf(entry: Entry): ClassEntry {
-  return entry.noun === "class" ? entry : entry.class;
 }

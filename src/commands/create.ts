@@ -29,7 +29,7 @@ export const createClassCommand: CommandSpec = {
   description:
     "Copy a cluster broker's class with its active plans, so that the copy can have defaults of its own. It takes over the type and default parameters, but no alias or mark.",
   operands: ["<name>", "The name of the copy"],
-  options: () => [...copyOptions("class")],
+  options: () => copyOptions("class"),
   examples: [
     [
       "Offer MySQL in one region",

@@ -15,6 +15,7 @@ import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
 import { allNamespacesOption, olderThanOption, type ScopeFlag, scopeOption } from "./flags/common.ts";
 import { parseTargets, refuseNameEverywhere } from "./flags/targets.ts";
+import { adviceAsData } from "./views/advice.ts";
 import { findingLines } from "./views/findings.ts";
 import { type OutputFlags, outputOption, printData } from "./views/print.ts";
 
@@ -84,7 +85,7 @@ async function toRequest(context: Context, args: string[], flags: Flags): Promis
 /** The shape that scripts read; docs/runbook.md describes it. */
 function asData(io: Io, finding: Finding): object {
   const { severity, code, summary, words, advice, lastResorts = [], age, affected } = finding;
-  const step = ({ say, run }: Advice): object => ({ say, command: run && io.formatCommand(run) });
+  const step = (each: Advice): object => adviceAsData(io, each);
   const [lastResort, ...more] = lastResorts.map(step);
   return {
     severity,

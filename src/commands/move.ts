@@ -6,7 +6,7 @@ import { checkNamespaceName } from "../k8s/names.ts";
 import { showConsequences } from "../usecases/confirm-consequences.ts";
 import { type MovePreview, type MoveRequest, move } from "../usecases/move/move.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
-import { requireAnswerable } from "./cli/use-case-context.ts";
+import { requireAnswerable } from "./cli/user-interface.ts";
 import { dryRunOption, emptyValue, timeoutOption, yesOption } from "./flags/common.ts";
 import { parseOneTarget } from "./flags/targets.ts";
 
@@ -33,7 +33,7 @@ export const moveCommand: CommandSpec = {
   async run(context, words: string[], flags: Flags) {
     const { io } = context;
     const { toNamespace, dryRun } = flags;
-    const target = parseOneTarget(words, "instance");
+    const target = parseOneTarget(words);
     if (toNamespace === "") throw emptyValue("--to-namespace");
     checkNamespaceName(toNamespace);
     if (!dryRun) requireAnswerable(context, flags.yes);

@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import { checkObjectName } from "../k8s/names.ts";
 import type { BrokerRequest } from "../operators/interface/brokers.ts";
-import { register } from "../usecases/catalog/brokers.ts";
+import { register } from "../usecases/catalog/register.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
 import { type BrokerFlags, brokerOptions, readBrokerFlags } from "./flags/broker.ts";
 import { dryRunOption, scopeOption, waitOptions } from "./flags/common.ts";

@@ -70,7 +70,7 @@ export const retryCommand: CommandSpec = {
     }
     if (all) return retryAll(context, { ...options, allNamespaces, selector }, flags.yes);
 
-    const request = { ...options, target: parseOneTarget(args, "instance") };
+    const request = { ...options, target: parseOneTarget(args) };
     const result = await retry(await context.useCase(flags), request);
     const end = "end" in result ? results[result.end] : endOf(result);
     context.io.print(`${labelFor(result.resource)} ${end}${dryRunSuffix(dryRun)}`);

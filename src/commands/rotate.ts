@@ -12,7 +12,7 @@ import { type LabelledRotation, type RotateRequest, rotate } from "../usecases/r
 import { collectErrors } from "./cli/already-reported.ts";
 import type { CommandSpec } from "./cli/command-spec.ts";
 import type { Context } from "./cli/context.ts";
-import { requireAnswerable } from "./cli/use-case-context.ts";
+import { requireAnswerable } from "./cli/user-interface.ts";
 import {
   allNamespacesOption,
   booleanOption,

@@ -51,7 +51,10 @@ export const unbindCommand: CommandSpec = {
     return runRemoval(context, flags, unbind, {
       ...removalRequest(flags),
       instances: targets.filter((target) => !isBinding(target)),
-      bindings: parseTargets(names.map((name) => `binding/${name}`)),
+      bindings: parseTargets(
+        names.map((name) => `binding/${name}`),
+        "binding",
+      ),
     });
   },
 };

@@ -14,7 +14,13 @@ import {
   type ObjectRef,
   uidOf,
 } from "../k8s/objects.ts";
-import { type SecretUse, secretUsesOf, type WorkloadKind, workloadKinds } from "../k8s/workloads.ts";
+import {
+  hasPodEnded,
+  type SecretUse,
+  secretUsesOf,
+  type WorkloadKind,
+  workloadKinds,
+} from "../k8s/workloads.ts";
 import type { Session } from "./session.ts";
 
 /** What people manage: a Deployment stands for its ReplicaSets and their pods. */
@@ -112,8 +118,7 @@ function memberOf(kind: WorkloadKind, object: KubeObject): Member | undefined {
 
 /** A pod or a Job that has ended, or a ReplicaSet that is kept only for a rollback. */
 function startsNoMore(kind: WorkloadKind, object: KubeObject, ownerUid: string | undefined): boolean {
-  if (kind === workloadKinds.pod)
-    return ["Succeeded", "Failed"].includes(textAt(object, "status.phase") ?? "");
+  if (kind === workloadKinds.pod) return hasPodEnded(object);
   if (kind === workloadKinds.job)
     return ["Complete", "Failed"].some((type) => conditionOf(object, type)?.status === "True");
   return (

@@ -170,3 +170,7 @@ export async function missingOwnSecret(resource: Resource, reader: CachedReader)
   const { secretName, secretNamespace } = facts(resource);
   return missingGeneratedSecret(resource, secretName, reader, advice, secretNamespace);
 }
+
+export function doctorAdvice(resource: Resource, say = "See why:"): Advice {
+  return { say, run: svcat("doctor", ...argumentsFor(resource)) };
+}

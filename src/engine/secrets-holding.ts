@@ -1,6 +1,6 @@
 // Credentials may have been in more Secrets than their binding names today, and workloads may have them from any.
 
-import { groupBy } from "../base/group-by.ts";
+import { distinctBy } from "../base/group-by.ts";
 import type { ObjectRef } from "../k8s/objects.ts";
 import { type HolderIndex, type ServiceRef, serviceOf } from "./holders.ts";
 import { asLostService, type Orphan } from "./ledger/orphans.ts";
@@ -10,9 +10,7 @@ import { secretOf } from "./relatives.ts";
 export async function recordedSecretsOf(index: HolderIndex, service: ServiceRef): Promise<ObjectRef[]> {
   const records = await index.recordsOf(service);
   const secrets = records.flatMap((record) => secretsIn({ record, source: service }));
-  return [...groupBy(secrets, ({ namespace, name }) => `${namespace}/${name}`).values()].map(
-    ([first]) => first,
-  );
+  return distinctBy(secrets, ({ namespace, name }) => `${namespace}/${name}`);
 }
 
 export async function secretsHolding(index: HolderIndex, orphan: Orphan): Promise<ObjectRef[]> {

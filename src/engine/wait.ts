@@ -14,6 +14,7 @@ import { readableMessage } from "../operators/shared/messages.ts";
 import { argumentsFor, labelFor } from "../operators/shared/naming.ts";
 import {
   diagnose,
+  doctorAdvice,
   heldByOthersAlone,
   isTrouble,
   missingOwnSecret,
@@ -220,7 +221,7 @@ async function failureOf(session: Session, awaited: Awaited, goal: Goal): Promis
   if (gone) return new Failure(`${label} was deleted before it became ready`);
   if (goal === "ready" && isTerminating(resource.object)) {
     return new Failure(`${label} is scheduled for deletion, and will not become ready`, {
-      advice: [{ say: "See what the deletion waits for:", run: svcat("doctor", ...argumentsFor(resource)) }],
+      advice: [doctorAdvice(resource, "See what the deletion waits for:")],
     });
   }
   const { phase, reason, message } = resource.operator.status(resource);

@@ -1,8 +1,12 @@
 import { longestTimer } from "../base/clock.ts";
+import { second } from "../base/duration.ts";
 import { Interrupted } from "../base/errors.ts";
 import type { Query, WatchEvent } from "../k8s/cluster.ts";
 import { type Kind, type KubeObject, type ObjectRef, resourceVersionOf } from "../k8s/objects.ts";
 import type { Session } from "./session.ts";
+
+/** How far one watch may be behind another. */
+export const watchLag = 2 * second;
 
 export function selectByName(name: string): string {
   return `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;

@@ -90,6 +90,6 @@ function removalAdvice(condition: string, configurations: string[]): Advice[] {
 
 function serverOf(hook: JsonObject): string {
   const url = textAt(hook, "clientConfig.url");
-  if (url !== undefined) return URL.canParse(url) ? new URL(url).origin : url;
+  if (url !== undefined) return URL.parse(url)?.origin ?? url;
   return `${textAt(hook, "clientConfig.service.namespace")}/${textAt(hook, "clientConfig.service.name")}`;
 }

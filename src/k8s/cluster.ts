@@ -86,6 +86,7 @@ export interface Access {
 export interface Cluster {
   /** Undefined in a pod, or when flags alone describe the connection. */
   readonly contextName: string | undefined;
+  /** Never holds `user:password@`, so it may be shown and recorded. */
   readonly server: string;
   /** From `-n`, else the context, else "default". */
   readonly namespace: string;

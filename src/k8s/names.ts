@@ -25,7 +25,7 @@ export function checkNamespaceName(name: string): void {
 }
 
 function invalidName(name: string, what: string, rule: string): UsageError {
-  return new UsageError(`"${excerpt(name, 80)}" is not a valid ${what.replace(/ name$/, "")} name`, {
+  return new UsageError(`"${excerpt(name, 80)}" is not a valid ${what} name`, {
     advice: [{ say: `Use ${rule}, with a letter or digit at each end.` }],
   });
 }

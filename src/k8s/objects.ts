@@ -1,4 +1,4 @@
-import { type JsonObject, objectAt, objectsAt, textAt, textsAt, timeAt } from "../base/values.ts";
+import { type JsonObject, numberAt, objectAt, objectsAt, textAt, textsAt, timeAt } from "../base/values.ts";
 
 export interface Kind {
   /** Empty for the core group. */
@@ -74,6 +74,10 @@ export function uidOf(object: KubeObject): string {
 
 export function resourceVersionOf(object: KubeObject): string {
   return textAt(object, "metadata.resourceVersion") ?? "";
+}
+
+export function generationOf(object: KubeObject): number | undefined {
+  return numberAt(object, "metadata.generation");
 }
 
 export function finalizersOf(object: KubeObject): string[] {

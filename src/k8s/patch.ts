@@ -24,7 +24,7 @@ export function unchanged(object: KubeObject): PatchOperation[] {
   ];
 }
 
-/** Removes one finalizer by position, testing first that the position still holds it. */
+/** Removes each by its position, testing first that the position still holds it. */
 export function removeFinalizers(object: KubeObject, ...names: string[]): PatchOperation[] {
   return finalizersOf(object)
     .flatMap((value, index) =>

@@ -23,6 +23,10 @@ export const workloadKinds = {
   replicationController: workloadKind("", "ReplicationController"),
 } as const;
 
+export function hasPodEnded(pod: KubeObject): boolean {
+  return ["Succeeded", "Failed"].includes(textAt(pod, "status.phase") ?? "");
+}
+
 /** The kubelet keeps a `volume` up to date. A container reads `env` and `envFrom` only when it starts. */
 export type SecretUse = "env" | "envFrom" | "volume" | "imagePullSecrets";
 

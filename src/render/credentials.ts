@@ -1,4 +1,5 @@
 import { Failure } from "../base/errors.ts";
+import { compareText } from "../base/words.ts";
 import { renderJson } from "./data.ts";
 import { hasUnsafeCharacters, octalBytes, replaceUnsafe, singleQuoted } from "./escape.ts";
 import { variableNames } from "./variable-names.ts";
@@ -11,7 +12,7 @@ export class BinaryValue extends Failure {}
 
 /** A Secret's values, exactly, or a refusal that names the key and never the value. */
 export function renderCredentials(data: Record<string, Uint8Array>, format: CredentialFormat): string {
-  const entries = Object.entries(data).sort(([a], [b]) => (a < b ? -1 : 1));
+  const entries = Object.entries(data).sort(([a], [b]) => compareText(a, b));
   if (format === "json") {
     return renderJson(
       Object.fromEntries(entries.map(([key, bytes]) => [key, requireText(key, bytes, format)])),

@@ -1,3 +1,5 @@
+import { compareText } from "../base/words.ts";
+
 // The broker chooses the keys. One that lands on a name like these could run code, or is not read back as set.
 const reservedNames = new Set(
   `ARGC BROWSER CDPATH CLASSPATH COLUMNS DIRSTACK EDITOR EGID ENV EPOCHREALTIME EPOCHSECONDS ERRNO EUID FCEDIT
@@ -18,7 +20,7 @@ export function variableNames(keys: string[]): Map<string, string> {
   const taken = new Set<string>();
   // A key that needs no change keeps its name, whatever else would like it.
   const unchanged = (key: string): number => Number(preferredName(key) === key);
-  for (const key of keys.toSorted((a, b) => unchanged(b) - unchanged(a) || (a < b ? -1 : 1))) {
+  for (const key of keys.toSorted((a, b) => unchanged(b) - unchanged(a) || compareText(a, b))) {
     const preferred = preferredName(key);
     let name = preferred;
     for (let copy = 2; taken.has(name); copy++) name = `${preferred}_${copy}`;

@@ -1,12 +1,7 @@
 import type { Advice, CommandLine } from "../base/advice.ts";
-import type { Reporter } from "../base/reporter.ts";
+import type { Progress, Reporter } from "../base/reporter.ts";
+import type { Expectation } from "../base/text-file.ts";
 import type { Surface, Tone } from "../render/surface.ts";
-
-/** A spinner on a terminal; in a pipe, one plain line for each new message. */
-export interface Progress {
-  update(message: string): void;
-  stop(): void;
-}
 
 /** Methods that take a `line` escape it. Those that take `rendered` text expect it from `src/render`. */
 export interface Io extends Reporter {
@@ -25,7 +20,7 @@ export interface Io extends Reporter {
   progress(message: string): Promise<Progress>;
   /** Quoted for a shell, under the name that we were called by, with the flags that choose the cluster. */
   formatCommand(command: CommandLine): string;
-  readStdin(options: { what: string; limit: number }): Promise<string>;
+  readStdin(expectation: Expectation): Promise<string>;
 }
 
 export interface Choice<T> {

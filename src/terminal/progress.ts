@@ -1,6 +1,6 @@
+import type { Progress } from "../base/reporter.ts";
 import type { Environment } from "../k8s/options.ts";
 import { escapeText } from "../render/escape.ts";
-import type { Progress } from "./io.ts";
 import { isInteractive, type OutputStream, wantsColour } from "./streams.ts";
 
 export interface RunningProgress extends Progress {

@@ -3,6 +3,7 @@
 import { type Catalog, type ClassEntry, isActive, mergeCatalogs } from "../catalog/entries.ts";
 import { discoverAll } from "../engine/discover-kinds.ts";
 import { nameOfOrphan } from "../engine/ledger/orphan-names.ts";
+import { isFromNamespace } from "../engine/ledger/record.ts";
 import { collectResources, resolveKinds, sourcesOf } from "../engine/locate.ts";
 import type { Session } from "../engine/session.ts";
 import { type Kind, nameOf } from "../k8s/objects.ts";
@@ -47,7 +48,7 @@ export function objectNames({ cluster }: Session, kind: Kind): Promise<string[]>
 export async function orphanNames(context: UseCaseContext): Promise<string[]> {
   const index = readLedger(context);
   const { namespace } = context.cluster;
-  const open = await index.openRecords(({ object }) => (object.namespace ?? namespace) === namespace);
+  const open = await index.openRecords((record) => isFromNamespace(record, namespace));
   const gone = open.filter(({ presence }) => presence === "gone");
   return Promise.all(gone.map((orphan) => nameOfOrphan(index, orphan)));
 }

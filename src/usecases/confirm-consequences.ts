@@ -8,10 +8,10 @@ export async function confirmConsequences(
   { reporter, ui }: UseCaseContext,
   consequences: Consequence[],
   dryRun: DryRun | undefined,
-  question = "Go ahead?",
 ): Promise<void> {
   showConsequences(reporter, consequences);
-  if (!dryRun && ui.willAsk && consequences.some(({ level }) => level === "ask")) await ui.confirm(question);
+  if (!dryRun && ui.willAsk && consequences.some(({ level }) => level === "ask"))
+    await ui.confirm("Go ahead?");
 }
 
 /** For a use case that asks a question of its own, whatever the consequences. */

@@ -1,12 +1,7 @@
+import type { Progress } from "../base/reporter.ts";
 import type { Ledger } from "../engine/ledger/ledger.ts";
 import type { Session } from "../engine/session.ts";
 import type { Operator } from "../operators/operator.ts";
-
-/** A spinner on a terminal; in a pipe, one plain line for each new message. */
-export interface Progress {
-  update(message: string): void;
-  stop(): void;
-}
 
 /** How a use case reaches the person who ran it. Warnings and notices go through the session's reporter. */
 export interface UserInterface {

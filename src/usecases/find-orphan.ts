@@ -2,7 +2,6 @@ import { svcat } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import { preferring } from "../base/preferring.ts";
 import { didYouMean } from "../base/suggest.ts";
-import { withoutCredentials } from "../base/url.ts";
 import {
   createHolderIndex,
   type HolderIndex,
@@ -13,7 +12,7 @@ import {
 import { clusterIdOf } from "../engine/ledger/draft.ts";
 import { answersTo, isInstance, nameOfOrphan, withoutOrphanPrefix } from "../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../engine/ledger/orphans.ts";
-import { isSameCluster, type LedgerRecord, labelOfRecord } from "../engine/ledger/record.ts";
+import { isFromNamespace, isSameCluster, type LedgerRecord, labelOfRecord } from "../engine/ledger/record.ts";
 import { NotFound } from "../engine/locate.ts";
 import type { UseCaseContext } from "./context.ts";
 
@@ -41,12 +40,10 @@ export async function recordsFrom(
   namespace: string | undefined,
 ): Promise<LedgerRecord[]> {
   const records = (await index.scan()).records.filter(
-    (record) =>
-      isOfChosenOperator(context, record) &&
-      (namespace === undefined || (record.object.namespace ?? namespace) === namespace),
+    (record) => isOfChosenOperator(context, record) && isFromNamespace(record, namespace),
   );
   if (records.length === 0) return [];
-  const here = { server: withoutCredentials(context.cluster.server), id: await clusterIdOf(context) };
+  const here = { server: context.cluster.server, id: await clusterIdOf(context) };
   return records.filter(({ cluster }) => isSameCluster(cluster, here));
 }
 
@@ -66,7 +63,7 @@ export async function requireOrphan(
   const open = (await index.scan()).records.filter(
     (record) => !record.closed && isOfChosenOperator(context, record),
   );
-  const isHere = (record: LedgerRecord): boolean => (record.object.namespace ?? namespace) === namespace;
+  const isHere = (record: LedgerRecord): boolean => isFromNamespace(record, namespace);
   const matching = open.filter((record) => answersTo(record, name, context.allOperators));
   const named = await index.withPresence(
     matching.filter((record) => isHere(record) || withoutOrphanPrefix(name) === record.uid),

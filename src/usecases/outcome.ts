@@ -1,11 +1,11 @@
 // How a use case that created or changed one object ends.
 
-import { svcat } from "../base/advice.ts";
 import type { DryRun } from "../base/dry-run.ts";
 import type { Difference } from "../catalog/parameters/compare.ts";
 import type { Origin } from "../catalog/parameters/merge.ts";
+import { doctorAdvice } from "../engine/diagnose.ts";
 import type { Resource } from "../operators/operator.ts";
-import { argumentsFor, labelFor } from "../operators/shared/naming.ts";
+import { labelFor } from "../operators/shared/naming.ts";
 import type { UseCaseContext } from "./context.ts";
 import { waitWithProgress } from "./wait/wait-with-progress.ts";
 
@@ -41,9 +41,7 @@ export async function reportAndWait(
   const { resource, result } = outcome;
   await listener.onOutcome(outcome);
   if (result === "unchanged" && !wait && resource.operator.status(resource).phase === "failed") {
-    context.reporter.warn(`${labelFor(resource)} has failed`, [
-      { say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) },
-    ]);
+    context.reporter.warn(`${labelFor(resource)} has failed`, [doctorAdvice(resource)]);
   }
   if (!wait || dryRun) return resource;
   const oneAttempt = result === "sync requested" || (result === "updated" && resource.kind.role === "broker");

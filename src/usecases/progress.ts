@@ -1,5 +1,6 @@
+import type { Progress } from "../base/reporter.ts";
 import type { Step } from "../operators/interface/steps.ts";
-import type { Progress, UseCaseContext } from "./context.ts";
+import type { UseCaseContext } from "./context.ts";
 
 export interface ProgressReporter {
   onProgress(message: string): void;

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Failure } from "../../src/base/errors.ts";
-import { summarizeTypes } from "../../src/catalog/conflicts.ts";
 import { readDefaults, writeDefaults } from "../../src/catalog/defaults-file.ts";
 import { mostRows, parameterRows } from "../../src/catalog/parameters/schema-table.ts";
+import { summarizeTypes } from "../../src/catalog/type-summary.ts";
 import { auditCatalog } from "../../src/operators/service-catalog/catalog/audit.ts";
 import { brokerDifferences } from "../../src/operators/service-catalog/catalog/brokers.ts";
 import { assemble } from "../../src/operators/service-catalog/catalog/read.ts";

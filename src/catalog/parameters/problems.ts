@@ -1,6 +1,7 @@
 // A validator's errors, as sentences about parameters.
 
 import type { ErrorObject } from "ajv";
+import { distinctBy } from "../../base/group-by.ts";
 import { nearMatches } from "../../base/suggest.ts";
 import { isObject, type Json, type JsonObject } from "../../base/values.ts";
 import { excerpt, listOf } from "../../base/words.ts";
@@ -40,7 +41,7 @@ export function problemsOf(errors: ErrorObject[], root: JsonObject): Problem[] {
     .filter(({ schemaPath }) => !/\/(?:any|one)Of\/\d+\//.test(schemaPath))
     .slice(0, mostProblems)
     .map((error) => problemOf(error, root));
-  return [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()];
+  return distinctBy(problems, (problem) => JSON.stringify(problem));
 }
 
 /** "; did you mean …?", to end a problem's line. */

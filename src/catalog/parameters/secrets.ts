@@ -1,5 +1,6 @@
 // Parameters that a schema marks `format: password` or `writeOnly`.
 
+import { distinctBy } from "../../base/group-by.ts";
 import { isObject, type Json, type JsonObject, objectAt, objectsAt, textAt } from "../../base/values.ts";
 import { depthLimit } from "../documents.ts";
 import type { Difference } from "./compare.ts";
@@ -82,7 +83,7 @@ export function secretPaths(
 }
 
 export function distinctPaths(paths: SecretPaths): SecretPaths {
-  return [...new Map(paths.map((path) => [JSON.stringify(path), path])).values()];
+  return distinctBy(paths, (path) => JSON.stringify(path));
 }
 
 /** The parameters that the paths lead into. A Secret can supply only whole ones. */

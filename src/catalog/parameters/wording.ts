@@ -1,8 +1,9 @@
-// What a schema asks for, in words.
+// Parameters, and what a schema asks of them, in words.
 
 import { type Json, objectsAt } from "../../base/values.ts";
 import { excerpt } from "../../base/words.ts";
 import { allowedValues, expand, jsonTypesOf, type Shape } from "./schema.ts";
+import { mask } from "./secrets.ts";
 
 const mostListed = 30;
 
@@ -36,4 +37,10 @@ export function expectation(shape: Shape): string {
     .filter((branch) => allowedValues(branch).length === 0);
   const others = ofType([...new Set(open.flatMap(jsonTypesOf))]);
   return others ? `${oneOf(values)}, or ${others}` : oneOf(values);
+}
+
+/** A value in a difference or an origin. */
+export function formatValue(value: Json | undefined): string {
+  if (value === mask) return mask;
+  return value === undefined ? "nothing" : excerpt(JSON.stringify(value), 200);
 }

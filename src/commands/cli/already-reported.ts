@@ -1,5 +1,5 @@
 import type { ErrorListener } from "../../base/bulk.ts";
-import { exitCodes, Failure } from "../../base/errors.ts";
+import { exitCodeOf, exitCodes, Failure } from "../../base/errors.ts";
 import type { Io } from "../../terminal/io.ts";
 
 /** Ends the command with this exit code and no further word, because each failure has been shown already. */
@@ -15,7 +15,7 @@ export async function collectErrors(io: Io, work: (listener: ErrorListener) => P
   await work({
     onError(error) {
       io.showError(error);
-      first ??= new AlreadyReported(error instanceof Failure ? error.exitCode : undefined);
+      first ??= new AlreadyReported(exitCodeOf(error));
     },
   });
   if (first) throw first;

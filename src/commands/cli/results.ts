@@ -1,9 +1,10 @@
 // `-o json` for a command whose result is no object: one document, whether it succeeds or fails.
 
-import { exitCodes, Failure, messageOf } from "../../base/errors.ts";
+import { exitCodeOf, exitCodes, Failure, messageOf } from "../../base/errors.ts";
 import type { Io } from "../../terminal/io.ts";
 import { choiceOption, type WriteFlags } from "../flags/common.ts";
 import type { OutputFlags } from "../flags/output.ts";
+import { adviceAsData } from "../views/advice.ts";
 import { printData } from "../views/print.ts";
 import { AlreadyReported } from "./already-reported.ts";
 import type { CommandSpec } from "./command-spec.ts";
@@ -59,8 +60,7 @@ function reporting(spec: CommandSpec, { onSuccess }: { onSuccess: boolean }): Co
       await spec.run({ ...context, io, onResult }, ...parsed);
     } catch (error) {
       if (!(error instanceof AlreadyReported)) errors.push(error);
-      const own = error instanceof Failure ? error.exitCode : exitCodes.failed;
-      await print(context.signal.aborted ? exitCodes.interrupted : own);
+      await print(context.signal.aborted ? exitCodes.interrupted : exitCodeOf(error));
       throw error;
     }
     if (onSuccess) await print(exitCodes.done);
@@ -69,9 +69,5 @@ function reporting(spec: CommandSpec, { onSuccess }: { onSuccess: boolean }): Co
 
 function errorAsData(error: unknown, io: Io): object {
   const { details = [], advice = [] } = error instanceof Failure ? error : {};
-  return {
-    message: messageOf(error),
-    details,
-    advice: advice.map(({ say, run }) => ({ say, command: run && io.formatCommand(run) })),
-  };
+  return { message: messageOf(error), details, advice: advice.map((step) => adviceAsData(io, step)) };
 }

@@ -1,14 +1,14 @@
 import { isAbsolute, join } from "node:path";
-import { Declined } from "../../base/errors.ts";
 import { discoverAll } from "../../engine/discover-kinds.ts";
 import { createLedger, defaultLedgerNamespace } from "../../engine/ledger/ledger.ts";
 import { requireInstalled } from "../../engine/locate.ts";
 import { checkNamespaceName } from "../../k8s/names.ts";
 import type { Operator } from "../../operators/operator.ts";
 import { operators as registered } from "../../operators/registry.ts";
-import type { UseCaseContext, UserInterface } from "../../usecases/context.ts";
+import type { UseCaseContext } from "../../usecases/context.ts";
 import { chosenOperators } from "../flags/targets.ts";
 import type { Context } from "./context.ts";
+import { userInterface } from "./user-interface.ts";
 
 export async function useCaseContext(context: Context, yes = false): Promise<UseCaseContext> {
   const namespace = ledgerNamespaceOf(context);
@@ -50,34 +50,4 @@ export function ledgerNamespaceOf({ globals, env }: Context): string {
 async function stateHomeOf({ env }: Context): Promise<string> {
   if (env.XDG_STATE_HOME && isAbsolute(env.XDG_STATE_HOME)) return env.XDG_STATE_HOME;
   return join(env.HOME || (await import("node:os")).homedir(), ".local", "state");
-}
-
-/** Call it before the first request, so that a script which forgot `-y` is told at once. */
-export function requireAnswerable({ prompter }: Context, yes: boolean): void {
-  if (yes || prompter.available) return;
-  throw new Declined("this needs confirmation, and there is no terminal to ask on", {
-    advice: [{ say: "Preview it with --dry-run, then add -y to confirm." }],
-  });
-}
-
-export function userInterface(context: Context, yes: boolean): UserInterface {
-  const { io, prompter } = context;
-  return {
-    progress: io.progress,
-    get willAsk() {
-      return !yes && prompter.available;
-    },
-    get canConfirm() {
-      return yes || prompter.available;
-    },
-    async confirm(question, expected) {
-      requireAnswerable(context, yes);
-      if (yes) return;
-      if (expected === undefined) {
-        if (!(await prompter.confirm(question))) throw new Declined("declined; nothing was changed");
-      } else if ((await prompter.input(question)).trim() !== expected) {
-        throw new Declined(`that is not "${expected}"; nothing was changed`);
-      }
-    },
-  };
 }

@@ -10,6 +10,7 @@ import { filled, renderDetails, type Section } from "../../render/details.ts";
 import type { Cell } from "../../render/surface.ts";
 import { describeOrphan } from "../../usecases/describe/orphan.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
+import { adviceLines } from "../views/advice.ts";
 import { orphanAsData } from "../views/orphan-data.ts";
 import { type OutputFlags, outputOption, printData } from "../views/print.ts";
 
@@ -49,10 +50,7 @@ export const describeOrphanCommand: CommandSpec = {
       ...(claims.length > 0
         ? [{ title: "The same service is held by", lines: claims.map(describeHolder) }]
         : []),
-      {
-        title: "Next steps",
-        lines: nextSteps.flatMap(({ say, run }) => [say, `  ${io.formatCommand(run)}`]),
-      },
+      { title: "Next steps", lines: nextSteps.flatMap((step) => adviceLines(io, step)) },
       ...deletionSections(toDeleteByHand),
     ];
     io.printRendered(await renderDetails(sections, io.stdout));

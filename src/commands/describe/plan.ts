@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../base/values.ts";
-import { type PlanEntry, priceOf } from "../../catalog/entries.ts";
+import { isMarkedSuggested, type PlanEntry, priceOf } from "../../catalog/entries.ts";
 import { mostRows, parameterRows } from "../../catalog/parameters/schema-table.ts";
 import { summarize } from "../../engine/summaries.ts";
 import { nameOf, namespaceOf } from "../../k8s/objects.ts";
@@ -55,7 +55,7 @@ export const describePlanCommand: CommandSpec = {
             ? `in namespace ${plan.team.namespace}`
             : yesOrNo(plan.isDefault),
         ],
-        ["Suggested", yesOrNo(plan.isSuggested || plan.team?.settings.suggested === true)],
+        ["Suggested", yesOrNo(isMarkedSuggested(plan))],
       ]),
       ...defaultsSections(plan, catalog.plans, flags.showSecrets),
       ...(instances ? [instancesSection(instances, context.clock.now())] : []),

@@ -72,8 +72,8 @@ export function readDuration(option: Option, text: string, alternative = ""): nu
 }
 
 /** A whole number, zero or more. */
-export function countOption(flags: string, description: string, byDefault?: number): Option {
-  const option = new Option(flags, description).default(byDefault);
+export function countOption(flags: string, description: string): Option {
+  const option = new Option(flags, description);
   return option.argParser((text) => {
     if (!/^\d{1,9}$/.test(text)) throw invalidValue(option, text, "a whole number, 0 or more");
     return Number(text);

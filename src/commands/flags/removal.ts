@@ -6,7 +6,7 @@ import type { AbandonStuckRequest } from "../../usecases/abandon/abandon-stuck.t
 import type { RemovalRequest } from "../../usecases/removal/remove.ts";
 import type { Context } from "../cli/context.ts";
 import { seeHelp } from "../cli/parse-argv.ts";
-import { requireAnswerable } from "../cli/use-case-context.ts";
+import { requireAnswerable } from "../cli/user-interface.ts";
 import {
   allNamespacesOption,
   booleanOption,

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { Option } from "commander";
 import { UsageError } from "../../base/errors.ts";
+import { distinctBy } from "../../base/group-by.ts";
 import { resourceNoun } from "../../engine/kind-names.ts";
 import { nounFor, type ResourceName, sourcesFor } from "../../engine/locate.ts";
 import type { Operator } from "../../operators/operator.ts";
@@ -18,10 +19,10 @@ export function chosenOperators(context: Context): Operator[] {
 }
 
 /**
- * Reads `KIND/NAME…` or `KIND NAME…`. With a default kind a bare name is of that kind, and a first word that
+ * Reads `KIND/NAME…` or `KIND NAME…`. A bare name is of the default kind, and a first word that
  * spells a kind counts as one only when a name follows it.
  */
-export function parseTargets(args: string[], defaultWord?: string): Named[] {
+export function parseTargets(args: string[], defaultWord: string): Named[] {
   const [first = "", ...rest] = args;
   // `deprovision resource db` has always named two instances.
   const isKind = (nounFor(operators, first) ?? resourceNoun) !== resourceNoun;
@@ -30,11 +31,12 @@ export function parseTargets(args: string[], defaultWord?: string): Named[] {
     ? rest.map((name) => ({ word: first, name }))
     : args.map((arg) => parseTarget(arg, defaultWord));
   if (named.some(({ name }) => name === "")) throw emptyValue("a name");
-  return [...new Map(named.map((target) => [`${target.word}/${target.name}`, target])).values()];
+  return distinctBy(named, ({ word, name }) => `${word}/${name}`);
 }
 
-export function parseOneTarget(args: string[], defaultWord?: string): Named {
-  const [only, ...others] = parseTargets(args, defaultWord);
+/** A bare name is an instance's. */
+export function parseOneTarget(args: string[]): Named {
+  const [only, ...others] = parseTargets(args, "instance");
   if (only !== undefined && others.length === 0) return only;
   throw new UsageError(`this command takes one object, and ${others.length + 1} were named`, {
     advice: [{ say: "Write KIND/NAME, such as instance/db, and run it once for each." }],
@@ -50,14 +52,10 @@ export function parseNameOf(noun: string, arg: string): Named {
   throw new UsageError(`${arg} is no ${noun}`, { advice: [{ say: "Run the command once for each kind." }] });
 }
 
-function parseTarget(arg: string, defaultWord: string | undefined): Named {
+function parseTarget(arg: string, defaultWord: string): Named {
   const slash = arg.indexOf("/");
-  if (slash >= 0) return { word: arg.slice(0, slash), name: arg.slice(slash + 1) };
-  if (defaultWord !== undefined) return { word: defaultWord, name: arg };
-  const isKind = nounFor(operators, arg) !== undefined;
-  throw new UsageError(isKind ? `"${arg}" needs a name` : `"${arg}" needs a kind`, {
-    advice: [{ say: `Write KIND/NAME, such as ${isKind ? `${arg}/db` : `instance/${arg}`}.` }],
-  });
+  if (slash < 0) return { word: defaultWord, name: arg };
+  return { word: arg.slice(0, slash), name: arg.slice(slash + 1) };
 }
 
 /** An unset variable in a script must not turn a selection on the context's namespace. */

@@ -1,7 +1,7 @@
 import { dryRunSuffix } from "../../base/dry-run.ts";
 import { type ForgetRequest, forget } from "../../usecases/forget/forget.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
-import { requireAnswerable } from "../cli/use-case-context.ts";
+import { requireAnswerable } from "../cli/user-interface.ts";
 import { dryRunOption, ignoreNotFoundOption, yesOption } from "../flags/common.ts";
 
 type Flags = Omit<ForgetRequest, "names"> & { yes: boolean };

@@ -1,4 +1,4 @@
-import { getDefaults } from "../../usecases/catalog/defaults.ts";
+import { getDefaults } from "../../usecases/catalog/get-defaults.ts";
 import type { CatalogFilter } from "../../usecases/catalog/read.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import { brokerOption } from "../flags/catalog-names.ts";

@@ -6,14 +6,13 @@ import { estimateMonthly, formatTotal } from "../../catalog/estimate.ts";
 import { describeHolders, isHeld, warnOfUnchecked } from "../../engine/holders.ts";
 import type { OrphanedService } from "../../engine/ledger/orphan-names.ts";
 import { idsOf } from "../../engine/ledger/record.ts";
-import { renderDetails } from "../../render/details.ts";
-import type { Io } from "../../terminal/io.ts";
 import { getClosedRecords, getOrphans } from "../../usecases/get/orphans.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import { allNamespacesOption, booleanOption } from "../flags/common.ts";
 import { refuseNameEverywhere } from "../flags/targets.ts";
 import { orphanAsData } from "../views/orphan-data.ts";
 import { type Column, isForPeople, listingOptions, type OutputFlags, printListing } from "../views/print.ts";
+import { printTotal } from "../views/sections.ts";
 import { closedRecordsView } from "./closed-orphans.ts";
 
 interface Flags extends OutputFlags {
@@ -68,7 +67,8 @@ export const getOrphansCommand: CommandSpec = {
       extra: { monthlyTotals: totals, ...leftOut },
       empty: `No orphans found${from}.`,
     });
-    if (isForPeople(flags) && flags.headers !== false) await printTotal(io, services);
+    const total = isForPeople(flags) && flags.headers !== false ? formatTotal(services) : "";
+    if (total !== "") await printTotal(io, total);
 
     for (const { name, others } of rows.filter(({ others }) => isHeld(others))) {
       const note = others.objects.length > 0 ? " It is in use, so the total leaves it out." : "";
@@ -122,13 +122,4 @@ function servicesOf(orphans: OrphanedService[]): Priced[] {
     .filter(({ source }) => source === undefined || source.kind.role === "instance")
     .filter(({ others }) => others.objects.length === 0)
     .map(({ record }) => record);
-}
-
-async function printTotal(io: Io, services: Priced[]): Promise<void> {
-  const total = formatTotal(services);
-  if (total === "") return;
-  io.print("");
-  io.printRendered(
-    await renderDetails([{ lines: [{ text: `Total: ${total}`, tone: "strong" }] }], io.stdout),
-  );
 }

@@ -1,9 +1,9 @@
 import type { JsonObject } from "../../base/values.ts";
 import { whyNoPlan } from "../../catalog/choice.ts";
-import type { TypeSummary } from "../../catalog/conflicts.ts";
 import { type PlanEntry, pathOf, priceOf } from "../../catalog/entries.ts";
 import { reasonFor } from "../../catalog/selection.ts";
 import { declaredType } from "../../catalog/service-types.ts";
+import type { TypeSummary } from "../../catalog/type-summary.ts";
 import type { Cell } from "../../render/surface.ts";
 import { listTypes } from "../../usecases/catalog/list.ts";
 import type { CatalogFilter } from "../../usecases/catalog/read.ts";

@@ -8,7 +8,7 @@ import { formatSecretKey } from "../../catalog/parameters/input.ts";
 import { search } from "../../catalog/search.ts";
 import type { GuidePrompter } from "../../usecases/provision/guide.ts";
 import type { Context } from "../cli/context.ts";
-import { userInterface } from "../cli/use-case-context.ts";
+import { userInterface } from "../cli/user-interface.ts";
 
 const choosingFlags = ["class", "plan", "type", "broker", "scope", "kubeName"];
 const inlineFlags = ["param", "paramsJson", "paramsFile"];

@@ -10,7 +10,7 @@ import { type PurgePreview, type PurgeRequest, purge } from "../../usecases/purg
 import { collectErrors } from "../cli/already-reported.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import { seeHelp } from "../cli/parse-argv.ts";
-import { requireAnswerable } from "../cli/use-case-context.ts";
+import { requireAnswerable } from "../cli/user-interface.ts";
 import {
   allNamespacesOption,
   booleanOption,

@@ -2,7 +2,7 @@ import { Option } from "commander";
 import { mebibyte } from "../../base/text-file.ts";
 import { readDefaults } from "../../catalog/defaults-file.ts";
 import { parseDocument } from "../../catalog/documents.ts";
-import { setDefaults } from "../../usecases/catalog/defaults.ts";
+import { setDefaults } from "../../usecases/catalog/set-defaults.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import { type EditFlags, toEditOptions } from "../flags/catalog-settings.ts";
 import { booleanOption, dryRunOption, scopeOption, yesOption } from "../flags/common.ts";

@@ -33,7 +33,7 @@ export const setDeletionPolicyCommand: CommandSpec = {
       });
     }
     const { dryRun, timeout } = flags;
-    const request = { target: parseOneTarget(args.slice(0, -1), "instance"), policy, dryRun, timeout };
+    const request = { target: parseOneTarget(args.slice(0, -1)), policy, dryRun, timeout };
     await setDeletionPolicy(await context.useCase(flags), request, (outcome) =>
       printResult(context, flags, outcome.resource, resultOf(outcome, policy, dryRun)),
     );

@@ -57,7 +57,7 @@ async function run(
   context: Context,
 ): Promise<void> {
   const { dryRun, timeout } = flags;
-  const request = { target: parseOneTarget(args, "instance"), policy, dryRun, timeout };
+  const request = { target: parseOneTarget(args), policy, dryRun, timeout };
   const { resource, changed, isOperatorsOwn } = await setRetryPolicy(await context.useCase(), request);
   let result = changed ? "retry policy removed" : "has no retry policy";
   if (policy)

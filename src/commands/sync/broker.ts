@@ -1,4 +1,4 @@
-import { syncBroker } from "../../usecases/catalog/brokers.ts";
+import { syncBroker } from "../../usecases/catalog/sync-broker.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import { dryRunOption, type ScopeFlag, scopeOption, waitOptions, yesOption } from "../flags/common.ts";
 import { type OutcomeFlags, printOutcome } from "../views/outcome.ts";

@@ -3,12 +3,12 @@ import { listOf } from "../../base/words.ts";
 import { formatEstimate, sumEstimates } from "../../catalog/estimate.ts";
 import { isLabelKey } from "../../k8s/labels.ts";
 import { renderCsv } from "../../render/csv.ts";
-import { renderDetails } from "../../render/details.ts";
 import { currenciesOf, type Grouping, groupingFields, groupUsage } from "../../usecases/usage/groups.ts";
 import { usage } from "../../usecases/usage/usage.ts";
 import type { CommandSpec } from "../cli/command-spec.ts";
 import { allNamespacesOption, booleanOption, invalidValue } from "../flags/common.ts";
 import { isForPeople, listingOptions, type OutputFlags, printListing, sortedRows } from "../views/print.ts";
+import { printTotal } from "../views/sections.ts";
 import { groupView, type ReportView, serviceView } from "./views.ts";
 
 interface Flags extends OutputFlags {
@@ -63,8 +63,7 @@ export const usageCommand: CommandSpec = {
     }
 
     if (services.length === 0 || !isForPeople(flags) || flags.headers === false) return;
-    const text = `Total: ${formatEstimate(estimate, "service") || "nothing; every plan is free"}`;
-    io.printRendered(`\n${await renderDetails([{ lines: [{ text, tone: "strong" }] }], io.stdout)}`);
+    await printTotal(io, formatEstimate(estimate, "service") || "nothing; every plan is free");
   },
 };
 

@@ -1,6 +1,5 @@
 import { svcat } from "../../base/advice.ts";
 import { formatAge } from "../../base/duration.ts";
-import { withoutCredentials } from "../../base/url.ts";
 import { count } from "../../base/words.ts";
 import { formatPrice } from "../../catalog/costs.ts";
 import { formatTotal } from "../../catalog/estimate.ts";
@@ -15,6 +14,7 @@ import type { AbandonPreview } from "../../usecases/abandon/abandon.ts";
 import type { Candidate } from "../../usecases/abandon/plan.ts";
 import { showConsequences } from "../../usecases/confirm-consequences.ts";
 import { findingLines } from "./findings.ts";
+import { clusterSection } from "./sections.ts";
 
 const mostFindings = 5;
 
@@ -30,12 +30,7 @@ export async function showAbandonPreview(
   { candidates, findings, consequences }: AbandonPreview,
 ): Promise<void> {
   const sections: Section[] = [
-    {
-      fields: [
-        ["Context", cluster.contextName ?? "none"],
-        ["Server", withoutCredentials(cluster.server)],
-      ],
-    },
+    clusterSection(cluster),
     { table: { headers: ["NAMESPACE", "OBJECT", "STATE", "BROKER", "COST"], rows: candidates.map(rowOf) } },
     ...findings
       .slice(0, mostFindings)

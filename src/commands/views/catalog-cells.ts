@@ -3,6 +3,7 @@ import {
   aliasesOf,
   type Entry,
   isMarkedDefault,
+  isMarkedSuggested,
   type PlanEntry,
   pathOf,
   priceOf,
@@ -25,7 +26,7 @@ export function markCell(plan: PlanEntry): Cell {
   const marks = [
     plan.team?.isDefault && "team-default",
     plan.isDefault && "default",
-    (plan.isSuggested || plan.team?.settings.suggested) && "suggested",
+    isMarkedSuggested(plan) && "suggested",
   ];
   const text = marks.filter(Boolean).join(",");
   return isMarkedDefault(plan) ? { text, tone: "good" } : text;

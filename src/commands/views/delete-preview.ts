@@ -1,4 +1,3 @@
-import { withoutCredentials } from "../../base/url.ts";
 import { count, listOf } from "../../base/words.ts";
 import { isRetained } from "../../engine/delete.ts";
 import type { Cluster } from "../../k8s/cluster.ts";
@@ -9,6 +8,7 @@ import { renderDetails } from "../../render/details.ts";
 import type { Io } from "../../terminal/io.ts";
 import { showConsequences } from "../../usecases/confirm-consequences.ts";
 import type { DeletePreview } from "../../usecases/removal/delete.ts";
+import { clusterSection } from "./sections.ts";
 
 /** For objects that nobody named: where, what, and last the warning, so that it is next to the question. */
 export async function showDeletePreview(
@@ -16,17 +16,13 @@ export async function showDeletePreview(
   cluster: Cluster,
   { resources, consequences }: DeletePreview,
 ): Promise<void> {
-  const fields: [string, string][] = [
-    ["Context", cluster.contextName ?? "none"],
-    ["Server", withoutCredentials(cluster.server)],
-  ];
   const rows = resources.map((resource) => {
     const { className, planName } = resource.operator.facts(resource);
     const plan = [className, planName].filter(Boolean).join("/");
     return [namespaceOf(resource.object) ?? "", labelFor(resource), plan, fateOf(resource)];
   });
   const table = { headers: ["NAMESPACE", "OBJECT", "PLAN", "WILL BE"], rows };
-  io.tellRendered(`${await renderDetails([{ fields }, { table }], io.stderr)}\n`);
+  io.tellRendered(`${await renderDetails([clusterSection(cluster), { table }], io.stderr)}\n`);
   // The table says what the notes would.
   showConsequences(
     io,

@@ -11,6 +11,7 @@ import type { Cell } from "../../render/surface.ts";
 import { type Branch, treeLines } from "../../render/tree.ts";
 import type { Io } from "../../terminal/io.ts";
 import { chainsOf, type Finding } from "../../usecases/doctor/findings.ts";
+import { adviceLines } from "./advice.ts";
 
 const mostBranches = 5;
 
@@ -22,7 +23,7 @@ export interface FindingView {
   lastResort?: boolean;
 }
 
-export function findingLines(io: Io, finding: Finding, view: FindingView = {}): Cell[] {
+export function findingLines(io: Io, finding: Finding, view: FindingView): Cell[] {
   const { terminatingNamespaces = new Map(), chains = true, lastResort = true } = view;
   const { severity, summary, affected, words } = finding;
   const extent =
@@ -48,10 +49,6 @@ function lastResortsOf({ lastResorts: all = [] }: Finding): Advice[] {
   const rest = all.length - mostBranches;
   if (rest <= 0) return all;
   return [...all.slice(0, mostBranches), { say: `and ${count(rest, "more command")}, which -o json lists.` }];
-}
-
-function adviceLines(io: Io, { say, run }: Advice): string[] {
-  return run === undefined ? [say] : [say, `  ${io.formatCommand(run)}`];
 }
 
 function namespaceBranches(finding: Finding, terminating: Map<string, number>): Branch[] {

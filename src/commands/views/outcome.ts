@@ -1,12 +1,12 @@
 import { dryRunSuffix } from "../../base/dry-run.ts";
 import type { Difference } from "../../catalog/parameters/compare.ts";
 import type { Origin } from "../../catalog/parameters/merge.ts";
+import { formatValue } from "../../catalog/parameters/wording.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import { renderTable } from "../../render/table.ts";
 import type { UseCaseContext } from "../../usecases/context.ts";
 import type { OutcomeListener, OutcomeOptions } from "../../usecases/outcome.ts";
-import { formatValue } from "../../usecases/provision/create.ts";
 import type { Context } from "../cli/context.ts";
 import { isForPeople, type OutputFlags } from "../flags/output.ts";
 import { resultFor } from "./item-result.ts";

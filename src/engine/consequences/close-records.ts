@@ -1,7 +1,7 @@
 // An abandon that was killed leaves a record of an object that lives on. When its service is later deleted in the
 // ordinary way, that record would turn into a false orphan.
 
-import { inNamespace, svcat } from "../../base/advice.ts";
+import { svcat } from "../../base/advice.ts";
 import { second } from "../../base/duration.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
@@ -9,19 +9,16 @@ import { labelFor, removalOf } from "../../operators/shared/naming.ts";
 import { type HolderIndex, type ServiceRef, serviceOf } from "../holders.ts";
 import { closeService } from "../ledger/close-service.ts";
 import { asLostService } from "../ledger/orphans.ts";
-import { type LedgerRecord, labelOfRecord } from "../ledger/record.ts";
+import { forgetCommand, type LedgerRecord, labelOfRecord } from "../ledger/record.ts";
 import type { LedgerSession } from "../ledger/session.ts";
 import type { Session } from "../session.ts";
 import { verifyDeletion } from "../verify-deletion.ts";
-import { watchObject } from "../watch.ts";
+import { watchLag, watchObject } from "../watch.ts";
 import type { Forecast } from "./forecast.ts";
 import { abandonedBindingsOf } from "./service.ts";
 
 /** How long a command that does not wait stays for the broker's answer, when a record depends on it. */
 const answerTimeout = 10 * second;
-/** How far one watch may be behind another. */
-const watchLag = 2 * second;
-
 /** Does the work, and closes the records of each doomed service that is then seen to be deleted. */
 export async function closingRecords<T>(
   session: LedgerSession,
@@ -138,10 +135,7 @@ async function explainOpen(session: Session, resource: Resource, records: Ledger
       [
         canWait
           ? { say: "To wait for the broker, and close it:", run: svcat(...removalOf(resource), "--wait") }
-          : {
-              say: "Once you have checked at the broker:",
-              run: svcat("forget", "orphan", record.uid, ...inNamespace(record.object.namespace)),
-            },
+          : { say: "Once you have checked at the broker:", run: forgetCommand(record) },
       ],
     );
   }

@@ -1,3 +1,4 @@
+import { distinctBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { isTerminating, uidOf } from "../../k8s/objects.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
@@ -77,7 +78,8 @@ export async function forecastChanges(
       }
     }
     if (refused.size === 0) {
-      const consequences = distinct([...found, ...(await ofSecretsInUse(session, allowed, reader))]);
+      const inUse = await ofSecretsInUse(session, allowed, reader);
+      const consequences = distinctBy([...found, ...inUse], ({ message }) => message);
       return { allowed, consequences, refusals, doomed: doomedBy(allowed, consequences), holders };
     }
     allowed = allowed.filter((change) => !refused.has(groupOf(change)));
@@ -91,15 +93,11 @@ export async function forecastChange(session: LedgerSession, change: Change): Pr
   return forecast;
 }
 
-function distinct(consequences: Consequence[]): Consequence[] {
-  return [...new Map(consequences.map((each) => [each.message, each])).values()];
-}
-
 function doomedBy(changes: Change[], consequences: Consequence[]): Resource[] {
   const underWay = changes
     .filter(({ action, resource }) => action === "delete" && isTerminating(resource.object))
     .map(({ resource }) => resource)
     .filter((resource) => !isRetained(resource));
   const begun = consequences.flatMap(({ deletes }) => deletes ?? []);
-  return [...new Map([...underWay, ...begun].map((each) => [uidOf(each.object), each])).values()];
+  return distinctBy([...underWay, ...begun], ({ object }) => uidOf(object));
 }

@@ -1,6 +1,6 @@
 // Every way of destroying a service leads here, so none can skip the question of who else holds it.
 
-import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
+import { type Advice, svcat } from "../../base/advice.ts";
 import { listOf } from "../../base/words.ts";
 import { isTerminating, uidOf } from "../../k8s/objects.ts";
 import type { Recorded } from "../../operators/interface/deletion.ts";
@@ -20,7 +20,7 @@ import {
   serviceOf,
 } from "../holders.ts";
 import type { Orphan } from "../ledger/orphans.ts";
-import { labelOfRecord } from "../ledger/record.ts";
+import { forgetCommand, labelOfRecord } from "../ledger/record.ts";
 import { bindingsOf, bindingsOutliveInstances, instanceOf, partsOf } from "../relatives.ts";
 import { Refused } from "../run-steps.ts";
 import type { Batch, Consequence } from "./consequence.ts";
@@ -120,7 +120,7 @@ function heldByOthers(subject: Resource, others: Holders): Refused {
   const forget = others.orphans.slice(0, 1).map(
     ({ record }): Advice => ({
       say: "If nobody wants what that record keeps, close it, and then run this again:",
-      run: svcat("forget", "orphan", record.uid, ...inNamespace(record.object.namespace)),
+      run: forgetCommand(record),
     }),
   );
   return new Refused(

@@ -33,7 +33,7 @@ export function clusterIdOf(session: Session): Promise<string | undefined> {
 export async function draftRecord(
   session: Session,
   resource: Resource,
-  why: { action: LedgerRecord["action"]; reason?: string; lastError?: string },
+  why: Pick<LedgerRecord, "action" | "reason">,
   reader: CachedReader = session.cachedReader(),
 ): Promise<LedgerRecord> {
   const { cluster, clock } = session;
@@ -53,7 +53,7 @@ export async function draftRecord(
     at: new Date(clock.now()).toISOString(),
     by,
     reason: why.reason,
-    cluster: { server: withoutCredentials(cluster.server), context: cluster.contextName, id },
+    cluster: { server: cluster.server, context: cluster.contextName, id },
     operator: operator.id,
     object: {
       apiVersion: apiVersionOf(kind),
@@ -63,9 +63,7 @@ export async function draftRecord(
       name: nameOf(object),
     },
     ...identity,
-    lastError:
-      why.lastError ??
-      (status.phase === "retrying" || status.phase === "failed" ? status.message : undefined),
+    lastError: status.phase === "retrying" || status.phase === "failed" ? status.message : undefined,
     manifest: withoutSecrets({ ...resource, object: manifestToKeep(resource) }, secrets),
   };
 }

@@ -1,5 +1,6 @@
 import { formatSize, kibibyte, mebibyte } from "../../base/text-file.ts";
 import { isObject, numberAt, objectAt, objectsAt, textAt, tryParseJson, valueAt } from "../../base/values.ts";
+import { isCost } from "../../catalog/costs.ts";
 import { isNamespaceName, isObjectName } from "../../k8s/names.ts";
 import { formatVersion, type LedgerRecord } from "./record.ts";
 
@@ -56,9 +57,6 @@ export function whyUnreadable(stored: unknown): Unreadable | undefined {
   }
   const ids = objectAt(stored, "ids");
   const namespace = valueAt(stored, "object.namespace");
-  const isCost = (cost: unknown): boolean =>
-    numberAt(cost, "amount") !== undefined &&
-    ["currency", "unit"].every((key) => typeof valueAt(cost, key) === "string");
   const checks: [string, boolean][] = [
     ["version", version === formatVersion],
     ...requiredTexts.map((path): [string, boolean] => [path, textAt(stored, path) !== undefined]),

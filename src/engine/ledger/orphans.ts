@@ -1,7 +1,6 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
-import { withoutCredentials } from "../../base/url.ts";
 import { isInSubset, isOfKind, uidOf } from "../../k8s/objects.ts";
 import type { LostService } from "../../operators/interface/ledger.ts";
 import type { CachedReader } from "../../operators/interface/reader.ts";
@@ -52,7 +51,7 @@ export function orphanReader(
   operators: Operator[],
   reader: CachedReader,
 ): OrphanReader & { learnKinds(records: LedgerRecord[]): Promise<void> } {
-  const server = withoutCredentials(session.cluster.server);
+  const { server } = session.cluster;
   const sources = sourcesOf(operators, ({ discovered }) => !discovered);
   const discovered = new Map<string, Source | undefined>();
   const sourceOf: OrphanReader["sourceOf"] = (record) =>

@@ -1,3 +1,4 @@
+import { type CommandLine, inNamespace, svcat } from "../../base/advice.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import { type Identity, idNames } from "../../operators/interface/ledger.ts";
 
@@ -78,4 +79,14 @@ export function idsOf({ ids }: Identity): string {
 
 export function isSameCluster(one: LedgerRecord["cluster"], other: LedgerRecord["cluster"]): boolean {
   return one.id && other.id ? one.id === other.id : one.server === other.server;
+}
+
+/** A cluster-scoped object's record counts in every namespace, and an undefined namespace means all. */
+export function isFromNamespace({ object }: LedgerRecord, namespace: string | undefined): boolean {
+  return namespace === undefined || (object.namespace ?? namespace) === namespace;
+}
+
+/** By its ID, so that it closes this record and no namesake. */
+export function forgetCommand({ uid, object }: LedgerRecord): CommandLine {
+  return svcat("forget", "orphan", uid, ...inNamespace(object.namespace));
 }

@@ -1,7 +1,6 @@
 import { svcat } from "../../base/advice.ts";
 import { messageOf } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
-import { withoutCredentials } from "../../base/url.ts";
 import { unlessForbidden } from "../../k8s/errors.ts";
 import type { Kind } from "../../k8s/objects.ts";
 import type { Session } from "../session.ts";
@@ -36,7 +35,7 @@ export async function scanLedger(
     storedRecords: [...(inCluster ?? []), ...("value" in onDisk ? onDisk.value : [])],
     submissions: submitted ?? [],
     cluster: {
-      server: withoutCredentials(cluster.server),
+      server: cluster.server,
       id: submitted?.length ? await clusterIdOf(session) : undefined,
     },
     kinds,

@@ -1,4 +1,3 @@
-import { inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { excerpt } from "../../base/words.ts";
 import { nameOf, namespaceOf, uidOf } from "../../k8s/objects.ts";
@@ -7,7 +6,7 @@ import type { Resource } from "../../operators/operator.ts";
 import { describeHolder, describeUnchecked, type HolderIndex, serviceOf } from "../holders.ts";
 import type { Session } from "../session.ts";
 import type { Orphan } from "./orphans.ts";
-import { type LedgerRecord, labelOfRecord } from "./record.ts";
+import { forgetCommand, type LedgerRecord, labelOfRecord } from "./record.ts";
 
 /** Controllers put an ID into a URL as it is, where `./ID`, `ID#` or upper case may reach the service `id`. */
 const plainId = /^[a-z0-9][a-z0-9._~:-]*$/;
@@ -24,12 +23,7 @@ export async function requireTrusted(session: Session, index: HolderIndex, orpha
   const refusal = (reason: string): Failure =>
     new Failure(`the record of ${labelOfRecord(record)} is unverified, and ${reason}; nothing was changed`, {
       details: ["Any developer can submit a record, and can write anything in it."],
-      advice: [
-        {
-          say: "If the record is false, close it:",
-          run: svcat("forget", "orphan", record.uid, ...inNamespace(namespace)),
-        },
-      ],
+      advice: [{ say: "If the record is false, close it:", run: forgetCommand(record) }],
     });
 
   const id = record.ids[idNames.instance];

@@ -1,5 +1,6 @@
 import { Failure } from "../../base/errors.ts";
 import { isObject } from "../../base/values.ts";
+import { compareText } from "../../base/words.ts";
 import type { Comparison, Path, Step } from "./parse.ts";
 
 /** Each `..` or union can multiply the matches, so a short path could otherwise fill the memory. */
@@ -56,7 +57,7 @@ function take(step: Exclude<Step, { type: "union" }>, value: unknown): unknown[]
 export function sortedEntries(object: object): [string, unknown][] {
   return Object.entries(object)
     .filter(([, value]) => value !== undefined)
-    .sort(([a], [b]) => (a < b ? -1 : 1));
+    .sort(([a], [b]) => compareText(a, b));
 }
 
 function childrenOf(value: unknown): unknown[] {

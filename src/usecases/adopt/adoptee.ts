@@ -4,6 +4,7 @@ import { attempt } from "../../base/in-parallel.ts";
 import { type HolderIndex, isOrphan, primaryOrphanOf } from "../../engine/holders.ts";
 import { answersTo } from "../../engine/ledger/orphan-names.ts";
 import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts";
+import { isFromNamespace } from "../../engine/ledger/record.ts";
 import { findResource, NotFound, requireInstalled, sourcesOf, whichOperator } from "../../engine/locate.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import { annotationOf } from "../../k8s/objects.ts";
@@ -101,7 +102,7 @@ async function adoptedBefore(
   const record = (await index.scan()).records.findLast(
     (one) =>
       one.closed?.how === "adopted" &&
-      (one.object.namespace ?? old.namespace) === old.namespace &&
+      isFromNamespace(one, old.namespace) &&
       answersTo(one, old.name, context.allOperators),
   );
   const operators = context.operators.filter(({ id }) => id === record?.operator);

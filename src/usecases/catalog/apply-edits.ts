@@ -7,6 +7,7 @@ import {
   isDamaged,
   pendingPart,
   settingsIn,
+  unmarking,
 } from "../../catalog/edits.ts";
 import { type Catalog, type Entry, keyOf, type PlanEntry, scopeOf, titleOf } from "../../catalog/entries.ts";
 import { conflictBetween, conflictingDefaults, winningRank } from "../../catalog/marking-defaults.ts";
@@ -15,16 +16,16 @@ import { describeConfigMap } from "../../catalog/stored-defaults.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import { refOf, uidOf } from "../../k8s/objects.ts";
 import type { SettingsChange } from "../../operators/interface/settings.ts";
-import { done, type Procedure, patchUnchanged, type Step } from "../../operators/interface/steps.ts";
+import { done, type Procedure, patchUnchanged } from "../../operators/interface/steps.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { UseCaseContext } from "../context.ts";
 import { checkCosts, checkEdits, checkTransforms, warnOfUndecidedTypes } from "./check-edits.ts";
 import { checkParameters } from "./check-parameters.ts";
 import { type ChangeOptions, confirmClusterWide } from "./cluster-wide.ts";
+import { type Editor, resolveDefaultConflicts, unmark } from "./default-conflicts.ts";
 import { operatorOf } from "./operator.ts";
 import type { EditableCatalog } from "./read-editable.ts";
-import { type Editor, resolveDefaultConflicts, unmark } from "./settle.ts";
-import { type StoredEdits, storeEdits } from "./store-edits.ts";
+import { overtaken, type StoredEdits, storeEdits } from "./store-edits.ts";
 
 export interface EditOutcome {
   entry: Entry;
@@ -51,7 +52,7 @@ export async function applyEdits(
   options: EditOptions,
   report: EditListener,
 ): Promise<void> {
-  const editor: Editor = { session: context, dryRun: options.dryRun };
+  const editor: Editor = { context, dryRun: options.dryRun };
   const after = catalogAfter(catalog, edits);
   const keys = new Set(edits.filter((edit) => edit.isDefault).map((edit) => keyOf(edit.entry)));
   const newDefaults = after.plans.filter((plan) => keys.has(keyOf(plan)));
@@ -109,9 +110,9 @@ export async function applyEdits(
   const marks = [...conflicts].filter(({ stored }) => !stored);
   unmarked.push(...(await changeOne(listOf(begun), () => unmarkConflicts(editor, newDefaults, marks))));
   for (const edit of ordered) if (edit.isDefault) report(outcomeOf(edit, after));
-  for (const entry of unmarked) report(outcomeOf({ entry, settings: {}, isDefault: false }, after));
-  const unmarking = [...conflicts].map((entry) => ({ entry, settings: {}, isDefault: false }));
-  for (const view of catalog.views) warnOfUndecidedTypes(view, [...edits, ...unmarking], context.reporter);
+  for (const entry of unmarked) report(outcomeOf(unmarking(entry), after));
+  const allEdits = [...edits, ...[...conflicts].map(unmarking)];
+  for (const view of catalog.views) warnOfUndecidedTypes(view, allEdits, context.reporter);
 }
 
 /** By the ConfigMap that they change, if only by unmarking a default. */
@@ -150,15 +151,15 @@ function outcomeOf({ entry, settings, isDefault, isNew }: Edit, { plans }: Catal
   return { entry, result: changes.length > 0 ? "configured" : "unchanged", changes };
 }
 
-async function write({ session, dryRun }: Editor, edit: Edit, rank?: number): Promise<void> {
+async function write({ context, dryRun }: Editor, edit: Edit, rank?: number): Promise<void> {
   const { entry, isNew } = edit;
-  const operator = operatorOf(session, entry);
+  const operator = operatorOf(context, entry);
   const { store, markOnClass } = supported(operator.settings);
   const procedure: Procedure = (object) => {
     if (object === undefined) {
       return isNew
         ? { action: "create", does: `create ${titleOf(entry)}`, kind: entry.kind, object: entry.object }
-        : refuse(`${titleOf(entry)} was removed meanwhile`);
+        : overtaken(entry, "removed");
     }
     const fresh = supported(operator.catalog).reread(entry, object);
     const pending = pendingPart(fresh, edit.settings);
@@ -166,7 +167,7 @@ async function write({ session, dryRun }: Editor, edit: Edit, rank?: number): Pr
       (name) => !isEqual(fresh.settings[name], entry.settings[name]),
     );
     if (isContested || fresh.externalId !== entry.externalId || (isNew && fresh.name !== entry.name)) {
-      return refuse(`someone else changed ${titleOf(entry)} at the same time`);
+      return overtaken(entry, "changed");
     }
     const operations = store(fresh, { ...pending, ...(!markOnClass && markChange(fresh, edit, rank)) });
     if (operations.length === 0) return done;
@@ -174,15 +175,15 @@ async function write({ session, dryRun }: Editor, edit: Edit, rank?: number): Pr
   };
   const ref = refOf(entry.kind, entry.object);
   const target = isNew ? { ref } : { ref, object: entry.object, uid: uidOf(entry.object) };
-  await runSteps(session, target, procedure, { dryRun });
+  await runSteps(context, target, procedure, { dryRun });
   if (!markOnClass || entry.noun !== "plan" || !("defaultRank" in markChange(entry, edit, rank))) return;
   const marking: Procedure = (object) => {
-    if (object === undefined) return refuse(`${titleOf(entry.class)} was removed meanwhile`);
+    if (object === undefined) return overtaken(entry.class, "removed");
     const operations = markOnClass(entry, object, rank === undefined ? "remove" : { rank });
     const does = `change the default of ${titleOf(entry.class)}`;
     return operations.length === 0 ? done : patchUnchanged(entry.class.kind, object, does, operations);
   };
-  await runSteps(session, pinned(entry.class), marking, { dryRun });
+  await runSteps(context, pinned(entry.class), marking, { dryRun });
 }
 
 function markChange(fresh: Entry, { isDefault }: Edit, rank: number | undefined): SettingsChange {
@@ -192,13 +193,9 @@ function markChange(fresh: Entry, { isDefault }: Edit, rank: number | undefined)
   return isIntact && fresh.isDefault && fresh.rank >= rank ? {} : { defaultRank: rank };
 }
 
-function refuse(reason: string): Step {
-  return { action: "refuse", reason, advice: [{ say: "Check it, then run the command again." }] };
-}
-
 /** It lost its mark in the very write that marked another plan of its class. */
-function isReplacedOnClass({ session }: Editor, plan: PlanEntry, marked: PlanEntry[]): boolean {
-  const { markOnClass } = supported(operatorOf(session, plan).settings);
+function isReplacedOnClass({ context }: Editor, plan: PlanEntry, marked: PlanEntry[]): boolean {
+  const { markOnClass } = supported(operatorOf(context, plan).settings);
   return markOnClass !== undefined && marked.some((other) => keyOf(other.class) === keyOf(plan.class));
 }
 

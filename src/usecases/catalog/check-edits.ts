@@ -2,7 +2,7 @@ import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import type { Reporter } from "../../base/reporter.ts";
 import { whyNoPlan } from "../../catalog/choice.ts";
-import { aliasClashes, summarizeTypes } from "../../catalog/conflicts.ts";
+import { aliasClashes } from "../../catalog/conflicts.ts";
 import { withEdits } from "../../catalog/editable.ts";
 import { catalogAfter, type Edit } from "../../catalog/edits.ts";
 import {
@@ -17,6 +17,7 @@ import {
 import { conflictBetween, conflictingDefaults } from "../../catalog/marking-defaults.ts";
 import { withdrawn } from "../../catalog/selection.ts";
 import { withStoredDefaults } from "../../catalog/stored-defaults.ts";
+import { summarizeTypes } from "../../catalog/type-summary.ts";
 import { isUnsupported } from "../../operators/interface/unsupported.ts";
 import type { UseCaseContext } from "../context.ts";
 import { operatorOf } from "./operator.ts";

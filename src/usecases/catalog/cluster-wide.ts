@@ -27,3 +27,7 @@ export async function confirmClusterWide(
   );
   if (ui.willAsk && !dryRun) await ui.confirm("Go on, for the whole cluster?");
 }
+
+export function noteClusterBroker({ reporter }: UseCaseContext, name: string): void {
+  reporter.notice(`broker/${name} is cluster-wide, so this affects every namespace.`);
+}

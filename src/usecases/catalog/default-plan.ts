@@ -1,6 +1,6 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
-import { isDamaged } from "../../catalog/edits.ts";
+import { isDamaged, unmarking } from "../../catalog/edits.ts";
 import {
   argumentsOf,
   type Catalog,
@@ -66,8 +66,7 @@ export async function unsetDefaultPlan(
     });
   }
   if (marked.length === 0) context.reporter.notice(`No default plan is set for ${name}.`);
-  const edits = marked.map((entry) => ({ entry, settings: {}, isDefault: false }));
-  await applyEdits(context, catalog, edits, request, ({ entry }) => onUnmarked(entry));
+  await applyEdits(context, catalog, marked.map(unmarking), request, ({ entry }) => onUnmarked(entry));
 }
 
 function plansNamed(catalog: Catalog, name: string, filter: CatalogFilter): PlanEntry[] {

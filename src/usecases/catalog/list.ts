@@ -1,7 +1,6 @@
 // The listings of the catalog: get classes, get plans, get types and marketplace.
 
 import { groupBy } from "../../base/group-by.ts";
-import { summarizeTypes, type TypeSummary } from "../../catalog/conflicts.ts";
 import {
   type Catalog,
   type ClassEntry,
@@ -16,6 +15,7 @@ import { classesNamedBy, findClasses } from "../../catalog/lookup.ts";
 import { search } from "../../catalog/search.ts";
 import { plansOfType } from "../../catalog/selection.ts";
 import { isListedUnder, normalType } from "../../catalog/service-types.ts";
+import { summarizeTypes, type TypeSummary } from "../../catalog/type-summary.ts";
 import type { UseCaseContext } from "../context.ts";
 import {
   type CatalogFilter,

@@ -109,7 +109,7 @@ export function planName(plan: string, filter: CatalogFilter): PlanName {
 }
 
 /** With `--scope`, a name may mean that scope's settings for a class of the other. */
-export function findIn<T>(catalog: Catalog, filter: CatalogFilter, find: (part: Catalog) => T): T {
+function findIn<T>(catalog: Catalog, filter: CatalogFilter, find: (part: Catalog) => T): T {
   requireBroker(catalog, filter);
   return findPlainest(within(catalog, filter), (filter.scope ?? "all") !== "all", find);
 }

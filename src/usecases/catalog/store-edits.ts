@@ -3,8 +3,8 @@
 import type { DryRun } from "../../base/dry-run.ts";
 import { objectAt } from "../../base/values.ts";
 import { editableIn, storedIn, withEdits } from "../../catalog/editable.ts";
-import { catalogAfter, type Edit, pendingPart, settingsIn } from "../../catalog/edits.ts";
-import { type PlanEntry, titleOf } from "../../catalog/entries.ts";
+import { catalogAfter, type Edit, pendingPart, settingsIn, unmarking } from "../../catalog/edits.ts";
+import { type Entry, type PlanEntry, titleOf } from "../../catalog/entries.ts";
 import { conflictingDefaults } from "../../catalog/marking-defaults.ts";
 import { isEqual } from "../../catalog/parameters/compare.ts";
 import { describeConfigMap } from "../../catalog/stored-defaults.ts";
@@ -47,17 +47,13 @@ export async function storeEdits(
         [entry.settings, settings].every((known) => !isEqual(now(entry).settings[name], known[name])),
       ),
     );
-    if (contested) {
-      const reason = `someone else changed ${titleOf(contested.entry)} at the same time`;
-      return { action: "refuse", reason, advice: [{ say: "Check it, then run the command again." }] };
-    }
+    if (contested) return overtaken(contested.entry, "changed");
 
     const { plans } = catalogAfter(editableIn({ ...view.catalog, stored: [stored] }, place), pending);
     const conflicts = [...new Set(newDefaults.flatMap((plan) => conflictingDefaults(plan, plans)))].filter(
       (plan) => plan.stored,
     );
-    const unmarking = conflicts.map((entry) => ({ entry, settings: {}, isDefault: false }));
-    const items = withEdits(stored.classes, [...pending, ...unmarking]);
+    const items = withEdits(stored.classes, [...pending, ...conflicts.map(unmarking)]);
     const [before, after] = await Promise.all([stored.classes, items].map(formatDefaults));
     if (before === after) return done;
     unmarked = conflicts;
@@ -83,4 +79,12 @@ function writeStep(
     kind,
     object: { apiVersion: "v1", kind: kind.kind, metadata: { name, namespace }, data },
   };
+}
+
+/** Refuses an edit because someone else got to the entry first. */
+export function overtaken(entry: Entry, how: "changed" | "removed"): Step {
+  const title = titleOf(entry);
+  const reason =
+    how === "changed" ? `someone else changed ${title} at the same time` : `${title} was removed meanwhile`;
+  return { action: "refuse", reason, advice: [{ say: "Check it, then run the command again." }] };
 }

@@ -10,9 +10,9 @@ import type { Operator, Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 import { type OutcomeListener, type OutcomeOptions, reportAndWait } from "../outcome.ts";
-import { requestRelist } from "./brokers.ts";
 import { type ChangeOptions, confirmClusterWide } from "./cluster-wide.ts";
 import { providerOf } from "./known-brokers.ts";
+import { requestRelist } from "./sync-broker.ts";
 
 export interface UpdateBrokerRequest extends ChangeOptions, OutcomeOptions {
   name: string;

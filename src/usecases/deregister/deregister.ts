@@ -1,5 +1,6 @@
 import { attempt } from "../../base/in-parallel.ts";
-import { findResource, type ResourceName } from "../../engine/locate.ts";
+import { findResource, inScope, type ResourceName } from "../../engine/locate.ts";
+import { noteClusterBroker } from "../catalog/cluster-wide.ts";
 import type { UseCaseContext } from "../context.ts";
 import { reportMissing } from "../removal/missing.ts";
 import { type RemovalListener, type RemovalRequest, remove } from "../removal/remove.ts";
@@ -19,12 +20,11 @@ export async function deregister(
   const brokerIn = (where: DeregisterRequest["scope"]): ResourceName => ({
     word: "broker",
     name,
-    accepts: (kind) => where === "all" || kind.namespaced === (where === "namespace"),
+    accepts: inScope(where),
   });
   const broker = await findResource(context, operators, brokerIn(scope));
   if (broker) {
-    if (!broker.kind.namespaced)
-      reporter.notice(`broker/${name} is cluster-wide, so this affects every namespace.`);
+    if (!broker.kind.namespaced) noteClusterBroker(context, name);
     return remove(context, [broker], request, listener);
   }
   await reportMissing(context, brokerIn(scope), request, listener);

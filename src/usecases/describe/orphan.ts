@@ -1,4 +1,4 @@
-import { type CommandLine, inNamespace, svcat } from "../../base/advice.ts";
+import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
 import { messageOf } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import { type HolderIndex, hasSameName, isOrphan, isSameHolder, serviceOf } from "../../engine/holders.ts";
@@ -19,7 +19,7 @@ export interface OrphanDescription {
   existence?: Existence;
   /** Whoever else holds its service. */
   claims: (Resource | Orphan)[];
-  nextSteps: { say: string; run: CommandLine }[];
+  nextSteps: Advice[];
   /** Its bindings come first, as a broker may refuse to delete an instance that still has some. */
   toDeleteByHand: Orphan[];
 }
@@ -65,7 +65,7 @@ async function nextSteps(
   orphan: OrphanedService,
   isShared: boolean,
   existence: Existence | undefined,
-): Promise<OrphanDescription["nextSteps"]> {
+): Promise<Advice[]> {
   const { record, source, others, presence } = orphan;
   const named = [orphan.name, ...inNamespace(record.object.namespace)];
   const isRetainedElsewhere = others.orphans.some(

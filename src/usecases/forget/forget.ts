@@ -1,5 +1,6 @@
 import { changeOne } from "../../base/bulk.ts";
 import type { DryRun } from "../../base/dry-run.ts";
+import { distinctBy } from "../../base/group-by.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { formatPrice } from "../../catalog/costs.ts";
 import { describeHolders, type HolderIndex, hasSameName, isOrphan, serviceOf } from "../../engine/holders.ts";
@@ -38,7 +39,7 @@ export async function forget(
       throw outcome.error;
     },
   );
-  const targets = [...new Map(found.flat().map((target) => [target.orphan.record.uid, target])).values()];
+  const targets = distinctBy(found.flat(), ({ orphan }) => orphan.record.uid);
   if (targets.length + damaged.length === 0) return;
 
   for (const { place, problem } of damaged) reporter.notice(`${place} is damaged: ${problem}`);

@@ -4,7 +4,7 @@ import { compareText } from "../../base/words.ts";
 import { isOrphan, keyOfHolder, primaryOrphanOf } from "../../engine/holders.ts";
 import { answersTo, type OrphanedService, orphanedService } from "../../engine/ledger/orphan-names.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
-import type { LedgerRecord } from "../../engine/ledger/record.ts";
+import { isFromNamespace, type LedgerRecord } from "../../engine/ledger/record.ts";
 import type { UseCaseContext } from "../context.ts";
 import { isOfChosenOperator, readLedger, recordsFrom, requireOrphan } from "../find-orphan.ts";
 
@@ -26,8 +26,7 @@ export async function getOrphans(
       ? await index.openRecords((record) => isOfChosenOperator(context, record))
       : [await requireOrphan(context, index, name)];
   const orphans = open.filter(isOrphan);
-  const isListed = ({ record }: Orphan): boolean =>
-    name !== undefined || namespace === undefined || (record.object.namespace ?? namespace) === namespace;
+  const isListed = ({ record }: Orphan): boolean => name !== undefined || isFromNamespace(record, namespace);
   const rows = await inParallel([...groupBy(orphans.filter(isListed), keyOfHolder).values()], (records) =>
     orphanedService(index, primaryOrphanOf(records) ?? records[0]),
   );

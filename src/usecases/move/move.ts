@@ -1,7 +1,7 @@
-import { inNamespace, svcat } from "../../base/advice.ts";
+import { type CommandLine, inNamespace, svcat } from "../../base/advice.ts";
 import { changeOne } from "../../base/bulk.ts";
 import type { DryRun } from "../../base/dry-run.ts";
-import { Failure, Interrupted, TimedOut } from "../../base/errors.ts";
+import { Failure, prefixed } from "../../base/errors.ts";
 import type { Consequence } from "../../engine/consequences/consequence.ts";
 import type { HolderIndex } from "../../engine/holders.ts";
 import { type Orphan, requireLostService } from "../../engine/ledger/orphans.ts";
@@ -170,11 +170,6 @@ async function carryOut(
   });
 }
 
-function moveCommand(label: string, to: string, from: string | undefined): ReturnType<typeof svcat> {
+function moveCommand(label: string, to: string, from: string | undefined): CommandLine {
   return svcat("move", label, "--to-namespace", to, ...inNamespace(from));
-}
-
-function prefixed(start: string, error: unknown): unknown {
-  if (!(error instanceof Failure) || error instanceof Interrupted) return error;
-  return new (error instanceof TimedOut ? TimedOut : Failure)(`${start}: ${error.message}`, error);
 }

@@ -1,11 +1,11 @@
 // Every check that comes before the first change of a move.
 
-import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
 import type { Change, Consequence } from "../../engine/consequences/consequence.ts";
 import { forecastChanges } from "../../engine/consequences/forecast.ts";
 import { issuedAt } from "../../engine/credential-age.ts";
+import { doctorAdvice } from "../../engine/diagnose.ts";
 import { describeHolders, type HolderIndex, isHeld } from "../../engine/holders.ts";
 import type { Move } from "../../engine/ledger/record.ts";
 import { withWhatGoesAlong } from "../../engine/relatives.ts";
@@ -23,7 +23,7 @@ import { foreignFinalizers } from "../../operators/interface/kinds.ts";
 import { issuedAtKey } from "../../operators/interface/rotation.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import { describeWithheld } from "../../operators/shared/parameters/inline-secrets.ts";
 import { finishRotation, rightsTo, rotationOf } from "../../operators/shared/rotating.ts";
 import { type Candidate, planAbandon } from "../abandon/plan.ts";
@@ -112,7 +112,7 @@ export function refuseWhileRotating(resource: Resource): void {
 async function requireMovable(resource: Resource, index: HolderIndex): Promise<void> {
   const { operator, object } = resource;
   const label = labelFor(resource);
-  const advice = [{ say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) }];
+  const advice = [doctorAdvice(resource)];
   refuseWhileRotating(resource);
   if (isTerminating(object)) throw new Failure(`${label} is being deleted`, { advice });
   const { phase, reason } = operator.status(resource);

@@ -1,7 +1,7 @@
 // `provision --update` on an instance that exists.
 
-import { numberAt } from "../../base/values.ts";
 import { type Difference, isEqual } from "../../catalog/parameters/compare.ts";
+import { generationOf } from "../../k8s/objects.ts";
 import { type PatchOperation, pointer } from "../../k8s/patch.ts";
 import type { InstanceRequest } from "../../operators/interface/provisioning.ts";
 import type { Procedure } from "../../operators/interface/steps.ts";
@@ -27,11 +27,11 @@ export async function converge(
     unset: fields.filter(({ wanted }) => wanted === undefined).map(parameterName),
   };
   const procedure = await supported(existing.operator.provisioning).update(existing, update, context);
-  const generationOf = (object: unknown): number | undefined => numberAt(object, "metadata.generation");
+
   const checked: Procedure = async (object, reader) => {
     const step = await procedure(object, reader);
     const isLast = step.action === "done" || (step.action === "patch" && step.subresource === undefined);
-    if (!isLast || generationOf(object) !== generationOf(existing.object)) return step;
+    if (!isLast || generationOf(object ?? {}) !== generationOf(existing.object)) return step;
     const patch = step.action === "patch" ? step.patch : [];
     const left = fields.filter((field) => !patch.some((operation) => removes(operation, field)));
     if (left.length > 0) throw refusal(left);

@@ -3,10 +3,11 @@ import type { DryRun } from "../../base/dry-run.ts";
 import { Failure } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import { type Json, objectAt } from "../../base/values.ts";
-import { excerpt, shortList } from "../../base/words.ts";
+import { shortList } from "../../base/words.ts";
 import { type Difference, differences } from "../../catalog/parameters/compare.ts";
 import { entryAt } from "../../catalog/parameters/merge.ts";
-import { mask, maskDifferences } from "../../catalog/parameters/secrets.ts";
+import { maskDifferences } from "../../catalog/parameters/secrets.ts";
+import { formatValue } from "../../catalog/parameters/wording.ts";
 import type { Session } from "../../engine/session.ts";
 import { isStatusError, mayHaveLanded } from "../../k8s/errors.ts";
 import { isTerminating, type KubeObject, type ObjectRef, withAnnotations } from "../../k8s/objects.ts";
@@ -139,11 +140,6 @@ function fieldDifferences(field: string, present: Json | undefined, wanted: Json
   const emptyLike = (value: Json | undefined): Json | undefined =>
     typeof value !== "object" || value === null ? undefined : Array.isArray(value) ? [] : {};
   return differences(present ?? emptyLike(wanted), wanted ?? emptyLike(present), [field]);
-}
-
-export function formatValue(value: Json | undefined): string {
-  if (value === mask) return mask;
-  return value === undefined ? "nothing" : excerpt(JSON.stringify(value), 200);
 }
 
 function differenceLine({ path, present, wanted }: Difference): string {

@@ -24,7 +24,8 @@ import {
 
 export type ProvisionRequest = Omit<InstanceRequest, "namespace"> &
   RetentionOptions & {
-    labels: Labels /** An instance that differs is changed, and not refused. */;
+    labels: Labels;
+    /** An instance that differs is changed, and not refused. */
     update: boolean;
   };
 

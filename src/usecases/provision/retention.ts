@@ -1,5 +1,6 @@
 import { svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
+import { isRetained } from "../../engine/delete.ts";
 import type { Draft } from "../../operators/interface/provisioning.ts";
 import type { DeletionPolicy } from "../../operators/interface/retention.ts";
 import { supported } from "../../operators/interface/unsupported.ts";
@@ -58,7 +59,7 @@ export async function waitAndRetain(
     }
     return resource;
   } catch (error) {
-    if (deletionPolicy === "retain" && resource.operator.facts(resource).deletionPolicy !== "retain") {
+    if (deletionPolicy === "retain" && !isRetained(resource)) {
       context.reporter.warn(`${labelFor(resource)} is NOT retained: deleting it would delete the service`, [
         {
           say: "Run the same command again, or once it is ready:",

@@ -1,11 +1,10 @@
-import { second } from "../../base/duration.ts";
 import { Failure } from "../../base/errors.ts";
 import { type HolderIndex, serviceOf } from "../../engine/holders.ts";
 import { closeService } from "../../engine/ledger/close-service.ts";
 import { labelOfRecord } from "../../engine/ledger/record.ts";
 import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
-import { watchObject } from "../../engine/watch.ts";
+import { watchLag, watchObject } from "../../engine/watch.ts";
 import type { KubeObject } from "../../k8s/objects.ts";
 import type { Purge } from "../../operators/interface/adoption.ts";
 import type { Procedure } from "../../operators/interface/steps.ts";
@@ -16,9 +15,6 @@ type PurgeOptions = Pick<RunOptions, "dryRun" | "timeout" | "onStep">;
 
 /** A confirmation that we missed is had by asking again: a broker confirms what is gone already. */
 const mostRounds = 3;
-/** How far one watch may be behind another. */
-const lag = 2 * second;
-
 /** Closes the records of the service and of its bindings, and only on the broker's confirmation. */
 export async function executePurge(
   context: UseCaseContext,
@@ -76,7 +72,7 @@ async function runToConfirmation(
   };
   try {
     await runSteps(session, { ref }, observed, options);
-    if (!isConfirmed) await Promise.race([watching, session.clock.sleep(lag, cancel.signal)]);
+    if (!isConfirmed) await Promise.race([watching, session.clock.sleep(watchLag, cancel.signal)]);
     return isConfirmed;
   } finally {
     cancel.abort();

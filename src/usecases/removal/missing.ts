@@ -1,6 +1,7 @@
 import { inNamespace, svcat } from "../../base/advice.ts";
 import { attempt } from "../../base/in-parallel.ts";
 import type { Orphan } from "../../engine/ledger/orphans.ts";
+import { isFromNamespace } from "../../engine/ledger/record.ts";
 import {
   findResource,
   NotFound,
@@ -41,7 +42,7 @@ export async function reportMissing(
 export function openRecords(context: UseCaseContext): Promise<Orphan[]> {
   const { namespace } = context.cluster;
   return readLedger(context).openRecords(
-    (record) => (record.object.namespace ?? namespace) === namespace && isOfChosenOperator(context, record),
+    (record) => isFromNamespace(record, namespace) && isOfChosenOperator(context, record),
   );
 }
 

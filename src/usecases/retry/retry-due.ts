@@ -89,12 +89,13 @@ export async function retryDue(
     const { kind, object } = replacement.resource;
     const isReplaced = (present?: KubeObject): boolean =>
       !present || uidOf(present) !== replacement.replaces.uid;
-    if (
-      !isReplaced(
-        await watchObject(context, refOf(kind, object), { timeout: Math.max(0, timeout) }, isReplaced),
-      )
-    )
-      return false;
+    const last = await watchObject(
+      context,
+      refOf(kind, object),
+      { timeout: Math.max(0, timeout) },
+      isReplaced,
+    );
+    if (!isReplaced(last)) return false;
     await finishReplacing(context, replacement);
     return true;
   };
@@ -139,8 +140,8 @@ export async function retryDue(
   const visit = async (resource: Resource, earlier: Result<DueOutcome | Retriable>): Promise<DueOutcome> => {
     if ("error" in earlier) throw earlier.error;
     // A long run must not replace an object on the strength of what it saw at its start.
-    const isReplaced = "attempt" in earlier.value && earlier.value.attempt.by === "replacing";
-    const decision = isReplaced ? await decide(resource) : earlier.value;
+    const replaces = "attempt" in earlier.value && earlier.value.attempt.by === "replacing";
+    const decision = replaces ? await decide(resource) : earlier.value;
     if ("outcome" in decision) {
       if (decision.outcome === "well" && !dryRun) await forgetAttempts(context, resource);
       return decision;

@@ -1,14 +1,14 @@
-import { svcat } from "../../base/advice.ts";
 import type { DryRun } from "../../base/dry-run.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { TimedOut } from "../../base/errors.ts";
 import type { Change } from "../../engine/consequences/consequence.ts";
+import { doctorAdvice } from "../../engine/diagnose.ts";
 import type { Session } from "../../engine/session.ts";
 import { nextState } from "../../engine/watch.ts";
 import { isTerminating, type KubeObject, refOf, uidOf } from "../../k8s/objects.ts";
 import type { RetryPolicy } from "../../operators/interface/retry.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { argumentsFor, labelFor, retryAdvice } from "../../operators/shared/naming.ts";
+import { labelFor, retryAdvice } from "../../operators/shared/naming.ts";
 import type { RetryState } from "./annotations.ts";
 import type { PendingReplacement } from "./pending-replacement.ts";
 
@@ -81,6 +81,6 @@ export function timedOut(run: RetryRun, how = "timed out after"): TimedOut {
   const pending = replacement ? ["It is still being deleted; the next retry creates it anew."] : [];
   return new TimedOut(`${labelFor(resource)} is not ${goal} yet: ${how} ${formatDuration(options.timeout)}`, {
     details: [...lastErrorOf(run), ...pending],
-    advice: [{ say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) }, retryAdvice(resource)],
+    advice: [doctorAdvice(resource), retryAdvice(resource)],
   });
 }

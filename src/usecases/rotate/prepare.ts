@@ -5,7 +5,7 @@ import { Failure } from "../../base/errors.ts";
 import { isTrueAt } from "../../base/values.ts";
 import { runAbandon } from "../../engine/abandon.ts";
 import { type ConsumerLookup, type Consumers, findConsumers } from "../../engine/consumers.ts";
-import { missingOwnSecret } from "../../engine/diagnose.ts";
+import { doctorAdvice, missingOwnSecret } from "../../engine/diagnose.ts";
 import { type HolderIndex, hasSameName } from "../../engine/holders.ts";
 import { instanceOf, secretOf } from "../../engine/relatives.ts";
 import { recordedSecretsOf } from "../../engine/secrets-holding.ts";
@@ -43,7 +43,8 @@ export interface PreparedRotation {
   fate: Fate;
 }
 
-export interface Surroundings {
+/** Shared by all the bindings of a run, so that each thing is read once. */
+export interface Lookups {
   index: HolderIndex;
   consumersOf: ConsumerLookup;
   requireRights(rights: Access[]): Promise<void>;
@@ -53,7 +54,7 @@ export async function prepareRotation(
   context: UseCaseContext,
   binding: Resource,
   treatment: Treatment,
-  { index, consumersOf, requireRights }: Surroundings,
+  { index, consumersOf, requireRights }: Lookups,
 ): Promise<PreparedRotation> {
   const { operator, kind, object } = binding;
   const rotation = supported(operator.rotation, argumentsFor(binding));
@@ -128,7 +129,7 @@ async function requireWell(
 ): Promise<void> {
   const { reader } = index;
   const unwell = (reason: string, resource = binding): Failure =>
-    new Failure(reason, { advice: [{ say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) }] });
+    new Failure(reason, { advice: [doctorAdvice(resource)] });
   const { phase, reason } = binding.operator.status(binding);
   if (phase !== "ready") throw unwell(`it is not ready (${reason})`);
 

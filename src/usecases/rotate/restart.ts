@@ -6,7 +6,7 @@ import { type RunOptions, runSteps } from "../../engine/run-steps.ts";
 import type { Session } from "../../engine/session.ts";
 import type { Access } from "../../k8s/cluster.ts";
 import { annotationOf, conditionOf, type KubeObject } from "../../k8s/objects.ts";
-import { type WorkloadKind, workloadKinds } from "../../k8s/workloads.ts";
+import { hasPodEnded, type WorkloadKind, workloadKinds } from "../../k8s/workloads.ts";
 import { done, type Procedure, patchUnchanged, type Step } from "../../operators/interface/steps.ts";
 import { rightsTo } from "../../operators/shared/rotating.ts";
 
@@ -47,15 +47,11 @@ export async function restart(
   for (const { name, uid } of workload.pods) {
     const ref = { kind: pod, namespace: workload.namespace, name };
     const replaced: Procedure = (object) =>
-      !object || annotationOf(object, restartedAt) === stamp || hasEnded(object)
+      !object || annotationOf(object, restartedAt) === stamp || hasPodEnded(object)
         ? done
         : { action: "wait", for: `the old pod ${name} to end` };
     await runSteps(session, { ref, uid }, replaced, options);
   }
-}
-
-function hasEnded(object: KubeObject): boolean {
-  return ["Succeeded", "Failed"].includes(textAt(object, "status.phase") ?? "");
 }
 
 function rollout(workload: Workload, stamp: string): Procedure {

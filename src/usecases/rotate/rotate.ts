@@ -1,6 +1,6 @@
 import { changeOne, type ErrorListener } from "../../base/bulk.ts";
 import type { DryRun } from "../../base/dry-run.ts";
-import { Failure, TimedOut } from "../../base/errors.ts";
+import { prefixed } from "../../base/errors.ts";
 import { attempt, inParallel } from "../../base/in-parallel.ts";
 import { findConsumers } from "../../engine/consumers.ts";
 import { secretOf } from "../../engine/relatives.ts";
@@ -45,7 +45,7 @@ export async function rotate(
     return;
   }
 
-  const surroundings = {
+  const lookups = {
     index: readLedger(context),
     consumersOf: await findConsumers(
       context,
@@ -55,13 +55,14 @@ export async function rotate(
   };
   const outcomes = await inParallel(bindings, async (binding) => ({
     label: labelOf(binding),
-    outcome: await attempt(() => prepareRotation(context, binding, request, surroundings)),
+    outcome: await attempt(() => prepareRotation(context, binding, request, lookups)),
   }));
   const rotations: LabelledRotation[] = [];
   const failed: string[] = [];
   const fail = (label: string, error: unknown, isRotated = false): void => {
     failed.push(label);
-    listener.onError(about(label, error, isRotated));
+    const outcome = isRotated ? "has new credentials, but its rotation is not finished" : "is not rotated";
+    listener.onError(prefixed(`${label} ${outcome}`, error));
   };
   for (const { label, outcome } of outcomes) {
     if ("value" in outcome) rotations.push({ ...outcome.value, label });
@@ -91,12 +92,4 @@ export async function rotate(
   }
   if (failed.length > 0 && bindings.length > 1)
     context.reporter.warn(`${failed.length} of ${bindings.length} rotations did not finish`, [], failed);
-}
-
-function about(label: string, error: unknown, isRotated: boolean): unknown {
-  if (!(error instanceof Failure)) return error;
-  const start = isRotated
-    ? `${label} has new credentials, but its rotation is not finished`
-    : `${label} is not rotated`;
-  return new (error instanceof TimedOut ? TimedOut : Failure)(`${start}: ${error.message}`, error);
 }

@@ -1,11 +1,11 @@
-import { svcat } from "../../base/advice.ts";
 import { keysOf, mergeLayers, nest, withoutPath } from "../../catalog/parameters/merge.ts";
 import { forecastChange } from "../../engine/consequences/forecast.ts";
+import { doctorAdvice } from "../../engine/diagnose.ts";
 import { pinned, runSteps } from "../../engine/run-steps.ts";
 import { isTerminating, type KubeObject } from "../../k8s/objects.ts";
 import type { Procedure, Write } from "../../operators/interface/steps.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import { confirmConsequences } from "../confirm-consequences.ts";
 import type { UseCaseContext } from "../context.ts";
 import type { OutcomeOptions } from "../outcome.ts";
@@ -18,13 +18,13 @@ export interface Changed {
 
 /** Runs an operator's procedure for changing a live object. */
 export async function change(
-  session: UseCaseContext,
+  context: UseCaseContext,
   resource: Resource,
   procedure: Procedure,
   { dryRun, wait, timeout }: OutcomeOptions,
 ): Promise<Changed> {
   const label = labelFor(resource);
-  const doctor = { say: "See what it waits for:", run: svcat("doctor", ...argumentsFor(resource)) };
+  const doctor = doctorAdvice(resource, "See what it waits for:");
   let hasWaited = false;
   let isConfirmed = false;
   const guarded: Procedure = async (object, reader) => {
@@ -38,8 +38,8 @@ export async function change(
     }
     const step = await procedure(object, reader);
     if (step.action === "patch" && !isConfirmed) {
-      const { consequences } = await forecastChange(session, { action: "update", resource });
-      await confirmConsequences(session, consequences, dryRun);
+      const { consequences } = await forecastChange(context, { action: "update", resource });
+      await confirmConsequences(context, consequences, dryRun);
       isConfirmed = true;
     }
     if (step.action !== "wait") return step;
@@ -47,12 +47,12 @@ export async function change(
       const advice = [{ say: "Add --wait to make the change as soon as it can be made." }, doctor];
       return { action: "refuse", reason: `${label} cannot be changed yet: it waits for ${step.for}`, advice };
     }
-    if (!hasWaited) session.reporter.notice(`${label}: waiting for ${step.for}`);
+    if (!hasWaited) context.reporter.notice(`${label}: waiting for ${step.for}`);
     hasWaited = true;
     return step;
   };
   const landed: Write[] = [];
-  const run = await runSteps(session, pinned(resource), guarded, {
+  const run = await runSteps(context, pinned(resource), guarded, {
     dryRun,
     timeout,
     onWritten: (write) => landed.push(write),

@@ -70,7 +70,7 @@ export async function touch(
 }
 
 function findTarget(context: UseCaseContext, { target }: InstanceTarget): Promise<Resource> {
-  return requireResource(context, context.operators, { ...target, namespace: context.cluster.namespace });
+  return requireResource(context, context.operators, target);
 }
 
 /** The fields that name a plan may hold IDs, so together they show as the one change that was asked for. */

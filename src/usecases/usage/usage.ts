@@ -1,4 +1,4 @@
-import { groupBy } from "../../base/group-by.ts";
+import { distinctBy, groupBy } from "../../base/group-by.ts";
 import { type JsonObject, objectAt } from "../../base/values.ts";
 import { compareText, count, listOf } from "../../base/words.ts";
 import type { Priced } from "../../catalog/costs.ts";
@@ -105,9 +105,10 @@ export async function usage(
       ...(recorded.secrets.get(key) ?? []),
     ];
     const found = all.map(consumersOf);
-    const workloads = [
-      ...new Map(found.flatMap((each) => each.workloads).map((one) => [one.uid, one])).values(),
-    ];
+    const workloads = distinctBy(
+      found.flatMap((each) => each.workloads),
+      ({ uid }) => uid,
+    );
     const unseen = found.flatMap((each) => describeUnlisted(each) ?? []);
     if (operator && partlySeen.has(operator))
       unseen.push(`you may not list every binding of ${operator.title}`);

@@ -12,7 +12,7 @@ import { operatorOf } from "./operator.ts";
 
 /** What a write to the catalog works with. */
 export interface Editor {
-  session: UseCaseContext;
+  context: UseCaseContext;
   dryRun?: DryRun;
 }
 
@@ -27,7 +27,7 @@ export async function resolveDefaultConflicts(editor: Editor, claimed: PlanEntry
   const unmarked = new Map<string, PlanEntry>();
   let lastError: unknown;
   for (let round = 0; round < mostRounds; round++) {
-    const plans = await plansBeside(editor.session, claimed);
+    const plans = await plansBeside(editor.context, claimed);
     const ours = plans.filter((plan) => keys.has(keyOf(plan)));
     const contenders = new Set([...ours, ...ours.flatMap((plan) => conflictingDefaults(plan, plans))]);
     const winners = winnersAmong([...contenders]);
@@ -67,12 +67,12 @@ async function plansBeside(context: UseCaseContext, plans: PlanEntry[]): Promise
   return catalogs.flatMap((catalog) => catalog.plans);
 }
 
-export async function unmark({ session, dryRun }: Editor, plan: PlanEntry): Promise<void> {
+export async function unmark({ context, dryRun }: Editor, plan: PlanEntry): Promise<void> {
   if (dryRun === "client") return;
-  const { store, markOnClass } = supported(operatorOf(session, plan).settings);
+  const { store, markOnClass } = supported(operatorOf(context, plan).settings);
   const { kind, object } = markOnClass ? plan.class : plan;
   const operations = markOnClass?.(plan, object, "yield") ?? store(plan, { defaultRank: undefined });
-  await session.cluster.patch(refOf(kind, object), [...unchanged(object), ...operations], {
+  await context.cluster.patch(refOf(kind, object), [...unchanged(object), ...operations], {
     dryRun: dryRun === "server",
   });
 }

@@ -1,8 +1,7 @@
 import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
-import type { JsonObject } from "../../base/values.ts";
 import { shortList } from "../../base/words.ts";
-import { hasSettings, originalOf, writeDefaults } from "../../catalog/defaults-file.ts";
+import { hasSettings, originalOf } from "../../catalog/defaults-file.ts";
 import { findPlainest } from "../../catalog/editable.ts";
 import { type Edit, noSettings } from "../../catalog/edits.ts";
 import {
@@ -10,16 +9,15 @@ import {
   type ClassDefaults,
   type ClassEntry,
   type Entry,
-  keyOf,
-  mergeCatalogs,
+  nounAndKeyOf,
   type PlanDefaults,
   type PlanEntry,
   plansOf,
   titleOf,
 } from "../../catalog/entries.ts";
 import { distinction, findClasses, findPlans, lookUp, onlyOne } from "../../catalog/lookup.ts";
-import { requireBroker, withdrawn, within } from "../../catalog/selection.ts";
-import { describeConfigMap, requireIntactDefaults } from "../../catalog/stored-defaults.ts";
+import { withdrawn } from "../../catalog/selection.ts";
+import { requireIntactDefaults } from "../../catalog/stored-defaults.ts";
 import { requireInstalled } from "../../engine/locate.ts";
 import { checkObjectName } from "../../k8s/names.ts";
 import type { SettingsStore } from "../../operators/interface/settings.ts";
@@ -28,39 +26,7 @@ import type { Operator } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { applyEdits, type EditListener, type EditOptions } from "./apply-edits.ts";
 import { askCatalogs, operatorOf } from "./operator.ts";
-import { type CatalogFilter, reportUnread } from "./read.ts";
-import {
-  type EditableCatalog,
-  type Place,
-  readView,
-  readViews,
-  toEditable,
-  type View,
-} from "./read-editable.ts";
-
-/** Every setting of the chosen part, as the file that `setDefaults` takes. */
-export async function getDefaults(context: UseCaseContext, filter: CatalogFilter): Promise<JsonObject> {
-  const { reporter } = context;
-  // Not from the cache: this file will be applied.
-  const views = await readViews(context, filter, true);
-  const whole = mergeCatalogs(views.map(({ catalog }) => catalog));
-  requireIntactDefaults(whole);
-  // Stored settings go by name, so they are printed whether or not their broker can be read.
-  reportUnread(context, { ...whole, brokers: [], stored: [] }, filter, "classes");
-  for (const { namespace, isForbidden } of whole.stored ?? []) {
-    if (isForbidden && views.some(({ places }) => places.includes(namespace)))
-      reporter.warn(`you may not read ${describeConfigMap(namespace)}, so it is left out`);
-  }
-  requireBroker(whole, filter);
-  const catalog = toEditable(views, true);
-  const part = within(catalog, filter);
-  for (const entry of [...part.classes, ...part.plans]) {
-    if (entry.withdrawn && hasSettings(entry))
-      reporter.warn(`${titleOf(entry)} was withdrawn, so its settings are left out`);
-    for (const { problem } of entry.damage) reporter.warn(`${titleOf(entry)}: ${problem}, so it is left out`);
-  }
-  return writeDefaults(part, catalog.classes, views.length > 1);
-}
+import { type EditableCatalog, type Place, readView, toEditable, type View } from "./read-editable.ts";
 
 export interface SetDefaultsRequest extends EditOptions {
   file: ClassDefaults[];
@@ -147,12 +113,9 @@ async function readPlaces(
 
 /** A copy stays, since instances may be on it. */
 function pruning({ classes, plans }: Catalog, edits: Edit[]): Edit[] {
-  const listed = new Set(edits.map(({ entry }) => `${entry.noun} ${keyOf(entry)}`));
+  const listed = new Set(edits.map(({ entry }) => nounAndKeyOf(entry)));
   return [...classes, ...plans]
-    .filter(
-      (entry) =>
-        (hasSettings(entry) || entry.damage.length > 0) && !listed.has(`${entry.noun} ${keyOf(entry)}`),
-    )
+    .filter((entry) => (hasSettings(entry) || entry.damage.length > 0) && !listed.has(nounAndKeyOf(entry)))
     .map((entry) => ({ entry, settings: noSettings, isDefault: entry.noun === "plan" ? false : undefined }));
 }
 
@@ -160,10 +123,10 @@ function pruning({ classes, plans }: Catalog, edits: Edit[]): Edit[] {
 async function editsFor(context: UseCaseContext, catalog: Catalog, file: ClassDefaults[]): Promise<Edit[]> {
   const edits = new Map<string, Edit>();
   const failures: Failure[] = [];
-  const attempt = async <T extends Edit>(make: () => T | Promise<T>): Promise<T | undefined> => {
+  const addEdit = async <T extends Edit>(make: () => T | Promise<T>): Promise<T | undefined> => {
     try {
       const edit = await make();
-      const key = `${edit.entry.noun} ${keyOf(edit.entry)}`;
+      const key = nounAndKeyOf(edit.entry);
       if (edits.has(key)) throw new Failure(`${titleOf(edit.entry)} is listed twice`);
       edits.set(key, edit);
       return edit;
@@ -174,9 +137,9 @@ async function editsFor(context: UseCaseContext, catalog: Catalog, file: ClassDe
     }
   };
   for (const wanted of file) {
-    const owner = (await attempt(() => classEdit(context, catalog, wanted)))?.entry;
+    const owner = (await addEdit(() => classEdit(context, catalog, wanted)))?.entry;
     if (owner === undefined) continue;
-    for (const plan of wanted.plans) await attempt(() => planEdit(context, catalog, owner, plan));
+    for (const plan of wanted.plans) await addEdit(() => planEdit(context, catalog, owner, plan));
   }
   if (failures.length === 0) return [...edits.values()];
   const lines = failures.map(({ message, advice }) => {
