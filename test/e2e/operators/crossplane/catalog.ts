@@ -52,6 +52,10 @@ describe("the catalog", () => {
       expect(stdout + stderr).toMatch(/adminPassword.*<secret>/);
       expect(stdout + stderr).not.toContain("hunter");
     }
+    for (const each of [line, on("update instance db")])
+      expect(await refuses(world, `${each} --secret more[json]`, 2)).toMatch(
+        /no parameters from a Secret.*a field that names a Secret/,
+      );
     await succeeds(world, on("update instance db -p connectionLimit=7"));
     expect((await world.api.get(PLATFORM.database, "db")).spec).toMatchObject({
       connectionLimit: 7,

@@ -58,6 +58,10 @@ describe("RabbitMQ", () => {
     expect(await refuses(world, "update instance orders -p autoDelete=true")).toContain(
       "autoDelete cannot be changed",
     );
+    for (const line of ["update instance orders", "provision x --class queue --rabbitmq-cluster rabbit"])
+      expect(await refuses(world, `${line} --secret more[json]`, 2)).toContain(
+        "a queue takes no parameters from a Secret",
+      );
     expect(await refuses(world, "set deletion-policy exchange/events retain")).toContain(
       "only queues, vhosts",
     );
