@@ -71,10 +71,11 @@ export const adoptCommand: CommandSpec = {
     if (dryRun) return;
 
     for (const each of [...parts, resource].filter(({ kind }) => !kind.isComposite)) {
+      const loss = each.kind.role === "binding" ? "revokes its credentials" : "deletes the service";
       context.io.notice(
         isRetained(each)
           ? `${labelFor(each)} is retained: deleting it leaves the service`
-          : `${labelFor(each)} is NOT retained: deleting it deletes the service`,
+          : `${labelFor(each)} is NOT retained: deleting it ${loss}`,
       );
     }
     for (const { record } of closed.filter(({ presence }) => presence === "other-cluster")) {

@@ -189,7 +189,8 @@ test("runbook.md: I deleted it by mistake", async ({ world }) => {
     1,
     expect.stringContaining("its service can still be saved"),
   ]);
-  await paste(world, block, readersEnvironment(world));
+  const printed = await paste(world, block, readersEnvironment(world));
+  expect(printed, "an unbind would lose the data").not.toContain("The ordinary way");
 
   expect((await world.until("instance", "db", isReady, { namespace })).spec.externalID).toBe(
     db.spec.externalID,

@@ -52,7 +52,7 @@ export async function showAbandonPreview(
   const total = formatTotal(
     distinctServices(instances, ({ resource }) => resource).map(({ record }) => record),
   );
-  for (const line of [...warning, ...(total ? [`THAT IS ${total.toUpperCase()}.`] : [])])
+  for (const line of [...warning, ...(total ? [`THE COST IS ${total.toUpperCase()}.`] : [])])
     io.tell(line, "alarm");
 }
 
@@ -72,11 +72,12 @@ function rowOf({ resource, diagnosis, record }: Candidate): Cell[] {
 
 function gentlerWay(io: Io, candidates: Candidate[]): Cell[] {
   const uids = new Set<unknown>(candidates.map(({ record }) => record.uid));
-  // A part is removed through its owner.
+  // A part is removed through its owner. An unbind would let the deletion of its instance go ahead.
   const healthy = candidates.find(
-    ({ diagnosis, resource: { kind, object } }) =>
+    ({ diagnosis, parent, resource: { kind, object } }) =>
       diagnosis.young &&
       !isTerminating(object) &&
+      !(kind.role === "binding" && parent && isTerminating(parent.resource.object)) &&
       kind.role !== "environment" &&
       !uids.has(controllerOf(object)?.uid),
   );

@@ -41,7 +41,7 @@ test("every price counts in the totals, or is counted beside them", async ({ wor
   const total = "an estimated 1,464 USD/month, plus 2 instances with no monthly price";
   const abandoned = await world.svcat(`deprovision ${Object.keys(prices).join(" ")} --abandon --cascade -y`);
   expect(abandoned.code, abandoned.stderr).toBe(0);
-  expect(abandoned.stderr).toContain(`THAT IS ${total.toUpperCase()}.`);
+  expect(abandoned.stderr).toContain(`THE COST IS ${total.toUpperCase()}.`);
   expect(abandoned.stderr).toMatch(/instance\/unstated .* paid\n/);
 
   const [table, footer] = (await quietly(world, "get orphans")).split("\n\n");

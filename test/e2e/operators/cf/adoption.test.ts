@@ -138,7 +138,10 @@ describe("adoption by GUID", () => {
 
     await succeeds(world, "unbind --name app --abandon --keep-secret -y");
     expect(await refuses(world, "bind db --name app --secret-name other")).toContain("would delete it");
-    await succeeds(world, "adopt binding/app");
+    expect(await svcat(world, "adopt binding/app")).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("binding/app is NOT retained: deleting it revokes its credentials"),
+    });
     await onePass(world, cf, CF.binding, "app");
     expect([await passwordIn(world, "app"), cf.platform.accepts(password)]).toEqual([password, true]);
 
