@@ -101,11 +101,15 @@ describe("get and describe", () => {
     expect(catalogReads()).toEqual(["objects", "objects"]);
     expect(await listed("-o name")).toHaveLength(8);
     expect(catalogReads()).toEqual([]);
+    // Across namespaces, the names are on their way before the list has ended.
+    expect((await listed("-A")).map((row) => row.slice(2, 4))).toEqual(names);
+    expect(catalogReads()).toEqual(["unselected", "unselected"]);
 
     const noColumn = { columnDefinitions: [{ name: "Name" }, { name: "Age" }], rows: [] };
     for (const answer of [{ status: 406 }, { status: 200, body: noColumn }]) {
       proxy.intercept(({ headers }) => (headers.accept.includes("as=Table") ? answer : undefined));
-      expect((await listed()).map((row) => row.slice(2, 4))).toEqual(names);
+      for (const flags of ["", "-A"])
+        expect((await listed(flags)).map((row) => row.slice(2, 4))).toEqual(names);
     }
 
     proxy.requests.length = 0;

@@ -13,6 +13,7 @@ const item = fc.oneof(
   object,
   object.map((rest) => ({ apiVersion: "v1", rest })),
   object.map((rest) => ({ apiVersion: "v1", owners: [rest, { apiVersion: "v1" }] })),
+  object.map((metadata) => ({ kind: "K", metadata, spec: { copies: [metadata, { kind: "K", metadata }] } })),
 );
 const sizes = fc.array(fc.oneof(fc.integer({ min: 1, max: 8 }), fc.integer({ min: 1, max: 900 })), {
   minLength: 1,

@@ -92,12 +92,17 @@ class Outline {
   }
 }
 
+/** A server begins all items of a list alike. A shorter opening would also match an entry of `managedFields`. */
+function openingOf(item: string): string {
+  return /^\{.{0,200}?"metadata":/.exec(item)?.[0] ?? "{";
+}
+
 /**
  * Spares `Outline` most of the bytes, which halves the time. From the start of an item, it guesses where the
  * last item of the piece starts; the guess is right if all that lies between parses as a run of objects.
  */
-function wholeItems(piece: Buffer, start: number): { items: JsonObject[]; next: number } {
-  const end = piece.lastIndexOf(',{"apiVersion":');
+function wholeItems(piece: Buffer, start: number, opening: string): { items: JsonObject[]; next: number } {
+  const end = piece.lastIndexOf(`,${opening}`);
   const items = end > start ? tryParseJson(`[${piece.toString("utf8", start, end)}]`) : undefined;
   const isRight = Array.isArray(items) && items.length > 0 && items.every(isObject);
   return isRight ? { items, next: end + 1 } : { items: [], next: start };
@@ -126,7 +131,7 @@ export async function readList(
         isFirst = false;
         start = inItems ? mark + 1 : mark;
         if (inItems && !hasGuessed) {
-          const { items, next } = wholeItems(piece, start);
+          const { items, next } = wholeItems(piece, start, openingOf(text));
           for (const item of items) onItem(item);
           [start, mark, hasGuessed] = [next, next - 1, true];
         }

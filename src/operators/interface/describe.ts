@@ -22,6 +22,8 @@ export interface Describing {
     session: ReadSession,
     extent: OfferingExtent,
   ): Promise<(ref: OfferingRef) => Offering>;
+  /** Starts to fetch the names that `offerings` will need, for a listing of every namespace that is still arriving. */
+  prefetchNames?(session: ReadSession): void;
 }
 
 /** What the object says of itself, with no further request. */

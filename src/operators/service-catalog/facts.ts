@@ -8,6 +8,7 @@ import { storedKeys } from "./catalog/stored.ts";
 import {
   instanceRefOf,
   offeringRefOf,
+  pathsOf,
   scopeOfInstance,
   secretNameOf,
   sentPlanProperty,
@@ -17,27 +18,27 @@ import { hasNoService } from "./status.ts";
 
 export function factsOf({ kind, object }: Subject): Facts {
   if (kind.role === "broker") return { url: withoutCredentials(textAt(object, "spec.url") ?? "") };
-  const common = {
-    externalId: externalIdOf(object),
-    serviceType: annotationOf(object, storedKeys.type),
-  };
+  const externalId = externalIdOf(object);
+  const serviceType = annotationOf(object, storedKeys.type);
   if (kind.role === "binding")
-    return { ...common, instance: instanceRefOf(object), secretName: secretNameOf(object) };
+    return { externalId, serviceType, instance: instanceRefOf(object), secretName: secretNameOf(object) };
 
-  const { classField, planField } = scopeOfInstance(object);
-  const offering = offeringRefOf(object);
+  const scope = scopeOfInstance(object);
+  const paths = pathsOf(scope);
+  const offering = offeringRefOf(object, scope);
   return {
-    ...common,
+    externalId,
+    serviceType,
     className:
-      textAt(object, `spec.${classField}ExternalName`) ??
+      textAt(object, paths.class.ExternalName) ??
       offering?.class.name ??
-      textAt(object, `spec.${classField}ExternalID`),
+      textAt(object, paths.class.ExternalID),
     // After a namespaced plan change the spec keeps the old name, so what the broker was sent comes first.
     planName:
-      sentPlanProperty(object, "ExternalName") ??
-      textAt(object, `spec.${planField}ExternalName`) ??
+      sentPlanProperty(object, "ExternalName", scope) ??
+      textAt(object, paths.plan.ExternalName) ??
       offering?.plan?.name ??
-      textAt(object, `spec.${planField}ExternalID`),
+      textAt(object, paths.plan.ExternalID),
     offering,
     deletionPolicy: deletionPolicyOf(object),
   };

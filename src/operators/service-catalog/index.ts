@@ -15,7 +15,7 @@ import { holding } from "./holding.ts";
 import { identify } from "./identity.ts";
 import { bindingKind, clusterScope, instanceKind, namespaceScope, operatorId } from "./kinds.ts";
 import { moving } from "./moving.ts";
-import { lookUpOfferings, prefetchOfferings } from "./offerings.ts";
+import { lookUpOfferings, prefetchNames, prefetchOfferings } from "./offerings.ts";
 import { binding, provisioning } from "./provisioning/index.ts";
 import { createResolver, resolvedKinds } from "./provisioning/resolve.ts";
 import { retention } from "./retention.ts";
@@ -36,6 +36,7 @@ export const serviceCatalog: Operator = defineOperator({
   creatorOf: creatorFromUserInfo,
   details: detailsOf,
   offerings: lookUpOfferings,
+  prefetchNames,
   prefetch: prefetchOfferings,
 
   dependents: dependentsOf,

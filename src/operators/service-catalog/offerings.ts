@@ -19,6 +19,10 @@ interface Wanted {
   id: string;
 }
 
+/** External names by Kubernetes name. Undefined when the server's tables do not show them. */
+type Names = Map<string, string> | undefined;
+
+const nameColumn = "External-Name";
 const mostSingleReads = 4;
 /** Keeps a selector well inside what proxies accept of a URL. */
 const mostSelected = 100;
@@ -95,6 +99,17 @@ export async function prefetchOfferings(
   for (const { kind, object } of plans) reader.remember(kind, object);
 }
 
+const prefetched = new WeakMap<ReadSession["cluster"], Map<Kind, Promise<Names>>>();
+
+export function prefetchNames({ cluster }: ReadSession): void {
+  if (prefetched.has(cluster)) return;
+  const kinds = [clusterScope.class, clusterScope.plan];
+  const tables = new Map(kinds.map((kind) => [kind, cluster.column(kind, { cached: true }, nameColumn)]));
+  // A failure is reported if the table is asked for.
+  for (const table of tables.values()) table.catch(() => {});
+  prefetched.set(cluster, tables);
+}
+
 function plansIn(refs: OfferingRef[]): Wanted[] {
   return refs.flatMap(({ plan, planId }) => (plan ? [{ ref: plan, id: planId ?? plan.name }] : []));
 }
@@ -136,14 +151,15 @@ async function fetchKind(
   const namespace = namespaces.size === 1 ? [...namespaces][0] : undefined;
   // A table's rows do not say which namespace they are of.
   const byTable = extent === "names" && namespaces.size === 1;
+  const asObjects = (names: Map<string, string>): KubeObject[] =>
+    [...names].map(([name, externalName]) => ({ metadata: { name, namespace }, spec: { externalName } }));
+  const known = byTable ? await prefetched.get(cluster)?.get(kind) : undefined;
+  if (known) return asObjects(known);
+
   const list = async (labelSelector?: string): Promise<KubeObject[]> => {
     const query: Query = { namespace, labelSelector, cached: true };
-    const names = byTable ? await cluster.column(kind, query, "External-Name") : undefined;
-    if (names === undefined) return cluster.collect(kind, query, withoutBulk);
-    return [...names].map(([name, externalName]) => ({
-      metadata: { name, namespace },
-      spec: { externalName },
-    }));
+    const names = byTable ? await cluster.column(kind, query, nameColumn) : undefined;
+    return names ? asObjects(names) : cluster.collect(kind, query, withoutBulk);
   };
   const select = async (some: Wanted[]): Promise<KubeObject[]> =>
     list(await specLabel("externalID", ...some.map(({ id }) => id)));

@@ -1,3 +1,4 @@
+import { memoize } from "../../base/memoize.ts";
 import { numberAt, objectAt, textAt } from "../../base/values.ts";
 import { coreKinds, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
 import type { OfferingRef } from "../interface/describe.ts";
@@ -7,35 +8,57 @@ import { externalIdOf, lastSuccess } from "./state.ts";
 
 type Found = KubeObject | undefined | Forbidden;
 
+/** The paths of the fields that name one class or plan, by how their names end. */
+type Naming = Record<"Ref" | "Name" | "ExternalName" | "ExternalID", string>;
+
+function namingAt(start: string): Naming {
+  return {
+    Ref: `${start}Ref.name`,
+    Name: `${start}Name`,
+    ExternalName: `${start}ExternalName`,
+    ExternalID: `${start}ExternalID`,
+  };
+}
+
+/** The paths in an instance. They are put together once, since a listing reads them in every object. */
+export const pathsOf = memoize(({ classField, planField }: Scope) => ({
+  class: namingAt(`spec.${classField}`),
+  plan: namingAt(`spec.${planField}`),
+  planInForce: namingAt(`status.externalProperties.${planField}`),
+  planInProgress: namingAt(`status.inProgressProperties.${planField}`),
+}));
+
+const namespacedClassPaths = Object.values(pathsOf(namespaceScope).class);
+
 export function scopeOfInstance(instance: KubeObject): Scope {
-  const namespaced = ["Ref.name", "ExternalName", "ExternalID", "Name"].some(
-    (suffix) => textAt(instance, `spec.${namespaceScope.classField}${suffix}`) !== undefined,
-  );
+  const namespaced = namespacedClassPaths.some((path) => textAt(instance, path) !== undefined);
   return namespaced ? namespaceScope : clusterScope;
 }
 
 /** Undefined until the controller has resolved the class. */
-export function offeringRefOf(instance: KubeObject): OfferingRef | undefined {
-  const scope = scopeOfInstance(instance);
-  const namespace = scope.class.namespaced ? namespaceOf(instance) : undefined;
-  const className =
-    textAt(instance, `spec.${scope.classField}Ref.name`) ?? textAt(instance, `spec.${scope.classField}Name`);
-  const planName =
-    textAt(instance, `spec.${scope.planField}Ref.name`) ?? textAt(instance, `spec.${scope.planField}Name`);
+export function offeringRefOf(
+  instance: KubeObject,
+  scope = scopeOfInstance(instance),
+): OfferingRef | undefined {
+  const { class: classPaths, plan, planInForce } = pathsOf(scope);
+  const at = (path: string): string | undefined => textAt(instance, path);
+  const className = at(classPaths.Ref) ?? at(classPaths.Name);
   if (className === undefined) return undefined;
-  const inForce = (property: string): string | undefined =>
-    textAt(instance, `status.externalProperties.${scope.planField}${property}`);
+  const namespace = scope.class.namespaced ? namespaceOf(instance) : undefined;
+  const planName = at(plan.Ref) ?? at(plan.Name);
   const isSettled =
-    [undefined, planName].includes(inForce("ExternalID")) ||
+    (at(planInForce.ExternalID) ?? planName) === planName ||
     lastSuccess(instance) >= (numberAt(instance, "metadata.generation") ?? 0);
-  const requested = ["ExternalName", "ExternalID", "Name"]
-    .map((way) => textAt(instance, `spec.${scope.planField}${way}`))
-    .find(Boolean);
   return {
     class: { kind: scope.class, namespace, name: className },
     plan: planName === undefined ? undefined : { kind: scope.plan, namespace, name: planName },
-    planId: sentPlanProperty(instance, "ExternalID"),
-    unsettled: isSettled ? undefined : { inForce: inForce("ExternalName"), requested },
+    planId: sentPlanProperty(instance, "ExternalID", scope),
+    unsettled: isSettled
+      ? undefined
+      : {
+          inForce: at(planInForce.ExternalName),
+          requested: at(plan.ExternalName) ?? at(plan.ExternalID) ?? at(plan.Name),
+        },
   };
 }
 
@@ -68,12 +91,10 @@ export async function plansOf(ref: OfferingRef, reader: CachedReader): Promise<P
 export function sentPlanProperty(
   instance: KubeObject,
   property: "ExternalID" | "ExternalName",
+  scope = scopeOfInstance(instance),
 ): string | undefined {
-  const field = `${scopeOfInstance(instance).planField}${property}`;
-  return (
-    textAt(instance, `status.externalProperties.${field}`) ??
-    textAt(instance, `status.inProgressProperties.${field}`)
-  );
+  const { planInForce, planInProgress } = pathsOf(scope);
+  return textAt(instance, planInForce[property]) ?? textAt(instance, planInProgress[property]);
 }
 
 export function instanceNameOf(binding: KubeObject): string | undefined {

@@ -41,12 +41,19 @@ export async function getServices(
 ): Promise<{ rows: Row[]; sources: Source[] } | undefined> {
   const { noun, targets, namespace, labelSelector } = request;
   const { named, sources, pick } = await select(context, request);
+  const pickAndLookAhead = (resource: Resource): Row | undefined => {
+    const row = pick(resource);
+    if (row?.facts.offering) resource.operator.prefetchNames?.(context);
+    return row;
+  };
+  const needsManyNames = namespace === undefined && !labelSelector && request.offerings === "names";
+  const query = { namespace, labelSelector, displayOnly: true };
   const listing = named
     ? { items: named.flatMap((found) => pick(found) ?? []), sources: named }
     : await pointingToUnreached(
         context,
         context.operators,
-        collectResources(context, sources, { namespace, labelSelector, displayOnly: true }, pick),
+        collectResources(context, sources, query, needsManyNames ? pickAndLookAhead : pick),
       );
   if (targets[0] && listing.items.length === 0) {
     if (request.ignoreNotFound) return undefined;
