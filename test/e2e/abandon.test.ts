@@ -434,6 +434,24 @@ describe("--abandon --stuck", () => {
     expect(await world.api.get("instance", "elsewhere")).toBeDefined();
   });
 
+  test("under -y it names the cause, and does not search the cluster to vet a remedy", async ({ world }) => {
+    const broker = await world.registerBroker();
+    await world.givenInstance("db");
+    await stick(world, broker, "instance", "db");
+    const proxy = await world.proxy();
+    const abandon = async (flag) => {
+      const { code, stderr } = await world.svcat(
+        `deprovision --abandon --stuck --older-than 0s ${flag}`,
+        proxy,
+      );
+      expect([code, stderr]).toEqual([0, expect.stringContaining("PROBLEM: broker acme refuses or is down")]);
+      const searched = proxy.requests.splice(0).some(({ path }) => path.endsWith("v1beta1/serviceinstances"));
+      return { searched, advised: stderr.includes("Fix the broker") };
+    };
+    expect(await abandon("-y --dry-run")).toEqual({ searched: true, advised: true });
+    expect(await abandon("-y")).toEqual({ searched: false, advised: false });
+  });
+
   test("checks rights first, keeps to the selection, and carries on past a failure", async ({ world }) => {
     const broker = await world.registerBroker();
     const other = await world.newNamespace();

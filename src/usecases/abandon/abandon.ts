@@ -81,7 +81,12 @@ export async function abandon(
   if (candidates.length === 0) return;
 
   const diagnoses = candidates.map(({ diagnosis }) => diagnosis);
-  const findings = await consultLedger(findingsOf(diagnoses, stuckAfter), forecast.holders);
+  const causes = findingsOf(diagnoses, stuckAfter);
+  // Under `--stuck -y` nobody is left time for a remedy, and vetting one means listing every instance.
+  const findings =
+    stuck && !dryRun && !ui.willAsk
+      ? causes.map((finding) => ({ ...finding, advice: [] }))
+      : await consultLedger(causes, forecast.holders);
   const consequences = [...forecast.consequences, ...deletionsUnderWay(candidates)];
   await listener.onPreview({ candidates, findings, consequences });
   if (!dryRun) {
