@@ -9,6 +9,14 @@ export function inParallel<T, R>(items: readonly T[], work: (item: T) => Promise
   return pMap(items, work, { concurrency });
 }
 
+/**
+ * For one read of each of a provider's kinds, of which there may be a thousand, nearly all empty. An API server
+ * takes this many at once from a client that speaks HTTP/2.
+ */
+export function acrossKinds<T, R>(kinds: readonly T[], read: (kind: T) => Promise<R>): Promise<R[]> {
+  return pMap(kinds, read, { concurrency: 100 });
+}
+
 export type Result<R> = { value: R } | { error: unknown };
 
 /** For work that carries on past a failure. An interruption is not an item's failure, so it passes through. */

@@ -1,7 +1,7 @@
 import { type Advice, inNamespace, svcat } from "../base/advice.ts";
 import { Failure } from "../base/errors.ts";
 import { groupBy } from "../base/group-by.ts";
-import { attempt, inParallel } from "../base/in-parallel.ts";
+import { acrossKinds, attempt } from "../base/in-parallel.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { briefListOf, listOf } from "../base/words.ts";
 import type { ScopeName } from "../catalog/entries.ts";
@@ -90,7 +90,7 @@ async function askEach<T>(
 ): Promise<Answers<T>> {
   const isServed = async ({ kind }: Source): Promise<boolean> =>
     (await session.cluster.servedApis()).has(apiVersionOf(kind));
-  const outcomes = await inParallel(sources, async (source): Promise<(Answer<T> | Unread)[]> => {
+  const outcomes = await acrossKinds(sources, async (source): Promise<(Answer<T> | Unread)[]> => {
     if (source.operator !== sources[0]?.operator && !(await isServed(source))) return [];
     const outcome = await attempt(() => ask(source));
     if ("value" in outcome) return [{ source, answer: outcome.value }];

@@ -3,7 +3,7 @@
 import { kubectl } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { attempt, inParallel } from "../../base/in-parallel.ts";
+import { acrossKinds, attempt } from "../../base/in-parallel.ts";
 import { briefListOf, count } from "../../base/words.ts";
 import { isFailureOfKind, sourcesOf, type Unread } from "../../engine/locate.ts";
 import { qualifiedPlural } from "../../k8s/objects.ts";
@@ -37,7 +37,7 @@ export async function takeInventory(
   if (beyond.length > 0) reporter.notice("Cluster-scoped resources are examined under -A or --operator.");
 
   const [forbidden, broken]: [Set<ServiceKind>, Unread[]] = [new Set(), []];
-  const lists = await inParallel(sources, async (source) => {
+  const lists = await acrossKinds(sources, async (source) => {
     const { kind } = source;
     const listed = await attempt(() => reader.all(kind, namespace));
     if ("error" in listed) {
