@@ -42,7 +42,7 @@ export const abandon: Scenario = async (bench) => {
     bench.rounds,
   );
   const notes = ["Only we write a record and an Event for each; the others just remove the finalizer."];
-  return { title: `Abandon ${count} stuck instances`, results, goals: [fasterThanPeer(results, 5)], notes };
+  return { title: `Abandon ${count} stuck instances`, results, goals: [fasterThanPeer(results, 8)], notes };
 };
 
 export const abandonMany: Scenario = async (bench) => {
@@ -69,7 +69,7 @@ export const abandonMany: Scenario = async (bench) => {
   };
 };
 
-function abandonWithRecords(bench: Bench, count: number, env?: NodeJS.ProcessEnv): Promise<Sample> {
+export function abandonWithRecords(bench: Bench, count: number, env?: NodeJS.ProcessEnv): Promise<Sample> {
   return whileStuck(bench, count, async () => {
     const run = checked(await bench.launch([...bench.ours, ...ABANDON], env), count);
     const { length } = await bench.sandbox.api.in(LEDGER).list("configMap");

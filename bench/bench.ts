@@ -15,6 +15,8 @@ import type { Finding } from "./report.ts";
 
 /** As many as the CLI opens for bulk work. */
 export const CONNECTIONS = 16;
+/** The scale at which a cluster has one namespace of instances. */
+export const ONE_NAMESPACE = 0.01;
 
 export interface Bench {
   sandbox: Sandbox;

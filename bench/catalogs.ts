@@ -4,9 +4,10 @@ import { installAccess } from "../sandbox/operators/btp/definition.ts";
 import { OPERATOR_CRDS } from "../sandbox/operators/crds.ts";
 import type { Offering } from "../sandbox/platform-catalog.ts";
 import { ServiceManager } from "../sandbox/service-manager/service-manager.ts";
-import { sleep } from "../sandbox/waiting.ts";
-import { type Bench, behindProxy, type Scenario } from "./bench.ts";
+import type { ProxiedRequest } from "../test/support/proxy.ts";
+import type { Bench, Scenario } from "./bench.ts";
 import { times } from "./fixtures.ts";
+import { countRoundTrips, type Work } from "./latency.ts";
 import { checked, race } from "./measure.ts";
 import { OURS, timeWithin } from "./report.ts";
 
@@ -60,41 +61,26 @@ export const snapshot: Scenario = async (bench) => {
   }
 };
 
-const ROUND_TRIP = 400;
-
-/**
- * What other catalogs and teams' defaults add is discovery and one ConfigMap. The baseline gets those at once.
- * A request is one round trip further than the last that was answered before it came.
- */
+/** What other catalogs and teams' defaults add is discovery and one ConfigMap. The baseline gets those at once. */
 export function roundTrips(args: string): Scenario {
-  return async ({ sandbox, launch, ours, rounds }) => {
-    const proxy = await behindProxy(sandbox);
-    const run = (counts: number[], isSpared: (path: string) => boolean) => async () => {
-      let answered = 0;
-      proxy.intercept(async ({ path }) => {
-        if (isSpared(path)) return undefined;
-        const trip = answered + 1;
-        await sleep(ROUND_TRIP);
-        answered = Math.max(answered, trip);
-        return undefined;
-      });
-      const finished = checked(await launch([...ours, ...args.split(" ")], proxy.env));
-      counts.push(answered);
-      return finished;
-    };
-    const isAdded = (path: string): boolean => path === "/apis" || path.endsWith("/svcat-defaults");
-    const [all, spared]: [number[], number[]] = [[], []];
-    const contenders = {
-      [OURS]: run(all, () => false),
-      "with no wait for the added requests": run(spared, isAdded),
-    };
-    const results = await race(contenders, rounds).finally(proxy.stop);
-    const [now, before] = [Math.min(...all), Math.min(...spared)];
+  return async (bench) => {
+    const work: Work = async (env) => checked(await bench.launch([...bench.ours, ...args.split(" ")], env));
+    const isAdded = ({ path }: ProxiedRequest): boolean =>
+      path === "/apis" || path.endsWith("/svcat-defaults");
+    const all = await countRoundTrips(bench, work, () => false);
+    const spared = await countRoundTrips(bench, work, isAdded);
     return {
-      title: `\`${args}\` with only Service Catalog, at ${ROUND_TRIP} ms a request`,
-      results,
-      goals: [{ what: "Round trips added in sequence", value: now - before, bound: "at most", limit: 0 }],
-      notes: [`It makes ${now} in sequence.`],
+      title: `\`${args}\` with only Service Catalog`,
+      results: new Map(),
+      goals: [
+        {
+          what: "Round trips added in sequence",
+          value: all.trips - spared.trips,
+          bound: "at most",
+          limit: 0,
+        },
+      ],
+      notes: [`It makes ${all.trips} in sequence.`],
     };
   };
 }

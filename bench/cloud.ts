@@ -1,20 +1,21 @@
+import { mkdir, rm } from "node:fs/promises";
+import { join } from "node:path";
 import pMap from "p-map";
 import { defineKind, type Kind } from "../sandbox/api/kinds.ts";
 import { installCrds } from "../sandbox/cluster/crds.ts";
 import type { Json } from "../sandbox/http.ts";
 import { type Sandbox, startSandbox } from "../sandbox/sandbox.ts";
 import { eventually } from "../sandbox/waiting.ts";
-import { type Bench, bareClient, CONNECTIONS, fill } from "./bench.ts";
+import { type Bench, bareClient, CONNECTIONS, fill, ONE_NAMESPACE } from "./bench.ts";
 import { namespaceOf, times } from "./fixtures.ts";
-import { checked, race, timed } from "./measure.ts";
-import { type Finding, FLOOR, KUBECTL, OURS, ratio, timeWithin } from "./report.ts";
+import { fromAfar } from "./latency.ts";
+import { checked, type Finished, race, timed } from "./measure.ts";
+import { type Finding, FLOOR, type Goal, KUBECTL, OURS, ratio, timeWithin } from "./report.ts";
 
 const KINDS_PER_GROUP = 10;
 /** So that 50 of 1,000 kinds have objects. */
 const USED_ONE_IN = 20;
 const OBJECTS_PER_KIND = 20;
-/** The scale at which a cluster has one namespace of instances. */
-const ONE_NAMESPACE = 0.01;
 
 /** On two clusters of its own, alike but for a provider's kinds, which would disturb every other scenario. */
 export async function cloud({ scale, rounds }: Bench): Promise<Finding[]> {
@@ -88,44 +89,61 @@ function managedResource({ apiVersion, kind, namespaced }: Kind, index: number):
 }
 
 async function raceListings(bench: Bench, kinds: Kind[], objects: number): Promise<Finding[]> {
-  const { sandbox, launch, ours, kubectl, rounds } = bench;
+  const { sandbox, launch, ours, kubectl, rounds, home } = bench;
   const bare = bareClient(sandbox);
   const list = (kind: Kind): Promise<void> =>
     bare("GET", sandbox.api.path(kind, "", { allNamespaces: true }));
-  const others = {
-    [KUBECTL]: async () => checked(await launch([...kubectl, "get", "managed", "-A"]), objects),
-    [FLOOR]: () => timed(() => pMap(kinds, list, { concurrency: CONNECTIONS })),
-  };
-  const get = async () => checked(await launch([...ours, "get", "resources", "-A"]), objects);
-  const doctor = async () => {
-    const run = checked(await launch([...ours, "doctor", "-A", "-o", "json"]));
+  const get = async (env?: NodeJS.ProcessEnv) =>
+    checked(await launch([...ours, "get", "resources", "-A"], env), objects);
+  const doctor = async (env?: NodeJS.ProcessEnv) => {
+    const run = checked(await launch([...ours, "doctor", "-A", "-o", "json"], env));
     const { examined, notExamined } = JSON.parse(run.stdout);
     if (examined < objects || notExamined)
       throw new Error(`doctor examined ${examined} of ${objects} objects.`);
     return run;
   };
-  const listing = await race({ [OURS]: get, ...others }, rounds);
-  const examination = await race({ [OURS]: doctor, ...others }, rounds);
+  const getManaged = async (env?: NodeJS.ProcessEnv) =>
+    checked(await launch([...kubectl, "get", "managed", "-A"], env), objects);
+  // kubectl caches discovery, and we cache compiled code. Each cold run has a home of its own, which starts empty.
+  const cold = (run: (env: NodeJS.ProcessEnv) => Promise<Finished>) => async () => {
+    const HOME = join(home, "cold");
+    await rm(HOME, { recursive: true, force: true });
+    await mkdir(HOME);
+    return run({ HOME });
+  };
+  const [listing, ourCold, theirCold] = ["get resources -A", `${OURS}, cold`, `${KUBECTL}, cold`];
+  const results = await race(
+    {
+      [OURS]: () => doctor(),
+      [KUBECTL]: () => getManaged(),
+      [ourCold]: cold(doctor),
+      [theirCold]: cold(getManaged),
+      [listing]: () => get(),
+      [FLOOR]: () => timed(() => pMap(kinds, list, { concurrency: CONNECTIONS })),
+    },
+    rounds,
+  );
+  const speed = (what: string, theirs: string, own: string, limit: number): Goal => ({
+    what,
+    value: ratio(results, theirs, own),
+    bound: "at least",
+    limit,
+  });
+  const memory = results.get(listing)?.megabytes ?? Number.NaN;
   const size = `${kinds.length} kinds and ${objects} objects`;
-  const notes = ["kubectl runs `get managed -A`."];
-  const memory = listing.get(OURS)?.megabytes ?? Number.NaN;
-  const speed = ratio(examination, KUBECTL, OURS);
   return [
     {
-      title: `\`get resources -A\`, ${size}`,
-      results: listing,
-      goals: [
-        timeWithin(listing, KUBECTL, 1),
-        { what: "Our memory in MB", value: memory, bound: "under", limit: 300 },
-      ],
-      notes,
-    },
-    {
       title: `\`doctor -A\`, ${size}`,
-      results: examination,
-      goals: [{ what: "Our speed over kubectl's", value: speed, bound: "at least", limit: 3 }],
-      notes,
+      results,
+      goals: [
+        speed("Our speed over kubectl's, warm", KUBECTL, OURS, 3),
+        speed("Our speed over kubectl's, cold", theirCold, ourCold, 3),
+        speed(`The speed of \`${listing}\` over kubectl's`, KUBECTL, listing, 1),
+        { what: "Its memory in MB", value: memory, bound: "under", limit: 300 },
+      ],
+      notes: ["kubectl runs `get managed -A`."],
     },
+    await fromAfar(bench, `\`doctor -A\`, ${size}`, doctor, 6),
   ];
 }
 

@@ -43,9 +43,11 @@ export const instances: Scenario = async (bench) => {
     title: `\`get instances -A\`, ${rows} instances`,
     results,
     goals: [
-      fasterThanPeer(results, 2),
+      fasterThanPeer(results, 5),
+      timeWithin(results, FLOOR, 1.15),
       { what: "Our memory over kubectl's", value: memory, bound: "under", limit: 1 },
     ],
+    notes: ["Either of the first two goals is enough."],
   };
 };
 
@@ -76,7 +78,7 @@ export const namespace: Scenario = async (bench) => {
   return {
     title: `\`get instances\` in a namespace of ${INSTANCES_PER_NAMESPACE}`,
     results,
-    goals: [timeWithin(results, PEER, 2)],
+    goals: [timeWithin(results, KUBECTL, 1)],
   };
 };
 

@@ -55,7 +55,7 @@ export function render({ title, results, goals, notes = [] }: Finding): string {
   const header = ["", "Median", "Range", "Time ratio", "Peak memory"];
   const table = [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
   const lines = [...goals.map(verdict), ...notes].map((line) => `- ${line}`);
-  return [`### ${title}`, "", ...table, "", ...lines, ""].join("\n");
+  return [`### ${title}`, "", ...(rows.length > 0 ? [...table, ""] : []), ...lines, ""].join("\n");
 }
 
 function verdict({ what, value, bound, limit }: Goal): string {

@@ -6,9 +6,11 @@ import { abandon, abandonMany } from "./abandon.ts";
 import { fill, type Scenario } from "./bench.ts";
 import { roundTrips, snapshot } from "./catalogs.ts";
 import { cloud } from "./cloud.ts";
+import { distant } from "./distant.ts";
 import { doctor, tenfold } from "./growth.ts";
 import { catalog, instances, namespace, startUp } from "./listing.ts";
 import { render } from "./report.ts";
+import { resolve } from "./resolve.ts";
 import { usage } from "./usage.ts";
 import { wait } from "./wait.ts";
 
@@ -26,6 +28,9 @@ const SCENARIOS: Record<string, Scenario[]> = {
   tenfold: [tenfold("get instances -A", "instances")],
   "tenfold-catalog": [tenfold("marketplace", "plans")],
   cloud: [cloud],
+  // These two give some plans a type, which stays.
+  resolve: [resolve],
+  latency: [distant],
   usage: [usage],
 };
 

@@ -1,0 +1,72 @@
+import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { dump } from "js-yaml";
+import type { Bench, Scenario } from "./bench.ts";
+import { namespaceOf, times } from "./fixtures.ts";
+import { checked, race } from "./measure.ts";
+import { OURS, ratio, timeWithin } from "./report.ts";
+
+const TYPES = 10;
+const BARE = "the bare parse and print";
+
+/** The YAML library that the CLI uses, with none of the CLI. */
+const PARSE_AND_PRINT = `
+  const { loadAll, dump } = require(${JSON.stringify(createRequire(import.meta.url).resolve("js-yaml"))});
+  const documents = loadAll(require("node:fs").readFileSync(process.argv[1], "utf8"));
+  process.stdout.write(documents.map((document) => dump(document)).join("---\\n"));`;
+
+/** Each document is a new instance that asks for a type, so each gets a plan, is validated and is written anew. */
+export async function givenManifests(
+  { launch, ours, home, scale, size }: Bench,
+  count = Math.ceil(3000 * scale),
+): Promise<{ args: string[]; file: string; count: number }> {
+  const types = Math.min(TYPES, size.classes);
+  for (let index = 0; index < types; index++)
+    checked(
+      await launch([...ours, "set", "default-plan", `service-${index}/tier-0`, "--type", `type-${index}`]),
+    );
+  const manifests = times(count, (index) => ({
+    apiVersion: "servicecatalog.k8s.io/v1beta1",
+    kind: "ServiceInstance",
+    metadata: { name: `new-${index}`, labels: { app: `app-${index}` } },
+    spec: {
+      serviceType: `type-${index % types}`,
+      parameters: { location: "eastus", storageGB: 10 + (index % 50) },
+    },
+  }));
+  const file = join(home, `manifests-${count}.yaml`);
+  writeFileSync(file, manifests.map((manifest) => dump(manifest)).join("---\n"));
+  return { args: ["resolve", "-f", file, "-n", namespaceOf(0)], file, count };
+}
+
+export const resolve: Scenario = async (bench) => {
+  const { launch, ours, rounds } = bench;
+  const small = await givenManifests(bench);
+  const large = await givenManifests(bench, small.count * 10);
+  const run =
+    ({ args, count }: typeof small) =>
+    async () => {
+      const finished = checked(await launch([...ours, ...args]));
+      const resolved = finished.stdout.split("clusterServicePlanExternalName: tier-0").length - 1;
+      if (resolved !== count) throw new Error(`${resolved} of ${count} instances were given a plan.`);
+      return finished;
+    };
+  const tenfold = "ten times the documents";
+  const results = await race(
+    {
+      [OURS]: run(small),
+      [BARE]: async () => checked(await launch(["node", "-e", PARSE_AND_PRINT, small.file]), small.count),
+      [tenfold]: run(large),
+    },
+    rounds,
+  );
+  return {
+    title: `\`resolve\`, ${small.count} documents`,
+    results,
+    goals: [
+      timeWithin(results, BARE, 3),
+      { what: "Growth in time", value: ratio(results, tenfold, OURS), bound: "at most", limit: 10 },
+    ],
+  };
+};
