@@ -1,5 +1,6 @@
 import { type Advice, svcat } from "../base/advice.ts";
 import { type Explanation, Failure } from "../base/errors.ts";
+import { memoizeByValue } from "../base/memoize.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { shortList } from "../base/words.ts";
 import { type Basis, type Choice, choosePlan, namespaceBehind, whyNoPlan } from "./choice.ts";
@@ -122,8 +123,17 @@ export function requireBroker({ classes, plans }: Catalog, { broker }: Pick<Plan
   });
 }
 
+/** Thousands of manifests may ask the same of one catalog. */
+const selectors = new WeakMap<Catalog, (planQuery: PlanQuery) => Selection>();
+
 /** The active plan that a new instance gets, from the catalog as one namespace sees it. */
 export function selectFrom(catalog: Catalog, planQuery: PlanQuery): Selection {
+  const selector = selectors.get(catalog) ?? memoizeByValue((query: PlanQuery) => select(catalog, query));
+  selectors.set(catalog, selector);
+  return selector(planQuery);
+}
+
+function select(catalog: Catalog, planQuery: PlanQuery): Selection {
   requireIntactDefaults(catalog);
   try {
     requireBroker(catalog, planQuery);

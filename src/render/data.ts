@@ -1,3 +1,4 @@
+import { memoize } from "../base/memoize.ts";
 import { escapeQuoted, hasUnsafeCharacters } from "./escape.ts";
 
 export function renderJson(value: unknown): string {
@@ -6,6 +7,10 @@ export function renderJson(value: unknown): string {
 
 /** Reads the same in YAML 1.1, which kubectl and Helm use, and in YAML 1.2. */
 export async function renderYaml(value: unknown): Promise<string> {
+  return escapeQuoted((await yamlWriter())(value ?? null));
+}
+
+const yamlWriter = memoize(async () => {
   const { DEFAULT_SCHEMA, dump, Type } = await import("js-yaml");
   const quoted = new Type("quoted", {
     kind: "scalar",
@@ -15,10 +20,9 @@ export async function renderYaml(value: unknown): Promise<string> {
     represent: (text) => (needsDoubleQuotes(`${text}`) ? JSON.stringify(text) : `'${text}'`),
   });
   const schema = DEFAULT_SCHEMA.extend({ implicit: [quoted] });
-  return escapeQuoted(
-    dump(value ?? null, { schema, lineWidth: -1, noArrayIndent: true, noRefs: true, quotingType: '"' }),
-  );
-}
+  return (value: unknown): string =>
+    dump(value, { schema, lineWidth: -1, noArrayIndent: true, noRefs: true, quotingType: '"' });
+});
 
 /** As annotations hold it. In single quotes it needs no escapes. */
 const inlineJson = /^[[{]+"[^'\n]*$/;

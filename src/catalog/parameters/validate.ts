@@ -1,6 +1,7 @@
 import type { ErrorObject, KeywordDefinition, Options } from "ajv";
 import { formatDuration, second } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
+import { memoize } from "../../base/memoize.ts";
 import { type Json, type JsonObject, textAt } from "../../base/values.ts";
 import { excerpt } from "../../base/words.ts";
 import { checkablePart, uncheckedKeyword } from "./checkable.ts";
@@ -86,19 +87,40 @@ export function checkerFor(schema: JsonObject, timeLimit = checkTimeLimit): Chec
 /** `pattern` was running when the time ran out. */
 type Compiled = (values: JsonObject) => Exclude<Verdict, Unusable> | (Unusable & { pattern?: string });
 
+/** Only `vm` can stop a pattern that backtracks, or references that multiply, without end. */
+const timeLimiter = memoize(async () => {
+  const { createContext, Script } = await import("node:vm");
+  // A context takes longer to make than most checks do, so all share one.
+  const [context, call] = [createContext(), new Script("work()")];
+  return <T>(timeout: number, work: () => T): T =>
+    call.runInContext(Object.assign(context, { work }), { timeout });
+});
+
+/**
+ * The time limit starts a thread for each check. With no pattern and no reference, a check does no more than
+ * compare each value with each rule and each other value, so a small one can do without.
+ */
+function briefnessUnder(schema: JsonObject): (values: JsonObject) => boolean {
+  const text = JSON.stringify(schema);
+  if (/"(?:pattern|patternProperties|\$\w*ref)"/i.test(text)) return () => false;
+  return (values) => {
+    const { length } = JSON.stringify(values);
+    return length * (length + text.length) < 1_000_000;
+  };
+}
+
 async function compile(
   schema: JsonObject,
   objectionTo: (pattern: string) => string | undefined,
   timeLimit: number,
 ): Promise<Compiled> {
-  const { runInNewContext } = await import("node:vm");
+  const runWithin = await timeLimiter();
   let running: string | undefined;
   let unchecked: Unchecked[] = [];
-  // Only `vm` can stop a pattern that backtracks, or references that multiply, without end.
-  const bounded = <T>(work: () => T): T | (Unusable & { pattern?: string }) => {
+  const bounded = <T>(work: () => T, isBrief = false): T | (Unusable & { pattern?: string }) => {
     running = undefined;
     try {
-      return runInNewContext("work()", { work }, { timeout: timeLimit }) as T;
+      return isBrief ? work() : runWithin(timeLimit, work);
     } catch (error) {
       if (textAt(error, "code") === "ERR_SCRIPT_EXECUTION_TIMEOUT") {
         return {
@@ -151,12 +173,14 @@ async function compile(
     const ajv = await drafts[draft](options);
     const accepts = bounded(() => (ajv.compile as Compile).call(ajv, root));
     if (typeof accepts === "function") {
+      const isBrief = briefnessUnder(root);
       return (values) => {
         unchecked = [];
-        return bounded(() => ({
+        const check = (): Verdict => ({
           problems: accepts(values) ? [] : problemsOf(accepts.errors ?? [], root),
           unchecked,
-        }));
+        });
+        return bounded(check, isBrief(values));
       };
     }
     failures.push(accepts);

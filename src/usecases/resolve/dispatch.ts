@@ -2,9 +2,9 @@
 
 import { Failure } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
-import { memoize } from "../../base/memoize.ts";
+import { memoize, memoizeByValue } from "../../base/memoize.ts";
 import { UnknownName } from "../../catalog/lookup.ts";
-import { namesNoService } from "../../catalog/selection.ts";
+import { namesNoService, type PlanQuery } from "../../catalog/selection.ts";
 import { discoverAll, ownKind } from "../../engine/discover-kinds.ts";
 import { installedOperators, requireInstalled, whichOperator } from "../../engine/locate.ts";
 import { annotationOf, type KubeObject, nameOf, namespaceOf } from "../../k8s/objects.ts";
@@ -68,9 +68,8 @@ export function createDispatcher(
     );
   }
 
-  async function offering(manifest: KubeObject, namespace: string): Promise<Operator> {
+  const offering = memoizeByValue(async (query: PlanQuery, namespace: string): Promise<Operator> => {
     const candidates = (await findInstalled()).filter(isChosen);
-    const query = portableQueryIn(manifest);
     const preferred = candidates.find(({ isDefault }) => isDefault);
     if (candidates.length === 1 || namesNoService(query)) return preferred ?? (candidates[0] as Operator);
     if (preferred && !context.wantsAllOperators) {
@@ -86,11 +85,13 @@ export function createDispatcher(
     ];
     if (others.length > 0) throw whichOperator("it could be provisioned by", [only, ...others]);
     return only;
-  }
+  });
 
   async function operatorFor(role: Role, manifest: KubeObject, namespace: string): Promise<Operator> {
     if (role === "instance")
-      return (await holderOf(role, namespace, nameOf(manifest))) ?? offering(manifest, namespace);
+      return (
+        (await holderOf(role, namespace, nameOf(manifest))) ?? offering(portableQueryIn(manifest), namespace)
+      );
     const instanceName = instanceNameIn(manifest);
     const known =
       byInstance.get(`${namespace}/${instanceName}`) ?? (await holderOf("instance", namespace, instanceName));

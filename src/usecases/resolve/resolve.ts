@@ -1,4 +1,5 @@
 import { Failure } from "../../base/errors.ts";
+import { memoizeByValue } from "../../base/memoize.ts";
 import { objectAt, textAt } from "../../base/values.ts";
 import type { Source } from "../../catalog/documents.ts";
 import { isEqual } from "../../catalog/parameters/compare.ts";
@@ -45,7 +46,9 @@ export async function resolve(context: UseCaseContext, request: ResolveRequest):
     cluster.contextName === undefined ? `server ${cluster.server}` : `context ${cluster.contextName}`;
   context.reporter.notice(`Resolving for ${where}, namespace ${cluster.namespace}.`);
 
-  const dispatch = createDispatcher(context, objects, request.validate);
+  // Many instances get their plan for the same reason, which is worth saying once.
+  const reporter = { ...context.reporter, notice: memoizeByValue(context.reporter.notice) };
+  const dispatch = createDispatcher({ ...context, reporter }, objects, request.validate);
   const replaced = new Map<KubeObject, KubeObject | undefined>();
   const index = createHolderIndex(context, context.ledger, allOperators);
   for (const { role, object } of manifests) {

@@ -5,6 +5,7 @@ import { describe, expect } from "vitest";
 import { BTP, CF, RABBITMQ } from "../../../sandbox/operators/crds.ts";
 import { offering, priced } from "../../../sandbox/platform-catalog.ts";
 import { condaTool } from "../../../sandbox/tools.ts";
+import { expectFlatResolve } from "../../support/long-stream.ts";
 import { blocksOf, paste, readersEnvironment } from "../../support/manual.ts";
 import { applyRoles, developerIn, userIn } from "../../support/roles.ts";
 import { isReady } from "../../support/world.ts";
@@ -356,6 +357,14 @@ test("on RabbitMQ, a queue gets the default type and arguments of its namespace"
 });
 
 describe("several catalogs", () => {
+  test("resolve reads each once for a long stream", async ({ world, btp: _ }) => {
+    await world.registerBroker();
+    await succeeds(world, "set default-plan acme-mysql/basic");
+    await succeeds(world, "set default-plan hyperscaler-mysql/shared --operator btp");
+    await expectFlatResolve(world, "", "basic");
+    await expectFlatResolve(world, "--operator btp", "shared");
+  });
+
   test("Service Catalog is meant where it is installed, and otherwise all of them", async ({
     world,
     btp,

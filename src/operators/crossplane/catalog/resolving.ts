@@ -1,6 +1,8 @@
 // Crossplane has no bindings. A portable one becomes a field of its instance, which then writes that Secret.
 
 import { Failure } from "../../../base/errors.ts";
+import { groupBy } from "../../../base/group-by.ts";
+import { memoize } from "../../../base/memoize.ts";
 import { objectAt, textAt } from "../../../base/values.ts";
 import { isOfKind, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import type { Resolver, Resolving } from "../../interface/resolve.ts";
@@ -24,16 +26,17 @@ export function withBindingsFolded(resolving: Resolving): Resolving {
   const createResolver: Resolving["createResolver"] = (manifests, validate, session): Resolver => {
     const resolver = resolving.createResolver(manifests, validate, session);
     const placeOf = (manifest: KubeObject): string => namespaceOf(manifest) ?? session.cluster.namespace;
+    const byInstance = memoize(() =>
+      groupBy(
+        manifests.filter((each) => isOfKind(each, portableKinds.binding)),
+        (binding) => `${placeOf(binding)}/${instanceNameIn(binding)}`,
+      ),
+    );
     const folded = new Set<KubeObject>();
     return {
       ...resolver,
       async instance(manifest) {
-        const bindings = manifests.filter(
-          (each) =>
-            isOfKind(each, portableKinds.binding) &&
-            placeOf(each) === placeOf(manifest) &&
-            instanceNameIn(each) === nameOf(manifest),
-        );
+        const bindings = byInstance().get(`${placeOf(manifest)}/${nameOf(manifest)}`) ?? [];
         const name = secretOf(bindings);
         const given = objectAt(manifest, "spec");
         const parameters = { ...objectAt(given, "parameters"), [secretField]: { name } };

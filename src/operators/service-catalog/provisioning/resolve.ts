@@ -58,12 +58,16 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
       ...instances.map(nameOf),
       ...beside(bindingKind, namespace).flatMap((each) => instanceNameOf(each) ?? []),
     ];
+    const queries = instances.map(planQueryIn);
+    // A type could lead to any class, so there is nothing to wait for.
+    if (queries.some((query) => (query.class ?? query.plan) === undefined))
+      return readCatalog(session, { namespace });
     const found = await inParallel(names, (name) => find({ kind: instanceKind, namespace, name }));
     const live = found.filter(isObject);
     return readCatalog(session, {
       namespace,
       plansOf: (classes) => {
-        const wanted = instances.map((manifest) => classesToSearch(classes, planQueryIn(manifest)));
+        const wanted = queries.map((query) => classesToSearch(classes, query));
         if (wanted.includes(undefined)) return undefined;
         const inUse = live.map((instance) => classOfInstance(classes, instance));
         return [...new Set([...wanted.flat(), ...inUse])].filter((entry) => entry !== undefined);

@@ -70,13 +70,21 @@ export interface Surroundings {
   secretsIn(namespace: string): Promise<PendingSecrets>;
 }
 
+const mostSingleReads = 20;
+
 export function surroundingsOf(manifests: KubeObject[], session: ReadSession): Surroundings {
   const placeOf = (manifest: KubeObject): string => namespaceOf(manifest) ?? session.cluster.namespace;
   const byNamespace = groupBy(manifests, placeOf);
   const beside = (kind: Kind, namespace: string): KubeObject[] =>
     (byNamespace.get(namespace) ?? []).filter((other) => isOfKind(other, kind));
   const narrow = session.cachedReader();
-  const wide = memoize((namespace: string) => session.cachedReader({ namespace, singleReads: 20 }));
+  const wide = memoize((namespace: string) => {
+    const named = Object.values(portableKinds).flatMap((kind) => beside(kind, namespace));
+    return session.cachedReader({
+      namespace,
+      singleReads: named.length > mostSingleReads ? 0 : mostSingleReads,
+    });
+  });
   return {
     placeOf,
     beside,

@@ -1,7 +1,7 @@
 // Makes an operator's objects of portable manifests. What a live object was given once, it keeps.
 
 import { Failure } from "../../../base/errors.ts";
-import { memoize } from "../../../base/memoize.ts";
+import { memoize, memoizeByValue } from "../../../base/memoize.ts";
 import { type JsonObject, objectAt, textAt, valueAt } from "../../../base/values.ts";
 import { listOf } from "../../../base/words.ts";
 import { isEqual } from "../../../catalog/parameters/compare.ts";
@@ -10,6 +10,7 @@ import { entriesOf, entryAt } from "../../../catalog/parameters/merge.ts";
 import { planInClass, requireMovableTo } from "../../../catalog/selection.ts";
 import { annotationOf, isOfKind, type KubeObject, nameOf } from "../../../k8s/objects.ts";
 import type { Binding } from "../../interface/binding.ts";
+import type { CatalogQuery } from "../../interface/catalog.ts";
 import type { ServiceKind, Subject } from "../../interface/kinds.ts";
 import type { InstanceRequest, Provisioning } from "../../interface/provisioning.ts";
 import type { ReadSession } from "../../interface/reader.ts";
@@ -51,13 +52,23 @@ const portableFields = {
   binding: ["instanceRef", "secretName", "parameters", "parametersFrom"],
 };
 
+/** Reads the whole catalog once for all manifests, where each would otherwise read its own part of it. */
+function withOneReading(plans: Plans, session: ReadSession): Plans {
+  const read = memoizeByValue((query: CatalogQuery) => plans.source.read(session, query));
+  return {
+    ...plans,
+    source: { ...plans.source, read: (_, query) => read({ ...query, plansOf: undefined }) },
+  };
+}
+
 export function createResolver(
-  plans: Plans,
+  allPlans: Plans,
   own: Drafting,
   manifests: KubeObject[],
   validate: boolean,
   session: ReadSession,
 ): Resolver {
+  const plans = withOneReading(allPlans, session);
   const { placeOf, find, secretsIn } = surroundingsOf(manifests, session);
   const completed = new Map<string, Subject>();
   const kindsOf = memoize(

@@ -5,3 +5,4 @@ import "./composites.ts";
 import "./diagnosis.ts";
 import "./catalog.ts";
 import "./bulk.ts";
+import "./long-stream.ts";
