@@ -20,8 +20,9 @@ export function answersTo(record: LedgerRecord, given: string, operators: Operat
   const [name, prefix] = word.split("@");
   if (word === object.name || word === labelOfRecord(record) || isUidPrefix(word)) return true;
   // `queue.sqs/jobs` will do for `queue.sqs.services.k8s.aws/jobs`. `queue/jobs` will not: that is a fixed kind's.
-  const [kind = "", rest] = word.toLowerCase().split("/");
-  if (rest === object.name && object.noun.startsWith(`${kind}.`)) return !fixedNounFor(operators, kind);
+  const kind = word.slice(0, Math.max(word.indexOf("/"), 0)).toLowerCase();
+  if (word.slice(kind.length) === `/${object.name}` && object.noun.startsWith(`${kind}.`))
+    return !fixedNounFor(operators, kind);
   return prefix !== undefined && name === object.name && isUidPrefix(prefix);
 }
 
