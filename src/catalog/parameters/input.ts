@@ -4,6 +4,7 @@ import { UsageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/values.ts";
 import { excerpt } from "../../base/words.ts";
 import type { Layer } from "./merge.ts";
+import type { SecretPaths } from "./secrets.ts";
 import { isAssignment, splitItems, splitOutsideBrackets } from "./split.ts";
 
 /** One name of `-p`, with every value that it was given. */
@@ -46,6 +47,8 @@ export interface ParameterInput {
   secrets: SecretKey[];
   /** One of `secrets` that is yet to be created, just before the object. */
   newSecret?: JsonObject;
+  /** Inline answers that were asked for as secrets, which the schema may not mark. */
+  secretAnswers?: SecretPaths;
   /** Secrets that are about to be applied, by name. They count instead of the cluster's. */
   pendingSecrets?: Map<string, JsonObject>;
   /** Added once the plan is known, on the way to an operator that knows no catalog. */

@@ -56,10 +56,8 @@ export async function askParameters(
   const questions = questionsFor(schema, valuesOf([...defaults, ...given])).filter(
     ({ path }) => !supplied.sources.has(path[0] ?? ""),
   );
-  const secrets = topNames([
-    ...secretPaths(valuesOf(given), [schema]),
-    ...questions.filter(({ isSecret }) => isSecret).map(({ path }) => path),
-  ]);
+  const secretAnswers = questions.filter(({ isSecret }) => isSecret).map(({ path }) => path);
+  const secrets = topNames([...secretPaths(valuesOf(given), [schema]), ...secretAnswers]);
   const secretNames = hasOnlyInlineParameters ? [] : secrets;
   if (
     secretNames.length > 0 &&
@@ -94,7 +92,7 @@ export async function askParameters(
   }));
   const inline = { ...parameters, documents, assignments: [], uncut: undefined };
   if (secretNames.length === 0)
-    return { parameters: inline, assignments, hasInlineSecret: secrets.length > 0 };
+    return { parameters: { ...inline, secretAnswers }, assignments, hasInlineSecret: secrets.length > 0 };
 
   // The operator takes each parameter from one place, so the rest of an object goes along with its secret.
   const all = valuesOf([...defaults, ...given, ...answers]);

@@ -60,12 +60,14 @@ function secretPathsIn(object: KubeObject | undefined, schemas: Schemas, root: R
 
 /** What to hide in the specs of these objects when they are compared. */
 export function pathsToHide(
-  { showSecrets }: ParameterInput,
+  { showSecrets, secretAnswers = [] }: ParameterInput,
   schemas: Schemas,
   objects: (KubeObject | undefined)[],
   root: Root = ["parameters"],
 ): SecretPaths {
-  return showSecrets ? [] : objects.flatMap((object) => secretPathsIn(object, schemas, root));
+  if (showSecrets) return [];
+  const answered = secretAnswers.map((path) => [...root, ...path]);
+  return [...answered, ...objects.flatMap((object) => secretPathsIn(object, schemas, root))];
 }
 
 /** Paths into its spec: by the object's own mark, and by its plan's schemas as far as they can be read. */
@@ -114,8 +116,9 @@ export function warnOfInlineSecrets(
   schemas: Schemas,
   reporter: Reporter,
   advice?: Advice[],
+  unmarked: SecretPaths = [],
 ): void {
-  const paths = distinctPaths(given.flatMap(({ values }) => secretPaths(values, schemas)));
+  const paths = distinctPaths([...given.flatMap(({ values }) => secretPaths(values, schemas)), ...unmarked]);
   if (paths.length === 0) return;
   const names = some(paths.map((path) => path.join(".")));
   const subject = paths.length === 1 ? `the parameter ${names} is` : `the parameters ${names} are`;

@@ -46,7 +46,7 @@ export async function settleParameters(
   own: PlanRules = {},
 ): Promise<Settled> {
   const rules = { ...input.planRules, ...own };
-  const { newSecret } = input;
+  const { newSecret, secretAnswers = [] } = input;
   const schemas = [rules.schema, rules.typesFrom];
   const given = givenLayers(input, ...schemas);
   const pending = newSecret ? new Map([[nameOf(newSecret), newSecret]]) : input.pendingSecrets;
@@ -58,7 +58,7 @@ export async function settleParameters(
   }));
   const { values, origins: inline } = mergeLayers([...defaults, ...given]);
   checkTotalSize(values);
-  const secrets = secretPaths(values, schemas);
+  const secrets = [...secretPaths(values, schemas), ...secretAnswers];
   const origins = [
     ...hideOrigins(inline, secrets, input),
     ...[...supplied.sources].map(([name, from]) => ({ path: [name], value: undefined, from })),
@@ -68,7 +68,7 @@ export async function settleParameters(
     warnOfJsonAsText(given, rules, session);
     refuseProblems(await problemsWith(values, supplied, rules, session), origins, rules);
   }
-  warnOfInlineSecrets(given, schemas, session.reporter, rules.secretAdvice);
+  warnOfInlineSecrets(given, schemas, session.reporter, rules.secretAdvice, secretAnswers);
   return {
     fields: {
       parameters: inline.length > 0 ? values : undefined,

@@ -78,6 +78,12 @@ describe("the catalog", () => {
     await succeeds(world, on("unset default-plan appdatabase --scope cluster"));
     expect(await defaultOf(PLATFORM.database)).toBeUndefined();
 
+    // Only its name says that it is secret.
+    const spec = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+    await world.api.patch(CORE.definition, CLASS, [
+      { op: "add", path: `${spec}/properties/apiSecret`, value: { type: "string" } },
+      { op: "add", path: `${spec}/required/-`, value: "apiSecret" },
+    ]);
     const terminal = world.terminal(on("provision asked -p adminPassword=hunter4 --wait"));
     await terminal.waitFor(`${CLASS}/strict`);
     terminal.type("strict");
@@ -87,10 +93,18 @@ describe("the catalog", () => {
     terminal.type("y\r");
     await terminal.waitFor("databaseName (Its name in PostgreSQL");
     terminal.type("asked\r");
+    await terminal.waitFor("apiSecret");
+    terminal.type("hunter5\r");
     const { code, output } = await terminal.result;
     expect(code, output).toBe(0);
     expect(output).not.toContain("hunter");
-    expect((await world.api.get(PLATFORM.database, "asked")).spec.adminPassword).toBe("hunter4");
+    expect(output).toContain("adminPassword, apiSecret are secret, but given inline");
+    expect(await world.api.get(PLATFORM.database, "asked")).toMatchObject({
+      metadata: { annotations: { "kubectl-svcat/secret-parameters": '["/adminPassword","/apiSecret"]' } },
+      spec: { adminPassword: "hunter4", apiSecret: "hunter5" },
+    });
+    expect(await succeeds(world, "describe resource appdatabase/asked")).not.toContain("hunter");
+    await world.api.patch(CORE.definition, CLASS, [{ op: "remove", path: `${spec}/required/1` }]);
     expect(Object.keys(await provider.platform.contents()).sort()).toEqual([
       "database/asked",
       "database/db",
