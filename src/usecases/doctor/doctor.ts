@@ -11,6 +11,7 @@ import { type CachedReader, visible } from "../../operators/interface/reader.ts"
 import type { Operator, Resource } from "../../operators/operator.ts";
 import type { UseCaseContext } from "../context.ts";
 import { consultLedger, namesakeFindings } from "./consult-ledger.ts";
+import { damagedDefaultsFindings } from "./damaged-defaults.ts";
 import { type Finding, findingFor, findingsOf } from "./findings.ts";
 import { blindSpots, takeInventory } from "./inventory.ts";
 import { emptyNamespaceFindings, terminatingAges, terminatingNamespaceFindings } from "./namespaces.ts";
@@ -49,10 +50,11 @@ async function examineAll(context: UseCaseContext, request: DoctorRequest): Prom
   const all = await discoverAll(context, context.operators);
   const operators = await requireInstalled(context, all);
   const reader = context.cachedReader({ namespace });
-  const [inventory, auditFindings, shared] = await Promise.all([
+  const [inventory, auditFindings, shared, damagedDefaults] = await Promise.all([
     takeInventory(context, operators, request, reader),
     Promise.all(operators.map((operator) => operator.audit?.(reader, namespace) ?? [])),
     namespace === undefined ? [] : brokenClusterWide(operators, reader, stuckAfter),
+    damagedDefaultsFindings(context, operators, namespace),
   ]);
   const { resources } = inventory;
   const blind = blindSpots(inventory, all, request);
@@ -63,6 +65,7 @@ async function examineAll(context: UseCaseContext, request: DoctorRequest): Prom
     findings.push(...(await emptyNamespaceFindings(namespace, reader, stuckAfter)));
   findings.push(
     ...blind.findings,
+    ...damagedDefaults,
     ...(await terminatingNamespaceFindings(resources, reader)),
     ...auditFindings.flat().map(({ subject, cause }) => findingFor(cause, `${subject}: ${cause.summary}`)),
   );

@@ -57,6 +57,21 @@ test("a team's default is a cluster plan of its choice, with parameters on top o
 
   await world.api.patch("configMap", "svcat-defaults", { data: { "service-catalog.yaml": "classes: [" } });
   expect(await refused(world, "provision x --plan acme-mysql/basic")).toContain("ConfigMap svcat-defaults");
+  for (const line of ["doctor", "doctor -A"]) {
+    const { code, stdout } = await world.svcat(line);
+    expect([code, stdout]).toEqual([
+      1,
+      expect.stringMatching(
+        /^PROBLEM: service-catalog.yaml of .* is not valid YAML.*kubectl edit.*1 problem/s,
+      ),
+    ]);
+  }
+  const utf16 = Buffer.from("\ufeffclasses: []", "utf16le").toString("base64");
+  await world.api.patch("configMap", "svcat-defaults", {
+    data: null,
+    binaryData: { "service-catalog.yaml": utf16 },
+  });
+  expect(await refused(world, "provision x --plan acme-mysql/basic")).toContain("is not UTF-8 text");
 });
 
 test("two who set a team's default at once leave one, and neither loses another setting", async ({

@@ -3,7 +3,7 @@
 import { Failure } from "../../../base/errors.ts";
 import { objectAt } from "../../../base/values.ts";
 import { defaultsDocument, readDefaults } from "../../../catalog/defaults-file.ts";
-import { parseDocument } from "../../../catalog/documents.ts";
+import { parseDocument, refusal } from "../../../catalog/documents.ts";
 import { withoutUnset } from "../../../catalog/edits.ts";
 import type { Catalog, ClassDefaults, StoredDefaults } from "../../../catalog/entries.ts";
 import {
@@ -38,10 +38,13 @@ export async function defaultsIn(
   namespace: string | undefined,
 ): Promise<StoredDefaults> {
   const key = defaultsKey(operator);
-  const text = objectAt(configMap, "data")?.[key];
-  if (typeof text !== "string" || text.trim() === "") return { operator, namespace, classes: [] };
+  const stored = objectAt(configMap, "data")?.[key];
+  const text = typeof stored === "string" ? stored.replace(/^\ufeff/, "") : "";
   const source = { name: `${key} of ${describeConfigMap(namespace)}` };
   try {
+    // Where `kubectl create configmap --from-file` puts a file in any other encoding.
+    if (objectAt(configMap, "binaryData")?.[key] !== undefined) throw refusal(source, "is not UTF-8 text");
+    if (text.trim() === "") return { operator, namespace, classes: [] };
     const classes = readDefaults(await parseDocument(text, source), source).map(
       ({ name, broker, settings, plans }) => ({
         name,
@@ -53,7 +56,11 @@ export async function defaultsIn(
     return { operator, namespace, classes };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    const advice = [{ say: "Correct that key with kubectl edit, or remove it and set the defaults again." }];
+    // The commands that it advises would stop at this same key.
+    const advice = [
+      ...error.advice.filter(({ run }) => run === undefined),
+      { say: "Correct that key with kubectl edit, or remove it and set the defaults again." },
+    ];
     return { operator, namespace, classes: [], problem: new Failure(error.message, { advice }) };
   }
 }
@@ -68,6 +75,12 @@ export async function readDefaultsOf(
   return defaultsIn(found, operator, namespace);
 }
 
+/** The cluster's and every team's. A user who may not list them has none. */
+export function listDefaults({ cluster }: ReadSession, cached?: boolean): Promise<KubeObject[]> {
+  const query = { fieldSelector: `metadata.name=${defaultsConfigMap}`, cached };
+  return unlessForbidden(cluster.list(coreKinds.configMap, query), []);
+}
+
 /** Those of the query's namespace, or of all. */
 export async function readTeamDefaults(
   session: ReadSession,
@@ -76,8 +89,7 @@ export async function readTeamDefaults(
 ): Promise<StoredDefaults[]> {
   if (namespace === catalogNamespace || (namespace === undefined && scope === "cluster")) return [];
   if (namespace !== undefined) return [await readDefaultsOf(session, operator, namespace)];
-  const query = { fieldSelector: `metadata.name=${defaultsConfigMap}`, cached: displayOnly };
-  const found = await unlessForbidden(session.cluster.list(coreKinds.configMap, query), []);
+  const found = await listDefaults(session, displayOnly);
   const teams = found.filter((each) => namespaceOf(each) !== catalogNamespace);
   return Promise.all(teams.map((each) => defaultsIn(each, operator, namespaceOf(each))));
 }
