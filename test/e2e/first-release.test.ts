@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { CF } from "../../sandbox/operators/crds.ts";
 import { ROOT } from "../support/cli.ts";
 import { storeRecord, storeRecordLocally } from "../support/ledger.ts";
 import { FINALIZER, ledgerRecords } from "../support/trouble.ts";
-import { isFailed, test, type World } from "../support/world.ts";
-import { succeeds, svcat } from "./operators/fixtures.ts";
+import { isFailed, isReady, test, type World } from "../support/world.ts";
+import { givenCf, succeeds, svcat, test as testWithOperators } from "./operators/fixtures.ts";
 
 const directory = join(ROOT, "test/fixtures/first-release");
 const sample = (name: string) => readFileSync(join(directory, name), "utf8");
@@ -103,5 +104,35 @@ describe("what the first release stored", () => {
     expect(await succeeds(world, "describe instance failed")).toMatch(
       /at most 3 attempts.*Retries: +1 attempt/s,
     );
+  });
+
+  test("an instance that its retry deleted is created anew from the copy", async ({ world }) => {
+    const broker = await world.registerBroker();
+    const [{ metadata, data }] = JSON.parse(sample("interrupted.json"));
+    const { name, labels, namespace } = metadata;
+    await world.newNamespace(namespace);
+    await world.api.create("configMap", { metadata: { name, labels }, data }, { namespace });
+
+    expect(await succeeds(world, "retry --all -n shop")).toContain("instance/lost created anew");
+    expect((await world.until("instance", "lost", isReady, { namespace })).metadata.labels.team).toBe("shop");
+    expect(await broker.expectCalls("provision")).toMatchObject([{ body: { parameters: { backup: true } } }]);
+    expect(await world.api.get("configMap", name, { namespace })).toBeUndefined();
+  });
+
+  testWithOperators("its abandon and its retry on Cloud Foundry are carried on", async ({ world, cf }) => {
+    const [, held, spent] = JSON.parse(sample("interrupted.json"));
+    await givenCf(world, "held");
+    await world.api.patch(CF.instance, "held", { metadata: { finalizers: held.metadata.finalizers } });
+    expect((await svcat(world, "doctor instance/held")).stdout).toContain("an abandon was interrupted");
+    await succeeds(world, "deprovision held --abandon -y");
+    await world.untilGone(CF.instance, "held");
+    expect(cf.platform.named("instance/held")).toBeDefined();
+
+    await cf.pause();
+    const { name, annotations } = spent.metadata;
+    await world.api.create(CF.instance, { metadata: { name, annotations }, spec: spent.spec });
+    await world.api.patchStatus(CF.instance, name, spent.status);
+    // Its status still says that the retries have run out.
+    expect(await succeeds(world, "describe instance spent")).toMatch(/Status: +Pending.*Retry limit: +2/s);
   });
 });
