@@ -5,6 +5,11 @@ export function urlSegment(text: string): string {
   );
 }
 
+export function withoutTrailingSlashes(url: string): string {
+  // Without the look behind, a run of slashes anywhere else would take quadratic time.
+  return url.replace(/(?<!\/)\/+$/, "");
+}
+
 /** Drops `user:password@` from a URL that is about to be shown or recorded. */
 export function withoutCredentials(url: string): string {
   return url.replace(/^([a-z][a-z0-9+.-]*:\/\/)[^/?#]*@/i, "$1");

@@ -42,10 +42,13 @@ export function sumEstimates(estimates: Estimate[]): Estimate {
   };
 }
 
+/** More is no price that anyone pays, and a sum of such could overflow. */
+const largestPrice = 1e15;
+
 function perMonth(cost: Cost): Cost[] {
   const period = periodOf(cost);
   const amount = period ? cost.amount * (hoursInMonth / period.hours) : Number.NaN;
-  return Number.isFinite(amount) ? [{ amount, currency: cost.currency, unit: "MONTHLY" }] : [];
+  return Math.abs(amount) < largestPrice ? [{ amount, currency: cost.currency, unit: "MONTHLY" }] : [];
 }
 
 /** Each charge in the currency that most charges can be paid in. On a tie, that is USD, which most brokers state. */

@@ -23,11 +23,17 @@ export function painted(text: string, tone: Tone | undefined, surface: Surface):
 /** ASCII, Latin letters and the usual punctuation and currency signs: one column each. */
 const narrow = /^[ -~\u00a0-\u00ac\u00ae-\u024f\u2010-\u2027\u20a0-\u20bf]*$/;
 
+/** Node 20 takes quadratic time to split a text into characters, so one wider than any screen is measured in pieces. */
+const piece = /.{1,500}/gsu;
+
 /** The Unicode tables are slow to load, so they are loaded only for text that needs them. */
 export async function measureFor(rows: SafeCell[][]): Promise<Measure> {
   if (rows.every((row) => row.every(({ text }) => narrow.test(text)))) return (text) => text.length;
   const { default: stringWidth } = await import("string-width");
-  return (text) => (narrow.test(text) ? text.length : stringWidth(text));
+  return (text) =>
+    narrow.test(text)
+      ? text.length
+      : (text.match(piece) ?? []).reduce((sum, each) => sum + stringWidth(each), 0);
 }
 
 export function indent(rendered: string): string {

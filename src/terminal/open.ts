@@ -74,6 +74,16 @@ export async function openTerminal(streams: Streams, options: TerminalOptions): 
 }
 
 function unexpected(error: unknown): Failure {
+  // Kubernetes stores 10,000 levels, which is more than even JSON.stringify can walk.
+  if (error instanceof RangeError && error.message.includes("call stack")) {
+    return new Failure("an object is nested too deeply to be handled", {
+      advice: [
+        {
+          say: "Find it by naming fewer objects, and correct it with kubectl. If none is, this is a bug in svcat.",
+        },
+      ],
+    });
+  }
   return new Failure(`unexpected failure: ${messageOf(error)}`, {
     advice: [
       { say: "This is a bug in svcat. Please report it, with the output of the same command at -v 6." },

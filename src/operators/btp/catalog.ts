@@ -15,7 +15,7 @@ import type {
 import type { PlanNaming } from "../interface/plan-naming.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import { addressIn } from "../shared/catalog/brokers.ts";
-import { requireFields } from "../shared/catalog/listed.ts";
+import { distinctBy, requireFields } from "../shared/catalog/listed.ts";
 import { serviceManagerAt } from "./api/client.ts";
 import {
   accessCandidates,
@@ -112,8 +112,8 @@ async function fetchCatalog(
   requireFields("Service Manager", "an offering", offerings, ["id", "catalog_name"]);
   requireFields("Service Manager", "a plan", plans, ["id", "catalog_name", "service_offering_id"]);
   const localIds = new Set(local.map(({ id }) => id));
-  const plansByOffering = groupBy(plans, (plan) => plan.service_offering_id);
-  return offerings.map((offering) => {
+  const plansByOffering = groupBy(distinctBy("id", plans), (plan) => plan.service_offering_id);
+  return distinctBy("id", offerings).map((offering) => {
     const common = commonPart(offering);
     const dataCenter = localIds.has(offering.id) ? undefined : textAt(offering, "data_center");
     return {

@@ -20,7 +20,7 @@ import type { Subject } from "../interface/kinds.ts";
 import type { PlanNaming } from "../interface/plan-naming.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
 import { addressIn } from "../shared/catalog/brokers.ts";
-import { requireFields } from "../shared/catalog/listed.ts";
+import { distinctBy, requireFields } from "../shared/catalog/listed.ts";
 import { labelFor } from "../shared/naming.ts";
 import { apiOf } from "./api/client.ts";
 import { requireSecretOf } from "./api/credentials.ts";
@@ -76,8 +76,8 @@ async function fetchCatalog(
     throw new Failure(`Cloud Foundry shows no space ${guid} to the user of ${labelFor(space)}`);
   requireFields("Cloud Foundry", "an offering", offerings, ["guid", "name"]);
   requireFields("Cloud Foundry", "a plan", plans, ["guid", "name", offeringPath]);
-  const plansByOffering = groupBy(plans, (plan) => textAt(plan, offeringPath));
-  return offerings.map((offering) => ({
+  const plansByOffering = groupBy(distinctBy("guid", plans), (plan) => textAt(plan, offeringPath));
+  return distinctBy("guid", offerings).map((offering) => ({
     ...commonPart(offering),
     tags: textsAt(offering, "tags"),
     bindable: isTrueAt(offering, "broker_catalog.features.bindable"),

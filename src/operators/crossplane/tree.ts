@@ -1,5 +1,6 @@
 // A claim names its composite, and a composite names its resources, which may be of any kind.
 
+import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { type JsonObject, objectAt, objectsAt, textAt } from "../../base/values.ts";
 import { ConnectionError, isStatusError } from "../../k8s/errors.ts";
@@ -15,6 +16,7 @@ import {
 } from "../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
+import { labelFor } from "../shared/naming.ts";
 import { isClaim } from "./kinds.ts";
 
 export interface Reference {
@@ -47,9 +49,14 @@ function readReference(entry: JsonObject | undefined): Reference[] {
 }
 
 export function referencesOf(object: KubeObject): Reference[] {
-  return [objectAt(object, "spec.resourceRef"), ...objectsAt(machineryOf(object), "resourceRefs")].flatMap(
-    readReference,
-  );
+  const keyOf = ({ apiVersion, kind, name, namespace = namespaceOf(object) }: Reference): string =>
+    JSON.stringify([apiVersion, kind, namespace, name]);
+  return [...new Map(listedIn(object).map((each) => [keyOf(each), each])).values()];
+}
+
+function listedIn(object: KubeObject): Reference[] {
+  const entries = [objectAt(object, "spec.resourceRef"), ...objectsAt(machineryOf(object), "resourceRefs")];
+  return entries.flatMap(readReference);
 }
 
 /** Any kind at all. Undefined if the cluster does not serve it. */
@@ -93,17 +100,45 @@ function belongsTo(object: KubeObject, parent: Subject): boolean {
   );
 }
 
+const deepestTree = 32;
+const mostNodes = 10_000;
+
+/** What deleting it would destroy cannot be told. */
+export class TreeTooLarge extends Failure {
+  readonly problem: string;
+
+  constructor(root: Subject, limit: string) {
+    const problem = `has more than the limit of ${limit} beneath it`;
+    const say =
+      "Look for a Composition that composes its own kind. The resources at the bottom can still be named.";
+    super(`${labelFor(root)} ${problem}`, { advice: [{ say }] });
+    this.problem = problem;
+  }
+}
+
 /** With "own", other controllers' objects are left out, and their kinds are not looked up. */
-export async function treeOf(
-  parent: Subject,
-  reader: CachedReader,
-  extent: "own" | "all" = "all",
-  above: string[] = [],
-): Promise<Node[]> {
+export function treeOf(root: Subject, reader: CachedReader, extent: "own" | "all" = "all"): Promise<Node[]> {
+  return childrenOf(root, [], { root, reader, extent, nodes: 0 });
+}
+
+interface Walk {
+  root: Subject;
+  reader: CachedReader;
+  extent: "own" | "all";
+  /** How many it has come to. One that has several owners counts for each. */
+  nodes: number;
+}
+
+async function childrenOf(parent: Subject, above: string[], walk: Walk): Promise<Node[]> {
+  const { root, reader, extent } = walk;
   if (!parent.kind.isComposite || above.includes(uidOf(parent.object))) return [];
   const references = referencesOf(parent.object).filter(
     (each) => extent === "all" || parent.kind.sibling?.(each),
   );
+  walk.nodes += references.length;
+  if (walk.nodes > mostNodes) throw new TreeTooLarge(root, `${mostNodes} resources`);
+  if (references.length > 0 && above.length === deepestTree)
+    throw new TreeTooLarge(root, `${deepestTree} levels`);
   return inParallel(references, async (reference): Promise<Node> => {
     const { name, namespace = namespaceOf(parent.object) } = reference;
     const own = parent.kind.sibling?.(reference);
@@ -113,7 +148,7 @@ export async function treeOf(
     if (object === "forbidden") return { label, found: object, children: [] };
     if (!kind || !object || !belongsTo(object, parent)) return { label, found: undefined, children: [] };
     const subject = own && { kind: own, object };
-    const children = subject ? await treeOf(subject, reader, extent, [...above, uidOf(parent.object)]) : [];
+    const children = subject ? await childrenOf(subject, [...above, uidOf(parent.object)], walk) : [];
     return { label, found: { kind, object }, subject, children };
   });
 }
@@ -148,12 +183,12 @@ export function hiddenIn(nodes: Node[]): string[] {
 
 /** The composites and the claim above it, nearest first. */
 export async function ownersOf(subject: Subject, reader: CachedReader): Promise<Subject[] | Forbidden> {
-  const owners: Subject[] = [];
+  const owners = new Map<string, Subject>();
   for (let child = subject; ; ) {
     const owner = await ownerOf(child, reader);
     if (owner === "forbidden") return owner;
-    if (!owner || owners.some(({ object }) => uidOf(object) === uidOf(owner.object))) return owners;
-    owners.push(owner);
+    if (!owner || owners.has(uidOf(owner.object))) return [...owners.values()];
+    owners.set(uidOf(owner.object), owner);
     child = owner;
   }
 }
@@ -170,6 +205,6 @@ async function ownerOf(
   const found = await reader.find({ kind: ownerKind, namespace, name });
   if (found === undefined || found === "forbidden") return found;
   const owner = { kind: ownerKind, object: found };
-  const isListed = referencesOf(found).some((each) => each.name === nameOf(object) && isOfKind(each, kind));
+  const isListed = listedIn(found).some((each) => each.name === nameOf(object) && isOfKind(each, kind));
   return isListed && belongsTo(object, owner) ? owner : undefined;
 }

@@ -2,6 +2,7 @@
 
 import { Failure, messageOf } from "../../base/errors.ts";
 import { attempt } from "../../base/in-parallel.ts";
+import { withoutTrailingSlashes } from "../../base/url.ts";
 import { isObject, textAt } from "../../base/values.ts";
 import { annotationOf, coreKinds, type KubeObject, manifestOf, refOf } from "../../k8s/objects.ts";
 import type { Existence, LostService, OrphanQuery, Probe } from "../interface/ledger.ts";
@@ -57,7 +58,7 @@ async function askManagement(
   const credential = { username: secretValue(login, "username"), password: secretValue(login, "password") };
   const network = { ...cluster.network, timeout: lookUpTimeout };
   const exchange = await openExchange("RabbitMQ management API", base, credential, network);
-  const url = new URL(`${base.origin}${base.pathname.replace(/\/+$/, "")}/api/${path}`);
+  const url = new URL(`${base.origin}${withoutTrailingSlashes(base.pathname)}/api/${path}`);
   return isFound(
     await exchange({ method: "GET", url }),
     kind === routeKind ? (identity.ids.routing_key ?? "") : undefined,

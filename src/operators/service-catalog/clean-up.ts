@@ -1,4 +1,4 @@
-import { urlSegment } from "../../base/url.ts";
+import { urlSegment, withoutTrailingSlashes } from "../../base/url.ts";
 import { quoteForShell } from "../../render/escape.ts";
 import type { Identity } from "../interface/ledger.ts";
 import { bindingKind, instanceKind } from "./kinds.ts";
@@ -30,7 +30,7 @@ export function cleanUp(kind: string, { broker = {}, ids }: Identity): string[] 
     value === undefined ? placeholder(name.toUpperCase()) : urlSegment(value);
 
   const base = /^https?:\/\//i.test(broker.url ?? "")
-    ? broker.url?.replace(/\/+$/, "")
+    ? broker.url && withoutTrailingSlashes(broker.url)
     : placeholder("BROKER_URL");
   const isBinding = kind === bindingKind.kind;
   const binding = isBinding ? `/service_bindings/${id("binding_id")}` : "";

@@ -122,7 +122,7 @@ function cannotConnect(subject: Subject, words: string): Cause | undefined {
       advice: [{ say: `Create the Secret ${secret} again. The provider then carries on.` }],
     };
   }
-  if (!/ProviderConfig\S* "[^"]*" not found/.test(words)) return undefined;
+  if (!/ProviderConfig\S{0,253} "[^"]{0,253}" not found/.test(words)) return undefined;
   return {
     code: "provider-config-missing",
     summary: `the ${config} does not exist`,

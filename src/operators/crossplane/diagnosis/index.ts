@@ -9,13 +9,20 @@ import { kubectlOn } from "../../shared/objects.ts";
 import { facts } from "../identity.ts";
 import { abandoningKey, pausedKey } from "../keys.ts";
 import { hasNoPolicies, isDeletionAccepted, isPaused, status } from "../status.ts";
-import { flatten, ownersOf, partsOf, subjectsIn, tolerant, treeOf } from "../tree.ts";
+import { flatten, ownersOf, partsOf, subjectsIn, TreeTooLarge, tolerant, treeOf } from "../tree.ts";
 import { adviceOnUsages, describeUsages, usagesOf, wasDeletionRefused } from "../usages.ts";
 import { isOverdue, silence } from "./controller.ts";
 import { reportedError } from "./errors.ts";
 
-export async function diagnose(subject: Subject, strictReader: CachedReader): Promise<Cause | undefined> {
-  const reader = tolerant(strictReader);
+export function diagnose(subject: Subject, reader: CachedReader): Promise<Cause | undefined> {
+  return advisedCause(subject, tolerant(reader)).catch((error: unknown) => {
+    // One such tree must not hide the trouble of every other object.
+    if (!(error instanceof TreeTooLarge)) throw error;
+    return { code: "tree-too-large", summary: `it ${error.problem}`, advice: error.advice };
+  });
+}
+
+async function advisedCause(subject: Subject, reader: CachedReader): Promise<Cause | undefined> {
   const cause = await causeOf(subject, reader);
   if (cause === undefined) return undefined;
   const live = (visible(await ownersOf(subject, reader)) ?? []).filter(

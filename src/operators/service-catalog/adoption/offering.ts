@@ -1,7 +1,7 @@
 import { type Advice, inNamespace, svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
 import { preferring } from "../../../base/preferring.ts";
-import { withoutCredentials } from "../../../base/url.ts";
+import { withoutCredentials, withoutTrailingSlashes } from "../../../base/url.ts";
 import { textAt } from "../../../base/values.ts";
 import {
   type Catalog,
@@ -172,7 +172,7 @@ export function brokerMismatch(
   const url = registered && withoutCredentials(registered);
   const then = identity.broker ?? {};
   if (url !== undefined && then.url !== undefined) {
-    const isSame = url.replace(/\/+$/, "") === then.url.replace(/\/+$/, "");
+    const isSame = withoutTrailingSlashes(url) === withoutTrailingSlashes(then.url);
     return isSame ? undefined : `the service was at ${then.url}, but broker ${owner.broker} is at ${url}`;
   }
   if (then.name === undefined || then.name === owner.broker) return undefined;

@@ -9,3 +9,8 @@ export function requireFields(platform: string, what: string, items: JsonObject[
     advice: [{ say: "Check that the stored address is that of its API." }],
   });
 }
+
+/** A list that changes between two pages can show an item twice. */
+export function distinctBy(field: string, items: JsonObject[]): JsonObject[] {
+  return [...new Map(items.map((item) => [item[field], item])).values()];
+}

@@ -3,6 +3,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { Failure } from "../../../base/errors.ts";
+import { limitPassedBy, measureJson } from "../../../base/json-limits.ts";
 import { formatSize, kibibyte } from "../../../base/text-file.ts";
 import { type JsonObject, withoutBlanks } from "../../../base/values.ts";
 import type { Broker } from "../../../catalog/entries.ts";
@@ -21,18 +22,18 @@ import type { ReadSession } from "../../interface/reader.ts";
 import { deleteStep, done, type Procedure, patchStep, type Step } from "../../interface/steps.ts";
 import {
   everyNamespace,
-  largestCatalog,
+  mostParts,
   partsOf,
   type Snapshot,
   snapshotKeys,
   snapshotLabels,
   snapshotsIn,
   syncedAtOf,
+  tooManyEntries,
 } from "./snapshot.ts";
 
 /** A ConfigMap holds 1 MiB, and a request carries it as base64. */
 const partSize = 700 * kibibyte;
-const mostParts = 40;
 const kind = coreKinds.configMap;
 
 export function snapshotRef(operator: string, { name, namespace = "" }: Broker): ObjectRef {
@@ -124,11 +125,16 @@ function removeUnusedPart(pieces: KubeObject[], ref: ObjectRef): Step {
 
 function encode({ broker, classes }: Publication): string[] {
   const text = Buffer.from(JSON.stringify({ classes }));
-  const bytes = text.length <= largestCatalog ? gzipSync(text) : undefined;
-  if (bytes === undefined || bytes.length > mostParts * partSize) {
-    const limits = `${formatSize(largestCatalog)}, or ${formatSize(mostParts * partSize)} compressed`;
-    throw new Failure(`the catalog of broker ${broker.name} is larger than the limit of ${limits}`);
-  }
+  const refusal = (problem: string): Failure =>
+    new Failure(`the catalog of broker ${broker.name} ${problem}`, {
+      advice: [{ say: "Have the platform show fewer plans to these credentials." }],
+    });
+  // Readers would refuse it.
+  const passed = limitPassedBy(measureJson(text)) ?? tooManyEntries(classes);
+  if (passed) throw refusal(passed);
+  const bytes = gzipSync(text);
+  if (bytes.length > mostParts * partSize)
+    throw refusal(`is larger than the limit of ${formatSize(mostParts * partSize)} compressed`);
   return Array.from({ length: Math.ceil(bytes.length / partSize) }, (_, index) =>
     bytes.subarray(index * partSize, (index + 1) * partSize).toString("base64"),
   );

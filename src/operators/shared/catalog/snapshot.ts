@@ -2,9 +2,10 @@
 // Clusters keep these keys, so every later release must read them.
 
 import { Failure } from "../../../base/errors.ts";
+import { largestJson, limitPassedBy, measureJson } from "../../../base/json-limits.ts";
 import { memoize } from "../../../base/memoize.ts";
-import { mebibyte } from "../../../base/text-file.ts";
-import { objectsAt, textAt } from "../../../base/values.ts";
+import { formatSize } from "../../../base/text-file.ts";
+import { type JsonObject, objectsAt, textAt, tryParseJson, valueAt } from "../../../base/values.ts";
 import type { Broker } from "../../../catalog/entries.ts";
 import { type OfferedClass, readOfferedClass } from "../../../catalog/offered.ts";
 import { catalogNamespace } from "../../../catalog/stored-defaults.ts";
@@ -34,7 +35,8 @@ export const snapshotKeys = {
 
 /** No namespace can have this name. */
 export const everyNamespace = "all.namespaces";
-export const largestCatalog = 256 * mebibyte;
+export const mostParts = 40;
+const mostEntries = 100_000;
 
 export interface Snapshot extends Broker {
   url: string | undefined;
@@ -91,15 +93,31 @@ export class DamagedSnapshot extends Failure {}
 
 /** gzip's checksum catches a part that is missing or changed. */
 async function decode(broker: string, pieces: (KubeObject | undefined)[]): Promise<OfferedClass[]> {
+  const unusable = (problem = "is damaged"): DamagedSnapshot =>
+    new DamagedSnapshot(`the published catalog of broker ${broker} ${problem}`);
+  if (pieces.length > mostParts) throw unusable(`has more than the limit of ${mostParts} parts`);
   const { gunzipSync } = await import("node:zlib");
   const bytes = Buffer.concat(
     pieces.map((each) => Buffer.from(textAt(each, "binaryData.catalog") ?? "", "base64")),
   );
+  let text: Buffer;
   try {
-    const document = JSON.parse(gunzipSync(bytes, { maxOutputLength: largestCatalog }).toString());
-    if (Array.isArray(document.classes)) return objectsAt(document, "classes").map(readOfferedClass);
-  } catch {
-    // Whatever the cause, the remedy is the same.
+    text = gunzipSync(bytes, { maxOutputLength: largestJson });
+  } catch (error) {
+    const isTooLarge = (error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE";
+    throw isTooLarge ? unusable(`is larger than the limit of ${formatSize(largestJson)}`) : unusable();
   }
-  throw new DamagedSnapshot(`the published catalog of broker ${broker} is damaged`);
+  const passed = limitPassedBy(measureJson(text));
+  if (passed) throw unusable(passed);
+  const document = tryParseJson(text.toString());
+  if (!Array.isArray(valueAt(document, "classes"))) throw unusable();
+  const classes = objectsAt(document, "classes");
+  const excess = tooManyEntries(classes);
+  if (excess) throw unusable(excess);
+  return classes.map(readOfferedClass);
+}
+
+export function tooManyEntries(classes: JsonObject[]): string | undefined {
+  const entries = classes.reduce((sum, each) => sum + 1 + objectsAt(each, "plans").length, 0);
+  return entries > mostEntries ? `has more than the limit of ${mostEntries} classes and plans` : undefined;
 }

@@ -1,10 +1,12 @@
 // A remote platform's JSON API, used with the credentials that an operator keeps for it.
 
 import { Failure } from "../../../base/errors.ts";
+import { limitPassedBy } from "../../../base/json-limits.ts";
+import { withoutTrailingSlashes } from "../../../base/url.ts";
 import { isObject, type Json, type JsonObject, textAt, valueAt } from "../../../base/values.ts";
 import { type Credential, cleanToken, tokenClaims } from "../../../k8s/auth/token.ts";
 import type { NetworkOptions } from "../../../k8s/options.ts";
-import { type Answer, type Call, openExchange } from "./exchange.ts";
+import { type Answer, type Call, openExchange, pastLimit } from "./exchange.ts";
 
 export interface PlatformAccess {
   /** `Cloud Foundry`. */
@@ -63,6 +65,7 @@ export class PlatformError extends Failure {
 }
 
 const mostPages = 1000;
+const mostItems = 100_000;
 
 /** It logs in at the first request, and once more when the token is refused. */
 export async function openPlatform(access: PlatformAccess, network: NetworkOptions): Promise<PlatformClient> {
@@ -74,7 +77,7 @@ export async function openPlatform(access: PlatformAccess, network: NetworkOptio
 
   function resolve(target: string): URL {
     const isPath = target.startsWith("/");
-    const url = URL.parse(isPath ? base.origin + base.pathname.replace(/\/+$/, "") + target : target);
+    const url = URL.parse(isPath ? base.origin + withoutTrailingSlashes(base.pathname) + target : target);
     if (url?.origin === base.origin) return url;
     throw new Failure(`${name} gave a link that leads away from ${base.origin}, and it was not followed`, {
       advice: [{ say: `Credentials go only to the address in ${source}. Put the API's own address there.` }],
@@ -153,12 +156,20 @@ export async function openPlatform(access: PlatformAccess, network: NetworkOptio
 
   const list: PlatformClient["list"] = async (first, paging) => {
     const read = new Map<string, JsonObject[]>();
+    const total = { bytes: 0, values: 0, depth: 0, items: 0 };
     for (let target: string | undefined = first; target !== undefined; ) {
       if (read.has(target) || read.size === mostPages)
-        throw new Failure(`a list of ${name} repeats a page, or has more than ${mostPages} of them`);
-      const page = await get(target);
+        throw pastLimit(`a list of ${name} repeats a page, or has more than ${mostPages} of them`);
+      const answer = await send("GET", target);
+      const page = objectOf(answer);
       const items = valueAt(page, paging.items);
       if (!Array.isArray(items) || !items.every(isObject)) throw malformed();
+      total.bytes += answer.extent.bytes;
+      total.values += answer.extent.values;
+      total.items += items.length;
+      const passed =
+        total.items > mostItems ? `has more than the limit of ${mostItems} items` : limitPassedBy(total);
+      if (passed) throw pastLimit(`a list of ${name} ${passed}`);
       read.set(target, items);
       target = paging.next(page);
     }

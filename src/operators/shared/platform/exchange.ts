@@ -2,6 +2,7 @@
 
 import { second } from "../../../base/duration.ts";
 import { Failure } from "../../../base/errors.ts";
+import { type JsonExtent, limitPassedBy, measureJson } from "../../../base/json-limits.ts";
 import { formatSize, mebibyte } from "../../../base/text-file.ts";
 import { type Json, tryParseJson } from "../../../base/values.ts";
 import type { Credential } from "../../../k8s/auth/token.ts";
@@ -24,6 +25,7 @@ export interface Answer {
   headers: Response["headers"];
   /** Undefined when it is not JSON. */
   body: Json | undefined;
+  extent: JsonExtent;
 }
 
 export type Exchange = (call: Call) => Promise<Answer>;
@@ -85,9 +87,18 @@ async function sendOnce(
     size += piece.length;
     pieces.push(piece);
     if (size > largestAnswer)
-      throw new Failure(`${transport.label} sent more than the limit of ${formatSize(largestAnswer)}`);
+      throw pastLimit(`${transport.label} sent more than the limit of ${formatSize(largestAnswer)}`);
   }
-  return { ...response, body: tryParseJson(Buffer.concat(pieces).toString()) };
+  const bytes = Buffer.concat(pieces);
+  const extent = measureJson(bytes);
+  const passed = limitPassedBy(extent);
+  if (passed) throw pastLimit(`an answer of ${transport.label} ${passed}`);
+  return { ...response, body: tryParseJson(bytes.toString()), extent };
+}
+
+export function pastLimit(message: string): Failure {
+  const say = "Check that the stored address is that of its API. If it is, tell those who run it.";
+  return new Failure(message, { advice: [{ say }] });
 }
 
 /** Cloud Foundry gives seconds, and Service Manager a time. */
