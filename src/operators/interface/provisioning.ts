@@ -1,3 +1,4 @@
+import type { Advice } from "../../base/advice.ts";
 import type { JsonObject } from "../../base/values.ts";
 import type { PlanEntry } from "../../catalog/entries.ts";
 import type { Difference } from "../../catalog/parameters/compare.ts";
@@ -70,8 +71,8 @@ export interface Draft {
 export interface Provisioning {
   /** Whether the parameters of this kind are the fields of its spec, and not those of `spec.parameters`. */
   hasParametersInSpec?(kind: ServiceKind): boolean;
-  /** Set where no parameter can come from a Secret. */
-  hasOnlyInlineParameters?: boolean;
+  /** Set where no parameter can come from a Secret. `withPlans` refuses one, and advises this for a secret value. */
+  inlineOnly?: { refusal(kind: ServiceKind): string; advice?: Advice[] };
   flags: OperatorFlag[];
   /** Throws for a request that cannot be meant for this operator. */
   kindFor(request: InstanceRequest): ServiceKind;

@@ -3,7 +3,6 @@ import { Failure, UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { type JsonObject, objectAt, textAt } from "../../base/values.ts";
 import { listOf } from "../../base/words.ts";
-import type { ParameterInput } from "../../catalog/parameters/input.ts";
 import { type KubeObject, manifestOf, nameOf } from "../../k8s/objects.ts";
 import type { PatchOperation } from "../../k8s/patch.ts";
 import type { ServiceKind, Subject } from "../interface/kinds.ts";
@@ -30,12 +29,7 @@ function kindFor({ class: name, plan = "", flags, namespace }: InstanceRequest):
   });
 }
 
-function refuseSecrets({ noun }: ServiceKind, { secrets }: ParameterInput): void {
-  if (secrets.length > 0) throw new UsageError(`a ${noun} takes no parameters from a Secret`);
-}
-
-function fieldsOf(kind: ServiceKind, { plan, flags, parameters }: InstanceRequest): JsonObject {
-  refuseSecrets(kind, parameters);
+function fieldsOf(kind: ServiceKind, { plan, flags }: InstanceRequest): JsonObject {
   if (kind === vhostKind) {
     if ((plan ?? vhostPlan) === vhostPlan && flags.vhost === undefined) return {};
     throw new UsageError("a vhost takes neither --plan nor --vhost", {
@@ -104,7 +98,6 @@ async function draft(
 }
 
 function update({ kind, object }: Subject, request: UpdateRequest, session: ReadSession): Procedure {
-  refuseSecrets(kind, request.parameters);
   if (request.plan !== undefined && request.plan !== textAt(object, "spec.type"))
     throw unchangeable(kind, "plan");
   return updating(kind, (present) => changeSettings(kind, present, request, session));
@@ -138,7 +131,7 @@ function unchangeable(kind: ServiceKind, what: string): Failure {
 }
 
 export const provisioning: Provisioning = {
-  hasOnlyInlineParameters: true,
+  inlineOnly: { refusal: ({ noun }) => `a ${noun} takes no parameters from a Secret` },
   flags: [
     {
       name: "rabbitmq-cluster",

@@ -42,7 +42,7 @@ export interface AnsweredParameters {
 /** Asks for each required parameter that no flag, Secret or default gives. What is secret goes to a Secret, if it can. */
 export async function askParameters(
   session: Session,
-  { hasOnlyInlineParameters }: Provisioning,
+  { inlineOnly }: Provisioning,
   plan: PlanEntry,
   request: InstanceRequest,
   ask: AskParameter,
@@ -58,7 +58,7 @@ export async function askParameters(
   );
   const secretAnswers = questions.filter(({ isSecret }) => isSecret).map(({ path }) => path);
   const secrets = topNames([...secretPaths(valuesOf(given), [schema]), ...secretAnswers]);
-  const secretNames = hasOnlyInlineParameters ? [] : secrets;
+  const secretNames = inlineOnly ? [] : secrets;
   if (
     secretNames.length > 0 &&
     !(await session.cluster.can({ verb: "create", kind: coreKinds.secret, namespace }))

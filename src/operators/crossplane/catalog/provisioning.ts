@@ -1,10 +1,6 @@
-// `-p X=…` sets `spec.X` of a claim or composite.
-
-import type { Advice } from "../../../base/advice.ts";
-import { Failure, UsageError } from "../../../base/errors.ts";
+import { Failure } from "../../../base/errors.ts";
 import { groupBy } from "../../../base/group-by.ts";
 import { type JsonObject, objectAt, textAt } from "../../../base/values.ts";
-import type { ParameterInput } from "../../../catalog/parameters/input.ts";
 import { type KubeObject, manifestOf, qualifiedPlural } from "../../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "../../interface/kinds.ts";
 import type { PlanNaming } from "../../interface/plan-naming.ts";
@@ -26,15 +22,6 @@ function parametersOf(instance: KubeObject): JsonObject {
   return Object.fromEntries(fields.filter(([name]) => !ownField.test(name)));
 }
 
-const secretAdvice: Advice[] = [
-  { say: "If the definition has a field that names a Secret, set that with -p." },
-];
-
-function refuseSecrets({ secrets }: ParameterInput): void {
-  if (secrets.length === 0) return;
-  throw new UsageError("Crossplane takes no parameters from a Secret", { advice: secretAdvice });
-}
-
 function needsCatalog(): never {
   throw new Failure("on Crossplane, only the catalog says which kind to create, and it gave none", {
     advice: [
@@ -53,12 +40,11 @@ async function draft(
   const plan = request.chosenPlan ?? needsCatalog();
   const definition = plan.class.object;
   const kind = offeredKind(definition);
-  refuseSecrets(request.parameters);
   const { fields, origins, annotations } = await settleParameters(
     request.parameters,
     request.namespace,
     session,
-    { schema: plan.schemas.create, secretAdvice },
+    { schema: plan.schemas.create },
   );
   const given = fields.parameters ?? {};
   const values = existing ? withServerDefaults(given, parametersOf(existing), plan.schemas.create) : given;
@@ -80,10 +66,9 @@ function update({ kind }: Subject, request: UpdateRequest, session: ReadSession)
     throw new Failure(
       "its plan cannot be changed: Crossplane would delete the resources that the new Composition lacks",
     );
-  refuseSecrets(request.parameters);
   return updating(kind, async (object) => {
     const usual = { ...object, spec: { parameters: parametersOf(object) } };
-    const changes = await changeParameters(usual, request, session, { secretAdvice });
+    const changes = await changeParameters(usual, request, session);
     return changes.map((change) => ({
       ...change,
       path: change.path.replace(/^\/spec\/parameters/, "/spec"),
@@ -102,7 +87,10 @@ async function discoveredComposites({ cluster }: ReadSession): Promise<ServiceKi
 
 export const provisioning: Provisioning = {
   flags: [],
-  hasOnlyInlineParameters: true,
+  inlineOnly: {
+    refusal: () => "Crossplane takes no parameters from a Secret",
+    advice: [{ say: "If the definition has a field that names a Secret, set that with -p." }],
+  },
   hasParametersInSpec: (kind) => kind.isComposite === true,
   kindFor: needsCatalog,
   draft,

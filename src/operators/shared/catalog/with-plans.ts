@@ -12,6 +12,7 @@ import { type ReadSession, visible } from "../../interface/reader.ts";
 import type { Resolving } from "../../interface/resolve.ts";
 import { isUnsupported } from "../../interface/unsupported.ts";
 import type { OperatorDefinition } from "../../operator.ts";
+import { refusingSecrets } from "../parameters/inline-only.ts";
 import { choosePlanFor, needsNoCatalog, queryFor } from "./choose-plan.ts";
 import { instancesOn, offeringsFrom, type Plans, planOf } from "./current-plan.ts";
 import { serviceTypeKey } from "./defaults.ts";
@@ -27,7 +28,8 @@ export function withPlans(
   definition: DefinitionWithCatalog,
   naming: PlanNaming,
 ): DefinitionWithCatalog & { resolving: Resolving } {
-  const { title, kinds, catalog, provisioning, facts, identify } = definition;
+  const { title, kinds, catalog, facts, identify } = definition;
+  const provisioning = refusingSecrets(definition.provisioning, naming);
   const fixedKinds = Array.isArray(kinds) ? kinds.filter(({ role }) => role === "instance") : [];
   const queryInForce = (instance: Subject, { planName } = facts(instance)): PlanQuery => {
     const query = naming.queryIn(instance);
