@@ -7,8 +7,9 @@ import { summarizeTypes } from "../../src/catalog/type-summary.ts";
 import { auditCatalog } from "../../src/operators/service-catalog/catalog/audit.ts";
 import { brokerDifferences } from "../../src/operators/service-catalog/catalog/brokers.ts";
 import { assemble } from "../../src/operators/service-catalog/catalog/read.ts";
-import { readStored, storedKeys } from "../../src/operators/service-catalog/catalog/stored.ts";
+import { readStored } from "../../src/operators/service-catalog/catalog/stored.ts";
 import { clusterScope } from "../../src/operators/service-catalog/kinds.ts";
+import { annotatedKeys } from "../../src/operators/shared/catalog/annotations.ts";
 import { runs } from "./catalogs.ts";
 
 const junk = fc.oneof(
@@ -26,7 +27,7 @@ const entryFields =
   "externalName description tags bindable clusterServiceClassRef defaultProvisionParameters";
 const brokerFields = "url caBundle authInfo catalogRestrictions relistDuration";
 const anyObject = fc.record({
-  metadata: shaped(["name", "ownerReferences"], { annotations: shaped(Object.values(storedKeys)) }),
+  metadata: shaped(["name", "ownerReferences"], { annotations: shaped(Object.values(annotatedKeys)) }),
   spec: shaped(`${entryFields} ${brokerFields}`.split(" "), { externalMetadata: shaped(["costs", "tags"]) }),
   status: shaped(["removedFromBrokerCatalog"]),
 });
@@ -51,10 +52,10 @@ test("objects with missing or mistyped fields are read without throwing", async 
 
 test("a damaged value counts as not set, and is named", () => {
   const annotations = {
-    [storedKeys.default]: "yes",
-    [storedKeys.rank]: "1e9",
-    [storedKeys.bindParameters]: '{"id": 12345678901234567891}',
-    [storedKeys.secretTransforms]: "[1]",
+    [annotatedKeys.default]: "yes",
+    [annotatedKeys.rank]: "1e9",
+    [annotatedKeys.bindParameters]: '{"id": 12345678901234567891}',
+    [annotatedKeys.secretTransforms]: "[1]",
   };
   const { damage, ...read } = readStored({ metadata: { annotations } });
   expect(read).toEqual({ settings: {}, isDefault: false, rank: 0 });

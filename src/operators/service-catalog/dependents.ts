@@ -3,7 +3,7 @@ import { type KubeObject, nameOf, type ObjectRef } from "../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "../interface/kinds.ts";
 import type { CachedReader, Forbidden } from "../interface/reader.ts";
 import { asSubjects } from "../shared/finding.ts";
-import { bindingKind, clusterScope, instanceKind, namespaceScope } from "./kinds.ts";
+import { bindingKind, instanceKind, scopeOfKind } from "./kinds.ts";
 import { instanceNameOf, offeringRefOf } from "./references.ts";
 
 export async function dependentsOf(
@@ -17,7 +17,7 @@ export async function dependentsOf(
 }
 
 async function instancesOf(broker: ObjectRef, reader: CachedReader): Promise<KubeObject[] | Forbidden> {
-  const scope = broker.kind.namespaced ? namespaceScope : clusterScope;
+  const scope = scopeOfKind(broker.kind);
   const namespace = broker.kind.namespaced ? broker.namespace : undefined;
   const [classes, instances] = await Promise.all([
     reader.all(scope.class, namespace),

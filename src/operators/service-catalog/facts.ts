@@ -4,7 +4,7 @@ import { annotationOf, isTerminating, type KubeObject } from "../../k8s/objects.
 import type { Facts } from "../interface/describe.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { deletionPolicyKey } from "../interface/retention.ts";
-import { storedKeys } from "./catalog/stored.ts";
+import { serviceTypeKey } from "../shared/catalog/defaults.ts";
 import {
   instanceRefOf,
   offeringRefOf,
@@ -19,7 +19,7 @@ import { hasNoService } from "./status.ts";
 export function factsOf({ kind, object }: Subject): Facts {
   if (kind.role === "broker") return { url: withoutCredentials(textAt(object, "spec.url") ?? "") };
   const externalId = externalIdOf(object);
-  const serviceType = annotationOf(object, storedKeys.type);
+  const serviceType = annotationOf(object, serviceTypeKey);
   if (kind.role === "binding")
     return { externalId, serviceType, instance: instanceRefOf(object), secretName: secretNameOf(object) };
 

@@ -50,3 +50,8 @@ export const namespaceScope: Scope = {
 };
 
 export const scopes: Scope[] = [clusterScope, namespaceScope];
+
+/** Of a broker, class or plan. */
+export function scopeOfKind({ namespaced }: Kind): Scope {
+  return namespaced ? namespaceScope : clusterScope;
+}

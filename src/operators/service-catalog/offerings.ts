@@ -9,9 +9,9 @@ import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, type ReadSession, visible } from "../interface/reader.ts";
 import { readClass, readPlan } from "./catalog/entries.ts";
 import { withoutBulk } from "./catalog/read.ts";
-import { clusterScope, namespaceScope, type Scope } from "./kinds.ts";
+import { clusterScope, type Scope, scopeOfKind } from "./kinds.ts";
 import { specLabel } from "./labels.ts";
-import { offeringRefOf, type Plans, plansOf } from "./references.ts";
+import { findPlanInForce, offeringRefOf, type PlanInForce } from "./references.ts";
 
 /** A class or plan that a listing refers to. `id` is only a hint for finding it. */
 interface Wanted {
@@ -63,14 +63,14 @@ export async function lookUpOfferings(
   const unsettled = new Map(
     await inParallel(
       refs.filter((ref) => ref.unsettled),
-      async (ref): Promise<[OfferingRef, Plans]> => [ref, await plansOf(ref, reader)],
+      async (ref): Promise<[OfferingRef, PlanInForce]> => [ref, await findPlanInForce(ref, reader)],
     ),
   );
 
   const offerings = new Map<string, Offering>();
   return (ref) => {
     const key = keyOf(ref.plan ?? ref.class);
-    const scope = ref.class.kind.namespaced ? namespaceScope : clusterScope;
+    const scope = scopeOfKind(ref.class.kind);
     const plans = unsettled.get(ref);
     if (plans) {
       const inForce = readOffering(scope, found.get(keyOf(ref.class)), visible(plans.inForce));

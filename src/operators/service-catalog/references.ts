@@ -3,7 +3,7 @@ import { numberAt, objectAt, textAt } from "../../base/values.ts";
 import { coreKinds, type KubeObject, namespaceOf, type ObjectRef } from "../../k8s/objects.ts";
 import type { OfferingRef } from "../interface/describe.ts";
 import { type CachedReader, type Forbidden, visible } from "../interface/reader.ts";
-import { clusterScope, instanceKind, namespaceScope, type Scope } from "./kinds.ts";
+import { clusterScope, instanceKind, namespaceScope, type Scope, scopeOfKind } from "./kinds.ts";
 import { externalIdOf, lastSuccess } from "./state.ts";
 
 type Found = KubeObject | undefined | Forbidden;
@@ -62,19 +62,19 @@ export function offeringRefOf(
   };
 }
 
-export interface Plans {
+export interface PlanInForce {
   inForce: Found;
   /** The name of another plan that the spec asks for. */
   requested?: string;
 }
 
 /** A refused plan change stays in the spec. Only the status knows the plan in force, and only by its ID. */
-export async function plansOf(ref: OfferingRef, reader: CachedReader): Promise<Plans> {
+export async function findPlanInForce(ref: OfferingRef, reader: CachedReader): Promise<PlanInForce> {
   const asked = ref.plan && (await reader.find(ref.plan));
   const { unsettled, planId = "" } = ref;
   if (unsettled === undefined || externalIdOf(visible(asked) ?? {}) === planId) return { inForce: asked };
 
-  const scope = ref.class.kind.namespaced ? namespaceScope : clusterScope;
+  const scope = scopeOfKind(ref.class.kind);
   const sameId = await reader.where(scope.plan, ref.class.namespace, externalIdOf, planId);
   const ofClass = (visible(sameId) ?? []).filter(
     (plan) => textAt(plan, `spec.${scope.classField}Ref.name`) === ref.class.name,
@@ -130,7 +130,10 @@ export interface Lineage {
 export async function lineageOf(instance: KubeObject, reader: CachedReader): Promise<Lineage> {
   const scope = scopeOfInstance(instance);
   const ref = offeringRefOf(instance);
-  const [serviceClass, plans] = await Promise.all([classOf(instance, reader), ref && plansOf(ref, reader)]);
+  const [serviceClass, plans] = await Promise.all([
+    classOf(instance, reader),
+    ref && findPlanInForce(ref, reader),
+  ]);
   const brokerName = textAt(visible(serviceClass), `spec.${scope.brokerField}Name`);
   const broker =
     brokerName === undefined

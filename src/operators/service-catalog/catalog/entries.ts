@@ -3,11 +3,11 @@ import { readCosts } from "../../../catalog/costs.ts";
 import { type ClassEntry, type Entry, type PlanEntry, withGivenCost } from "../../../catalog/entries.ts";
 import { suggestsItself } from "../../../catalog/service-types.ts";
 import { controllerOf, isTerminating, type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
-import { clusterScope, namespaceScope, operatorId, type Scope } from "../kinds.ts";
+import { clusterScope, operatorId, type Scope, scopeOfKind } from "../kinds.ts";
 import { readStored } from "./stored.ts";
 
 export function scopeOfEntry(entry: Entry): Scope {
-  return entry.kind.namespaced ? namespaceScope : clusterScope;
+  return scopeOfKind(entry.kind);
 }
 
 type Basics = Pick<

@@ -8,8 +8,6 @@ import { type PatchOperation, removeFields, setAnnotations } from "../../../k8s/
 import type { SettingsChange } from "../../interface/settings.ts";
 import * as annotations from "../../shared/catalog/annotations.ts";
 
-export const storedKeys = annotations.annotatedKeys;
-
 const parametersField = "spec.defaultProvisionParameters";
 
 export function readStored(object: KubeObject): annotations.Annotated {

@@ -18,11 +18,11 @@ import {
   markDefaulted,
   requireBindable,
   schemaRules,
+  serviceTypeKey,
 } from "../../shared/catalog/defaults.ts";
 import { pathsToHide } from "../../shared/parameters/inline-secrets.ts";
 import { settleParameters } from "../../shared/parameters/spec.ts";
 import { holdFor, isHeld } from "../adoption/hold.ts";
-import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind } from "../kinds.ts";
 import { checkedManifest } from "./manifest.ts";
 import { currentIn, readCatalogAround } from "./naming.ts";
@@ -87,11 +87,11 @@ export async function completeBinding(
   const inherited = own === undefined ? fallback() : undefined;
   const transforms = own ?? inherited?.transforms ?? [];
   const typed = existing ?? instance;
-  const type = typed && annotationOf(typed, storedKeys.type);
+  const type = typed && annotationOf(typed, serviceTypeKey);
   return {
     annotations: {
       ...annotations,
-      [storedKeys.type]: existing ? type : (type ?? (plan && declaredType(plan))),
+      [serviceTypeKey]: existing ? type : (type ?? (plan && declaredType(plan))),
       [defaultedKey]: markDefaulted(origins, defaults, inherited !== undefined),
     },
     fields: { ...fields, secretTransforms: transforms.length > 0 ? transforms : undefined },

@@ -19,13 +19,13 @@ import {
   earlierDefaults,
   markDefaulted,
   schemaRules,
+  serviceTypeKey,
   typeFor,
 } from "../../shared/catalog/defaults.ts";
 import { announceSelection } from "../../shared/catalog/notices.ts";
 import { pathsToHide } from "../../shared/parameters/inline-secrets.ts";
 import { settleParameters } from "../../shared/parameters/spec.ts";
 import { selectPlan } from "../catalog/select.ts";
-import { storedKeys } from "../catalog/stored.ts";
 import { clusterScope, instanceKind, namespaceScope } from "../kinds.ts";
 import { checkedManifest } from "./manifest.ts";
 import {
@@ -77,7 +77,7 @@ async function draftNew(request: InstanceRequest, session: ReadSession): Promise
   }
   const annotations = {
     ...settled.annotations,
-    [storedKeys.type]: typeFor(request, plan),
+    [serviceTypeKey]: typeFor(request, plan),
     [defaultedKey]: markDefaulted(origins, defaults),
     [adoptedKey]: externalID && "true",
   };
@@ -136,7 +136,7 @@ export function unmetRequests(
   catalog: Catalog,
 ): Difference[] {
   const { names, plan } = current;
-  const type = annotationOf(instance, storedKeys.type) ?? (plan && declaredType(plan));
+  const type = annotationOf(instance, serviceTypeKey) ?? (plan && declaredType(plan));
   const broker = current.class?.broker;
   const checks: [string, string | undefined, string | undefined, (wanted: string) => boolean][] = [
     ["class", current.class?.name ?? names.class, planQuery.class, (name) => isCurrentClass(name, current)],

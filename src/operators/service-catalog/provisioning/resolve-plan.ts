@@ -9,6 +9,7 @@ import { isEqual } from "../../../catalog/parameters/compare.ts";
 import { type PlanQuery, selectFrom } from "../../../catalog/selection.ts";
 import { type KubeObject, nameOf, namespaceOf } from "../../../k8s/objects.ts";
 import type { ReadSession } from "../../interface/reader.ts";
+import { noServiceNamed, notText } from "../../shared/catalog/portable.ts";
 import { namespaceScope } from "../kinds.ts";
 import { announceChoice, type Chosen, unmetRequests, useNamesUnchecked } from "./instance.ts";
 import {
@@ -38,9 +39,7 @@ function checkedPlanQueryIn(manifest: KubeObject): PlanQuery {
   const mistyped = [...nameFields, "serviceType"].find(
     (field) => typeof (valueAt(manifest, `spec.${field}`) ?? "") !== "string",
   );
-  if (mistyped !== undefined) {
-    throw new Failure(`spec.${mistyped} is not text`, { advice: [{ say: "Put quotes around it." }] });
-  }
+  if (mistyped !== undefined) throw notText(mistyped);
   if (allNamesIn(manifest).length > 1) {
     throw new Failure("it names its class and plan in more than one way or scope", {
       advice: [
@@ -50,9 +49,7 @@ function checkedPlanQueryIn(manifest: KubeObject): PlanQuery {
   }
   const planQuery = planQueryIn(manifest);
   if ((planQuery.class ?? planQuery.plan ?? planQuery.type) !== undefined) return planQuery;
-  throw new Failure("it names no service", {
-    advice: [{ say: "Give spec.serviceType or spec.clusterServiceClassExternalName." }],
-  });
+  throw noServiceNamed();
 }
 
 /** `bringsBroker`: the same manifests register a broker, whose classes are not there to be found yet. */

@@ -17,6 +17,7 @@ import {
   earlierDefaults,
   markDefaulted,
   schemaRules,
+  serviceTypeKey,
   typeFor,
   updateSchema,
 } from "../../shared/catalog/defaults.ts";
@@ -29,7 +30,6 @@ import {
 import { settleParameters } from "../../shared/parameters/spec.ts";
 import { ownParametersFrom } from "../adoption/hold.ts";
 import { readCatalog } from "../catalog/read.ts";
-import { storedKeys } from "../catalog/stored.ts";
 import { bindingKind, instanceKind, scopes } from "../kinds.ts";
 import { instanceNameOf } from "../references.ts";
 import { completeBinding } from "./binding.ts";
@@ -95,7 +95,7 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     }
     const annotations = {
       ...settled.annotations,
-      [storedKeys.type]: live ? annotationOf(live, storedKeys.type) : typeFor(planQueryIn(manifest), plan),
+      [serviceTypeKey]: live ? annotationOf(live, serviceTypeKey) : typeFor(planQueryIn(manifest), plan),
       [defaultedKey]: markDefaulted(origins, defaults),
     };
     const cleared = Object.fromEntries([...nameFields, "serviceType"].map((field) => [field, undefined]));

@@ -44,6 +44,16 @@ export function portableQueryIn(manifest: KubeObject): Pick<PlanQuery, "type" | 
   return { type: read(type), class: read(className), plan: read(plan) };
 }
 
+export function noServiceNamed(): Failure {
+  return new Failure("it names no service", {
+    advice: [{ say: "Give spec.serviceType or spec.clusterServiceClassExternalName." }],
+  });
+}
+
+export function notText(field: string): Failure {
+  return new Failure(`spec.${field} is not text`, { advice: [{ say: "Put quotes around it." }] });
+}
+
 export function instanceNameIn(binding: KubeObject): string {
   const name = textAt(binding, "spec.instanceRef.name");
   if (name === undefined) throw new Failure("it names no instance in spec.instanceRef.name");

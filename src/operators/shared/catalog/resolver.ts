@@ -32,6 +32,8 @@ import {
 import {
   instanceNameIn,
   mayNotReadLive,
+  noServiceNamed,
+  notText,
   parametersIn,
   portableNameFields,
   portableQueryIn,
@@ -105,10 +107,7 @@ export function createResolver(
       parameters: await inputOf(manifest),
       flags: {},
     };
-    if ((request.type ?? request.class ?? request.plan) === undefined) {
-      const advice = [{ say: "Give spec.serviceType or spec.clusterServiceClassExternalName." }];
-      throw new Failure("it names no service", { advice });
-    }
+    if ((request.type ?? request.class ?? request.plan) === undefined) throw noServiceNamed();
     const live = await requireLive("instance", namespace, name);
     const object = live
       ? await keepCurrent(plans, own.provisioning, request, live, session)
@@ -159,8 +158,7 @@ export function createResolver(
 function requirePortable(manifest: KubeObject, role: "instance" | "binding", title: string): void {
   const fields = entriesOf(objectAt(manifest, "spec") ?? {}).filter(([, value]) => value !== null);
   const mistyped = fields.find(([field, value]) => nameFields.includes(field) && typeof value !== "string");
-  if (mistyped)
-    throw new Failure(`spec.${mistyped[0]} is not text`, { advice: [{ say: "Put quotes around it." }] });
+  if (mistyped) throw notText(mistyped[0]);
   const foreign = fields.map(([field]) => field).filter((field) => !portableFields[role].includes(field));
   if (foreign.length === 0) return;
   throw new Failure(
