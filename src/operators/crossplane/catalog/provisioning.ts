@@ -1,3 +1,5 @@
+// `-p X=…` sets `spec.X` of a claim or composite.
+
 import { Failure } from "../../../base/errors.ts";
 import { groupBy } from "../../../base/group-by.ts";
 import { type JsonObject, objectAt, textAt } from "../../../base/values.ts";
