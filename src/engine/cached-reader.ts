@@ -3,6 +3,7 @@ import { groupBy } from "../base/group-by.ts";
 import { memoize } from "../base/memoize.ts";
 import type { Cluster } from "../k8s/cluster.ts";
 import { NotInstalled, unlessForbidden } from "../k8s/errors.ts";
+import { isNamespaceName } from "../k8s/names.ts";
 import {
   coreKinds,
   type Kind,
@@ -83,6 +84,8 @@ export function createCachedReader(
   };
 
   const find: CachedReader["find"] = async (ref) => {
+    // A reference in an object may hold any text, and that is no fault of the command line.
+    if (ref.kind.namespaced && !isNamespaceName(ref.namespace ?? "")) return undefined;
     // A cluster's users may get their own Namespace far more often than they may list all of them.
     const isOwnNamespace = ref.kind === coreKinds.namespace && scope?.namespace !== undefined;
     if (isOwnNamespace || !isWide(ref.kind, ref.namespace) || readsSingly(ref)) return get(ref);

@@ -165,7 +165,7 @@ describe.each(inputs)("$name", ({ valid, damaged, state, lines }) => {
         cluster.hold(state(input));
         const { code, stdout, stderr } = await cluster.svcat(line, columns);
         // One that hangs is interrupted, and so has another code.
-        expect([0, 1, 2], stderr).toContain(code);
+        expect([0, 1], stderr).toContain(code);
         expect(stdout + stderr).not.toMatch(blunder);
         expect(stdout + stderr).not.toMatch(control);
         if (code !== 0) expect(stdout + stderr).toMatch(/^error: |^PROBLEM: |"problem"|refused/m);

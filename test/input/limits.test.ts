@@ -136,6 +136,15 @@ test("a composite's tree is shown to the limit, with each resource once", async 
   expect([code, shown.match(/\/a32: Creating$/gm)]).toEqual([0, ["/a32: Creating"]]);
 });
 
+test.each([{ apiVersion: "\ud800" }, { apiVersion: "example.org/" }, { namespace: "a/b" }])(
+  "a reference with %j names nothing",
+  async (damage) => {
+    const resourceRefs = [{ ...reference("database", "db"), ...damage }];
+    const state = clouds({ "stack/top": { spec: { resourceRefs }, status: unready } });
+    expect(await outcome(state, "describe resource stack/top")).toEqual(says(0, "/db: missing"));
+  },
+);
+
 test.each([
   ["32 levels", layers(33)],
   ["10000 resources", layers(14, { width: 2 })],

@@ -4,6 +4,7 @@ import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { type JsonObject, objectAt, objectsAt, textAt } from "../../base/values.ts";
 import { ConnectionError, isStatusError } from "../../k8s/errors.ts";
+import { isObjectName } from "../../k8s/names.ts";
 import {
   controllerOf,
   coreKinds,
@@ -66,6 +67,7 @@ export async function findKind(
 ): Promise<Kind | undefined> {
   // The reader knows this one, and leaves out its values.
   if (isOfKind({ apiVersion, kind }, coreKinds.secret)) return coreKinds.secret;
+  if (!apiVersion.split("/").every((part, index) => index < 2 && isObjectName(part))) return undefined;
   const served = await reader.remote(`crossplane ${apiVersion}`, (cluster) =>
     cluster.apiResources(apiVersion).catch((error) => {
       if (isStatusError(error, "not-found")) return [];

@@ -3,6 +3,7 @@
 
 import { inNamespace, svcat } from "../../../base/advice.ts";
 import { Failure } from "../../../base/errors.ts";
+import { urlSegment } from "../../../base/url.ts";
 import { objectsAt, textAt } from "../../../base/values.ts";
 import {
   annotationOf,
@@ -87,7 +88,7 @@ export function bindingAdoption(manifest: KubeObject, lost: LostService): GatedA
       const { object } = subject;
       const instanceName = textAt(object, "spec.serviceInstanceName");
       if (isGatedName(instanceName)) {
-        const operationURL = `/v1/service_bindings/${encodeURIComponent(id ?? "")}/operations/${gate}`;
+        const operationURL = `/v1/service_bindings/${urlSegment(id ?? "")}/operations/${gate}`;
         return hasOperationGate(object)
           ? specStep(subject, "name its instance", { serviceInstanceName: ungatedName(instanceName) })
           : statusStep(subject, "hold the operator back", { operationURL, operationType: "create" });
