@@ -67,8 +67,8 @@ test("an offering or a plan that a platform lists twice counts once", async () =
 });
 
 test.each([
-  ["100000 items", () => endless(repeated("{}", 60_000))],
-  ["100000 classes and plans", () => published(`{"classes":[{"plans":[${repeated("{}", 100_000)}]}]}`)],
+  ["50000 items", () => endless(repeated("{}", 30_000))],
+  ["50000 classes and plans", () => published(`{"classes":[{"plans":[${repeated("{}", 50_000)}]}]}`)],
   ["64 levels", () => published(`{"classes":${"[".repeat(100_000)}${"]".repeat(100_000)}}`)],
   [
     "40 parts",

@@ -36,7 +36,7 @@ export const snapshotKeys = {
 /** No namespace can have this name. */
 export const everyNamespace = "all.namespaces";
 export const mostParts = 40;
-const mostEntries = 100_000;
+const mostEntries = 50_000;
 
 export interface Snapshot extends Broker {
   url: string | undefined;

@@ -65,7 +65,7 @@ export class PlatformError extends Failure {
 }
 
 const mostPages = 1000;
-const mostItems = 100_000;
+const mostItems = 50_000;
 
 /** It logs in at the first request, and once more when the token is refused. */
 export async function openPlatform(access: PlatformAccess, network: NetworkOptions): Promise<PlatformClient> {
