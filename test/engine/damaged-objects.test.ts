@@ -84,7 +84,7 @@ test("any Service Catalog object can be listed, diagnosed and identified as harm
       (await renderDetails(
         [
           { fields: await operator.details(resource, reader) },
-          { lines: findings.flatMap((finding) => findingLines(io, finding)) },
+          { lines: findings.flatMap((finding) => findingLines(io, finding, {})) },
           { lines: operator.cleanUp(resource.kind.kind, await operator.identify(resource, reader)) },
         ],
         surface,
