@@ -29,9 +29,11 @@ export class ServiceManager extends Services {
   pageSize = 50;
   /** It may wait. With no answer of its own, the request goes on. */
   intercept?: (method: string, path: string) => Answer | undefined | Promise<Answer | undefined>;
+  /** Every token that was issued, in order. */
+  readonly issued: string[] = [];
   private readonly clientSecret = randomUUID();
   private readonly subaccountOfToken = new Map<string, string>();
-  private readonly server: Server;
+  readonly server: Server;
 
   /** With a certificate it serves HTTPS, and takes that same one from a client in place of a secret. */
   constructor(private readonly tls?: Tls) {
@@ -139,6 +141,7 @@ export class ServiceManager extends Services {
     const subaccountid = form.get("client_id") ?? "";
     const claims = Buffer.from(JSON.stringify({ jti: randomUUID(), ext_attr: { subaccountid } }));
     const token = `e30.${claims.toString("base64url")}.unsigned`;
+    this.issued.push(token);
     this.subaccountOfToken.set(token, subaccountid);
     return { status: 200, body: { access_token: token, token_type: "bearer", expires_in: 3600 } };
   }

@@ -27,3 +27,4 @@ export const annotated =
     );
 
 export const abandon = "--abandon -y --ignore-not-found";
+export const alsoHeld = /which is also held by/;

@@ -2,9 +2,11 @@
 
 import { expect } from "vitest";
 import { type Backend, backends, credentialsIn, startClient } from "../support/rotation.ts";
+import { givenWorkload, using, WORKLOADS } from "../support/workloads.ts";
 import type { World } from "../support/world.ts";
-import { records } from "./checks.ts";
+import { after, records } from "./checks.ts";
 import { openRecords, type Provider } from "./invariants.ts";
+import { accessTo } from "./platform-access.ts";
 import type { Scenario } from "./trial.ts";
 
 type Operator = keyof typeof backends;
@@ -24,38 +26,99 @@ function providerOf(world: World, backend: Backend, check: () => Promise<void>):
     services: () => backend.logins(),
     deletions: () => backend.deletions().length,
     standsFor: () => false,
+    ...accessTo(backend.platform),
   };
 }
 
 // Both replace objects and close their records, so they bring checks of their own in place of the usual two.
 const replacing = { services: 1, deletes: true, forgets: true };
 
-export function rotating(operator: Operator): Scenario {
+interface Rotation {
+  name: string;
+  command: string;
+  given?(world: World, backend: Backend): Promise<unknown>;
+  finished?(world: World): Promise<unknown>;
+  keepsOld?: boolean;
+}
+
+function rotating(
+  operator: Operator,
+  { name, command, given, finished, keepsOld = false }: Rotation,
+): Scenario {
   const scenes = new WeakMap<World, { backend: Backend; old: Record<string, string> }>();
   return {
     ...replacing,
-    name: `${operator} rotate`,
-    command: "rotate binding/app -y",
+    name,
+    command,
+    services: keepsOld ? 2 : 1,
     async given(world) {
       const backend = await backends[operator](world);
       scenes.set(world, { backend, old: await credentialsIn(world) });
-      return providerOf(world, backend, async () => expect((await backend.logins()).length).toBeLessThan(3));
+      await given?.(world, backend);
+      return providerOf(world, backend, async () => {
+        expect((await backend.logins()).length).toBeLessThan(3);
+        if (keepsOld) expect(backend.deletions()).toEqual([]);
+      });
     },
     async finished(world) {
       const { backend, old } = scenes.get(world);
-      expect(await backend.logsIn(old), "whether the old credentials work").toBe(false);
+      expect(await backend.logsIn(old), "whether the old credentials work").toBe(keepsOld);
+      expect((await credentialsIn(world)).password).not.toBe(old.password);
       const bindings = await world.api.list(backend.kinds.binding);
       expect(bindings.map(({ metadata }) => [metadata.name, metadata.finalizers.length])).toEqual([
         ["app", 1],
       ]);
       const { ownerReferences } = (await world.api.get("secret", "app")).metadata;
       expect(ownerReferences).toMatchObject([{ uid: bindings[0].metadata.uid }]);
-      await records(0)(world);
+      await records(keepsOld ? 1 : 0)(world);
+      await finished?.(world);
     },
   };
 }
 
-export function moving(operator: Operator): Scenario {
+const aged = (world: World, { kinds }: Backend) =>
+  world.api.patch(kinds.binding, "app", {
+    metadata: { annotations: { "kubectl-svcat/issued-at": "2020-01-01T00:00:00Z" } },
+  });
+
+/** By age, a run after one that did it all has nothing to rotate. */
+const due = "rotate --all --older-than 90d -y";
+
+const plainly: Rotation = { name: "rotate", command: "rotate binding/app -y" };
+const keeping: Rotation = {
+  name: "rotate --all --keep-old",
+  command: `${due} --keep-old`,
+  given: aged,
+  keepsOld: true,
+};
+
+const restarting: Rotation = {
+  name: "rotate --all --restart",
+  command: `${due} --restart`,
+  async given(world, backend) {
+    await aged(world, backend);
+    await givenWorkload(world, "Deployment", "shop", using.envFrom("app"));
+    // No controller rolls it out, so its status is written ahead.
+    const status = {
+      observedGeneration: 9,
+      replicas: 1,
+      updatedReplicas: 1,
+      readyReplicas: 1,
+      availableReplicas: 1,
+    };
+    await world.api.patchStatus(WORKLOADS.Deployment, "shop", status);
+  },
+  finished: async (world) =>
+    expect((await world.api.get(WORKLOADS.Deployment, "shop")).metadata.generation, "one restart").toBe(2),
+};
+
+const purgingOld: Rotation = {
+  name: "purge orphan, old credentials",
+  command: "purge orphan --all -y",
+  given: after("rotate binding/app --keep-old"),
+};
+
+function moving(operator: Operator): Scenario {
   const scenes = new WeakMap<World, Backend>();
   const objectsIn = (world: World, namespace: string) => {
     const { instance, binding } = scenes.get(world).kinds;
@@ -66,7 +129,7 @@ export function moving(operator: Operator): Scenario {
   };
   return {
     ...replacing,
-    name: `${operator} move`,
+    name: "move",
     command: `move db --to-namespace ${ELSEWHERE} -y`,
     async given(world) {
       const backend = await backends[operator](world);
@@ -95,4 +158,18 @@ export function moving(operator: Operator): Scenario {
       await records(0)(world);
     },
   };
+}
+
+/** `--restart` is the same everywhere. `--keep-old` only leaves out the purge, but on BTP it abandons an object. */
+export function dayTwo(operator: Operator): Scenario[] {
+  const rotations = {
+    "service-catalog": [plainly, purgingOld],
+    cf: [plainly, purgingOld],
+    btp: [restarting, keeping, purgingOld],
+    rabbitmq: [plainly],
+  }[operator];
+  return [
+    ...(operator === "btp" ? [] : [moving(operator)]),
+    ...rotations.map((each) => rotating(operator, each)),
+  ];
 }

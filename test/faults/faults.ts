@@ -1,33 +1,55 @@
-import { writeFileSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { buffer, json } from "node:stream/consumers";
 import type { ProxiedRequest, Verdict } from "../support/proxy.ts";
 
+/** A platform is Service Manager or Cloud Foundry, with its login server. */
+export type Target = "API server" | "platform";
+
+export interface Request extends ProxiedRequest {
+  target: Target;
+  /** Which of a platform's servers it went to. */
+  origin?: string;
+}
+
 export interface FaultContext {
-  request: ProxiedRequest;
-  /** Lands the request on the API server. */
+  request: Request;
+  /** Lands the request on its server. */
   forward(): Promise<IncomingMessage>;
   response: ServerResponse;
-  /** The token that the program holds stops working. Returns its file, and a token that works. */
-  expireToken(): { tokenFile: string; fresh: string };
+  /** The server refuses the token of this request, and there is a new one to be had. */
+  expireToken(): void;
+  /** The server refuses this request and every later one. */
+  expireForGood(): void;
   kill(signal: NodeJS.Signals): void;
 }
 
 export interface Fault {
   name: string;
-  suits(request: ProxiedRequest): boolean;
+  target: Target;
+  suits(request: Request): boolean;
   strike(moment: FaultContext): Verdict | Promise<Verdict>;
   /** Whether the command must succeed all the same. */
-  isHarmless?(request: ProxiedRequest): boolean;
-  /** Where it is harmless, the very same request is sent again, so one run can take it at every such request. */
-  isResent?: boolean;
+  isHarmless?(request: Request): boolean;
+  /** Whether the command is not meant to get over it. Where it is, one run can take the fault at every request. */
+  isFatal?(request: Request): boolean;
+  /** It hits every later request too. */
+  isFinal?: boolean;
+  /** A request can get over it only once. */
+  isOnce?: boolean;
   /** A true error names the fault. */
   error?: RegExp;
-  /** For a signal, which only a real process can be sent. */
+  /** For a signal. */
   exitCode?: number;
   /** Only --request-timeout ends it. */
   hangs?: boolean;
 }
+
+/** Whether it stores something. A dry run, a review and a login do not. */
+export function isChange({ isWrite, path, query, body }: Request): boolean {
+  return isWrite && !query.has("dryRun") && !body?.dryRun && !isLogin({ path });
+}
+
+export const isLogin = ({ path }: Pick<Request, "path">): boolean => path === "/oauth/token";
 
 /** The proxy answers 410 to any request that carries it. */
 export const EXPIRED_CONTINUE = "expired";
@@ -53,11 +75,14 @@ async function sendHalf({ request, forward, response }: FaultContext): Promise<v
   await new Promise((resolve) => response.write(content.subarray(0, content.length / 2), resolve));
 }
 
-function signalling(name: string, signal: NodeJS.Signals, exitCode: number, lands: boolean): Fault {
+function signalling(name: string, signal: NodeJS.Signals, exitCode: number, lands: boolean) {
   return {
     name,
     exitCode,
-    suits: lands ? always : isWrite,
+    // A process that is killed at a read leaves what it would leave at the change before or after it.
+    suits: signal === "SIGKILL" ? isChange : always,
+    isFatal: always,
+    isFinal: true,
     async strike(moment) {
       if (lands) await land(moment);
       moment.kill(signal);
@@ -66,10 +91,9 @@ function signalling(name: string, signal: NodeJS.Signals, exitCode: number, land
   };
 }
 
-export const faults: Fault[] = [
+const onAnyServer: Omit<Fault, "target">[] = [
   {
     name: "reset before landing",
-    isResent: true,
     suits: always,
     strike: () => "reset",
     isHarmless: isRead,
@@ -83,14 +107,12 @@ export const faults: Fault[] = [
   },
   {
     name: "429",
-    isResent: true,
     suits: always,
     strike: () => ({ status: 429, body: refusal(429, "TooManyRequests"), headers: { "retry-after": "1" } }),
     isHarmless: always,
   },
   {
     name: "500 before landing",
-    isResent: true,
     suits: always,
     strike: () => ({ status: 500 }),
     isHarmless: isRead,
@@ -103,14 +125,7 @@ export const faults: Fault[] = [
     error: /HTTP 500/,
   },
   {
-    name: "409",
-    suits: isWrite,
-    strike: () => ({ status: 409, body: refusal(409, "Conflict") }),
-    error: /changed since it was read|injected Conflict/,
-  },
-  {
     name: "cut body",
-    isResent: true,
     suits: always,
     strike: (moment) => sendHalf(moment).then(() => "reset"),
     isHarmless: isRead,
@@ -121,7 +136,36 @@ export const faults: Fault[] = [
     hangs: true,
     suits: (request) => !request.isWatch,
     strike: (moment) => sendHalf(moment).then(() => "hang"),
+    isFatal: isRead,
     error: /did not answer within/,
+  },
+  {
+    name: "credential expires, renewed",
+    // A platform's login and its list of links take no token.
+    suits: ({ headers }) => /^Bearer/.test(headers.authorization ?? ""),
+    strike: ({ expireToken }) => void expireToken(),
+    isHarmless: always,
+    isOnce: true,
+  },
+  {
+    name: "credential expires for good",
+    suits: always,
+    strike: ({ expireForGood }) => void expireForGood(),
+    isFatal: always,
+    isFinal: true,
+    error: /did not accept your credentials|with HTTP 401/,
+  },
+  signalling("SIGINT", "SIGINT", 130, true),
+  signalling("SIGKILL before landing", "SIGKILL", 137, false),
+  signalling("SIGKILL after landing", "SIGKILL", 137, true),
+];
+
+const onApiServer: Omit<Fault, "target">[] = [
+  {
+    name: "409",
+    suits: isWrite,
+    strike: () => ({ status: 409, body: refusal(409, "Conflict") }),
+    error: /changed since it was read|injected Conflict/,
   },
   {
     name: "expired continue token",
@@ -156,22 +200,15 @@ export const faults: Fault[] = [
     },
     isHarmless: always,
   },
-  {
-    name: "credential expires, renewed",
-    suits: always,
-    strike({ expireToken }) {
-      const { tokenFile, fresh } = expireToken();
-      writeFileSync(tokenFile, fresh);
-    },
-    isHarmless: always,
-  },
-  {
-    name: "credential expires for good",
-    suits: always,
-    strike: ({ expireToken }) => void expireToken(),
-    error: /did not accept your credentials/,
-  },
-  signalling("SIGINT", "SIGINT", 130, true),
-  signalling("SIGKILL before landing", "SIGKILL", 137, false),
-  signalling("SIGKILL after landing", "SIGKILL", 137, true),
 ];
+
+function against(target: Target, list: Omit<Fault, "target">[]): Fault[] {
+  return list.map((fault) => ({
+    ...fault,
+    target,
+    suits: (request) => request.target === target && fault.suits(request),
+  }));
+}
+
+export const faults = against("API server", [...onAnyServer, ...onApiServer]);
+export const platformFaults = against("platform", onAnyServer);

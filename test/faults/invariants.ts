@@ -1,6 +1,7 @@
 // What must hold however a run ended. It is read from the API server, the disk and the broker, never from the CLI.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import type { Server } from "node:http";
 import { join } from "node:path";
 import { expect } from "vitest";
 import type { Api } from "../../sandbox/api/client.ts";
@@ -8,6 +9,7 @@ import { defineKind, type KindName } from "../../sandbox/api/kinds.ts";
 import type { Json } from "../../sandbox/http.ts";
 import type { ProxiedRequest } from "../support/proxy.ts";
 import type { World } from "../support/world.ts";
+import type { Credential } from "./promises.ts";
 
 export const FOREIGN = "example.test/backup";
 
@@ -19,20 +21,42 @@ export interface Provider {
   settled(): Promise<void>;
   /** The IDs of the services that exist, and so cost money. */
   services(): string[] | Promise<string[]>;
+  /** The IDs of the bindings, where those are not among the services. */
+  logins?(): string[] | Promise<string[]>;
   /** How many deletions it has been asked for. */
   deletions(): number;
   /** Whether this object, or this record, stands for that service. */
   standsFor(objectOrRecord: Json, service: string): boolean;
+  /** The operator's own credentials. */
+  credentials?(): Credential[];
+  /** The servers of a platform that the CLI calls itself. */
+  servers?: Server[];
 }
 
 export interface ClusterState {
   objects: Json[];
+  records: Json[];
   deletions: number;
 }
 
 export async function readClusterState(world: World, provider: Provider): Promise<ClusterState> {
-  const lists = await Promise.all(provider.kinds.map((kind) => world.api.list(kind)));
-  return { objects: lists.flat(), deletions: provider.deletions() };
+  const lists = await Promise.all(
+    provider.kinds.map((kind) => world.api.list(kind, { allNamespaces: true })),
+  );
+  return { objects: lists.flat(), records: await openRecords(world), deletions: provider.deletions() };
+}
+
+/** Every service and every login that the backend has. */
+export async function inventoryOf(provider: Provider): Promise<string[]> {
+  return [...(await provider.services()), ...((await provider.logins?.()) ?? [])];
+}
+
+/** The content of each file that the CLI has stored. */
+export function storedFiles({ stateHome }: World): string[] {
+  if (!existsSync(stateHome)) return [];
+  return readdirSync(stateHome, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8"));
 }
 
 /** Of a record's two copies, the one with the higher revision counts. */
@@ -61,7 +85,7 @@ export async function expectPromisesKept(
   // The operator works on, so only a service that exists both before and after the reading can be held to it.
   const earlier = await provider.services();
   const now = await readClusterState(world, provider);
-  const records = await openRecords(world);
+  const { records } = now;
   if (!mayDelete) expect(now.deletions, "deletions that reached the broker").toBe(before.deletions);
 
   for (const old of before.objects) {
@@ -80,7 +104,7 @@ export async function expectPromisesKept(
   const forgotten = (await provider.services()).filter(
     (id) => earlier.includes(id) && !witnesses.some((each) => provider.standsFor(each, id)),
   );
-  return { forgotten, present: now.objects };
+  return { forgotten, now };
 }
 
 /** The UID and the version that a write is conditional on. */

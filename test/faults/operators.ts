@@ -1,12 +1,16 @@
+import { gunzipSync } from "node:zlib";
 import { expect } from "vitest";
 import type { Kind } from "../../sandbox/api/kinds.ts";
 import type { Json } from "../../sandbox/http.ts";
+import { ACCESS_SECRET } from "../../sandbox/operators/btp/client.ts";
 import type { Foundation } from "../../sandbox/operators/cf/foundation.ts";
 import { BTP, CF, RABBITMQ } from "../../sandbox/operators/crds.ts";
+import { offering } from "../../sandbox/platform-catalog.ts";
 import {
   givenBtp,
   givenCf,
   given as givenObject,
+  givenSuperStream,
   givenTopology,
   isUp,
   startBtp,
@@ -14,7 +18,9 @@ import {
   startRabbitmq,
 } from "../e2e/operators/fixtures.ts";
 import { conditionOf, eventually, hasReason, type World } from "../support/world.ts";
-import { abandon, after, all, annotated, count, is, records } from "./checks.ts";
+import { abandon, after, all, alsoHeld, annotated, count, is, records } from "./checks.ts";
+import { prepareWith } from "./in-process.ts";
+import { accessTo } from "./platform-access.ts";
 import type { Scenario } from "./trial.ts";
 
 type Step = (world: World, platform: Pick<Foundation, "calls" | "faults">) => Promise<unknown>;
@@ -30,7 +36,11 @@ function sceneOf(start, kinds: Kind[], servicesOf = ({ services }) => [...servic
         settled: () => operator.settled(),
         services: () => servicesOf(operator.platform),
         deletions: () => operator.platform.calls.delete.length,
-        standsFor: ({ metadata, object = metadata }, service) => service.endsWith(`/${object.name}`),
+        standsFor(each, service) {
+          const { metadata, spec } = each.manifest ?? each;
+          return service.endsWith(`/${spec.name ?? metadata.name}`);
+        },
+        ...accessTo(operator.platform),
       };
     };
 }
@@ -121,6 +131,34 @@ function purging(name: string, given: Scenario["given"]): Omit<Scenario, "name">
   return { command, given, finished: records(0), services: 0, deletes: true, nothingLeft: /not found/ };
 }
 
+function purgingWhileHeld(given: Scenario["given"]): Scenario {
+  const command = "purge orphan db -y";
+  return {
+    name: "purge orphan, with a second holder",
+    command,
+    given,
+    refusal: /in use/,
+    finished: records(1),
+    services: 1,
+  };
+}
+
+function publishing(broker: string, given: Scenario["given"], className = "postgres"): Scenario {
+  return {
+    name: "sync broker",
+    command: `sync broker ${broker}`,
+    given,
+    async finished(world) {
+      const snapshots = await world.api.list("configMap", { namespace: "svcat-catalog" });
+      const parts = snapshots.flatMap(({ binaryData }) => Object.values<string>(binaryData));
+      expect(parts.map((part) => `${gunzipSync(Buffer.from(part, "base64"))}`)).toEqual([
+        expect.stringContaining(className),
+      ]);
+    },
+    services: 0,
+  };
+}
+
 function bindingScenarios({ given, instance }: Subject, kind: Kind): Scenario[] {
   const binding: Step = (world) => givenObject(world, kind, "app", { serviceInstanceName: "db" });
   return [
@@ -169,6 +207,35 @@ function cloudFoundry(): Scenario[] {
       parameters: { size: "3" },
     }),
     ...bindingScenarios(subject, CF.binding),
+    publishing("dev", given()),
+    {
+      name: "set defaults --prune",
+      command: "set defaults -f HOME/defaults.yaml --scope namespace --prune -y",
+      given: given(
+        after("set class postgres --alias pg --operator cf"),
+        async (world) => world.file("defaults.yaml", await prepareWith(world, "get defaults --operator cf")),
+        after("set default-plan postgres/small --operator cf"),
+      ),
+      finished: async (world) =>
+        expect((await world.api.get("configMap", "svcat-defaults")).data["cf.yaml"]).toMatch(/- pg\s*$/),
+      services: 0,
+    },
+    {
+      name: "deprovision --abandon, a space",
+      command: `deprovision space/dev ${abandon}`,
+      given: given(),
+      finished: all(count(CF.space, 0), async (world) =>
+        expect((await world.api.get("secret", "dev-auth")).metadata.finalizers ?? []).toEqual([]),
+      ),
+      services: 0,
+    },
+    purgingWhileHeld(
+      given(instance, after(`deprovision db ${abandon}`), async (world, platform) => {
+        const { metadata } = await givenCf(world, "db", { wait: false });
+        platform.named("instance/db").metadata.labels["service-operator.cf.cs.sap.com/owner"] = metadata.uid;
+        await world.until(kind, "db", isUp);
+      }),
+    ),
     {
       name: "retry",
       command: "retry instance/db --backoff 10ms",
@@ -209,14 +276,43 @@ function btp(): Scenario[] {
   return [
     ...instanceScenarios(subject, "--class postgres --plan small", "size=3", { parameters: { size: "3" } }),
     ...bindingScenarios(subject, BTP.binding),
+    publishing(ACCESS_SECRET, given()),
     {
-      name: "sync broker",
-      command: "sync broker sap-btp-service-operator",
-      given: given(),
-      finished: async (world) =>
-        expect(await world.api.list("configMap", { namespace: "svcat-catalog" })).toHaveLength(1),
-      services: 0,
+      ...publishing(
+        ACCESS_SECRET,
+        given(after(`sync broker ${ACCESS_SECRET} --operator btp`), async (_, platform) =>
+          platform.catalog.push(offering("fresh", { small: 1 })),
+        ),
+        "fresh",
+      ),
+      name: "sync broker, over a snapshot",
     },
+    {
+      name: "provision --update",
+      command: "provision db --class postgres --plan large --label preview=7 --update --wait",
+      given: given(instance),
+      finished: all(
+        up(kind),
+        is(kind, "db", { metadata: { labels: { preview: "7" } }, spec: { servicePlanName: "large" } }),
+      ),
+      services: 1,
+    },
+    {
+      name: "touch instance",
+      command: "touch instance db --wait",
+      given: given(instance),
+      finished: async (world) => expect(lastOperation(await world.api.get(kind, "db"))).toBe("Updated"),
+      services: 1,
+    },
+    {
+      name: "adopt, a binding",
+      command: "adopt binding/app",
+      given: given(instance, after("bind db --name app --wait"), after(`unbind db --keep-secret ${abandon}`)),
+      finished: all(up(BTP.binding), records(0)),
+      services: 2,
+    },
+    // The operator finds the service by its name.
+    purgingWhileHeld(given(instance, after(`deprovision db ${abandon}`), instance)),
     {
       name: "set default-plan",
       command: "set default-plan postgres/large --scope namespace",
@@ -274,12 +370,20 @@ function rabbitmqBindings(): Scenario[] {
       finished: all(...noParts, records(4)),
       services: 1,
     },
+    {
+      name: "deprovision --cascade",
+      command: "deprovision db --cascade --wait --ignore-not-found",
+      given: given(after(bind)),
+      finished: all(count(queue, 0), count(user, 0)),
+      services: 0,
+      deletes: true,
+    },
     { ...purging("app", given(after(bind), after(`unbind db ${abandon}`))), name: "purge orphan, a binding" },
   ];
 }
 
 function rabbitmq(): Scenario[] {
-  const { queue: kind, exchange } = RABBITMQ;
+  const { queue: kind, exchange, vhost, superStream } = RABBITMQ;
   const given = sceneOf(startRabbitmq, [kind, exchange], (broker) => broker.contents());
   const instance: Step = (world) => givenTopology(world, kind, "db");
   const undeclared = refusing("create", "rejected", async (world, platform) => {
@@ -303,6 +407,51 @@ function rabbitmq(): Scenario[] {
       given: given((world) => givenTopology(world, exchange, "events")),
       finished: all(count(exchange, 0), records(1)),
       services: 1,
+    },
+    {
+      name: "deprovision, a vhost with an orphan in it",
+      command: "deprovision vhost/shop --wait --ignore-not-found",
+      given: sceneOf(startRabbitmq, [kind, vhost], (broker) => broker.contents())(
+        (world) => givenTopology(world, vhost, "shop"),
+        (world) => givenTopology(world, kind, "db", { name: "db", vhost: "shop" }),
+        after(`deprovision db ${abandon}`),
+      ),
+      finished: count(vhost, 0),
+      services: 0,
+      deletes: true,
+    },
+    {
+      name: "deprovision --abandon, a super stream",
+      command: `deprovision superstream/db ${abandon}`,
+      given: given((world) => givenSuperStream(world, "db")),
+      finished: all(
+        count(superStream, 0),
+        count(exchange, 1),
+        is(kind, "db-partition-0", { spec: { deletionPolicy: "retain" } }),
+      ),
+      services: 3,
+      // Its parts stay as objects, and its route is of a kind that this scene does not read.
+      forgets: true,
+    },
+    {
+      name: "deprovision, with a second holder",
+      command: "deprovision twin -y",
+      given: given(instance, (world) => givenTopology(world, kind, "twin", { name: "db" })),
+      refusal: alsoHeld,
+      finished: count(kind, 2),
+      services: 1,
+    },
+    {
+      name: "set default-plan --scope cluster",
+      command: "set default-plan queue/quorum --scope cluster",
+      given: given(),
+      finished: async (world) =>
+        expect(
+          (await world.api.get("configMap", "svcat-defaults", { namespace: "svcat-catalog" })).data[
+            "rabbitmq.yaml"
+          ],
+        ).toMatch(/quorum\s+default: true/),
+      services: 0,
     },
     {
       name: "set deletion-policy retain",
@@ -335,14 +484,4 @@ function rabbitmq(): Scenario[] {
   ];
 }
 
-export const scenarios: Scenario[] = Object.entries({
-  cf: cloudFoundry(),
-  btp: btp(),
-  rabbitmq: [...rabbitmq(), ...rabbitmqBindings()],
-}).flatMap(([operator, own]) =>
-  own.map((each) => ({
-    ...each,
-    name: `${operator} ${each.name}`,
-    command: `${each.command} --operator ${operator}`,
-  })),
-);
+export const scenarios = { cf: cloudFoundry(), btp: btp(), rabbitmq: [...rabbitmqBindings(), ...rabbitmq()] };

@@ -145,7 +145,7 @@ const STATES = {
   },
 };
 
-describe.runIf(process.env.FAULT_SHARD?.startsWith("0/")).each(Object.keys(PLATFORMS))("%s sweep", (name) => {
+describe.each(Object.keys(PLATFORMS))("%s sweep", (name) => {
   const target = PLATFORMS[name];
 
   for (const [title, { begin, during, end }] of Object.entries(STATES)) {

@@ -6,7 +6,7 @@ import type { Json } from "../../sandbox/http.ts";
 import type { TestBroker } from "../support/broker.ts";
 import { deleteUntilGivenUp } from "../support/retention.ts";
 import { hasReason, isFailed, isReady, REAL_CONTROLLER, type World } from "../support/world.ts";
-import { abandon, after, all, annotated, count, is, records } from "./checks.ts";
+import { abandon, after, all, alsoHeld, annotated, count, is, records } from "./checks.ts";
 import { prepareWith } from "./in-process.ts";
 import { FOREIGN, type Provider } from "./invariants.ts";
 import type { Scenario } from "./trial.ts";
@@ -23,8 +23,9 @@ function providerOf(world: World, broker: TestBroker): Provider {
     kinds: ["instance", "binding", "clusterBroker"],
     settled: () => world.controller.settled(),
     services: () => [...broker.services.byId.keys()],
+    logins: () => broker.services.bindings,
     deletions: () => broker.calls.filter(({ method }) => method === "DELETE").length,
-    standsFor: ({ spec, ids }, id) => (spec?.externalID ?? ids?.instance_id) === id,
+    standsFor: ({ spec, ids }, id) => (spec?.externalID ?? ids?.binding_id ?? ids?.instance_id) === id,
   };
 }
 
@@ -122,6 +123,13 @@ const finalizers =
   async (world: World) =>
     expect((await world.api.get("instance", "db")).metadata.finalizers ?? []).toEqual(names);
 
+/** The abandoned `db` has a live twin. */
+const heldTwice: Step = async (world) => {
+  const { spec } = await world.givenInstance("db");
+  await abandoned(world);
+  await world.givenInstance("twin", { externalID: spec.externalID });
+};
+
 const noOrphan = /no orphan|not found/;
 
 export const scenarios: Scenario[] = [
@@ -201,6 +209,34 @@ export const scenarios: Scenario[] = [
     finished: all(
       annotated("clusterPlan", MYSQL_PREMIUM_ID, DEFAULT),
       annotated("clusterPlan", MYSQL_BASIC_ID, DEFAULT, false),
+    ),
+    services: 0,
+  },
+  {
+    name: "set defaults --prune",
+    command: "set defaults -f HOME/defaults.yaml --prune -y",
+    given: given(
+      after("set class acme-mysql --alias sql"),
+      async (world) => world.file("defaults.yaml", await prepareWith(world, "get defaults -o yaml")),
+      after("set plan acme-mysql/premium --alias big"),
+      basicIsDefault,
+    ),
+    finished: all(
+      annotated("clusterClass", MYSQL_ID, "kubectl-svcat/aliases"),
+      annotated("clusterPlan", MYSQL_PREMIUM_ID, "kubectl-svcat/aliases", false),
+      annotated("clusterPlan", MYSQL_BASIC_ID, DEFAULT, false),
+    ),
+    services: 0,
+  },
+  {
+    name: "set default-plan --scope namespace",
+    command: "set default-plan acme-mysql/premium --scope namespace",
+    given: given(basicIsDefault),
+    finished: all(
+      is("configMap", "svcat-defaults", {
+        data: { "service-catalog.yaml": expect.stringContaining("premium") },
+      }),
+      annotated("clusterPlan", MYSQL_BASIC_ID, DEFAULT),
     ),
     services: 0,
   },
@@ -369,11 +405,41 @@ export const scenarios: Scenario[] = [
     nothingLeft: noOrphan,
   },
   {
-    name: "purge orphan --all",
-    command: "purge orphan --all -y",
-    given: given(instance, abandoned),
-    finished: all(count("instance", 0), records(0)),
-    services: 0,
+    name: "purge orphan --broker, beside a retained one",
+    command: "purge orphan --broker acme -y",
+    given: given(
+      (world) => world.givenInstance("junk"),
+      after("deprovision junk --abandon -y"),
+      instance,
+      retained,
+      after("deprovision db"),
+    ),
+    finished: all(count("instance", 0), records(1)),
+    services: 1,
+    deletes: true,
+  },
+  {
+    name: "purge orphan, with a second holder",
+    command: "purge orphan db -y",
+    given: given(heldTwice),
+    refusal: /instance\/twin/,
+    finished: all(count("instance", 1), records(1)),
+    services: 1,
+  },
+  {
+    name: "deprovision, with a second holder",
+    command: "deprovision twin -y",
+    given: given(heldTwice),
+    refusal: alsoHeld,
+    finished: all(count("instance", 1), records(1)),
+    services: 1,
+  },
+  {
+    name: "deprovision -l",
+    command: "deprovision -l preview=7 --wait -y",
+    given: given(instance, (world) => world.givenInstance("preview", { labels: { preview: "7" } })),
+    finished: all(count("instance", 1), ready("instance", "db")),
+    services: 1,
     deletes: true,
   },
   {

@@ -4,29 +4,26 @@ import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 import type { Reporter } from "vitest/node";
+import { describeCounts, prepareResults } from "./results.ts";
 
-/** Much of a trial is spent waiting out a stall or a Retry-After, so there are more workers than cores. */
-const shards = Number(process.env.FAULT_WORKERS) || Math.min(3 * availableParallelism(), 12);
+/** Much of a trial is spent waiting for an operator or out a stall, so there are more workers than cores. */
+const workers = Number(process.env.FAULT_WORKERS) || Math.min(3 * availableParallelism(), 12);
 
 const counts: Reporter = {
-  onTestRunEnd(modules) {
-    const table: Record<string, Record<string, number>> = {};
-    const total = {};
-    for (const test of modules.flatMap(({ children }) => [...children.allTests()])) {
-      const { fault, trials = [] } = test.meta();
-      for (const { outcome, strikes } of trials) {
-        table[fault] ??= {};
-        for (const row of [table[fault], total]) {
-          row["requests struck"] = (row["requests struck"] ?? 0) + strikes;
-          for (const column of ["trials", outcome]) row[column] = (row[column] ?? 0) + 1;
-        }
-      }
-    }
-    console.table({ ...Object.fromEntries(Object.entries(table).sort()), total });
-  },
+  onTestRunStart: () => prepareResults(Boolean(process.env.FAULT_RESUME)),
+  onTestRunEnd: () => console.log(describeCounts()),
 };
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
+const project = (name: string, file: string) => ({
+  test: {
+    root,
+    name,
+    include: [`test/faults/${file}.matrix.ts`],
+    testTimeout: 3_600_000,
+    hookTimeout: 120_000,
+  },
+});
 
 export default defineConfig({
   test: {
@@ -34,16 +31,10 @@ export default defineConfig({
     globalSetup: "test/support/global-setup.ts",
     reporters: ["verbose", counts],
     hideSkippedTests: true,
-    maxWorkers: shards,
-    projects: Array.from({ length: shards }, (_, shard) => ({
-      test: {
-        root,
-        name: `shard ${shard + 1}`,
-        include: ["test/faults/*.matrix.ts"],
-        env: { FAULT_SHARD: `${shard}/${shards}` },
-        testTimeout: 3_600_000,
-        hookTimeout: 120_000,
-      },
-    })),
+    maxWorkers: workers + 1,
+    projects: [
+      project("sweeps", "platforms"),
+      ...Array.from({ length: workers }, (_, index) => project(`worker ${index + 1}`, "commands")),
+    ],
   },
 });

@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import type { ClientRequest, IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { Agent, createServer, request as sendRequest } from "node:https";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
@@ -15,6 +15,8 @@ export interface ProxiedRequest {
   query: URLSearchParams;
   headers: IncomingHttpHeaders;
   body?: Json;
+  /** The body as it was sent, JSON or not. */
+  content: string;
   isWatch: boolean;
   isWrite: boolean;
   /** The API server's answer, if the request reached it. */
@@ -45,6 +47,23 @@ export interface RecordingProxy {
 
 export async function startProxy(target: string, tls: Tls): Promise<RecordingProxy> {
   const agent = new Agent({ ca: tls.cert, keepAlive: true });
+  const { handle, throwFailure, ...recorder } = createRecorder(({ method, url, headers }) =>
+    sendRequest(target + url, { method, headers, agent }),
+  );
+  const server = createServer({ ...tls, keepAliveTimeout: 0 }, handle);
+  return {
+    ...recorder,
+    url: `https://${LOOPBACK}:${await listen(server)}`,
+    stop: async () => {
+      await close(server);
+      agent.destroy();
+      throwFailure();
+    },
+  };
+}
+
+/** A proxy less its two ends: `handle` takes a server's requests, and `send` passes one on. */
+export function createRecorder(send: (request: ProxiedRequest) => ClientRequest) {
   const requests: ProxiedRequest[] = [];
   const failures: unknown[] = [];
   let hook: Hook | undefined;
@@ -55,16 +74,13 @@ export async function startProxy(target: string, tls: Tls): Promise<RecordingPro
     requests.push(request);
     let landing: Promise<IncomingMessage> | undefined;
     const forward = (): Promise<IncomingMessage> => {
-      const { method, url, headers } = request;
       landing ??= new Promise((resolve, reject) => {
         const answered = (answer: IncomingMessage): void => {
           request.status = answer.statusCode;
           response.once("close", () => answer.destroy());
           resolve(answer);
         };
-        sendRequest(target + url, { method, headers, agent }, answered)
-          .on("error", reject)
-          .end(content);
+        send(request).on("response", answered).on("error", reject).end(content);
       });
       return landing;
     };
@@ -77,21 +93,18 @@ export async function startProxy(target: string, tls: Tls): Promise<RecordingPro
       pipeline(answer, response, () => {});
     }
   };
-  const server = createServer({ ...tls, keepAliveTimeout: 0 }, (incoming, response) => {
-    serve(incoming, response).catch((error) => {
-      if (error.code !== "ECONNRESET") failures.push(error);
-      response.destroy();
-    });
-  });
   return {
-    url: `https://${LOOPBACK}:${await listen(server)}`,
     requests,
-    intercept: (next) => {
+    handle(incoming: IncomingMessage, response: ServerResponse): void {
+      serve(incoming, response).catch((error) => {
+        if (error.code !== "ECONNRESET") failures.push(error);
+        response.destroy();
+      });
+    },
+    intercept(next?: Hook): void {
       hook = next;
     },
-    stop: async () => {
-      await close(server);
-      agent.destroy();
+    throwFailure(): void {
       if (failures.length > 0) throw failures[0];
     },
   };
@@ -106,7 +119,8 @@ function describe(
   const body =
     content.length > 0 && headers["content-type"]?.includes("json") ? JSON.parse(`${content}`) : undefined;
   const isWrite = method !== "GET" && !path.endsWith("reviews");
-  return { number, method, url, path, query, headers, body, isWatch: query.has("watch"), isWrite };
+  const isWatch = query.has("watch");
+  return { number, method, url, path, query, headers, body, content: `${content}`, isWatch, isWrite };
 }
 
 function answerWith(response: ServerResponse, { status, body, headers }: Extract<Verdict, object>): void {

@@ -32,6 +32,7 @@ export interface Backend {
 function onPlatform(operator, failure: object) {
   const { platform } = operator;
   return {
+    platform,
     logins: () =>
       [...platform.services].filter(({ name }) => name.startsWith("binding/")).map(({ id }) => id),
     deletions: () => platform.calls.delete,
@@ -67,7 +68,6 @@ export const backends = {
     await givenCfBinding(world, "app", "db");
     return {
       ...onPlatform(operator, { how: "fails" }),
-      platform,
       kinds: CF,
       logsIn: ({ password }) => platform.accepts(password),
       slowDown: (duration) => Object.assign(platform, { duration }),
@@ -96,7 +96,6 @@ export const backends = {
     await succeeds(world, "bind db --name app --wait");
     return {
       ...onPlatform(operator, { how: "rejected" }),
-      platform,
       kinds: { instance: RABBITMQ.queue, binding: RABBITMQ.user },
       // A login is of no use without its rights, nor without the exchange that leads to the queue.
       async logsIn({ username, password, exchange }) {

@@ -26,7 +26,8 @@ export class CloudFoundry extends Foundation {
   /** Drops every connection. */
   isDown = false;
   intercept?: Interceptor;
-  private readonly servers: http.Server[] = [];
+  /** The API's, then the UAA's. */
+  readonly servers: http.Server[] = [];
 
   /** With a certificate, both serve HTTPS. */
   static async start(tls?: Tls): Promise<CloudFoundry> {

@@ -1,10 +1,9 @@
 import { expect } from "vitest";
 import { SQS_QUEUE } from "../../sandbox/operators/ack/kinds.ts";
-import { givenQueue, startAck, test } from "../e2e/operators/cloud/fixture.ts";
+import { givenQueue, startAck } from "../e2e/operators/cloud/fixture.ts";
 import { given as givenObject, isUp } from "../e2e/operators/support.ts";
 import { conditionOf, eventually, type World } from "../support/world.ts";
-import { abandon, after, all, annotated, count, records } from "./checks.ts";
-import { defineMatrix } from "./matrix.ts";
+import { abandon, after, all, alsoHeld, annotated, count, is, records } from "./checks.ts";
 import type { Scenario } from "./trial.ts";
 
 type Step = (world: World, ack: Awaited<ReturnType<typeof startAck>>) => Promise<unknown>;
@@ -40,7 +39,7 @@ const terminal: Step = async (world, { platform }) => {
   platform.faults.CreateQueue = undefined;
 };
 
-const scenarios: Scenario[] = [
+export const scenarios: Scenario[] = [
   {
     name: "deprovision",
     command: "deprovision queue.sqs/db --wait --ignore-not-found",
@@ -72,6 +71,31 @@ const scenarios: Scenario[] = [
     finished: all(annotated(SQS_QUEUE, "db", "services.k8s.aws/deletion-policy"), records(1)),
     services: 1,
   },
+  {
+    name: "set deletion-policy delete",
+    command: "set deletion-policy queue.sqs/db delete",
+    given: given(queue, after("set deletion-policy queue.sqs/db retain")),
+    finished: all(
+      is(SQS_QUEUE, "db", { metadata: { annotations: { "services.k8s.aws/deletion-policy": "delete" } } }),
+      records(0),
+    ),
+    services: 1,
+  },
+  {
+    name: "deprovision, retained",
+    command: "deprovision --all --wait -y --operator ack",
+    given: given(queue, after("set deletion-policy queue.sqs/db retain")),
+    finished: all(count(SQS_QUEUE, 0), records(1)),
+    services: 1,
+  },
+  {
+    name: "deprovision, with a second holder",
+    command: "deprovision queue.sqs/twin -y",
+    given: given(queue, abandoned, (world) => givenObject(world, SQS_QUEUE, "twin", { queueName: "db" })),
+    refusal: alsoHeld,
+    finished: all(up, records(1)),
+    services: 1,
+  },
   { name: "retry", command: "retry queue.sqs/db", given: given(terminal), finished: up, services: 1 },
   {
     name: "adopt",
@@ -91,8 +115,3 @@ const scenarios: Scenario[] = [
     deletes: true,
   },
 ];
-
-defineMatrix(
-  test,
-  scenarios.map((scenario) => ({ ...scenario, name: `ACK: ${scenario.name}` })),
-);
