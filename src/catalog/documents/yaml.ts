@@ -1,4 +1,5 @@
 import { FAILSAFE_SCHEMA, loadAll, type Schema, type State, Type, YAMLException } from "js-yaml";
+import { memoize } from "../../base/memoize.ts";
 import { formatSize } from "../../base/text-file.ts";
 import type { Json } from "../../base/values.ts";
 import { excerpt } from "../../base/words.ts";
@@ -8,8 +9,16 @@ import { checkDepth, limitOf, located, ParseError, type Source } from "./source.
 const standardTag = "tag:yaml.org,2002:";
 const colonAhead = /[ \t]*:/y;
 
+/** Where the parser stands. It runs to its end in one go, so one variable serves every text. */
+let state: State | undefined;
+
+function isAtKey(): boolean {
+  colonAhead.lastIndex = state?.position ?? 0;
+  return colonAhead.test(state?.input ?? "");
+}
+
 /** The library's own schemas round numbers and choose between YAML 1.1 and 1.2, so unquoted values come to us. */
-function schemaFor({ isManifest = false }: Source, isAtKey: () => boolean): Schema {
+const schemaFor = memoize((isManifest: boolean): Schema => {
   const construct = (text: string | null): Json => plainScalar(text ?? "", isManifest);
   const refuseTag = (_: unknown, tag = ""): never => {
     throw new ParseError(
@@ -29,7 +38,7 @@ function schemaFor({ isManifest = false }: Source, isAtKey: () => boolean): Sche
       new Type("", { kind: "scalar", multi: true, construct: refuseTag }),
     ],
   });
-}
+});
 
 /** Walks the values with their aliases expanded, and stops as soon as that passes a limit. */
 function checkExpanded(documents: unknown[], limit: number): void {
@@ -53,12 +62,7 @@ function checkExpanded(documents: unknown[], limit: number): void {
 
 /** The documents of a stream, without the empty ones. Aliases share their anchor's value: change none in place. */
 export function parseYaml(text: string, source: Source): Json[] {
-  let state: State | undefined;
   let depth = 0;
-  const isAtKey = (): boolean => {
-    colonAhead.lastIndex = state?.position ?? 0;
-    return colonAhead.test(state?.input ?? "");
-  };
   const listener = (event: string, current: State): void => {
     state = current;
     depth += event === "open" ? 1 : -1;
@@ -66,13 +70,15 @@ export function parseYaml(text: string, source: Source): Json[] {
     checkDepth(depth - 2);
   };
   try {
-    const documents = loadAll(text, undefined, { schema: schemaFor(source, isAtKey), listener }) as Json[];
+    const documents = loadAll(text, undefined, { schema: schemaFor(source.isManifest === true), listener }) as Json[];
     state = undefined;
     checkExpanded(documents, limitOf(source));
     return documents.filter((document) => document !== null);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw located(error, source, text, state?.line);
     throw located(explain(error), source, text, error.mark?.line);
+  } finally {
+    state = undefined;
   }
 }
 

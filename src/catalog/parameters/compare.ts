@@ -1,4 +1,4 @@
-import { isObject, type Json } from "../../base/values.ts";
+import { isObject, type Json, type JsonObject } from "../../base/values.ts";
 import { entryAt } from "./merge.ts";
 
 export interface Difference {
@@ -15,17 +15,21 @@ export function differences(
   path: string[] = [],
 ): Difference[] {
   if (isObject(present) && isObject(wanted)) {
-    return [...new Set([...Object.keys(present), ...Object.keys(wanted)])].flatMap((key) =>
+    return keysOfEither(present, wanted).flatMap((key) =>
       differences(entryAt(present, [key]), entryAt(wanted, [key]), [...path, key]),
     );
   }
-  const isSame =
-    Array.isArray(present) && Array.isArray(wanted)
-      ? present.length === wanted.length && present.every((item, index) => isEqual(item, wanted[index]))
-      : present === wanted;
-  return isSame ? [] : [{ path, present, wanted }];
+  return isEqual(present, wanted) ? [] : [{ path, present, wanted }];
 }
 
 export function isEqual(left: Json | undefined, right: Json | undefined): boolean {
-  return differences(left, right).length === 0;
+  if (isObject(left) && isObject(right))
+    return keysOfEither(left, right).every((key) => isEqual(entryAt(left, [key]), entryAt(right, [key])));
+  if (Array.isArray(left) && Array.isArray(right))
+    return left.length === right.length && left.every((item, index) => isEqual(item, right[index]));
+  return left === right;
+}
+
+function keysOfEither(one: JsonObject, other: JsonObject): string[] {
+  return [...new Set([...Object.keys(one), ...Object.keys(other)])];
 }

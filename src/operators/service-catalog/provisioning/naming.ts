@@ -14,6 +14,7 @@ import type { ReadSession } from "../../interface/reader.ts";
 import { scopeOfEntry } from "../catalog/entries.ts";
 import { readCatalog } from "../catalog/read.ts";
 import { clusterScope, type Scope, scopes } from "../kinds.ts";
+import { pathsOf } from "../references.ts";
 
 /** The ends of the field names. A class and its plan must be named in the same way. */
 const ways = ["ExternalName", "ExternalID", "Name"] as const;
@@ -39,16 +40,15 @@ export const nameFields: string[] = scopes.flatMap(({ classField, planField }) =
 
 /** One for each scope and way that the spec uses. The webhook admits only an instance with exactly one. */
 export function allNamesIn(instance: KubeObject): Names[] {
-  return scopes
-    .flatMap((scope) =>
-      ways.map((way) => ({
-        scope,
-        way,
-        class: textAt(instance, `spec.${scope.classField}${way}`),
-        plan: textAt(instance, `spec.${scope.planField}${way}`),
-      })),
-    )
-    .filter((names) => names.class !== undefined || names.plan !== undefined);
+  const found: Names[] = [];
+  for (const scope of scopes) {
+    const paths = pathsOf(scope);
+    for (const way of ways) {
+      const [className, plan] = [textAt(instance, paths.class[way]), textAt(instance, paths.plan[way])];
+      if (className !== undefined || plan !== undefined) found.push({ scope, way, class: className, plan });
+    }
+  }
+  return found;
 }
 
 export function namesIn(instance: KubeObject): Names {

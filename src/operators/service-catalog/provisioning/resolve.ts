@@ -40,6 +40,8 @@ import { keepRetention } from "./resolve-retention.ts";
 
 export const resolvedKinds: Kind[] = scopes.map(({ broker }) => broker);
 
+const noNames = Object.fromEntries([...nameFields, "serviceType"].map((field) => [field, undefined]));
+
 export function createResolver(manifests: KubeObject[], validate: boolean, session: ReadSession): Resolver {
   const { placeOf, beside, find, secretsIn } = surroundingsOf(manifests, session);
   const bringsBroker = manifests.some((other) => scopes.some(({ broker }) => isOfKind(other, broker)));
@@ -87,10 +89,10 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     const defaults = live ? earlierDefaults(live) : defaultsOf(plan, "provisionParameters");
     const schema = live ? updateSchema(plan) : plan?.schemas.create;
     const rules = { defaults, ...schemaRules(plan, schema) };
-    const settled = await settleParameters({ ...input, validate: false }, namespace, session, rules);
+    const settled = await settleParameters({ ...input, validate: validate && !live }, namespace, session, rules);
     const { fields, origins } = settled;
     // What the broker already accepted is not held to a schema that may have changed since.
-    if (validate && !(live && isEqual(fields.parameters ?? {}, objectAt(live, "spec.parameters") ?? {}))) {
+    if (validate && live && !isEqual(fields.parameters ?? {}, objectAt(live, "spec.parameters") ?? {})) {
       await settleParameters(input, namespace, session, rules);
     }
     const annotations = {
@@ -98,9 +100,8 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
       [serviceTypeKey]: live ? annotationOf(live, serviceTypeKey) : typeFor(planQueryIn(manifest), plan),
       [defaultedKey]: markDefaulted(origins, defaults),
     };
-    const cleared = Object.fromEntries([...nameFields, "serviceType"].map((field) => [field, undefined]));
     const result = withFields(manifest, annotations, {
-      ...cleared,
+      ...noNames,
       ...fieldsFor(names),
       parameters: fields.parameters,
     });
