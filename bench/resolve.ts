@@ -2,12 +2,15 @@ import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { dump } from "js-yaml";
-import type { Bench, Scenario } from "./bench.ts";
+import { startSandbox } from "../sandbox/sandbox.ts";
+import { type Bench, fill, type Scenario } from "./bench.ts";
 import { namespaceOf, times } from "./fixtures.ts";
-import { checked, race } from "./measure.ts";
-import { OURS, ratio, timeWithin } from "./report.ts";
+import { checked, type Finished, race } from "./measure.ts";
+import { type Finding, OURS, ratio, timeWithin } from "./report.ts";
 
 const TYPES = 10;
+/** The scale that gives a class for each type. */
+const SMALL_CATALOG = 0.05;
 const BARE = "the bare parse and print";
 
 /** The YAML library that the CLI uses, with none of the CLI. */
@@ -40,33 +43,44 @@ export async function givenManifests(
   return { args: ["resolve", "-f", file, "-n", namespaceOf(0)], file, count };
 }
 
+/** The floor reads no catalog, so the goal is held to a small one, on a cluster of its own. */
 export const resolve: Scenario = async (bench) => {
-  const { launch, ours, rounds } = bench;
-  const small = await givenManifests(bench);
-  const large = await givenManifests(bench, small.count * 10);
-  const run =
-    ({ args, count }: typeof small) =>
-    async () => {
-      const finished = checked(await launch([...ours, ...args]));
+  const sandbox = await startSandbox();
+  try {
+    return await raceResolves(await fill(sandbox, SMALL_CATALOG, bench.rounds), bench);
+  } finally {
+    await sandbox.stop();
+  }
+};
+
+async function raceResolves(small: Bench, large: Bench): Promise<Finding> {
+  const count = Math.ceil(3000 * large.scale);
+  const resolving = async (bench: Bench, documents: number): Promise<() => Promise<Finished>> => {
+    const { args } = await givenManifests(bench, documents);
+    return async () => {
+      const finished = checked(await bench.launch([...bench.ours, ...args]));
       const resolved = finished.stdout.split("clusterServicePlanExternalName: tier-0").length - 1;
-      if (resolved !== count) throw new Error(`${resolved} of ${count} instances were given a plan.`);
+      if (resolved !== documents) throw new Error(`${resolved} of ${documents} instances were given a plan.`);
       return finished;
     };
+  };
+  const { file } = await givenManifests(small, count);
   const tenfold = "ten times the documents";
   const results = await race(
     {
-      [OURS]: run(small),
-      [BARE]: async () => checked(await launch(["node", "-e", PARSE_AND_PRINT, small.file]), small.count),
-      [tenfold]: run(large),
+      [OURS]: await resolving(small, count),
+      [BARE]: async () => checked(await small.launch(["node", "-e", PARSE_AND_PRINT, file]), count),
+      [tenfold]: await resolving(small, count * 10),
+      [`against ${large.size.plans} plans`]: await resolving(large, count),
     },
-    rounds,
+    large.rounds,
   );
   return {
-    title: `\`resolve\`, ${small.count} documents`,
+    title: `\`resolve\`, ${count} documents against ${small.size.plans} plans`,
     results,
     goals: [
       timeWithin(results, BARE, 3),
       { what: "Growth in time", value: ratio(results, tenfold, OURS), bound: "at most", limit: 10 },
     ],
   };
-};
+}
