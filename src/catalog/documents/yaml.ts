@@ -9,6 +9,16 @@ import { checkDepth, limitOf, located, ParseError, type Source } from "./source.
 const standardTag = "tag:yaml.org,2002:";
 const colonAhead = /[ \t]*:/y;
 
+/** Text pasted from a web page may have U+00A0 where YAML needs a space: before a key, or after ":" or "-". */
+const mistakenSpace = /^-?\u00a0|:\u00a0/;
+
+function noBreakSpace(): ParseError {
+  return new ParseError(
+    "has a no-break space (U+00A0) where YAML needs an ordinary one",
+    "Replace it with a space. A value that is meant to hold one needs quotes.",
+  );
+}
+
 /** Where the parser stands. It runs to its end in one go, so one variable serves every text. */
 let state: State | undefined;
 
@@ -19,7 +29,10 @@ function isAtKey(): boolean {
 
 /** The library's own schemas round numbers and choose between YAML 1.1 and 1.2, so unquoted values come to us. */
 const schemaFor = memoize((isManifest: boolean): Schema => {
-  const construct = (text: string | null): Json => plainScalar(text ?? "", isManifest);
+  const construct = (text: string | null): Json => {
+    if (mistakenSpace.test(text ?? "")) throw noBreakSpace();
+    return plainScalar(text ?? "", isManifest);
+  };
   const refuseTag = (_: unknown, tag = ""): never => {
     throw new ParseError(
       `has the tag ${excerpt(tag)}, which JSON cannot carry`,
@@ -52,6 +65,7 @@ function checkExpanded(documents: unknown[], limit: number): void {
       // What the library makes of an unrendered template, such as {{ .Values.size }}.
       if (key === "[object Object]")
         throw new ParseError("has a key that is not plain text", "Put quotes around it.");
+      if (key.startsWith("\u00a0")) throw noBreakSpace();
       checkKey(key);
       size += key.length;
     }
@@ -70,7 +84,10 @@ export function parseYaml(text: string, source: Source): Json[] {
     checkDepth(depth - 2);
   };
   try {
-    const documents = loadAll(text, undefined, { schema: schemaFor(source.isManifest === true), listener }) as Json[];
+    const documents = loadAll(text, undefined, {
+      schema: schemaFor(source.isManifest === true),
+      listener,
+    }) as Json[];
     state = undefined;
     checkExpanded(documents, limitOf(source));
     return documents.filter((document) => document !== null);
@@ -85,6 +102,7 @@ export function parseYaml(text: string, source: Source): Json[] {
 /** The library has no error codes, and does not say which key is repeated. Its mark points at the key. */
 function explain({ reason, mark }: YAMLException): ParseError {
   if (reason !== "duplicated mapping key") {
+    if (/^[ -]*\u00a0|:\u00a0/m.test(mark?.buffer ?? "")) return noBreakSpace();
     return new ParseError(`is not valid YAML: ${excerpt(reason, 100)}`, "Check its indentation and quotes.");
   }
   return repeatedKey(/[^"':,}\n]+/.exec(mark.buffer.slice(mark.position))?.[0].trim() ?? "");

@@ -89,7 +89,12 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
     const defaults = live ? earlierDefaults(live) : defaultsOf(plan, "provisionParameters");
     const schema = live ? updateSchema(plan) : plan?.schemas.create;
     const rules = { defaults, ...schemaRules(plan, schema) };
-    const settled = await settleParameters({ ...input, validate: validate && !live }, namespace, session, rules);
+    const settled = await settleParameters(
+      { ...input, validate: validate && !live },
+      namespace,
+      session,
+      rules,
+    );
     const { fields, origins } = settled;
     // What the broker already accepted is not held to a schema that may have changed since.
     if (validate && live && !isEqual(fields.parameters ?? {}, objectAt(live, "spec.parameters") ?? {})) {
