@@ -17,7 +17,7 @@ import {
 import { policyFrom, retryOptions } from "./flags/retry.ts";
 import { parseOneTarget, refuseNameEverywhere } from "./flags/targets.ts";
 import { retryAll } from "./retry/all.ts";
-import { endOf } from "./views/removal.ts";
+import { endOf, withRecordedParts } from "./views/removal.ts";
 
 interface Flags extends RetryPolicy, WriteFlags {
   all: boolean;
@@ -27,7 +27,6 @@ interface Flags extends RetryPolicy, WriteFlags {
 
 const results: Record<RetryEnd["end"], string> = {
   ready: "is ready",
-
   "would be retried": "retried",
   "would be waited for": "is being worked on, and would be waited for",
 };
@@ -72,7 +71,10 @@ export const retryCommand: CommandSpec = {
 
     const request = { ...options, target: parseOneTarget(args) };
     const result = await retry(await context.useCase(flags), request);
-    const end = "end" in result ? results[result.end] : endOf(result);
-    context.io.print(`${labelFor(result.resource)} ${end}${dryRunSuffix(dryRun)}`);
+    const lines =
+      "end" in result
+        ? [`${labelFor(result.resource)} ${results[result.end]}`]
+        : withRecordedParts(result).map((each) => `${labelFor(each.resource)} ${endOf(each)}`);
+    for (const line of lines) context.io.print(`${line}${dryRunSuffix(dryRun)}`);
   },
 };

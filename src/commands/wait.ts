@@ -75,7 +75,7 @@ function targetsFrom(context: Context, args: string[], flags: Flags): WaitReques
         advice: [{ say: "A selector may follow a kind: wait instances -l app=shop" }],
       });
     }
-    return { selector, word, allNamespaces };
+    return { selector, word, allNamespaces, accepts: inScope(scope) };
   }
   if (args.length === 0)
     throw new UsageError("nothing to wait for", {

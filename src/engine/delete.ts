@@ -22,6 +22,8 @@ export interface Deletion {
   /** As last seen. */
   resource: Resource;
   gone: boolean;
+  /** It was watched to vanish in the state of `resource`. */
+  isFinal?: boolean;
   /** Set when the service outlives the object. */
   retainedAs?: LedgerRecord;
   /** Set when the service may outlive the object, which nobody asked for. Its reason says why. */
@@ -105,6 +107,19 @@ async function recordIfUnproven(
     : recordOf(session, resource, { action: "abandoned", reason }, dryRun);
 }
 
+/** The deletions of the objects that go after it. Those that are retained get their records. */
+export async function partDeletionsOf(
+  session: LedgerSession,
+  resource: Resource,
+  dryRun: DryRun | undefined,
+): Promise<Deletion[]> {
+  return inParallel(await partsOf(resource, session.cachedReader()), async (part) => ({
+    resource: part,
+    gone: false,
+    retainedAs: isRetained(part) ? await recordOf(session, part, { action: "retained" }, dryRun) : undefined,
+  }));
+}
+
 /** An ordinary deletion, which the operator passes on to the broker unless the object is retained. */
 export async function requestDeletion(
   session: LedgerSession,
@@ -113,11 +128,7 @@ export async function requestDeletion(
 ): Promise<Deletion> {
   const resource = dryRun ? shown : await rechecked(session, shown);
   if (resource.operator.mustSpare?.(resource)) return dropUnmade(session, resource, dryRun);
-  const parts = await inParallel(await partsOf(resource, session.cachedReader()), async (part) => ({
-    resource: part,
-    gone: false,
-    retainedAs: isRetained(part) ? await recordOf(session, part, { action: "retained" }, dryRun) : undefined,
-  }));
+  const parts = await partDeletionsOf(session, resource, dryRun);
   const retainedAs = isRetained(resource)
     ? await recordOf(session, resource, { action: "retained" }, dryRun)
     : undefined;
@@ -167,28 +178,38 @@ async function dropUnmade(
 
 /** Once its object is gone: the deletion with what is known of its service, which gets a record if it remains. */
 export async function concludeDeletion(session: LedgerSession, deletion: Deletion): Promise<Deletion> {
-  const { resource, retainedAs, unprovenAs, isSpared } = deletion;
+  const { resource, retainedAs, unprovenAs, isSpared, isFinal } = deletion;
   if (resource.kind.isComposite) {
     const parts = await inParallel(deletion.parts ?? [], (part) => concludeDeletion(session, part));
     const verdict = await verifyDeletion(session, resource);
-    const doubt = verdict?.state === "unknown" ? verdict.why : parts.find((part) => part.doubt)?.doubt;
+    const doubt = verdict?.state === "unknown" ? verdict.why : parts.map(doubtAbout).find(Boolean);
     return { ...deletion, parts, doubt };
   }
-  const verdict = retainedAs || unprovenAs || isSpared ? undefined : await verifyDeletion(session, resource);
+  const { operator, object } = resource;
+  if (retainedAs || unprovenAs || isSpared || operator.serviceState?.(resource) === "deleted")
+    return deletion;
+  const abandonedAs = await session.ledger.openedMeanwhile(uidOf(object));
+  if (abandonedAs) return { ...deletion, unprovenAs: abandonedAs };
+  const unfinished = isFinal ? operator.unfinishedDeletion?.(resource) : undefined;
+  const verdict = unfinished ?? (await verifyDeletion(session, resource));
   if (verdict === undefined || verdict.state === "deleted") return deletion;
   if (verdict.state === "unknown") return { ...deletion, doubt: verdict.why };
   const why = { action: "abandoned", reason: verdict.why } as const;
   return { ...deletion, unprovenAs: await recordOf(session, resource, why, undefined) };
 }
 
+function doubtAbout({ resource, unprovenAs, doubt }: Deletion): string | undefined {
+  return unprovenAs ? `${labelFor(resource)} is listed as an orphan` : doubt;
+}
+
 /** The same for a deletion that was asked for earlier, perhaps with another tool. `before` is as it was found. */
 export async function concludeEarlierDeletion(
   session: LedgerSession,
   before: Resource,
-  last: Resource,
+  last: Pick<Deletion, "resource" | "isFinal" | "parts">,
 ): Promise<Deletion> {
   const retainedAs = isRetained(before)
     ? await recordOf(session, before, { action: "retained" }, undefined)
     : undefined;
-  return concludeDeletion(session, { resource: last, gone: true, retainedAs });
+  return concludeDeletion(session, { ...last, gone: true, retainedAs });
 }

@@ -23,7 +23,7 @@ import {
 } from "./diagnose.ts";
 import { partsOf } from "./relatives.ts";
 import type { Session } from "./session.ts";
-import { selectByName, watchUntil } from "./watch.ts";
+import { finalStateIn, selectByName, watchUntil } from "./watch.ts";
 
 export type Goal = "ready" | "deleted";
 
@@ -32,7 +32,8 @@ export interface WaitOptions {
   /** The wait is for one attempt: an error ends it, although the operator will try again. */
   oneAttempt?: boolean;
   onProgress?(message: string, resource: Resource): void;
-  onDone?(resource: Resource): void;
+  /** With `isFinal`, the object was watched to vanish in this very state. */
+  onDone?(resource: Resource, isFinal?: boolean): void;
   /** With it, the wait for the others goes on past a failure, and each is reported at the end. */
   onFailed?(error: Failure): void;
 }
@@ -42,6 +43,7 @@ interface Awaited {
   resource: Resource;
   verdict: "pending" | "done" | "failed";
   gone: boolean;
+  isFinal?: boolean;
   /** Orphan mitigation wipes the broker's error from the status, so the first one is kept here. */
   firstError?: string;
   /** Why it is of no use, although it is ready. */
@@ -140,16 +142,18 @@ async function watchGroup(
       if ("error" in outcome) return earlierError ?? outcome.error;
       awaited.defect = outcome.value;
       if (awaited.defect) awaited.verdict = "failed";
-      else onDone?.(awaited.resource);
+      else onDone?.(awaited.resource, awaited.isFinal);
       return earlierError;
     });
   };
 
-  const see = (uid: string, present: KubeObject | undefined): void => {
+  const see = (uid: string, present: KubeObject | undefined, final?: KubeObject): void => {
     const awaited = pending.get(uid);
     if (awaited === undefined) return;
     awaited.gone = present === undefined;
-    if (present) awaited.resource = { ...awaited.resource, object: present };
+    awaited.isFinal = final !== undefined;
+    const object = present ?? final;
+    if (object) awaited.resource = { ...awaited.resource, object };
     awaited.verdict = judge(present && awaited.resource, goal);
     const error = errorOf(awaited.resource);
     if (oneAttempt && error !== undefined && error !== oldErrors.get(awaited)) awaited.verdict = "failed";
@@ -174,7 +178,7 @@ async function watchGroup(
       const listed = new Map(change.objects.map((present) => [uidOf(present), present]));
       for (const uid of [...pending.keys()]) see(uid, listed.get(uid));
     } else {
-      see(uidOf(change.object), change.type === "changed" ? change.object : undefined);
+      see(uidOf(change.object), change.type === "changed" ? change.object : undefined, finalStateIn(change));
     }
     return failed || pending.size === 0;
   });

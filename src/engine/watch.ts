@@ -48,6 +48,17 @@ export async function watchUntil(
   }
 }
 
+/** The state in which an object vanished, if the event shows that. */
+export function finalStateIn(change: WatchEvent): KubeObject | undefined {
+  return change.type === "deleted" && !change.isInferred ? change.object : undefined;
+}
+
+interface WatchOptions {
+  timeout?: number;
+  cancel?: AbortSignal;
+  onFinalState?(object: KubeObject): void;
+}
+
 /**
  * Feeds each state of one object to `isOver`, and returns the last: undefined if it is gone. A deletion that is
  * watched shows the object's `final` state.
@@ -55,7 +66,7 @@ export async function watchUntil(
 export async function watchObject(
   session: Session,
   { kind, namespace, name }: ObjectRef,
-  { timeout = Number.POSITIVE_INFINITY, cancel }: { timeout?: number; cancel?: AbortSignal },
+  { timeout = Number.POSITIVE_INFINITY, cancel, onFinalState }: WatchOptions,
   isOver: (present: KubeObject | undefined, final?: KubeObject) => boolean,
 ): Promise<KubeObject | undefined> {
   const query = { namespace, fieldSelector: selectByName(name) };
@@ -63,6 +74,8 @@ export async function watchObject(
   await watchUntil(session, { kind, query, timeout, cancel }, (change) => {
     if (change.type === "listed") present = change.objects[0];
     else present = change.type === "changed" ? change.object : undefined;
+    const final = finalStateIn(change);
+    if (final) onFinalState?.(final);
     return isOver(present, change.type === "deleted" ? change.object : undefined);
   });
   return present;
@@ -74,12 +87,13 @@ export function nextState(
   ref: ObjectRef,
   known: KubeObject | undefined,
   timeout: number,
+  onFinalState?: WatchOptions["onFinalState"],
 ): Promise<KubeObject | undefined> {
   const version = known && resourceVersionOf(known);
   return watchObject(
     session,
     ref,
-    { timeout },
+    { timeout, onFinalState },
     (object) => (object && resourceVersionOf(object)) !== version,
   );
 }

@@ -16,7 +16,7 @@ export function unseenChanges(event: WatchEvent, known: Map<string, KubeObject>)
     (object) => resourceVersionOf(known.get(uidOf(object)) ?? {}) !== resourceVersionOf(object),
   );
   return [
-    ...gone.flatMap((object) => unseenChanges({ type: "deleted", object }, known)),
+    ...gone.flatMap((object) => unseenChanges({ type: "deleted", object, isInferred: true }, known)),
     ...changed.flatMap((object) => unseenChanges({ type: "changed", object }, known)),
   ];
 }

@@ -55,7 +55,9 @@ export interface DeleteOptions extends WriteOptions {
 
 export type WatchEvent =
   /** The whole of the present state: first, and again whenever the stream could not be resumed. */
-  { type: "listed"; objects: KubeObject[] } | { type: "changed" | "deleted"; object: KubeObject };
+  | { type: "listed"; objects: KubeObject[] }
+  /** A deletion that `isInferred` from a list shows the object as it was last seen, and not as it ended. */
+  | { type: "changed" | "deleted"; object: KubeObject; isInferred?: true };
 
 /** A kind as discovery lists it. */
 export interface ApiResource extends Kind {

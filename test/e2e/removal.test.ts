@@ -1,5 +1,6 @@
 import { describe, expect } from "vitest";
-import { addFinalizer, FINALIZER, ledgerRecords } from "../support/trouble.ts";
+import { meanwhile, stripFinalizers } from "../support/meddling.ts";
+import { addFinalizer, FINALIZER, ledgerRecords, stick } from "../support/trouble.ts";
 import { hasReason, test } from "../support/world.ts";
 
 describe("deprovision", () => {
@@ -139,6 +140,56 @@ describe("deprovision", () => {
       stdout: "",
       stderr: expect.stringContaining("its deletion policy has just become"),
     });
+  });
+});
+
+describe("an object that vanishes during a wait", () => {
+  test("leaves an orphan if its finalizer was stripped while the broker refused", async ({ world }) => {
+    const broker = await world.registerBroker();
+    broker.allow("deprovision", "unbind");
+    await Promise.all([world.givenInstance("db"), world.givenInstance("other")]);
+    await world.givenBinding("app", "db");
+    for (const [kind, name, line] of [
+      ["binding", "app", "unbind db --wait"],
+      ["instance", "db", "deprovision db --wait"],
+      ["instance", "other", "retry instance/other"],
+    ] as const) {
+      await stick(world, broker, kind, name);
+      await world.controller.settled();
+      const options = await meanwhile(world, kind, name, () => stripFinalizers(world, kind, name));
+      expect(await world.svcat(line, options), line).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining(`${kind}/${name} is gone; its service may remain`),
+      });
+    }
+    expect((await ledgerRecords(world)).map(({ object }) => object.name)).toEqual(["app", "db", "other"]);
+  });
+
+  test("is deleted if the broker did it, even unseen, and is not if someone abandoned it", async ({
+    world,
+  }) => {
+    const broker = await world.registerBroker();
+    broker.allow("deprovision");
+    const finish = (name) => {
+      broker.answer({});
+      return world.untilGone("instance", name);
+    };
+    const abandon = (name) => world.svcat(`deprovision ${name} --abandon -y`);
+    for (const [name, meddle, relists, end] of [
+      ["watched", finish, false, "deleted\n"],
+      ["unseen", finish, true, "deleted\n"],
+      ["abandoned", abandon, true, "is gone; its service may remain"],
+    ] as const) {
+      await world.givenInstance(name);
+      broker.answer({ deprovision: { status: 500 } });
+      await world.api.delete("instance", name);
+      await world.until("instance", name, hasReason("DeprovisionCallFailed"));
+      const options = await meanwhile(world, "instance", name, () => meddle(name), { relists });
+      expect((await world.svcat(`deprovision ${name} --wait`, options)).stdout).toContain(
+        `instance/${name} ${end}`,
+      );
+    }
+    expect(await ledgerRecords(world)).toMatchObject([{ object: { name: "abandoned" } }]);
   });
 });
 

@@ -1,4 +1,6 @@
 import { describe, expect } from "vitest";
+import { meanwhile, stripFinalizers } from "../support/meddling.ts";
+import { addFinalizer, stick } from "../support/trouble.ts";
 import { eventually, hasReason, REAL_CONTROLLER, test } from "../support/world.ts";
 
 describe("waiting", () => {
@@ -32,6 +34,49 @@ describe("waiting", () => {
       code: 0,
       stdout: "instance/none does not exist\n",
     });
+  });
+
+  test("keeps a selector to the scope", async ({ world }) => {
+    const labels = { release: "shop" };
+    await world.registerBroker({ name: "wide", labels });
+    await world.registerBroker({ name: "near", scope: "namespace", labels });
+    for (const [scope, name] of [
+      ["cluster", "wide"],
+      ["namespace", "near"],
+    ])
+      expect((await world.svcat(`wait brokers -l release=shop --scope ${scope}`)).stdout).toBe(
+        `broker/${name} is ready\n`,
+      );
+    expect(await world.svcat("wait -l release=shop --scope cluster")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("nothing matches"),
+    });
+  });
+
+  test("says when a deleted object has left its service", async ({ world }) => {
+    const broker = await world.registerBroker();
+    broker.allow("deprovision");
+    await Promise.all(["kept", "ordinary", "stuck"].map((name) => world.givenInstance(name)));
+    await world.api.patch("instance", "kept", { metadata: { finalizers: ["example.com/backup"] } });
+    await addFinalizer(world, "instance", "ordinary", "example.com/backup");
+    for (const name of ["kept", "ordinary"]) await world.api.delete("instance", name);
+    await world.until("instance", "ordinary", ({ metadata }) => metadata.finalizers.length === 1);
+    await stick(world, broker, "instance", "stuck");
+    for (const [name, notices] of [
+      ["kept", ["its service was not deleted"]],
+      ["ordinary", null],
+      ["stuck", ["its service may remain"]],
+    ] as const) {
+      const options = await meanwhile(world, "instance", name, () =>
+        stripFinalizers(world, "instance", name),
+      );
+      const { code, stdout, stderr } = await world.svcat(`wait instance/${name} --for deleted`, options);
+      expect([code, stdout, stderr.match(/its service [\w ]+/g)]).toEqual([
+        0,
+        `instance/${name} deleted\n`,
+        notices,
+      ]);
+    }
   });
 
   test("exits 1 the moment that the operation fails, with the broker's words made harmless", async ({

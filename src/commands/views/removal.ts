@@ -56,8 +56,7 @@ export function removalView(
       if (cause && diagnosis?.young === false) io.advise(cause.advice);
     },
     onDeleted(deletion) {
-      const retainedParts = deletion.parts?.filter(({ retainedAs }) => retainedAs) ?? [];
-      for (const each of [...retainedParts, deletion]) {
+      for (const each of withRecordedParts(deletion)) {
         const record = each.retainedAs ?? each.unprovenAs;
         const result = record?.action ?? (each.doubt ? "unconfirmed" : "deleted");
         onResult?.({ ...resultFor(each.resource, result), record: record?.uid });
@@ -84,6 +83,12 @@ export function removalView(
 
 function withIds(line: string, record: LedgerRecord): string {
   return [line, idsOf(record)].filter(Boolean).join(": ");
+}
+
+/** The parts whose services outlive them get lines of their own. */
+export function withRecordedParts(deletion: Deletion): Deletion[] {
+  const { parts = [] } = deletion;
+  return [...parts.filter(({ retainedAs, unprovenAs }) => retainedAs ?? unprovenAs), deletion];
 }
 
 /** What follows the name of an object that has gone. */

@@ -28,6 +28,8 @@ export interface Ledger {
   open(record: LedgerRecord): Promise<Receipt>;
   /** `how` is a word such as "adopted". False when that UID had no open record. */
   close(uid: string, how: string): Promise<boolean>;
+  /** The record that another run has opened for this UID since this run's first scan. Submissions are not seen. */
+  openedMeanwhile(uid: string): Promise<LedgerRecord | undefined>;
   /** The records of a scan that warns. */
   read(): Promise<LedgerRecord[]>;
   /** With `warn`, whatever is skipped or may not be read is reported. */
@@ -41,6 +43,15 @@ export interface LedgerOptions {
   directory: string;
   /** A record of one of these is damaged if it has a namespace and should not, or the reverse. */
   kinds: Kind[];
+}
+
+interface Copies {
+  inCluster?: LedgerRecord;
+  onDisk?: LedgerRecord;
+  /** The later of the two. */
+  stored?: LedgerRecord;
+  /** The cluster's copy may not be read. */
+  isForbidden: boolean;
 }
 
 /** A broker's message can be as long as the broker likes. */
@@ -61,7 +72,9 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
   const shared = configMapStore(cluster, options.namespace);
   const local = fileStore(options.directory);
   const submissions = submissionsIn(cluster);
+  let firstMerged: Merged | undefined;
   let lastMerged: Merged | undefined;
+  const openedHere = new Set<string>();
   const alreadySubmitted = new Set<string>();
 
   /** Undefined where the cluster takes no submissions. One that lands twice is still one record. */
@@ -76,6 +89,7 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
 
   const open: Ledger["open"] = async (fresh) => {
     checkStorable(fresh);
+    openedHere.add(fresh.uid);
     const known = await local.read(fresh.uid);
     const own = known && "record" in known ? known.record : undefined;
     const reopen = (stored = own): LedgerRecord => {
@@ -139,17 +153,32 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
     return { record: group.length > 0 ? lastMerged?.records.get(uid) : undefined, group };
   };
 
-  const close: Ledger["close"] = async (uid, how) => {
-    if (!isPlainUid(uid)) return false;
-    const [sharedCopy, localCopy, submitted] = await Promise.all([
+  const copiesOf = async (uid: string): Promise<Copies> => {
+    const [sharedCopy, localCopy] = await Promise.all([
       unlessForbidden(shared.read(uid), "forbidden" as const),
       local.read(uid),
-      submittedAs(uid),
     ]);
     const [inCluster, onDisk] = [sharedCopy, localCopy].map((stored) =>
       typeof stored === "object" && "record" in stored ? stored.record : undefined,
     );
     const stored = inCluster && onDisk ? later(inCluster, onDisk) : (inCluster ?? onDisk);
+    return { inCluster, onDisk, stored, isForbidden: sharedCopy === "forbidden" };
+  };
+
+  // An older record proves nothing: a killed abandon leaves one of an object that lives on.
+  const openedMeanwhile: Ledger["openedMeanwhile"] = async (uid) => {
+    if (firstMerged === undefined || openedHere.has(uid) || !isPlainUid(uid)) return undefined;
+    const known = firstMerged.records.get(uid)?.revision ?? 0;
+    const { stored } = await copiesOf(uid);
+    return stored && !stored.closed && stored.revision > known ? stored : undefined;
+  };
+
+  const close: Ledger["close"] = async (uid, how) => {
+    if (!isPlainUid(uid)) return false;
+    const [{ inCluster, onDisk, stored, isForbidden }, submitted] = await Promise.all([
+      copiesOf(uid),
+      submittedAs(uid),
+    ]);
     const current = stored && !stored.closed ? stored : (submitted.record ?? stored);
     if (current === undefined) return false;
     const closed: LedgerRecord = current.closed
@@ -166,7 +195,7 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
     const closeIfOpen: Revise = (old) => (old && !old.closed ? replacing(old) : undefined);
 
     // The cluster's copy goes first: were only the local one closed, this user alone would stop seeing the orphan.
-    if (sharedCopy === "forbidden" && onDisk) {
+    if (isForbidden && onDisk) {
       if (!current.closed && (await submissions.areAccepted())) {
         reporter.warn(
           "you may not write the ledger, so records are closed on this machine only; administrators see them until they forget them",
@@ -183,6 +212,7 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
 
   const scan: Ledger["scan"] = async ({ warn = false } = {}) => {
     const result = await scanLedger(session, { shared, local, submissions }, { kinds: options.kinds, warn });
+    firstMerged ??= result.merged;
     lastMerged = result.merged;
     return result.scan;
   };
@@ -190,6 +220,7 @@ export function createLedger(session: Session, options: LedgerOptions): Ledger {
   return {
     open,
     close,
+    openedMeanwhile,
     scan,
     read: async () => (await scan({ warn: true })).records,
     setAside: (stored) =>

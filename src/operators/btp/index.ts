@@ -6,7 +6,7 @@ import { abandon, cautions } from "./abandon.ts";
 import { auditAccess, mayOutliveDeletion } from "./access.ts";
 import { adoption } from "./adoption/index.ts";
 import { planNaming, provider } from "./catalog.ts";
-import { checkDeletion, deletedWith } from "./deletion.ts";
+import { checkDeletion, deletedWith, unfinishedDeletion } from "./deletion.ts";
 import { diagnose } from "./diagnosis/index.ts";
 import { holding } from "./holding.ts";
 import { cleanUp, details, identify } from "./identity.ts";
@@ -38,6 +38,7 @@ const definition: DefinitionWithCatalog = {
   deletedWith,
   recheck,
   mayOutliveDeletion,
+  unfinishedDeletion,
   identify,
   abandon,
   abandonedWith: rotatedOutCopies,

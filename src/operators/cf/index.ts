@@ -6,7 +6,7 @@ import { secretKeysOf } from "../shared/parameters/from-secrets.ts";
 import { abandon, cautions } from "./abandon.ts";
 import { adoption } from "./adoption/index.ts";
 import { planNaming, provider } from "./catalog.ts";
-import { checkDeletion } from "./deletion.ts";
+import { checkDeletion, unfinishedDeletion } from "./deletion.ts";
 import { dependents } from "./dependents.ts";
 import { diagnose } from "./diagnosis.ts";
 import { holding } from "./holding.ts";
@@ -29,6 +29,7 @@ const definition: DefinitionWithCatalog = {
   dependents,
   diagnose,
   checkDeletion,
+  unfinishedDeletion,
   identify,
   abandon,
   cautions,

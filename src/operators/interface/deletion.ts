@@ -30,6 +30,8 @@ export interface Deleting {
   takesAlong?(resource: Subject, lost: LostService): boolean;
   /** Asked once the object has vanished, with its last state. */
   verifyDeletion?(resource: Subject, reader: CachedReader): Promise<DeletionVerdict>;
+  /** The object was watched to vanish in this very state. Undefined unless that is no way for a deletion to end. */
+  unfinishedDeletion?(resource: Subject): UnfinishedDeletion | undefined;
   /** What else its deletion destroys. Each completes "also deletes …", as "every queue in it" does. */
   deletedWith?(resource: Subject, reader: CachedReader, recorded: Recorded): Promise<string[]>;
   /** Only where this state of the object proves it. That an object has vanished proves nothing. */
@@ -41,6 +43,8 @@ export type DeletionVerdict =
   | { state: "deleted" }
   | { state: "remains"; why: string }
   | { state: "unknown"; why: string; isPending?: boolean };
+
+export type UnfinishedDeletion = Exclude<DeletionVerdict, { state: "deleted" }>;
 
 /** The manifests that the ledger holds of this cluster's retained and abandoned objects of a kind. */
 export type Recorded = (kind: Kind) => Promise<KubeObject[]>;

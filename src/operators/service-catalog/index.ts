@@ -22,7 +22,7 @@ import { retention } from "./retention.ts";
 import { retrying } from "./retrying/index.ts";
 import { checkDeletion } from "./secret-owner.ts";
 import { isStandBy, successorOf } from "./stand-by.ts";
-import { serviceState } from "./state.ts";
+import { serviceState, unfinishedDeletion } from "./state.ts";
 import { statusOf } from "./status.ts";
 
 export const serviceCatalog: Operator = defineOperator({
@@ -51,6 +51,7 @@ export const serviceCatalog: Operator = defineOperator({
   cautions: async (resource) => cautionsFor(resource),
   checkDeletion,
   serviceState,
+  unfinishedDeletion,
   identify,
   abandon: nextAbandonStep,
   cleanUp,

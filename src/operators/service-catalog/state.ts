@@ -1,5 +1,6 @@
 import { isTrueAt, numberAt, textAt } from "../../base/values.ts";
 import { conditionOf, finalizersOf, isTerminating, type KubeObject } from "../../k8s/objects.ts";
+import type { UnfinishedDeletion } from "../interface/deletion.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { readableMessage } from "../shared/messages.ts";
 import { finalizer } from "./kinds.ts";
@@ -92,12 +93,24 @@ export function isRepeatingUpdate(instance: KubeObject): boolean {
   );
 }
 
+function deletionStatusOf({ kind, object }: Subject): string | undefined {
+  return textAt(object, `status.${kind.role === "binding" ? "unbindStatus" : "deprovisionStatus"}`);
+}
+
 /** The controller writes the broker's confirmation into the status before it removes its finalizer. */
-export function serviceState({ kind, object }: Subject): "deleted" | "never-created" | undefined {
-  const deletion = textAt(object, `status.${kind.role === "binding" ? "unbindStatus" : "deprovisionStatus"}`);
+export function serviceState(subject: Subject): "deleted" | "never-created" | undefined {
+  const { object } = subject;
+  const deletion = deletionStatusOf(subject);
   if (deletion === "Succeeded" && isTerminating(object)) return "deleted";
   // A new instance says NotRequired too, until the moment that its provision is sent.
   return deletion === "NotRequired" && (hasFailed(object) || isProvisionRejected(object))
     ? "never-created"
+    : undefined;
+}
+
+/** In these states the controller never lets go, so someone else has removed its finalizer. */
+export function unfinishedDeletion(subject: Subject): UnfinishedDeletion | undefined {
+  return ["Required", "Failed"].includes(deletionStatusOf(subject) ?? "")
+    ? { state: "remains", why: "its finalizer was removed before the broker confirmed the deletion" }
     : undefined;
 }

@@ -140,11 +140,11 @@ export async function waitForDeletions(
   );
   // They are verified side by side, and reported in the order in which they went.
   let reported: Promise<unknown> = Promise.resolve();
-  const onDone = (resource: Resource): void => {
+  const onDone = (resource: Resource, isFinal?: boolean): void => {
     const entry = byUid.get(uidOf(resource.object));
     if (entry === undefined) return;
     if (uidOf(resource.object) === uidOf(entry.deletion.resource.object))
-      entry.deletion = { ...entry.deletion, resource };
+      entry.deletion = { ...entry.deletion, resource, isFinal };
     if (--entry.left > 0) return;
     const concluded = attempt(() => concludeDeletion(context, { ...entry.deletion, gone: true }));
     reported = Promise.all([concluded, reported]).then(([outcome]) =>

@@ -34,6 +34,8 @@ export interface RetryRun {
   /** As it was last seen. */
   resource: Resource;
   isGone?: boolean;
+  /** It was watched to vanish in the state of `resource`. */
+  isFinal?: boolean;
   approved?: Change["action"];
   /** What is to be created once the object is gone. */
   replacement?: PendingReplacement;
@@ -55,7 +57,11 @@ export async function watch(run: RetryRun, until = run.deadline): Promise<void> 
   const now = session.clock.now();
   if (now >= deadline) throw timedOut(run);
   const ref = refOf(resource.kind, resource.object);
-  see(run, await nextState(session, ref, resource.object, Math.min(until, deadline) - now));
+  const onFinalState = (final: KubeObject): void => {
+    see(run, final);
+    run.isFinal = true;
+  };
+  see(run, await nextState(session, ref, resource.object, Math.min(until, deadline) - now, onFinalState));
 }
 
 export function say({ session, resource }: RetryRun, line: string): void {

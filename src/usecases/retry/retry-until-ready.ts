@@ -31,6 +31,7 @@ import {
 
 export interface RetryResult {
   resource: Resource;
+  isFinal?: boolean;
   end: "ready" | "deleted" | "would be retried" | "would be waited for";
 }
 
@@ -45,7 +46,11 @@ export async function retryUntilReady(
   const holders = readLedger(context);
   const deadline = context.clock.now() + options.timeout;
   const run: RetryRun = { session: context, options, deadline, resource, replacement, said: new Set() };
-  const ended = (end: RetryResult["end"]): RetryResult => ({ resource: run.resource, end });
+  const ended = (end: RetryResult["end"]): RetryResult => ({
+    resource: run.resource,
+    isFinal: run.isFinal,
+    end,
+  });
 
   for (;;) {
     if (run.isGone && !(await findReplacement(run))) {
@@ -110,6 +115,7 @@ async function findReplacement(run: RetryRun): Promise<boolean> {
     return false;
   run.resource = { operator, kind, object: successor };
   run.isGone = false;
+  run.isFinal = false;
   run.replacement = undefined;
   return true;
 }

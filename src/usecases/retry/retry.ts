@@ -1,7 +1,7 @@
 import { Failure } from "../../base/errors.ts";
 import { closingRecords } from "../../engine/consequences/close-records.ts";
 import { forecastChange } from "../../engine/consequences/forecast.ts";
-import { concludeEarlierDeletion, type Deletion, isRetained } from "../../engine/delete.ts";
+import { concludeEarlierDeletion, type Deletion, isRetained, partDeletionsOf } from "../../engine/delete.ts";
 import { createHolderIndex } from "../../engine/holders.ts";
 import { findResource, notFound, type ResourceName, resolveKinds } from "../../engine/locate.ts";
 import { annotationOf, isTerminating, nameOf } from "../../k8s/objects.ts";
@@ -10,6 +10,7 @@ import { labelFor } from "../../operators/shared/naming.ts";
 import { confirmConsequences } from "../confirm-consequences.ts";
 import type { UseCaseContext } from "../context.ts";
 import { withProgress } from "../progress.ts";
+import { waitWithProgress } from "../wait/wait-with-progress.ts";
 import { stateKey } from "./annotations.ts";
 import { discard, findPendingReplacements, finishReplacing, isObsolete } from "./pending-replacement.ts";
 import type { RetryOptions } from "./retry-run.ts";
@@ -50,7 +51,10 @@ export async function retry(context: UseCaseContext, request: RetryRequest): Pro
   const subject = { ...resource, replacement };
   const doomed = isTerminating(object) && !isRetained(resource) && !dryRun ? [resource] : [];
   const holders = createHolderIndex(context, ledger, [resource.operator]);
-  const { resource: last, end } = await withProgress(
+  // Once the object is gone, nothing says what its parts were.
+  const parts = isTerminating(object) && !dryRun ? await partDeletionsOf(context, resource, undefined) : [];
+  const deadline = context.clock.now() + request.timeout;
+  const { end, ...last } = await withProgress(
     context,
     `${target.word}/${target.name}`,
     ({ onProgress, pause }) =>
@@ -66,7 +70,12 @@ export async function retry(context: UseCaseContext, request: RetryRequest): Pro
         }),
       ),
   );
-  return end === "deleted" ? concludeEarlierDeletion(context, resource, last) : { resource: last, end };
+  if (end !== "deleted") return { resource: last.resource, end };
+  const awaited = parts.map((part) => part.resource);
+  await waitWithProgress(context, awaited, "deleted", {
+    timeout: Math.max(deadline - context.clock.now(), 0),
+  });
+  return concludeEarlierDeletion(context, resource, { ...last, parts });
 }
 
 /** One that still carries our count is the work of a killed run of the same command. */

@@ -1,11 +1,13 @@
 import { Failure } from "../../base/errors.ts";
 import { inParallel } from "../../base/in-parallel.ts";
+import { isRetained } from "../../engine/delete.ts";
 import { operatorsFor } from "../../engine/kind-names.ts";
 import {
   adviceOnUnreached,
   collectResources,
   findResource,
   isForbidden,
+  type Listing,
   notFound,
   nounFor,
   pointingToUnreached,
@@ -15,10 +17,11 @@ import {
 } from "../../engine/locate.ts";
 import type { Goal } from "../../engine/wait.ts";
 import type { Resource } from "../../operators/operator.ts";
+import { labelFrom } from "../../operators/shared/naming.ts";
 import type { UseCaseContext } from "../context.ts";
 import { waitWithProgress } from "./wait-with-progress.ts";
 
-interface Selection {
+interface Selection extends Required<Pick<ResourceName, "accepts">> {
   selector: string;
   /** The kind. By default, all but brokers and environments. */
   word?: string;
@@ -57,13 +60,25 @@ export async function wait(
     : await findSelected(context, targets, goal);
   await waitWithProgress(context, resources, goal, {
     timeout,
-    onDone: listener.onDone,
+    onDone(resource, isFinal) {
+      listener.onDone(resource);
+      if (goal === "deleted") noteWhatIsLeft(context, resource, isFinal);
+    },
   });
+}
+
+/** The wait is for the object, as kubectl's is, and "deleted" is easily taken to mean the service too. */
+function noteWhatIsLeft({ cluster, reporter }: UseCaseContext, last: Resource, isFinal?: boolean): void {
+  const label = labelFrom(cluster.namespace, last);
+  const unfinished = isFinal ? last.operator.unfinishedDeletion?.(last) : undefined;
+  if (isRetained(last))
+    reporter.notice(`${label} was retained or abandoned, so its service was not deleted.`);
+  else if (unfinished) reporter.notice(`${label} is gone, but its service may remain: ${unfinished.why}.`);
 }
 
 async function findSelected(
   context: UseCaseContext,
-  { selector, word, allNamespaces }: Selection,
+  { selector, word, allNamespaces, accepts }: Selection,
   goal: Goal,
 ): Promise<Resource[]> {
   const { cluster, operators } = context;
@@ -72,8 +87,13 @@ async function findSelected(
       ? sourcesOf(operators, ({ role }) => role !== "broker" && role !== "environment")
       : await resolveKinds(context, operators, word);
   const query = { namespace: allNamespaces ? undefined : cluster.namespace, labelSelector: selector };
-  const listing = collectResources(context, sources, query, (resource) => resource);
-  const { items, unread } = await pointingToUnreached(context, operators, listing);
+  const scoped = sources.filter(({ kind }) => accepts(kind));
+  const list = (): Promise<Listing<Resource>> =>
+    collectResources(context, scoped, query, (resource) => resource);
+  const isRuledOut = sources.length > 0 && scoped.length === 0;
+  const { items, unread } = isRuledOut
+    ? { items: [], unread: [] }
+    : await pointingToUnreached(context, operators, list());
   const broken = unread.find((one) => !isForbidden(one));
   if (broken) throw new Failure(`cannot tell what matches the selector ${selector}: ${broken.error.message}`);
   if (items.length > 0) return items;

@@ -7,7 +7,8 @@ import {
   PAUSED,
   PLATFORM,
 } from "../../../../sandbox/operators/crossplane/kinds.ts";
-import { fails, given, refuses, succeeds, svcat } from "../support.ts";
+import { meanwhile, stripFinalizers } from "../../../support/meddling.ts";
+import { FOREIGN, fails, given, refuses, succeeds, svcat } from "../support.ts";
 import {
   annotate,
   DATABASE,
@@ -114,6 +115,29 @@ describe("composites and claims", () => {
     expect(stderr).toMatch(/deleting database\S+\s+destroys/);
     expect(stdout).toContain("teamdatabase.platform.example.org/team deleted");
     expect([await orphans(world), sql.takeLosses()]).toEqual([[], ["drop database/team"]]);
+  });
+
+  test("a retried deletion ends with the parts", async ({ world, provider, core: _ }) => {
+    const kind = PLATFORM.database;
+    const retry = async (name, flags = "") => {
+      await world.api.patch(kind, name, [{ op: "add", path: "/metadata/finalizers/-", value: FOREIGN }]);
+      await world.api.delete(kind, name);
+      await world.until(kind, name, ({ metadata }) => metadata.finalizers.length === 1);
+      const options = await meanwhile(world, kind, name, () => stripFinalizers(world, kind, name));
+      return svcat(world, `retry appdatabase/${name}${flags}`, options);
+    };
+    const [held] = await Promise.all(["held", "kept"].map((name) => givenComposite(world, name)));
+
+    await succeeds(world, "set deletion-policy appdatabase/kept retain");
+    const { stdout } = await retry("kept");
+    expect(stdout.match(/the service stays/g), stdout).toHaveLength(2);
+
+    await provider.stop();
+    expect(await retry("held", " --timeout 1s")).toMatchObject({
+      code: 4,
+      stdout: "",
+      stderr: expect.stringContaining(held.Database),
+    });
   });
 
   test("a Composition's policy and a Usage are respected", async ({ world, provider, core: _ }) => {
