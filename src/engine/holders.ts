@@ -9,6 +9,7 @@ import type { CachedReader } from "../operators/interface/reader.ts";
 import type { Operator, Resource } from "../operators/operator.ts";
 import { heldByAnother } from "../operators/shared/held-by-another.ts";
 import { labelFor } from "../operators/shared/naming.ts";
+import { isRetained } from "./delete.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { asLostService, type Orphan, type OrphanReader, orphanReader } from "./ledger/orphans.ts";
 import { isSameCluster, type LedgerRecord, labelOfRecord } from "./ledger/record.ts";
@@ -238,7 +239,7 @@ async function objectsHolding(
 export function activeHolders(holders: Holders): Holders {
   const wants = (resource: Resource): boolean =>
     !resource.operator.holding.isPurging?.(resource) &&
-    (!isTerminating(resource.object) || resource.operator.facts(resource).deletionPolicy === "retain");
+    (!isTerminating(resource.object) || isRetained(resource));
   return { ...holders, objects: holders.objects.filter(wants) };
 }
 

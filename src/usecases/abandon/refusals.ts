@@ -4,7 +4,7 @@
 import { type Advice, inNamespace, svcat } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { listOf } from "../../base/words.ts";
+import { briefListOf } from "../../base/words.ts";
 import { isTerminating, namespaceOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
 import { labelFor } from "../../operators/shared/naming.ts";
@@ -12,8 +12,6 @@ import type { Candidate } from "./plan.ts";
 
 /** Why each of these objects cannot be abandoned. Several may share one error. */
 export type Refusals = Map<Resource, unknown>;
-
-const mostLabels = 5;
 
 /** The candidates that may still go, and errors that name the others. */
 export function applyRefusals(
@@ -55,8 +53,7 @@ export function notAbandoned(labels: string[], error: unknown): unknown {
 
 /** "instance/db was", "binding/a and binding/b were". */
 function subjectOf(labels: string[]): string {
-  const more = labels.length > mostLabels ? [`${labels.length - mostLabels} more`] : [];
-  return `${listOf([...labels.slice(0, mostLabels), ...more])} ${labels.length === 1 ? "was" : "were"}`;
+  return `${briefListOf(labels)} ${labels.length === 1 ? "was" : "were"}`;
 }
 
 function ancestorsOf({ parent }: Candidate): Candidate[] {

@@ -1,4 +1,5 @@
 import { svcat } from "../../base/advice.ts";
+import { distinctBy } from "../../base/group-by.ts";
 import { inParallel } from "../../base/in-parallel.ts";
 import { isRetained } from "../../engine/delete.ts";
 import { rootOf } from "../../engine/diagnose.ts";
@@ -48,10 +49,10 @@ async function protectSharedServices(finding: Finding, index: HolderIndex): Prom
       (instance) => (instance ? [{ ...instance, operator: resource.operator }] : []),
     );
   });
-  const distinct = [...new Map(toBeDeleted.map((instance) => [uidOf(instance.object), instance])).values()];
+  const distinct = distinctBy(toBeDeleted, ({ object }) => uidOf(object));
   const answers = await Promise.all(
     distinct
-      .filter((instance) => instance.operator.facts(instance).deletionPolicy !== "retain")
+      .filter((instance) => !isRetained(instance))
       .map(async (instance) => ({ instance, others: activeHolders(await index.othersOf(instance)) })),
   );
   const shared = answers.filter(({ others }) => isHeld(others));

@@ -1,12 +1,13 @@
-import { inNamespace, kubectl, svcat } from "../../base/advice.ts";
+import { inNamespace, kubectl } from "../../base/advice.ts";
 import { Failure } from "../../base/errors.ts";
 import { objectAt, textAt } from "../../base/values.ts";
+import { doctorAdvice } from "../../engine/diagnose.ts";
 import { requireResource } from "../../engine/locate.ts";
 import { secretOf } from "../../engine/relatives.ts";
 import type { Session } from "../../engine/session.ts";
 import { controllerOf, uidOf } from "../../k8s/objects.ts";
 import type { Resource } from "../../operators/operator.ts";
-import { argumentsFor, labelFor } from "../../operators/shared/naming.ts";
+import { labelFor } from "../../operators/shared/naming.ts";
 import { BinaryValue, type CredentialFormat, renderCredentials } from "../../render/credentials.ts";
 import type { UseCaseContext } from "../context.ts";
 
@@ -20,7 +21,7 @@ export async function readCredentials(
   if (ref === undefined) throw new Failure(`${labelFor(resource)} has no Secret`);
   const { name } = ref;
   const secret = await cluster.get(ref);
-  const advice = [{ say: "See why:", run: svcat("doctor", ...argumentsFor(resource)) }];
+  const advice = [doctorAdvice(resource)];
   if (secret === undefined)
     throw new Failure(`the Secret "${name}" of ${labelFor(resource)} does not exist`, { advice });
   const owner = controllerOf(secret);

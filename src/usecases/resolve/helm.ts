@@ -2,7 +2,6 @@
 // live instance for a new one, and give it today's default plan.
 
 import { Failure, UsageError } from "../../base/errors.ts";
-import { withoutCredentials } from "../../base/url.ts";
 import { listOf } from "../../base/words.ts";
 import type { Session } from "../../engine/session.ts";
 import type { Cluster, ConnectionFlags } from "../../k8s/cluster.ts";
@@ -46,9 +45,7 @@ export async function checkHelmTarget(
   if (helm === undefined) return;
   helm.close();
   const mismatches = [
-    ...(helm.server === cluster.server
-      ? []
-      : [`the cluster ${withoutCredentials(helm.server)}, not ${withoutCredentials(cluster.server)}`]),
+    ...(helm.server === cluster.server ? [] : [`the cluster ${helm.server}, not ${cluster.server}`]),
     ...(needsNamespace && helm.namespace !== cluster.namespace
       ? [`the namespace ${helm.namespace}, not ${cluster.namespace}`]
       : []),
