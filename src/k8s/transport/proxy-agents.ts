@@ -1,7 +1,8 @@
 import type { Agent, RequestOptions } from "node:https";
 import { connect, isIP, type Socket } from "node:net";
 import { type ConnectionOptions, connect as startTls } from "node:tls";
-import { hostOf, loginOf } from "./proxy.ts";
+import { hostOf } from "../../base/url.ts";
+import { loginOf } from "./proxy.ts";
 
 /**
  * client-node's agent for an https server behind a proxy. As in kubectl, an https proxy is held to the server's

@@ -1,5 +1,6 @@
 import { BlockList, isIP } from "node:net";
 import { Failure } from "../../base/errors.ts";
+import { hostOf } from "../../base/url.ts";
 import type { Environment } from "../options.ts";
 
 /** The kubeconfig's proxy if it has one, else the environment's, by Go's rules. client-node reads no variable. */
@@ -25,11 +26,6 @@ function parseProxy(address: string, source: string): URL {
 
 export function loginOf({ username, password }: URL): [user: string, password: string] {
   return [decodeURIComponent(username), decodeURIComponent(password)];
-}
-
-/** Without the brackets of an IPv6 address. */
-export function hostOf(url: URL): string {
-  return url.hostname.replace(/^\[|\]$/g, "");
 }
 
 function isExempt(target: URL, noProxy: string): boolean {

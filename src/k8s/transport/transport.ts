@@ -8,11 +8,12 @@ import { checkServerIdentity, createSecureContext, type SecureContext } from "no
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { second } from "../../base/duration.ts";
 import { Failure, messageOf } from "../../base/errors.ts";
+import { hostOf } from "../../base/url.ts";
 import type { Credential } from "../auth/token.ts";
 import { pemData } from "../config/pem.ts";
 import type { RestConfig } from "../config/rest-config.ts";
 import type { ClientOptions, Environment } from "../options.ts";
-import { chooseProxy, hostOf } from "./proxy.ts";
+import { chooseProxy } from "./proxy.ts";
 import { correctTunnel, forwarded, useSocks } from "./proxy-agents.ts";
 import { systemRoots } from "./system-roots.ts";
 

@@ -1,6 +1,6 @@
 // What a binding's User owns: its rights, its way to publish, and the application's Secret.
 
-import { urlSegment } from "../../../base/url.ts";
+import { hostOf, urlSegment } from "../../../base/url.ts";
 import { type JsonObject, objectAt, textAt, withoutBlanks } from "../../../base/values.ts";
 import { annotationOf, type KubeObject, nameOf } from "../../../k8s/objects.ts";
 import type { ServiceKind, Subject } from "../../interface/kinds.ts";
@@ -44,7 +44,7 @@ export function credentialsOf(
   const url = URL.parse(annotationOf(binding, bindingKeys.address) ?? "");
   const [username, password] = [secretValue(login, "username"), secretValue(login, "password")];
   return withoutBlanks({
-    host: url?.hostname.replace(/^\[|\]$/g, ""),
+    host: url ? hostOf(url) : undefined,
     port: url?.port,
     username,
     password,
