@@ -147,10 +147,10 @@ describe("an object that vanishes during a wait", () => {
   test("leaves an orphan if its finalizer was stripped while the broker refused", async ({ world }) => {
     const broker = await world.registerBroker();
     broker.allow("deprovision", "unbind");
-    await Promise.all([world.givenInstance("db"), world.givenInstance("other")]);
-    await world.givenBinding("app", "db");
+    await Promise.all(["bound", "db", "other"].map((name) => world.givenInstance(name)));
+    await world.givenBinding("app", "bound");
     for (const [kind, name, line] of [
-      ["binding", "app", "unbind db --wait"],
+      ["binding", "app", "unbind bound --wait"],
       ["instance", "db", "deprovision db --wait"],
       ["instance", "other", "retry instance/other"],
     ] as const) {
