@@ -9,6 +9,7 @@ import { checked, race, type Sample, timed } from "./measure.ts";
 import { FLOOR, fasterThanPeer, KUBECTL, OURS, PEER, timeWithin } from "./report.ts";
 
 const NAMESPACE = "stuck";
+const REPLAY = "our requests, bare";
 const LEDGER = "svcat-ledger";
 const ABANDON = ["deprovision", "--abandon", "--stuck", "-y", "-n", NAMESPACE];
 const DROP_FINALIZER = [{ op: "remove", path: "/metadata/finalizers/0" }];
@@ -32,42 +33,49 @@ export const abandon: Scenario = async (bench) => {
   const request = bareClient(sandbox);
   const patchOne = (name: string): Promise<unknown> =>
     request("PATCH", sandbox.api.in(NAMESPACE).path("instance", name), DROP_FINALIZER);
+  const { replay, note } = await recordRequests(bench, count);
   const results = await race(
     {
       [OURS]: () => abandonWithRecords(bench, count),
+      [REPLAY]: replay,
       [PEER]: peer && onStuck(() => launch(["sh", "-c", loop, ...peer, ...names])),
       [KUBECTL]: onStuck(async () => checked(await launch([...kubectl, ...patch, ...names]))),
       [FLOOR]: onStuck(() => timed(() => pMap(names, patchOne, { concurrency: CONNECTIONS }))),
     },
     bench.rounds,
   );
-  const notes = ["Only we write a record and an Event for each; the others just remove the finalizer."];
+  const notes = [note, "The others only remove the finalizer."];
   return { title: `Abandon ${count} stuck instances`, results, goals: [fasterThanPeer(results, 8)], notes };
 };
 
 export const abandonMany: Scenario = async (bench) => {
-  const request = bareClient(bench.sandbox);
   const count = Math.ceil(1000 * bench.scale);
+  const { replay, note } = await recordRequests(bench, count);
+  const results = await race(
+    { [OURS]: () => abandonWithRecords(bench, count), [REPLAY]: replay },
+    bench.rounds,
+  );
+  const goals = [timeWithin(results, REPLAY, 1.5)];
+  return { title: `Abandon ${count} stuck instances`, results, goals, notes: [note] };
+};
+
+/** Notes every request of one run of ours, to send them again with no program in the way. */
+async function recordRequests(
+  bench: Bench,
+  count: number,
+): Promise<{ replay(): Promise<Sample>; note: string }> {
+  const request = bareClient(bench.sandbox);
   const proxy = await behindProxy(bench.sandbox);
   await abandonWithRecords(bench, count, proxy.env).finally(proxy.stop);
-
   // Our patches test the version of the object that they were made for, so they cannot be sent again.
   const resend = ({ method, url, body }: ProxiedRequest): Promise<unknown> =>
     request(method, url, method === "PATCH" ? DROP_FINALIZER : body);
-  const replay = (): Promise<Sample> =>
-    timed(() => pMap(proxy.requests, resend, { concurrency: CONNECTIONS }));
-  const results = await race(
-    { [OURS]: () => abandonWithRecords(bench, count), [FLOOR]: () => whileStuck(bench, count, replay) },
-    bench.rounds,
-  );
-  const notes = [`Both make the same ${proxy.requests.length} requests, records and Events included.`];
+  const sendAll = (): Promise<unknown> => pMap(proxy.requests, resend, { concurrency: CONNECTIONS });
   return {
-    title: `Abandon ${count} stuck instances`,
-    results,
-    goals: [timeWithin(results, FLOOR, 1.5)],
-    notes,
+    replay: () => whileStuck(bench, count, () => timed(sendAll)),
+    note: `We make ${proxy.requests.length} requests, with a record and an Event for each instance.`,
   };
-};
+}
 
 export function abandonWithRecords(bench: Bench, count: number, env?: NodeJS.ProcessEnv): Promise<Sample> {
   return whileStuck(bench, count, async () => {
