@@ -45,22 +45,41 @@ function stepOf({ method, path, body, content }: Request): string {
   return `${method} ${path} ${path.includes("/secrets/") ? detail.replace(/"[\w+/]+=*"/g, "") : detail}`;
 }
 
+/** Makes, for each run of a chain, a test of whether no earlier run has sent a write. */
+function newWrites(): () => (write: Request) => boolean {
+  const known = new Set<string>();
+  return () => {
+    const sent: string[] = [];
+    return (write) => {
+      const step = stepOf(write);
+      const key = `${step} ${sent.filter((earlier) => earlier === step).length}`;
+      sent.push(step);
+      return !known.has(key) && Boolean(known.add(key));
+    };
+  };
+}
+
+/** As `atEach`. Should a run fail, the next is spared at the writes that it has come past. */
+export function throughout(fault: Fault): Chain {
+  const nextRun = newWrites();
+  return () => {
+    const isNew = nextRun();
+    const suits = (request: Request): boolean =>
+      fault.suits(request) && (fault.isHarmless?.(request) || isNew(request));
+    return atEach({ ...fault, suits });
+  };
+}
+
 /**
  * Each run is struck at the first change that no earlier run was struck at, or else at a read that follows it: the
  * first, the second or whichever `offset` says.
  */
 export function afterEachChange(fault: Fault, offset: number): Chain {
-  const used = new Set<string>();
+  const nextRun = newWrites();
   return () => {
-    const sent: string[] = [];
+    const isNew = nextRun();
     let readsLeft = 0;
     let isOver = false;
-    const isNew = (change: Request): boolean => {
-      const step = stepOf(change);
-      const key = `${step} ${sent.filter((earlier) => earlier === step).length}`;
-      sent.push(step);
-      return !used.has(key) && Boolean(used.add(key));
-    };
     const isDue = (request: Request): boolean => {
       if (offset === 0) return isChange(request) && fault.suits(request) && isNew(request);
       if (!isChange(request)) return fault.suits(request) && --readsLeft === 0;
@@ -69,8 +88,8 @@ export function afterEachChange(fault: Fault, offset: number): Chain {
     };
     const isTarget = (request: Request): boolean => {
       if (isOver || !isDue(request)) return false;
-      // From most faults a run may recover, and go on to the next change.
-      isOver = Boolean(fault.isFinal);
+      // A command may do without the answer that stalls, and go on.
+      isOver = !fault.hangs;
       return true;
     };
     return {

@@ -32,8 +32,6 @@ export interface Fault {
   isHarmless?(request: Request): boolean;
   /** Whether the command is not meant to get over it. Where it is, one run can take the fault at every request. */
   isFatal?(request: Request): boolean;
-  /** It hits every later request too. */
-  isFinal?: boolean;
   /** A request can get over it only once. */
   isOnce?: boolean;
   /** A true error names the fault. */
@@ -82,7 +80,6 @@ function signalling(name: string, signal: NodeJS.Signals, exitCode: number, land
     // A process that is killed at a read leaves what it would leave at the change before or after it.
     suits: signal === "SIGKILL" ? isChange : always,
     isFatal: always,
-    isFinal: true,
     async strike(moment) {
       if (lands) await land(moment);
       moment.kill(signal);
@@ -152,7 +149,6 @@ const onAnyServer: Omit<Fault, "target">[] = [
     suits: always,
     strike: ({ expireForGood }) => void expireForGood(),
     isFatal: always,
-    isFinal: true,
     error: /did not accept your credentials|with HTTP 401/,
   },
   signalling("SIGINT", "SIGINT", 130, true),

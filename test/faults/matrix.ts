@@ -1,10 +1,10 @@
 // Which requests of a command meet which fault, and in how many runs.
 
 import type { Sandbox } from "../../sandbox/sandbox.ts";
-import { afterEachChange, atEach, atNth, type Injection } from "./aim.ts";
+import { afterEachChange, atEach, atNth, type Chain, type Injection, throughout } from "./aim.ts";
 import { type Fault, faults, isChange, platformFaults, type Request } from "./faults.ts";
 import { hasPassed, save } from "./results.ts";
-import { runChain, runTrials, runUndisturbed, type Scenario, type Trial } from "./trial.ts";
+import { runChain, runTrials, runUndisturbed, type Scenario } from "./trial.ts";
 
 const isThorough = Boolean(process.env.FAULT_THOROUGH);
 const seed = Number(process.env.FAULT_SEED ?? 0);
@@ -41,50 +41,35 @@ async function runCell(sandbox: Sandbox, scenario: Scenario, fault: Fault, reque
     ...fault,
     suits: (request) => fault.suits(request) && Boolean(isWanted(request)),
   });
-  const together = (part: Fault) => (requests.some(part.suits) ? [atEach(part)] : []);
-  const oneByOne = (part: Fault, among = requests) =>
+  const oneByOne = (part: Fault, among: Request[]) =>
     among.filter(part.suits).map((_, index) => atNth(part, index + 1));
-  if (isThorough) return run(oneByOne(fault));
+  if (isThorough) return run(oneByOne(fault, requests));
 
-  const [opening, ...stretches] = splitAtChanges(requests);
-  /** A run for each request: in one scene up to the first change, and in chains from there on. */
-  const separately = async (part: Fault, { early, late }: Turns): Promise<Trial[]> => {
-    const trials = await run(oneByOne(part, opening).filter((_, index) => early(index + 1)));
-    const longest = Math.max(0, ...stretches.map((reads) => reads.filter(part.suits).length));
-    const offsets = Array.from({ length: longest }, (_, index) => index + 1).filter(late);
-    if (requests.filter(isChange).some(part.suits)) offsets.unshift(0);
-    for (const offset of offsets)
-      trials.push(
-        ...(await runChain(sandbox, scenario, afterEachChange(part, offset), 2 * stretches.length)),
-      );
-    return trials;
-  };
+  const chain = (runs: Chain) =>
+    runChain(sandbox, scenario, runs, 2 * requests.filter(({ isWrite }) => isWrite).length);
+  const passing = where((request) => !fault.isFatal?.(request));
+  const trials = requests.some(passing.suits) ? await chain(throughout(passing)) : [];
+  // Where writes have ended a run, they might hide that a read would have.
+  const harmless = where((request) => fault.isHarmless?.(request));
+  if (trials[0]?.outcome === "failed, then finished" && requests.some(harmless.suits))
+    trials.push(...(await run([atEach(harmless)])));
 
-  const trials = await run(together(where((request) => !fault.isFatal?.(request))));
-  // A run that failed has not reached its later requests.
-  if (trials[0]?.outcome === "failed, then finished") {
-    const harmful = where((request) => !fault.isFatal?.(request) && !fault.isHarmless?.(request));
-    trials.push(...(await run(together(where((request) => fault.isHarmless?.(request))))));
-    trials.push(...(await separately(harmful, { early: () => true, late: () => true })));
-  }
   const fatal = where((request) => fault.isFatal?.(request));
-  return [...trials, ...(await separately(fatal, turnsOf(fault, seed + requests.length)))];
-}
+  const [opening, ...stretches] = splitAtChanges(requests);
+  const shift = seed + requests.length;
+  const isItsTurn = (nth: number): boolean =>
+    TAKING_TURNS[(nth + shift) % TAKING_TURNS.length] === fault.name;
+  // A stall alone lets the requests after it through, so it may mislead the checks that come before a change.
+  trials.push(...(await run(oneByOne(fatal, opening).filter((_, index) => fault.hangs || isItsTurn(index)))));
 
-/** Whether a fault strikes the nth read before the first change, and the nth read after a change. */
-interface Turns {
-  early(nth: number): boolean;
-  late(nth: number): boolean;
-}
-
-function turnsOf({ name, hangs }: Fault, shift: number): Turns {
-  const isItsTurn = (nth: number): boolean => TAKING_TURNS[(nth + shift) % TAKING_TURNS.length] === name;
-  return {
-    // A stall alone lets the requests after it through, so it may mislead the checks that come before a change.
-    early: (nth) => hangs || isItsTurn(nth),
+  if (requests.filter(isChange).some(fatal.suits)) trials.push(...(await chain(afterEachChange(fatal, 0))));
+  const longest = Math.max(0, ...stretches.map((reads) => reads.filter(fatal.suits).length));
+  for (let nth = 1; nth <= longest; nth++) {
     // Long stretches are lists sent side by side, and each place in one costs a whole chain.
-    late: (nth) => isItsTurn(nth) && (nth <= 4 || (nth + shift) % 4 === 0),
-  };
+    if (isItsTurn(nth) && (nth <= 4 || (nth + shift) % 4 === 0))
+      trials.push(...(await chain(afterEachChange(fatal, nth))));
+  }
+  return trials;
 }
 
 /** The reads before the first change, and then those after each. */

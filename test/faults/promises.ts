@@ -140,11 +140,17 @@ export function unfoundedClaims(evidence: Evidence, atExit: string[], stdout: st
   const remains = (id: string): boolean => after.services.includes(id);
   const hasObject = (id: string): boolean =>
     after.holders.some((each) => isLive(each) && standsFor(each, id));
+  // A composite has no service of its own, and a line for each part that stays.
+  const isRetainedPart = (id: string, whole: string): boolean =>
+    [...stdout.matchAll(/^\S+\/(\S+) retained;/gm)].some(
+      ([, part]) => part !== whole && servicesOf(part).includes(id),
+    );
   const isTrue = (line: string): boolean => {
     if (/^old credentials of \S+ revoked$/.test(line))
       return before.services.some((id) => !atExit.includes(id));
     const [, name, claim = ""] = /^\S+\/(\S+) (.*)/.exec(line) ?? [];
-    if (/^(deleted|purged)$/.test(claim)) return !servicesOf(name).some((id) => atExit.includes(id));
+    if (/^(deleted|purged)$/.test(claim))
+      return servicesOf(name).every((id) => !atExit.includes(id) || isRetainedPart(id, name));
     if (/^(adopted|is adopted|moved)/.test(claim))
       return servicesOf(name).every((id) => remains(id) && hasObject(id));
     const isKept =

@@ -68,6 +68,12 @@ export interface Options {
   spawn?: boolean;
 }
 
+/**
+ * An operator that puts its finalizer back can win every round against a client that faults or a busy machine slow
+ * down. The command then says so and is run again, as docs/operators.md says under Limits.
+ */
+const LOST_RACE = /keeps being changed by someone else/;
+
 /** Returns the requests that the command makes when nothing is in its way. */
 export function runUndisturbed(sandbox: Sandbox, scenario: Scenario, options: Options = {}) {
   return inScene(sandbox, scenario, async (scene) => {
@@ -115,7 +121,7 @@ export async function runChain(sandbox: Sandbox, scenario: Scenario, chain: Chai
     for (;;) {
       const run = await scene.run(chain(), {});
       if (run.struck.length > 0 || trials.length === 0) trials.push(trialOf(scenario, run));
-      const mayGoOn = run.result.code !== 0 && run.struck.length > 0 && trials.length < longest;
+      const mayGoOn = !isDone(scenario, run.result) && run.struck.length > 0 && trials.length < longest;
       if (!mayGoOn) return scene.finish(run);
     }
   }).catch((error) => trials.push(brokenBy(error)));
@@ -201,7 +207,9 @@ class Scene {
 
   async finish(first: Run): Promise<void> {
     const { world, scenario, provider } = this;
-    const { result } = isDone(scenario, first.result) ? first : await this.judged();
+    let { result } = isDone(scenario, first.result) ? first : await this.judged();
+    for (let tries = 0; tries < 2 && LOST_RACE.test(result.stderr); tries++)
+      ({ result } = await this.judged());
     if (!isDone(scenario, result))
       expect(result.stderr, "the second run").toMatch(scenario.nothingLeft ?? /^$/);
     if (result.code !== 0) await scenario.finished(world);
@@ -296,9 +304,8 @@ function expectTrueEnding({ result: { code, stderr }, struck }: Run, injection?:
   if (code === fault?.exitCode) return;
   const said = stderr.replace(/\s+/g, " ");
   expect(code, "the exit code").toBe(1);
-  if (said.includes(`within ${requestTimeout}`)) return;
+  if (said.includes(`within ${requestTimeout}`) || LOST_RACE.test(said)) return;
   const mayFail = Boolean(fault?.error) && struck.some((request) => !fault.isHarmless?.(request));
   expect(mayFail, "whether this fault may fail the command").toBe(true);
-  // Many faults may use up its tries. Each request then gets a trial of its own, which is held to the error.
-  if (struck.length === 1 || fault.hangs) expect(said, "a true error").toMatch(fault.error);
+  expect(said, "a true error").toMatch(fault.error);
 }
