@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { cells, ledgerRecords, stick } from "../support/trouble.ts";
-import { hasReason, isFailed, test, type World } from "../support/world.ts";
+import { eventually, hasReason, isFailed, test, type World } from "../support/world.ts";
 
 /** Runs the command that is printed under this sentence. */
 function follow(world: World, text: string, sentence: string, flags = "") {
@@ -61,6 +61,37 @@ describe("the plan in force", () => {
     expect(cells((await world.svcat("get instances")).stdout)[1].slice(3)).toEqual(["basic", "Ready"]);
   });
 });
+
+test.for(["after the spec has changed", "between our two writes, which are then cut short"])(
+  "going back to a plan survives a slow refusal that arrives %s",
+  async (when, { world }) => {
+    const broker = await world.registerBroker();
+    await world.givenInstance("db");
+    broker.allow("update");
+    broker.answer({ update: 422 });
+    await world.svcat("update instance db --plan premium");
+    await world.until("instance", "db", hasReason("UpdateInstanceCallFailed"));
+    broker.answer({ update: "hang" });
+    await eventually("a call to be out", () => broker.calls.at(-1).status === undefined);
+
+    const isCutShort = when.startsWith("between");
+    const proxy = await world.proxy();
+    const setsReference = ({ body }) =>
+      body?.some?.(({ op, path }) => op === "add" && path.endsWith("PlanRef"));
+    proxy.intercept((request) => (isCutShort && setsReference(request) ? { status: 403 } : undefined));
+    expect((await world.svcat("update instance db --plan basic", proxy)).code).toBe(isCutShort ? 1 : 0);
+    broker.answer({ update: 409 });
+    await world.until("instance", "db", ({ status }) => JSON.stringify(status).includes("409"));
+    broker.answer({ update: undefined });
+
+    if (isCutShort) {
+      const { stdout } = await world.svcat("doctor");
+      expect(await follow(world, stdout, "Call it off once more")).toMatchObject({ code: 0 });
+    }
+    await world.until("instance", "db", hasReason("InstanceUpdatedSuccessfully"));
+    expect(cells((await world.svcat("get instances")).stdout)[1].slice(3)).toEqual(["basic", "Ready"]);
+  },
+);
 
 test("a user who may not call off a failing update is told why it has to wait", async ({ world }) => {
   const broker = await world.registerBroker();

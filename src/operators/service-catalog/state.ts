@@ -3,7 +3,7 @@ import { conditionOf, finalizersOf, isTerminating, type KubeObject } from "../..
 import type { UnfinishedDeletion } from "../interface/deletion.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { readableMessage } from "../shared/messages.ts";
-import { finalizer } from "./kinds.ts";
+import { finalizer, scopes } from "./kinds.ts";
 
 // The controller's own tests of an instance, on which it is decided whether a write is safe.
 
@@ -95,6 +95,17 @@ export function isRepeatingUpdate(instance: KubeObject): boolean {
 
 function deletionStatusOf({ kind, object }: Subject): string | undefined {
   return textAt(object, `status.${kind.role === "binding" ? "unbindStatus" : "deprovisionStatus"}`);
+}
+
+/**
+ * An update was called off while its call was out, and the controller's late status recorded it again. Now the
+ * webhook forbids the controller to fill in the new plan's reference, so nothing ever ends that update.
+ */
+export function isLockedOut(instance: KubeObject): boolean {
+  return (
+    isRepeatingUpdate(instance) &&
+    scopes.every(({ planField }) => textAt(instance, `spec.${planField}Ref.name`) === undefined)
+  );
 }
 
 /** The controller writes the broker's confirmation into the status before it removes its finalizer. */

@@ -21,6 +21,21 @@ export const scenarios: Scenarios = {
     await follow("doctor", "To go back to it", ready(world, "instance", "db"));
   },
 
+  "a late status has locked the controller out": async ({ world, follow }) => {
+    await givenBroker(world);
+    const { status } = await world.givenInstance("db");
+    await world.controller.pause();
+    await world.api.patch("instance", "db", {
+      spec: { clusterServicePlanExternalName: "premium", clusterServicePlanRef: null },
+    });
+    await world.api.patchStatus("instance", "db", {
+      currentOperation: "Update",
+      conditions: [{ ...status.conditions[0], status: "False", reason: "UpdateInstanceCallFailed" }],
+    });
+    await world.controller.resume();
+    await follow("doctor", "Call it off once more", ready(world, "instance", "db"));
+  },
+
   "an instance was deleted by mistake": async ({ world, follow, prepare }) => {
     await givenBroker(world);
     await world.givenInstance("db");

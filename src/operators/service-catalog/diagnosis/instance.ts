@@ -10,8 +10,9 @@ import { argumentsFor, labelsFor, retryAdvice } from "../../shared/naming.ts";
 import { heldFor, resumeCommand } from "../adoption/hold.ts";
 import { dependentsOf } from "../dependents.ts";
 import { factsOf } from "../facts.ts";
+import { namesIn } from "../provisioning/naming.ts";
 import { type Lineage, lineageOf } from "../references.ts";
-import { hasFinalizer, isMitigating, isProvisioned } from "../state.ts";
+import { hasFinalizer, isLockedOut, isMitigating, isProvisioned } from "../state.ts";
 import { statusOf } from "../status.ts";
 import { blockingBroker, deregistered } from "./broker.ts";
 import { givenUp, unresolved } from "./common.ts";
@@ -35,6 +36,7 @@ async function troubleOf(
     return isTerminating(object) ? givenUp(resource, status) : failed(resource, status);
   return (
     heldBack(resource) ??
+    lockedOut(resource) ??
     stalledMitigation(resource, status) ??
     (await blockingBroker(lineage, status, reader)) ??
     explainReason(status) ??
@@ -95,6 +97,25 @@ function heldBack({ object }: Subject): Cause | undefined {
         run: resumeCommand(object, purpose),
       },
     ],
+  };
+}
+
+function lockedOut({ object }: Subject): Cause | undefined {
+  const { plan } = namesIn(object);
+  if (!isLockedOut(object) || isTerminating(object) || plan === undefined) return undefined;
+  const run = svcat(
+    "update",
+    "instance",
+    nameOf(object),
+    "--plan",
+    plan,
+    ...inNamespace(namespaceOf(object)),
+  );
+  return {
+    code: "update-locked",
+    summary:
+      "an update that was called off is recorded again, and keeps the controller from starting the next",
+    advice: [{ say: "Call it off once more:", run }],
   };
 }
 

@@ -22,7 +22,7 @@ import { schemaRules, updateSchema } from "../../shared/catalog/defaults.ts";
 import { changeParameters } from "../../shared/parameters/spec.ts";
 import { refusalWhileHeld } from "../adoption/hold.ts";
 import { instanceKind, namespaceScope } from "../kinds.ts";
-import { hasFinalizer, isProvisioned, isRepeatingUpdate } from "../state.ts";
+import { hasFinalizer, isLockedOut, isProvisioned, isRepeatingUpdate } from "../state.ts";
 import { checkCarried } from "./manifest.ts";
 import { type Current, currentIn, nameBy, namesIn, readCatalogAround } from "./naming.ts";
 
@@ -86,14 +86,16 @@ export async function updateInstance(
     );
   }
   const rules = { ...schemaRules(plan, updateSchema(plan)), typesFrom: plan?.schemas.create };
+  let hasCalledOff = false;
   return async (instance) => {
     if (instance === undefined) return done;
-    const planChange = target === undefined ? [] : changePlan(instance, target);
+    const planChange = target === undefined ? [] : changePlan(instance, target, hasCalledOff);
     const parameterChanges = await changeParameters(instance, request, session, rules);
     checkCarried(parameterChanges.map((operation) => Object.values(operation)));
-    if (planChange.length > 0 && isRepeatingUpdate(instance)) {
+    if ((planChange.length > 0 && isRepeatingUpdate(instance)) || isLockedOut(instance)) {
       const access = { verb: "patch", ...refOf(instanceKind, instance), subresource: "status" };
-      if (await session.cluster.can(access)) return callOffUpdate(instance);
+      hasCalledOff = await session.cluster.can(access);
+      if (hasCalledOff) return callOffUpdate(instance);
       return {
         action: "wait",
         for: "the failing update to end; calling it off takes the right to patch its status",
@@ -143,18 +145,25 @@ export function planToMoveTo(name: string, owner: ClassEntry, current: Current, 
   return plan;
 }
 
-function changePlan(instance: KubeObject, target: PlanEntry | string): PatchOperation[] {
+/** With `setsReference`, we fill in the reference after the name, before a late status can lock the controller out. */
+function changePlan(
+  instance: KubeObject,
+  target: PlanEntry | string,
+  setsReference: boolean,
+): PatchOperation[] {
   const { scope, way, plan: named } = namesIn(instance);
   const referenceField = `spec.${scope.planField}Ref`;
   const reference = textAt(instance, `${referenceField}.name`);
   const value = typeof target === "string" ? target : nameBy(way, target);
-  if (typeof target !== "string" && reference !== undefined) {
+  if (typeof target !== "string") {
     if (reference === target.kubeName) return [];
     // The webhook refuses a new name for a namespaced plan, and crashes if the reference is cleared.
-    if (scope === namespaceScope) {
+    const isByReference =
+      reference === undefined ? setsReference && named === value : scope === namespaceScope;
+    if (isByReference)
       return [{ op: "add", path: `/spec/${scope.planField}Ref`, value: { name: target.kubeName } }];
-    }
-  } else if (named === value) return [];
+  }
+  if (named === value && (typeof target === "string" || reference === undefined)) return [];
   return [
     { op: "add", path: `/spec/${scope.planField}${way}`, value },
     ...removeFields(instance, referenceField),
