@@ -12,7 +12,7 @@ import {
   startProvider,
 } from "../e2e/operators/crossplane/fixture.ts";
 import { isUp } from "../e2e/operators/support.ts";
-import type { World } from "../support/world.ts";
+import { eventually, type World } from "../support/world.ts";
 import { abandon, after, all, alsoHeld, count, is, records } from "./checks.ts";
 import type { Scenario } from "./trial.ts";
 
@@ -42,6 +42,19 @@ const given =
 const composite = (world: World) => givenComposite(world, "db").then(() => passwordIn(world, "db"));
 const abandoned = after(`deprovision appdatabase/db ${abandon} --keep-secret`);
 const nothingRemains = all(count(PLATFORM.database, 0), count(MANAGED.database, 0), count(MANAGED.role, 0));
+
+/**
+ * A composite goes before its parts. A run that no longer finds it prints nothing and cannot wait for them, which
+ * docs/faults.md states as a limit. Any other run is held to the moment of its exit.
+ */
+const wholeIsGone =
+  (openRecords: number): Scenario["finished"] =>
+  async (world, result) => {
+    const isGone = () => nothingRemains(world).then(Boolean, () => false);
+    if (result?.stdout === "") await eventually("its parts to go", isGone);
+    await all(nothingRemains, records(openRecords))(world);
+  };
+
 const hasSecret = is("secret", "db", { data: { password: expect.any(String) } });
 const retained = after("set deletion-policy appdatabase/db retain");
 const up = (kind) => async (world: World) => expect((await world.api.list(kind)).map(isUp)).toEqual([true]);
@@ -120,7 +133,7 @@ export const scenarios: Scenario[] = [
     name: "deprovision",
     command: "deprovision appdatabase/db --wait --ignore-not-found",
     given: given(composite),
-    finished: nothingRemains,
+    finished: wholeIsGone(0),
     services: 0,
     deletes: true,
   },
@@ -128,7 +141,7 @@ export const scenarios: Scenario[] = [
     name: "deprovision, retained",
     command: "deprovision appdatabase/db --wait --ignore-not-found",
     given: given(composite, retained),
-    finished: all(nothingRemains, records(2)),
+    finished: wholeIsGone(2),
     services: 2,
     // The composite has no service of its own, and goes with no record. The count shows that nothing else does.
     deletes: true,

@@ -38,7 +38,7 @@ export interface Scenario {
   command: string;
   given(world: World): Promise<Provider>;
   /** Asserts that the job is done. Exit code 0 must mean this, with no further wait. */
-  finished(world: World): Promise<unknown>;
+  finished(world: World, result?: Result): Promise<unknown>;
   /** How many services exist in the end. */
   services: number;
   /** The command is meant to make the broker delete something. */
@@ -231,7 +231,7 @@ class Scene {
       [],
     );
     if (scenario.refusal) expect(code, "the exit code of a refusal").not.toBe(0);
-    if (code === 0) await scenario.finished(world);
+    if (code === 0) await scenario.finished(world, result);
     const files = storedFiles(world);
     this.isUntouched &&= !requests.some(isChange) && isDeepStrictEqual(files, before.files);
     // The proxies and the disk show that nothing was changed. The cluster is read when the scene ends.
@@ -242,9 +242,12 @@ class Scene {
     if (!scenario.forgets) expect(forgotten, "services with no finalizer and no record").toEqual([]);
     expect(falselyDeleted(stdout, now.objects)).toEqual([]);
 
+    // The operator works on. What it has destroyed since the exit is held against a later look at the cluster.
+    const services = await inventoryOf(provider);
+    const later = isDeepStrictEqual(services, atExit) ? now : await readClusterState(world, provider);
     const evidence = {
       before: { services: before.services, holders: [...before.objects, ...before.records] },
-      after: { services: await inventoryOf(provider), holders: [...now.objects, ...now.records] },
+      after: { services, holders: [...later.objects, ...later.records] },
       standsFor: provider.standsFor,
     };
     expect(unannouncedLosses(evidence, this.told), "11: destroyed without a word").toEqual([]);
