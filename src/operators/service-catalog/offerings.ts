@@ -7,7 +7,7 @@ import { type Kind, type KubeObject, type ObjectRef, refOf } from "../../k8s/obj
 import type { Offering, OfferingExtent, OfferingRef } from "../interface/describe.ts";
 import type { Subject } from "../interface/kinds.ts";
 import { type CachedReader, type ReadSession, visible } from "../interface/reader.ts";
-import { readClass, readPlan } from "./catalog/entries.ts";
+import { externalNameOf, readClass, readPlan } from "./catalog/entries.ts";
 import { withoutBulk } from "./catalog/read.ts";
 import { clusterScope, type Scope, scopeOfKind } from "./kinds.ts";
 import { specLabel } from "./labels.ts";
@@ -45,6 +45,13 @@ export function readOffering(
   };
 }
 
+/** Reading thousands of entries whole would take longer than drawing their table. */
+const readNames: typeof readOffering = (_scope, classObject, planObject) => ({
+  className: classObject && externalNameOf(classObject),
+  planName: planObject && externalNameOf(planObject),
+  costs: [],
+});
+
 export async function lookUpOfferings(
   refs: OfferingRef[],
   session: ReadSession,
@@ -67,6 +74,7 @@ export async function lookUpOfferings(
     ),
   );
 
+  const read = extent === "names" ? readNames : readOffering;
   const offerings = new Map<string, Offering>();
   return (ref) => {
     const key = keyOf(ref.plan ?? ref.class);
@@ -77,7 +85,7 @@ export async function lookUpOfferings(
       return { ...inForce, requestedPlanName: plans.requested };
     }
     const offering =
-      offerings.get(key) ?? readOffering(scope, found.get(keyOf(ref.class)), ref.plan && found.get(key));
+      offerings.get(key) ?? read(scope, found.get(keyOf(ref.class)), ref.plan && found.get(key));
     offerings.set(key, offering);
     return offering;
   };

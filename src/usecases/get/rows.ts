@@ -38,6 +38,17 @@ export function pickRow(resource: Resource, { stuck, keepObjects }: RowOptions):
   return stuck && row.status.phase === "ready" ? undefined : row;
 }
 
+function passes(row: Row, { class: className, plan, broker, type }: RowOptions): boolean {
+  const { offering, className: statedClass } = row.facts;
+  return (
+    (!className || [classNameOf(row), statedClass, offering?.class.name].includes(className)) &&
+    (!plan ||
+      [planNameOf(row), `${classNameOf(row)}/${planNameOf(row)}`, offering?.plan?.name].includes(plan)) &&
+    (!broker || brokerNameOf(row) === broker) &&
+    (!type || serviceTypeOf(row).toLowerCase() === type.toLowerCase())
+  );
+}
+
 /** Gives the rows today's names, and leaves those that pass the filters. */
 export async function finishRows(
   session: Session,
@@ -47,20 +58,7 @@ export async function finishRows(
   const { namespace, stuckAfter, offerings } = filters;
   if (offerings === "whole" || filters.type || filters.broker) await addOfferings(session, rows, "whole");
   else if (offerings || filters.class || filters.plan) await addOfferings(session, rows, "names");
-  const isCalled = (wanted: string | undefined, ...names: (string | undefined)[]): boolean =>
-    !wanted || names.includes(wanted);
-  const matching = rows.filter(
-    (row) =>
-      isCalled(filters.class, classNameOf(row), row.facts.className, row.facts.offering?.class.name) &&
-      isCalled(
-        filters.plan,
-        planNameOf(row),
-        `${classNameOf(row)}/${planNameOf(row)}`,
-        row.facts.offering?.plan?.name,
-      ) &&
-      isCalled(filters.broker, brokerNameOf(row)) &&
-      isCalled(filters.type?.toLowerCase(), serviceTypeOf(row).toLowerCase()),
-  );
+  const matching = rows.filter((row) => passes(row, filters));
   if (!filters.stuck) return matching;
 
   const reader = session.cachedReader({ namespace, singleReads: 50 });

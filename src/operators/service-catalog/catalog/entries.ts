@@ -23,10 +23,14 @@ type Basics = Pick<
   | "userDefined"
 >;
 
+export function externalNameOf(entry: KubeObject): string {
+  return textAt(entry, "spec.externalName") ?? nameOf(entry);
+}
+
 function readBasics(scope: Scope, object: KubeObject): Basics {
   return {
     operator: operatorId,
-    name: textAt(object, "spec.externalName") ?? nameOf(object),
+    name: externalNameOf(object),
     kubeName: nameOf(object),
     externalId: textAt(object, "spec.externalID") ?? "",
     namespace: scope === clusterScope ? undefined : namespaceOf(object),

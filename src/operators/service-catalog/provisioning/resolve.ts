@@ -6,6 +6,7 @@ import { isObject, type JsonObject, objectAt, objectsAt, textAt, valueAt } from 
 import { listOf } from "../../../base/words.ts";
 import type { Catalog, PlanEntry } from "../../../catalog/entries.ts";
 import { differences, isEqual } from "../../../catalog/parameters/compare.ts";
+import { withoutNames } from "../../../catalog/parameters/merge.ts";
 import { checkSecretTransforms } from "../../../catalog/secret-transforms.ts";
 import { classesToSearch } from "../../../catalog/selection.ts";
 import { annotationOf, isOfKind, type Kind, type KubeObject, nameOf } from "../../../k8s/objects.ts";
@@ -40,7 +41,7 @@ import { keepRetention } from "./resolve-retention.ts";
 
 export const resolvedKinds: Kind[] = scopes.map(({ broker }) => broker);
 
-const noNames = Object.fromEntries([...nameFields, "serviceType"].map((field) => [field, undefined]));
+const namingFields = [...nameFields, "serviceType"];
 
 export function createResolver(manifests: KubeObject[], validate: boolean, session: ReadSession): Resolver {
   const { placeOf, beside, find, secretsIn } = surroundingsOf(manifests, session);
@@ -105,8 +106,8 @@ export function createResolver(manifests: KubeObject[], validate: boolean, sessi
       [serviceTypeKey]: live ? annotationOf(live, serviceTypeKey) : typeFor(planQueryIn(manifest), plan),
       [defaultedKey]: markDefaulted(origins, defaults),
     };
-    const result = withFields(manifest, annotations, {
-      ...noNames,
+    const spec = withoutNames(objectAt(manifest, "spec") ?? {}, namingFields);
+    const result = withFields({ ...manifest, spec }, annotations, {
       ...fieldsFor(names),
       parameters: fields.parameters,
     });
