@@ -21,6 +21,7 @@ export interface Run {
 
 /** A stall costs this long. A machine too busy to answer within it also ends a run, in a true error. */
 export const requestTimeout = "1s";
+const stall = 1000;
 const longestRun = 60_000;
 const proxies = new WeakMap<World, RecordingProxy>();
 
@@ -93,12 +94,15 @@ export async function runThroughProxies(
   const line = injection?.fault.hangs ? `${command} --request-timeout ${requestTimeout}` : command;
   const running = spawn ? world.start(line, { kubeconfig: config }) : startInProcess(world, line, config);
   let isOverdue = false;
-  const watchdog = setTimeout(() => {
-    isOverdue = true;
-    running.kill("SIGKILL");
-  }, longestRun);
+  const startedAt = Date.now();
+  const watchdog = setInterval(() => {
+    // The stalls are our doing, and a long command takes dozens of them.
+    const stalled = injection?.fault.hangs ? struck.length * stall : 0;
+    isOverdue ||= Date.now() - startedAt - stalled > longestRun;
+    if (isOverdue) running.kill("SIGKILL");
+  }, stall);
   const result = await running.result;
-  clearTimeout(watchdog);
+  clearInterval(watchdog);
   for (const remove of taps) remove();
   if (isOverdue) result.code = Number.NaN;
   return { result, requests, struck };

@@ -3,9 +3,11 @@ import { nameOf } from "../../k8s/objects.ts";
 import { quoteForShell } from "../../render/escape.ts";
 import type { Subject } from "../interface/kinds.ts";
 import type { Identity } from "../interface/ledger.ts";
+import { type CachedReader, visible } from "../interface/reader.ts";
 import { isNotFound, runningOperation } from "./conditions.ts";
 import { bindingKind } from "./kinds.ts";
 import { isProtected, preventDeletion } from "./protection.ts";
+import { instanceOf } from "./references.ts";
 import { originalNameOf } from "./rotated-out.ts";
 import { isIdHidden } from "./service-id.ts";
 import { facts } from "./status.ts";
@@ -14,14 +16,23 @@ export function externalName({ object }: Subject): string {
   return textAt(object, "spec.externalName") ?? nameOf(object);
 }
 
-export async function identify(subject: Subject): Promise<Identity> {
+/** The operator leaves it out of a binding that it found again, as a rotated-out copy is. Its instance has it. */
+async function subaccountOf({ kind, object }: Subject, reader: CachedReader): Promise<string | undefined> {
+  const own = textAt(object, "status.subaccountID");
+  const ref = own === undefined && kind === bindingKind ? instanceOf(object) : undefined;
+  const instance = ref && visible(await reader.find(ref));
+  const isItsOwn = instance && textAt(instance, "status.instanceID") === textAt(object, "status.instanceID");
+  return isItsOwn ? textAt(instance, "status.subaccountID") : own;
+}
+
+export async function identify(subject: Subject, reader: CachedReader): Promise<Identity> {
   const { kind, object } = subject;
   const { className, planName, requestedPlanName, externalId } = facts(subject);
   const ids = withoutBlanks({
     instance_id: kind === bindingKind ? textAt(object, "status.instanceID") : externalId,
     binding_id: kind === bindingKind ? externalId : undefined,
     name: externalName(subject),
-    subaccount_id: textAt(object, "status.subaccountID"),
+    subaccount_id: await subaccountOf(subject, reader),
     last_lookup: isNotFound(object) && !isIdHidden(subject) ? "NotFound" : undefined,
   });
   // An update that Service Manager has accepted goes on without the object.
