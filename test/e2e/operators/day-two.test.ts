@@ -55,6 +55,12 @@ describe("btp", () => {
     await succeeds(world, "wait binding/app");
     await rotatesWithoutLockout(world, backend, { isRetried: true });
     expect((await world.api.get(BTP.binding, "app")).spec.credentialsRotationPolicy).toEqual(policy);
+
+    // The operator gives a rotated-out copy no subaccount, and a purge needs one to trust a 404.
+    const { subaccountID } = (await world.api.get(BTP.instance, "db")).status;
+    const { items } = JSON.parse(await succeeds(world, "get orphans --closed -o json"));
+    expect(subaccountID).toBeTruthy();
+    expect(items.map(({ ids }) => ids.subaccount_id)).toEqual([subaccountID]);
   });
 });
 
