@@ -114,7 +114,11 @@ export async function runSteps(
     const isHopeless = attempts > hopelessRace.writes && clock.now() - firstAttemptAt > hopelessRace.time;
     if (attempts > mostWrites || isHopeless) {
       throw new RaceLost(`could not ${step.does}: ${ref.name} keeps being changed by someone else`, {
-        advice: [{ say: "Run the same command again, or stop the controller that is changing it." }],
+        advice: [
+          {
+            say: "Run the same command again nearer the API server, or stop the controller that is changing it.",
+          },
+        ],
       });
     }
 

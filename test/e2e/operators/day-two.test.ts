@@ -1,8 +1,9 @@
 import { describe, expect } from "vitest";
 import { BTP, CF, RABBITMQ } from "../../../sandbox/operators/crds.ts";
-import { backends, credentialsIn } from "../../support/rotation.ts";
+import { systemClock } from "../../../src/base/clock.ts";
+import { backends, credentialsIn, startClient } from "../../support/rotation.ts";
 import { movesWithoutDeleting, rotatesWithoutLockout } from "../day-two.ts";
-import { fails, givenTopology, loginOf, refuses, succeeds, svcat, test } from "./fixtures.ts";
+import { fails, givenTopology, isRealWrite, loginOf, refuses, succeeds, svcat, test } from "./fixtures.ts";
 
 describe("cf", () => {
   test("rotate", async ({ world }) => {
@@ -86,6 +87,34 @@ describe("rabbitmq", () => {
     });
     const logins = [old, await loginOf(world, "plain")];
     expect(await Promise.all(logins.map((login) => backend.platform.logsIn(login)))).toEqual([false, true]);
+  });
+
+  test("a rotation that loses every race from afar locks nobody out, and ends from nearby", async ({
+    world,
+  }) => {
+    const backend = await backends.rabbitmq(world);
+    const client = startClient(world, backend);
+    const old = await credentialsIn(world);
+    const proxy = await world.proxy();
+    let lost = 0;
+    proxy.intercept(async (request) => {
+      const name = /\/users\/(.+)$/.exec(request.path)?.[1];
+      if (request.method !== "DELETE" || !isRealWrite(request) || !name) return;
+      await world.until(RABBITMQ.user, name, ({ metadata }) => metadata.finalizers);
+      lost++;
+    });
+    const clock = { ...systemClock, now: () => Date.now() + 2000 * lost, random: () => 0 };
+    const failed = await world.startInProcess("rotate app -y", { ...proxy, clock }).result;
+    expect(failed).toMatchObject({ code: 1, stdout: "" });
+    expect(failed.stderr).toMatch(/keeps being changed.*nearer the API server/s);
+    const next = await credentialsIn(world);
+    expect(next.password).not.toBe(old.password);
+    expect([await backend.logsIn(old), await backend.logsIn(next)]).toEqual([true, true]);
+
+    expect(await succeeds(world, "rotate app -y")).toContain("revoked");
+    expect(await credentialsIn(world)).toEqual(next);
+    expect(await backend.logsIn(old)).toBe(false);
+    await client.expectNeverLockedOut();
   });
 
   test("move", async ({ world }) => {
