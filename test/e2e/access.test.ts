@@ -4,7 +4,9 @@ import { FINALIZER, ledgerRecords, stick } from "../support/trouble.ts";
 import { eventually, test } from "../support/world.ts";
 
 describe("manifests", () => {
-  test("rbac gives each role its job, with no warning, and not the others'", async ({ world }) => {
+  test("rbac gives each role its job, with no warning, and not the others'", { tags: ["long"] }, async ({
+    world,
+  }) => {
     await applyRoles(world);
     const broker = await world.startBroker();
     const operator = await userIn(world, "olga", [{ role: "svcat-catalog-operator" }]);

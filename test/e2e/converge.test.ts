@@ -23,7 +23,9 @@ async function resultsOf(code: number, world: World, line: string) {
   return { errors, results: results.map(({ name, result }) => `${name} ${result}`) };
 }
 
-test("ci.md: a preview environment converges, and goes by its label", async ({ world }) => {
+test("ci.md: a preview environment converges, and goes by its label", { tags: ["long"] }, async ({
+  world,
+}) => {
   const broker = await world.registerBroker();
   expect((await resultsOf(0, world, "set default-plan acme-mysql/basic")).results).toEqual([
     "plan/acme-mysql/basic marked",

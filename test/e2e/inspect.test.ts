@@ -53,7 +53,9 @@ describe("get and describe", () => {
     );
   });
 
-  test("name many classes and plans without downloading the whole catalog", async ({ world }) => {
+  test("name many classes and plans without downloading the whole catalog", { tags: ["long"] }, async ({
+    world,
+  }) => {
     const services = Array.from({ length: 8 }, (_, n) => ({
       id: n === 0 ? "Needs_Escaping" : `class-${n}`,
       name: `sql${n}`,

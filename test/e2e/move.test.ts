@@ -20,9 +20,9 @@ test("the service and its credentials stay, and can be deleted from the new name
   expect([backend.deletions().length, broker.services.byId.size]).toEqual([2, 0]);
 });
 
-test("a binding that is rotated while a move is interrupted goes along with its new credentials", async ({
-  world,
-}) => {
+test("a binding that is rotated while a move is interrupted goes along with its new credentials", {
+  tags: ["long"],
+}, async ({ world }) => {
   const backend = await givenBound(world);
   const namespace = await world.newNamespace();
   const line = `move db --to-namespace ${namespace} -y`;
@@ -45,7 +45,7 @@ test("a binding that is rotated while a move is interrupted goes along with its 
   expect([await world.api.list("binding"), await orphans(world)]).toEqual([[], []]);
 });
 
-test("it is checked first, and carries on after a failure", async ({ world }) => {
+test("it is checked first, and carries on after a failure", { tags: ["long"] }, async ({ world }) => {
   const backend = await givenBound(world);
   const namespace = await world.newNamespace();
   const there = world.api.in(namespace);

@@ -205,7 +205,9 @@ test("a terminating namespace is reported before its objects show it", async ({ 
   });
 });
 
-test("a broken cluster broker is reported, and a sync ends at its answer", async ({ world }) => {
+test("a broken cluster broker is reported, and a sync ends at its answer", { tags: ["long"] }, async ({
+  world,
+}) => {
   const broker = await world.registerBroker();
   broker.answer({ catalog: { status: 500, description: "disk on fire" } });
   // The second time, the status does not change.

@@ -22,7 +22,9 @@ test("a client is never locked out, and the binding is an ordinary one afterward
   expect([backend.logins(), await credentialsIn(world)]).toEqual([[], undefined]);
 });
 
-test("--restart revokes only after the rollout, and the last old pod", async ({ world }) => {
+test("--restart revokes only after the rollout, and the last old pod", { tags: ["long"] }, async ({
+  world,
+}) => {
   const backend = await givenBound(world);
   await applyRoles(world);
   const rotator = await userIn(world, "rota", ROTATOR);
@@ -71,7 +73,9 @@ test("--restart revokes only after the rollout, and the last old pod", async ({ 
   await client.expectNeverLockedOut();
 });
 
-test("--all goes by age, and carries on past a failure; bad input changes nothing", async ({ world }) => {
+test("--all goes by age, and carries on past a failure; bad input changes nothing", {
+  tags: ["long"],
+}, async ({ world }) => {
   const backend = await givenBound(world);
   await world.givenBinding("locked", "db");
   await world.givenBinding("web", "db");

@@ -134,7 +134,9 @@ describe("no process or file is left behind", { tags: ["long"] }, () => {
   });
 });
 
-test("programs that cannot be had are refused with the cause and the next step", async () => {
+test("programs that cannot be had are refused with the cause and the next step", {
+  tags: ["long"],
+}, async () => {
   const index = await startMirror({ tampered: true });
   const cases = [
     [{}, "does not match its published checksum"],

@@ -15,7 +15,9 @@ async function givenUsers(world: World) {
 }
 
 describe("a developer with the printed roles", () => {
-  test("leaves records that administrators see and settle after the namespace is gone", async ({ world }) => {
+  test("leaves records that administrators see and settle after the namespace is gone", {
+    tags: ["long"],
+  }, async ({ world }) => {
     const { broker, team, developer, admin, orphans } = await givenUsers(world);
     const [dropped, kept] = await Promise.all(
       ["dropped", "kept"].map((name) =>

@@ -80,7 +80,9 @@ test("describe, unbind, deprovision and abandon name the workloads that use a Se
   );
 });
 
-test("usage totals live and orphaned services, and finds the unused", async ({ world }) => {
+test("usage totals live and orphaned services, and finds the unused", { tags: ["long"] }, async ({
+  world,
+}) => {
   await applyRoles(world);
   const catalog = demoCatalog();
   const metadata = {

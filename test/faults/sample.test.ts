@@ -16,7 +16,9 @@ const [drawn] = fc.sample(fc.shuffledSubarray(scenarios, { minLength: scenarios.
 const places = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: faults.length });
 
 for (const [index, fault] of faults.entries()) {
-  test(fault.name, async ({ world: { sandbox } }) => {
+  // CI keeps the faults that leave a change half made.
+  const tags = /SIG|after landing/.test(fault.name) ? [] : ["long"];
+  test(fault.name, { tags }, async ({ world: { sandbox } }) => {
     for (const scenario of [...drawn.slice(index), ...drawn]) {
       const occasions = (await runUndisturbed(sandbox, scenario)).filter(fault.suits).length;
       if (occasions === 0) continue;

@@ -154,7 +154,7 @@ describe.skipIf(Number(kubernetesVersion().split(".")[1]) < 28)(
       await same("groups with no user", refused, withUser({ token, "as-groups": ["a"] }));
     });
 
-    test("over TLS and proxies", async ({ world }) => {
+    test("over TLS and proxies", { tags: ["long"] }, async ({ world }) => {
       const { same, withCluster, cluster, server, port } = await setUp(world);
       const authority = world.file("kube/ca.crt", world.sandbox.tls.cert);
       await same("a relative authority", "admin", withCluster({ server, "certificate-authority": "ca.crt" }));

@@ -77,7 +77,7 @@ describe.runIf(canMount)("beside kubectl", () => {
 
   test.runIf(findConda())(
     "the newest Node may be run with --use-system-ca",
-    { timeout: 480_000 },
+    { tags: ["long"], timeout: 480_000 },
     async ({ world }) => {
       const { server, token, certificate } = world.api.access;
       world.file("etc/ssl/certs/corp.pem", certificate);

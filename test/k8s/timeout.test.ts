@@ -66,7 +66,7 @@ test("on a hung server, every command that takes --timeout ends with it", async 
   }
 });
 
-test("a wait that begins in an outage rides it out", async ({ world }) => {
+test("a wait that begins in an outage rides it out", { tags: ["long"] }, async ({ world }) => {
   const broker = await world.registerBroker();
   const { kubeconfig, intercept } = await world.proxy();
   /** More often than an ordinary read is tried. */

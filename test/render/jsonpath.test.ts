@@ -58,7 +58,9 @@ const listings = [
   ["-o=custom-columns=NAME"],
 ];
 
-test("templates, custom columns and sorting give what the real kubectl gives", async ({ world }) => {
+test("templates, custom columns and sorting give what the real kubectl gives", { tags: ["long"] }, async ({
+  world,
+}) => {
   await world.registerBroker();
   const given = {
     "db-1": parameters,

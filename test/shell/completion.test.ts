@@ -13,7 +13,9 @@ async function install(world: World) {
   return { PATH: `${directory}:${process.env.PATH}`, SVCAT_COMPLETION_TIMEOUT: "1m" };
 }
 
-test("kubectl completes commands, flags and live names through kubectl_complete-svcat", async ({ world }) => {
+test("kubectl completes commands, flags and live names through kubectl_complete-svcat", {
+  tags: ["long"],
+}, async ({ world }) => {
   const env = await install(world);
   const broker = await world.registerBroker();
   broker.setCatalog((catalog) => {

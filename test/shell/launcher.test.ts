@@ -91,10 +91,14 @@ test("each executable names Node in its shebang, which npm's Windows launcher co
   expect(shebangs).toEqual(Array(3).fill("#!/usr/bin/env node"));
 });
 
-test.skipIf(!findConda())("an old Node is told which versions work", { timeout: 480_000 }, async () => {
-  const node = await condaTool("node", "nodejs=14");
-  const { code, stdout, stderr } = await startProgram(node, [SVCAT, "get", "instances"]).result;
-  expect([code, stdout]).toEqual([1, ""]);
-  expect(stderr).toMatch(/^error: svcat cannot run on Node.js 14\.[\d.]+ Install Node.js .*\n$/);
-  expect(stderr.split("Install")[1].match(/\d+\.\d+/g)).toEqual(engines.node.match(/\d+\.\d+/g));
-});
+test.skipIf(!findConda())(
+  "an old Node is told which versions work",
+  { tags: ["long"], timeout: 480_000 },
+  async () => {
+    const node = await condaTool("node", "nodejs=14");
+    const { code, stdout, stderr } = await startProgram(node, [SVCAT, "get", "instances"]).result;
+    expect([code, stdout]).toEqual([1, ""]);
+    expect(stderr).toMatch(/^error: svcat cannot run on Node.js 14\.[\d.]+ Install Node.js .*\n$/);
+    expect(stderr.split("Install")[1].match(/\d+\.\d+/g)).toEqual(engines.node.match(/\d+\.\d+/g));
+  },
+);

@@ -60,7 +60,9 @@ async function expectStory(world: World, prefix: string, node = process.execPath
   expect((await world.run("kubectl_complete-svcat", "vers", { env })).stdout).toMatch(/^version\t/);
 }
 
-test("installed from the npm tarball, it runs the story", ({ world }) => expectStory(world, "from-tarball"));
+test("installed from the npm tarball, it runs the story", { tags: ["long"] }, ({ world }) =>
+  expectStory(world, "from-tarball"),
+);
 
 test.skipIf(!findConda())(
   "and does so on the newest Node",

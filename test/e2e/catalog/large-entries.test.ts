@@ -36,9 +36,9 @@ const catalog = {
   ],
 };
 
-test("listings and descriptions fit the terminal with names whole, and a pipe gets a line a row", async ({
-  world,
-}) => {
+test("listings and descriptions fit the terminal with names whole, and a pipe gets a line a row", {
+  tags: ["long"],
+}, async ({ world }) => {
   await world.registerBroker({ catalog });
   await world.givenInstance("orders", { class: longName, plan: "business-critical" });
   const screen = async (args, columns) => {

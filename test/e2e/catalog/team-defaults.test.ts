@@ -4,9 +4,9 @@ import { applyRoles, developerIn, userIn } from "../../support/roles.ts";
 import { eventually, test } from "../../support/world.ts";
 import { defaults, otherCatalog, quietly, refused, rowsOf, versions } from "./support.ts";
 
-test("a team's default is a cluster plan of its choice, with parameters on top of the plan's", async ({
-  world,
-}) => {
+test("a team's default is a cluster plan of its choice, with parameters on top of the plan's", {
+  tags: ["long"],
+}, async ({ world }) => {
   const broker = await world.registerBroker();
   await quietly(world, "set default-plan acme-mysql/basic");
   await quietly(world, ["set", "plan", "premium", "--provision-params", "{location: eastus, backup: true}"]);

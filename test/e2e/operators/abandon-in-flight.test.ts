@@ -192,10 +192,9 @@ describe("RabbitMQ", () => {
     expect(await rabbitmq.platform.logsIn(login)).toBe(true);
   });
 
-  test("a shovel that the webhook denies keeps nothing else, and the way past is named", async ({
-    world,
-    rabbitmq,
-  }) => {
+  test("a shovel that the webhook denies keeps nothing else, and the way past is named", {
+    tags: ["long"],
+  }, async ({ world, rabbitmq }) => {
     const { namespace, add } = await givenTenant(world);
     await givenOperatorSecret(world, "uris", URIS, namespace);
     await add(RABBITMQ.queue, "jobs");

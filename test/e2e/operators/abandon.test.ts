@@ -142,7 +142,7 @@ describe("abandoning", () => {
     }
   });
 
-  test("one command frees a namespace in which every deletion fails", async ({
+  test("one command frees a namespace in which every deletion fails", { tags: ["long"] }, async ({
     world,
     cf,
     btp,

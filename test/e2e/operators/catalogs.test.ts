@@ -147,9 +147,9 @@ describe.each([
     expect(platform.calls.delete).toEqual([]);
   });
 
-  test("a snapshot serves those who may not read the credentials, and outlasts the platform", async ({
-    world,
-  }) => {
+  test("a snapshot serves those who may not read the credentials, and outlasts the platform", {
+    tags: ["long"],
+  }, async ({ world }) => {
     const { platform, sent } = await start(world);
     const isCf = id === "cf";
     if (isCf) {
@@ -230,7 +230,7 @@ describe.each([
   });
 });
 
-test("on BTP, a name leads to the right subaccount, data center and twin", async ({
+test("on BTP, a name leads to the right subaccount, data center and twin", { tags: ["long"] }, async ({
   world,
   btp: { platform },
 }) => {
@@ -406,7 +406,7 @@ describe("several catalogs", () => {
     expect(btp.platform.calls.create).toEqual([]);
   });
 
-  test("one chart installs on each, and an upgrade keeps its operator and plan", async ({
+  test("one chart installs on each, and an upgrade keeps its operator and plan", { tags: ["long"] }, async ({
     world,
     btp,
     cf,
@@ -491,7 +491,7 @@ describe("several catalogs", () => {
   });
 });
 
-test("the manual's examples run, and its CronJob has the rights that it needs", async ({
+test("the manual's examples run, and its CronJob has the rights that it needs", { tags: ["long"] }, async ({
   world,
   btp,
   rabbitmq: _,

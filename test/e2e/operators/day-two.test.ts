@@ -33,7 +33,7 @@ describe("cf", () => {
     expect(await fails(world, "rotate app -y", 1, { kubeconfig })).toContain("the space's credentials");
   });
 
-  test("move", async ({ world }) => {
+  test("move", { tags: ["long"] }, async ({ world }) => {
     const backend = await backends.cf(world);
     expect(await refuses(world, "move db --to-namespace default -y")).toContain("space/dev does not exist");
     const namespace = await movesWithoutDeleting(world, backend);
@@ -89,9 +89,9 @@ describe("rabbitmq", () => {
     expect(await Promise.all(logins.map((login) => backend.platform.logsIn(login)))).toEqual([false, true]);
   });
 
-  test("a rotation that loses every race from afar locks nobody out, and ends from nearby", async ({
-    world,
-  }) => {
+  test("a rotation that loses every race from afar locks nobody out, and ends from nearby", {
+    tags: ["long"],
+  }, async ({ world }) => {
     const backend = await backends.rabbitmq(world);
     const client = startClient(world, backend);
     const old = await credentialsIn(world);
@@ -117,7 +117,7 @@ describe("rabbitmq", () => {
     await client.expectNeverLockedOut();
   });
 
-  test("move", async ({ world }) => {
+  test("move", { tags: ["long"] }, async ({ world }) => {
     const backend = await backends.rabbitmq(world);
     await backend.platform.publish("db");
     expect(await refuses(world, "move db --to-namespace default -y")).toContain("does not admit");

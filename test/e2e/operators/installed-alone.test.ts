@@ -11,7 +11,7 @@ import { ServiceManager } from "../../../sandbox/service-manager/service-manager
 import { runSvcat } from "../../support/cli.ts";
 import { eventually, test as withWorld } from "../../support/world.ts";
 
-test("a cluster without Service Catalog needs no flag", async () => {
+test("a cluster without Service Catalog needs no flag", { tags: ["long"] }, async () => {
   const workspace = new Workspace();
   onTestFinished(() => workspace.remove());
   const { api, tls } = await startControlPlane(workspace, await findPrograms());

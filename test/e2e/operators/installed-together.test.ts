@@ -6,7 +6,7 @@ import { conditionOf, hasReason } from "../../support/world.ts";
 import { given, givenBtp, givenCf, givenTopology, isUp, refuses, succeeds, test } from "./fixtures.ts";
 
 describe("several operators", () => {
-  test("the manual's examples run", async ({ world, cf: _a, btp: _b, rabbitmq: _c }) => {
+  test("the manual's examples run", { tags: ["long"] }, async ({ world, cf: _a, btp: _b, rabbitmq: _c }) => {
     await world.api.create(RABBITMQ_CLUSTER, { metadata: { name: "mq" }, spec: {} });
     const printed = await paste(world, blocksOf("docs/operators.md")[0], readersEnvironment(world));
     expect(printed).toMatch(/^db .* cf\n^db .* btp\n^orders .* rabbitmq\n/m);

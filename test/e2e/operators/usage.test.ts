@@ -13,12 +13,9 @@ import {
   test,
 } from "./fixtures.ts";
 
-test("usage prices every platform's services, in as many requests for eight namespaces as for four", async ({
-  world,
-  btp: _btp,
-  cf: _cf,
-  rabbitmq: _rabbitmq,
-}) => {
+test("usage prices every platform's services, in as many requests for eight namespaces as for four", {
+  tags: ["long"],
+}, async ({ world, btp: _btp, cf: _cf, rabbitmq: _rabbitmq }) => {
   const addTeams = (count: number) =>
     Promise.all(
       Array.from({ length: count }, async () => {
@@ -77,12 +74,9 @@ test("usage prices every platform's services, in as many requests for eight name
   expect(await succeeds(world, `describe instance db -n ${team}`)).toMatch(/^Created by: +admin$/m);
 });
 
-test("provision --update converges on every platform, and deprovision -l removes it all", async ({
-  world,
-  btp,
-  cf,
-  rabbitmq,
-}) => {
+test("provision --update converges on every platform, and deprovision -l removes it all", {
+  tags: ["long"],
+}, async ({ world, btp, cf, rabbitmq }) => {
   const states = {
     db: [
       "--class postgres --plan small --operator btp -p a=1",

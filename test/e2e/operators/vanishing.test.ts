@@ -40,9 +40,12 @@ describe("Cloud Foundry", () => {
       const untilRefused = await refused(world, cf);
       await world.api.delete(CF.instance, "db");
       await untilRefused();
-      const mend = () => {
+      const mend = async () => {
+        // A nudge may spoil the pass that would replace the error, so the deletion lasts until one has.
+        cf.platform.faults.delete = { how: "hangs" };
+        await passesUntil(world, CF.instance, "db", ({ status }) => status.state === "Deleting");
         cf.platform.faults.delete = undefined;
-        return passesUntil(world, CF.instance, "db", (object) => object === undefined);
+        await passesUntil(world, CF.instance, "db", (object) => object === undefined);
       };
       const options = await meanwhile(world, CF.instance, "db", mend, { relists });
       expect(await succeeds(world, "deprovision db --wait", options)).toMatch(/\ninstance\/db deleted\n$/);

@@ -208,10 +208,9 @@ test("a long stream takes a few lists, and works for a user who may only get", {
 });
 
 for (const version of ["3.19.0", "4.2.0"]) {
-  test(`Helm ${version}: one chart installs against two brokers, and an upgrade changes nothing`, async ({
-    world,
-    skip,
-  }) => {
+  test(`Helm ${version}: one chart installs against two brokers, and an upgrade changes nothing`, {
+    tags: ["long"],
+  }, async ({ world, skip }) => {
     const isHelm4 = version.startsWith("4");
     skip(isHelm4 && process.platform !== "linux", "the plugin's errors reach Helm's pipe only on Linux");
     const program = await condaTool("helm", `kubernetes-helm=${version}`);

@@ -111,9 +111,9 @@ test("a refused adoption can be run again, also by a user who may not write stat
   expect((await succeed(world, "get orphans")).stdout).toContain("db");
 });
 
-test("killed after each write, an adoption leaves nothing that can delete the service, and a rerun finishes", async ({
-  world,
-}) => {
+test("killed after each write, an adoption leaves nothing that can delete the service, and a rerun finishes", {
+  tags: ["long"],
+}, async ({ world }) => {
   const broker = await world.registerBroker();
   broker.allow("update", "provision");
   const { spec, metadata } = await givenOrphan(world);

@@ -69,7 +69,7 @@ test("a user of one namespace is told what was not checked, and cannot purge wha
   expect(await broker.expectCalls("deprovision")).toMatchObject([{ instanceId: junk.spec.externalID }]);
 });
 
-test("every name that get orphans prints is purged through xargs", async ({ world }) => {
+test("every name that get orphans prints is purged through xargs", { tags: ["long"] }, async ({ world }) => {
   const broker = await world.registerBroker();
   const [first] = await Promise.all([world.givenInstance("db"), world.givenInstance("live")]);
   const [, , app] = await Promise.all([

@@ -116,9 +116,9 @@ test("an object that goes without the broker's word proves nothing", async ({ wo
   expect(broker.holds(spec.externalID)).toBe(false);
 });
 
-test("what was abandoned after its broker was deregistered is purged or adopted once the broker is back", async ({
-  world,
-}) => {
+test("what was abandoned after its broker was deregistered is purged or adopted once the broker is back", {
+  tags: ["long"],
+}, async ({ world }) => {
   const broker = await world.registerBroker();
   const redis = { class: "acme-redis" };
   const [junk, db] = await Promise.all([

@@ -130,7 +130,9 @@ test("an instance whose ID may have a service is neither retried nor recreated; 
   await expect.poll(() => broker.holds(orphan.spec.externalID)).toBe(false);
 });
 
-test("--recreate takes a fresh ID, and being killed after any write loses nothing", async ({ world }) => {
+test("--recreate takes a fresh ID, and being killed after any write loses nothing", {
+  tags: ["long"],
+}, async ({ world }) => {
   const broker = await world.registerBroker();
   broker.allow("provision");
   const given = { parameters: { backup: true }, labels: { team: "shop" } };

@@ -134,7 +134,9 @@ test("the manual's CronJob has the rights that it needs", async ({ world }) => {
   await Promise.all([world.until("instance", "cache", isReady), world.until("binding", "app", isReady)]);
 });
 
-test("over 1,000 failed instances, no more than 16 writes are out at once", async ({ world }) => {
+test("over 1,000 failed instances, no more than 16 writes are out at once", { tags: ["long"] }, async ({
+  world,
+}) => {
   const broker = await world.registerBroker();
   broker.allow("provision");
   broker.answer({ provision: 400 });

@@ -151,7 +151,10 @@ test("a binding does not take another's Secret", async ({ world, btp: _ }) => {
   expect(await refuses(world, "adopt app")).toContain("would overwrite it");
 });
 
-test("an adoption that is stopped after each write carries on", async ({ world, btp }) => {
+test("an adoption that is stopped after each write carries on", { tags: ["long"] }, async ({
+  world,
+  btp,
+}) => {
   await givenBtp(world, "db");
   await givenBinding(world, "app", "db");
   await succeeds(world, ABANDON_ALL);

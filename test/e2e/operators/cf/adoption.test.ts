@@ -123,10 +123,9 @@ describe("adoption by GUID", () => {
     expect(await orphans(world)).toBe(2);
   });
 
-  test("keeps the credentials of bindings that rotate with the instance; an update says that it does not", async ({
-    world,
-    cf,
-  }) => {
+  test("keeps the credentials of bindings that rotate with the instance; an update says that it does not", {
+    tags: ["long"],
+  }, async ({ world, cf }) => {
     await givenCf(world, "db");
     await givenCfBinding(world, "app", "db", { annotations: ROTATING });
     const password = await passwordIn(world, "app");
@@ -241,10 +240,9 @@ describe("adoption by GUID", () => {
   });
 });
 
-test("without the credentials, adoption goes by name: it warns first, and leaves nothing if it fails", async ({
-  world,
-  cf,
-}) => {
+test("without the credentials, adoption goes by name: it warns first, and leaves nothing if it fails", {
+  tags: ["long"],
+}, async ({ world, cf }) => {
   const { platform } = cf;
   const names = ["db", "twice", "swapped", "gone"];
   await Promise.all(names.map((name) => givenCf(world, name)));

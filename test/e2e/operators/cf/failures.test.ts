@@ -28,7 +28,7 @@ const withoutSecrets = async (world) => ({
   ]),
 });
 
-test("an update that keeps failing is a problem, and a slow one is not", async ({
+test("an update that keeps failing is a problem, and a slow one is not", { tags: ["long"] }, async ({
   world,
   cf: { platform },
 }) => {
@@ -120,10 +120,9 @@ test("a binding whose Secret cannot be written is not usable", async ({ world, c
   expect(await refuses(world, `bind db --name ${"x".repeat(64)}`)).toContain("63 characters");
 });
 
-test("a Space that only names a GUID leaves no orphan, and one that the operator made does", async ({
-  world,
-  cf,
-}) => {
+test("a Space that only names a GUID leaves no orphan, and one that the operator made does", {
+  tags: ["long"],
+}, async ({ world, cf }) => {
   await givenSpace(world, "own", { organizationName: "org" });
   await Promise.all([givenCf(world, "db"), givenCf(world, "inner", {}, "own")]);
   cf.platform.faults.delete = { how: "rejected" };

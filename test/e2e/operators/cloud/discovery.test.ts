@@ -35,9 +35,9 @@ async function givenOneOfEach(world) {
   });
 }
 
-test("kinds answer to their names, and old command lines keep their meaning and their cost", async ({
-  world,
-}) => {
+test("kinds answer to their names, and old command lines keep their meaning and their cost", {
+  tags: ["long"],
+}, async ({ world }) => {
   await Promise.all([givenOneOfEach(world), world.registerBroker().then(() => world.givenInstance("db"))]);
   const names = async (line) => (await succeeds(world, `${line} -o name`)).trim().split("\n");
   expect(await names("get resources -A")).toEqual([AWS, GOOGLE, AZURE]);

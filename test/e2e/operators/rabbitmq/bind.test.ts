@@ -124,7 +124,10 @@ test("a developer's binding opens one queue or one vhost, until it is unbound", 
   expect(deletions(rabbitmq).filter((label) => /^(queue|vhost)/.test(label))).toEqual(["queue/orders.eu"]);
 });
 
-test("an abandoned binding keeps working, until it or its queue is purged", async ({ world, rabbitmq }) => {
+test("an abandoned binding keeps working, until it or its queue is purged", { tags: ["long"] }, async ({
+  world,
+  rabbitmq,
+}) => {
   const broker = rabbitmq.platform;
   await applyRoles(world);
   const admin = await userIn(world, "admin-2", BREAK_GLASS);

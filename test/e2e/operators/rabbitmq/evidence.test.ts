@@ -125,7 +125,10 @@ describe('RabbitMQ: "deleted" rests on evidence', () => {
 });
 
 describe('RabbitMQ: "kept" and "adopted" rest on evidence', () => {
-  test("the streams of an abandoned super stream outlive their namespace", async ({ world, rabbitmq }) => {
+  test("the streams of an abandoned super stream outlive their namespace", { tags: ["long"] }, async ({
+    world,
+    rabbitmq,
+  }) => {
     const broker = rabbitmq.platform;
     const { namespace, add } = await givenTenant(world);
     await givenSuperStream(world, "log", add);

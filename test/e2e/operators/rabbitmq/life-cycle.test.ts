@@ -73,7 +73,10 @@ describe("RabbitMQ", () => {
     );
   });
 
-  test("every kind is addressed by its noun, abandoned and adopted", async ({ world, rabbitmq }) => {
+  test("every kind is addressed by its noun, abandoned and adopted", { tags: ["long"] }, async ({
+    world,
+    rabbitmq,
+  }) => {
     const broker = rabbitmq.platform;
     const declared = await givenSamples(world, broker);
     expect(declared).toHaveLength(SAMPLES.length + 1);

@@ -16,7 +16,7 @@ import { givenSamples, orphans, sampleObjects, says, scaleCluster, TARGETS } fro
 const stateOf = async (world, words) =>
   JSON.parse(await succeeds(world, `describe orphan ${words} -o json`)).service.state;
 
-test("every kind is purged, and nothing else", async ({ world, rabbitmq }) => {
+test("every kind is purged, and nothing else", { tags: ["long"] }, async ({ world, rabbitmq }) => {
   const broker = rabbitmq.platform;
   const contents = await givenSamples(world, broker);
   await succeeds(world, ["deprovision", ...TARGETS, "--abandon", "-y"]);

@@ -55,7 +55,10 @@ describe("RabbitMQ: what the operator does not explain", () => {
     expect(deletions(rabbitmq)).toEqual(["shovel/s"]);
   });
 
-  test("specs on which it is silent are refused, or explained and dropped", async ({ world, rabbitmq }) => {
+  test("specs on which it is silent are refused, or explained and dropped", { tags: ["long"] }, async ({
+    world,
+    rabbitmq,
+  }) => {
     for (const value of ["[1]", '{"a":1}']) {
       const line = `provision q --class queue --operator rabbitmq --params-json '{"arguments":{"x-custom":${value}}}'`;
       expect(await refuses(world, line, 2)).toContain("x-custom is a list or a map");
