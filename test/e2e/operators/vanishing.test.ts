@@ -43,7 +43,7 @@ describe("Cloud Foundry", () => {
       const mend = async () => {
         // A nudge may spoil the pass that would replace the error, so the deletion lasts until one has.
         cf.platform.faults.delete = { how: "hangs" };
-        await passesUntil(world, CF.instance, "db", ({ status }) => status.state === "Deleting");
+        await passesUntil(world, CF.instance, "db", (object) => !hasReason("Error")(object));
         cf.platform.faults.delete = undefined;
         await passesUntil(world, CF.instance, "db", (object) => object === undefined);
       };
