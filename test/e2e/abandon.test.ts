@@ -353,47 +353,44 @@ describe("--abandon", () => {
     expect((await ledgerRecords(world)).map(({ object }) => object.name)).toEqual(names);
   });
 
-  test(
-    "loses no record and doubles none when it is killed after each write and run again",
-    { tags: ["long"] },
-    async ({ world }) => {
-      await world.registerBroker();
-      const proxy = await world.proxy();
-      let round = 0;
-      for (let wasKilled = true; wasKilled; ) {
-        const name = `db${++round}`;
-        await world.givenInstance(name);
-        await world.givenBinding(name, name);
-        const line = `deprovision ${name} --abandon --cascade -y`;
-        const run = world.start(line, proxy);
-        let writes = 0;
-        proxy.intercept(async ({ isWrite, query }, forward) => {
-          if (!isWrite || query.has("dryRun") || ++writes !== round) return undefined;
-          await forward();
-          run.kill("SIGKILL");
-          return "reset";
-        });
-        wasKilled = (await run.result).code === 137;
+  test("loses no record and doubles none when it is killed after each write and run again", {
+    tags: ["long"],
+  }, async ({ world }) => {
+    await world.registerBroker();
+    const proxy = await world.proxy();
+    let round = 0;
+    for (let wasKilled = true; wasKilled; ) {
+      const name = `db${++round}`;
+      await world.givenInstance(name);
+      await world.givenBinding(name, name);
+      const line = `deprovision ${name} --abandon --cascade -y`;
+      const run = world.start(line, proxy);
+      let writes = 0;
+      proxy.intercept(async ({ isWrite, query }, forward) => {
+        if (!isWrite || query.has("dryRun") || ++writes !== round) return undefined;
+        await forward();
+        run.kill("SIGKILL");
+        return "reset";
+      });
+      wasKilled = (await run.result).code === 137;
 
-        const recorded = async () =>
-          (await ledgerRecords(world))
-            .filter(({ object }) => object.name === name)
-            .map(({ object }) => object.noun);
-        for (const kind of ["instance", "binding"]) {
-          const isAbandoned = !(await world.api.get(kind, name))?.metadata.finalizers?.length;
-          if (isAbandoned) expect(await recorded(), `killed after write ${round}`).toContain(kind);
-        }
-        expect((await world.svcat(line)).code).toBe(0);
-        expect([await world.api.get("instance", name), await world.api.get("binding", name)]).toEqual([
-          undefined,
-          undefined,
-        ]);
-        expect((await recorded()).sort()).toEqual(["binding", "instance"]);
+      const recorded = async () =>
+        (await ledgerRecords(world))
+          .filter(({ object }) => object.name === name)
+          .map(({ object }) => object.noun);
+      for (const kind of ["instance", "binding"]) {
+        const isAbandoned = !(await world.api.get(kind, name))?.metadata.finalizers?.length;
+        if (isAbandoned) expect(await recorded(), `killed after write ${round}`).toContain(kind);
       }
-      expect(round).toBeGreaterThan(8);
-    },
-    120_000,
-  );
+      expect((await world.svcat(line)).code).toBe(0);
+      expect([await world.api.get("instance", name), await world.api.get("binding", name)]).toEqual([
+        undefined,
+        undefined,
+      ]);
+      expect((await recorded()).sort()).toEqual(["binding", "instance"]);
+    }
+    expect(round).toBeGreaterThan(8);
+  });
 });
 
 describe("--abandon --stuck", () => {

@@ -206,48 +206,45 @@ test("runbook.md: I deleted it by mistake", async ({ world }) => {
   expect(await openRecords(world)).toEqual([]);
 });
 
-test(
-  "the record of a killed abandon closes once the broker has deleted the service, and no sooner",
-  { tags: ["long"] },
-  async ({ world }) => {
-    const broker = await world.registerBroker();
-    await Promise.all(["quick", "slow", "stripped"].map((name) => world.givenInstance(name)));
-    await world.givenBinding("app", "quick");
-    for (const line of ["deprovision quick", "deprovision slow", "deprovision stripped", "unbind --name app"])
-      await killAfter(
-        world,
-        `${line} --abandon -y`,
-        ({ body, query }) => body?.data?.["record.json"] && !query.has("dryRun"),
-      );
-    const open = async () => (await openRecords(world)).map(({ object }) => object.name).sort();
-
-    await succeed(world, "unbind quick");
-    expect((await succeed(world, "deprovision quick")).stderr).toContain(
-      "the record of instance/quick is closed",
+test("the record of a killed abandon closes once the broker has deleted the service, and no sooner", {
+  tags: ["long"],
+}, async ({ world }) => {
+  const broker = await world.registerBroker();
+  await Promise.all(["quick", "slow", "stripped"].map((name) => world.givenInstance(name)));
+  await world.givenBinding("app", "quick");
+  for (const line of ["deprovision quick", "deprovision slow", "deprovision stripped", "unbind --name app"])
+    await killAfter(
+      world,
+      `${line} --abandon -y`,
+      ({ body, query }) => body?.data?.["record.json"] && !query.has("dryRun"),
     );
-    expect(await open()).toEqual(["slow", "stripped"]);
-    await broker.expectCalls("unbind", "deprovision");
+  const open = async () => (await openRecords(world)).map(({ object }) => object.name).sort();
 
-    broker.allow("deprovision");
-    broker.answer({ deprovision: 500 });
-    expect(await world.svcat("deprovision slow --wait --timeout 100ms")).toMatchObject({
-      code: 4,
-      stderr: expect.stringContaining("the record of instance/slow stays open"),
-    });
-    const stripped = world.start("deprovision stripped --wait");
-    await world.until("instance", "stripped", hasReason("DeprovisionCallFailed"));
-    await world.api.patch("instance", "stripped", { metadata: { finalizers: null } });
-    expect((await stripped.result).stderr).toMatch(/instance\/stripped stays open.*forget orphan/s);
-    expect(await open()).toEqual(["slow", "stripped"]);
+  await succeed(world, "unbind quick");
+  expect((await succeed(world, "deprovision quick")).stderr).toContain(
+    "the record of instance/quick is closed",
+  );
+  expect(await open()).toEqual(["slow", "stripped"]);
+  await broker.expectCalls("unbind", "deprovision");
 
-    const slow = world.start("deprovision slow --wait");
-    await slow.waitFor("scheduled for deletion");
-    broker.answer({});
-    expect((await slow.result).code).toBe(0);
-    expect(await open()).toEqual(["stripped"]);
-  },
-  120_000,
-);
+  broker.allow("deprovision");
+  broker.answer({ deprovision: 500 });
+  expect(await world.svcat("deprovision slow --wait --timeout 100ms")).toMatchObject({
+    code: 4,
+    stderr: expect.stringContaining("the record of instance/slow stays open"),
+  });
+  const stripped = world.start("deprovision stripped --wait");
+  await world.until("instance", "stripped", hasReason("DeprovisionCallFailed"));
+  await world.api.patch("instance", "stripped", { metadata: { finalizers: null } });
+  expect((await stripped.result).stderr).toMatch(/instance\/stripped stays open.*forget orphan/s);
+  expect(await open()).toEqual(["slow", "stripped"]);
+
+  const slow = world.start("deprovision slow --wait");
+  await slow.waitFor("scheduled for deletion");
+  broker.answer({});
+  expect((await slow.result).code).toBe(0);
+  expect(await open()).toEqual(["stripped"]);
+});
 
 test("Ctrl-C names every change that was sent and not answered", async ({ world }) => {
   const broker = await world.registerBroker();

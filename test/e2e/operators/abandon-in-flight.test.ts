@@ -2,7 +2,6 @@
 
 import { describe, expect } from "vitest";
 import { BTP, CF, RABBITMQ } from "../../../sandbox/operators/crds.ts";
-import { systemClock } from "../../../src/base/clock.ts";
 import { afterCollection } from "../../support/garbage.ts";
 import { ledgerRecords } from "../../support/trouble.ts";
 import { eventually, hasReason } from "../../support/world.ts";
@@ -19,6 +18,7 @@ import {
   givenTopology,
   isRealWrite,
   loginOf,
+  losingEveryRace,
   refuses,
   succeeds,
   svcat,
@@ -161,15 +161,7 @@ describe("RabbitMQ", () => {
     await givenTopology(world, RABBITMQ.user, "app", {});
     const login = await loginOf(world, "app");
     const line = "deprovision user/app --abandon --keep-secret -y";
-    const proxy = await world.proxy();
-    let lost = 0;
-    proxy.intercept(async (request) => {
-      if (request.method !== "DELETE" || !isRealWrite(request) || !request.path.endsWith("/app")) return;
-      await world.until(RABBITMQ.user, "app", ({ metadata }) => metadata.finalizers);
-      lost++;
-    });
-    const clock = { ...systemClock, now: () => Date.now() + 2000 * lost, random: () => 0 };
-    const failed = await world.startInProcess(line, { ...proxy, clock }).result;
+    const failed = await losingEveryRace(world, line);
     expect(failed).toMatchObject({ code: 1, stdout: "" });
     expect(failed.stderr).toMatch(/user\/app was not abandoned.*nearer the API server.*as they were/s);
     expect((await world.api.get(RABBITMQ.user, "app")).metadata.finalizers).toHaveLength(1);
@@ -177,6 +169,7 @@ describe("RabbitMQ", () => {
     expect(await ledgerRecords(world)).toEqual([]);
 
     // The operator owns the Secret anew on each reconcile, so it gets one just before the deletion.
+    const proxy = await world.proxy();
     let isFirst = true;
     proxy.intercept(async (request) => {
       if (request.method !== "DELETE" || !isRealWrite(request) || !isFirst) return;

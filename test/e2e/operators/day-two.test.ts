@@ -1,9 +1,17 @@
 import { describe, expect } from "vitest";
 import { BTP, CF, RABBITMQ } from "../../../sandbox/operators/crds.ts";
-import { systemClock } from "../../../src/base/clock.ts";
 import { backends, credentialsIn, startClient } from "../../support/rotation.ts";
 import { movesWithoutDeleting, rotatesWithoutLockout } from "../day-two.ts";
-import { fails, givenTopology, isRealWrite, loginOf, refuses, succeeds, svcat, test } from "./fixtures.ts";
+import {
+  fails,
+  givenTopology,
+  loginOf,
+  losingEveryRace,
+  refuses,
+  succeeds,
+  svcat,
+  test,
+} from "./fixtures.ts";
 
 describe("cf", () => {
   test("rotate", async ({ world }) => {
@@ -95,16 +103,7 @@ describe("rabbitmq", () => {
     const backend = await backends.rabbitmq(world);
     const client = startClient(world, backend);
     const old = await credentialsIn(world);
-    const proxy = await world.proxy();
-    let lost = 0;
-    proxy.intercept(async (request) => {
-      const name = /\/users\/(.+)$/.exec(request.path)?.[1];
-      if (request.method !== "DELETE" || !isRealWrite(request) || !name) return;
-      await world.until(RABBITMQ.user, name, ({ metadata }) => metadata.finalizers);
-      lost++;
-    });
-    const clock = { ...systemClock, now: () => Date.now() + 2000 * lost, random: () => 0 };
-    const failed = await world.startInProcess("rotate app -y", { ...proxy, clock }).result;
+    const failed = await losingEveryRace(world, "rotate app -y");
     expect(failed).toMatchObject({ code: 1, stdout: "" });
     expect(failed.stderr).toMatch(/keeps being changed.*nearer the API server/s);
     const next = await credentialsIn(world);

@@ -7,8 +7,9 @@ import { MemoryBroker } from "../../../../sandbox/operators/rabbitmq/memory.ts";
 import { startRabbitmqServer } from "../../../../sandbox/operators/rabbitmq/server.ts";
 import { SECRET_LABEL } from "../../../../sandbox/operators/rabbitmq/webhooks.ts";
 import { eventually } from "../../../../sandbox/waiting.ts";
+import { systemClock } from "../../../../src/base/clock.ts";
 import type { World } from "../../../support/test-world.ts";
-import { given, install, isUp } from "../support.ts";
+import { given, install, isRealWrite, isUp } from "../support.ts";
 
 // A real server takes a while to start, so one serves all the tests of a worker.
 let server: Promise<Management> | undefined;
@@ -77,4 +78,18 @@ export async function givenSuperStream(world: World, name: string, add = givenTo
   ] as const) {
     await world.until(kind, `${name}-${part}`, isUp, { namespace: metadata.namespace });
   }
+}
+
+/** Runs a line as if from afar: the operator has its finalizer back on a RabbitMQ User before each deletion lands. */
+export async function losingEveryRace(world: World, line: string) {
+  const proxy = await world.proxy();
+  let lost = 0;
+  proxy.intercept(async (request) => {
+    const name = /\/users\/(.+)$/.exec(request.path)?.[1];
+    if (request.method !== "DELETE" || !isRealWrite(request) || !name) return;
+    await world.until(RABBITMQ.user, name, ({ metadata }) => metadata.finalizers);
+    lost++;
+  });
+  const clock = { ...systemClock, now: () => Date.now() + 2000 * lost, random: () => 0 };
+  return world.startInProcess(line, { ...proxy, clock }).result;
 }
