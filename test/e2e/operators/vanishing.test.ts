@@ -61,6 +61,8 @@ describe("Cloud Foundry", () => {
       await succeeds(world, "deprovision db --abandon -y");
     });
     expect(await succeeds(world, "deprovision db --wait", options)).toMatch(mayRemain);
+    // A pass that read the object before the abandon may still repeat the failing call.
+    await cf.settled();
     expect([deletions(cf), cf.platform.services.size]).toEqual([["instance/db"], 1]);
   });
 });
